@@ -1,0 +1,129 @@
+// Solving A x = b.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <sparsa/error.hpp>
+#include <sparsa/sparse.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace sparsa {
+
+struct Progress {
+  Index iterations = 0;
+  /// The method's running estimate of the relative residual.
+  double residual = 0;
+};
+
+struct SPARSA_API SolverOptions {
+  /// "auto" or "cg".
+  std::string method = "auto";
+  /// "auto", "none" or "jacobi".
+  std::string preconditioner = "auto";
+  /// A device's name. "auto" keeps a matrix that is on a GPU there, unless SPARSA_DEVICE is set.
+  std::string device = "auto";
+  /// Converged means |b - A x| <= max(rtol |b|, atol). The default is 1e-8, or 1e-5 in single
+  /// precision; under the default alone, a residual at its rounding floor also counts.
+  std::optional<double> rtol = std::nullopt;
+  double atol = 0;
+  /// The default is ten times the number of rows, and at least 1,000.
+  std::optional<Index> maxiter = std::nullopt;
+  /// Called every few iterations; returning false cancels the solve. An exception from it reaches
+  /// the caller of `solve` and leaves the solver usable. It must not use this solver.
+  std::function<bool(const Progress&)> progress = nullptr;
+
+  /// Sets one of the options above, `progress` apart, from text. Throws ValueError for an unknown
+  /// name or a bad value.
+  void set(std::string_view name, std::string_view value);
+};
+
+/// How one right-hand side ended.
+struct Outcome {
+  bool converged = false;
+  /// On success "tolerance" or "precision_limit". On failure "precision_limit", "maxiter",
+  /// "indefinite", "diverged", "stagnation" or "cancelled". Empty before the first solve.
+  std::string reason;
+  Index iterations = 0;
+  /// |b - A x| / |b|, recomputed in double precision; 0 where b is zero.
+  double residual = 0;
+};
+
+/// With several right-hand sides, the Outcome and the history are those of the worst column,
+/// except that `iterations` is the most that any took.
+struct Report : Outcome {
+  /// The outcome as a sentence, with advice after a failure.
+  std::string message;
+  std::string method;
+  std::string preconditioner;
+  std::string device;
+  /// The constructor or the latest `update`.
+  double setup_seconds = 0;
+  double solve_seconds = 0;
+  /// The method's estimate of the relative residual, at the start and after each iteration.
+  std::vector<double> history;
+  /// One for each right-hand side.
+  std::vector<Outcome> columns;
+};
+
+/// A solve that did not meet its tolerance.
+class SPARSA_API ConvergenceError : public Error {
+ public:
+  ConvergenceError(Report report, Dense x);
+  const Report& report() const { return *report_; }
+  /// The best iterate, with b's shape and device.
+  const Dense& x() const { return *x_; }
+
+ private:
+  std::shared_ptr<const Report> report_;
+  std::shared_ptr<const Dense> x_;
+};
+
+/// Set up once for a matrix, then solve any number of times. Threads may share one; they take
+/// turns.
+///
+/// b and x0 may be on any device and of any type that converts to the matrix's. x has the matrix's
+/// type and lives where b lives. Failure to converge throws ConvergenceError.
+class SPARSA_API Solver {
+ public:
+  /// Throws ValueError, with the reason, for a matrix that no available method suits.
+  explicit Solver(const Csr& a, const SolverOptions& options = {});
+  Solver(Solver&&) noexcept;
+  Solver& operator=(Solver&&) noexcept;
+  ~Solver();
+
+  Vector solve(const Vector& b);
+  Vector solve(const Vector& b, const Vector& x0);
+  /// One system for each column of b.
+  Dense solve(const Dense& b);
+  Dense solve(const Dense& b, const Dense& x0);
+
+  /// Solves into the caller's memory, on any device, and returns this solve's report. x has the
+  /// matrix's type and b's shape, and may be the same memory as b or x0. After a ConvergenceError
+  /// it holds the best iterate.
+  Report solve_into(ConstView b, View x, std::optional<ConstView> x0 = std::nullopt);
+
+  /// New values for the same pattern, in the order that Csr::with_values takes. The matrix given
+  /// to the constructor is not changed. If they are refused, the solver keeps the old ones.
+  void update(ConstView values);
+  /// The values of a matrix that has the same pattern.
+  void update(const Csr& a);
+
+  /// Of the latest solve. Before the first, only the set-up's fields are filled.
+  Report report() const;
+  Index rows() const;
+  Dtype dtype() const;
+  Device device() const;
+
+ private:
+  struct State;
+  State& state() const;
+  std::unique_ptr<State> state_;
+};
+
+/// Solver(a, options).solve(b).
+SPARSA_API Vector solve(const Csr& a, const Vector& b, const SolverOptions& options = {});
+
+}  // namespace sparsa
