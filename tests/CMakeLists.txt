@@ -1,5 +1,6 @@
 # sparsa_tests sees only what users see. sparsa_internal_tests links the library's objects.
-add_library(sparsa_test_support OBJECT support/main.cpp)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(sparsa_test_support OBJECT ${support_sources})
 target_include_directories(sparsa_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
                            ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(sparsa_test_support PUBLIC doctest::doctest Eigen3::Eigen)
