@@ -32,7 +32,7 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)
 add_subdirectory(cuda)
-include(cmake/Install.cmake OPTIONAL)
+include(cmake/Install.cmake)
 
 if(SPARSA_PYTHON)
   add_subdirectory(python)

@@ -5,7 +5,7 @@ target_include_directories(sparsa_objects PUBLIC ${PROJECT_SOURCE_DIR}/include
                            ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/cuda/include)
 target_compile_definitions(sparsa_objects PRIVATE SPARSA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sparsa_objects PUBLIC OpenMP::OpenMP_CXX Threads::Threads ZLIB::ZLIB
-                      ${CMAKE_DL_LIBS})
+                      Eigen3::Eigen ${CMAKE_DL_LIBS})
 
 add_library(sparsa SHARED)
 add_library(sparsa::sparsa ALIAS sparsa)
@@ -13,5 +13,5 @@ target_link_libraries(sparsa PRIVATE $<BUILD_INTERFACE:sparsa_objects>)
 target_include_directories(sparsa INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(sparsa INTERFACE cxx_std_20)
-target_link_options(sparsa PRIVATE LINKER:-z,nodelete)
+target_link_options(sparsa PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
 set_target_properties(sparsa PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -1,0 +1,28 @@
+# Installs the headers, the libraries, a CMake package and a pkg-config file. Each finds the others
+# by a relative path, so the prefix may be moved.
+include(CMakePackageConfigHelpers)
+
+if(SKBUILD)
+  # A wheel cannot hold links, and a copy under a second name could be loaded as a second library.
+  # So it gets the one file that the loader wants, and a linker script in place of the other name.
+  set_property(TARGET sparsa PROPERTY VERSION)
+  set(namelink NAMELINK_SKIP)
+  file(CONFIGURE OUTPUT package/libsparsa.so CONTENT "INPUT(libsparsa.so.@PROJECT_VERSION_MAJOR@)\n")
+  install(FILES ${PROJECT_BINARY_DIR}/package/libsparsa.so DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+install(TARGETS sparsa EXPORT sparsa LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} ${namelink})
+if(TARGET sparsa_cuda)
+  install(TARGETS sparsa_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+install(DIRECTORY include/sparsa DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/sparsa)
+install(EXPORT sparsa NAMESPACE sparsa:: FILE sparsa-targets.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(package/sparsa-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/sparsa-config.cmake ${PROJECT_BINARY_DIR}/package/sparsa-config-version.cmake
+        DESTINATION ${package_folder})
+
+file(RELATIVE_PATH includedir_from_libdir ${CMAKE_INSTALL_FULL_LIBDIR}
+     ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/sparsa.pc.in package/sparsa.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/package/sparsa.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
