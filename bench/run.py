@@ -1,0 +1,107 @@
+"""Run benchmarks on the problems of problems.py and print Markdown tables.
+
+    cmake -S . -B build/bench -DSPARSA_BENCH=ON && cmake --build build/bench --target sparsa_bench
+    python bench/run.py --build build/bench gpu_spmv gpu_cg
+
+The exit status is 1 if a benchmark failed or a result differed from its baseline's.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import problems
+
+ALL = list(problems.NAMES)
+SYMMETRIC = [name for name in ALL if name not in ("convection3d", "rmat", "scatter")]
+SMALL = ["poisson2d@0.0625", "poisson2d@0.25"]
+
+# The problem lists of each benchmark. Each list gets a table and a mean of its own.
+BENCHMARKS = {
+    "gpu_spmv": [ALL],
+    "gpu_cg": [SYMMETRIC, SMALL],
+    "cpu_spmv": [ALL],
+    "cpu_cg": [SYMMETRIC, SMALL],
+}
+VALUE_FLAGS: dict[str, list[list[str]]] = {
+    "original": [[]],
+    "rescaled": [["--rescale"]],
+    "both": [[], ["--rescale"]],
+}
+# Making the largest problem takes about this much.
+BYTES_PER_WORKER = 4 << 30
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("benchmarks", nargs="+", choices=list(BENCHMARKS))
+    parser.add_argument("--build", type=Path, default=Path("build/bench"), help="CMake's folder")
+    parser.add_argument(
+        "--problems",
+        type=lambda text: text.split(","),
+        metavar="NAME[@SCALE],...",
+        help="these in place of each benchmark's lists",
+    )
+    parser.add_argument("--scale", type=float, help="edge factor for problems that state none")
+    parser.add_argument(
+        "--values",
+        choices=list(VALUE_FLAGS),
+        default="original",
+        help="rescaled multiplies both sides by a random diagonal, so that no value repeats",
+    )
+    parser.add_argument("--keep", type=Path, help="keep the raw files (4 GB) here, and reuse them")
+    arguments = parser.parse_args()
+    for spec in arguments.problems or []:
+        if spec.partition("@")[0] not in ALL:
+            parser.error(f"no problem {spec!r}; there are {', '.join(ALL)}")
+    for benchmark in arguments.benchmarks:
+        path = program(arguments.build, benchmark)
+        if not path.is_file():
+            parser.error(f"no {path}: build with -DSPARSA_BENCH=ON, and with CUDA for gpu_*")
+    return arguments
+
+
+def program(build: Path, benchmark: str) -> Path:
+    return build / "bin" / f"sparsa_bench_{benchmark}"
+
+
+def scaled(specs: list[str], scale: float | None) -> list[str]:
+    return [spec if scale is None or "@" in spec else f"{spec}@{scale}" for spec in specs]
+
+
+def write_missing(folder: Path, specs: set[str]) -> None:
+    missing = [spec for spec in sorted(specs) if not (folder / f"{spec}.raw").exists()]
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    workers = min(len(missing), len(os.sched_getaffinity(0)), memory // BYTES_PER_WORKER)
+    with ProcessPoolExecutor(max(1, workers)) as pool:
+        list(pool.map(problems.write_raw, [folder] * len(missing), missing))
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    runs = [
+        (benchmark, scaled(specs, arguments.scale))
+        for benchmark in arguments.benchmarks
+        for specs in ([arguments.problems] if arguments.problems else BENCHMARKS[benchmark])
+    ]
+    failed = False
+    with tempfile.TemporaryDirectory(prefix="sparsa-bench-") as scratch:
+        folder = arguments.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        write_missing(folder, {spec for _, specs in runs for spec in specs})
+        for benchmark, specs in runs:
+            files = [folder / f"{spec}.raw" for spec in specs]
+            for flags in VALUE_FLAGS[arguments.values]:
+                command = [program(arguments.build, benchmark), *flags, *files]
+                failed |= subprocess.run(command, check=False).returncode != 0
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
