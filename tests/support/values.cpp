@@ -70,7 +70,7 @@ bool same_bits(ConstView a, ConstView b) {
          std::memcmp(values_of(a).data(), values_of(b).data(), a.size() * sizeof(Scalar)) == 0;
 }
 
-std::string mismatch(const Values& actual, const Values& expected, double tolerance) {
+std::string discrepancy(const Values& actual, const Values& expected, double tolerance) {
   std::ostringstream text;
   text.precision(17);
   if (actual.size() != expected.size()) {
@@ -93,12 +93,12 @@ std::string mismatch(const Values& actual, const Values& expected, double tolera
   return text.str();
 }
 
-std::string mismatch(ConstView actual, const Values& expected, double tolerance) {
-  return mismatch(values_of(actual), expected, tolerance);
+std::string discrepancy(ConstView actual, const Values& expected, double tolerance) {
+  return discrepancy(values_of(actual), expected, tolerance);
 }
 
-std::string mismatch(ConstView actual, const Values& expected) {
-  return mismatch(actual, expected, rounding(actual.dtype));
+std::string discrepancy(ConstView actual, const Values& expected) {
+  return discrepancy(actual, expected, rounding(actual.dtype));
 }
 
 }  // namespace support

@@ -37,16 +37,16 @@ bool same_bits(sparsa::ConstView a, sparsa::ConstView b);
 
 /// Empty if each element is within `tolerance` times the largest expected magnitude; otherwise
 /// the first that is not. NaN is close to nothing.
-std::string mismatch(const Values& actual, const Values& expected, double tolerance);
-std::string mismatch(sparsa::ConstView actual, const Values& expected, double tolerance);
+std::string discrepancy(const Values& actual, const Values& expected, double tolerance);
+std::string discrepancy(sparsa::ConstView actual, const Values& expected, double tolerance);
 /// With the tolerance `rounding(actual.dtype)`.
-std::string mismatch(sparsa::ConstView actual, const Values& expected);
+std::string discrepancy(sparsa::ConstView actual, const Values& expected);
 
 }  // namespace support
 
 /// CHECK_CLOSE(x, {1, 2, 3}) or CHECK_CLOSE(x, expected, tolerance), for x on any device.
-#define CHECK_CLOSE(...)                                           \
-  do {                                                             \
-    const std::string difference = support::mismatch(__VA_ARGS__); \
-    CHECK_MESSAGE(difference.empty(), difference);                 \
+#define CHECK_CLOSE(...)                                              \
+  do {                                                                \
+    const std::string difference = support::discrepancy(__VA_ARGS__); \
+    CHECK_MESSAGE(difference.empty(), difference);                    \
   } while (false)
