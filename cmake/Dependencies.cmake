@@ -47,14 +47,15 @@ if(NOT TARGET Eigen3::Eigen)
   sparsa_add_header_library(Eigen3::Eigen ${eigen_SOURCE_DIR})
 endif()
 
-# A zlib that is not the system's is linked statically: its folder will be gone at run time.
+# cmeel's zlib serves only to link: the installed library keeps no path to it, and loads the
+# libz.so.1 that every distribution has. Its static archive is not position-independent.
 find_package(ZLIB QUIET)
 if(NOT TARGET ZLIB::ZLIB)
-  sparsa_find_in_cmeel(zlib_archive lib*/libz.a)
-  if(zlib_archive)
-    get_filename_component(zlib_headers ${zlib_archive}/../../include ABSOLUTE)
+  sparsa_find_in_cmeel(zlib_library lib*/libz.so)
+  if(zlib_library)
+    get_filename_component(zlib_headers ${zlib_library}/../../include ABSOLUTE)
     sparsa_add_header_library(ZLIB::ZLIB ${zlib_headers})
-    target_link_libraries(ZLIB::ZLIB INTERFACE ${zlib_archive})
+    target_link_libraries(ZLIB::ZLIB INTERFACE ${zlib_library})
   else()
     sparsa_download(zlib https://github.com/madler/zlib/releases/download/v1.3.1/zlib-1.3.1.tar.gz
                     9a93b2b7dfdac77ceba5a558a580e74667dd6fede4585b91eefb60f03b72df23)
