@@ -1,0 +1,151 @@
+# The set-up that scripts/sparsa, scripts/test and .ci/run share. Source it from bash.
+# It writes only under .venv and build, unless a compiler or Python has to be installed.
+
+root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
+venv=$root/.venv
+build=$root/build/package
+unpacked=$root/build/debian
+python=${PYTHON:-python3}
+
+say() { echo "sparsa: $*" >&2; }
+die() { say "$@"; exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+# Installs Debian packages for the whole machine.
+apt_install() {
+  have apt-get || die "please install these, or their equivalents: $*"
+  local as_root=()
+  if ((EUID != 0)); then
+    have sudo || die "please run as root: apt-get install $*"
+    as_root=(sudo)
+  fi
+  say "installing with apt: $*"
+  "${as_root[@]}" apt-get -qq update
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq install --no-install-recommends "$@"
+}
+
+# Unpacks one Debian package under $unpacked, which needs no root. The package lists are our own,
+# because the machine's may be stale or absent.
+apt_unpack() {
+  have apt-get || return 1
+  say "unpacking $1 into $unpacked"
+  local state=$unpacked/apt
+  local apt=(apt-get -qq -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state/cache"
+    -o "APT::Sandbox::User=$(id -un)")
+  mkdir -p "$state/lists/partial" "$state/cache/archives/partial"
+  # One unreachable source fails the update, though the package may be in another.
+  [[ ${lists_are_fresh-} ]] || "${apt[@]}" update || true
+  lists_are_fresh=yes
+  (cd "$state" && rm -f ./*.deb && "${apt[@]}" download "$1" && dpkg -x ./*.deb "$unpacked")
+}
+
+pip_install() { "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "$@"; }
+
+need_compiler_and_python() {
+  local missing=()
+  [[ ${CXX-} ]] || { have c++ && have cc; } || missing+=(g++)
+  # Debian's python3-minimal has an interpreter but no venv module.
+  if ! "$python" -c 'import venv' 2>/dev/null; then
+    [[ ! ${PYTHON-} ]] || die "PYTHON=$PYTHON is not a whole Python"
+    missing+=(python3 python3-dev python3-venv)
+  fi
+  ((${#missing[@]} == 0)) || apt_install ca-certificates "${missing[@]}"
+  "$python" -c 'import sys; sys.exit(sys.version_info < (3, 10))' ||
+    die "$python is older than 3.10; name a newer one in the variable PYTHON"
+}
+
+need_venv() {
+  # A virtual environment and a build folder both remember where they were made.
+  if [[ -f $venv/sparsa-root && $(<"$venv/sparsa-root") != "$root" ]]; then
+    rm -rf "$venv" "$build"
+  fi
+  if [[ ! -x $venv/bin/python ]]; then
+    say "making $venv"
+    "$python" -m venv --without-pip "$venv"
+    echo "$root" >"$venv/sparsa-root"
+  fi
+  if ! "$venv/bin/python" -c 'import pip' 2>/dev/null &&
+    ! "$venv/bin/python" -m ensurepip &>/dev/null; then
+    apt_unpack python3-pip-whl || die "this Python has no pip; please install python3-venv"
+    local wheels=("$unpacked"/usr/share/python-wheels/pip-*.whl)
+    "$venv/bin/python" "${wheels[0]}/pip" install --quiet --no-index "${wheels[0]}"
+  fi
+}
+
+# pip builds without isolation, so that an unchanged file is not compiled again.
+need_build_tools() {
+  local listed requirements
+  pip_install 'pip>=23.1' cmake ninja 'tomli; python_version < "3.11"'
+  listed=$("$venv/bin/python" - "$root/pyproject.toml" <<'PYTHON'
+import sys
+toml = __import__("tomllib" if sys.version_info >= (3, 11) else "tomli")
+with open(sys.argv[1], "rb") as file:
+    print(*toml.load(file)["build-system"]["requires"], sep="\n")
+PYTHON
+  )
+  mapfile -t requirements <<<"$listed"
+  pip_install "${requirements[@]}"
+}
+
+# Adds to `defines` where Python.h is, if the machine lacks it.
+need_python_headers() {
+  local folder
+  folder=$("$venv/bin/python" -c 'import sysconfig; print(sysconfig.get_path("include"))')
+  [[ ! -f $folder/Python.h ]] || return 0
+  local name=${folder##*/}
+  local headers=$unpacked/usr/include/$name
+  if [[ ! -f $headers/Python.h ]]; then
+    apt_unpack "lib$name-dev" || die "Python.h is missing; please install $name-dev"
+  fi
+  # Debian's pyconfig.h only forwards to the architecture's own, by a path under /usr/include.
+  cp -p "$unpacked"/usr/include/*/"$name/pyconfig.h" "$headers"
+  defines+=("Python_INCLUDE_DIR=$headers")
+}
+
+# Adds to `defines` where doctest is, if the machine lacks it. Failing that, CMake downloads it.
+need_doctest() {
+  [[ ! -f /usr/include/doctest/doctest.h ]] || return 0
+  if [[ -f $unpacked/usr/include/doctest/doctest.h ]] || apt_unpack doctest-dev; then
+    defines+=("DOCTEST_INCLUDE_DIR=$unpacked/usr/include")
+  fi
+}
+
+# Changes whenever the installed package would.
+fingerprint() {
+  (
+    cd "$root"
+    echo "$root ${CMAKE_ARGS-} $(command -v nvcc)"
+    find CMakeLists.txt pyproject.toml cmake cuda include python src -name __pycache__ -prune \
+      -o -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum
+  ) | sha256sum
+}
+
+package_is_current() {
+  [[ -x $venv/bin/sparsa && -f $venv/sparsa-built && $(<"$venv/sparsa-built") == "$(fingerprint)" ]]
+}
+
+# install_package TESTS EXTRAS: builds in $build, with the C++ suites if TESTS is ON, and installs
+# into $venv. The suites and the package share that one build of the library.
+install_package() (
+  export PATH=$venv/bin:$PATH
+  local tests=$1 extras=$2 built
+  local defines=("SPARSA_TESTS=$tests" CMAKE_EXPORT_COMPILE_COMMANDS=ON)
+  mkdir -p "$root/build"
+  exec 9>"$root/build/setup.lock"
+  flock 9
+  # Another run may have done the work while this one waited.
+  if [[ $tests == OFF ]] && package_is_current; then return; fi
+  built=$(fingerprint)
+  need_compiler_and_python
+  need_venv
+  need_build_tools
+  need_python_headers
+  [[ $tests == OFF ]] || need_doctest
+  say "building in $build; the first time takes a few minutes"
+  rm -f "$venv/sparsa-built"
+  CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)} \
+    pip_install --no-build-isolation "--config-settings=build-dir=$build" \
+    "${defines[@]/#/--config-settings=cmake.define.}" "$root[$extras]"
+  echo "$built" >"$venv/sparsa-built"
+)
