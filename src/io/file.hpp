@@ -1,0 +1,47 @@
+// Files as the system has them. Whatever it refuses becomes a FileError.
+#pragma once
+
+#include <filesystem>
+#include <sparsa/types.hpp>
+#include <string_view>
+
+namespace sparsa::detail::io {
+
+class InputFile {
+ public:
+  explicit InputFile(const std::filesystem::path& path);
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  ~InputFile();
+
+  /// Up to `size` bytes; none only at the end.
+  Index read(char* to, Index size);
+
+ private:
+  std::filesystem::path path_;
+  int descriptor_ = -1;
+};
+
+/// A regular file is written under another name, and `finish` moves it into place. Pipes, devices
+/// and open descriptors such as /dev/stdout are written directly.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::filesystem::path& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view bytes);
+  void finish();
+
+ private:
+  void open_draft();
+
+  std::filesystem::path path_;
+  std::filesystem::path target_;
+  std::filesystem::path draft_;
+  bool replaces_ = false;
+  int descriptor_ = -1;
+};
+
+}  // namespace sparsa::detail::io

@@ -1,0 +1,45 @@
+#include <sparsa/io.hpp>
+
+#include "io/boeing.hpp"
+#include "io/malformed.hpp"
+#include "io/market.hpp"
+
+namespace sparsa {
+namespace detail::io {
+namespace {
+
+std::variant<Csr, Dense> read_matrix(Text& text) {
+  if (is_boeing(text)) return assemble_sparse(read_boeing(text));
+  const MarketHeader header = read_market_header(text);
+  if (header.indices == 0) return assemble_dense(read_market_entries(text, header));
+  return assemble_sparse(read_market_entries(text, header));
+}
+
+}  // namespace
+}  // namespace detail::io
+
+std::variant<Csr, Dense> read_any(const std::filesystem::path& path) {
+  std::optional<detail::io::Text> text;
+  try {
+    return detail::io::read_matrix(text.emplace(path));
+  } catch (const detail::io::Malformed& fault) {
+    const Index line = fault.line > 0 || !text ? fault.line : text->line_number();
+    detail::fail(path.string(), ", line ", std::max<Index>(line, 1), ": ", fault.what());
+  } catch (const MemoryError& error) {
+    detail::fail<MemoryError>("cannot read ", path.string(), ": ", error.what());
+  }
+}
+
+Csr read(const std::filesystem::path& path) {
+  const auto matrix = read_any(path);
+  const Dense* dense = std::get_if<Dense>(&matrix);
+  return dense != nullptr ? Csr::from_dense(*dense) : std::get<Csr>(matrix);
+}
+
+Dense read_dense(const std::filesystem::path& path) {
+  auto matrix = read_any(path);
+  const Csr* sparse = std::get_if<Csr>(&matrix);
+  return sparse != nullptr ? sparse->to_dense() : std::get<Dense>(std::move(matrix));
+}
+
+}  // namespace sparsa

@@ -1,0 +1,52 @@
+// A file as lines, which end in LF, CRLF or CR.
+#pragma once
+
+#include <exception>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "device/buffer.hpp"
+#include "io/source.hpp"
+
+namespace sparsa::detail::io {
+
+constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+
+/// Removes the first line from `lines`, and returns it without its end.
+std::string_view pop_line(std::string_view& lines);
+
+class Text {
+ public:
+  /// The bytes that may be read past the end of a block.
+  static constexpr Index padding = 32;
+
+  explicit Text(const std::filesystem::path& path) : source_(open_source(path)) {}
+
+  /// The next line, valid until the next call; nothing at the end.
+  std::optional<std::string_view> next_line();
+  /// The number of the line that `next_line` last gave or failed on.
+  Index line_number() const { return line_number_; }
+  /// Some of the lines to come, which stay to come.
+  std::string_view peek();
+
+  /// The next lines, each with an end; empty at the end. The block is valid until `storage` is
+  /// used again, so that threads can take turns at this and parse side by side.
+  std::string_view next_block(Buffer& storage);
+  /// Whether the file has been read to its end, though lines may remain to be taken.
+  bool all_read() const { return ended_; }
+
+ private:
+  std::string_view fill(Buffer& storage);
+
+  std::unique_ptr<Source> source_;
+  Buffer storage_;
+  std::string_view lines_;
+  std::string unfinished_line_;
+  /// Held back until the lines before it have been taken.
+  std::exception_ptr fault_;
+  bool ended_ = false;
+  Index line_number_ = 0;
+};
+
+}  // namespace sparsa::detail::io

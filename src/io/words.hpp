@@ -1,0 +1,23 @@
+// One line of a Matrix Market file, cut into words however its writer separated them.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace sparsa::detail::io {
+
+struct Words {
+  /// The first of them: more than any sound line has.
+  std::array<std::string_view, 6> word;
+  int count = 0;
+  bool cut_at_commas = false;
+};
+
+/// Without the blanks at either end, of which a no-break space is one.
+std::string_view trimmed(std::string_view text);
+
+/// A blank line or a comment has no words. Commas separate words only where nothing else does, so
+/// a decimal comma stays in its word or makes one word too many.
+Words split_words(std::string_view line);
+
+}  // namespace sparsa::detail::io
