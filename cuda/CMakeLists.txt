@@ -1,1 +1,44 @@
-# The CUDA layer.
+# libsparsa_cuda, which the core opens at run time.
+if(NOT SPARSA_CUDA)
+  return()
+endif()
+
+if(NOT CMAKE_CUDA_COMPILER)
+  find_program(CMAKE_CUDA_COMPILER NAMES $ENV{CUDACXX} nvcc
+               PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES bin)
+endif()
+set(release 0)
+if(CMAKE_CUDA_COMPILER)
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE banner)
+  if(banner MATCHES "release ([0-9]+)")
+    set(release ${CMAKE_MATCH_1})
+  endif()
+endif()
+if(release LESS 13)
+  if(SPARSA_CUDA STREQUAL "AUTO")
+    message(STATUS "No nvcc of CUDA 13 was found: sparsa will run on the CPU alone")
+    return()
+  endif()
+  message(FATAL_ERROR "SPARSA_CUDA is on, but no nvcc of CUDA 13 was found")
+endif()
+
+# Machine code for Ampere, Ada and Hopper. The driver compiles the PTX for the rest, once: that of
+# 7.5 for Turing, and that of 9.0 for Blackwell and later.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90)
+endif()
+enable_language(CUDA)
+find_package(CUDAToolkit REQUIRED)
+# CMake before 3.25.2 does not know that nvcc has this flag.
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp *.cu kernels/*.cu)
+add_library(sparsa_cuda MODULE ${sources})
+target_include_directories(sparsa_cuda PRIVATE . include ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(sparsa_cuda PRIVATE SPARSA_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+set_target_properties(sparsa_cuda PROPERTIES CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden)
+target_link_libraries(sparsa_cuda PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+target_link_options(sparsa_cuda PRIVATE
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+add_dependencies(sparsa sparsa_cuda)

@@ -1,6 +1,7 @@
 // Memory on one device.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <sparsa/device.hpp>
 #include <vector>
@@ -32,13 +33,21 @@ class Buffer {
   const Buffer& fill(unsigned char byte) const;
   /// This buffer if it is on `device`, else a copy there.
   Buffer on(Device device) const;
-  Buffer clone() const;
 
  private:
   std::shared_ptr<void> memory_;
   Device device_;
   Index bytes_ = 0;
 };
+
+/// What buffers hold on one device.
+struct MemoryUse {
+  std::atomic<Index> bytes{0};
+  /// The most that `bytes` has been since this was last reset.
+  std::atomic<Index> peak{0};
+  std::atomic<Index> allocations{0};
+};
+MemoryUse& memory_use(Device device);
 
 /// Host memory on either side may be reused as soon as this returns.
 void copy_bytes(void* to, Device to_device, const void* from, Device from_device, Index bytes);

@@ -1,0 +1,117 @@
+/* The boundary between the core and a GPU back end: one table of C functions. It is private to the
+ * project, and both sides must be of one version. Devices are numbered from 0; -1 is the host.
+ * Work on a device runs in the order in which it was given. */
+#ifndef SPARSA_BACKEND_H
+#define SPARSA_BACKEND_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { SPARSA_BACKEND_VERSION = 1 };
+enum { SPARSA_BACKEND_OK, SPARSA_BACKEND_NO_MEMORY, SPARSA_BACKEND_FAILED };
+
+/* Scalar types and operations are numbered as the public Dtype and Op. */
+
+struct sparsa_launch {
+  int64_t items;
+  /* For sweeps. */
+  int32_t columns;
+  int32_t lanes;
+  /* If set, a reduction leaves its totals here and does not finish. */
+  double* totals;
+  /* If not 0, it only finishes, from `totals`. */
+  int32_t resume;
+};
+
+/* CSR with 32-bit offsets in `rows_or_offsets`, or sorted COO with row indices there. */
+struct sparsa_vendor_matrix {
+  int32_t dtype;
+  int32_t is_coo;
+  int64_t rows, cols, entries;
+  const int32_t* rows_or_offsets;
+  const int32_t* columns;
+  const void* values;
+};
+
+/* A column-major operand, before `op`; for a vector, `stride` is the step between elements. */
+struct sparsa_blas_operand {
+  void* data;
+  int64_t stride;
+  int32_t op;
+};
+
+enum sparsa_blas_routine {
+  SPARSA_BLAS_AXPY, /* c += alpha a, of m elements */
+  SPARSA_BLAS_SCAL, /* c *= alpha */
+  SPARSA_BLAS_DOT,  /* result = conj(a) . b */
+  SPARSA_BLAS_NRM2, /* result = |a| */
+  SPARSA_BLAS_GEMV, /* c = alpha op(a) b + beta c, where op(a) is m x k */
+  SPARSA_BLAS_GEMM  /* c = alpha op(a) op(b) + beta c, where c is m x n */
+};
+
+/* No size is 0. Complex numbers are pairs of doubles, whatever `dtype` is. */
+struct sparsa_blas_call {
+  enum sparsa_blas_routine routine;
+  int32_t dtype;
+  int64_t m, n, k;
+  double alpha[2], beta[2];
+  struct sparsa_blas_operand a, b, c;
+  double result[2];
+};
+
+/* Each int is a status. After a failure, `last_error` has the calling thread's message. */
+struct sparsa_backend {
+  int32_t version;
+  const char* (*last_error)(void);
+
+  int (*device_count)(int* count);
+  int (*current_device)(int* device);
+  /* Fails, with the reason, for a device that the kernels cannot run on. */
+  int (*describe)(int device, char* name, int64_t name_size, int64_t* memory);
+  int (*synchronize)(int device);
+  int (*wait_for_stream)(int device, void* stream);
+  int (*signal_stream)(int device, void* stream);
+
+  int (*allocate)(int device, int64_t bytes, void** memory);
+  int (*deallocate)(int device, void* memory);
+  int (*release_memory)(int device);
+  int (*copy)(void* to, int to_device, const void* from, int from_device, int64_t bytes);
+  int (*fill)(int device, void* memory, int byte, int64_t bytes);
+
+  /* Null if there is none of that name. Needs no device. */
+  const void* (*find_kernel)(const char* name);
+  int (*launch)(int device, const void* kernel, const void* bytes, const struct sparsa_launch*);
+
+  /* Between these two, the calling thread's work is recorded and not run, and it may not allocate
+   * or wait. In a replay, kernels do nothing while the device's int at `running` is 0. */
+  int (*begin_recording)(int device, const int* running);
+  int (*end_recording)(int device, void** recording);
+  int (*replay)(int device, void* recording);
+  int (*free_recording)(int device, void* recording);
+
+  /* Replaces each number by the sum of those before it. */
+  int (*scan)(int device, int64_t* numbers, int64_t count);
+  /* A stable sort by the keys' low `bits`, from the first arrays into the second. */
+  int (*sort_pairs)(int device, const int32_t* keys, const int64_t* values, int32_t* sorted_keys,
+                    int64_t* sorted_values, int64_t count, int bits);
+
+  /* The vendor's libraries, each loaded on first use. x and y need only exist for the plan. */
+  int (*plan_spmv)(int device, const struct sparsa_vendor_matrix*, void* x, void* y, void** plan,
+                   int64_t* bytes);
+  int (*spmv)(int device, void* plan, const double* alpha, const void* x, const double* beta,
+              void* y);
+  int (*free_spmv)(int device, void* plan);
+  int (*blas)(int device, struct sparsa_blas_call*);
+};
+
+/* The only symbol that a back end exports. */
+__attribute__((visibility("default"))) const struct sparsa_backend* sparsa_backend_table(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

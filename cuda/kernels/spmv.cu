@@ -1,0 +1,21 @@
+// The kernels that src/matrix launches to plan and run products with vectors.
+#include "kernels/slices_build.hpp"
+#include "products.cuh"
+
+namespace sparsa::kernels {
+namespace {
+
+const cuda::Kernels<MeasureSlices, CountPadding, RowLengthKeys, FillSliceIndices, CountSegments,
+                    FillSegments>
+    untyped;
+
+template <class T>
+struct Typed {
+  cuda::Kernels<FillSliceValues<T>, SegmentProducts<T, T, T>> plain;
+  cuda::Products<T, AxpbyStep<T>> axpby;
+  cuda::Products<T, DotsStep<T>> dots;
+};
+const cuda::ForEachScalar<Typed> typed;
+
+}  // namespace
+}  // namespace sparsa::kernels

@@ -1,0 +1,45 @@
+// Kernels by name. The name is that of the kernel's type, so both sides get it from the compiler.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "sparsa_backend.h"
+
+namespace sparsa::cuda {
+
+inline constexpr int sweep_threads = 256;
+
+enum class KernelKind { map, sweep, team };
+
+struct KernelEntry {
+  const void* function;
+  KernelKind kind;
+  int threads;
+  int items_per_block;
+  std::size_t shared_bytes;
+  /// Whether each thread should take many rows, because it reduces or has scalars to load.
+  bool persistent;
+};
+
+/// The second argument of every kernel.
+struct LaunchState {
+  std::int64_t items;
+  int columns;
+  /// Base-2 logarithms of the columns, rounded up, and of the lanes for each cell.
+  int column_bits;
+  int lane_bits;
+  bool resume;
+  bool backward;
+  double* totals;
+  const int* running;
+  double* partials;
+  unsigned* arrivals;
+};
+
+void add_kernel(const char* name, const KernelEntry& entry);
+const void* find_kernel(const char* name);
+void launch(int device, const void* kernel, const void* bytes, const sparsa_launch* shape);
+
+}  // namespace sparsa::cuda

@@ -1,0 +1,175 @@
+#include "runtime.hpp"
+
+#include <array>
+#include <atomic>
+#include <cstdio>
+#include <limits>
+#include <memory>
+#include <mutex>
+
+namespace sparsa::cuda {
+namespace {
+
+constexpr int max_devices = 64;
+
+int attribute(cudaDeviceAttr which, int device) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, device), "reading a device's attributes");
+  return value;
+}
+
+std::unique_ptr<Context> make_context(int device) {
+  auto context = std::make_unique<Context>();
+  context->device = device;
+  context->multiprocessors = attribute(cudaDevAttrMultiProcessorCount, device);
+  context->compute_major = attribute(cudaDevAttrComputeCapabilityMajor, device);
+
+  constexpr std::size_t doubles =
+      std::size_t{Context::max_reducing_blocks} * 32 * Context::max_totals;
+  void* scratch = nullptr;
+  check(cudaMalloc(&scratch, (doubles + 1) * sizeof(double)), "allocating scratch memory");
+  context->partials = static_cast<double*>(scratch);
+  context->arrivals = reinterpret_cast<unsigned*>(context->partials + doubles);
+  check(cudaMemset(context->arrivals, 0, sizeof(unsigned)), "clearing scratch memory");
+
+  if (attribute(cudaDevAttrMemoryPoolsSupported, device) != 0) {
+    // A private pool, since raising the default pool's threshold would affect the whole process.
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {cudaMemLocationTypeDevice, device};
+    check(cudaMemPoolCreate(&context->pool, &properties), "creating a memory pool");
+    std::uint64_t keep = std::numeric_limits<std::uint64_t>::max();
+    check(cudaMemPoolSetAttribute(context->pool, cudaMemPoolAttrReleaseThreshold, &keep),
+          "configuring the memory pool");
+  }
+  return context;
+}
+
+void order_streams(cudaStream_t earlier, cudaStream_t later) {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  cudaError_t error = cudaEventRecord(event, earlier);
+  if (error == cudaSuccess) error = cudaStreamWaitEvent(later, event);
+  cudaEventDestroy(event);
+  check(error, "ordering two streams");
+}
+
+bool is_default(void* other) { return other == nullptr || other == cudaStreamLegacy; }
+
+}  // namespace
+
+void check(cudaError_t error, const char* doing) {
+  if (error == cudaSuccess) return;
+  cudaGetLastError();
+  throw Failure(
+      std::string("CUDA failed while ") + doing + ": " + cudaGetErrorString(error),
+      error == cudaErrorMemoryAllocation ? SPARSA_BACKEND_NO_MEMORY : SPARSA_BACKEND_FAILED);
+}
+
+OnDevice::OnDevice(int device) : device_(device) {
+  check(cudaGetDevice(&previous_), "finding the current device");
+  if (previous_ != device) check(cudaSetDevice(device), "selecting a device");
+}
+
+OnDevice::~OnDevice() {
+  if (previous_ != device_) cudaSetDevice(previous_);
+}
+
+const Context& OnDevice::context() const {
+  static std::array<std::atomic<const Context*>, max_devices> contexts{};
+  static std::mutex mutex;
+  auto& slot = contexts.at(device_);
+  if (slot == nullptr) {
+    const std::lock_guard lock(mutex);
+    if (slot == nullptr) slot = make_context(device_).release();
+  }
+  return *slot;
+}
+
+Recorder& recorder() {
+  thread_local Recorder mine;
+  return mine;
+}
+
+void device_count(int* count) {
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (driver == 0) throw Failure("no NVIDIA driver is installed");
+  const cudaError_t error = cudaGetDeviceCount(count);
+  if (error == cudaErrorInsufficientDriver) {
+    throw Failure("the NVIDIA driver serves CUDA " + std::to_string(driver / 1000) +
+                  ", and CUDA 13 needs driver 580 or later");
+  }
+  if (error == cudaErrorNoDevice) {
+    throw Failure("the NVIDIA driver shows no GPU (is CUDA_VISIBLE_DEVICES set?)");
+  }
+  check(error, "counting devices");
+  if (*count > max_devices) *count = max_devices;
+}
+
+void current_device(int* device) { check(cudaGetDevice(device), "finding the current device"); }
+
+void describe(int device, char* name, std::int64_t name_size, std::int64_t* memory) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, device), "reading a device's properties");
+  if (properties.major * 10 + properties.minor < 75) {
+    throw Failure(std::string(properties.name) + " is older than the GPUs that CUDA 13 serves");
+  }
+  std::snprintf(name, name_size, "%s", properties.name);
+  *memory = static_cast<std::int64_t>(properties.totalGlobalMem);
+}
+
+void synchronize(int device) {
+  const OnDevice on(device);
+  check(cudaStreamSynchronize(stream()), "waiting for the device");
+}
+
+void wait_for_stream(int device, void* other) {
+  if (is_default(other)) return;
+  const OnDevice on(device);
+  order_streams(static_cast<cudaStream_t>(other), cudaStreamLegacy);
+}
+
+void signal_stream(int device, void* other) {
+  if (is_default(other)) return;
+  const OnDevice on(device);
+  order_streams(cudaStreamLegacy, static_cast<cudaStream_t>(other));
+}
+
+void begin_recording(int device, const int* running) {
+  const OnDevice on(device);
+  on.context();
+  // A default stream cannot be captured, and a blocking one would forbid other threads to use it.
+  cudaStream_t capture = nullptr;
+  check(cudaStreamCreateWithFlags(&capture, cudaStreamNonBlocking), "creating a stream");
+  const cudaError_t error = cudaStreamBeginCapture(capture, cudaStreamCaptureModeThreadLocal);
+  if (error != cudaSuccess) cudaStreamDestroy(capture);
+  check(error, "starting to record");
+  recorder() = {capture, running, 0};
+}
+
+void end_recording(int device, void** recording) {
+  cudaStream_t capture = stream();
+  recorder() = {};
+  const OnDevice on(device);
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  cudaError_t error = cudaStreamEndCapture(capture, &graph);
+  if (error == cudaSuccess) error = cudaGraphInstantiate(&executable, graph, 0);
+  if (graph != nullptr) cudaGraphDestroy(graph);
+  cudaStreamDestroy(capture);
+  check(error, "recording a graph");
+  *recording = executable;
+}
+
+void replay(int device, void* recording) {
+  const OnDevice on(device);
+  check(cudaGraphLaunch(static_cast<cudaGraphExec_t>(recording), stream()), "replaying a graph");
+}
+
+void free_recording(int device, void* recording) {
+  const OnDevice on(device);
+  check(cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(recording)), "freeing a graph");
+}
+
+}  // namespace sparsa::cuda

@@ -1,0 +1,75 @@
+// The CUDA runtime as the rest of this layer uses it. Failures are exceptions up to the table.
+//
+// All work on a device goes to its legacy default stream. With one order for everything, memory
+// can be freed, and scratch shared, without tracking who used it.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+#include "sparsa_backend.h"
+
+namespace sparsa::cuda {
+
+struct Failure : std::runtime_error {
+  explicit Failure(const std::string& message, int status = SPARSA_BACKEND_FAILED)
+      : std::runtime_error(message), status(status) {}
+  int status;
+};
+
+void check(cudaError_t error, const char* doing);
+
+/// What the layer keeps for a device, made on first use and never destroyed.
+struct Context {
+  static constexpr int max_reducing_blocks = 2048;
+  static constexpr int max_totals = 8;
+  int device = 0;
+  int multiprocessors = 0;
+  int compute_major = 0;
+  /// Null where the driver has no pools.
+  cudaMemPool_t pool = nullptr;
+  /// Where the blocks of a reduction leave their totals, and count themselves.
+  double* partials = nullptr;
+  unsigned* arrivals = nullptr;
+};
+
+/// Makes a device current for a call, and restores the caller's.
+class OnDevice {
+ public:
+  explicit OnDevice(int device);
+  OnDevice(const OnDevice&) = delete;
+  OnDevice& operator=(const OnDevice&) = delete;
+  ~OnDevice();
+  const Context& context() const;
+
+ private:
+  int device_;
+  int previous_ = 0;
+};
+
+/// The calling thread's recording, if `stream` is not the default one.
+struct Recorder {
+  cudaStream_t stream = cudaStreamLegacy;
+  const int* running = nullptr;
+  int launches = 0;
+  bool active() const { return stream != cudaStreamLegacy; }
+};
+Recorder& recorder();
+inline cudaStream_t stream() { return recorder().stream; }
+
+void device_count(int* count);
+void current_device(int* device);
+void describe(int device, char* name, std::int64_t name_size, std::int64_t* memory);
+void synchronize(int device);
+void wait_for_stream(int device, void* other);
+void signal_stream(int device, void* other);
+
+void begin_recording(int device, const int* running);
+void end_recording(int device, void** recording);
+void replay(int device, void* recording);
+void free_recording(int device, void* recording);
+
+}  // namespace sparsa::cuda

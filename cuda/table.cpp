@@ -1,0 +1,67 @@
+// The exported table, where exceptions become a status and a message.
+#include <array>
+#include <cstdio>
+#include <new>
+
+#include "memory.hpp"
+#include "primitives.hpp"
+#include "registry.hpp"
+#include "runtime.hpp"
+#include "vendor.hpp"
+
+namespace sparsa::cuda {
+namespace {
+
+thread_local std::array<char, 512> message;
+
+int report(const std::exception& error, int status) {
+  std::snprintf(message.data(), message.size(), "%s", error.what());
+  return status;
+}
+
+template <auto function, class... Arguments>
+int guarded(Arguments... arguments) noexcept {
+  try {
+    function(arguments...);
+    return SPARSA_BACKEND_OK;
+  } catch (const Failure& failure) {
+    return report(failure, failure.status);
+  } catch (const std::bad_alloc& error) {
+    return report(error, SPARSA_BACKEND_NO_MEMORY);
+  } catch (const std::exception& error) {
+    return report(error, SPARSA_BACKEND_FAILED);
+  }
+}
+
+constexpr sparsa_backend table{
+    .version = SPARSA_BACKEND_VERSION,
+    .last_error = []() -> const char* { return message.data(); },
+    .device_count = guarded<device_count>,
+    .current_device = guarded<current_device>,
+    .describe = guarded<describe>,
+    .synchronize = guarded<synchronize>,
+    .wait_for_stream = guarded<wait_for_stream>,
+    .signal_stream = guarded<signal_stream>,
+    .allocate = guarded<allocate>,
+    .deallocate = guarded<deallocate>,
+    .release_memory = guarded<release_memory>,
+    .copy = guarded<copy>,
+    .fill = guarded<fill>,
+    .find_kernel = find_kernel,
+    .launch = guarded<launch>,
+    .begin_recording = guarded<begin_recording>,
+    .end_recording = guarded<end_recording>,
+    .replay = guarded<replay>,
+    .free_recording = guarded<free_recording>,
+    .scan = guarded<scan>,
+    .sort_pairs = guarded<sort_pairs>,
+    .plan_spmv = guarded<plan_spmv>,
+    .spmv = guarded<spmv>,
+    .free_spmv = guarded<free_spmv>,
+    .blas = guarded<blas>,
+};
+
+}  // namespace
+}  // namespace sparsa::cuda
+
+const sparsa_backend* sparsa_backend_table() { return &sparsa::cuda::table; }

@@ -1,0 +1,64 @@
+#include "vendor.hpp"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "runtime.hpp"
+
+namespace sparsa::cuda {
+namespace {
+
+/// Each ends in a slash; the empty one stands for the loader's own search.
+std::vector<std::string> folders() {
+  std::vector<std::string> list;
+  Dl_info self{};
+  if (dladdr(reinterpret_cast<void*>(&sparsa_backend_table), &self) != 0) {
+    const std::string path = self.dli_fname;
+    list.push_back(path.substr(0, path.rfind('/') + 1) + "../../nvidia/cu13/lib/");
+  }
+  list.emplace_back();
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+    if (const char* root = std::getenv(variable)) list.push_back(std::string(root) + "/lib64/");
+  }
+  list.emplace_back(SPARSA_TOOLKIT_LIBRARIES "/");
+  list.emplace_back("/usr/local/cuda/lib64/");
+  return list;
+}
+
+}  // namespace
+
+VendorLibrary::VendorLibrary(const char* file, const char* companion, const char* wheel,
+                             const std::function<bool(const VendorLibrary&)>& usable) {
+  for (const std::string& folder : folders()) {
+    if (!folder.empty()) dlopen((folder + companion).c_str(), RTLD_LAZY | RTLD_LOCAL);
+    handle_ = dlopen((folder + file).c_str(), RTLD_LAZY | RTLD_LOCAL);
+    if (handle_ != nullptr && (!usable || usable(*this))) return;
+  }
+  throw Failure(std::string("CUDA 13's ") + file + " was not found: install the toolkit and set " +
+                "CUDA_HOME, or run `pip install " + wheel + "`");
+}
+
+void* VendorLibrary::symbol(const char* name) const {
+  void* found = dlsym(handle_, name);
+  if (found == nullptr) throw Failure(std::string("NVIDIA's library lacks ") + name);
+  return found;
+}
+
+cudaDataType data_type(int dtype) {
+  constexpr std::array types{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F};
+  return types.at(dtype);
+}
+
+VendorScalar::VendorScalar(int dtype, const double* pair)
+    : single_(dtype % 2 == 0),
+      doubles_{pair[0], pair[1]},
+      floats_{static_cast<float>(pair[0]), static_cast<float>(pair[1])} {}
+
+void VendorScalar::store(double* pair) const {
+  for (int i = 0; i < 2; ++i) pair[i] = single_ ? floats_.at(i) : doubles_.at(i);
+}
+
+}  // namespace sparsa::cuda

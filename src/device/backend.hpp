@@ -1,0 +1,30 @@
+// The loader of the GPU back end.
+#pragma once
+
+#include <sparsa_backend.h>
+
+#include <string>
+
+namespace sparsa::detail {
+
+struct GpuLayer {
+  /// Null if the layer could not be loaded.
+  const sparsa_backend* table = nullptr;
+  int device_count = 0;
+  /// Why that count is 0.
+  std::string problem;
+};
+
+/// Loaded on first use. In a child forked after that, it throws if there is a GPU.
+const GpuLayer& gpu_layer();
+
+/// For a device that is known to exist.
+inline const sparsa_backend& backend() { return *gpu_layer().table; }
+
+/// For destructors, which must not throw: null where the GPU is out of reach after a fork.
+const sparsa_backend* backend_if_usable() noexcept;
+
+/// Turns a back end's status into MemoryError or DeviceError.
+void check_backend(int status);
+
+}  // namespace sparsa::detail

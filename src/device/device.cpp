@@ -1,0 +1,135 @@
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <sparsa/device.hpp>
+
+#include "device/backend.hpp"
+#include "device/buffer.hpp"
+#include "device/message.hpp"
+#include "device/parallel.hpp"
+
+namespace sparsa {
+
+using detail::backend;
+using detail::check_backend;
+using detail::fail;
+using detail::join;
+
+namespace {
+
+struct GpuFacts {
+  std::string description;
+  /// Why it cannot be used, if so.
+  std::string problem;
+};
+
+/// Asked once, since the driver takes milliseconds to describe a device.
+const std::vector<GpuFacts>& gpus() {
+  const int count = detail::gpu_layer().device_count;
+  static const auto* const all = [count] {
+    auto* list = new std::vector<GpuFacts>(count);
+    for (int i = 0; i < count; ++i) {
+      std::array<char, 256> name{};
+      Index memory = 0;
+      if (backend().describe(i, name.data(), name.size(), &memory) == SPARSA_BACKEND_OK) {
+        (*list)[i].description = join(name.data(), ", ", (memory + (1 << 29)) >> 30, " GiB");
+      } else {
+        (*list)[i].problem = backend().last_error();
+      }
+    }
+    return list;
+  }();
+  return *all;
+}
+
+Device current_gpu() {
+  int index = 0;
+  if (!gpus().empty()) check_backend(backend().current_device(&index));
+  return Device::cuda(index);
+}
+
+Device best_device() {
+  const std::vector<Device> all = devices();
+  if (all.size() == 1) return {};
+  int current = 0;
+  check_backend(backend().current_device(&current));
+  return gpus().at(current).problem.empty() ? Device::cuda(current) : all[1];
+}
+
+Device parse(std::string_view name, const char* source) {
+  if (name == "cpu") return {};
+  if (name == "cuda") return current_gpu();
+  if (name == "auto") return best_device();
+  constexpr std::string_view prefix = "cuda:";
+  if (name.starts_with(prefix)) {
+    int index = -1;
+    const char* end = name.data() + name.size();
+    const auto parsed = std::from_chars(name.data() + prefix.size(), end, index);
+    if (parsed.ptr == end && index >= 0) return Device::cuda(index);
+  }
+  fail("unknown device \"", name, "\"", source, ": use auto, cpu, cuda or cuda:N");
+}
+
+}  // namespace
+
+const char* version() { return SPARSA_VERSION; }
+
+Device::Device(std::string_view name) {
+  const char* preferred = name == "auto" ? std::getenv("SPARSA_DEVICE") : nullptr;
+  const bool overridden = preferred != nullptr && *preferred != '\0';
+  *this = overridden ? parse(preferred, " in SPARSA_DEVICE") : parse(name, "");
+}
+
+Device Device::cuda(int index) {
+  const auto count = static_cast<int>(gpus().size());
+  if (count == 0) fail<DeviceError>("cuda was asked for, but there is no GPU: ", why_no_gpu());
+  if (index < 0 || index >= count) {
+    fail<DeviceError>("there is no cuda:", index, "; the last GPU is cuda:", count - 1);
+  }
+  const std::string& problem = gpus()[index].problem;
+  if (!problem.empty()) fail<DeviceError>("cuda:", index, " cannot be used: ", problem);
+  Device device;
+  device.index_ = index;
+  return device;
+}
+
+std::string Device::name() const { return is_cpu() ? "cpu" : join("cuda:", index_); }
+
+std::string Device::description() const {
+  if (!is_cpu()) return gpus()[index_].description;
+  const int threads = detail::thread_count();
+  return join(threads, threads == 1 ? " thread" : " threads");
+}
+
+void Device::synchronize() const {
+  if (!is_cpu()) check_backend(backend().synchronize(index_));
+}
+
+Index Device::memory_in_use() const { return detail::memory_use(*this).bytes; }
+
+void Device::release_memory() const {
+  if (!is_cpu()) check_backend(backend().release_memory(index_));
+}
+
+void Device::wait_for_stream(void* stream) const {
+  if (!is_cpu()) check_backend(backend().wait_for_stream(index_, stream));
+}
+
+void Device::signal_stream(void* stream) const {
+  if (!is_cpu()) check_backend(backend().signal_stream(index_, stream));
+}
+
+std::vector<Device> devices() {
+  std::vector<Device> list{Device()};
+  for (int i = 0; i < static_cast<int>(gpus().size()); ++i) {
+    if (gpus()[i].problem.empty()) list.push_back(Device::cuda(i));
+  }
+  return list;
+}
+
+std::string why_no_gpu() {
+  if (gpus().empty()) return detail::gpu_layer().problem;
+  return devices().size() > 1 ? "" : gpus().front().problem;
+}
+
+}  // namespace sparsa

@@ -1,0 +1,31 @@
+// Kernels on a GPU. One crosses to the back end as a handle, found by its type's name, and its
+// bytes.
+#pragma once
+
+#include <sparsa_backend.h>
+
+#include <sparsa/device.hpp>
+#include <type_traits>
+#include <typeinfo>
+#include <vector>
+
+namespace sparsa::detail::gpu {
+
+/// Every kernel that the core can launch, so that a test finds those that the back end lacks.
+std::vector<const char*>& kernels_in_use();
+
+const void* find_kernel(const char* name);
+void launch_bytes(Device device, const void* handle, const void* bytes, const sparsa_launch& shape);
+
+template <class K>
+inline const bool listed = (kernels_in_use().push_back(typeid(K).name()), true);
+
+template <class K>
+void launch(Device device, const K& kernel, const sparsa_launch& shape) {
+  static_assert(std::is_trivially_copyable_v<K>);
+  static_cast<void>(&listed<K>);
+  static const void* const handle = find_kernel(typeid(K).name());
+  launch_bytes(device, handle, &kernel, shape);
+}
+
+}  // namespace sparsa::detail::gpu

@@ -1,0 +1,44 @@
+#include "device/loop.hpp"
+
+#include "device/backend.hpp"
+#include "device/buffer.hpp"
+
+namespace sparsa::detail {
+
+Loop::Loop(Device device, const int* running, std::function<void()> iteration, bool recordable,
+           int stride)
+    : device_(device),
+      running_(running),
+      iteration_(std::move(iteration)),
+      recorded_(recordable && !device.is_cpu()),
+      stride_(stride) {}
+
+void Loop::run(int count) {
+  if (!recorded_) {
+    for (int i = 0; i < count && fetch(running_, device_) != 0; ++i) iteration_();
+    return;
+  }
+  if (!recording_) record();
+  for (int i = 0; i < count; i += stride_) {
+    check_backend(backend().replay(device_.index(), recording_.get()));
+  }
+}
+
+void Loop::record() {
+  const int index = device_.index();
+  const auto release = [index](void* recording) {
+    if (const sparsa_backend* table = backend_if_usable()) table->free_recording(index, recording);
+  };
+  void* recording = nullptr;
+  check_backend(backend().begin_recording(index, running_));
+  try {
+    for (int i = 0; i < stride_; ++i) iteration_();
+  } catch (...) {
+    if (backend().end_recording(index, &recording) == SPARSA_BACKEND_OK) release(recording);
+    throw;
+  }
+  check_backend(backend().end_recording(index, &recording));
+  recording_.reset(recording, release);
+}
+
+}  // namespace sparsa::detail

@@ -1,0 +1,72 @@
+#include "device/parallel.hpp"
+
+#include <omp.h>
+
+#include <exception>
+#include <mutex>
+
+#include "device/fork.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+thread_local int my_number = 0;
+thread_local bool inside = false;
+
+class FirstFailure {
+ public:
+  void note(Index task) {
+    const std::lock_guard lock(mutex_);
+    if (!error_ || task < task_) {
+      error_ = std::current_exception();
+      task_ = task;
+    }
+  }
+  void rethrow() const {
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::exception_ptr error_;
+  Index task_ = 0;
+};
+
+}  // namespace
+
+int thread_count() { return in_forked_child() ? 1 : omp_get_max_threads(); }
+
+int thread_number() { return my_number; }
+
+void run_tasks(Index count, Sharing sharing, void (*task)(const void*, Index),
+               const void* context) {
+  if (count <= 1 || inside || thread_count() == 1) {
+    for (Index i = 0; i < count; ++i) task(context, i);
+    return;
+  }
+  FirstFailure failure;
+  const auto attempt = [&](Index i) {
+    try {
+      task(context, i);
+    } catch (...) {
+      failure.note(i);
+    }
+  };
+#pragma omp parallel
+  {
+    my_number = omp_get_thread_num();
+    inside = true;
+    if (sharing == Sharing::even) {  // NOLINT(bugprone-branch-clone): the schedules differ
+#pragma omp for schedule(static) nowait
+      for (Index i = 0; i < count; ++i) attempt(i);
+    } else {
+#pragma omp for schedule(dynamic) nowait
+      for (Index i = 0; i < count; ++i) attempt(i);
+    }
+    inside = false;
+    my_number = 0;
+  }
+  failure.rethrow();
+}
+
+}  // namespace sparsa::detail

@@ -1,0 +1,115 @@
+#include "device/primitives.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <utility>
+
+#include "device/backend.hpp"
+#include "device/launch.hpp"
+#include "kernels/dense.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+/// One run of items for each thread, or one in all if they are few.
+struct Parts {
+  Index items;
+  Index count = items < 65536 ? 1 : thread_count();
+  Index begin(Index part) const { return items / count * part; }
+  Index end(Index part) const { return part + 1 == count ? items : begin(part + 1); }
+};
+
+Index scan_on_host(Index* numbers, Index count) {
+  const Parts parts{count};
+  std::vector<Index> starts(parts.count);
+  parallel_for(parts.count - 1, [&](Index part) {
+    starts[part + 1] = std::reduce(numbers + parts.begin(part), numbers + parts.end(part));
+  });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  parallel_for(parts.count, [&](Index part) {
+    Index sum = starts[part];
+    for (Index i = parts.begin(part), end = parts.end(part); i < end; ++i) {
+      sum += std::exchange(numbers[i], sum);
+    }
+    if (part + 1 == parts.count) numbers[count] = sum;
+  });
+  return numbers[count];
+}
+
+SortedPairs allocate_pairs(Device device, Index count) {
+  return {Buffer::of<int>(device, count), Buffer::of<Index>(device, count)};
+}
+
+/// One pass of a radix sort.
+void sort_by_digit(const SortedPairs& from, const SortedPairs& to, Index count, int shift,
+                   int bits) {
+  const Parts parts{count};
+  const int digits = 1 << bits;
+  const int* keys = from.keys.as<int>();
+  const Index* values = from.values.as<Index>();
+  const auto digit = [=](Index i) { return keys[i] >> shift & (digits - 1); };
+
+  std::vector<std::vector<Index>> places(parts.count, std::vector<Index>(digits));
+  parallel_for(parts.count, [&](Index part) {
+    Index* counts = places[part].data();
+    for (Index i = parts.begin(part), end = parts.end(part); i < end; ++i) ++counts[digit(i)];
+  });
+  Index next = 0;
+  for (int d = 0; d < digits; ++d) {
+    for (auto& place : places) next += std::exchange(place[d], next);
+  }
+  parallel_for(parts.count, [&](Index part) {
+    Index* place = places[part].data();
+    int* sorted_keys = to.keys.as<int>();
+    auto* sorted_values = to.values.as<Index>();
+    for (Index i = parts.begin(part), end = parts.end(part); i < end; ++i) {
+      const Index target = place[digit(i)]++;
+      sorted_keys[target] = keys[i];
+      sorted_values[target] = values != nullptr ? values[i] : i;
+    }
+  });
+}
+
+SortedPairs sort_on_host(const SortedPairs& given, Index count, int bits) {
+  constexpr int widest_digit = 12;
+  const int passes = (bits + widest_digit - 1) / widest_digit;
+  const int digit_bits = (bits + passes - 1) / passes;
+  SortedPairs sorted = allocate_pairs(Device(), count);
+  sort_by_digit(given, sorted, count, 0, digit_bits);
+  SortedPairs spare = passes > 1 ? allocate_pairs(Device(), count) : SortedPairs{};
+  for (int pass = 1; pass < passes; ++pass) {
+    sort_by_digit(sorted, spare, count, pass * digit_bits, digit_bits);
+    std::swap(sorted, spare);
+  }
+  return sorted;
+}
+
+}  // namespace
+
+Index scan(const Buffer& counts, Index count) {
+  const Device device = counts.device();
+  auto* numbers = counts.as<Index>();
+  if (device.is_cpu()) return scan_on_host(numbers, count);
+  check_backend(backend().fill(device.index(), numbers + count, 0, sizeof(Index)));
+  check_backend(backend().scan(device.index(), numbers, count + 1));
+  return fetch(numbers + count, device);
+}
+
+SortedPairs sort_pairs(const Buffer& keys, const Buffer& values, Index count, Index limit) {
+  const Device device = keys.device();
+  const auto highest = static_cast<std::uint64_t>(std::max<Index>(limit - 1, 1));
+  const auto bits = static_cast<int>(std::bit_width(highest));
+  if (device.is_cpu()) return sort_on_host({keys, values}, count, bits);
+
+  SortedPairs sorted = allocate_pairs(device, count);
+  if (count == 0) return sorted;
+  const Buffer carried = values ? values : Buffer::of<Index>(device, count);
+  if (!values) map(device, count, kernels::Sequence{carried.as<Index>()});
+  check_backend(backend().sort_pairs(device.index(), keys.as<int>(), carried.as<Index>(),
+                                     sorted.keys.as<int>(), sorted.values.as<Index>(), count,
+                                     bits));
+  return sorted;
+}
+
+}  // namespace sparsa::detail

@@ -1,0 +1,48 @@
+// The state of an iteration that every Krylov method keeps on the device, for each column.
+#pragma once
+
+#include "kernels/kernel.hpp"
+
+namespace sparsa::kernels {
+
+enum class Stop : int { running, target, maxiter, indefinite, diverged, cancelled, idle };
+
+struct ColumnProgress {
+  /// The host collects the history at least this often.
+  static constexpr int history_length = 64;
+  Stop stop;
+  Index iterations;
+  Index limit;
+  /// Bounds on the squared norm of the residual.
+  double target;
+  double ceiling;
+  double history[history_length];
+};
+
+struct MonitorRef {
+  int* running;
+  ColumnProgress* columns;
+
+  SPARSA_INLINE bool active(int column) const { return columns[column].stop == Stop::running; }
+
+  SPARSA_INLINE void halt(int column, Stop why) const {
+    columns[column].stop = why;
+    atomic_add(running, -1);
+  }
+
+  /// Counts an iteration that left a residual of squared norm `rr`.
+  SPARSA_INLINE void record(int column, double rr) const {
+    ColumnProgress& progress = columns[column];
+    const Index done = progress.iterations + 1;
+    const bool reached = rr <= progress.target;
+    const bool bounded = rr <= progress.ceiling;
+    const bool spent = done >= progress.limit;
+    progress.iterations = done;
+    progress.history[(done - 1) % ColumnProgress::history_length] = rr;
+    if (reached || !bounded || spent) {
+      halt(column, reached ? Stop::target : bounded ? Stop::maxiter : Stop::diverged);
+    }
+  }
+};
+
+}  // namespace sparsa::kernels

@@ -1,0 +1,184 @@
+// The product of a matrix and a block of vectors, fused with whatever uses it.
+//
+// A step says what becomes of each (A x)_i. It names the types `Input`, of x, and `Sum`, of the
+// arithmetic, and has `take(Cell, Sum)` or, if it reduces, `take(Cell, Sum, Totals&)`.
+#pragma once
+
+#include "kernels/csr.hpp"
+#include "kernels/dense.hpp"
+#include "kernels/slices.hpp"
+
+namespace sparsa::kernels {
+
+/// `count` entries of a row times a column of x, shared among the cell's lanes.
+template <class Sum, class V, class X>
+SPARSA_INLINE Sum entries_times(const int* columns, const V* values, int count, Cell at,
+                                const X* x) {
+  x += at.column;
+  Sum sum{};
+#ifdef __CUDACC__
+  constexpr int batch = 4;
+  for (int first = at.lane; first < count; first += batch * at.lanes) {
+    int places[batch];
+    V entries[batch];
+    SPARSA_UNROLL
+    for (int k = 0; k < batch; ++k) {
+      const int step = first + k * at.lanes;
+      places[k] = step < count ? load_once(columns + step) : -1;
+      entries[k] = step < count ? load_once(values + step) : V{};
+    }
+    SPARSA_UNROLL
+    for (int k = 0; k < batch; ++k) {
+      const X factor = places[k] >= 0 ? x[Index{places[k]} * at.columns] : X{};
+      sum += convert<Sum>(entries[k]) * convert<Sum>(factor);
+    }
+  }
+#else
+  const auto term = [&](int k) {
+    return convert<Sum>(values[k]) * convert<Sum>(x[Index{columns[k]} * at.columns]);
+  };
+  // Two chains of additions, since one would wait on its own latency.
+  Sum odd{};
+  int k = 0;
+  for (; k + 1 < count; k += 2) {
+    sum += term(k);
+    odd += term(k + 1);
+  }
+  if (k < count) sum += term(k);
+  sum += odd;
+#endif
+  return at.sum(sum);
+}
+
+/// Plain CSR, with any number of lanes for each row.
+template <class V>
+struct CsrRows {
+  CsrRef<V> a;
+  /// Longer rows count as empty.
+  int long_row;
+
+  SPARSA_INLINE Index row_in(Index slot) const { return slot; }
+
+  template <class Sum, class X>
+  SPARSA_INLINE Sum times(Index /*slot*/, Cell at, const X* x) const {
+    const Index begin = a.begin(at.row);
+    const int length = a.length(at.row);
+    return entries_times<Sum>(a.columns + begin, a.values + begin, length > long_row ? 0 : length,
+                              at, x);
+  }
+};
+
+/// The zero matrix, for a step that starts from x = 0.
+struct NoRows {
+  SPARSA_INLINE Index row_in(Index slot) const { return slot; }
+  template <class Sum, class X>
+  SPARSA_INLINE Sum times(Index /*slot*/, Cell /*at*/, const X* /*x*/) const {
+    return {};
+  }
+};
+
+/// A piece of a long row. Pieces are multiplied first, a warp each, and their row adds them up.
+struct alignas(16) Segment {
+  Index begin;
+  int length;
+};
+
+/// Both the pieces and their number grow as the root of the row's length.
+SPARSA_INLINE int segment_length(int row_length) {
+  return larger(256, static_cast<int>(::sqrt(32.0 * row_length)) / 128 * 128);
+}
+
+struct CountSegments {
+  PatternRef a;
+  int long_row;
+  Index* counts;
+  SPARSA_INLINE void operator()(Index row) const {
+    const int length = a.length(row);
+    counts[row] = length > long_row ? (length - 1) / segment_length(length) + 1 : 0;
+  }
+};
+
+struct FillSegments {
+  PatternRef a;
+  const Index* starts;
+  Segment* segments;
+  SPARSA_INLINE void operator()(Index row) const {
+    const int length = segment_length(a.length(row));
+    Index begin = a.begin(row);
+    for (Index s = starts[row]; s < starts[row + 1]; ++s, begin += length) {
+      segments[s] = {begin, static_cast<int>(smaller(Index{length}, a.end(row) - begin))};
+    }
+  }
+};
+
+template <class V, class X, class Sum>
+struct SegmentProducts {
+  CsrRef<V> a;
+  const Segment* segments;
+  const X* x;
+  Sum* partials;
+
+  SPARSA_INLINE void operator()(Cell at) const {
+    const Segment piece = segments[at.row];
+    const Sum sum =
+        entries_times<Sum>(a.columns + piece.begin, a.values + piece.begin, piece.length, at, x);
+    if (at.lane == 0) partials[at.index()] = sum;
+  }
+};
+
+template <class Rows, class Step>
+struct RowProduct : Step {
+  using Sum = typename Step::Sum;
+  Rows rows;
+  const typename Step::Input* input;
+  /// Each row's first segment, or null if no row is long.
+  const int* segment_starts;
+  const Sum* partials;
+
+  template <class... Totals>
+  SPARSA_INLINE void operator()(Cell at, Totals&... totals) const {
+    const Index slot = at.row;
+    at.row = rows.row_in(slot);
+    Sum sum = rows.template times<Sum>(slot, at, input);
+    if (at.lane != 0) return;
+    if (segment_starts != nullptr) {
+      const int end = segment_starts[at.row + 1];
+      SPARSA_UNROLL_BY(4)
+      for (int s = segment_starts[at.row]; s < end; ++s) {
+        sum += partials[Index{s} * at.columns + at.column];
+      }
+    }
+    this->take(at, sum, totals...);
+  }
+};
+
+/// y = alpha A x + beta y
+template <class T>
+struct AxpbyStep {
+  using Input = T;
+  using Sum = T;
+  T alpha;
+  T beta;
+  T* y;
+
+  SPARSA_INLINE void take(Cell at, T ax) const {
+    // A complex product with 1 would turn an infinity into NaN.
+    if (!complex_type<T> || !(alpha == convert<T>(1.0))) ax = alpha * ax;
+    y[at.index()] = beta == T{} ? ax : ax + beta * y[at.index()];
+  }
+};
+
+/// y = A x, with <w, y> and <y, y>
+template <class T>
+struct DotsStep : GatherDots<T> {
+  using Input = T;
+  using Sum = T;
+  T* y;
+
+  SPARSA_INLINE void take(Cell at, T ax, typename GatherDots<T>::Totals& totals) const {
+    this->gather(at.index(), ax, totals);
+    y[at.index()] = ax;
+  }
+};
+
+}  // namespace sparsa::kernels

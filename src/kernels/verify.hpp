@@ -1,0 +1,133 @@
+// Kernels that judge an answer, in double precision. Each column is scaled by a power of two that
+// brings b near 1, so no square overflows and the units of b do not change the iteration.
+#pragma once
+
+#include "kernels/csr.hpp"
+
+namespace sparsa::kernels {
+
+/// Norms are of scaled vectors; "weighted" ones divide each row by its norm in A.
+struct ColumnCheck {
+  double scale;
+  double weighted_scale;
+  double b;
+  double weighted_b;
+  double r;
+  double weighted_r;
+  /// The norm of |A| |x| + |b|.
+  double magnitude;
+  /// The first rows of b and of x that are not finite.
+  TotalsOf<0, 4> found;
+};
+
+template <class T>
+struct MeasureInput {
+  enum { bad_b, bad_x, largest, largest_weighted };
+  using Totals = TotalsOf<0, 4>;
+  const Wide<T>* b;
+  /// Null without a starting guess.
+  const T* x;
+  const double* weights;
+  ColumnCheck* checks;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    const Wide<T> value = b[at.index()];
+    if (!is_finite(value)) totals.flag(bad_b, at.row);
+    if (x != nullptr && !is_finite(x[at.index()])) totals.flag(bad_x, at.row);
+    totals.raise(largest, largest_part(value));
+    totals.raise(largest_weighted, weights[at.row] * largest_part(value));
+  }
+
+  SPARSA_INLINE void finish(int column, const Totals& totals) const {
+    ColumnCheck check{};
+    check.scale = unit_scale(totals.value[largest]);
+    check.weighted_scale = unit_scale(totals.value[largest_weighted]);
+    check.found = totals;
+    checks[column] = check;
+  }
+};
+
+/// r = scale (b - A x), and the norms
+template <class T>
+struct ResidualStep {
+  using Input = T;
+  using Sum = Wide<T>;
+  using Totals = TotalsOf<4>;
+  const Sum* b;
+  const double* weights;
+  T* r;
+  ColumnCheck* checks;
+  double scale = 0;
+  double weighted_scale = 0;
+
+  SPARSA_INLINE bool start(int column) {
+    scale = checks[column].scale;
+    weighted_scale = checks[column].weighted_scale;
+    return true;
+  }
+
+  SPARSA_INLINE void take(Cell at, Sum ax, Totals& totals) const {
+    const Sum given = b[at.index()];
+    const Sum residual = given - ax;
+    const double weight = weights[at.row];
+    totals.add(0, squared(scale * given));
+    totals.add(1, squared(weighted_scale * (weight * given)));
+    totals.add(2, squared(scale * residual));
+    totals.add(3, squared(weighted_scale * (weight * residual)));
+    r[at.index()] = convert<T>(scale * residual);
+  }
+
+  SPARSA_INLINE void finish(int column, const Totals& totals) const {
+    checks[column].b = ::sqrt(totals.value[0]);
+    checks[column].weighted_b = ::sqrt(totals.value[1]);
+    checks[column].r = ::sqrt(totals.value[2]);
+    checks[column].weighted_r = ::sqrt(totals.value[3]);
+  }
+};
+
+/// The size of the terms in b - A x, whose rounding sets the floor under the residual.
+template <class T>
+struct MeasureTerms {
+  using Totals = TotalsOf<1>;
+  CsrRef<T> a;
+  const Wide<T>* b;
+  const T* x;
+  ColumnCheck* checks;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    double sum = 0;
+    for (Index p = a.begin(at.row) + at.lane; p < a.end(at.row); p += at.lanes) {
+      sum += magnitude(a.values[p]) * magnitude(x[Index{a.columns[p]} * at.columns + at.column]);
+    }
+    sum = at.sum(sum) + magnitude(b[at.index()]);
+    if (at.lane == 0) totals.add(0, squared(checks[at.column].scale * sum));
+  }
+
+  SPARSA_INLINE void finish(int column, const Totals& totals) const {
+    checks[column].magnitude = ::sqrt(totals.value[0]);
+  }
+};
+
+/// x += correction / scale in the columns of `chosen`. The old x takes the correction's place, so
+/// that a step for the worse can be undone.
+template <class T>
+struct ApplyCorrection {
+  const ColumnCheck* checks;
+  std::uint32_t chosen;
+  T* correction;
+  T* x;
+  double unscale = 0;
+
+  SPARSA_INLINE bool start(int column) {
+    unscale = 1 / checks[column].scale;
+    return (chosen >> column & 1) != 0;
+  }
+
+  SPARSA_INLINE void operator()(Cell at) const {
+    const T old = x[at.index()];
+    x[at.index()] = convert<T>(widen(old) + unscale * widen(correction[at.index()]));
+    correction[at.index()] = old;
+  }
+};
+
+}  // namespace sparsa::kernels

@@ -1,0 +1,90 @@
+// Preconditioned conjugate gradients (Hestenes and Stiefel, 1952), for definite Hermitian matrices.
+#include "kernels/cg.hpp"
+
+#include "device/dispatch.hpp"
+#include "krylov/method.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+class Cg final : public Method {
+ public:
+  explicit Cg(const System& system)
+      : s_(system),
+        general_(system.preconditioner && !system.preconditioner->diagonal()),
+        p_(system.make_block()),
+        q_(system.make_block()),
+        z_(general_ ? system.make_block() : Block()),
+        dots_(Buffer::of<kernels::Dots>(system.r.device, 2 * system.r.cols).fill(0)),
+        reals_(Buffer::of<double>(system.r.device, 2 * system.r.cols).fill(0)),
+        scalars_{dots_.as<kernels::Dots>(), dots_.as<kernels::Dots>() + system.r.cols,
+                 reals_.as<double>(), reals_.as<double>() + system.r.cols} {}
+
+  void start() override {
+    if (general_) s_.preconditioner->apply(s_.r, z_);
+    with_scalar(s_.r.dtype, [&]<class T>(T) {
+      // p = z;  x = 0
+      run(kernels::CgStart<T>{scalars_, d<T>(), r<T>(), z<T>(), p_.as<T>(), x<T>()}, s_.reducer);
+    });
+  }
+
+  // With Jacobi, an iteration moves the matrix once and twelve vectors.
+  void iterate() override {
+    with_scalar(s_.r.dtype, [&]<class T>(T) {
+      // q = A p
+      s_.a.apply_dots(p_, q_, p_, scalars_.pq, s_.reducer);
+      // alpha = <r, z> / <p, q>;  r -= alpha q
+      run(kernels::CgResidual<T>{s_.monitor, scalars_, s_.sign, d<T>(), q_.as<T>(), r<T>()},
+          s_.reducer);
+      // z = M r
+      if (general_) s_.preconditioner->apply_dots(s_.r, z_, s_.r, scalars_.rz, s_.reducer);
+      // x += alpha p;  p = z + (<r, z> / its last value) p
+      run(kernels::CgDirection<T>{s_.monitor, scalars_, d<T>(), z<T>(), p_.as<T>(), x<T>()});
+    });
+  }
+
+  void conclude() override {
+    with_scalar(s_.r.dtype, [&]<class T>(T) {
+      run(kernels::CgLastStep<T>{s_.monitor, scalars_, p_.as<T>(), x<T>()});
+    });
+  }
+
+ private:
+  template <class K, class... MaybeReducer>
+  void run(const K& kernel, const MaybeReducer&... reducer) const {
+    sweep(s_.r.device, extent_of(s_.r), kernel, reducer...);
+  }
+
+  template <class T>
+  T* r() const {
+    return elements<T>(s_.r);
+  }
+  template <class T>
+  T* x() const {
+    return elements<T>(s_.x);
+  }
+  /// A diagonal preconditioner is applied to r as it is read.
+  template <class T>
+  const T* z() const {
+    return general_ ? z_.as<T>() : r<T>();
+  }
+  template <class T>
+  const T* d() const {
+    return s_.preconditioner ? static_cast<const T*>(s_.preconditioner->diagonal()) : nullptr;
+  }
+
+  System s_;
+  bool general_;
+  Block p_;
+  Block q_;
+  Block z_;
+  Buffer dots_;
+  Buffer reals_;
+  kernels::CgScalars scalars_;
+};
+
+}  // namespace
+
+std::unique_ptr<Method> make_cg(const System& system) { return std::make_unique<Cg>(system); }
+
+}  // namespace sparsa::detail

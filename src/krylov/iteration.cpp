@@ -1,0 +1,99 @@
+#include "krylov/iteration.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+
+namespace sparsa::detail {
+
+using kernels::ColumnProgress;
+using kernels::Stop;
+
+/// Mirrored on the host and the device; only the columns in use are copied.
+struct Iteration::State {
+  int running;
+  ColumnProgress columns[kernels::max_columns];
+
+  static Index bytes(int count) {
+    return static_cast<Index>(offsetof(State, columns) + count * sizeof(ColumnProgress));
+  }
+};
+
+namespace {
+
+/// A residual that has grown this much has lost every digit that it could still gain.
+constexpr double hopeless_growth = 1e20;
+
+/// Cheap iterations are recorded several to a graph, to spread the cost of launching one.
+int stride_for(const Operator* preconditioner) {
+  return preconditioner == nullptr || preconditioner->diagonal() != nullptr ? 8 : 1;
+}
+
+}  // namespace
+
+Iteration::Iteration(const IterationSetup& setup, View r, View x)
+    : device_(r.device),
+      columns_(static_cast<int>(r.cols)),
+      stride_(stride_for(setup.preconditioner)),
+      state_(Buffer::of<State>(device_, 1)),
+      method_(setup.make_method({setup.a,
+                                 setup.preconditioner,
+                                 setup.sign,
+                                 r,
+                                 x,
+                                 {&state()->running, state()->columns},
+                                 setup.reducer})),
+      loop_(
+          device_, &state()->running, [method = method_.get()] { method->iterate(); },
+          !setup.reducer.hook && setup.a.recordable() &&
+              (setup.preconditioner == nullptr || setup.preconditioner->recordable()),
+          stride_) {
+  setup.a.reserve(columns_);
+  if (setup.preconditioner != nullptr) setup.preconditioner->reserve(columns_);
+}
+
+void Iteration::send(const State& host) const {
+  copy_bytes(state(), device_, &host, Device(), State::bytes(columns_));
+}
+
+void Iteration::receive(State& host) const {
+  copy_bytes(&host, Device(), state(), device_, State::bytes(columns_));
+}
+
+void Iteration::run(std::vector<ColumnRun>& columns, const std::function<bool()>& keep_going) {
+  State host{};
+  for (int c = 0; c < columns_; ++c) {
+    const ColumnRun& run = columns[c];
+    const double ceiling = hopeless_growth * run.start;
+    host.columns[c] = {
+        run.stop, run.iterations, run.limit, run.target * run.target, ceiling * ceiling, {}};
+    host.running += run.stop == Stop::running ? 1 : 0;
+  }
+  send(host);
+  method_->start();
+
+  for (Index queued = 0; host.running > 0;) {
+    // Batches grow with the solve, so both the waits and the idle iterations at the end are few.
+    const Index strides =
+        std::clamp<Index>(queued / stride_ / 2, 1, ColumnProgress::history_length / stride_);
+    loop_.run(static_cast<int>(strides * stride_));
+    queued += strides * stride_;
+    receive(host);
+    for (int c = 0; c < columns_; ++c) {
+      ColumnRun& run = columns[c];
+      for (; run.iterations < host.columns[c].iterations; ++run.iterations) {
+        const Index slot = run.iterations % ColumnProgress::history_length;
+        run.history.push_back(std::sqrt(host.columns[c].history[slot]));
+      }
+    }
+    if (host.running > 0 && !keep_going()) break;
+  }
+
+  for (int c = 0; c < columns_; ++c) {
+    const Stop stop = host.columns[c].stop;
+    columns[c].stop = stop == Stop::running ? Stop::cancelled : stop;
+  }
+  method_->conclude();
+}
+
+}  // namespace sparsa::detail

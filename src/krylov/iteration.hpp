@@ -1,0 +1,57 @@
+// Runs a method until each column stops, returning to the host only now and then.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "device/loop.hpp"
+#include "krylov/method.hpp"
+
+namespace sparsa::detail {
+
+/// One column's account, which carries over from one run to the next.
+struct ColumnRun {
+  /// `running` for a column that is to take part; afterwards, why it stopped.
+  kernels::Stop stop = kernels::Stop::idle;
+  Index iterations = 0;
+  Index limit = 0;
+  /// The residual's norm at the start, and the norm to reach.
+  double start = 0;
+  double target = 0;
+  /// The norm after each iteration.
+  std::vector<double> history;
+};
+
+using MethodFactory = std::unique_ptr<Method> (*)(const System&);
+
+struct IterationSetup {
+  MethodFactory make_method;
+  Operator& a;
+  Operator* preconditioner;
+  double sign;
+  const Reducer& reducer;
+};
+
+class Iteration {
+ public:
+  /// For packed blocks r and x, as System describes them.
+  Iteration(const IterationSetup& setup, View r, View x);
+
+  /// `keep_going` is asked between batches of iterations; false cancels the columns still running.
+  void run(std::vector<ColumnRun>& columns, const std::function<bool()>& keep_going);
+
+ private:
+  struct State;
+  State* state() const { return state_.as<State>(); }
+  void send(const State& host) const;
+  void receive(State& host) const;
+
+  Device device_;
+  int columns_;
+  int stride_;
+  Buffer state_;
+  std::unique_ptr<Method> method_;
+  Loop loop_;
+};
+
+}  // namespace sparsa::detail

@@ -1,0 +1,46 @@
+// What a Krylov method is given, and what it provides.
+#pragma once
+
+#include <memory>
+
+#include "kernels/monitor.hpp"
+#include "matrix/operator.hpp"
+#include "matrix/views.hpp"
+
+namespace sparsa::detail {
+
+/// A x = r, for a block of columns, from x = 0. All of it outlives the method.
+struct System {
+  Operator& a;
+  /// Null for none.
+  Operator* preconditioner;
+  /// 1, or -1 if the matrix's diagonal is negative.
+  double sign;
+  /// The right-hand sides, which the method overwrites.
+  View r;
+  View x;
+  kernels::MonitorRef monitor;
+  const Reducer& reducer;
+
+  Block make_block() const { return {r.device, r.dtype, r.rows, r.cols}; }
+};
+
+/// Each step only launches work. Scalars stay on the device, and the monitor there says when each
+/// column stops.
+class Method {
+ public:
+  Method() = default;
+  Method(const Method&) = delete;
+  Method& operator=(const Method&) = delete;
+  virtual ~Method() = default;
+
+  virtual void start() = 0;
+  /// The same launches every time, so that it can be recorded.
+  virtual void iterate() = 0;
+  /// Completes x after the last iteration. A cancelled column is still active in the monitor.
+  virtual void conclude() = 0;
+};
+
+std::unique_ptr<Method> make_cg(const System& system);
+
+}  // namespace sparsa::detail

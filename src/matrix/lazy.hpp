@@ -1,0 +1,25 @@
+// A value that is made on first use and then shared.
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+namespace sparsa::detail {
+
+template <class T>
+class Lazy {
+ public:
+  /// If `make` throws, the next call tries again.
+  template <class Make>
+  const T& get(const Make& make) const {
+    const std::lock_guard lock(mutex_);
+    if (!value_) value_ = std::make_shared<const T>(make());
+    return *value_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const T> value_;
+};
+
+}  // namespace sparsa::detail

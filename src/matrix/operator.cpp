@@ -1,0 +1,16 @@
+#include "matrix/operator.hpp"
+
+#include "device/dispatch.hpp"
+
+namespace sparsa::detail {
+
+void Operator::apply_dots(ConstView x, View y, ConstView w, kernels::Dots* dots,
+                          const Reducer& reducer) {
+  apply(x, y);
+  with_scalar(y.dtype, [&]<class T>(T) {
+    sweep(y.device, extent_of(y), kernels::DotProducts<T>{{elements<T>(w), dots}, elements<T>(y)},
+          reducer);
+  });
+}
+
+}  // namespace sparsa::detail

@@ -1,0 +1,48 @@
+// A linear map, which is all that a Krylov method knows of a matrix or a preconditioner.
+#pragma once
+
+#include <sparsa/view.hpp>
+
+#include "device/launch.hpp"
+#include "kernels/dense.hpp"
+
+namespace sparsa::detail {
+
+/// Its operands are packed n x k blocks on its device, of its type, that do not overlap.
+class Operator {
+ public:
+  Operator() = default;
+  Operator(const Operator&) = delete;
+  Operator& operator=(const Operator&) = delete;
+  virtual ~Operator() = default;
+
+  /// Makes the work space for blocks of this many columns, so that `apply` allocates nothing.
+  virtual void reserve(int /*columns*/) {}
+
+  /// y = A x
+  virtual void apply(ConstView x, View y) = 0;
+
+  /// y = A x, and for each column <w, y> and <y, y> into `dots`, on the device.
+  virtual void apply_dots(ConstView x, View y, ConstView w, kernels::Dots* dots,
+                          const Reducer& reducer);
+
+  /// The elements of an operator that is diagonal, which a method may fuse into its own kernels.
+  virtual const void* diagonal() const { return nullptr; }
+
+  /// Whether `apply` only launches kernels, so that it can be recorded.
+  virtual bool recordable() const { return true; }
+};
+
+inline Extent extent_of(ConstView block) { return {block.rows, static_cast<int>(block.cols)}; }
+
+template <class T>
+const T* elements(ConstView block) {
+  return static_cast<const T*>(block.data);
+}
+
+template <class T>
+T* elements(View block) {
+  return static_cast<T*>(block.data);
+}
+
+}  // namespace sparsa::detail

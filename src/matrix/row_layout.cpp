@@ -1,0 +1,114 @@
+#include "matrix/row_layout.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "device/launch.hpp"
+#include "device/primitives.hpp"
+#include "kernels/spmv.hpp"
+#include "matrix/views.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+Buffer narrowed(const Buffer& wide, Index count) {
+  const Block narrow(wide.device(), Dtype::int32, count);
+  copy_unchecked({wide.as(), Dtype::int64, wide.device(), count}, narrow);
+  return narrow.buffer;
+}
+
+int knob(const char* name, int otherwise) {
+  const char* text = std::getenv(name);
+  return text ? std::atoi(text) : otherwise;
+}
+
+}  // namespace
+
+LayoutChoice choose_layout(const Pattern& pattern) {
+  if (pattern.device.is_cpu()) return {};
+  const double mean = pattern.mean_row();
+  LayoutChoice choice;
+  // A thread for each row needs many rows to fill the device, and more when each is long.
+  choice.sliced = mean <= 256 &&
+                  static_cast<double>(pattern.rows) >= knob("K_ROWS", 2048) * std::max(mean, 4.0);
+  if (choice.sliced) {
+    choice.long_row = std::max(knob("K_LONG", 48), static_cast<int>(knob("K_MEAN", 3) * mean));
+  } else {
+    const auto wanted = static_cast<unsigned>(std::clamp(mean / 2, 1.0, 32.0));
+    choice.lanes = static_cast<int>(std::bit_floor(wanted));
+    const bool rows_fill_device = pattern.rows >= 2048;
+    choice.long_row =
+        std::max(32 * choice.lanes, rows_fill_device ? int(std::min(4 * mean, 1e9)) : 0);
+  }
+  return choice;
+}
+
+RowLayout::RowLayout(const Pattern& pattern, const LayoutChoice& choice) : LayoutChoice(choice) {
+  if (pattern.longest_row > long_row) cut_long_rows(pattern);
+  if (sliced) build_slices(pattern);
+}
+
+Index RowLayout::bytes() const {
+  return slices.bytes() + heads.bytes() + indices.bytes() + order.bytes() + segments.bytes() +
+         segment_starts.bytes();
+}
+
+void RowLayout::cut_long_rows(const Pattern& pattern) {
+  const Device device = pattern.device;
+  const Buffer starts = Buffer::of<Index>(device, pattern.rows + 1);
+  map(device, pattern.rows, kernels::CountSegments{pattern.ref(), long_row, starts.as<Index>()});
+  segment_count = scan(starts, pattern.rows);
+  segments = Buffer::of<kernels::Segment>(device, segment_count);
+  map(device, pattern.rows,
+      kernels::FillSegments{pattern.ref(), starts.as<Index>(), segments.as<kernels::Segment>()});
+  segment_starts = narrowed(starts, pattern.rows + 1);
+}
+
+void RowLayout::build_slices(const Pattern& pattern) {
+  const Device device = pattern.device;
+  const Index count = (pattern.rows + kernels::slice_rows - 1) / kernels::slice_rows;
+  const Extent extent{.rows = count, .cost = kernels::slice_rows * pattern.row_extent().cost};
+  slices = Buffer::of<kernels::Slice>(device, count);
+  const Buffer head_starts = Buffer::of<Index>(device, count + 1);
+  const Buffer index_starts = Buffer::of<Index>(device, count + 1);
+  const auto measure = [&] {
+    teams(device, extent,
+          kernels::MeasureSlices{source(pattern), slices.as<kernels::Slice>(),
+                                 head_starts.as<Index>(), index_starts.as<Index>()});
+  };
+  measure();
+  if (pads_much(pattern)) {
+    sort_rows(pattern);
+    measure();
+  }
+  heads = Buffer::of<kernels::SliceHead>(device, scan(head_starts, count));
+  indices = Buffer::of<std::uint16_t>(device, kernels::slice_rows * scan(index_starts, count));
+  teams(device, extent,
+        kernels::FillSliceIndices{source(pattern), head_starts.as<Index>(),
+                                  index_starts.as<Index>(), slices.as<kernels::Slice>(),
+                                  heads.as<kernels::SliceHead>(), indices.as<std::uint16_t>()});
+}
+
+bool RowLayout::pads_much(const Pattern& pattern) const {
+  using kernels::CountPadding;
+  const auto totals = reduce(pattern.device, {pattern.rows},
+                             CountPadding{source(pattern), slices.as<kernels::Slice>()});
+  return totals.value[CountPadding::padding] >
+         0.01 * knob("K_PAD", 15) * totals.value[CountPadding::entries];
+}
+
+void RowLayout::sort_rows(const Pattern& pattern) {
+  using kernels::RowLengthKeys;
+  const Buffer keys = Buffer::of<int>(pattern.device, pattern.rows);
+  map(pattern.device, pattern.rows, RowLengthKeys{source(pattern), keys.as<int>()});
+  const Index limit = ((pattern.rows - 1) / RowLengthKeys::window + 1) * RowLengthKeys::lengths;
+  order = narrowed(sort_pairs(keys, {}, pattern.rows, limit).values, pattern.rows);
+}
+
+std::shared_ptr<const RowLayout> layout_of(const Pattern& pattern) {
+  return pattern.layout.get(
+      [&] { return std::make_shared<const RowLayout>(pattern, choose_layout(pattern)); });
+}
+
+}  // namespace sparsa::detail

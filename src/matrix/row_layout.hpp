@@ -1,0 +1,51 @@
+// How a pattern's rows are arranged for products with vectors. It depends on no values.
+#pragma once
+
+#include "kernels/slices_build.hpp"
+#include "matrix/matrix.hpp"
+
+namespace sparsa::detail {
+
+struct LayoutChoice {
+  bool sliced = false;
+  /// Longer rows are cut into segments, so that no thread is left with much more than its share.
+  int long_row = kernels::largest_int;
+  /// For each row of plain CSR.
+  int lanes = 1;
+};
+
+/// By rule, from the pattern's device, size and row lengths.
+LayoutChoice choose_layout(const Pattern& pattern);
+
+struct RowLayout : LayoutChoice {
+  RowLayout(const Pattern& pattern, const LayoutChoice& choice);
+
+  Index bytes() const;
+  Index slice_count() const { return slices.bytes() / Index{sizeof(kernels::Slice)}; }
+  Index head_count() const { return heads.bytes() / Index{sizeof(kernels::SliceHead)}; }
+  kernels::SliceSource source(const Pattern& pattern) const {
+    return {pattern.ref(), pattern.rows, long_row, order.as<int>()};
+  }
+
+  /// As kernels::SlicedRows describes them.
+  Buffer slices;
+  Buffer heads;
+  Buffer indices;
+  Buffer order;
+
+  Index segment_count = 0;
+  Buffer segments;
+  /// An int for each row, and one more; null if no row is long.
+  Buffer segment_starts;
+
+ private:
+  void cut_long_rows(const Pattern& pattern);
+  void build_slices(const Pattern& pattern);
+  bool pads_much(const Pattern& pattern) const;
+  void sort_rows(const Pattern& pattern);
+};
+
+/// The chosen layout, which the pattern keeps.
+std::shared_ptr<const RowLayout> layout_of(const Pattern& pattern);
+
+}  // namespace sparsa::detail

@@ -1,0 +1,48 @@
+#include "matrix/spmv_plan.hpp"
+
+#include "device/dispatch.hpp"
+
+namespace sparsa::detail {
+
+int SpmvPlan::segment_lanes() {
+  static const int lanes = std::getenv("K_SEGLANES") ? std::atoi(std::getenv("K_SEGLANES")) : 32;
+  return lanes;
+}
+
+SpmvPlan::SpmvPlan(Matrix matrix, std::shared_ptr<const RowLayout> layout)
+    : matrix_(std::move(matrix)), layout_(std::move(layout)) {
+  if (!layout_->sliced) return;
+  const Device device = matrix_.device();
+  values_ = Buffer(device, kernels::slice_rows * layout_->head_count(), size_of(matrix_.dtype));
+  constant_ = Buffer::of<std::uint8_t>(device, layout_->slice_count());
+  refresh();
+}
+
+void SpmvPlan::refresh() {
+  if (!layout_->sliced) return;
+  const Pattern& pattern = *matrix_.pattern;
+  const Extent extent{.rows = layout_->slice_count(),
+                      .cost = kernels::slice_rows * pattern.row_extent().cost};
+  with_scalar(matrix_.dtype, [&]<class T>(T) {
+    teams(
+        pattern.device, extent,
+        kernels::FillSliceValues<T>{layout_->source(pattern), layout_->slices.as<kernels::Slice>(),
+                                    layout_->heads.as<kernels::SliceHead>(), matrix_.values.as<T>(),
+                                    values_.as<T>(), constant_.as<std::uint8_t>()});
+  });
+}
+
+Buffer SpmvPlan::make_scratch(int columns) const {
+  if (layout_->segment_count == 0) return {};
+  return {matrix_.device(), layout_->segment_count * columns, size_of(widened(matrix_.dtype))};
+}
+
+void SpmvPlan::apply(Scalar alpha, ConstView x, Scalar beta, View y, const Buffer& scratch) const {
+  with_scalar(matrix_.dtype, [&]<class T>(T) {
+    const kernels::AxpbyStep<T> step{to_kernel<T>(alpha), to_kernel<T>(beta),
+                                     static_cast<T*>(y.data)};
+    multiply<T>(static_cast<const T*>(x.data), static_cast<int>(x.cols), step, scratch);
+  });
+}
+
+}  // namespace sparsa::detail

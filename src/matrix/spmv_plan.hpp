@@ -1,0 +1,66 @@
+// A matrix made ready for products with vectors by our own kernels.
+#pragma once
+
+#include "device/launch.hpp"
+#include "kernels/spmv.hpp"
+#include "matrix/row_layout.hpp"
+
+namespace sparsa::detail {
+
+class SpmvPlan {
+ public:
+  explicit SpmvPlan(const Matrix& matrix) : SpmvPlan(matrix, layout_of(*matrix.pattern)) {}
+  SpmvPlan(Matrix matrix, std::shared_ptr<const RowLayout> layout);
+
+  const Matrix& matrix() const { return matrix_; }
+  const RowLayout& layout() const { return *layout_; }
+  /// Beside the matrix.
+  Index bytes() const { return layout_->bytes() + values_.bytes() + constant_.bytes(); }
+
+  /// Takes up the matrix's values, in place, after they were overwritten.
+  void refresh();
+
+  /// What a product with this many columns needs for its long rows; null if there are none.
+  Buffer make_scratch(int columns) const;
+
+  /// y = alpha A x + beta y, for packed blocks that do not overlap.
+  void apply(Scalar alpha, ConstView x, Scalar beta, View y, const Buffer& scratch) const;
+
+  /// Hands each (A x)_i to `step`. V is the matrix's scalar type. A step that reduces needs a
+  /// Reducer.
+  template <class V, class Step, class... MaybeReducer>
+  void multiply(const typename Step::Input* x, int columns, const Step& step, const Buffer& scratch,
+                const MaybeReducer&... reducer) const {
+    using Sum = typename Step::Sum;
+    const RowLayout& layout = *layout_;
+    const Device device = matrix_.device();
+    sweep(device, {layout.segment_count, columns, segment_lanes(), 256},
+          kernels::SegmentProducts<V, typename Step::Input, Sum>{
+              matrix_.ref<V>(), layout.segments.as<kernels::Segment>(), x, scratch.as<Sum>()});
+
+    Extent extent = matrix_.pattern->row_extent(columns);
+    extent.lanes = layout.sliced ? 1 : layout.lanes;
+    const auto run = [&]<class Rows>(const Rows& rows) {
+      const kernels::RowProduct<Rows, Step> product{step, rows, x, layout.segment_starts.as<int>(),
+                                                    scratch.as<Sum>()};
+      sweep(device, extent, product, reducer...);
+    };
+    if (layout.sliced) {
+      run(kernels::SlicedRows<V>{layout.slices.as<kernels::Slice>(),
+                                 layout.heads.as<kernels::SliceHead>(),
+                                 layout.indices.as<std::uint16_t>(), layout.order.as<int>(),
+                                 values_.as<V>(), constant_.as<std::uint8_t>()});
+    } else {
+      run(kernels::CsrRows<V>{matrix_.ref<V>(), layout.long_row});
+    }
+  }
+
+ private:
+  static int segment_lanes();
+  Matrix matrix_;
+  std::shared_ptr<const RowLayout> layout_;
+  Buffer values_;
+  Buffer constant_;
+};
+
+}  // namespace sparsa::detail

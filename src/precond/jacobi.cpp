@@ -1,0 +1,27 @@
+#include "precond/jacobi.hpp"
+
+#include "device/dispatch.hpp"
+#include "kernels/inspect.hpp"
+
+namespace sparsa::detail {
+
+Jacobi::Jacobi(const Block& diagonal)
+    : diagonal_(diagonal), inverse_(diagonal.view.device, diagonal.view.dtype, diagonal.view.rows) {
+  refresh();
+}
+
+void Jacobi::refresh() {
+  with_scalar(inverse_.view.dtype, [&]<class T>(T) {
+    map(inverse_.view.device, inverse_.view.rows,
+        kernels::Reciprocals<T>{diagonal_.as<T>(), inverse_.as<T>()});
+  });
+}
+
+void Jacobi::apply(ConstView x, View y) {
+  with_scalar(y.dtype, [&]<class T>(T) {
+    sweep(y.device, extent_of(y),
+          kernels::ScaleByDiagonal<T>{inverse_.as<T>(), elements<T>(x), elements<T>(y)});
+  });
+}
+
+}  // namespace sparsa::detail

@@ -1,0 +1,23 @@
+// The inverse of the diagonal.
+#pragma once
+
+#include "matrix/views.hpp"
+#include "precond/preconditioner.hpp"
+
+namespace sparsa::detail {
+
+class Jacobi final : public Preconditioner {
+ public:
+  /// The diagonal has no zero. It is shared, and read again by `refresh`.
+  explicit Jacobi(const Block& diagonal);
+
+  void refresh() override;
+  void apply(ConstView x, View y) override;
+  const void* diagonal() const override { return inverse_.view.data; }
+
+ private:
+  Block diagonal_;
+  Block inverse_;
+};
+
+}  // namespace sparsa::detail

@@ -1,0 +1,180 @@
+// The public Solver: checks on arguments, the choice of device, the lock and the clock.
+#include <chrono>
+#include <cstdlib>
+#include <mutex>
+#include <sparsa/solver.hpp>
+
+#include "device/message.hpp"
+#include "matrix/sparse_data.hpp"
+#include "solve/engine.hpp"
+#include "solve/options.hpp"
+#include "solve/report.hpp"
+
+namespace sparsa {
+
+using namespace detail;
+
+namespace {
+
+class Stopwatch {
+ public:
+  /// Includes the work that is still queued.
+  double seconds(Device device) const {
+    device.synchronize();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+Device choose_device(const Csr& a, const std::string& name) {
+  const char* preferred = std::getenv("SPARSA_DEVICE");
+  const bool free_choice = name == "auto" && (preferred == nullptr || *preferred == '\0');
+  return free_choice && !a.device().is_cpu() ? a.device() : Device(name);
+}
+
+void check_block(ConstView view, const char* name, ConstView b, Dtype dtype) {
+  check_view(view, name);
+  check_convertible(view.dtype, dtype, name);
+  if (view.rows != b.rows || view.cols != b.cols) {
+    fail(name, " is ", shape_text(view), " but b is ", shape_text(b));
+  }
+}
+
+}  // namespace
+
+struct Solver::State {
+  State(const Csr& a, const SolverOptions& options)
+      : engine(matrix_of(a), options),
+        assembly(Access::data(a).assembly),
+        pattern(matrix_of(a).pattern),
+        dtype(a.dtype()) {}
+
+  /// Locks, unless this thread already has: a callback that used its solver would hang.
+  std::unique_lock<std::recursive_mutex> enter() {
+    std::unique_lock lock(mutex);
+    if (solving) fail("a solver cannot be used from its own progress callback");
+    return lock;
+  }
+
+  void update(const std::function<void(View)>& write) {
+    const auto lock = enter();
+    const Stopwatch watch;
+    engine.update(write);
+    report.setup_seconds = watch.seconds(pattern->device);
+  }
+
+  Engine engine;
+  const Assembly assembly;
+  const PatternPtr pattern;
+  const Dtype dtype;
+  Report report;
+  std::recursive_mutex mutex;
+  bool solving = false;
+};
+
+Solver::Solver(const Csr& a, const SolverOptions& options) {
+  check_options(options);
+  if (a.rows() != a.cols()) {
+    fail("the matrix must be square, but is ", shape_text(a.rows(), a.cols()));
+  }
+  const Device device = choose_device(a, options.device);
+  const Stopwatch watch;
+  state_ = std::make_unique<State>(a.to(device), options);
+  Report& report = state_->report;
+  report.method = state_->engine.method();
+  report.preconditioner = state_->engine.preconditioner();
+  report.device = device.name();
+  report.setup_seconds = watch.seconds(device);
+}
+
+Solver::Solver(Solver&&) noexcept = default;
+Solver& Solver::operator=(Solver&&) noexcept = default;
+Solver::~Solver() = default;
+
+Solver::State& Solver::state() const {
+  if (!state_) fail("this solver was moved from");
+  return *state_;
+}
+
+Report Solver::solve_into(ConstView b, View x, std::optional<ConstView> x0) {
+  State& self = state();
+  check_block(b, "b", b, self.dtype);
+  if (b.rows != rows()) fail("b has ", b.rows, " rows but the matrix has ", rows());
+  if (x0) check_block(*x0, "x0", b, self.dtype);
+  check_output(x, "x");
+  if (x.dtype != self.dtype) {
+    fail<TypeError>("x is ", name_of(x.dtype), " but the matrix is ", name_of(self.dtype));
+  }
+  check_block(x, "x", b, self.dtype);
+
+  const auto lock = self.enter();
+  const Stopwatch watch;
+  self.solving = true;
+  const std::unique_ptr<bool, void (*)(bool*)> reset(&self.solving, [](bool* on) { *on = false; });
+  summarize(self.report, self.engine.solve(b, x, x0), self.dtype);
+  self.report.solve_seconds = watch.seconds(device());
+  if (!self.report.converged) {
+    Dense best = Dense::empty(x.rows, x.cols, x.dtype, b.device);
+    copy_unchecked(x, best);
+    throw ConvergenceError(self.report, std::move(best));
+  }
+  return self.report;
+}
+
+Vector Solver::solve(const Vector& b) {
+  Vector x = Vector::empty(b.size(), dtype(), b.device());
+  solve_into(b, x);
+  return x;
+}
+
+Vector Solver::solve(const Vector& b, const Vector& x0) {
+  Vector x = Vector::empty(b.size(), dtype(), b.device());
+  solve_into(b, x, x0.view());
+  return x;
+}
+
+Dense Solver::solve(const Dense& b) {
+  Dense x = Dense::empty(b.rows(), b.cols(), dtype(), b.device(), b.layout());
+  solve_into(b, x);
+  return x;
+}
+
+Dense Solver::solve(const Dense& b, const Dense& x0) {
+  Dense x = Dense::empty(b.rows(), b.cols(), dtype(), b.device(), b.layout());
+  solve_into(b, x, x0.view());
+  return x;
+}
+
+void Solver::update(ConstView values) {
+  State& self = state();
+  self.assembly.check(values, self.dtype);
+  self.update([&](View stored) { self.assembly.apply(values, stored); });
+}
+
+void Solver::update(const Csr& a) {
+  State& self = state();
+  check_convertible(a.dtype(), self.dtype, "the new matrix");
+  if (!same_pattern(*self.pattern, *matrix_of(a).pattern)) {
+    fail("the new matrix (", shape_text(a.rows(), a.cols()), ", ", a.nnz(),
+         " entries) has another pattern than the solver's (", shape_text(rows(), rows()), ", ",
+         self.pattern->nnz, " entries); make a new solver for it");
+  }
+  self.update([&](View stored) { copy_unchecked(a.values(), stored); });
+}
+
+Report Solver::report() const {
+  const std::lock_guard lock(state().mutex);
+  return state().report;
+}
+
+Index Solver::rows() const { return state().pattern->rows; }
+Dtype Solver::dtype() const { return state().dtype; }
+Device Solver::device() const { return state().pattern->device; }
+
+Vector solve(const Csr& a, const Vector& b, const SolverOptions& options) {
+  return Solver(a, options).solve(b);
+}
+
+}  // namespace sparsa

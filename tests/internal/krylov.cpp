@@ -1,0 +1,94 @@
+// The seams of the solver: the reduction hook, operators that are not diagonal, and steady memory.
+#include "matrix/sparse_data.hpp"
+#include "precond/jacobi.hpp"
+#include "solve/engine.hpp"
+#include "support/reference.hpp"
+
+using namespace sparsa;
+using namespace sparsa::detail;
+using namespace support;
+
+namespace {
+
+/// Jacobi, without saying that it is diagonal.
+class Opaque final : public Operator {
+ public:
+  Opaque(const Block& diagonal, bool recordable) : jacobi_(diagonal), recordable_(recordable) {}
+  void apply(ConstView x, View y) override { jacobi_.apply(x, y); }
+  bool recordable() const override { return recordable_; }
+
+ private:
+  Jacobi jacobi_;
+  bool recordable_;
+};
+
+}  // namespace
+
+TEST_CASE("every reduction of a solve passes through the hook") {
+  on_each_device([](Device device) {
+    // Doubling each sum is what two ranks with the same rows would see, and changes no ratio.
+    Index calls = 0;
+    Reducer twins{[&](double* totals, int columns, int count, int sums) {
+                    ++calls;
+                    scal(2, {totals, Dtype::float64, device, columns, sums, count, 1});
+                  },
+                  Buffer::of<double>(device, 8 * kernels::max_columns)};
+    const Model model = random_definite(700, Dtype::float64, 1);
+    const Matrix a = matrix_of(model.csr(Dtype::float64, device));
+    const Dense b = make_dense(700, 3, random_values(2100, Dtype::float64, 2));
+    Dense alone(700, 3);
+    Dense together(700, 3);
+    const auto expected = Engine(a, {}).solve(b, alone, std::nullopt);
+    const auto results = Engine(a, {}, twins).solve(b, together, std::nullopt);
+    Index iterations = 0;
+    for (int c = 0; c < 3; ++c) {
+      CHECK(results[c].converged);
+      CHECK(results[c].iterations == expected[c].iterations);
+      iterations = std::max(iterations, results[c].iterations);
+    }
+    CHECK(calls == 2 * iterations + 4);
+    CHECK_CLOSE(together, values_of(alone), 1e-12);
+  });
+}
+
+TEST_CASE("CG takes any operator as its preconditioner, recorded or not") {
+  on_each_device_and_dtype([](Device device, Dtype dtype) {
+    const Model model = random_definite(500, dtype, 3);
+    const Matrix matrix = matrix_of(model.csr(dtype, device));
+    const Values b = random_values(500, dtype, 4);
+    MatrixOperator a{SpmvPlan(matrix)};
+    Inspection inspection(device, dtype, 500);
+    inspection.run(matrix);
+    for (const bool recordable : {true, false}) {
+      Opaque preconditioner(inspection.diagonal, recordable);
+      Vector r = make_vector(b, dtype, device);
+      Vector x(500, dtype, device);
+      const Reducer local;
+      const double norm = reference::norm(b);
+      std::vector<ColumnRun> runs{{kernels::Stop::running, 0, 200, norm, 1e-5 * norm, {}}};
+      Iteration({make_cg, a, &preconditioner, 1, local}, r, x).run(runs, [] { return true; });
+      CHECK(runs[0].stop == kernels::Stop::target);
+      CHECK(Reference(model).residual(b, values_of(x)) < 2e-5);
+    }
+  });
+}
+
+TEST_CASE("a steady step of update and solve allocates no array") {
+  on_each_device([](Device device) {
+    const Csr a = poisson(40).csr(Dtype::float64, device);
+    Solver solver(a, {.device = device.name()});
+    const Vector b = Vector::ones(a.rows(), Dtype::float64, device);
+    Vector x(a.rows(), Dtype::float64, device);
+    for (int step = 0; step < 2; ++step) {
+      solver.update(a.values());
+      solver.solve_into(b, x);
+    }
+    MemoryUse& use = memory_use(device);
+    const Index before = use.bytes;
+    use.peak = before;
+    solver.update(a.values());
+    solver.solve_into(b, x);
+    CHECK(use.bytes == before);
+    CHECK(use.peak - before < 100);
+  });
+}
