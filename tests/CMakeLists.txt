@@ -16,3 +16,7 @@ endfunction()
 
 sparsa_add_suite(sparsa_tests cpp sparsa)
 sparsa_add_suite(sparsa_internal_tests internal sparsa_objects)
+# It holds the core, which looks for the CUDA layer beside itself.
+set_target_properties(sparsa_internal_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                      ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+add_dependencies(sparsa_internal_tests sparsa)
