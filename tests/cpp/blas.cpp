@@ -189,14 +189,14 @@ TEST_CASE("dense operations refuse operands that do not match, and change nothin
     const Vector longer(4, Dtype::float64, device);
     const Vector single(3, Dtype::float32, device);
     Dense a(3, 5, Dtype::float64, device);
-    CHECK_ERROR(ValueError, axpy(1, longer, y), "axpy", "3", "4");
-    CHECK_ERROR(ValueError, dot(longer, y), "dot", "3", "4");
+    CHECK_ERROR(ValueError, axpy(1, longer, y), "x is 4", "y is 3");
+    CHECK_ERROR(ValueError, dot(longer, y), "x is 4", "y is 3");
     CHECK_ERROR(TypeError, axpy(1, single, y), "float32", "float64");
     CHECK_ERROR(TypeError, dot(single, y), "float32", "float64");
     CHECK_ERROR(Error, scal(1i, y), "alpha", "float64");
     CHECK_ERROR(ValueError, scal(2, slice(y, 0, 3, 0)), "stride");
-    CHECK_ERROR(ValueError, gemv(1, a, longer, 0, y), "gemv", "5", "4");
-    CHECK_ERROR(ValueError, gemm(1, a, a, 0, a), "gemm", "3", "5");
+    CHECK_ERROR(ValueError, gemv(1, a, longer, 0, y), "x ", "5", "4");
+    CHECK_ERROR(ValueError, gemm(1, a, a, 0, a), "inner", "3 x 5");
     CHECK_CLOSE(y, {1, 1, 1}, 0);
   });
   CHECK_ERROR(TypeError, nrm2(Indices{1, 2}), "int64");

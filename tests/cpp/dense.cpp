@@ -80,7 +80,7 @@ TEST_CASE("impossible dense objects are refused") {
   CHECK_ERROR(ValueError, Vector(-1), "-1");
   CHECK_ERROR(ValueError, Dense(2, -5), "-5");
   CHECK_ERROR(TypeError, Vector(2, Dtype::int32), "int32");
-  CHECK_ERROR(ValueError, Vector(Dense(3, 2)), "column", "2");
+  CHECK_ERROR(ValueError, Vector(Dense(3, 2)), "vector", "3 x 2");
   CHECK_ERROR(TypeError, Vector(2, Dtype::complex64).astype(Dtype::float64), "complex64");
   // The number of elements is 2^64, which wraps to zero.
   CHECK_ERROR(Error, Dense(Index{1} << 32, Index{1} << 32), "4294967296");

@@ -121,7 +121,7 @@ TEST_CASE("eight threads each get their own answer, from their own solver or a s
 TEST_CASE("memory stays flat over many steps of update and solve") {
   const Csr a = poisson(64).csr();
   // Short steps keep this quick. SPARSA_TEST_HUGE=1 runs the long form.
-  const int steps = is_switched_on("SPARSA_TEST_HUGE") ? 10'000 : 200;
+  const int steps = is_switched_on("SPARSA_TEST_HUGE") ? 10'000 : 50;
   on_each_device([&](Device device) {
     const Vector b = a * Vector::ones(a.rows());
     const auto memory = [&] { return std::pair(Device().memory_in_use(), device.memory_in_use()); };

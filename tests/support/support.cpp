@@ -78,9 +78,8 @@ bool is_switched_on(const char* variable) {
 
 std::optional<fs::path> data_folder(const std::string& name) {
   const char* chosen = std::getenv("SPARSA_TEST_DATA");
-  const fs::path root = chosen != nullptr && *chosen != '\0'
-                            ? fs::path(chosen)
-                            : fs::path(__FILE__).parent_path() / "../../../shared";
+  const fs::path root =
+      chosen != nullptr && *chosen != '\0' ? fs::path(chosen) : fs::current_path() / "../shared";
   fs::path folder = (root / name).lexically_normal();
   if (fs::is_directory(folder)) return folder;
   skip("for want of the folder " + folder.string() + ": set SPARSA_TEST_DATA to its parent");

@@ -30,8 +30,8 @@ void print_skips();
 /// Whether the environment variable is "1".
 bool is_switched_on(const char* variable);
 
-/// The subfolder `name` of $SPARSA_TEST_DATA, by default ../shared beside the checkout. Where it
-/// is absent the case counts as skipped.
+/// The subfolder `name` of $SPARSA_TEST_DATA, by default ../shared, since the suites run in the
+/// checkout. Where it is absent the case counts as skipped.
 std::optional<std::filesystem::path> data_folder(const std::string& name);
 
 /// The rows of a data folder's INDEX.tsv, each as a map from heading to field.
