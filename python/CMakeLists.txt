@@ -1,0 +1,29 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m pybind11 --cmakedir OUTPUT_VARIABLE pybind11_hint
+                OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(pybind11 2.12 CONFIG REQUIRED HINTS ${pybind11_hint})
+
+set(package ${PROJECT_BINARY_DIR}/python/sparsa)
+
+# NO_EXTRAS and OPT_SIZE: the binding only forwards calls, so it is built for a short compile.
+pybind11_add_module(sparsa_python NO_EXTRAS OPT_SIZE binding/exchange.cpp binding/module.cpp)
+target_link_libraries(sparsa_python PRIVATE sparsa::sparsa)
+set_target_properties(sparsa_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+
+# Copies, not links, so that the build folder can move to another machine.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/sparsa
+     sparsa/*.py sparsa/*.pyi sparsa/py.typed)
+set(copies)
+foreach(source IN LISTS sources)
+  set(original ${CMAKE_CURRENT_SOURCE_DIR}/sparsa/${source})
+  add_custom_command(OUTPUT ${package}/${source} DEPENDS ${original} VERBATIM
+                     COMMAND ${CMAKE_COMMAND} -E copy ${original} ${package}/${source})
+  list(APPEND copies ${package}/${source})
+endforeach()
+add_custom_target(sparsa_package ALL DEPENDS ${copies})
+add_dependencies(sparsa_package sparsa_python)
+
+if(SKBUILD)
+  set_target_properties(sparsa_python PROPERTIES INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+  install(TARGETS sparsa_python LIBRARY DESTINATION sparsa)
+endif()

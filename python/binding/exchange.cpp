@@ -1,0 +1,151 @@
+#include "exchange.hpp"
+
+#include <array>
+#include <sparsa/error.hpp>
+#include <string>
+
+#include "dlpack.hpp"
+
+namespace sparsa::python {
+namespace {
+
+using Pair = std::array<Index, 2>;
+
+dlpack::TypeCode code_of(Dtype dtype) {
+  if (is_integer(dtype)) return dlpack::integer;
+  return is_complex(dtype) ? dlpack::complex : dlpack::real;
+}
+
+std::optional<Dtype> dtype_in(const dlpack::Tensor& tensor) {
+  for (const Dtype dtype : {Dtype::float32, Dtype::float64, Dtype::complex64, Dtype::complex128,
+                            Dtype::int32, Dtype::int64}) {
+    if (tensor.code == code_of(dtype) && tensor.bits == 8 * size_of(dtype) && tensor.lanes == 1) {
+      return dtype;
+    }
+  }
+  return std::nullopt;
+}
+
+Device device_in(const dlpack::Tensor& tensor) {
+  switch (tensor.device_type) {
+    case dlpack::cpu:
+    case dlpack::cuda_host: return Device::cpu();
+    case dlpack::cuda:
+    case dlpack::cuda_managed: return Device::cuda(tensor.device_id);
+  }
+  throw ValueError("an array is on DLPack device type " + std::to_string(tensor.device_type) +
+                   ", which is neither the CPU nor a CUDA GPU");
+}
+
+std::optional<Array> borrow(PyObject* owner, View view, int ndim, bool writable) {
+  const auto address = reinterpret_cast<std::uintptr_t>(view.data);
+  if (view.size() > 0 && address % size_of(view.dtype) != 0) return std::nullopt;
+  // Producers put any stride on an axis that is never stepped along.
+  if (view.rows <= 1 || view.cols == 0) view.row_stride = view.cols > 0 ? view.cols : 1;
+  if (view.cols <= 1 || view.rows == 0) view.col_stride = 1;
+  const bool broadcast = view.row_stride == 0 || view.col_stride == 0;
+  Py_INCREF(owner);
+  std::shared_ptr<void> held(owner, [](PyObject* object) { Py_DECREF(object); });
+  return Array{view, ndim, writable && !broadcast, std::move(held)};
+}
+
+std::optional<Array> borrow_tensor(PyObject* capsule, const dlpack::Tensor& tensor, bool writable) {
+  const Device device = device_in(tensor);
+  const std::optional<Dtype> dtype = dtype_in(tensor);
+  if (!dtype) return std::nullopt;
+  Pair shape{1, 1};
+  for (int axis = 0; axis < tensor.ndim && axis < 2; ++axis) shape[axis] = tensor.shape[axis];
+  Pair strides{shape[1], 1};
+  for (int axis = 0; tensor.strides != nullptr && axis < tensor.ndim && axis < 2; ++axis) {
+    // By way of bytes, which restores a negative stride that its producer divided as unsigned.
+    const std::uint64_t bytes = static_cast<std::uint64_t>(tensor.strides[axis]) * size_of(*dtype);
+    strides[axis] = static_cast<Index>(bytes) / size_of(*dtype);
+  }
+  void* data = static_cast<char*>(tensor.data) + tensor.byte_offset;
+  // The capsule is held rather than consumed, so its own destructor calls the producer's deleter.
+  return borrow(capsule, {data, *dtype, device, shape[0], shape[1], strides[0], strides[1]},
+                tensor.ndim, writable);
+}
+
+template <class Managed>
+Managed* contents(PyObject* capsule) {
+  if (PyCapsule_IsValid(capsule, Managed::capsule_name) == 0) return nullptr;
+  return static_cast<Managed*>(PyCapsule_GetPointer(capsule, Managed::capsule_name));
+}
+
+/// Holds no Python object, so a consumer may end it on any thread, even after Python has ended.
+template <class Managed>
+struct Loan {
+  Managed managed;
+  Pair shape;
+  Pair strides;
+  std::shared_ptr<void> memory;
+};
+
+template <class Managed>
+PyObject* lend(const Array& array, Managed header) {
+  const View& view = array.view;
+  auto* loan = new Loan<Managed>{
+      header, {view.rows, view.cols}, {view.row_stride, view.col_stride}, array.owner};
+  loan->managed.tensor = {.data = view.data,
+                          .device_type = view.device.is_cpu() ? dlpack::cpu : dlpack::cuda,
+                          .device_id = view.device.is_cpu() ? 0 : view.device.index(),
+                          .ndim = array.ndim,
+                          .code = code_of(view.dtype),
+                          .bits = static_cast<std::uint8_t>(8 * size_of(view.dtype)),
+                          .lanes = 1,
+                          .shape = loan->shape.data(),
+                          .strides = loan->strides.data(),
+                          .byte_offset = 0};
+  loan->managed.context = loan;
+  loan->managed.deleter = [](Managed* self) { delete static_cast<Loan<Managed>*>(self->context); };
+  PyObject* capsule = PyCapsule_New(&loan->managed, Managed::capsule_name, [](PyObject* self) {
+    // A consumer renames the capsule when it takes over.
+    if (auto* unused = contents<Managed>(self)) unused->deleter(unused);
+  });
+  if (capsule == nullptr) delete loan;
+  return capsule;
+}
+
+}  // namespace
+
+std::optional<Array> borrow_buffer(PyObject* memoryview, Dtype dtype) {
+  if (!PyMemoryView_Check(memoryview)) throw TypeError("expected a memoryview");
+  const Py_buffer& buffer = *PyMemoryView_GET_BUFFER(memoryview);
+  if (buffer.itemsize != size_of(dtype)) return std::nullopt;
+  Pair shape{1, 1};
+  Pair strides{1, 1};
+  for (int axis = 0; axis < buffer.ndim && axis < 2; ++axis) {
+    if (buffer.strides[axis] % buffer.itemsize != 0) return std::nullopt;
+    shape[axis] = buffer.shape[axis];
+    strides[axis] = buffer.strides[axis] / buffer.itemsize;
+  }
+  return borrow(memoryview,
+                {buffer.buf, dtype, Device::cpu(), shape[0], shape[1], strides[0], strides[1]},
+                buffer.ndim, buffer.readonly == 0);
+}
+
+std::optional<Array> borrow_dlpack(PyObject* capsule) {
+  if (const auto* managed = contents<dlpack::Versioned>(capsule)) {
+    if (managed->major != 1) {
+      throw TypeError("an array came as DLPack " + std::to_string(managed->major) + ", not 1");
+    }
+    // Writing to the producer's private copy would lose the result.
+    const bool writable = (managed->flags & (dlpack::read_only | dlpack::copied)) == 0;
+    return borrow_tensor(capsule, managed->tensor, writable);
+  }
+  if (const auto* managed = contents<dlpack::Unversioned>(capsule)) {
+    return borrow_tensor(capsule, managed->tensor, true);
+  }
+  throw TypeError("an array's __dlpack__ did not return an unused DLPack capsule");
+}
+
+PyObject* lend_dlpack(const Array& array, bool versioned, bool copied) {
+  if (!versioned) return lend(array, dlpack::Unversioned{});
+  dlpack::Versioned header{};
+  header.major = 1;
+  if (copied) header.flags = dlpack::copied;
+  return lend(array, header);
+}
+
+}  // namespace sparsa::python

@@ -1,0 +1,81 @@
+// The GIL, signals and exceptions.
+#pragma once
+
+#include <pybind11/pybind11.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstring>
+#include <sparsa/solver.hpp>
+
+namespace sparsa::python {
+
+/// Lets other Python threads run during its life.
+class ReleasedGil {
+ public:
+  ReleasedGil() : state_(PyEval_SaveThread()) {}
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+  ~ReleasedGil() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      // An exiting Python before 3.14 unwinds a daemon thread from here, which would abort the
+      // process. Wait for its end instead, as later versions do.
+      for (;;) pause();
+    }
+  }
+
+ private:
+  PyThreadState* state_;
+};
+
+/// Whether this thread's solve looks for signals, which Python handles on its main thread only.
+inline thread_local bool watches_signals = false;
+
+/// A SolverOptions::progress that throws what a signal's handler raises. It takes the GIL seldom,
+/// since that can mean waiting for another thread.
+inline bool check_signals(const Progress& /*progress*/) {
+  using Clock = std::chrono::steady_clock;
+  static Clock::time_point next_check;
+  if (!watches_signals || Clock::now() < next_check) return true;
+  const pybind11::gil_scoped_acquire gil;
+  if (PyErr_CheckSignals() != 0) throw pybind11::error_already_set();
+  next_check = Clock::now() + std::chrono::milliseconds(50);
+  return true;
+}
+
+/// A message may quote a file's name or content, which need not be UTF-8.
+inline pybind11::object message_of(const Error& error) {
+  const char* text = error.what();
+  PyObject* message =
+      PyUnicode_DecodeUTF8(text, static_cast<Py_ssize_t>(std::strlen(text)), "backslashreplace");
+  if (message == nullptr) throw pybind11::error_already_set();
+  return pybind11::reinterpret_steal<pybind11::object>(message);
+}
+
+inline void define_errors(pybind11::module_& module) {
+  static PyObject* const device_error = PyErr_NewExceptionWithDoc(
+      "sparsa.DeviceError", "A GPU that was asked for is not there, or a call to it failed.",
+      PyExc_RuntimeError, nullptr);
+  module.attr("DeviceError") = pybind11::handle(device_error);
+  pybind11::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(std::move(thrown));
+    } catch (const ValueError& error) {
+      PyErr_SetObject(PyExc_ValueError, message_of(error).ptr());
+    } catch (const TypeError& error) {
+      PyErr_SetObject(PyExc_TypeError, message_of(error).ptr());
+    } catch (const MemoryError& error) {
+      PyErr_SetObject(PyExc_MemoryError, message_of(error).ptr());
+    } catch (const DeviceError& error) {
+      PyErr_SetObject(device_error, message_of(error).ptr());
+    } catch (const FileError& error) {
+      // OSError's constructor picks the subclass from the number.
+      const auto raised = pybind11::handle(PyExc_OSError)(error.error_number(), message_of(error));
+      PyErr_SetObject(pybind11::type::handle_of(raised).ptr(), raised.ptr());
+    }
+  });
+}
+
+}  // namespace sparsa::python

@@ -1,0 +1,271 @@
+// sparsa._core: the public C++ interface, call for call. Enumerations cross as their numbers, and
+// a device as its index. Checking and converting arguments is the package's job.
+#include <pybind11/complex.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <sparsa/sparsa.hpp>
+
+#include "exchange.hpp"
+#include "interpreter.hpp"
+
+namespace sparsa::python {
+namespace {
+
+namespace py = pybind11;
+using NoGil = py::call_guard<ReleasedGil>;
+
+Device device_at(int index) { return index < 0 ? Device::cpu() : Device::cuda(index); }
+
+Array own(Dense dense, int ndim) {
+  auto owner = std::make_shared<Dense>(std::move(dense));
+  return {owner->view(), ndim, true, owner};
+}
+
+template <class Matrix, ConstView (Matrix::*stored)() const>
+Array stored_array(const Matrix& matrix) {
+  const ConstView view = (matrix.*stored)();
+  const View unwritten(const_cast<void*>(view.data), view.dtype, view.device, view.rows);
+  return {unwritten, 1, false, std::make_shared<Matrix>(matrix)};
+}
+
+/// The real (0) or imaginary (1) parts of a complex array.
+Array part_of(Array array, int part) {
+  View& view = array.view;
+  view.dtype = view.dtype == Dtype::complex64 ? Dtype::float32 : Dtype::float64;
+  if (view.size() > 0) view.data = static_cast<char*>(view.data) + part * size_of(view.dtype);
+  view.row_stride *= 2;
+  view.col_stride *= 2;
+  return array;
+}
+
+void define_devices(py::module_& m) {
+  m.def(
+      "device_index", [](const std::string& name) { return Device(name).index(); }, NoGil());
+  m.def(
+      "devices",
+      [] {
+        std::vector<std::string> names;
+        for (const Device device : devices()) names.push_back(device.name());
+        return names;
+      },
+      NoGil());
+  m.def("why_no_gpu", &why_no_gpu, NoGil());
+  m.def(
+      "description", [](int device) { return device_at(device).description(); }, NoGil());
+  m.def(
+      "synchronize", [](int device) { device_at(device).synchronize(); }, NoGil());
+  m.def("memory_in_use", [](int device) { return device_at(device).memory_in_use(); });
+  m.def("signal_stream", [](int device, std::uintptr_t stream) {
+    device_at(device).signal_stream(reinterpret_cast<void*>(stream));
+  });
+}
+
+void define_arrays(py::module_& m) {
+  py::class_<Array>(m, "Array")
+      .def_readonly("ndim", &Array::ndim)
+      .def_readonly("writable", &Array::writable)
+      .def_property_readonly("shape",
+                             [](const Array& a) -> py::tuple {
+                               if (a.ndim == 1) return py::make_tuple(a.view.rows);
+                               return py::make_tuple(a.view.rows, a.view.cols);
+                             })
+      .def_property_readonly("dtype", [](const Array& a) { return static_cast<int>(a.view.dtype); })
+      .def_property_readonly("device", [](const Array& a) { return a.view.device.index(); })
+      .def_property_readonly(
+          "address", [](const Array& a) { return reinterpret_cast<std::uintptr_t>(a.view.data); })
+      .def("part", &part_of)
+      .def("columns",
+           [](const Array& a, Index first, Index count) {
+             return Array{a.view.columns(first, count), 2, a.writable, a.owner};
+           })
+      .def("lend", [](const Array& a, bool versioned, bool copied) {
+        PyObject* capsule = lend_dlpack(a, versioned, copied);
+        if (capsule == nullptr) throw py::error_already_set();
+        return py::reinterpret_steal<py::object>(capsule);
+      });
+  m.def("borrow_buffer",
+        [](py::handle memory, int dtype) { return borrow_buffer(memory.ptr(), Dtype(dtype)); });
+  m.def("borrow_dlpack", [](py::handle capsule) { return borrow_dlpack(capsule.ptr()); });
+  m.def(
+      "allocate",
+      [](Index rows, Index cols, int ndim, int dtype, int device, bool cleared) {
+        const Device where = device_at(device);
+        return own(cleared ? Dense(rows, cols, Dtype(dtype), where)
+                           : Dense::empty(rows, cols, Dtype(dtype), where),
+                   ndim);
+      },
+      NoGil());
+  m.def(
+      "copy", [](const Array& from, const Array& to) { copy(from.view, to.view); }, NoGil());
+}
+
+void define_blas(py::module_& m) {
+  m.def(
+      "axpy", [](Scalar alpha, const Array& x, const Array& y) { axpy(alpha, x.view, y.view); },
+      NoGil());
+  m.def(
+      "scal", [](Scalar alpha, const Array& x) { scal(alpha, x.view); }, NoGil());
+  m.def(
+      "dot", [](const Array& x, const Array& y) { return dot(x.view, y.view); }, NoGil());
+  m.def(
+      "nrm2", [](const Array& x) { return nrm2(x.view); }, NoGil());
+  m.def(
+      "gemv",
+      [](Scalar alpha, const Array& a, const Array& x, Scalar beta, const Array& y, int op) {
+        gemv(alpha, a.view, x.view, beta, y.view, Op(op));
+      },
+      NoGil());
+  m.def(
+      "gemm",
+      [](Scalar alpha, const Array& a, const Array& b, Scalar beta, const Array& c, int op_a,
+         int op_b) { gemm(alpha, a.view, b.view, beta, c.view, Op(op_a), Op(op_b)); },
+      NoGil());
+}
+
+/// What Csr and Coo share.
+template <class Matrix>
+py::class_<Matrix> define_matrix(py::module_& m, const char* name) {
+  return py::class_<Matrix>(m, name)
+      .def_static(
+          "from_arrays",
+          [](Index rows, Index cols, const Array& values, const Array& first, const Array& second) {
+            return Matrix(rows, cols, values.view, first.view, second.view);
+          },
+          NoGil())
+      .def_property_readonly("shape", [](const Matrix& a) { return std::pair(a.rows(), a.cols()); })
+      .def_property_readonly("nnz", &Matrix::nnz)
+      .def_property_readonly("dtype", [](const Matrix& a) { return static_cast<int>(a.dtype()); })
+      .def_property_readonly("device", [](const Matrix& a) { return a.device().index(); })
+      .def("values", &stored_array<Matrix, &Matrix::values>)
+      .def(
+          "to", [](const Matrix& a, int device) { return a.to(device_at(device)); }, NoGil())
+      .def(
+          "astype", [](const Matrix& a, int dtype) { return a.astype(Dtype(dtype)); }, NoGil())
+      .def(
+          "spmv",
+          [](const Matrix& a, Scalar alpha, const Array& x, Scalar beta, const Array& y, int op,
+             int algorithm) {
+            spmv(alpha, a, x.view, beta, y.view, {Op(op), Algorithm(algorithm)});
+          },
+          NoGil())
+      .def(
+          "write", [](const Matrix& a, const std::string& path) { write(path, a); }, NoGil());
+}
+
+void define_sparse(py::module_& m) {
+  auto coo = define_matrix<Coo>(m, "Coo");
+  auto csr = define_matrix<Csr>(m, "Csr");
+  coo.def("row_indices", &stored_array<Coo, &Coo::row_indices>)
+      .def("col_indices", &stored_array<Coo, &Coo::col_indices>)
+      .def(
+          "to_csr", [](const Coo& a) { return Csr(a); }, NoGil());
+  csr.def("columns", &stored_array<Csr, &Csr::columns>)
+      .def("offsets", &stored_array<Csr, &Csr::offsets>)
+      .def_static(
+          "from_dense", [](const Array& dense) { return Csr::from_dense(dense.view); }, NoGil())
+      .def(
+          "to_coo", [](const Csr& a) { return Coo(a); }, NoGil())
+      .def(
+          "to_dense", [](const Csr& a) { return own(a.to_dense(), 2); }, NoGil())
+      .def(
+          "with_values", [](const Csr& a, const Array& v) { return a.with_values(v.view); },
+          NoGil())
+      .def("transpose", &Csr::transpose, NoGil())
+      .def("adjoint", &Csr::adjoint, NoGil())
+      .def(
+          "prepare_spmv",
+          [](const Csr& a, int algorithm) {
+            const SpmvPlanInfo plan = prepare_spmv(a, {Op::none, Algorithm(algorithm)});
+            return std::pair(plan.route, plan.bytes);
+          },
+          NoGil());
+}
+
+void define_files(py::module_& m) {
+  m.def(
+      "read",
+      [](const std::string& path) -> std::variant<Csr, Array> {
+        auto matrix = read_any(path);
+        if (auto* dense = std::get_if<Dense>(&matrix)) return own(std::move(*dense), 2);
+        return std::get<Csr>(matrix);
+      },
+      NoGil());
+  m.def(
+      "write", [](const std::string& path, const Array& dense) { write(path, dense.view); },
+      NoGil());
+}
+
+py::dict fields_of(const Outcome& outcome) {
+  py::dict fields;
+  fields["converged"] = outcome.converged;
+  fields["reason"] = outcome.reason;
+  fields["iterations"] = outcome.iterations;
+  fields["residual"] = outcome.residual;
+  return fields;
+}
+
+py::dict report_fields(const Report& report) {
+  py::dict fields = fields_of(report);
+  fields["message"] = report.message;
+  fields["method"] = report.method;
+  fields["preconditioner"] = report.preconditioner;
+  fields["device"] = report.device;
+  fields["setup_seconds"] = report.setup_seconds;
+  fields["solve_seconds"] = report.solve_seconds;
+  fields["history"] = report.history;
+  py::list columns;
+  for (const Outcome& column : report.columns) columns.append(fields_of(column));
+  fields["columns"] = columns;
+  return fields;
+}
+
+Solver make_solver(const Csr& a, const std::vector<std::pair<std::string, std::string>>& settings) {
+  SolverOptions options;
+  for (const auto& [name, value] : settings) options.set(name, value);
+  options.progress = check_signals;
+  return Solver(a, options);
+}
+
+/// After a failure x holds the best iterate, and the package raises with it.
+Report solve_into(Solver& solver, const Array& b, const Array& x, const Array* x0,
+                  bool on_main_thread) {
+  watches_signals = on_main_thread;
+  try {
+    return solver.solve_into(b.view, x.view,
+                             x0 != nullptr ? std::optional<ConstView>(x0->view) : std::nullopt);
+  } catch (const ConvergenceError& error) {
+    return error.report();
+  }
+}
+
+// A solve takes the GIL while it holds the solver's lock, so no call may wait for that lock with
+// the GIL held.
+void define_solver(py::module_& m) {
+  py::class_<Report>(m, "Report").def("fields", &report_fields);
+  py::class_<Solver>(m, "Solver")
+      .def_static("make", &make_solver, NoGil())
+      .def("solve_into", &solve_into, NoGil())
+      .def(
+          "update_values", [](Solver& s, const Array& values) { s.update(values.view); }, NoGil())
+      .def(
+          "update_matrix", [](Solver& s, const Csr& a) { s.update(a); }, NoGil())
+      .def("report", &Solver::report, NoGil())
+      .def(
+          "device", [](const Solver& s) { return s.device().index(); }, NoGil());
+}
+
+}  // namespace
+}  // namespace sparsa::python
+
+PYBIND11_MODULE(_core, m) {
+  using namespace sparsa::python;
+  m.attr("version") = sparsa::version();
+  define_errors(m);
+  define_devices(m);
+  define_arrays(m);
+  define_blas(m);
+  define_sparse(m);
+  define_files(m);
+  define_solver(m);
+}

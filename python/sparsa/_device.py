@@ -1,0 +1,25 @@
+"""Devices: names for users, indices for the binding."""
+
+from . import _core
+
+CPU = -1
+
+
+def devices() -> list[str]:
+    """Return "cpu", then "cuda:N" for each usable GPU."""
+    return _core.devices()
+
+
+def why_no_gpu() -> str:
+    """Return why `devices()` lists no GPU, or "" if it lists one."""
+    return _core.why_no_gpu()
+
+
+def device_index(name: object) -> int:
+    if not isinstance(name, str):
+        raise TypeError(f'device must be a name such as "cpu" or "cuda:0", not {name!r}')
+    return _core.device_index(name.encode(errors="backslashreplace").decode())
+
+
+def device_name(index: int) -> str:
+    return "cpu" if index == CPU else f"cuda:{index}"

@@ -1,0 +1,114 @@
+"""Where a call writes: a new array of the caller's kind, or one that the caller gave."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._dense import Dense, Vector
+from ._device import CPU
+from ._memory import OwnedArray, allocate, convert, to_numpy
+from ._operand import Operand, Operands, common_device, library_of
+from ._types import COMPLEX64, DTYPES, Dtype, coefficient, promote
+
+
+def empty_like(operands: Operands, like: Operand, shape: tuple[int, ...], dtype: Dtype) -> Operand:
+    """New memory where `like` lives. `deliver` makes it an array of like's library."""
+    source, device = like.source, like.array.device
+    fresh: Any
+    if isinstance(source, np.ndarray) or not hasattr(source, "__dlpack__"):
+        fresh = np.empty(shape, dtype)
+    elif device != CPU and library_of(source) == "cupy":
+        # From CuPy's own pool, which knows on what stream the memory may be reused.
+        with source.device:
+            fresh = sys.modules["cupy"].empty(shape, dtype)
+    else:
+        fresh = (Vector if len(shape) == 1 else Dense)._adopt(allocate(shape, dtype, device))
+    return operands.take(fresh, "the result", len(shape))
+
+
+def deliver(result: Operand, like: Operand) -> Any:
+    """The filled result of `empty_like`, for the caller."""
+    if not isinstance(result.source, OwnedArray) or isinstance(like.source, OwnedArray):
+        return result.source
+    if hasattr(like.source, "__array_namespace__"):
+        library = like.source.__array_namespace__()
+    else:
+        library = sys.modules.get(library_of(like.source))
+    return library.from_dlpack(result.source) if hasattr(library, "from_dlpack") else result.source
+
+
+def take_output(operands: Operands, source: Any, name: str, *ndims: int) -> Operand:
+    output = operands.take(source, name, *ndims)
+    if not isinstance(source, np.ndarray) and not hasattr(source, "__dlpack__"):
+        try:
+            memoryview(source)
+        except TypeError:
+            raise TypeError(
+                f"{name} is written to, so it must be an array, not {type(source).__name__}"
+            ) from None
+    converted_on_gpu = output.original is None and output.dtype != DTYPES[output.array.dtype]
+    if output.dtype.kind not in "fc" or converted_on_gpu:
+        raise TypeError(f"{name} is written to, so it cannot be of type {output.dtype}")
+    if not (output.array.writable if output.original is None else output.original.flags.writeable):
+        raise ValueError(f"{name} is written to, but it is read-only")
+    return output
+
+
+class Accumulation:
+    """The common part of every call of the form `output = alpha f(inputs) + beta output`.
+
+    It settles the type and device of the arithmetic. The call writes to `target`, which is the
+    output's own memory unless its type or device differ, and then returns `finish()`.
+    """
+
+    __slots__ = ("_like", "_output", "alpha", "beta", "device", "dtype", "target")
+
+    def __init__(
+        self,
+        operands: Operands,
+        inputs: tuple[Operand, ...],
+        output: Operand | None,
+        shape: tuple[int, ...],
+        alpha: complex,
+        beta: complex,
+        matrix: _core.Csr | _core.Coo | None = None,
+    ) -> None:
+        self.alpha, self.beta = coefficient(alpha, "alpha"), coefficient(beta, "beta")
+        dense = inputs if output is None else (*inputs, output)
+        dtypes = [operand.dtype for operand in dense]
+        if matrix is not None:
+            dtypes.append(DTYPES[matrix.dtype])
+        self.dtype = promote(*dtypes)
+        if self.alpha.imag or self.beta.imag:
+            self.dtype = promote(self.dtype, COMPLEX64)
+        self.device = common_device(*dense, first=CPU if matrix is None else matrix.device)
+
+        self._like = inputs[-1] if output is None else None
+        if output is None:
+            if self.beta:
+                raise ValueError("beta must be 0 when no output array is given")
+            output = empty_like(operands, inputs[-1], shape, self.dtype)
+        output.require_shape(shape)
+        if self.dtype.kind == "c" and output.dtype.kind != "c":
+            raise TypeError(f"the result is complex, but {output.name} is {output.dtype}")
+        self._output = output
+        fits = DTYPES[output.array.dtype] == self.dtype and output.array.device == self.device
+        if fits or self.beta:
+            self.target = self.input(output)
+        else:
+            self.target = allocate(shape, self.dtype, self.device)
+
+    def input(self, operand: Operand) -> _core.Array:
+        return convert(operand.array, self.dtype, self.device)
+
+    def finish(self) -> Any:
+        output = self._output
+        if output.original is not None:
+            output.original[...] = to_numpy(self.target)
+        elif self.target is not output.array:
+            _core.copy(self.target, output.array)
+        return output.source if self._like is None else deliver(output, self._like)

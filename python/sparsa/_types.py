@@ -1,0 +1,80 @@
+"""Element types, and the checks of small arguments."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from typing import Any
+
+import numpy as np
+
+Dtype = np.dtype[Any]
+
+# Each is in the order of its C++ enumeration.
+DTYPES: tuple[Dtype, ...] = tuple(
+    np.dtype(name) for name in ("float32", "float64", "complex64", "complex128", "int32", "int64")
+)
+OPS = ("none", "transpose", "adjoint")
+ALGORITHMS = ("auto", "vendor")
+
+CODES = {dtype: code for code, dtype in enumerate(DTYPES)}
+SCALARS = DTYPES[:4]
+FLOAT32, FLOAT64, COMPLEX64, _, INT32, INT64 = DTYPES
+
+
+@functools.cache
+def promote(*dtypes: Dtype) -> Dtype:
+    """NumPy's common type, widened to one of the four scalar types."""
+    common = np.result_type(*dtypes)
+    return FLOAT64 if common.kind in "biu" else np.promote_types(common, FLOAT32)
+
+
+def storage_type(dtype: Dtype, name: str) -> Dtype:
+    """The type of the binding's that holds the numbers of `dtype`."""
+    if dtype.kind in "biu":
+        # An integer past 2^63 can only be a value, and values are computed in floating point.
+        return FLOAT64 if (dtype.kind, dtype.itemsize) == ("u", 8) else INT64
+    if dtype.kind in "fc" and promote(dtype) in SCALARS:
+        return promote(dtype)
+    raise TypeError(f"{name} must hold numbers of at most double precision, not {dtype}")
+
+
+def scalar_type(dtype: Any) -> Dtype:
+    """A `dtype` argument, checked."""
+    checked: Dtype = np.dtype(dtype)
+    if checked not in SCALARS:
+        raise TypeError(f"dtype must be float32, float64, complex64 or complex128, not {checked}")
+    return checked
+
+
+def coefficient(value: Any, name: str) -> complex:
+    if not isinstance(value, str | bytes):
+        try:
+            return complex(value)
+        except TypeError:
+            pass
+    raise TypeError(f"{name} must be a number, not {type(value).__name__}")
+
+
+def choice(value: str, choices: tuple[str, ...], name: str) -> int:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return choices.index(value)
+
+
+def extent(value: Any, name: str) -> int:
+    try:
+        size = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {value!r}") from None
+    if not 0 <= size < 2**63:
+        raise ValueError(f"{name} must be at least 0 and under 2^63, not {size}")
+    return size
+
+
+def matrix_shape(shape: Any) -> tuple[int, int]:
+    try:
+        rows, cols = shape
+    except (TypeError, ValueError):
+        raise TypeError(f"shape must be a pair (rows, columns), not {shape!r}") from None
+    return extent(rows, "the number of rows"), extent(cols, "the number of columns")
