@@ -1,0 +1,83 @@
+"""The `sparsa` command.
+
+Each command is a module whose docstring is its help, with `add_arguments`, `run`, which returns
+the result as a dictionary, and `describe`, which turns that into text.
+"""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from .. import DeviceError, __version__
+from . import bench, devices, info, solve
+from .output import as_json
+
+COMMANDS = {"solve": solve, "info": info, "devices": devices, "bench": bench}
+DONE, NOT_CONVERGED, BAD_INPUT = 0, 1, 2
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.print_usage(sys.stderr)
+        raise ValueError(message)
+
+
+def _parser() -> argparse.ArgumentParser:
+    # Without abbreviations, a new flag cannot break a script.
+    parser = _Parser(
+        prog="sparsa",
+        description="Sparse linear algebra on GPUs and CPUs.",
+        epilog="Exit status: 0 done, 1 not converged, 2 bad input.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"sparsa {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        command = commands.add_parser(
+            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
+        )
+        module.add_arguments(command)
+        command.add_argument("--json", action="store_true", help="print one JSON object")
+    return parser
+
+
+def _run(words: Sequence[str]) -> tuple[str | None, int]:
+    """What to print, and the exit status."""
+    try:
+        arguments = _parser().parse_args(words)
+        command = COMMANDS[arguments.command]
+        result = command.run(arguments)
+    except (ValueError, TypeError, OSError, MemoryError, ImportError, DeviceError) as error:
+        message = str(error) or type(error).__name__
+        if isinstance(error, OSError) and error.filename is None:
+            message = error.strerror or message
+        print(f"sparsa: {message}", file=sys.stderr)
+        return as_json({"error": message}) if "--json" in words else None, BAD_INPUT
+    text = as_json(result) if arguments.json else command.describe(result)
+    return text, DONE if result.get("converged", True) else NOT_CONVERGED
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may be any bytes
+    try:
+        text, status = _run(sys.argv[1:] if argv is None else argv)
+        if text is not None:
+            print(text, flush=True)
+    except KeyboardInterrupt:
+        print("sparsa: interrupted", file=sys.stderr)
+        return 128 + signal.SIGINT
+    except OSError as error:
+        # Python would fail again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return 128 + signal.SIGPIPE
+        print(f"sparsa: cannot write the output: {error.strerror}", file=sys.stderr)
+        return BAD_INPUT
+    return status
