@@ -1,0 +1,42 @@
+import os
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+import sparsa
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+# Each test names its device, or tests what "auto" does by default.
+os.environ.pop("SPARSA_DEVICE", None)
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    if reason := sparsa.why_no_gpu():
+        pytest.skip(f"no GPU: {reason}")
+    return "cuda:0"
+
+
+@pytest.fixture(scope="session", params=["cpu", "cuda"])
+def device(request):
+    return "cpu" if request.param == "cpu" else request.getfixturevalue("gpu")
+
+
+@pytest.fixture(scope="session", params=["float32", "float64", "complex64", "complex128"])
+def dtype(request):
+    return np.dtype(request.param)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)

@@ -1,0 +1,106 @@
+"""Matrices, comparisons and child processes that the tests share."""
+
+import csv
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+import sparsa
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = Path(os.environ.get("SPARSA_TEST_DATA", ROOT.parent / "shared"))
+OPS = {"none": lambda a: a, "transpose": lambda a: a.T, "adjoint": lambda a: a.conj().T}
+
+
+def tridiagonal(n):
+    return sp.csr_array(sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(n, n)))
+
+
+def poisson(m):
+    matrix = sp.csr_array(sp.kronsum(tridiagonal(m), tridiagonal(m)))
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def random_array(rng, shape, dtype=np.float64):
+    values = rng.standard_normal(shape)
+    if np.dtype(dtype).kind == "c":
+        values = values + 1j * rng.standard_normal(shape)
+    return values.astype(dtype)
+
+
+def random_sparse(rng, shape, dtype=np.float64):
+    return sp.csr_array(random_array(rng, shape, dtype) * (rng.random(shape) < 0.3))
+
+
+def random_definite(rng, n, dtype=np.float64):
+    part = random_sparse(rng, (n, n), dtype)
+    part = part + part.conj().T
+    return sp.csr_array(part + sp.diags(1 + abs(part).sum(axis=1)), dtype=dtype)
+
+
+def assert_close(actual, expected, epsilons=200):
+    """Equal in shape, and in value to within rounding in the type of `actual`."""
+    actual, expected = np.asarray(actual), np.asarray(expected)
+    assert actual.shape == expected.shape
+    bound = epsilons * np.finfo(actual.dtype).eps * np.abs(expected).max(initial=1)
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=bound, equal_nan=False)
+
+
+def residual(matrix, x, b):
+    x = np.asarray(x).astype(np.complex128)
+    return np.linalg.norm(b - matrix @ x, axis=0) / np.linalg.norm(b, axis=0)
+
+
+def listed(folder, wanted=lambda row: True):
+    """The rows of a data folder's index as test parameters, or one that is skipped."""
+    index = DATA / folder / "INDEX.tsv"
+    if not index.exists():
+        reason = f"{index} is absent; SPARSA_TEST_DATA names the data folder"
+        return [pytest.param(None, marks=pytest.mark.skip(reason=reason))]
+    with index.open(newline="") as lines:
+        rows = list(csv.DictReader(lines, delimiter="\t"))
+    return [pytest.param(row, id=next(iter(row.values()))) for row in rows if wanted(row)]
+
+
+def start_python(*arguments, **variables):
+    """A Python that imports the sparsa under test, and this module."""
+    folders = [str(Path(sparsa.__file__).parents[1]), str(Path(__file__).parent)]
+    folders += filter(None, [os.environ.get("PYTHONPATH")])
+    return subprocess.Popen(
+        [sys.executable, *map(str, arguments)],
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(folders), **variables},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def finish(process):
+    try:
+        out, err = process.communicate(timeout=180)
+    finally:
+        process.kill()
+    return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+
+def run_python(*arguments, **variables):
+    return finish(start_python(*arguments, **variables))
+
+
+class Foreign:
+    """An array of an unknown library, which offers DLPack and nothing else."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()

@@ -1,0 +1,197 @@
+"""The `sparsa` command. Most cases call it in this process, which is quicker than starting one."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse as sp
+
+import sparsa
+from sparsa._cli import bench, main
+from sparsa._cli.output import as_json
+from support import finish, poisson, random_array, residual, run_python, start_python
+
+
+def parse(text):
+    return json.loads(text, parse_constant=lambda token: pytest.fail(f"{token} is not JSON"))
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    scipy.io.mmwrite("a.mtx", poisson(10))
+    scipy.io.mmwrite("wide.mtx", sp.coo_array(np.ones((2, 3))))
+
+
+@pytest.fixture
+def command(capsys):
+    def run(*words, status=0):
+        assert main(words) == status
+        out, err = capsys.readouterr()
+        assert bool(err) == (status == 2)
+        return parse(out) if "--json" in words else out + err
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("flags", "status"), [((), 0), (("--maxiter", "2"), 1), (("--rhs", "absent.mtx"), 2)]
+)
+def test_exit_status_of_the_program(flags, status):
+    result = run_python("-m", "sparsa", "solve", "a.mtx", "--json", *flags)
+    assert result.returncode == status
+    assert parse(result.stdout).get("converged") == [True, False, None][status]
+    assert "Traceback" not in result.stderr
+
+
+def test_a_closed_pipe_is_quiet():
+    process = start_python("-m", "sparsa", "info", "a.mtx")
+    process.stdout.close()
+    process.stdout = None
+    assert finish(process).stderr == ""
+
+
+def test_help_and_version(capsys):
+    for words, expected in [(["--version"], sparsa.__version__), (["solve", "-h"], "--rtol")]:
+        with pytest.raises(SystemExit, match="0"):
+            main(words)
+        assert expected in capsys.readouterr().out
+
+
+def test_solve(command, device):
+    flags = f"--device {device} --method cg --preconditioner none --rtol 1e-12 --out x.mtx".split()
+    report = command("solve", "a.mtx", "--json", *flags)
+    assert (report["converged"], report["preconditioner"]) == (True, "none")
+    assert (report["device"], report["rows"], report["nnz"]) == (device, 100, 460)
+    assert report["residual"] <= 1e-12
+    assert len(report["history"]) == report["iterations"] + 1
+    np.testing.assert_allclose(scipy.io.mmread("x.mtx"), np.ones((100, 1)))
+    lines = dict(line.split(maxsplit=1) for line in command("solve", "a.mtx", *flags).splitlines())
+    assert lines["result"] == "converged (tolerance)"
+    assert lines["iterations"] == str(report["iterations"])
+
+
+@pytest.mark.parametrize("form", [np.asarray, sp.coo_array])
+@pytest.mark.parametrize(
+    ("shape", "kind"), [((100, 1), float), ((1, 100), float), ((100, 3), complex)]
+)
+def test_right_hand_sides(form, shape, kind, command, rng):
+    b = random_array(rng, shape, kind)
+    scipy.io.mmwrite("b.mtx", form(b), precision=17)
+    command("solve", "a.mtx", "--rhs", "b.mtx", "--out", "x.mtx.gz")
+    assert residual(poisson(10), scipy.io.mmread("x.mtx.gz"), b.reshape(100, -1)).max() < 1e-8
+
+
+def test_failure_is_plain_and_keeps_the_best_iterate(command):
+    text = command("solve", "a.mtx", "--maxiter", "3", "--out", "x.mtx", status=1)
+    assert "NOT converged (maxiter)" in text
+    assert scipy.io.mmread("x.mtx").shape == (100, 1)
+
+
+def test_plot_keeps_a_files_name_as_text(command):
+    matplotlib = pytest.importorskip("matplotlib")
+    name = r"$\frac$ <b>&.mtx"
+    os.rename("a.mtx", name)
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        command("solve", name, "--plot", "history.svg")
+    assert name in ElementTree.parse("history.svg").getroot().itertext()
+    scipy.io.mmwrite("b.mtx", np.zeros((100, 1)))
+    command("solve", name, "--rhs", "b.mtx", "--plot", "nothing.PNG")
+    assert Path("nothing.PNG").read_bytes().startswith(b"\x89PNG")
+
+
+def test_plot_without_matplotlib_names_the_extra(command, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib.backend_bases", None)
+    assert "sparsa[plot]" in command("solve", "a.mtx", "--plot", "a.png", status=2)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("", "COMMAND"),
+        ("solve", "FILE"),
+        ("solve absent.mtx", "absent.mtx"),
+        ("info broken.mtx", "broken.mtx"),
+        ("solve wide.mtx", "square"),
+        ("solve a.mtx --rhs wide.mtx", "has 2 rows, but the matrix has 100"),
+        ("solve a.mtx --rtol small", "--rtol"),
+        ("solve a.mtx --atol=-1", "atol"),
+        ("solve a.mtx --maxiter 99999999999999999999", "maxiter"),
+        ("solve a.mtx --method magic", "magic"),
+        ("solve a.mtx --device cuda:999", "cuda"),
+        ("solve a.mtx --out ./a.mtx", "would overwrite"),
+        ("solve a.mtx --out absent/x.mtx", "no folder absent"),
+        ("solve a.mtx --plot a.xyz", "--plot"),
+        ("bench --grid 0", "--grid"),
+        ("bench a.mtx --grid 5", "--grid"),
+    ],
+)
+def test_bad_input(line, words, command):
+    Path("broken.mtx").write_text("%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1\n")
+    assert words in command(*line.split(), status=2)
+    assert words in command(*line.split(), "--json", status=2)["error"]
+
+
+def test_json_has_no_nan():
+    assert parse(as_json({"a": [np.nan, {"b": -np.inf}, 1.5]})) == {"a": [None, {"b": None}, 1.5]}
+
+
+def test_info(command):
+    scipy.io.mmwrite("b.mtx", sp.coo_array([[4, 1, 0, np.inf], [0, -2, 0, 0], [0, 0, 0, 0]]))
+    assert command("info", "b.mtx", "--json") == {
+        "file": "b.mtx",
+        "storage": "sparse",
+        "rows": 3,
+        "cols": 4,
+        "nnz": 4,
+        "dtype": "float64",
+        "not_finite": 1,
+        "symmetry": "general",
+        "diagonal": {"positive": 1, "negative": 1, "zero": 1, "other": 0},
+        "row_lengths": {"min": 0, "mean": 4 / 3, "max": 3, "empty": 1},
+    }
+    assert "0 to 3, mean 1.3, 1 empty" in command("info", "b.mtx")
+
+
+@pytest.mark.parametrize(
+    ("matrix", "symmetry"),
+    [
+        ([[1, 2], [2, 0]], "symmetric"),
+        ([[1, 1], [1 + 2e-16, 0]], "symmetric"),
+        (sp.coo_array(([1.0, 0.0], ([0, 0], [0, 1])), shape=(2, 2)), "symmetric"),
+        (sp.coo_array((0, 0)), "symmetric"),
+        ([[1, 2j], [2j, 0]], "symmetric"),
+        ([[1, 2j], [-2j, 0]], "hermitian"),
+        ([[0, 2], [-2, 0]], "skew-symmetric"),
+        ([[1, 1e-17], [0, 1]], "symmetric"),
+        ([[1e-30, 2e-30], [3e-30, 1e-30]], "general"),
+        (np.roll(np.eye(3), 1, axis=0), "general"),
+    ],
+)
+def test_info_finds_symmetry_from_the_values(matrix, symmetry, command):
+    sparsa.write("b.mtx", matrix)
+    assert command("info", "b.mtx", "--json")["symmetry"] == symmetry
+
+
+def test_devices(command):
+    result = command("devices", "--json")
+    assert [device["name"] for device in result["devices"]] == sparsa.devices()
+    hidden = run_python("-m", "sparsa", "devices", CUDA_VISIBLE_DEVICES="")
+    cpu, reason = hidden.stdout.strip().split("\n", 1)
+    assert cpu.startswith("cpu")
+    assert reason.removeprefix("no GPU") not in ("", reason)
+
+
+def test_bench(command, device):
+    square, wide = command("bench", "a.mtx", "wide.mtx", "--device", device, "--json")["matrices"]
+    assert square["speedup"] == square["vendor_spmv"]["seconds"] / square["spmv"]["seconds"]
+    assert square["vendor_spmv"]["route"] == ("csr" if device == "cpu" else "cusparse")
+    assert min(square["spmv"]["plan_seconds"], square["cg"]["seconds_per_iteration"]) > 0
+    assert "square" in wide["cg"]["skipped"]
+    assert "100 x 100, 460 entries" in command("bench", "--grid", "10", "--device", device)
+    assert (bench._poisson(10).to_scipy() != poisson(10)).nnz == 0

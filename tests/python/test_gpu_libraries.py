@@ -1,0 +1,136 @@
+"""Exchange with CuPy and PyTorch."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+import sparsa
+from sparsa import _core
+from support import assert_close, poisson, random_array, random_sparse, residual, tridiagonal
+
+
+@pytest.fixture
+def cupy(gpu):
+    return pytest.importorskip("cupy")
+
+
+@pytest.fixture
+def cusp(cupy):
+    return pytest.importorskip("cupyx.scipy.sparse")
+
+
+@pytest.fixture
+def write_late(cupy):
+    """Queues, on the current stream, a long wait and then `array[index] = value`."""
+    kernel = cupy.RawKernel(
+        """extern "C" __global__ void write_late(double* array, int index, double value) {
+            const long long start = clock64();
+            while (clock64() - start < 200000000) {}
+            array[index] = value;
+        }""",
+        "write_late",
+    )
+    kernel.compile()
+    return lambda array, index, value: kernel((1,), (1,), (array, np.int32(index), float(value)))
+
+
+@pytest.mark.parametrize("form", ["csr", "csc", "coo"])
+def test_cupy_matrices(form, cupy, cusp, gpu, dtype, rng):
+    reference = random_sparse(rng, (9, 6), dtype)
+    given = getattr(cusp, f"{form}_matrix")(sp.csr_matrix(reference).asformat(form))
+    matrix = sparsa.Csr(given)
+    assert (matrix.device, matrix.dtype) == (gpu, dtype)
+    x = random_array(rng, 6, dtype)
+    y = matrix @ cupy.asarray(x)
+    assert (type(y), y.dtype) == (cupy.ndarray, dtype)
+    assert_close(y.get(), reference @ x)
+    assert_close(matrix.with_values(2 * given.data).to_dense(), 2 * reference.toarray())
+
+
+def test_cupy_strides_and_types(cupy):
+    matrix = sparsa.Csr(tridiagonal(4))
+    grid, output = cupy.arange(12.0).reshape(4, 3), cupy.full((4, 3), 7.0)
+    sparsa.spmv(matrix, grid[:, 1], output[::-1, 1])
+    assert output.tolist() == [[7, y, 7] for y in (13, 0, 0, -2)]
+    assert (matrix @ grid[::-1, 1]).tolist() == [13, 0, 0, -2]
+    for name in ("bool", "int8", "uint32", "int64", "float16", "float32", "complex64"):
+        y = matrix @ cupy.ones(4, name)
+        assert (y.dtype, y.tolist()) == (np.result_type(name, float), [1, 0, 0, 1])
+    with pytest.raises(TypeError, match="float16"):
+        sparsa.scal(2, cupy.ones(4, "float16"))
+    with pytest.raises(ValueError, match="read-only"):
+        sparsa.scal(2, cupy.broadcast_to(cupy.ones(1), (4,)))
+    assert (sparsa.Csr(np.ones((0, 4))) @ grid[:, 0]).shape == (0,)
+
+
+def test_cupy_dense_operations(cupy, dtype, rng):
+    a, b = random_array(rng, (6, 5), dtype), random_array(rng, (5, 8), dtype)
+    on_a, on_b = cupy.asarray(a, order="F"), cupy.asarray(b)
+    assert_close(sparsa.gemm(on_a, on_b[:, ::2]).get(), a @ b[:, ::2])
+    assert_close(sparsa.gemv(on_a, on_b[:, 3]).get(), a @ b[:, 3])
+    assert_close(dtype.type(sparsa.dot(on_a[0], on_b[::-1, 0])), np.vdot(a[0], b[::-1, 0]))
+    assert_close(sparsa.axpy(2, on_a[0], on_b[:, 0]).get(), 2 * a[0] + b[:, 0])
+
+
+def test_cupy_shares_a_vectors_memory_and_keeps_it_alive(cupy, gpu):
+    vector = sparsa.Vector([1, 2, 3], device=gpu)
+    shared = cupy.from_dlpack(vector)
+    sparsa.scal(2, vector)
+    del vector
+    sparsa.Vector.zeros(3, device=gpu)
+    assert shared.tolist() == [2, 4, 6]
+    assert cupy.from_dlpack(sparsa.Dense(cupy.ones((2, 3)).T)).tolist() == [[1, 1]] * 3
+
+
+def test_a_loop_on_cupy_data_takes_no_host_memory(cupy, cusp, gpu, monkeypatch):
+    reference = poisson(64)
+    matrix = cusp.csr_matrix(sp.csr_matrix(reference))
+    solver, x = sparsa.Solver(matrix), cupy.ones(64**2)
+    assert solver.report.device == gpu
+    devices, allocate = set(), _core.allocate
+    monkeypatch.setattr(_core, "allocate", lambda *a: devices.add(a[4]) or allocate(*a))
+    for step, unit in [(1, 1), (2, 1), (3, 1j)]:
+        solver.update(step * matrix.data)
+        b = unit * x
+        x = solver.solve(b, x0=x)
+        assert type(x) is cupy.ndarray
+        assert residual(step * reference, x.get(), b.get()) < 1.001e-8
+    assert devices == {0}
+
+
+def test_a_solve_waits_for_a_non_blocking_stream(cupy, write_late, gpu):
+    solver = sparsa.Solver(tridiagonal(5), device=gpu)
+    solver.solve(np.ones(5))
+    with cupy.cuda.Stream(non_blocking=True):
+        b = cupy.zeros(5)
+        write_late(b, 4, 6)
+        x = solver.solve(b).copy().get()
+    np.testing.assert_allclose(x, [1, 2, 3, 4, 5])
+
+
+@pytest.mark.parametrize("way", ["result", "output", "dlpack"])
+def test_a_non_blocking_stream_waits_for_sparsa(way, cupy, write_late, gpu):
+    matrix, vector = sparsa.Csr(np.eye(1)).to(gpu), sparsa.Vector.zeros(1, device=gpu)
+    x, y, seen = cupy.from_dlpack(vector), cupy.zeros(1), cupy.zeros(1)
+    stream = cupy.cuda.Stream(non_blocking=True)
+    # The first round loads kernels and fills pools, which would synchronise by accident.
+    for value in (1, 2):
+        cupy.cuda.Device().synchronize()
+        write_late(x, 0, value)  # on the default stream, so it holds sparsa's work back
+        with stream:
+            if way == "dlpack":
+                result = cupy.from_dlpack(matrix @ vector)
+            else:
+                result = sparsa.spmv(matrix, x, y if way == "output" else None)
+            cupy.add(result, 0, out=seen)
+        stream.synchronize()
+        assert seen.tolist() == [value]
+
+
+def test_pytorch_tensors(device):
+    torch = pytest.importorskip("torch")
+    if device != "cpu" and not torch.cuda.is_available():
+        pytest.skip("this PyTorch has no CUDA")
+    x = sparsa.solve(tridiagonal(5), torch.tensor([0, 0, 0, 0, 6], device=device), device=device)
+    assert (type(x), str(x.device), x.dtype) == (torch.Tensor, device, torch.float64)
+    assert sparsa.scal(2, x).tolist() == pytest.approx([2, 4, 6, 8, 10])
