@@ -1,0 +1,409 @@
+/* The C99 interface of sparsa. These rules hold for every function.
+ *
+ * Errors    A call returns a status. After a failure sparsa_error_message() names the cause, and
+ *           no output has changed, except as sparsa_solver_solve describes. A pointer may be NULL
+ *           only where its function says so.
+ * Handles   A function whose last parameter is `result` makes a new object, which the caller frees.
+ *           Objects may be freed in any order. Nothing needs to be initialised or finalised.
+ * Arrays    Arrays are passed as views. No function keeps a view or changes an input array.
+ * Structs   Set `struct_size` to the struct's sizeof before any call that reads or fills it.
+ *           Text in a struct ends with a NUL.
+ * Threads   Any thread may call any function. Threads may share matrices, and solvers, where they
+ *           take turns. Do not free or change an object while another thread uses it.
+ * GPUs      Work is queued on the legacy default stream, and a call returns before that work ends
+ *           unless it hands a result to the host.
+ */
+#if defined(__cplusplus) && !defined(SPARSA_C_LINKAGE)
+#include "c_linkage.h"
+#elif !defined(SPARSA_H)
+#define SPARSA_H
+
+#include <stdint.h>
+
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
+
+/* ---- Status ---- */
+
+typedef int32_t sparsa_status;
+enum {
+  SPARSA_OK = 0,
+  /* A wrong pointer, struct size, shape, index, value, option or device, or a malformed file. */
+  SPARSA_VALUE_ERROR = 1,
+  /* A wrong element type. */
+  SPARSA_TYPE_ERROR = 2,
+  /* The system refused to open, read or write a file; errno says why. */
+  SPARSA_FILE_ERROR = 3,
+  /* Host or device memory ran out. */
+  SPARSA_MEMORY_ERROR = 4,
+  /* A GPU that was asked for is not there, or a call to it failed. */
+  SPARSA_DEVICE_ERROR = 5,
+  /* A solve did not meet its tolerance. */
+  SPARSA_CONVERGENCE_ERROR = 6,
+  /* Anything else, such as an exception from a callback written in C++. */
+  SPARSA_OTHER_ERROR = 7
+};
+
+/* The message of this thread's latest failure, or "" before the first. The library owns the text,
+ * which lasts until the thread's next failure or its end. */
+const char* sparsa_error_message(void);
+
+/* The library's version, as "major.minor.patch". The text is static. */
+const char* sparsa_version(void);
+
+/* ---- Devices ---- */
+
+/* The CPU, or a GPU as sparsa_device_find or sparsa_devices gives it. */
+typedef int32_t sparsa_device;
+enum { SPARSA_CPU = 0 };
+
+typedef struct sparsa_device_info {
+  int64_t struct_size;
+  int64_t memory_in_use; /* bytes that the library's live objects hold there */
+  char name[32];         /* "cpu" or "cuda:N" */
+  char description[256]; /* for people: the model and its memory, or the number of threads */
+} sparsa_device_info;
+
+/* Finds "cpu", "cuda" (this thread's current GPU), "cuda:N" or "auto". "auto" is what the variable
+ * SPARSA_DEVICE names, else "cuda" if there is a GPU, else "cpu". An absent GPU is a
+ * SPARSA_DEVICE_ERROR whose message says why: ask for "cuda" to learn why there is none. */
+sparsa_status sparsa_device_find(const char* name, sparsa_device* device);
+
+/* Lists the CPU, then each usable GPU. Sets `count` to their number and writes at most `capacity`
+ * of them; `devices` may be NULL if that is 0. */
+sparsa_status sparsa_devices(sparsa_device* devices, int64_t capacity, int64_t* count);
+
+/* Fills `info`. */
+sparsa_status sparsa_device_describe(sparsa_device device, sparsa_device_info* info);
+
+/* Waits for the work that the library has queued on the device. */
+sparsa_status sparsa_device_synchronize(sparsa_device device);
+
+/* Returns memory that the library keeps for reuse to the system. */
+sparsa_status sparsa_device_release_memory(sparsa_device device);
+
+/* Makes the library's later work wait for what is now queued on `stream`, a cudaStream_t, which may
+ * be NULL. Does not block the host, and does nothing on the CPU. */
+sparsa_status sparsa_device_wait_for_stream(sparsa_device device, void* stream);
+
+/* Makes later work on `stream` wait for what the library has queued; otherwise as above. */
+sparsa_status sparsa_device_signal_stream(sparsa_device device, void* stream);
+
+/* ---- Dense arrays ---- */
+
+/* Four scalar types, and two types for indices. A complex element is its real part, then its
+ * imaginary part. */
+typedef int32_t sparsa_dtype;
+enum {
+  SPARSA_FLOAT32 = 1,
+  SPARSA_FLOAT64 = 2,
+  SPARSA_COMPLEX64 = 3,
+  SPARSA_COMPLEX128 = 4,
+  SPARSA_INT32 = 5,
+  SPARSA_INT64 = 6
+};
+
+typedef int32_t sparsa_layout;
+enum { SPARSA_ROW_MAJOR = 0, SPARSA_COLUMN_MAJOR = 1 };
+
+/* Memory that someone else owns. Element (i, j) is `i * row_stride + j * col_stride` elements past
+ * `data`; strides may be negative. A vector has one column, so n doubles on the host are
+ *     sparsa_view v = {sizeof v, data, SPARSA_FLOAT64, SPARSA_CPU, n, 1, 1, 1};
+ * `data` may be NULL if there are no elements. */
+typedef struct sparsa_view {
+  int64_t struct_size;
+  void* data;
+  sparsa_dtype dtype;
+  sparsa_device device;
+  int64_t rows;
+  int64_t cols;
+  int64_t row_stride;
+  int64_t col_stride;
+} sparsa_view;
+
+/* A vector or matrix of scalars that owns its memory. */
+typedef struct sparsa_dense sparsa_dense;
+
+/* Makes zeros, stored without gaps. */
+sparsa_status sparsa_dense_create(int64_t rows, int64_t cols, sparsa_dtype dtype,
+                                  sparsa_device device, sparsa_layout layout,
+                                  sparsa_dense** result);
+
+/* Fills `view`, through which the array may be read and written until it is freed. */
+sparsa_status sparsa_dense_view(sparsa_dense* dense, sparsa_view* view);
+
+/* Frees an array. Accepts NULL. */
+sparsa_status sparsa_dense_free(sparsa_dense* dense);
+
+/* Copies between views of one shape, across devices, strides and types. Integers convert to
+ * scalars and reals to complex; the reverse of either, and int64 to int32, is a type error. */
+sparsa_status sparsa_copy(const sparsa_view* from, const sparsa_view* to);
+
+/* ---- Dense operations ----
+ * The operands of a call share one scalar type and one device, may have any strides, and may
+ * overlap. Where beta is zero the output's old content is not read. */
+
+/* A coefficient for any scalar type. With real data its imaginary part must be zero. */
+typedef struct sparsa_scalar {
+  double real;
+  double imag;
+} sparsa_scalar;
+
+/* What a product does to its matrix first. */
+typedef int32_t sparsa_op;
+enum { SPARSA_OP_NONE = 0, SPARSA_OP_TRANSPOSE = 1, SPARSA_OP_ADJOINT = 2 };
+
+/* y += alpha x, for vectors or matrices of one shape. */
+sparsa_status sparsa_axpy(sparsa_scalar alpha, const sparsa_view* x, const sparsa_view* y);
+
+/* x *= alpha, for a vector or a matrix. */
+sparsa_status sparsa_scal(sparsa_scalar alpha, const sparsa_view* x);
+
+/* The sum of conj(x_i) y_i over vectors or matrices of one shape. */
+sparsa_status sparsa_dot(const sparsa_view* x, const sparsa_view* y, sparsa_scalar* sum);
+
+/* The 2-norm of a vector, or the Frobenius norm of a matrix, without overflow in its squares. */
+sparsa_status sparsa_nrm2(const sparsa_view* x, double* norm);
+
+/* y = alpha op(A) x + beta y. */
+sparsa_status sparsa_gemv(sparsa_scalar alpha, const sparsa_view* a, const sparsa_view* x,
+                          sparsa_scalar beta, const sparsa_view* y, sparsa_op op);
+
+/* C = alpha op_a(A) op_b(B) + beta C. */
+sparsa_status sparsa_gemm(sparsa_scalar alpha, const sparsa_view* a, const sparsa_view* b,
+                          sparsa_scalar beta, const sparsa_view* c, sparsa_op op_a, sparsa_op op_b);
+
+/* ---- Sparse matrices ----
+ * They own their memory and never change. Rows and columns are each under 2^31; entries are not
+ * limited. */
+
+/* Compressed sparse rows, stored with sorted columns and no duplicates. */
+typedef struct sparsa_csr sparsa_csr;
+
+/* Triplets, kept in the order given. Duplicates stand for their sum. */
+typedef struct sparsa_coo sparsa_coo;
+
+typedef struct sparsa_matrix_info {
+  int64_t struct_size;
+  int64_t rows;
+  int64_t cols;
+  int64_t nnz; /* stored entries, explicit zeros included */
+  sparsa_dtype dtype;
+  sparsa_device device;
+} sparsa_matrix_info;
+
+/* Validates and copies three vectors, which are on one device; the matrix is on that device.
+ * Indices are int32 or int64 and count from `index_base`, 0 or 1. A row's columns may come in any
+ * order, and duplicates are summed. Integer values become float64. */
+sparsa_status sparsa_csr_create(int64_t rows, int64_t cols, const sparsa_view* values,
+                                const sparsa_view* columns, const sparsa_view* offsets,
+                                int32_t index_base, sparsa_csr** result);
+
+/* Compresses triplets. Duplicates are summed, in the order given. */
+sparsa_status sparsa_csr_from_coo(const sparsa_coo* a, sparsa_csr** result);
+
+/* Takes the elements that are not zero. */
+sparsa_status sparsa_csr_from_dense(const sparsa_view* dense, sparsa_csr** result);
+
+/* A's pattern with other values, converted to its type and device. They come in the order, and the
+ * number, in which the matrix was given them, duplicates included. For a matrix that the library
+ * made (read, transposed, from dense) that is the order of sparsa_csr_arrays. */
+sparsa_status sparsa_csr_with_values(const sparsa_csr* a, const sparsa_view* values,
+                                     sparsa_csr** result);
+
+/* A with the given scalar type, on the given device. */
+sparsa_status sparsa_csr_convert(const sparsa_csr* a, sparsa_dtype dtype, sparsa_device device,
+                                 sparsa_csr** result);
+
+/* op(A) as a matrix of its own. */
+sparsa_status sparsa_csr_transpose(const sparsa_csr* a, sparsa_op op, sparsa_csr** result);
+
+/* A as a dense matrix on its device. */
+sparsa_status sparsa_csr_to_dense(const sparsa_csr* a, sparsa_layout layout, sparsa_dense** result);
+
+/* Fills `info`. */
+sparsa_status sparsa_csr_describe(const sparsa_csr* a, sparsa_matrix_info* info);
+
+/* Fills views of the stored arrays, which must not be written and last until A is freed. Columns
+ * are int32 and offsets int64, both from 0. Any of the three may be NULL. */
+sparsa_status sparsa_csr_arrays(const sparsa_csr* a, sparsa_view* values, sparsa_view* columns,
+                                sparsa_view* offsets);
+
+/* Frees a matrix. Accepts NULL. */
+sparsa_status sparsa_csr_free(sparsa_csr* a);
+
+/* Validates and copies three vectors, which are on one device; the matrix is on that device.
+ * Indices are int32 or int64 and count from `index_base`, 0 or 1. Integer values become float64. */
+sparsa_status sparsa_coo_create(int64_t rows, int64_t cols, const sparsa_view* values,
+                                const sparsa_view* row_indices, const sparsa_view* col_indices,
+                                int32_t index_base, sparsa_coo** result);
+
+/* A's entries, row by row. */
+sparsa_status sparsa_coo_from_csr(const sparsa_csr* a, sparsa_coo** result);
+
+/* A with the given scalar type, on the given device. */
+sparsa_status sparsa_coo_convert(const sparsa_coo* a, sparsa_dtype dtype, sparsa_device device,
+                                 sparsa_coo** result);
+
+/* Fills `info`. Its `nnz` counts duplicates. */
+sparsa_status sparsa_coo_describe(const sparsa_coo* a, sparsa_matrix_info* info);
+
+/* Fills views of the stored arrays, which must not be written and last until A is freed. Indices
+ * are int32, from 0. Any of the three may be NULL. */
+sparsa_status sparsa_coo_arrays(const sparsa_coo* a, sparsa_view* values, sparsa_view* row_indices,
+                                sparsa_view* col_indices);
+
+/* Frees a matrix. Accepts NULL. */
+sparsa_status sparsa_coo_free(sparsa_coo* a);
+
+/* ---- Sparse products ---- */
+
+typedef int32_t sparsa_algorithm;
+enum {
+  /* The fastest route that repeats bit for bit. */
+  SPARSA_ALGORITHM_AUTO = 0,
+  /* cuSPARSE on a GPU, which need not repeat, and the plain CSR loop on the CPU. */
+  SPARSA_ALGORITHM_VENDOR = 1
+};
+
+typedef struct sparsa_spmv_plan_info {
+  int64_t struct_size;
+  int64_t bytes;  /* memory that the plan holds beside the matrix */
+  char route[32]; /* for people: "csr", "slices" or "cusparse"; later releases may add names */
+} sparsa_spmv_plan_info;
+
+/* y = alpha op(A) x + beta y, under the rules of the dense operations. The first product with a
+ * given `op` and `algorithm` builds a plan, which the matrix keeps for later ones. */
+sparsa_status sparsa_csr_spmv(sparsa_scalar alpha, const sparsa_csr* a, const sparsa_view* x,
+                              sparsa_scalar beta, const sparsa_view* y, sparsa_op op,
+                              sparsa_algorithm algorithm);
+
+/* The same for triplets. */
+sparsa_status sparsa_coo_spmv(sparsa_scalar alpha, const sparsa_coo* a, const sparsa_view* x,
+                              sparsa_scalar beta, const sparsa_view* y, sparsa_op op,
+                              sparsa_algorithm algorithm);
+
+/* Builds the plan now, so that the first product costs no more than the rest, and fills `info`,
+ * which may be NULL. */
+sparsa_status sparsa_csr_prepare_spmv(const sparsa_csr* a, sparsa_op op, sparsa_algorithm algorithm,
+                                      sparsa_spmv_plan_info* info);
+
+/* ---- Solving A x = b ---- */
+
+typedef struct sparsa_solver_options sparsa_solver_options;
+
+/* Set up once for a matrix, then used for any number of solves. */
+typedef struct sparsa_solver sparsa_solver;
+
+/* Called every few iterations, on the thread that solves, with the method's running estimate of
+ * the relative residual. Returning 0 cancels the solve. It must not use that solver or longjmp. */
+typedef int32_t (*sparsa_progress)(void* context, int64_t iterations, double residual);
+
+/* How one right-hand side ended. */
+typedef struct sparsa_outcome {
+  int64_t struct_size;
+  int64_t converged; /* 1 or 0 */
+  int64_t iterations;
+  double residual; /* |b - A x| / |b|, recomputed in double precision; 0 where b is zero */
+  /* On success "tolerance" or "precision_limit". On failure "precision_limit", "maxiter",
+   * "indefinite", "diverged", "stagnation" or "cancelled". */
+  char reason[32];
+} sparsa_outcome;
+
+/* How a solve ended. `converged`, `residual` and `reason` are the outcome of the worst column, and
+ * `iterations` is the most that any took. */
+typedef struct sparsa_report {
+  int64_t struct_size;
+  int64_t converged;
+  int64_t iterations;
+  double residual;
+  char reason[32];
+  int64_t columns;      /* right-hand sides */
+  double setup_seconds; /* the solver's creation or its latest update */
+  double solve_seconds;
+  char method[32];
+  char preconditioner[32];
+  char device[32];
+  char message[1024]; /* the outcome as a sentence, with advice after a failure */
+} sparsa_report;
+
+/* Makes the default options. */
+sparsa_status sparsa_solver_options_create(sparsa_solver_options** result);
+
+/* Sets one option. An unknown name or a bad value is a SPARSA_VALUE_ERROR.
+ *   method          "auto" or "cg"
+ *   preconditioner  "auto", "none" or "jacobi"
+ *   device          a device's name; "auto" keeps a matrix that is on a GPU there
+ *   rtol, atol      converged means |b - A x| <= max(rtol |b|, atol); by default atol is 0 and rtol
+ *                   1e-8, or 1e-5 in single precision, and a residual at its rounding floor counts
+ *   maxiter         by default ten times the number of rows, and at least 1000 */
+sparsa_status sparsa_solver_options_set(sparsa_solver_options* options, const char* name,
+                                        const char* value);
+
+/* Sets the progress callback, or removes it if `progress` is NULL. `context`, which may be NULL, is
+ * passed to it and must last as long as solvers made with these options solve. */
+sparsa_status sparsa_solver_options_set_progress(sparsa_solver_options* options,
+                                                 sparsa_progress progress, void* context);
+
+/* Frees options. Accepts NULL. */
+sparsa_status sparsa_solver_options_free(sparsa_solver_options* options);
+
+/* Sets up a solver. `options` may be NULL for the defaults. They and A may be freed at once. A
+ * matrix that no available method suits is a SPARSA_VALUE_ERROR whose message says why. */
+sparsa_status sparsa_solver_create(const sparsa_csr* a, const sparsa_solver_options* options,
+                                   sparsa_solver** result);
+
+/* Solves one system for each column of b, starting from x0, or from zero if that is NULL. b and x0
+ * may be on any device and of any type that converts to the matrix's. x has the matrix's type and
+ * b's shape, may be on any device, and may be the same memory as b or x0. `report` may be NULL.
+ * After SPARSA_CONVERGENCE_ERROR, x holds the best iterate and `report` is filled too. */
+sparsa_status sparsa_solver_solve(sparsa_solver* solver, const sparsa_view* b, const sparsa_view* x,
+                                  const sparsa_view* x0, sparsa_report* report);
+
+/* New values for the same pattern, in the order that sparsa_csr_with_values takes. The matrix that
+ * the solver was made from is not changed. If they are refused, the solver keeps the old ones. */
+sparsa_status sparsa_solver_update(sparsa_solver* solver, const sparsa_view* values);
+
+/* The same, with the values of a matrix that has the same pattern. */
+sparsa_status sparsa_solver_update_csr(sparsa_solver* solver, const sparsa_csr* a);
+
+/* Fills the report of the latest solve. Before the first, only the set-up's fields are set. */
+sparsa_status sparsa_solver_report(const sparsa_solver* solver, sparsa_report* report);
+
+/* Fills the outcome of one column of the latest solve, counting from 0. */
+sparsa_status sparsa_solver_outcome(const sparsa_solver* solver, int64_t column,
+                                    sparsa_outcome* outcome);
+
+/* The method's estimates of the relative residual in the latest solve's worst column, at the start
+ * and after each iteration. Sets `count` to their number and writes at most `capacity` of them to
+ * host memory; `history` may be NULL if that is 0. */
+sparsa_status sparsa_solver_history(const sparsa_solver* solver, double* history, int64_t capacity,
+                                    int64_t* count);
+
+/* Frees a solver. Accepts NULL. */
+sparsa_status sparsa_solver_free(sparsa_solver* solver);
+
+/* ---- Files ---- */
+
+/* Reads a Matrix Market file, plain or gzipped, as float64 or complex128 on the host. With one of
+ * `sparse` and `dense` NULL, the other receives the matrix, whatever the file stores. With both,
+ * the one that suits the file receives it and the other is set to NULL. The caller frees it. Bad
+ * content is a SPARSA_VALUE_ERROR whose message gives the line. */
+sparsa_status sparsa_read(const char* path, sparsa_csr** sparse, sparsa_dense** dense);
+
+/* Writes Matrix Market from any device, gzipped if the name ends in ".gz". Values read back to the
+ * same bits. An existing file is replaced only once the new one is whole. */
+sparsa_status sparsa_write_csr(const char* path, const sparsa_csr* a);
+
+/* The same for triplets. */
+sparsa_status sparsa_write_coo(const char* path, const sparsa_coo* a);
+
+/* The same for a dense vector or matrix. */
+sparsa_status sparsa_write_dense(const char* path, const sparsa_view* dense);
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
+
+#endif

@@ -1,0 +1,58 @@
+#include "capi/barrier.hpp"
+
+#include <cxxabi.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <new>
+#include <sparsa/solver.hpp>
+
+namespace sparsa::capi {
+namespace {
+
+// Plain characters: recording needs no memory, and works in exit handlers, when a thread's
+// std::string would already be gone. There is room for the longest path and a sentence.
+thread_local char message[5120];
+
+sparsa_status record(sparsa_status status, const char* function, const char* cause) {
+  std::snprintf(message, sizeof message, "%s: %s", function, cause);
+  return status;
+}
+
+}  // namespace
+
+sparsa_status record_exception(const char* function) {
+  try {
+    throw;
+  } catch (const ValueError& error) {
+    return record(SPARSA_VALUE_ERROR, function, error.what());
+  } catch (const TypeError& error) {
+    return record(SPARSA_TYPE_ERROR, function, error.what());
+  } catch (const FileError& error) {
+    const sparsa_status status = record(SPARSA_FILE_ERROR, function, error.what());
+    errno = error.error_number();
+    return status;
+  } catch (const MemoryError& error) {
+    return record(SPARSA_MEMORY_ERROR, function, error.what());
+  } catch (const std::bad_alloc&) {
+    return record(SPARSA_MEMORY_ERROR, function, "host memory ran out");
+  } catch (const DeviceError& error) {
+    return record(SPARSA_DEVICE_ERROR, function, error.what());
+  } catch (const ConvergenceError& error) {
+    return record(SPARSA_CONVERGENCE_ERROR, function, error.what());
+  } catch (const std::exception& error) {
+    return record(SPARSA_OTHER_ERROR, function, error.what());
+#ifdef __GLIBCXX__
+  } catch (const abi::__forced_unwind&) {
+    throw;  // The thread is being cancelled; to stop that would abort the process.
+#endif
+  } catch (...) {
+    return record(SPARSA_OTHER_ERROR, function, "an exception of unknown type");
+  }
+}
+
+}  // namespace sparsa::capi
+
+const char* sparsa_error_message(void) { return sparsa::capi::message; }
+
+const char* sparsa_version(void) { return sparsa::version(); }

@@ -1,0 +1,124 @@
+// sparsa.h: solvers, their options and their reports.
+#include <sparsa/solver.hpp>
+
+#include "capi/arguments.hpp"
+#include "device/message.hpp"
+
+struct sparsa_solver_options {
+  sparsa::SolverOptions value;
+};
+struct sparsa_solver {
+  sparsa::Solver value;
+};
+
+using namespace sparsa::capi;
+
+namespace {
+
+template <class Struct>
+void fill_outcome(const sparsa::Outcome& outcome, Struct& filled) {
+  filled.converged = outcome.converged ? 1 : 0;
+  filled.iterations = outcome.iterations;
+  filled.residual = outcome.residual;
+  copy_text(outcome.reason, filled.reason);
+}
+
+void fill_report(const sparsa::Report& report, sparsa_report* filled) {
+  if (filled == nullptr) return;
+  fill_outcome(report, *filled);
+  filled->columns = std::ssize(report.columns);
+  filled->setup_seconds = report.setup_seconds;
+  filled->solve_seconds = report.solve_seconds;
+  copy_text(report.method, filled->method);
+  copy_text(report.preconditioner, filled->preconditioner);
+  copy_text(report.device, filled->device);
+  copy_text(report.message, filled->message);
+}
+
+}  // namespace
+
+sparsa_status sparsa_solver_options_create(sparsa_solver_options** result) {
+  return created(__func__, result, [] { return sparsa::SolverOptions(); });
+}
+
+sparsa_status sparsa_solver_options_set(sparsa_solver_options* options, const char* name,
+                                        const char* value) {
+  return guarded(__func__, [&] {
+    object(options, "options").set(to_text(name, "name"), to_text(value, "value"));
+  });
+}
+
+sparsa_status sparsa_solver_options_set_progress(sparsa_solver_options* options,
+                                                 sparsa_progress progress, void* context) {
+  return guarded(__func__, [&] {
+    auto& callback = object(options, "options").progress;
+    if (progress == nullptr) {
+      callback = nullptr;
+      return;
+    }
+    callback = [progress, context](const sparsa::Progress& now) {
+      return progress(context, now.iterations, now.residual) != 0;
+    };
+  });
+}
+
+sparsa_status sparsa_solver_options_free(sparsa_solver_options* options) { return freed(options); }
+
+sparsa_status sparsa_solver_create(const sparsa_csr* a, const sparsa_solver_options* options,
+                                   sparsa_solver** result) {
+  return created(__func__, result, [&] {
+    return sparsa::Solver(object(a, "a"),
+                          options != nullptr ? options->value : sparsa::SolverOptions());
+  });
+}
+
+sparsa_status sparsa_solver_solve(sparsa_solver* solver, const sparsa_view* b, const sparsa_view* x,
+                                  const sparsa_view* x0, sparsa_report* report) {
+  return guarded(__func__, [&] {
+    check_optional(report, "report");
+    std::optional<sparsa::ConstView> start;
+    if (x0 != nullptr) start = to_view(x0, "x0");
+    try {
+      fill_report(object(solver, "solver").solve_into(to_view(b, "b"), to_view(x, "x"), start),
+                  report);
+    } catch (const sparsa::ConvergenceError& error) {
+      fill_report(error.report(), report);
+      throw;
+    }
+  });
+}
+
+sparsa_status sparsa_solver_update(sparsa_solver* solver, const sparsa_view* values) {
+  return guarded(__func__, [&] { object(solver, "solver").update(to_view(values, "values")); });
+}
+
+sparsa_status sparsa_solver_update_csr(sparsa_solver* solver, const sparsa_csr* a) {
+  return guarded(__func__, [&] { object(solver, "solver").update(object(a, "a")); });
+}
+
+sparsa_status sparsa_solver_report(const sparsa_solver* solver, sparsa_report* report) {
+  return guarded(__func__,
+                 [&] { fill_report(object(solver, "solver").report(), &sized(report, "report")); });
+}
+
+sparsa_status sparsa_solver_outcome(const sparsa_solver* solver, int64_t column,
+                                    sparsa_outcome* outcome) {
+  return guarded(__func__, [&] {
+    sparsa_outcome& filled = sized(outcome, "outcome");
+    const auto columns = object(solver, "solver").report().columns;
+    if (column < 0 || column >= std::ssize(columns)) {
+      sparsa::detail::fail("column is ", column, ", but the latest solve had ", columns.size());
+    }
+    fill_outcome(columns[column], filled);
+  });
+}
+
+sparsa_status sparsa_solver_history(const sparsa_solver* solver, double* history, int64_t capacity,
+                                    int64_t* count) {
+  return guarded(__func__, [&] {
+    check_list(history, "history", capacity, count);
+    fill_list(object(solver, "solver").report().history, history, capacity, count);
+  });
+}
+
+sparsa_status sparsa_solver_free(sparsa_solver* solver) { return freed(solver); }

@@ -1,0 +1,96 @@
+#include "capi_support.hpp"
+
+namespace capi {
+
+using support::Values;
+
+sparsa_dtype dtype_for(sparsa::Dtype dtype) {
+  switch (dtype) {
+    case sparsa::Dtype::float32: return SPARSA_FLOAT32;
+    case sparsa::Dtype::float64: return SPARSA_FLOAT64;
+    case sparsa::Dtype::complex64: return SPARSA_COMPLEX64;
+    case sparsa::Dtype::complex128: return SPARSA_COMPLEX128;
+    case sparsa::Dtype::int32: return SPARSA_INT32;
+    default: return SPARSA_INT64;
+  }
+}
+
+sparsa_device device_for(sparsa::Device device) {
+  sparsa_device found = -1;
+  REQUIRE_OK(sparsa_device_find(device.name().c_str(), &found));
+  return found;
+}
+
+void on_each_device(const std::function<void(sparsa_device)>& body) {
+  support::on_each_device([&](sparsa::Device device) { body(device_for(device)); });
+}
+
+Array::Array(const Values& values, sparsa_dtype dtype, sparsa_device device, int64_t cols,
+             sparsa_layout layout) {
+  const int64_t rows = std::ssize(values) / cols;
+  REQUIRE_OK(sparsa_dense_create(rows, cols, dtype, device, layout, owner.out()));
+  REQUIRE_OK(sparsa_dense_view(owner, &view));
+  sparsa_view source = host_view(values);
+  source.rows = rows;
+  source.cols = source.row_stride = cols;
+  if (dtype == SPARSA_FLOAT32 || dtype == SPARSA_FLOAT64) {
+    source.dtype = SPARSA_FLOAT64;
+    source.row_stride *= 2;
+    source.col_stride *= 2;
+  }
+  REQUIRE_OK(sparsa_copy(&source, &view));
+}
+
+Values values_of(const sparsa_view* view) {
+  Values values(view->rows * view->cols);
+  const sparsa_view target{sizeof target, values.data(), SPARSA_COMPLEX128, SPARSA_CPU,
+                           view->rows,    view->cols,    view->cols,        1};
+  REQUIRE_OK(sparsa_copy(view, &target));
+  return values;
+}
+
+Values values_of(sparsa_dense* dense) {
+  auto view = sized<sparsa_view>();
+  REQUIRE_OK(sparsa_dense_view(dense, &view));
+  return values_of(&view);
+}
+
+Values values_of(const sparsa_csr* a) {
+  Dense dense;
+  REQUIRE_OK(sparsa_csr_to_dense(a, SPARSA_COLUMN_MAJOR, dense.out()));
+  return values_of(dense);
+}
+
+Coo make_coo(const support::Model& model, sparsa_dtype dtype, sparsa_device device) {
+  const Array values(model.values, dtype, SPARSA_CPU);
+  const sparsa_view rows = host_view(model.row_indices);
+  const sparsa_view cols = host_view(model.col_indices);
+  Coo on_host;
+  Coo moved;
+  REQUIRE_OK(sparsa_coo_create(model.rows, model.cols, values, &rows, &cols, 0, on_host.out()));
+  REQUIRE_OK(sparsa_coo_convert(on_host, dtype, device, moved.out()));
+  return moved;
+}
+
+Csr make_csr(const support::Model& model, sparsa_dtype dtype, sparsa_device device) {
+  Csr a;
+  REQUIRE_OK(sparsa_csr_from_coo(make_coo(model, dtype, device), a.out()));
+  return a;
+}
+
+std::string status_mismatch(sparsa_status actual, sparsa_status expected,
+                            std::initializer_list<std::string> words) {
+  const std::string message = actual == SPARSA_OK ? "" : sparsa_error_message();
+  if (actual != expected) {
+    return "status " + std::to_string(actual) + ", not " + std::to_string(expected) + ": " +
+           message;
+  }
+  for (const std::string& word : words) {
+    if (message.find(word) == std::string::npos) {
+      return std::string("no '").append(word).append("' in: ").append(message);
+    }
+  }
+  return "";
+}
+
+}  // namespace capi
