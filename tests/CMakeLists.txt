@@ -20,3 +20,26 @@ sparsa_add_suite(sparsa_internal_tests internal sparsa_objects)
 set_target_properties(sparsa_internal_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY
                       ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 add_dependencies(sparsa_internal_tests sparsa)
+
+# Runs a script of install/, with further variables given as -DNAME=VALUE.
+function(sparsa_add_script_test name script)
+  add_test(NAME ${name}
+           COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${PROJECT_SOURCE_DIR}
+                   -DBINARY_DIR=${PROJECT_BINARY_DIR} -DC_COMPILER=${CMAKE_C_COMPILER} ${ARGN} -P
+                   ${CMAKE_CURRENT_SOURCE_DIR}/install/${script})
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "^skipped: ")
+endfunction()
+
+sparsa_add_script_test(plain_c_header plain_header.cmake)
+
+# An absolute folder would ignore the scratch prefix, and the test would install for real.
+if(IS_ABSOLUTE ${CMAKE_INSTALL_LIBDIR} OR IS_ABSOLUTE ${CMAKE_INSTALL_INCLUDEDIR})
+  message(STATUS "The installation is not tested, since its folders are absolute")
+  return()
+endif()
+foreach(route cmake pkg-config)
+  sparsa_add_script_test(
+    installed_by_${route} check.cmake -DROUTE=${route} -DLIBDIR=${CMAKE_INSTALL_LIBDIR}
+    -DCXX_COMPILER=${CMAKE_CXX_COMPILER} -DGENERATOR=${CMAKE_GENERATOR}
+    -DMAKE_PROGRAM=${CMAKE_MAKE_PROGRAM} -DHAS_CUDA_LAYER=$<TARGET_EXISTS:sparsa_cuda>)
+endforeach()

@@ -1,0 +1,7 @@
+# A user's project that never enables C++.
+cmake_minimum_required(VERSION 3.22)
+project(c_only LANGUAGES C)
+
+find_package(sparsa REQUIRED)
+add_executable(solve_c ../examples/solve.c)
+target_link_libraries(solve_c PRIVATE sparsa::sparsa)
