@@ -386,10 +386,10 @@ sparsa_status sparsa_solver_free(sparsa_solver* solver);
 
 /* ---- Files ---- */
 
-/* Reads a Matrix Market file, plain or gzipped, as float64 or complex128 on the host. With one of
- * `sparse` and `dense` NULL, the other receives the matrix, whatever the file stores. With both,
- * the one that suits the file receives it and the other is set to NULL. The caller frees it. Bad
- * content is a SPARSA_VALUE_ERROR whose message gives the line. */
+/* Reads a Matrix Market, Rutherford-Boeing or Harwell-Boeing file, plain or gzipped, as float64 or
+ * complex128 on the host. With one of `sparse` and `dense` NULL, the other receives the matrix,
+ * whatever the file stores. With both, the one that suits the file receives it and the other is set
+ * to NULL. The caller frees it. Bad content is a SPARSA_VALUE_ERROR that gives the line. */
 sparsa_status sparsa_read(const char* path, sparsa_csr** sparse, sparsa_dense** dense);
 
 /* Writes Matrix Market from any device, gzipped if the name ends in ".gz". Values read back to the
