@@ -51,6 +51,9 @@ Buffer offsets_of_sorted_rows(const Entries& entries) {
   return result;
 }
 
+/// How many entries ahead memory is asked for, which pays where the rows are scattered.
+constexpr Index lookahead = 32;
+
 struct Rows {
   Buffer offsets;
   Buffer columns;
@@ -76,6 +79,7 @@ Rows group_by_row(const Entries& entries) {
     Index* const counts = cursors + part * n;
     std::fill_n(counts, n, 0);
     for (Index k = first_of(part), end = first_of(part + 1); k < end; ++k) {
+      if (k + lookahead < end) __builtin_prefetch(counts + rows[k + lookahead], 1);
       ++counts[rows[k]];
       if (mirror) counts[cols[k]] += Index{rows[k] != cols[k]};
     }
@@ -103,6 +107,11 @@ Rows group_by_row(const Entries& entries) {
       to_values[at] = value;
     };
     for (Index k = first_of(part), end = first_of(part + 1); k < end; ++k) {
+      if (k + 2 * lookahead < end) {
+        __builtin_prefetch(cursor + rows[k + 2 * lookahead], 1);
+        __builtin_prefetch(to_columns + cursor[rows[k + lookahead]], 1);
+        __builtin_prefetch(to_values + cursor[rows[k + lookahead]], 1);
+      }
       place(rows[k], cols[k], values[k]);
       if (mirror && rows[k] != cols[k]) place(cols[k], rows[k], mirrored(values[k], symmetry));
     }

@@ -5,7 +5,7 @@
 
 #include "io/malformed.hpp"
 #include "io/market.hpp"
-#include "io/numbers.hpp"
+#include "io/plain_numbers.hpp"
 #include "io/words.hpp"
 
 namespace sparsa::detail::io {
@@ -20,16 +20,18 @@ const char* skip_blanks(const char* next) {
 
 bool ends_word(char c) { return c == ' ' || c == '\n' || c == '\t' || c == '\r'; }
 
-bool take_index(const char*& next, Index size, std::int32_t& index) {
-  const char* const start = next = skip_blanks(next);
+[[gnu::always_inline]] inline bool take_index(const char*& next, Index size, std::int32_t& index) {
+  next = skip_blanks(next);
   std::uint64_t value = 0;
-  for (; is_digit(*next); ++next) value = 10 * value + (*next - '0');
+  const Index digits = take_digits(next, value);
   index = static_cast<std::int32_t>(value - 1);
-  return next - start <= 18 && value - 1 < static_cast<std::uint64_t>(size) && ends_word(*next);
+  return digits <= 18 && value - 1 < static_cast<std::uint64_t>(size) && ends_word(*next);
 }
 
-bool take_real(const char*& next, const char* end, double& value) {
-  const auto [stop, error] = std::from_chars(skip_blanks(next), end, value);
+[[gnu::always_inline]] inline bool take_real(const char*& next, const char* end, double& value) {
+  const char* const start = next = skip_blanks(next);
+  if (take_decimal(next, value)) return ends_word(*next);
+  const auto [stop, error] = std::from_chars(start, end, value);
   next = stop;
   return error == std::errc() && ends_word(*next) && !std::isnan(value);
 }
