@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import problems
 import scipy.io
 import scipy.sparse as sp
 
-import problems
 import sparsa
 
 

@@ -43,7 +43,7 @@ TEST_CASE("each sample file reads to its listed shape and sum") {
 }
 
 TEST_CASE("the matrices in data/ are what they say") {
-  const auto folder = std::filesystem::path(__FILE__).parent_path() / "../../data";
+  const std::filesystem::path folder = "data";
   CHECK(same_matrix(sparsa::read(folder / "poisson2d.mtx"), poisson(32).csr()));
   CHECK(sparsa::read(folder / "heat.mtx").rows() == read_dense(folder / "heat_rhs.mtx").rows());
   const Csr magnetic = sparsa::read(folder / "magnetic.mtx");
@@ -152,6 +152,9 @@ TEST_CASE("numbers are read as C and Fortran write them") {
   CHECK(value_of("1e-999") == 0);
   CHECK(std::signbit(value_of("-1e-999")));
   CHECK(value_of("9007199254740993.00000000000000000000000001") == 9007199254740994.0);
+  CHECK(value_of("9007199254740993") == 9007199254740992.0);  // ties go to even
+  CHECK(value_of("4503599627370497.5") == 4503599627370498.0);
+  CHECK(value_of("0.99999999999999999") == 1);
   CHECK(value_of("+Inf") == infinity);
   CHECK(value_of("-infinity") == -infinity);
   CHECK(std::isnan(value_of("NaN")));
