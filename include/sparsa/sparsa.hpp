@@ -8,6 +8,7 @@
 #include <sparsa/io.hpp>
 #include <sparsa/solver.hpp>
 #include <sparsa/sparse.hpp>
+#include <sparsa/spgemm.hpp>
 #include <sparsa/spmv.hpp>
 #include <sparsa/types.hpp>
 #include <sparsa/view.hpp>
