@@ -73,19 +73,24 @@ need_venv() {
   fi
 }
 
-# pip builds without isolation, so that an unchanged file is not compiled again.
-need_build_tools() {
+# Installs the requirements that pyproject.toml lists under a dotted key.
+pip_install_listed() {
   local listed requirements
-  pip_install 'pip>=23.1' cmake ninja 'tomli; python_version < "3.11"'
-  listed=$("$venv/bin/python" - "$root/pyproject.toml" <<'PYTHON'
-import sys
+  listed=$("$venv/bin/python" - "$root/pyproject.toml" "$1" <<'PYTHON'
+import functools, sys
 toml = __import__("tomllib" if sys.version_info >= (3, 11) else "tomli")
 with open(sys.argv[1], "rb") as file:
-    print(*toml.load(file)["build-system"]["requires"], sep="\n")
+    print(*functools.reduce(dict.get, sys.argv[2].split("."), toml.load(file)), sep="\n")
 PYTHON
   )
   mapfile -t requirements <<<"$listed"
   pip_install "${requirements[@]}"
+}
+
+# They stay in $venv and pip builds without isolation, so an unchanged file is not compiled again.
+need_build_tools() {
+  pip_install 'pip>=23.1' cmake ninja 'tomli; python_version < "3.11"'
+  pip_install_listed build-system.requires
 }
 
 # Adds to `defines` where Python.h is, if the machine lacks it.
