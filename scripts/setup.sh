@@ -120,7 +120,8 @@ need_doctest() {
 fingerprint() {
   (
     cd "$root"
-    echo "$root ${CMAKE_ARGS-} $(command -v nvcc)"
+    echo "$root ${CMAKE_ARGS-} ${CUDACXX-} ${CUDA_HOME-} ${CUDA_PATH-}"
+    command -v nvcc /usr/local/cuda/bin/nvcc || true
     find CMakeLists.txt pyproject.toml cmake cuda include python src -name __pycache__ -prune \
       -o -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum
   ) | sha256sum
@@ -128,6 +129,13 @@ fingerprint() {
 
 package_is_current() {
   [[ -x $venv/bin/sparsa && -f $venv/sparsa-built && $(<"$venv/sparsa-built") == "$(fingerprint)" ]]
+}
+
+# CMake would keep an option of an earlier run, such as one GPU architecture, for good.
+forget_old_options() {
+  local record=$root/build/package.options
+  [[ -f $record && $(<"$record") == "${CMAKE_ARGS-}" ]] || rm -f "$build/CMakeCache.txt"
+  echo "${CMAKE_ARGS-}" >"$record"
 }
 
 # install_package TESTS EXTRAS: builds in $build, with the C++ suites if TESTS is ON, and installs
@@ -147,6 +155,7 @@ install_package() (
   need_build_tools
   need_python_headers
   [[ $tests == OFF ]] || need_doctest
+  forget_old_options
   say "building in $build; the first time takes a few minutes"
   rm -f "$venv/sparsa-built"
   CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)} \
