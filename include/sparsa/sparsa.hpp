@@ -9,6 +9,8 @@
 #include <sparsa/solver.hpp>
 #include <sparsa/sparse.hpp>
 #include <sparsa/spgemm.hpp>
+#include <sparsa/spmm.hpp>
 #include <sparsa/spmv.hpp>
+#include <sparsa/triangular.hpp>
 #include <sparsa/types.hpp>
 #include <sparsa/view.hpp>
