@@ -1,10 +1,13 @@
 // The whole C++ interface, apart from the optional <sparsa/eigen.hpp>.
 #pragma once
 
+#include <sparsa/algebra.hpp>
 #include <sparsa/blas.hpp>
 #include <sparsa/dense.hpp>
 #include <sparsa/device.hpp>
 #include <sparsa/error.hpp>
+#include <sparsa/gallery.hpp>
+#include <sparsa/graph.hpp>
 #include <sparsa/io.hpp>
 #include <sparsa/solver.hpp>
 #include <sparsa/sparse.hpp>

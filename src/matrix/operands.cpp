@@ -1,0 +1,29 @@
+#include "matrix/operands.hpp"
+
+#include "device/message.hpp"
+#include "matrix/sparse_data.hpp"
+#include "matrix/views.hpp"
+
+namespace sparsa::detail {
+
+void check_same_kind(const Csr& a, const char* a_name, const Csr& b, const char* b_name) {
+  check_operand(b.values(), b_name, a.values(), a_name);
+}
+
+void check_planned(const Pattern& planned, const Csr& given, const char* name) {
+  const Pattern& pattern = *matrix_of(given).pattern;
+  if (pattern.device != planned.device) {
+    fail(name, " is on ", pattern.device.name(), " but the plan is on ", planned.device.name(),
+         "; they must be on one device");
+  }
+  if (same_pattern(planned, pattern)) return;
+  const bool alike =
+      pattern.rows == planned.rows && pattern.cols == planned.cols && pattern.nnz == planned.nnz;
+  fail("the pattern of ", name, " has changed since the plan was made: it was ",
+       shape_text(planned.rows, planned.cols), " with ", planned.nnz, " entries, and ",
+       alike ? "now they are in other places"
+             : join("is ", shape_text(pattern.rows, pattern.cols), " with ", pattern.nnz),
+       "; make a new plan");
+}
+
+}  // namespace sparsa::detail

@@ -1,0 +1,16 @@
+// Checks that operations on several sparse matrices share. Names are for the messages.
+#pragma once
+
+#include <sparsa/sparse.hpp>
+
+#include "matrix/matrix.hpp"
+
+namespace sparsa::detail {
+
+/// That they have one scalar type and one device.
+void check_same_kind(const Csr& a, const char* a_name, const Csr& b, const char* b_name);
+
+/// That `given` has the pattern that a plan was made for, on the plan's device.
+void check_planned(const Pattern& planned, const Csr& given, const char* name);
+
+}  // namespace sparsa::detail
