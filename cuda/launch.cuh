@@ -161,7 +161,8 @@ struct TeamShape {
     }
   }
   static constexpr std::size_t scratch = scratch_bytes();
-  static constexpr int threads = K::lanes > 32 ? K::lanes : 128;
+  // Small blocks pack a multiprocessor's shared memory better, and Turing gives a block 64 KB.
+  static constexpr int threads = K::lanes > 32 ? K::lanes : scratch > 8192 ? 64 : 128;
   static constexpr int teams = threads / K::lanes;
   using Team = std::conditional_t<(K::lanes > 32), BlockTeam<K::lanes>, WarpTeam<K::lanes>>;
 };

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstdlib>
 #include <string>
 #include <unordered_map>
 
@@ -36,7 +35,8 @@ int resident_blocks(const Kernel& kernel, const Context& context) {
     check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, entry.function, entry.threads,
                                                         entry.shared_bytes),
           "loading a kernel");
-    known = std::clamp(each * context.multiprocessors, 1, Context::max_reducing_blocks);
+    // An odd number, so that no block keeps meeting the same phase of a pattern in the rows.
+    known = (std::clamp(each * context.multiprocessors, 1, Context::max_reducing_blocks) - 1) | 1;
   }
   return known;
 }
@@ -53,8 +53,6 @@ const void* find_kernel(const char* name) {
 }
 
 void launch(int device, const void* handle, const void* bytes, const sparsa_launch* shape) {
-  static const bool try_backward = std::getenv("NO_BACKWARD") == nullptr;
-  static const bool try_pdl = std::getenv("NO_PDL") == nullptr;
   const OnDevice on(device);
   const Context& context = on.context();
   const Kernel& kernel = *static_cast<const Kernel*>(handle);
@@ -71,7 +69,7 @@ void launch(int device, const void* handle, const void* bytes, const sparsa_laun
     state.lane_bits = std::min(bits_for(shape->lanes), 5 - state.column_bits);
     state.resume = shape->resume != 0;
     // Recorded sweeps alternate in direction, so each starts on what the last left in the cache.
-    state.backward = try_backward && recording.active() && recording.launches++ % 2 == 1;
+    state.backward = recording.active() && recording.launches++ % 2 == 1;
     state.totals = shape->totals;
     state.partials = context.partials;
     state.arrivals = context.arrivals;
@@ -91,7 +89,7 @@ void launch(int device, const void* handle, const void* bytes, const sparsa_laun
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;
   config.attrs = &overlap;
-  config.numAttrs = try_pdl && recording.active() && context.compute_major >= 9 ? 1 : 0;
+  config.numAttrs = recording.active() && context.compute_major >= 9 ? 1 : 0;
   std::array<void*, 2> arguments{const_cast<void*>(bytes), &state};
   check(cudaLaunchKernelExC(&config, entry.function, arguments.data()), "launching a kernel");
 }

@@ -53,6 +53,55 @@ SPARSA_INLINE int atomic_add(int* address, int value) {
 #endif
 }
 
+SPARSA_INLINE void atomic_or(unsigned* address, unsigned bits) {
+#ifdef __CUDACC__
+  atomicOr(address, bits);
+#else
+  __atomic_fetch_or(address, bits, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Stores `desired` if the old value, which it returns, is `expected`.
+SPARSA_INLINE int atomic_cas(int* address, int expected, int desired) {
+#ifdef __CUDACC__
+  return atomicCAS(address, expected, desired);
+#else
+  __atomic_compare_exchange_n(address, &expected, desired, false, __ATOMIC_RELAXED,
+                              __ATOMIC_RELAXED);
+  return expected;
+#endif
+}
+
+/// Returns the old value.
+SPARSA_INLINE int atomic_min(int* address, int value) {
+#ifdef __CUDACC__
+  return atomicMin(address, value);
+#else
+  int old = __atomic_load_n(address, __ATOMIC_RELAXED);
+  while (value < old && !__atomic_compare_exchange_n(address, &old, value, true, __ATOMIC_RELAXED,
+                                                     __ATOMIC_RELAXED)) {
+  }
+  return old;
+#endif
+}
+
+SPARSA_INLINE int count_bits(unsigned bits) {
+#ifdef __CUDACC__
+  return __popc(bits);
+#else
+  return __builtin_popcount(bits);
+#endif
+}
+
+/// The place of the lowest bit that is set.
+SPARSA_INLINE int lowest_bit(unsigned bits) {
+#ifdef __CUDACC__
+  return __ffs(static_cast<int>(bits)) - 1;
+#else
+  return __builtin_ctz(bits);
+#endif
+}
+
 /// The first position in [begin, end) whose element is not below `value`.
 template <class T, class Position>
 SPARSA_INLINE Position lower_bound(const T* sorted, Position begin, Position end, T value) {

@@ -4,10 +4,6 @@
 
 #include "kernels/kernel.hpp"
 
-#ifndef SPARSA_BATCH
-#define SPARSA_BATCH 4
-#endif
-
 namespace sparsa::kernels {
 
 inline constexpr int slice_rows = 32;
@@ -92,7 +88,7 @@ struct SlicedRows {
   /// bandwidth, limits a plain loop over short rows.
   template <class Sum, class Column, class Value, class X>
   SPARSA_INLINE static Sum accumulate(int width, Column column, Value value, const X* x, Cell at) {
-    constexpr int batch = sizeof(Sum) > 8 ? 4 : SPARSA_BATCH;
+    constexpr int batch = 4;
     Sum sum{};
     SPARSA_UNROLL_BY(1)
     for (int first = 0; first < width; first += batch) {

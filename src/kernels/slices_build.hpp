@@ -131,12 +131,14 @@ struct CountPadding {
 
 /// Keys that put the rows of each window in order of falling length.
 struct RowLengthKeys {
-  static constexpr int window = 512;
   static constexpr int lengths = 512;
   SliceSource source;
+  /// At least `lengths`, so that keys fit.
+  int window;
   int* keys;
   SPARSA_INLINE void operator()(Index row) const {
-    const int length = smaller(source.length(row), lengths - 1);
+    // Long rows go first, with each other.
+    const int length = smaller(source.a.length(row), lengths - 1);
     keys[row] = static_cast<int>(row / window * lengths + (lengths - 1 - length));
   }
 };

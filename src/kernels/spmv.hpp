@@ -91,21 +91,24 @@ SPARSA_INLINE int segment_length(int row_length) {
 struct CountSegments {
   PatternRef a;
   int long_row;
+  const int* order;
   Index* counts;
-  SPARSA_INLINE void operator()(Index row) const {
-    const int length = a.length(row);
-    counts[row] = length > long_row ? (length - 1) / segment_length(length) + 1 : 0;
+  SPARSA_INLINE void operator()(Index slot) const {
+    const int length = a.length(order != nullptr ? order[slot] : slot);
+    counts[slot] = length > long_row ? (length - 1) / segment_length(length) + 1 : 0;
   }
 };
 
 struct FillSegments {
   PatternRef a;
+  const int* order;
   const Index* starts;
   Segment* segments;
-  SPARSA_INLINE void operator()(Index row) const {
+  SPARSA_INLINE void operator()(Index slot) const {
+    const Index row = order != nullptr ? order[slot] : slot;
     const int length = segment_length(a.length(row));
     Index begin = a.begin(row);
-    for (Index s = starts[row]; s < starts[row + 1]; ++s, begin += length) {
+    for (Index s = starts[slot]; s < starts[slot + 1]; ++s, begin += length) {
       segments[s] = {begin, static_cast<int>(smaller(Index{length}, a.end(row) - begin))};
     }
   }
@@ -131,7 +134,7 @@ struct RowProduct : Step {
   using Sum = typename Step::Sum;
   Rows rows;
   const typename Step::Input* input;
-  /// Each row's first segment, or null if no row is long.
+  /// Each slot's first segment, or null if no row is long.
   const int* segment_starts;
   const Sum* partials;
 
@@ -142,9 +145,9 @@ struct RowProduct : Step {
     Sum sum = rows.template times<Sum>(slot, at, input);
     if (at.lane != 0) return;
     if (segment_starts != nullptr) {
-      const int end = segment_starts[at.row + 1];
+      const int end = segment_starts[slot + 1];
       SPARSA_UNROLL_BY(4)
-      for (int s = segment_starts[at.row]; s < end; ++s) {
+      for (int s = segment_starts[slot]; s < end; ++s) {
         sum += partials[Index{s} * at.columns + at.column];
       }
     }

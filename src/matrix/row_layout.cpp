@@ -45,8 +45,8 @@ LayoutChoice choose_layout(const Pattern& pattern) {
 }
 
 RowLayout::RowLayout(const Pattern& pattern, const LayoutChoice& choice) : LayoutChoice(choice) {
-  if (pattern.longest_row > long_row) cut_long_rows(pattern);
   if (sliced) build_slices(pattern);
+  if (pattern.longest_row > long_row) cut_long_rows(pattern);
 }
 
 Index RowLayout::bytes() const {
@@ -57,11 +57,13 @@ Index RowLayout::bytes() const {
 void RowLayout::cut_long_rows(const Pattern& pattern) {
   const Device device = pattern.device;
   const Buffer starts = Buffer::of<Index>(device, pattern.rows + 1);
-  map(device, pattern.rows, kernels::CountSegments{pattern.ref(), long_row, starts.as<Index>()});
+  map(device, pattern.rows,
+      kernels::CountSegments{pattern.ref(), long_row, order.as<int>(), starts.as<Index>()});
   segment_count = scan(starts, pattern.rows);
   segments = Buffer::of<kernels::Segment>(device, segment_count);
   map(device, pattern.rows,
-      kernels::FillSegments{pattern.ref(), starts.as<Index>(), segments.as<kernels::Segment>()});
+      kernels::FillSegments{pattern.ref(), order.as<int>(), starts.as<Index>(),
+                            segments.as<kernels::Segment>()});
   segment_starts = narrowed(starts, pattern.rows + 1);
 }
 
@@ -101,8 +103,11 @@ bool RowLayout::pads_much(const Pattern& pattern) const {
 void RowLayout::sort_rows(const Pattern& pattern) {
   using kernels::RowLengthKeys;
   const Buffer keys = Buffer::of<int>(pattern.device, pattern.rows);
-  map(pattern.device, pattern.rows, RowLengthKeys{source(pattern), keys.as<int>()});
-  const Index limit = ((pattern.rows - 1) / RowLengthKeys::window + 1) * RowLengthKeys::lengths;
+  // A narrow window keeps neighbouring rows, and so their columns, together. Where rows are very
+  // uneven a wide one matters more: it gives the warps of a block equal work.
+  const int window = pattern.longest_row > long_row ? knob("K_WIDE", 16384) : knob("K_WINDOW", 512);
+  map(pattern.device, pattern.rows, RowLengthKeys{source(pattern), window, keys.as<int>()});
+  const Index limit = ((pattern.rows - 1) / window + 1) * RowLengthKeys::lengths;
   order = narrowed(sort_pairs(keys, {}, pattern.rows, limit).values, pattern.rows);
 }
 

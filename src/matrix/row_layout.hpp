@@ -35,7 +35,7 @@ struct RowLayout : LayoutChoice {
 
   Index segment_count = 0;
   Buffer segments;
-  /// An int for each row, and one more; null if no row is long.
+  /// An int for each slot, and one more; null if no row is long.
   Buffer segment_starts;
 
  private:
