@@ -73,7 +73,7 @@ Workspace::Workspace(int device, std::size_t bytes) : device_(device) {
 Workspace::~Workspace() {
   try {
     deallocate(device_, memory_);
-  } catch (const Failure&) {
+  } catch (const Failure&) {  // NOLINT(bugprone-empty-catch)
     // The runtime is unloading or has failed for good; the memory goes with it.
   }
 }

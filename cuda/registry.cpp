@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 #include <string>
 #include <unordered_map>
 
@@ -70,7 +71,7 @@ void launch(int device, const void* handle, const void* bytes, const sparsa_laun
     state.resume = shape->resume != 0;
     // Recorded sweeps alternate in direction, so each starts on what the last left in the cache.
     state.backward = recording.active() && recording.launches++ % 2 == 1;
-    state.totals = shape->totals;
+    state.totals = shape->host_bytes > 0 ? context.mailbox : shape->totals;
     state.partials = context.partials;
     state.arrivals = context.arrivals;
     items_per_block >>= state.column_bits + state.lane_bits;
@@ -91,7 +92,12 @@ void launch(int device, const void* handle, const void* bytes, const sparsa_laun
   config.attrs = &overlap;
   config.numAttrs = recording.active() && context.compute_major >= 9 ? 1 : 0;
   std::array<void*, 2> arguments{const_cast<void*>(bytes), &state};
+  std::unique_lock mailbox(context.mailbox_mutex, std::defer_lock);
+  if (shape->host_bytes > 0) mailbox.lock();
   check(cudaLaunchKernelExC(&config, entry.function, arguments.data()), "launching a kernel");
+  if (!mailbox) return;
+  synchronize(device);
+  std::memcpy(shape->totals, context.mailbox, shape->host_bytes);
 }
 
 }  // namespace sparsa::cuda

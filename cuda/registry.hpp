@@ -40,6 +40,6 @@ struct LaunchState {
 
 void add_kernel(const char* name, const KernelEntry& entry);
 const void* find_kernel(const char* name);
-void launch(int device, const void* kernel, const void* bytes, const sparsa_launch* shape);
+void launch(int device, const void* handle, const void* bytes, const sparsa_launch* shape);
 
 }  // namespace sparsa::cuda

@@ -31,6 +31,9 @@ std::unique_ptr<Context> make_context(int device) {
   context->partials = static_cast<double*>(scratch);
   context->arrivals = reinterpret_cast<unsigned*>(context->partials + doubles);
   check(cudaMemset(context->arrivals, 0, sizeof(unsigned)), "clearing scratch memory");
+  check(cudaHostAlloc(&scratch, Context::max_totals * sizeof(double), cudaHostAllocMapped),
+        "allocating pinned memory");
+  context->mailbox = static_cast<double*>(scratch);
 
   if (attribute(cudaDevAttrMemoryPoolsSupported, device) != 0) {
     // A private pool, since raising the default pool's threshold would affect the whole process.

@@ -7,6 +7,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstdint>
+#include <mutex>
 #include <stdexcept>
 #include <string>
 
@@ -34,6 +35,9 @@ struct Context {
   /// Where the blocks of a reduction leave their totals, and count themselves.
   double* partials = nullptr;
   unsigned* arrivals = nullptr;
+  /// Pinned host memory that a reduction writes its totals to, and the right to use it.
+  double* mailbox = nullptr;
+  mutable std::mutex mailbox_mutex;
 };
 
 /// Makes a device current for a call, and restores the caller's.

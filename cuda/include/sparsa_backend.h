@@ -24,6 +24,8 @@ struct sparsa_launch {
   double* totals;
   /* If not 0, it only finishes, from `totals`. */
   int32_t resume;
+  /* If not 0, `totals` is host memory of this many bytes, and the launch waits to fill it. */
+  int32_t host_bytes;
 };
 
 /* CSR with 32-bit offsets in `rows_or_offsets`, or sorted COO with row indices there. */

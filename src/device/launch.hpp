@@ -28,7 +28,7 @@ void map(Device device, Index count, const K& kernel) {
   if (device.is_cpu()) {
     cpu::map(count, kernel);
   } else {
-    gpu::launch(device, kernel, {count, 1, 1, nullptr, 0});
+    gpu::launch(device, kernel, {count, 1, 1, nullptr, 0, 0});
   }
 }
 
@@ -38,7 +38,7 @@ void teams(Device device, Extent extent, const K& kernel) {
   if (device.is_cpu()) {
     cpu::teams(extent, kernel);
   } else {
-    gpu::launch(device, kernel, {extent.rows, 1, 1, nullptr, 0});
+    gpu::launch(device, kernel, {extent.rows, 1, 1, nullptr, 0, 0});
   }
 }
 
@@ -48,7 +48,7 @@ void sweep_into(Device device, Extent extent, const K& kernel, double* totals) {
   if (device.is_cpu()) {
     cpu::sweep(extent, kernel, totals);
   } else {
-    gpu::launch(device, kernel, {extent.rows, extent.columns, extent.lanes, totals, 0});
+    gpu::launch(device, kernel, {extent.rows, extent.columns, extent.lanes, totals, 0, 0});
   }
 }
 
@@ -67,23 +67,21 @@ void sweep(Device device, Extent extent, const K& kernel, const Reducer& reducer
   if (device.is_cpu()) {
     cpu::finish(extent.columns, kernel, reinterpret_cast<const typename K::Totals*>(totals));
   } else {
-    gpu::launch(device, kernel, {0, extent.columns, 1, totals, 1});
+    gpu::launch(device, kernel, {0, extent.columns, 1, totals, 1, 0});
   }
 }
 
 /// A reduction over one column whose result comes to the host.
 template <kernels::Reducing K>
 typename K::Totals reduce(Device device, Extent extent, const K& kernel) {
-  using Totals = typename K::Totals;
-  Totals totals;
+  typename K::Totals totals;
   if (extent.rows <= 0) return totals;
   if (device.is_cpu()) {
     cpu::sweep(extent, kernel, totals.value);
-    return totals;
+  } else {
+    gpu::launch(device, kernel, {extent.rows, 1, extent.lanes, totals.value, 0, sizeof(totals)});
   }
-  const Buffer result = Buffer::of<Totals>(device, 1);
-  sweep_into(device, extent, kernel, result.as<double>());
-  return fetch(result.as<Totals>(), device);
+  return totals;
 }
 
 }  // namespace sparsa::detail

@@ -66,7 +66,7 @@ Csr adopt_triplets(Index rows, Index cols, Index count, Dtype dtype, const Buffe
 }
 
 const Csr& with_op(const Csr& a, Op op) {
-  if (op == Op::none) return a;
+  if (op == Op::none) return a;  // NOLINT(bugprone-return-const-ref-from-parameter)
   const bool conjugated = op == Op::adjoint && is_complex(a.dtype());
   return Access::data(a).flipped.at(conjugated ? 1 : 0).get([&] {
     return make_csr(transposed(matrix_of(a), conjugated));

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 #include <initializer_list>
+#include <memory>
 
 #include "device/message.hpp"
 
@@ -31,7 +32,7 @@ Number parse(std::string_view name, std::string_view text) {
   if (digits.starts_with('+')) digits.remove_prefix(1);
   Number number{};
   const char* end = digits.data() + digits.size();
-  const auto parsed = std::from_chars(digits.data(), end, number);
+  const auto parsed = std::from_chars(std::to_address(digits.begin()), end, number);
   if (parsed.ec != std::errc() || parsed.ptr != end) {
     fail(name, " must be ", std::is_integral_v<Number> ? "a whole number" : "a number", ", not \"",
          text, "\"");
