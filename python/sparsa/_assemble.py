@@ -42,19 +42,19 @@ def _from_triplets(shape: tuple[int, int], values: Any, rows: Any, cols: Any) ->
         )
 
 
-def _columns_of_csc(matrix: Any) -> Any:
-    """Each entry's column. Unlike the libraries' own conversions, this checks the offsets."""
-    offsets, count = matrix.indptr, len(matrix.indices)
+def expand_offsets(offsets: Any, size: int, count: int) -> Any:
+    """Each of `count` entries' place on a compressed axis of `size`.
+
+    Unlike the libraries' own conversions, this checks the offsets.
+    """
     arrays = np if isinstance(offsets, np.ndarray) else sys.modules["cupy"]
-    if len(offsets) != matrix.shape[1] + 1 or offsets[0] != 0 or offsets[-1] != count:
-        raise ValueError(
-            f"indptr must hold {matrix.shape[1] + 1} offsets that run from 0 to {count}"
-        )
-    lengths = offsets[1:] - offsets[:-1]
-    if (lengths < 0).any():
-        raise ValueError(f"indptr falls at position {int((lengths < 0).argmax()) + 1}")
+    if len(offsets) != size + 1 or offsets[0] != 0 or offsets[-1] != count:
+        raise ValueError(f"indptr must hold {size + 1} offsets that run from 0 to {count}")
+    falls = offsets[1:] < offsets[:-1]
+    if falls.any():
+        raise ValueError(f"indptr falls at position {int(falls.argmax()) + 1}")
     if arrays is np:
-        return np.repeat(np.arange(len(lengths), dtype=offsets.dtype), lengths)
+        return np.repeat(np.arange(size, dtype=offsets.dtype), np.diff(offsets))
     with offsets.device:
         return arrays.searchsorted(offsets, arrays.arange(count), side="right") - 1
 
@@ -66,7 +66,8 @@ def _from_foreign(matrix: Any) -> _core.Csr | _core.Coo:
     if matrix.format == "csr":
         return _from_rows(shape, matrix.data, matrix.indices, matrix.indptr)
     if matrix.format == "csc":
-        return _from_triplets(shape, matrix.data, matrix.indices, _columns_of_csc(matrix))
+        cols = expand_offsets(matrix.indptr, shape[1], len(matrix.indices))
+        return _from_triplets(shape, matrix.data, matrix.indices, cols)
     if matrix.format != "coo":
         matrix = matrix.tocoo()
     return _from_triplets(shape, matrix.data, matrix.row, matrix.col)

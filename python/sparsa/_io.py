@@ -1,50 +1,136 @@
-"""Matrix files."""
+"""Matrix files. The core reads and writes text; .npz files and archives are the package's."""
 
 from __future__ import annotations
 
+import contextlib
 import os
-from typing import TYPE_CHECKING, Any
+import shutil
+import tempfile
+import threading
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _core
+from ._archive import is_tar, read_member
 from ._dense import Dense
+from ._memory import to_numpy
+from ._npz import is_zip, read_npz, write_npz
 from ._operand import Operands
 from ._sparse import Coo, Csr, is_sparse
+from ._streams import replacing
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
+_HEAD_BYTES = 1 << 12
+_PIECE_BYTES = 1 << 20
 
-def _encoded(path: _Path) -> bytes:
-    encoded = os.fsencode(path)
-    if b"\0" in encoded:
+
+def _decoded(path: _Path) -> str:
+    name = os.fsdecode(path)
+    if "\0" in name:
         raise ValueError(f"the path {path!r} holds a null byte")
-    return encoded
+    return name
 
 
-def read(path: _Path) -> Csr | NDArray[Any]:
-    """Read a Matrix Market, Rutherford-Boeing or Harwell-Boeing file, plain or gzipped.
-
-    A sparse file gives a Csr on the host, and a dense one a 2-D NumPy array, of float64 or
-    complex128.
-    """
-    matrix = _core.read(_encoded(path))
+def _read_text(path: str) -> Csr | NDArray[Any]:
+    matrix = _core.read(os.fsencode(path))
     if isinstance(matrix, _core.Csr):
         return Csr._adopt(matrix)
     return np.asarray(Dense._adopt(matrix))
 
 
-def write(path: _Path, matrix: Any) -> None:
-    """Write a sparse matrix or a dense array as Matrix Market, gzipped if `path` ends in ".gz".
+def _read_text_stream(stream: IO[bytes], name: str, head: bytes = b"") -> Csr | NDArray[Any]:
+    """Feed `head` and then `stream` to the core through a pipe, so that no copy is stored."""
+    reading, writing = os.pipe()
+    path = f"/dev/fd/{reading}"
+    outcome: list[Any] = []
 
-    Values read back to the same bits. An existing file is replaced only once the new one is whole.
+    def parse() -> None:
+        try:
+            outcome.append(_read_text(path))
+        except (ValueError, MemoryError) as error:
+            outcome.append(type(error)(str(error).replace(path, name, 1)))
+        except Exception as error:
+            outcome.append(error)
+        finally:
+            os.close(reading)
+
+    parser = threading.Thread(target=parse)
+    try:
+        parser.start()
+        # The parser hangs up when it meets a fault.
+        with contextlib.suppress(BrokenPipeError), open(writing, "wb", closefd=False) as pipe:
+            pipe.write(head)
+            shutil.copyfileobj(stream, pipe, _PIECE_BYTES)
+    finally:
+        os.close(writing)
+    parser.join()
+    if isinstance(outcome[0], Exception):
+        raise outcome.pop()
+    matrix: Csr | NDArray[Any] = outcome[0]
+    return matrix
+
+
+def read_part(path: _Path, part: str) -> Csr | NDArray[Any]:
+    """As `read`, but from an archive it takes NAME<part>.mtx."""
+    name = _decoded(path)
+    with contextlib.ExitStack() as stack:
+        try:
+            file: IO[bytes] = stack.enter_context(open(name, "rb"))
+        except OSError:
+            # The core says why, or reads a descriptor that cannot be opened by its name.
+            return _read_text(name)
+        head = file.read(_HEAD_BYTES)
+        if not is_zip(head) and not is_tar(head):
+            return _read_text(name) if file.seekable() else _read_text_stream(file, name, head)
+        if not file.seekable():
+            pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
+            file.write(head)
+            shutil.copyfileobj(pipe, file, _PIECE_BYTES)
+        if is_zip(head):
+            return read_npz(file, name)
+        return read_member(file, name, part, _read_text_stream)
+
+
+def read(path: _Path) -> Csr | NDArray[Any]:
+    """Read a matrix file, whose content decides the format.
+
+    It is Matrix Market, Rutherford-Boeing or Harwell-Boeing, plain or gzipped; a .tar.gz of the
+    SuiteSparse Matrix Collection; or an .npz of SciPy's. A sparse file gives a Csr on the host, and
+    a dense one a 2-D NumPy array. Text gives float64 or complex128; an .npz keeps its precision.
     """
-    encoded = _encoded(path)
+    return read_part(path, "")
+
+
+def _as_sparse(array: _core.Array) -> Csr:
+    dense = to_numpy(array)
+    return Csr(dense[:, None] if dense.ndim == 1 else dense)
+
+
+def write(path: _Path, matrix: Any) -> None:
+    """Write a sparse matrix or a dense array, in the format that the name calls for.
+
+    A name that ends in ".npz" gives a file for `scipy.sparse.load_npz`, which is always sparse. Any
+    other gives Matrix Market, gzipped if it ends in ".gz". Values read back to the same bits. An
+    existing file is replaced only once the new one is whole.
+    """
+    name = _decoded(path)
+    npz = name.lower().endswith(".npz")
     if is_sparse(matrix):
-        (matrix if isinstance(matrix, Coo) else Csr(matrix))._stored.write(encoded)
-        return
-    with Operands() as operands:
-        _core.write(encoded, operands.take(matrix, "the matrix", 1, 2).values())
+        sparse = matrix if isinstance(matrix, Coo) else Csr(matrix)
+    else:
+        with Operands() as operands:
+            dense = operands.take(matrix, "the matrix", 1, 2).values()
+            if not npz:
+                _core.write(os.fsencode(name), dense)
+                return
+            sparse = _as_sparse(dense)
+    if npz:
+        with replacing(name) as file:
+            write_npz(file, sparse)
+    else:
+        sparse._stored.write(os.fsencode(name))

@@ -159,9 +159,13 @@ class Coo(_Matrix[_core.Coo]):
 
     def to_scipy(self) -> Any:
         """Return a copy as a `scipy.sparse.coo_array`, in the same order."""
+        values, rows, cols = self._host_arrays()
+        return _scipy_sparse().coo_array((values, (rows, cols)), shape=self.shape)
+
+    def _host_arrays(self) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
         stored = self._stored
-        indices = to_numpy(stored.row_indices()), to_numpy(stored.col_indices())
-        return _scipy_sparse().coo_array((to_numpy(stored.values()), indices), shape=self.shape)
+        rows, cols = to_numpy(stored.row_indices()), to_numpy(stored.col_indices())
+        return to_numpy(stored.values()), rows, cols
 
 
 def spmv(

@@ -1,9 +1,13 @@
 """Matrices, comparisons and child processes that the tests share."""
 
+import contextlib
 import csv
+import io
 import os
 import subprocess
 import sys
+import tarfile
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -66,6 +70,33 @@ def listed(folder, wanted=lambda row: True):
     with index.open(newline="") as lines:
         rows = list(csv.DictReader(lines, delimiter="\t"))
     return [pytest.param(row, id=next(iter(row.values()))) for row in rows if wanted(row)]
+
+
+def write_archive(path, members, mode="w:gz", **options):
+    with tarfile.open(path, mode, **options) as archive:
+        for name, content in members.items():
+            data = content.encode() if isinstance(content, str) else content
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+
+
+@contextlib.contextmanager
+def piped(content):
+    """The path of a pipe that gives these bytes."""
+    reading, writing = os.pipe()
+
+    def feed():
+        with contextlib.suppress(BrokenPipeError), open(writing, "wb") as pipe:
+            pipe.write(content)
+
+    feeder = threading.Thread(target=feed)
+    feeder.start()
+    try:
+        yield f"/dev/fd/{reading}"
+    finally:
+        os.close(reading)
+        feeder.join()
 
 
 def start_python(*arguments, **variables):

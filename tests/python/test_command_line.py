@@ -14,7 +14,7 @@ import scipy.sparse as sp
 import sparsa
 from sparsa._cli import bench, main
 from sparsa._cli.output import as_json
-from support import finish, poisson, random_array, residual, run_python, start_python
+from support import finish, poisson, random_array, residual, run_python, start_python, write_archive
 
 
 def parse(text):
@@ -127,6 +127,10 @@ def test_plot_without_matplotlib_names_the_extra(command, monkeypatch):
         ("solve a.mtx --out ./a.mtx", "would overwrite"),
         ("solve a.mtx --out absent/x.mtx", "no folder absent"),
         ("solve a.mtx --plot a.xyz", "--plot"),
+        ("convert a.mtx", "OUT"),
+        ("convert a.mtx a.rb", "must end in .mtx, .mtx.gz or .npz"),
+        ("convert a.mtx ./a.mtx", "would overwrite"),
+        ("convert a.mtx absent/a.npz", "no folder absent"),
         ("bench --grid 0", "--grid"),
         ("bench a.mtx --grid 5", "--grid"),
     ],
@@ -135,6 +139,44 @@ def test_bad_input(line, words, command):
     Path("broken.mtx").write_text("%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1\n")
     assert words in command(*line.split(), status=2)
     assert words in command(*line.split(), "--json", status=2)["error"]
+
+
+def test_an_archive_gives_the_matrix_and_its_right_hand_side(command):
+    sparsa.write("b.mtx", poisson(10) @ np.arange(100.0))
+    members = {"a/a_b.mtx": Path("b.mtx").read_bytes(), "a/a.mtx": Path("a.mtx").read_bytes()}
+    write_archive("a.tar.gz", members)
+    assert command("info", "a.tar.gz", "--json")["nnz"] == 460
+    command("solve", "a.tar.gz", "--rhs", "a.tar.gz", "--out", "x.npz", "--rtol", "1e-12")
+    np.testing.assert_allclose(sp.load_npz("x.npz").toarray()[:, 0], np.arange(100), atol=1e-8)
+    write_archive("a.tar.gz", {"a/a.mtx": members["a/a.mtx"]})
+    assert "no NAME/NAME_b.mtx" in command("solve", "a.tar.gz", "--rhs", "a.tar.gz", status=2)
+
+
+def test_convert(command):
+    assert command("convert", "a.mtx", "b.npz", "--json") == {
+        "file": "a.mtx",
+        "out": "b.npz",
+        "format": "npz",
+        "storage": "sparse",
+        "rows": 100,
+        "cols": 100,
+        "nnz": 460,
+        "dtype": "float64",
+    }
+    assert "c.MTX.gz: Matrix Market, gzipped" in command("convert", "b.npz", "c.MTX.gz")
+    assert (sp.load_npz("b.npz") != poisson(10)).nnz == 0
+    assert (scipy.io.mmread("c.MTX.gz") != poisson(10)).nnz == 0
+    scipy.io.mmwrite("dense.mtx", np.array([[1j, 0, 2]]))
+    assert command("convert", "dense.mtx", "d.mtx", "--json")["storage"] == "dense"
+    assert scipy.io.mmread("d.mtx").tolist() == [[1j, 0, 2]]
+
+
+@pytest.mark.parametrize("name", ["old.mtx", "old.npz"])
+def test_a_failed_conversion_keeps_the_old_output(name, command):
+    Path(name).write_text("old")
+    Path("broken.mtx").write_bytes(Path("a.mtx").read_bytes()[:-20])
+    assert "broken.mtx" in command("convert", "broken.mtx", name, status=2)
+    assert Path(name).read_text() == "old"
 
 
 def test_json_has_no_nan():

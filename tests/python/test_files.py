@@ -67,6 +67,14 @@ def test_format_samples(row):
     assert matrix.to_scipy().sum() == pytest.approx(complex(row["sum"]))
 
 
+@pytest.mark.parametrize("row", listed("formats", lambda row: row["sum"] == "-"))
+def test_format_samples_without_a_sum(row):
+    path = DATA / "formats" / row["file"]
+    lines = [line.split() for line in path.read_text().splitlines() if not line.startswith("%")]
+    values = sparsa.read(path).to_scipy().data
+    assert sorted(values) == sorted(float(line[-1]) for line in lines[1:] if line)
+
+
 @pytest.mark.parametrize("row", listed("matrices"))
 def test_real_matrices_multiply(row, device):
     matrix = sparsa.read(DATA / "matrices" / f"{row['name']}.mtx.gz").to(device)

@@ -15,10 +15,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import DeviceError, __version__
-from . import bench, devices, info, solve
+from . import bench, convert, devices, info, solve
 from .output import as_json
 
-COMMANDS = {"solve": solve, "info": info, "devices": devices, "bench": bench}
+COMMANDS = {"solve": solve, "info": info, "convert": convert, "devices": devices, "bench": bench}
 DONE, NOT_CONVERGED, BAD_INPUT = 0, 1, 2
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import Csr, read
+from .files import INPUT_HELP
 from .output import Result, table
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ _ROUNDING = 1e-12
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a matrix file, plain or gzipped")
+    parser.add_argument("file", metavar="FILE", help=INPUT_HELP)
 
 
 def _symmetry(

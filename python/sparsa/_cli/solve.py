@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
-import os
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .. import ConvergenceError, Csr, Solver, read, write
+from .._io import read_part
+from .files import INPUT_HELP, OUTPUT_HELP, check_outputs
 from .output import Result, duration, matrix_summary, table
 from .plot import check_can_plot, plot_history
 
@@ -27,34 +28,16 @@ _SOLVER_FLAGS: dict[str, tuple[type, str]] = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="A: Matrix Market or Rutherford-Boeing")
+    parser.add_argument("file", metavar="FILE", help=f"A: {INPUT_HELP}")
     parser.add_argument("--rhs", metavar="FILE", help="b, one to a column (default: A times ones)")
-    parser.add_argument("--out", metavar="FILE", help="write x here, as Matrix Market")
+    parser.add_argument("--out", metavar="FILE", help=f"write x here: {OUTPUT_HELP}")
     parser.add_argument("--plot", metavar="FILE", help="draw the convergence: .png, .svg or .pdf")
     for name, (kind, text) in _SOLVER_FLAGS.items():
         parser.add_argument(f"--{name}", type=kind, help=text)
 
 
-def _check_outputs(arguments: argparse.Namespace) -> None:
-    """Refuse now what would overwrite an input, or fail after a long solve."""
-    taken = {os.path.realpath(path) for path in (arguments.file, arguments.rhs) if path}
-    for flag, path in (("--out", arguments.out), ("--plot", arguments.plot)):
-        if path is None:
-            continue
-        target = os.path.realpath(path)
-        if target in taken:
-            raise ValueError(f"{flag} {path} would overwrite another file of this command")
-        if os.path.isdir(target):
-            raise ValueError(f"{flag} {path} is a folder")
-        if not os.path.isdir(os.path.dirname(target)):
-            raise ValueError(f"{flag} {path}: there is no folder {os.path.dirname(path)}")
-        taken.add(target)
-    if arguments.plot is not None:
-        check_can_plot(arguments.plot)
-
-
 def _read_rhs(path: str, rows: int) -> NDArray[Any]:
-    stored = read(path)
+    stored = read_part(path, "_b")
     if stored.shape[0] != rows and stored.shape != (1, rows):
         raise ValueError(f"--rhs {path} has {stored.shape[0]} rows, but the matrix has {rows}")
     b = np.asarray(stored.to_dense()) if isinstance(stored, Csr) else stored
@@ -62,7 +45,10 @@ def _read_rhs(path: str, rows: int) -> NDArray[Any]:
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    _check_outputs(arguments)
+    outputs = {"--out": arguments.out, "--plot": arguments.plot}
+    check_outputs([arguments.file, arguments.rhs], outputs)
+    if arguments.plot is not None:
+        check_can_plot(arguments.plot)
     matrix = Csr(read(arguments.file))
     rows, cols = matrix.shape
     b = None if arguments.rhs is None else _read_rhs(arguments.rhs, rows)

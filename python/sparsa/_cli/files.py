@@ -1,0 +1,44 @@
+"""What the commands that read and write matrices share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from .. import Csr
+from .output import Result
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+INPUT_HELP = "Matrix Market, Rutherford-Boeing, .npz, or a SuiteSparse .tar.gz"
+OUTPUT_HELP = ".mtx, .mtx.gz or .npz"
+
+
+def check_outputs(inputs: Iterable[str | None], outputs: dict[str, str | None]) -> None:
+    """Refuse now what would overwrite an input, or fail after long work. Keys are flags."""
+    taken = {os.path.realpath(path) for path in inputs if path}
+    for flag, path in outputs.items():
+        if path is None:
+            continue
+        target = os.path.realpath(path)
+        if target in taken:
+            raise ValueError(f"{flag} {path} would overwrite another file of this command")
+        if os.path.isdir(target):
+            raise ValueError(f"{flag} {path} is a folder")
+        if not os.path.isdir(os.path.dirname(target)):
+            raise ValueError(f"{flag} {path}: there is no folder {os.path.dirname(path)}")
+        taken.add(target)
+
+
+def facts(matrix: Csr | NDArray[Any]) -> Result:
+    """Of a dense matrix, every element counts as an entry."""
+    rows, cols = matrix.shape
+    return {
+        "storage": "sparse" if isinstance(matrix, Csr) else "dense",
+        "rows": rows,
+        "cols": cols,
+        "nnz": matrix.nnz if isinstance(matrix, Csr) else rows * cols,
+        "dtype": matrix.dtype.name,
+    }

@@ -1,0 +1,187 @@
+"""SciPy's .npz files: a zip of NumPy arrays. SciPy is not needed, and nothing is unpickled."""
+
+from __future__ import annotations
+
+import math
+import os
+import zipfile
+import zlib
+from collections.abc import Callable
+from typing import IO, TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _core
+from ._assemble import expand_offsets
+from ._sparse import Coo, Csr
+from ._streams import check_expansion
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_Shape = tuple[int, int]
+
+# The limits of the core's readers. docs/files.md states them.
+_MAX_SIZE = 2**31 - 1
+_FREE_ROWS, _MAX_ROWS_PER_ENTRY = 1 << 27, 1024
+
+
+def is_zip(head: bytes) -> bool:
+    return head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+
+
+class _Arrays:
+    """The arrays of an open file, each checked before memory is taken for it."""
+
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._archive = archive
+
+    def __contains__(self, name: str) -> bool:
+        return f"{name}.npy" in self._archive.namelist()
+
+    def get(self, name: str, ndim: int, kinds: str, content: str) -> NDArray[Any]:
+        if name not in self:
+            raise ValueError(f"it lacks the array {name!r} that scipy.sparse.save_npz writes")
+        member = self._archive.getinfo(f"{name}.npy")
+        with self._archive.open(member) as stream:
+            if np.lib.format.read_magic(stream) == (1, 0):
+                shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+            else:
+                shape, _, dtype = np.lib.format.read_array_header_2_0(stream)
+            if dtype.kind not in kinds:
+                raise ValueError(f"{name} must hold {content}, not {dtype}")
+            if len(shape) != ndim:
+                raise ValueError(f"{name} must be {ndim}-D, not {len(shape)}-D")
+            if math.prod(shape) * dtype.itemsize != member.file_size - stream.tell():
+                raise ValueError(f"the bytes of {name} do not fit its shape {shape}")
+            stream.seek(0)
+            array: NDArray[Any] = np.lib.format.read_array(stream, allow_pickle=False)
+        return array
+
+    def indices(self, name: str, ndim: int = 1) -> NDArray[Any]:
+        array = self.get(name, ndim, "iu", "integers")
+        return array if array.dtype == np.int32 else array.astype(np.int64, copy=False)
+
+    def values(self, ndim: int = 1) -> NDArray[Any]:
+        array = self.get("data", ndim, "biufc", "numbers")
+        widest = np.dtype(np.complex128 if array.dtype.kind == "c" else np.float64)
+        return array.astype(widest) if array.itemsize > widest.itemsize else array
+
+
+def _from_triplets(shape: _Shape, values: Any, rows: Any, cols: Any) -> Csr:
+    if shape[0] > max(_FREE_ROWS, _MAX_ROWS_PER_ENTRY * len(values)):
+        raise ValueError(
+            f"there are {shape[0]} rows but only {len(values)} entries; more than {_FREE_ROWS} "
+            f"rows need an entry for every {_MAX_ROWS_PER_ENTRY}"
+        )
+    return Csr((values, (rows, cols)), shape)
+
+
+def _read_csr(arrays: _Arrays, shape: _Shape) -> Csr:
+    return Csr((arrays.values(), arrays.indices("indices"), arrays.indices("indptr")), shape)
+
+
+def _read_csc(arrays: _Arrays, shape: _Shape) -> Csr:
+    rows = arrays.indices("indices")
+    cols = expand_offsets(arrays.indices("indptr"), shape[1], len(rows))
+    return _from_triplets(shape, arrays.values(), rows, cols)
+
+
+def _read_coo(arrays: _Arrays, shape: _Shape) -> Csr:
+    if "coords" not in arrays:
+        return _from_triplets(shape, arrays.values(), arrays.indices("row"), arrays.indices("col"))
+    coords = arrays.indices("coords", 2)
+    if len(coords) != 2:
+        raise ValueError(f"coords must have 2 rows, not {len(coords)}")
+    return _from_triplets(shape, arrays.values(), *coords)
+
+
+def _read_bsr(arrays: _Arrays, shape: _Shape) -> Csr:
+    blocks, block_cols = arrays.values(3), arrays.indices("indices")
+    count, height, width = blocks.shape
+    if height * width == 0 or shape[0] % height or shape[1] % width:
+        raise ValueError(f"blocks of {height} x {width} do not tile the shape {shape}")
+    if len(block_cols) != count:
+        raise ValueError(f"data has {count} blocks, but indices has {len(block_cols)}")
+    outside = (block_cols < 0) | (block_cols >= shape[1] // width)
+    if outside.any():
+        position = int(outside.argmax())
+        raise ValueError(f"indices[{position}] is {block_cols[position]}, which is out of range")
+    block_rows = expand_offsets(arrays.indices("indptr"), shape[0] // height, count)
+    rows = block_rows[:, None, None] * height + np.arange(height)[:, None]
+    cols = block_cols[:, None, None] * width + np.arange(width)
+    rows, cols = (np.broadcast_to(each, blocks.shape).ravel() for each in (rows, cols))
+    return _from_triplets(shape, blocks.ravel(), rows, cols)
+
+
+def _read_dia(arrays: _Arrays, shape: _Shape) -> Csr:
+    diagonals, offsets = arrays.values(2), arrays.indices("offsets")
+    if len(offsets) != len(diagonals):
+        raise ValueError(f"data has {len(diagonals)} diagonals, but offsets has {len(offsets)}")
+    # Zeros are padding in this form, and SciPy drops them too.
+    which, cols = np.nonzero(diagonals[:, : shape[1]])
+    rows = cols - offsets[which]
+    inside = (rows >= 0) & (rows < shape[0])
+    return _from_triplets(shape, diagonals[which, cols][inside], rows[inside], cols[inside])
+
+
+def _read_column(arrays: _Arrays, form: str, size: int) -> Csr:
+    """A 1-D sparse array, which SciPy stores as it would one row."""
+    if form == "coo" and "coords" in arrays:
+        rows = arrays.indices("coords", 2).ravel()
+    else:
+        rows = arrays.indices("col" if form == "coo" else "indices")
+    return _from_triplets((size, 1), arrays.values(), rows, np.zeros_like(rows))
+
+
+_READERS: dict[str, Callable[[_Arrays, _Shape], Csr]] = {
+    "csr": _read_csr,
+    "csc": _read_csc,
+    "coo": _read_coo,
+    "bsr": _read_bsr,
+    "dia": _read_dia,
+}
+
+
+def _read_matrix(arrays: _Arrays) -> Csr:
+    form = arrays.get("format", 0, "SU", "text").item()
+    if isinstance(form, bytes):
+        form = form.decode("ascii", "replace")
+    if form not in _READERS:
+        raise ValueError(f"the format is {form[:20]!r}, not one of {', '.join(_READERS)}")
+    sizes = arrays.indices("shape")
+    if len(sizes) not in (1, 2):
+        raise ValueError(f"the array has {len(sizes)} dimensions, and a matrix has 2")
+    shape = tuple(sizes.tolist())
+    if not all(0 <= size <= _MAX_SIZE for size in shape):
+        raise ValueError(f"the shape is {shape}, but each size must be from 0 to {_MAX_SIZE}")
+    if len(shape) == 1:
+        return _read_column(arrays, form, shape[0])
+    return _READERS[form](arrays, shape)
+
+
+def read_npz(file: IO[bytes], name: str) -> Csr:
+    try:
+        size = file.seek(0, os.SEEK_END)
+        with zipfile.ZipFile(file) as archive:
+            check_expansion(size, sum(member.file_size for member in archive.infolist()))
+            if any(not 0 <= member.header_offset < size for member in archive.infolist()):
+                raise zipfile.BadZipFile("a member lies outside the file")
+            stored = _read_matrix(_Arrays(archive))._stored
+    except (zipfile.BadZipFile, EOFError, zlib.error) as error:
+        raise ValueError(f"{name}: the zip archive is damaged or truncated: {error}") from None
+    except (ValueError, RuntimeError) as error:  # the latter: a password, or an unknown method
+        raise ValueError(f"{name}: {error}") from None
+    # As for any file, with_values then takes the stored order, not the file's.
+    arrays = stored.values(), stored.columns(), stored.offsets()
+    return Csr._adopt(_core.Csr.from_arrays(*stored.shape, *arrays))
+
+
+def write_npz(file: IO[bytes], matrix: Csr | Coo) -> None:
+    values, first, second = matrix._host_arrays()
+    if isinstance(matrix, Coo):
+        arrays: dict[str, Any] = {"format": b"coo", "row": first, "col": second}
+    else:
+        offsets = second.astype(first.dtype) if matrix.nnz < 2**31 else second
+        arrays = {"format": b"csr", "indices": first, "indptr": offsets}
+    np.savez_compressed(file, **arrays, shape=matrix.shape, data=values, _is_array=True)
