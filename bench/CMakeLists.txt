@@ -2,15 +2,26 @@
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(sparsa_bench_support STATIC ${support_sources})
 target_include_directories(sparsa_bench_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(sparsa_bench_support PUBLIC sparsa)
+target_include_directories(sparsa_bench_support PUBLIC ${PROJECT_SOURCE_DIR}/include)
 add_custom_target(sparsa_bench)
+
+# These read the library's peak memory, so they link its objects.
+set(internal_benchmarks gpu_spgemm)
 
 function(sparsa_add_benchmarks folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   foreach(source IN LISTS sources)
     cmake_path(GET source STEM name)
     add_executable(sparsa_bench_${folder}_${name} ${source})
-    target_link_libraries(sparsa_bench_${folder}_${name} PRIVATE sparsa_bench_support ${ARGN})
+    set(core sparsa)
+    if("${folder}_${name}" IN_LIST internal_benchmarks)
+      set(core sparsa_objects)
+      # It holds the core, which looks for the CUDA layer beside itself.
+      set_target_properties(sparsa_bench_${folder}_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                            ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+      add_dependencies(sparsa_bench_${folder}_${name} sparsa)
+    endif()
+    target_link_libraries(sparsa_bench_${folder}_${name} PRIVATE sparsa_bench_support ${core} ${ARGN})
     add_dependencies(sparsa_bench sparsa_bench_${folder}_${name})
   endforeach()
 endfunction()

@@ -19,11 +19,16 @@ import problems
 ALL = list(problems.NAMES)
 SYMMETRIC = [name for name in ALL if name not in ("convection3d", "rmat", "scatter")]
 SMALL = ["poisson2d@0.0625", "poisson2d@0.25"]
+PRODUCTS = ["poisson2d", "poisson3d", "stencil27", "aniso2d", "cloud3d", "scatter"]
+GPU_PRODUCTS = [*PRODUCTS, "elasticity3d@0.5", "rmat@0.25"]
+CPU_PRODUCTS = [*(f"{name}@0.4" for name in PRODUCTS), "elasticity3d@0.3", "rmat@0.125"]
 
 # The problem lists of each benchmark. Each list gets a table and a mean of its own.
 BENCHMARKS = {
     "gpu_spmv": [ALL],
     "gpu_cg": [SYMMETRIC, SMALL],
+    "gpu_spgemm": [GPU_PRODUCTS],
+    "cpu_spgemm": [CPU_PRODUCTS],
     "cpu_spmv": [ALL],
     "cpu_cg": [SYMMETRIC, SMALL],
 }
@@ -68,7 +73,9 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def program(build: Path, benchmark: str) -> Path:
-    return build / "bin" / f"sparsa_bench_{benchmark}"
+    """Those that link the library's objects lie beside the CUDA layer."""
+    name = f"sparsa_bench_{benchmark}"
+    return build / ("lib" if (build / "lib" / name).is_file() else "bin") / name
 
 
 def scaled(specs: list[str], scale: float | None) -> list[str]:

@@ -51,6 +51,12 @@ class VendorScalar {
   alignas(8) std::array<float, 2> floats_;
 };
 
+void begin_spgemm(int device, const sparsa_vendor_matrix* a, const sparsa_vendor_matrix* b,
+                  std::int64_t scratch_budget, std::int32_t* offsets, void** product,
+                  std::int64_t* entries);
+void copy_spgemm(int device, void* product, std::int32_t* columns, void* values);
+void free_spgemm(int device, void* product);
+
 void plan_spmv(int device, const sparsa_vendor_matrix* matrix, void* x, void* y, void** plan,
                std::int64_t* bytes);
 void spmv(int device, void* plan, const double* alpha, const void* x, const double* beta, void* y);

@@ -46,6 +46,11 @@ double Context::compare(const Problem& problem, sparsa::ConstView ours,
   return difference;
 }
 
+double Context::disagree(const Problem& problem) {
+  disagreements_.push_back(problem.name);
+  return HUGE_VAL;
+}
+
 double seconds(sparsa::Device device, const std::function<void()>& work) {
   device.synchronize();
   const auto start = std::chrono::steady_clock::now();

@@ -23,6 +23,8 @@ class Context {
   /// |ours - baseline| / |baseline|. Above `limit` the run goes on, and ends as a failure.
   double compare(const Problem& problem, sparsa::ConstView ours, std::span<const double> baseline,
                  double limit);
+  /// For a result of another shape or pattern. Returns infinity, as the difference.
+  double disagree(const Problem& problem);
   const std::vector<std::string>& disagreements() const { return disagreements_; }
 
  private:

@@ -100,6 +100,15 @@ struct sparsa_backend {
   int (*sort_pairs)(int device, const int32_t* keys, const int64_t* values, int32_t* sorted_keys,
                     int64_t* sorted_values, int64_t count, int bits);
 
+  /* The vendor's A B, for CSR operands with at least one product. `begin_spgemm` computes it in
+   * scratch memory, or fails with NO_MEMORY; `copy_spgemm` fills the offsets and the other arrays.
+   */
+  int (*begin_spgemm)(int device, const struct sparsa_vendor_matrix* a,
+                      const struct sparsa_vendor_matrix* b, int64_t scratch_budget,
+                      int32_t* offsets, void** product, int64_t* entries);
+  int (*copy_spgemm)(int device, void* product, int32_t* columns, void* values);
+  int (*free_spgemm)(int device, void* product);
+
   /* The vendor's libraries, each loaded on first use. x and y need only exist for the plan. */
   int (*plan_spmv)(int device, const struct sparsa_vendor_matrix*, void* x, void* y, void** plan,
                    int64_t* bytes);

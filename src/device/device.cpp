@@ -1,3 +1,5 @@
+#include <sys/sysinfo.h>
+
 #include <array>
 #include <charconv>
 #include <cstdlib>
@@ -5,6 +7,7 @@
 
 #include "device/backend.hpp"
 #include "device/buffer.hpp"
+#include "device/capacity.hpp"
 #include "device/message.hpp"
 #include "device/parallel.hpp"
 
@@ -19,6 +22,7 @@ namespace {
 
 struct GpuFacts {
   std::string description;
+  Index memory = 0;
   /// Why it cannot be used, if so.
   std::string problem;
 };
@@ -30,7 +34,7 @@ const std::vector<GpuFacts>& gpus() {
     auto* list = new std::vector<GpuFacts>(count);
     for (int i = 0; i < count; ++i) {
       std::array<char, 256> name{};
-      Index memory = 0;
+      Index& memory = (*list)[i].memory;
       if (backend().describe(i, name.data(), name.size(), &memory) == SPARSA_BACKEND_OK) {
         (*list)[i].description = join(name.data(), ", ", (memory + (1 << 29)) >> 30, " GiB");
       } else {
@@ -71,6 +75,16 @@ Device parse(std::string_view name, const char* source) {
 }
 
 }  // namespace
+
+Index detail::total_memory(Device device) {
+  if (!device.is_cpu()) return gpus()[device.index()].memory;
+  static const Index host = [] {
+    struct sysinfo system {};
+    if (sysinfo(&system) != 0) return Index{1} << 60;
+    return static_cast<Index>((system.totalram + system.totalswap) * system.mem_unit);
+  }();
+  return host;
+}
 
 const char* version() { return SPARSA_VERSION; }
 
