@@ -14,7 +14,7 @@ const cuda::Kernels<CopyStrided, Sequence, Gather<int>, FindDifference<int>, Fin
 
 template <class T>
 using Typed = cuda::Kernels<Fill<T>, Gather<T>, ScaleByDiagonal<T>, DotProducts<T>,
-                            SumDuplicates<T>, MarkNonzero<T>, ScatterToDense<T>>;
+                            CgDotProducts<T>, SumDuplicates<T>, MarkNonzero<T>, ScatterToDense<T>>;
 const cuda::ForEachScalar<Typed> typed;
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <sparsa/error.hpp>
 #include <sparsa/gallery.hpp>
 #include <sparsa/graph.hpp>
+#include <sparsa/hierarchy.hpp>
 #include <sparsa/io.hpp>
 #include <sparsa/solver.hpp>
 #include <sparsa/sparse.hpp>

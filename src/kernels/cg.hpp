@@ -10,7 +10,7 @@ namespace sparsa::kernels {
 /// Arrays with an element for each column.
 struct CgScalars {
   Dots* pq;
-  Dots* rz;
+  CgDots* z;
   double* previous_rz;
   double* alpha;
 };
@@ -35,7 +35,7 @@ struct CgStart {
   }
 
   SPARSA_INLINE void finish(int column, const Totals& totals) const {
-    scalars.rz[column].wy.re = totals.value[0];
+    scalars.z[column].rz = totals.value[0];
     scalars.alpha[column] = 0;
   }
 };
@@ -57,7 +57,7 @@ struct CgResidual {
 
   SPARSA_INLINE bool start(int column) {
     const bool active = monitor.active(column);
-    rz = scalars.rz[column].wy.re;
+    rz = scalars.z[column].rz;
     pq = scalars.pq[column].wy.re;
     alpha = sign * pq > 0 ? rz / pq : 0;
     return active;
@@ -75,7 +75,7 @@ struct CgResidual {
   SPARSA_INLINE void finish(int column, const Totals& totals) const {
     scalars.alpha[column] = alpha;
     scalars.previous_rz[column] = rz;
-    scalars.rz[column].wy.re = totals.value[1];
+    scalars.z[column].rz = totals.value[1];
     if (sign * pq > 0) {
       monitor.record(column, totals.value[0]);
     } else {
@@ -84,11 +84,13 @@ struct CgResidual {
   }
 };
 
-/// x += alpha p;  p = z + beta p
+/// x += alpha p;  p = z + beta p. The flexible beta makes p conjugate to its last value even if the
+/// preconditioner rounds (Notay, 2000).
 template <class T>
 struct CgDirection {
   MonitorRef monitor;
   CgScalars scalars;
+  bool flexible;
   const T* d;
   const T* z;
   T* p;
@@ -99,7 +101,9 @@ struct CgDirection {
   SPARSA_INLINE bool start(int column) {
     const bool active = monitor.active(column);
     alpha = static_cast<Real<T>>(scalars.alpha[column]);
-    beta = static_cast<Real<T>>(scalars.rz[column].wy.re / scalars.previous_rz[column]);
+    const CgDots dots = scalars.z[column];
+    beta = static_cast<Real<T>>(flexible ? -dots.qz / scalars.pq[column].wy.re
+                                         : dots.rz / scalars.previous_rz[column]);
     return active;
   }
 

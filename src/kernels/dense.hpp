@@ -144,4 +144,34 @@ struct DotProducts : GatherDots<T> {
   }
 };
 
+/// The real parts of <r, z> and <q, z>, for a preconditioned residual z.
+struct CgDots {
+  double rz;
+  double qz;
+};
+
+template <class T>
+struct GatherCgDots {
+  using Totals = TotalsOf<2>;
+  const T* r;
+  const T* q;
+  CgDots* dots;
+
+  SPARSA_INLINE void gather(Index i, T z, Totals& totals) const {
+    totals.add(0, real_part(conjugate(widen(r[i])) * widen(z)));
+    totals.add(1, real_part(conjugate(widen(q[i])) * widen(z)));
+  }
+  SPARSA_INLINE void finish(int column, const Totals& totals) const {
+    dots[column] = {totals.value[0], totals.value[1]};
+  }
+};
+
+template <class T>
+struct CgDotProducts : GatherCgDots<T> {
+  const T* z;
+  SPARSA_INLINE void operator()(Cell at, typename GatherCgDots<T>::Totals& totals) const {
+    this->gather(at.index(), z[at.index()], totals);
+  }
+};
+
 }  // namespace sparsa::kernels

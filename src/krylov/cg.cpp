@@ -15,10 +15,11 @@ class Cg final : public Method {
         p_(system.make_block()),
         q_(system.make_block()),
         z_(general_ ? system.make_block() : Block()),
-        dots_(Buffer::of<kernels::Dots>(system.r.device, 2 * system.r.cols).fill(0)),
+        pq_(Buffer::of<kernels::Dots>(system.r.device, system.r.cols).fill(0)),
+        z_dots_(Buffer::of<kernels::CgDots>(system.r.device, system.r.cols).fill(0)),
         reals_(Buffer::of<double>(system.r.device, 2 * system.r.cols).fill(0)),
-        scalars_{dots_.as<kernels::Dots>(), dots_.as<kernels::Dots>() + system.r.cols,
-                 reals_.as<double>(), reals_.as<double>() + system.r.cols} {}
+        scalars_{pq_.as<kernels::Dots>(), z_dots_.as<kernels::CgDots>(), reals_.as<double>(),
+                 reals_.as<double>() + system.r.cols} {}
 
   void start() override {
     if (general_) s_.preconditioner->apply(s_.r, z_);
@@ -37,9 +38,10 @@ class Cg final : public Method {
       run(kernels::CgResidual<T>{s_.monitor, scalars_, s_.sign, d<T>(), q_.as<T>(), r<T>()},
           s_.reducer);
       // z = M r
-      if (general_) s_.preconditioner->apply_dots(s_.r, z_, s_.r, scalars_.rz, s_.reducer);
-      // x += alpha p;  p = z + (<r, z> / its last value) p
-      run(kernels::CgDirection<T>{s_.monitor, scalars_, d<T>(), z<T>(), p_.as<T>(), x<T>()});
+      if (general_) s_.preconditioner->precondition(s_.r, z_, q_, scalars_.z, s_.reducer);
+      // x += alpha p;  p = z + beta p
+      run(kernels::CgDirection<T>{s_.monitor, scalars_, general_, d<T>(), z<T>(), p_.as<T>(),
+                                  x<T>()});
     });
   }
 
@@ -78,7 +80,8 @@ class Cg final : public Method {
   Block p_;
   Block q_;
   Block z_;
-  Buffer dots_;
+  Buffer pq_;
+  Buffer z_dots_;
   Buffer reals_;
   kernels::CgScalars scalars_;
 };

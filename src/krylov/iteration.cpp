@@ -34,6 +34,8 @@ int stride_for(const Operator* preconditioner) {
 Iteration::Iteration(const IterationSetup& setup, View r, View x)
     : device_(r.device),
       columns_(static_cast<int>(r.cols)),
+      preconditioner_(setup.preconditioner),
+      r_(r),
       stride_(stride_for(setup.preconditioner)),
       state_(Buffer::of<State>(device_, 1)),
       method_(setup.make_method({setup.a,
@@ -70,6 +72,7 @@ void Iteration::run(std::vector<ColumnRun>& columns, const std::function<bool()>
     host.running += run.stop == Stop::running ? 1 : 0;
   }
   send(host);
+  if (preconditioner_ != nullptr) preconditioner_->calibrate(r_);
   method_->start();
 
   for (Index queued = 0; host.running > 0;) {

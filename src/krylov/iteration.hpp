@@ -48,6 +48,8 @@ class Iteration {
 
   Device device_;
   int columns_;
+  Operator* preconditioner_;
+  View r_;
   int stride_;
   Buffer state_;
   std::unique_ptr<Method> method_;

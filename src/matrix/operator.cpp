@@ -13,4 +13,14 @@ void Operator::apply_dots(ConstView x, View y, ConstView w, kernels::Dots* dots,
   });
 }
 
+void Operator::precondition(ConstView r, View z, ConstView q, kernels::CgDots* dots,
+                            const Reducer& reducer) {
+  apply(r, z);
+  with_scalar(z.dtype, [&]<class T>(T) {
+    sweep(z.device, extent_of(z),
+          kernels::CgDotProducts<T>{{elements<T>(r), elements<T>(q), dots}, elements<T>(z)},
+          reducer);
+  });
+}
+
 }  // namespace sparsa::detail

@@ -7,10 +7,15 @@ namespace sparsa::detail {
 
 Jacobi::Jacobi(const Block& diagonal)
     : diagonal_(diagonal), inverse_(diagonal.view.device, diagonal.view.dtype, diagonal.view.rows) {
-  refresh();
+  invert();
 }
 
-void Jacobi::refresh() {
+bool Jacobi::refresh(const Matrix& /*a*/) {
+  invert();
+  return true;
+}
+
+void Jacobi::invert() {
   with_scalar(inverse_.view.dtype, [&]<class T>(T) {
     map(inverse_.view.device, inverse_.view.rows,
         kernels::Reciprocals<T>{diagonal_.as<T>(), inverse_.as<T>()});

@@ -11,11 +11,13 @@ class Jacobi final : public Preconditioner {
   /// The diagonal has no zero. It is shared, and read again by `refresh`.
   explicit Jacobi(const Block& diagonal);
 
-  void refresh() override;
+  bool refresh(const Matrix& a) override;
   void apply(ConstView x, View y) override;
   const void* diagonal() const override { return inverse_.view.data; }
 
  private:
+  void invert();
+
   Block diagonal_;
   Block inverse_;
 };

@@ -45,7 +45,7 @@ void Engine::update(const std::function<void(View)>& write) {
   const double old_sign = sign();
   inspection_.assign(candidate_->inspection);
   if (sign() != old_sign) workspace_.reset();
-  if (preconditioner_) preconditioner_->refresh();
+  if (preconditioner_ && !preconditioner_->refresh(matrix())) workspace_.reset();
 }
 
 Engine::Workspace::Workspace(Engine& engine, int columns)
