@@ -1,0 +1,144 @@
+// The public TriangularSolver: checks, the lock, and staging for odd views.
+#include <mutex>
+#include <sparsa/triangular.hpp>
+
+#include "device/message.hpp"
+#include "matrix/operands.hpp"
+#include "matrix/sparse_data.hpp"
+#include "matrix/triangular_plan.hpp"
+#include "matrix/views.hpp"
+
+namespace sparsa {
+
+using namespace detail;
+
+namespace {
+
+const char* diagonal_fault(const Matrix& a, Index row) {
+  const std::vector<Index> range = fetch(a.pattern->offsets.as<Index>() + row, a.device(), 2);
+  const std::vector<int> columns =
+      fetch(a.pattern->columns.as<int>() + range[0], a.device(), range[1] - range[0]);
+  const auto found = std::ranges::find(columns, row);
+  if (found == columns.end()) return "is not stored, so it is zero and the triangle is singular";
+  const ConstView entry = a.value_view().transposed().columns(range[0] + (found - columns.begin()));
+  return to_std_vector<Scalar>(entry)[0] == Scalar() ? "is zero, so the triangle is singular"
+                                                     : "is not finite";
+}
+
+/// The matrix that has op(T) as a triangle, once its diagonal has passed.
+Matrix checked_operand(const Matrix& a, TriangularOptions options) {
+  const Index row = options.unit_diagonal ? -1 : first_bad_diagonal(a);
+  if (row >= 0) fail("the diagonal entry of row ", row, " ", diagonal_fault(a, row));
+  return options.op == Op::none ? a : transposed(a, options.op == Op::adjoint);
+}
+
+TriangularPlan make_plan(const Matrix& a, TriangularOptions options) {
+  if (a.rows() != a.cols()) {
+    fail("the matrix must be square, but is ", shape_text(a.rows(), a.cols()));
+  }
+  const Matrix operand = checked_operand(a, options);
+  const bool lower = options.lower == (options.op == Op::none);
+  return {operand, std::make_shared<const Levels>(*operand.pattern, lower), options.unit_diagonal};
+}
+
+}  // namespace
+
+struct TriangularSolver::State {
+  State(const Csr& a, TriangularOptions options)
+      : plan(make_plan(matrix_of(a), options)),
+        options(options),
+        assembly(Access::data(a).assembly),
+        pattern(matrix_of(a).pattern),
+        dtype(a.dtype()) {}
+
+  void update(const Buffer& values) {
+    const Matrix operand = checked_operand({pattern, dtype, values}, options);
+    const std::lock_guard lock(mutex);
+    plan.refresh(operand);
+  }
+
+  TriangularPlan plan;
+  const TriangularOptions options;
+  const Assembly assembly;
+  const PatternPtr pattern;
+  const Dtype dtype;
+  std::mutex mutex;
+};
+
+TriangularSolver::TriangularSolver(const Csr& a, TriangularOptions options)
+    : state_(std::make_unique<State>(a, options)) {}
+
+TriangularSolver::TriangularSolver(TriangularSolver&&) noexcept = default;
+TriangularSolver& TriangularSolver::operator=(TriangularSolver&&) noexcept = default;
+TriangularSolver::~TriangularSolver() = default;
+
+TriangularSolver::State& TriangularSolver::state() const {
+  if (!state_) fail("this solver was moved from");
+  return *state_;
+}
+
+void TriangularSolver::solve_into(ConstView b, View x) const {
+  State& self = state();
+  check_view(b, "b");
+  check_convertible(b.dtype, self.dtype, "b");
+  if (b.rows != rows()) fail("b has ", b.rows, " rows but the matrix has ", rows());
+  check_output(x, "x");
+  if (x.dtype != self.dtype) {
+    fail<TypeError>("x is ", name_of(x.dtype), " but the matrix is ", name_of(self.dtype));
+  }
+  if (x.rows != b.rows || x.cols != b.cols) {
+    fail("x is ", shape_text(x), " but b is ", shape_text(b));
+  }
+  check_dimensions(b.rows, b.cols);
+  if (x.size() == 0) return;
+
+  const auto usable = [&](ConstView view) {
+    return view.device == device() && view.dtype == self.dtype && is_packed(view);
+  };
+  const Block staged = usable(x) ? Block() : Block(device(), self.dtype, x.rows, x.cols);
+  const View solution = staged.buffer ? staged.view : x;
+  if (!usable(b) || (b.data != solution.data && overlaps(b, solution))) {
+    copy_unchecked(b, solution);
+    b = solution;
+  }
+  {
+    const std::lock_guard lock(self.mutex);
+    self.plan.solve(b, solution);
+  }
+  if (staged.buffer) copy_unchecked(staged, x);
+}
+
+Vector TriangularSolver::solve(const Vector& b) const {
+  Vector x = Vector::empty(b.size(), dtype(), b.device());
+  solve_into(b, x);
+  return x;
+}
+
+Dense TriangularSolver::solve(const Dense& b) const {
+  Dense x = Dense::empty(b.rows(), b.cols(), dtype(), b.device(), b.layout());
+  solve_into(b, x);
+  return x;
+}
+
+void TriangularSolver::update(ConstView values) {
+  State& self = state();
+  self.assembly.check(values, self.dtype);
+  const Matrix fresh = allocate_values(self.pattern, self.dtype);
+  self.assembly.apply(values, fresh.value_view());
+  self.update(fresh.values);
+}
+
+void TriangularSolver::update(const Csr& a) {
+  State& self = state();
+  check_convertible(a.dtype(), self.dtype, "the new matrix");
+  const Csr here = a.to(device());
+  check_planned(*self.pattern, here, "the matrix");
+  self.update(matrix_of(here.astype(self.dtype)).values);
+}
+
+Index TriangularSolver::rows() const { return state().pattern->rows; }
+Dtype TriangularSolver::dtype() const { return state().dtype; }
+Device TriangularSolver::device() const { return state().pattern->device; }
+Index TriangularSolver::levels() const { return state().plan.levels().count(); }
+
+}  // namespace sparsa
