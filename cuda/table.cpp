@@ -62,6 +62,7 @@ constexpr sparsa_backend table{
     .spmv = guarded<spmv>,
     .free_spmv = guarded<free_spmv>,
     .blas = guarded<blas>,
+    .spmm = guarded<spmm>,
 };
 
 }  // namespace

@@ -62,5 +62,6 @@ void plan_spmv(int device, const sparsa_vendor_matrix* matrix, void* x, void* y,
 void spmv(int device, void* plan, const double* alpha, const void* x, const double* beta, void* y);
 void free_spmv(int device, void* plan);
 void blas(int device, sparsa_blas_call* call);
+void spmm(int device, const sparsa_vendor_matrix* matrix, const sparsa_spmm_call* call);
 
 }  // namespace sparsa::cuda

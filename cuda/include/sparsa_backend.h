@@ -38,6 +38,15 @@ struct sparsa_vendor_matrix {
   const void* values;
 };
 
+/* y = alpha A x + beta y, for blocks of one layout, without gaps and aligned to 16 bytes. */
+struct sparsa_spmm_call {
+  int64_t columns;
+  int32_t column_major;
+  double alpha[2], beta[2];
+  const void* x;
+  void* y;
+};
+
 /* A column-major operand, before `op`; for a vector, `stride` is the step between elements. */
 struct sparsa_blas_operand {
   void* data;
@@ -116,6 +125,7 @@ struct sparsa_backend {
               void* y);
   int (*free_spmv)(int device, void* plan);
   int (*blas)(int device, struct sparsa_blas_call*);
+  int (*spmm)(int device, const struct sparsa_vendor_matrix*, const struct sparsa_spmm_call*);
 };
 
 /* The only symbol that a back end exports. */

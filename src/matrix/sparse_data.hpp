@@ -8,7 +8,9 @@
 
 namespace sparsa::detail {
 
+class SpmmPlan;
 class SpmvPlan;
+class VendorSpmm;
 class VendorSpmv;
 
 struct CsrData {
@@ -20,6 +22,8 @@ struct CsrData {
   Lazy<std::shared_ptr<const SpmvPlan>> spmv;
   /// For cuSPARSE's CSR and COO routines.
   std::array<Lazy<std::shared_ptr<const VendorSpmv>>, 2> vendor_spmv;
+  Lazy<std::shared_ptr<const SpmmPlan>> spmm;
+  Lazy<std::shared_ptr<const VendorSpmm>> vendor_spmm;
 };
 
 struct CooData {
