@@ -26,6 +26,7 @@ CPU_PRODUCTS = [*(f"{name}@0.4" for name in PRODUCTS), "elasticity3d@0.3", "rmat
 # The problem lists of each benchmark. Each list gets a table and a mean of its own.
 BENCHMARKS = {
     "gpu_spmv": [ALL],
+    "gpu_spmm": [ALL],
     "gpu_cg": [SYMMETRIC, SMALL],
     "gpu_spgemm": [GPU_PRODUCTS],
     "cpu_spgemm": [CPU_PRODUCTS],
