@@ -37,18 +37,21 @@ struct Single {
 /// How a sweep covers a block. A panel is the columns that the cells of one row of the sweep take.
 /// All panels of 32 rows come before the next 32 rows, so the matrix leaves memory only once.
 struct Tiling {
-  Index rows;
+  unsigned rows;
   int columns;
-  unsigned panels;
+  /// There are at most 2^panel_bits panels.
+  int panel_bits;
 
-  Index items() const { return (rows + slice_rows - 1) / slice_rows * slice_rows * panels; }
+  Index items() const {
+    return (Index{rows} + slice_rows - 1) / slice_rows * slice_rows << panel_bits;
+  }
 
-  SPARSA_INLINE Index slot(Cell at) const {
-    return panels == 1 ? at.row
-                       : Index{tile(at) / panels} * slice_rows + (at.row & (slice_rows - 1));
+  /// Slots fit in 32 bits, which saves a GPU much work on addresses.
+  SPARSA_INLINE unsigned slot(Cell at) const {
+    return (tile(at) >> panel_bits) * slice_rows + static_cast<unsigned>(at.row) % slice_rows;
   }
   SPARSA_INLINE int panel(Cell at) const {
-    return panels == 1 ? 0 : static_cast<int>(tile(at) % panels);
+    return static_cast<int>(tile(at) & ((1U << panel_bits) - 1));
   }
 
  private:
@@ -82,7 +85,7 @@ struct PackRows {
   BlockRef<T> to;
 
   SPARSA_INLINE void operator()(Cell at) const {
-    const Index row = tiling.slot(at);
+    const unsigned row = tiling.slot(at);
     if (row >= tiling.rows) return;
     const Share<Pack<T>, count> share(tiling, at);
     Pack<T> packs[count];
@@ -117,6 +120,27 @@ struct BlockTarget {
   }
 };
 
+/// A block whose rows are under 2^31 bytes apart, so that a 32-bit product finds a row.
+struct BlockSource {
+  const char* data;
+  Index column_bytes;
+  int row_bytes;
+};
+
+/// The T that lies `count` steps of `bytes` past an address in device memory. Left to itself the
+/// compiler multiplies in 64 bits, and finding addresses is most of these kernels' work.
+template <class T>
+SPARSA_INLINE T load_at(const T* origin, int count, int bytes = sizeof(T)) {
+#ifdef __CUDACC__
+  const T* address = nullptr;
+  asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(address) : "r"(count), "r"(bytes), "l"(origin));
+  __builtin_assume(__isGlobal(address));
+  return *address;
+#else
+  return *reinterpret_cast<const T*>(reinterpret_cast<const char*>(origin) + Index{count} * bytes);
+#endif
+}
+
 /// Padding has the column -1.
 template <class T>
 struct Entry {
@@ -132,52 +156,66 @@ class ShareSums {
 
   SPARSA_INLINE explicit ShareSums(Share<Piece, Count> share) : share_(share) {}
 
-  /// Adds this lane's part of `count` entries times their rows of x. A batch's loads are all
-  /// issued before the first is used. Padding never touches x.
+  /// Adds this lane's part of `count` entries times their rows of x. Padding never touches x.
   template <class EntryAt>
-  SPARSA_INLINE void add_entries(int count, int lane, int lanes, const BlockRef<const T>& x,
+  SPARSA_INLINE void add_entries(int count, int lane, int lanes, const BlockSource& x,
                                  EntryAt entry_at) {
-    constexpr int batch = Count > 2 ? 2 : 4;
-    const T* origin = x.at(0, share_.first);
-    const Index step = share_.spacing * x.col_stride;
-    SPARSA_UNROLL_BY(1)
-    for (int first = lane; first < count; first += batch * lanes) {
-      Entry<T> entries[batch];
-      Piece factors[batch][Count];
+    if (lane >= count) return;
+    const Origins origins(share_, x);
+    T values[batch];
+    Piece factors[batch][Count];
+    const auto fetch = [&](int first) {
       SPARSA_UNROLL
       for (int k = 0; k < batch; ++k) {
-        entries[k] = entry_at(smaller(first + k * lanes, count - 1));
-        if (first + k * lanes >= count) entries[k].column = -1;
-      }
-      SPARSA_UNROLL
-      for (int k = 0; k < batch; ++k) {
-        const Index row = entries[k].column * x.row_stride;
+        const int step = first + k * lanes;
+        const Entry<T> entry = entry_at(k == 0 ? step : smaller(step, count - 1));
+        const bool present = (k == 0 || step < count) && entry.column >= 0;
+        values[k] = present ? entry.value : T{};
         SPARSA_UNROLL
         for (int p = 0; p < Count; ++p) {
-          const bool wanted = entries[k].column >= 0 && (p == 0 || share_.has(p));
-          factors[k][p] = wanted ? load(origin + row + p * step) : Piece{};
+          factors[k][p] = present ? origins.load(entry.column, p) : Piece{};
         }
       }
+    };
+    const auto add = [&] {
       SPARSA_UNROLL
       for (int k = 0; k < batch; ++k) {
-        const T value = entries[k].column >= 0 ? entries[k].value : T{};
-        for_each([&](int p, int e) { sums_[p].value[e] += value * factors[k][p].value[e]; });
+        for_each([&](int p, int e) { sums_[p].value[e] += values[k] * factors[k][p].value[e]; });
       }
+    };
+    // A batch is loaded in one turn and added in the next. Within one turn the compiler would
+    // save registers by waiting for each load before it issues another.
+    fetch(lane);
+    SPARSA_UNROLL_BY(1)
+    for (int first = lane + batch * lanes; first < count; first += batch * lanes) {
+      add();
+      fetch(first);
+    }
+    add();
+  }
+
+  /// Adds this lane's part of rows [begin, end) of a block.
+  SPARSA_INLINE void add_rows(const BlockSource& block, int begin, int end, Cell at) {
+    const Origins origins(share_, block);
+    SPARSA_UNROLL_BY(1)
+    for (int row = begin + at.lane; row < end; row += at.lanes) {
+      Piece terms[Count];
+      SPARSA_UNROLL
+      for (int p = 0; p < Count; ++p) terms[p] = origins.load(row, p);
+      for_each([&](int p, int e) { sums_[p].value[e] += terms[p].value[e]; });
     }
   }
 
-  SPARSA_INLINE void add_row(const BlockRef<const T>& block, Index row) {
-    Piece terms[Count];
-    SPARSA_UNROLL
-    for (int p = 0; p < Count; ++p) {
-      terms[p] = share_.has(p) ? load(block.at(row, share_.column(p))) : Piece{};
+  /// As Cell::sum, for all the sums in one loop.
+  SPARSA_INLINE void add_lanes([[maybe_unused]] Cell at) {
+#ifdef __CUDACC__
+    SPARSA_UNROLL_BY(1)
+    for (int step = at.lanes / 2; step > 0; step /= 2) {
+      for_each([&](int p, int e) {
+        sums_[p].value[e] += exchange(at.mask, sums_[p].value[e], step * at.spacing);
+      });
     }
-    for_each([&](int p, int e) { sums_[p].value[e] += terms[p].value[e]; });
-  }
-
-  SPARSA_INLINE void add_lanes(Cell at) {
-    if (at.lanes == 1) return;
-    for_each([&](int p, int e) { sums_[p].value[e] = at.sum(sums_[p].value[e]); });
+#endif
   }
 
   SPARSA_INLINE void store(const BlockTarget<T>& target, Index row) const {
@@ -191,7 +229,26 @@ class ShareSums {
   }
 
  private:
-  SPARSA_INLINE static Piece load(const T* first) { return *reinterpret_cast<const Piece*>(first); }
+  static constexpr int batch = Count > 2 ? 2 : 4;
+
+  /// Where the pieces are in row 0 of a block. Those past its end repeat the first, and their sums
+  /// are dropped.
+  struct Origins {
+    const char* of[Count];
+    int row_bytes;
+
+    SPARSA_INLINE Origins(Share<Piece, Count> share, const BlockSource& block)
+        : row_bytes(block.row_bytes) {
+      SPARSA_UNROLL
+      for (int p = 0; p < Count; ++p) {
+        of[p] = block.data + share.column(share.has(p) ? p : 0) * block.column_bytes;
+      }
+    }
+
+    SPARSA_INLINE Piece load(int row, int piece) const {
+      return load_at(reinterpret_cast<const Piece*>(of[piece]), row, row_bytes);
+    }
+  };
 
   template <class Work>
   SPARSA_INLINE static void for_each(Work work) {
@@ -206,18 +263,30 @@ class ShareSums {
     SPARSA_UNROLL
     for (int p = 0; p < Count; ++p) {
       if (!share_.has(p)) continue;
-      T* place = target.y.at(row, share_.column(p));
-      Piece piece = target.beta == T{} ? Piece{} : load(place);
+      auto* place = reinterpret_cast<Piece*>(target.y.at(row, 0) + share_.column(p));
+      Piece piece = target.beta == T{} ? Piece{} : *place;
       SPARSA_UNROLL
       for (int e = 0; e < Piece::size; ++e) {
         piece.value[e] = target.result(sums_[p].value[e], piece.value[e]);
       }
-      *reinterpret_cast<Piece*>(place) = piece;
+      *place = piece;
     }
   }
 
   Share<Piece, Count> share_;
   Piece sums_[Count] = {};
+};
+
+template <class T>
+struct CsrEntries {
+  const int* columns;
+  const T* values;
+
+  SPARSA_INLINE CsrEntries(const CsrRef<T>& a, Index begin)
+      : columns(a.columns + begin), values(a.values + begin) {}
+  SPARSA_INLINE Entry<T> operator()(int k) const {
+    return {load_at(columns, k), load_at(values, k)};
+  }
 };
 
 /// Rows of CSR, or the segments of long ones, with any number of lanes for each.
@@ -230,24 +299,22 @@ struct CsrBlockRows {
   const int* order = nullptr;
   /// Each slot's first row in `partials`, or null if no row is long.
   const int* segment_starts = nullptr;
-  BlockRef<const T> partials = {};
+  BlockSource partials = {};
 
   /// Returns the row of the result.
   template <class Sums>
-  SPARSA_INLINE Index add(Sums& sums, Index slot, Cell at, const BlockRef<const T>& x) const {
-    const Index row = order != nullptr ? order[slot] : slot;
+  SPARSA_INLINE unsigned add(Sums& sums, unsigned slot, Cell at, const BlockSource& x) const {
+    const unsigned row = order != nullptr ? static_cast<unsigned>(order[slot]) : slot;
     Segment piece = segments != nullptr ? segments[slot] : Segment{a.begin(row), a.length(row)};
     if (segment_starts != nullptr) {
       const int begin = segment_starts[slot];
       const int end = segment_starts[slot + 1];
-      if (begin < end) piece.length = 0;
-      for (int s = begin + at.lane; s < end; s += at.lanes) sums.add_row(partials, s);
+      if (begin < end) {
+        sums.add_rows(partials, begin, end, at);
+        piece.length = 0;
+      }
     }
-    const int* columns = a.columns + piece.begin;
-    const T* values = a.values + piece.begin;
-    sums.add_entries(piece.length, at.lane, at.lanes, x, [=](int k) {
-      return Entry<T>{columns[k], values[k]};
-    });
+    sums.add_entries(piece.length, at.lane, at.lanes, x, CsrEntries<T>(a, piece.begin));
     sums.add_lanes(at);
     return row;
   }
@@ -264,24 +331,22 @@ struct DiagonalBlockRows {
   const std::uint8_t* constant;
 
   template <class Sums>
-  SPARSA_INLINE Index add(Sums& sums, Index row, Cell /*at*/, const BlockRef<const T>& x) const {
-    const auto which = static_cast<unsigned>(row) / slice_rows;
-    const auto lane = static_cast<unsigned>(row) % slice_rows;
+  SPARSA_INLINE unsigned add(Sums& sums, unsigned row, Cell /*at*/, const BlockSource& x) const {
+    const unsigned which = row / slice_rows;
+    const unsigned lane = row % slice_rows;
     const Slice slice = slices[which];
     const bool stored_once = constant[which] != 0;
     if (slice.form != SliceForm::diagonals) {
-      sums.add_entries(a.length(row), 0, 1, x, [this, begin = a.begin(row)](int k) {
-        return Entry<T>{a.columns[begin + k], a.values[begin + k]};
-      });
+      sums.add_entries(a.length(row), 0, 1, x, CsrEntries<T>(a, a.begin(row)));
       return row;
     }
     const SliceHead* head = heads + slice.start;
     const T* mine = values + Index{slice_rows} * slice.start + (stored_once ? 0 : lane);
-    const int step = stored_once ? 1 : slice_rows;
+    const int step = static_cast<int>(sizeof(T)) * (stored_once ? 1 : slice_rows);
     sums.add_entries(slice.width, 0, 1, x, [=](int k) {
-      const SliceHead diagonal = head[k];
+      const SliceHead diagonal = load_at(head, k);
       const bool present = (diagonal.rows >> lane & 1) != 0;
-      return Entry<T>{present ? static_cast<int>(row) + diagonal.base : -1, mine[k * step]};
+      return Entry<T>{present ? static_cast<int>(row) + diagonal.base : -1, load_at(mine, k, step)};
     });
     return row;
   }
@@ -292,15 +357,15 @@ struct BlockProduct {
   using T = typename Piece::Element;
   Tiling tiling;
   Rows rows;
-  BlockRef<const T> x;
+  BlockSource x;
   BlockTarget<T> target;
 
   SPARSA_INLINE void operator()(Cell at) const {
-    const Index slot = tiling.slot(at);
+    const unsigned slot = tiling.slot(at);
     const Share<Piece, Count> share(tiling, at);
     if (slot >= tiling.rows || !share.has(0)) return;
     ShareSums<Piece, Count> sums(share);
-    const Index row = rows.add(sums, slot, at, x);
+    const unsigned row = rows.add(sums, slot, at, x);
     if (at.lane == 0) sums.store(target, row);
   }
 };

@@ -1,6 +1,7 @@
 #include "matrix/packs.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "device/dispatch.hpp"
 
@@ -51,8 +52,9 @@ Cover::Cover(Index rows, Index columns, int size, int count, int most_cells) {
   // Up to four cells share a row even if some then have fewer pieces, so that their loads join.
   const Index wanted = std::max(groups_of(pieces, count), std::min<Index>(pieces, 4));
   cells = static_cast<int>(std::min<Index>(wanted, most_cells));
-  tiling = {rows, static_cast<int>(columns),
-            static_cast<unsigned>(groups_of(pieces, Index{cells} * count))};
+  const auto panels = static_cast<unsigned>(groups_of(pieces, Index{cells} * count));
+  tiling = {static_cast<unsigned>(rows), static_cast<int>(columns),
+            static_cast<int>(std::bit_width(panels - 1))};
 }
 
 }  // namespace sparsa::detail

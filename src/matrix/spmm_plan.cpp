@@ -18,6 +18,16 @@ bool is_mostly_diagonals(const RowLayout& layout) {
   return widths.value[CountDiagonals::diagonal] > 0.9 * widths.value[CountDiagonals::all];
 }
 
+bool has_near_rows(ConstView x) {
+  return x.rows <= 1 || std::abs(x.row_stride) <= kernels::largest_int / size_of(x.dtype);
+}
+
+kernels::BlockSource source_of(ConstView x) {
+  const Index size = size_of(x.dtype);
+  return {static_cast<const char*>(x.data), x.col_stride * size,
+          x.rows <= 1 ? 0 : static_cast<int>(x.row_stride * size)};
+}
+
 template <class T>
 kernels::BlockTarget<T> target_of(Scalar alpha, Scalar beta, View y) {
   return {output_ref<T>(y), to_kernel<T>(alpha), to_kernel<T>(beta), is_made_of_packs(y)};
@@ -29,7 +39,7 @@ void launch_product(const Rows& rows, int lanes, int most_cells, Scalar alpha, C
   using T = typename Piece::Element;
   const Cover cover(y.rows, y.cols, Piece::size, Count, most_cells);
   sweep(y.device, cover.extent(lanes),
-        kernels::BlockProduct<Rows, Piece, Count>{cover.tiling, rows, input_ref<T>(x),
+        kernels::BlockProduct<Rows, Piece, Count>{cover.tiling, rows, source_of(x),
                                                   target_of<T>(alpha, beta, y)});
 }
 
@@ -75,7 +85,7 @@ void SpmmPlan::apply_to_part(Scalar alpha, ConstView x, Scalar beta, View y) con
   const kernels::DiagonalBlockRows<T> diagonals{
       matrix_.ref<T>(), layout.slices.as<kernels::Slice>(), layout.heads.as<kernels::SliceHead>(),
       values_.as<T>(), constant_.as<std::uint8_t>()};
-  const bool in_packs = is_made_of_packs(x);
+  const bool in_packs = is_made_of_packs(x) && has_near_rows(x);
   if (by_diagonals() && !in_packs && std::abs(x.row_stride) <= 4) {
     // Neighbouring rows of x share cache lines, so a thread for each row reads it where it is.
     return launch_product<kernels::Single<T>, kernels::strided_columns<T>>(diagonals, 1, 1, alpha,
@@ -94,7 +104,7 @@ void SpmmPlan::apply_to_part(Scalar alpha, ConstView x, Scalar beta, View y) con
     // Only rows this uneven are taken by length: the natural order is kinder to the cache.
     rows.order = layout.order.as<int>();
     rows.segment_starts = layout.segment_starts.as<int>();
-    rows.partials = input_ref<T>(partials);
+    rows.partials = source_of(partials);
   }
   multiply_packs<T>(rows, csr_lanes(), alpha, x, beta, y);
 }
