@@ -23,8 +23,10 @@ struct DirectSlots {
     rows[slot] = row;
     return free;
   }
-  /// For a column between the row's lowest and highest.
-  bool holds(int column) const { return rows[find(column)] == row; }
+  /// Whether these sorted columns have consecutive slots.
+  bool are_neighbours(const int* sorted, int count) const {
+    return Index{find(sorted[count - 1])} - find(sorted[0]) == count - 1;
+  }
 };
 
 /// For any other row: a hash table with linear probing.
@@ -45,7 +47,7 @@ struct HashedSlots {
     columns[slot] = column;
     return free;
   }
-  bool holds(int column) const { return columns[find(column)] == column; }
+  static bool are_neighbours(const int* /*sorted*/, int /*count*/) { return false; }
 };
 
 class SlotTables {
@@ -58,7 +60,7 @@ class SlotTables {
       const auto mask = static_cast<unsigned>(rows_.size() - 1);
       return work(DirectSlots{rows_.data(), mask, static_cast<int>(row)});
     }
-    const auto size = static_cast<unsigned>(std::bit_ceil<std::size_t>(4 * most));
+    const auto size = static_cast<unsigned>(std::bit_ceil<std::size_t>(8 * most));
     columns_.assign(size, -1);
     return work(HashedSlots{columns_.data(), size - 1, 32 - std::countr_zero(size)});
   }

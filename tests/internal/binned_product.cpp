@@ -3,6 +3,7 @@
 
 #include <omp.h>
 
+#include "matrix/host_product.hpp"
 #include "matrix/product.hpp"
 #include "matrix/sparse_data.hpp"
 #include "matrix/vendor_product.hpp"
@@ -79,6 +80,14 @@ TEST_CASE("the square of a 1,700 x 1,700 matrix of ones takes little memory") {
     CHECK(use.peak - before < 2 * 12 * n * n);
     CHECK(to_std_vector<double>(c.values()) == std::vector<double>(n * n, n));
   });
+}
+
+TEST_CASE("the CPU stops counting a product's entries once they cannot fit") {
+  constexpr Index n = 3'000'000;
+  const Vector ones = Vector::ones(n);
+  const Csr column = Csr::from_dense(ones);
+  const Csr row = column.transpose();
+  CHECK_ERROR(MemoryError, host_product(matrix_of(column), matrix_of(row)), "at least", "12 bytes");
 }
 
 TEST_CASE("the vendor's product goes in panels under a budget for scratch memory") {

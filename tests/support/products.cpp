@@ -71,9 +71,20 @@ std::vector<ProductCase> make_cases(Dtype dtype) {
   add("a column by a row", random(90, 1, 100), random(1, 300, 400));
   add("mostly empty rows", random(300, 200, 60), random(200, 300, 90));
   add("cancellation", from_rows(2, 2, {1, 1, 1, -1}), from_rows(2, 2, {1, 1, 1, -1}));
-  // Both rows of the product have the same length and ends, but one is not the other moved along.
-  add("rows that look alike", banded(2, 2, {0}, {2}),
-      from_rows(2, 5, {1, 2, 0, 3, 0, 0, 4, 0, 5, 6}));
+  std::vector<Index> band(41);
+  std::iota(band.begin(), band.end(), -20);
+  const Model wide = banded(300, 300, band, Values(band.size(), 1)).randomized(dtype, 3);
+  add("wide bands", wide, wide);
+  // A's rows move along by one, while B's repeat, move along, or only seem to.
+  add("rows that look alike", banded(7, 8, {0, 1}, {2, 3}),
+      from_rows(8, 7, {1, 0, 2, 0, 0, 0, 0,  //
+                       3, 0, 4, 0, 0, 0, 0,  //
+                       5, 0, 6, 0, 0, 0, 0,  //
+                       0, 7, 0, 8, 0, 0, 0,  //
+                       0, 0, 9, 0, 1, 0, 0,  //
+                       0, 0, 0, 2, 0, 0, 3,  //
+                       0, 0, 0, 0, 0, 0, 0,  //
+                       0, 0, 0, 0, 4, 5, 0}));
   add("0 x 0", {}, {});
   add("no rows", {0, 5}, tridiagonal(5));
   add("no columns", tridiagonal(5), {5, 0});
