@@ -289,6 +289,172 @@ sparsa_status sparsa_coo_spmv(sparsa_scalar alpha, const sparsa_coo* a, const sp
 sparsa_status sparsa_csr_prepare_spmv(const sparsa_csr* a, sparsa_op op, sparsa_algorithm algorithm,
                                       sparsa_spmv_plan_info* info);
 
+/* Y = alpha op(A) X + beta Y, for any number of columns; otherwise as sparsa_csr_spmv. */
+sparsa_status sparsa_csr_spmm(sparsa_scalar alpha, const sparsa_csr* a, const sparsa_view* x,
+                              sparsa_scalar beta, const sparsa_view* y, sparsa_op op,
+                              sparsa_algorithm algorithm);
+
+/* alpha op_x(X) op_y(Y) + beta A, computed only where A stores an entry. The operands share one
+ * scalar type and one device. Where beta is zero A's values are not read. */
+sparsa_status sparsa_csr_sddmm(sparsa_scalar alpha, const sparsa_view* x, const sparsa_view* y,
+                               sparsa_scalar beta, const sparsa_csr* a, sparsa_op op_x,
+                               sparsa_op op_y, sparsa_csr** result);
+
+/* ---- Sparse algebra ----
+ * The operands of a call share one scalar type and one device, where the result is too. A result
+ * keeps entries that come out as zero. */
+
+/* A B. The vendor's algorithm is cuSPARSE on a GPU; on the CPU both are one. */
+sparsa_status sparsa_csr_spgemm(const sparsa_csr* a, const sparsa_csr* b,
+                                sparsa_algorithm algorithm, sparsa_csr** result);
+
+/* R A P, as R (A P). */
+sparsa_status sparsa_csr_triple_product(const sparsa_csr* r, const sparsa_csr* a,
+                                        const sparsa_csr* p, sparsa_csr** result);
+
+/* alpha A + beta B, on the union of the patterns. */
+sparsa_status sparsa_csr_add(sparsa_scalar alpha, const sparsa_csr* a, sparsa_scalar beta,
+                             const sparsa_csr* b, sparsa_csr** result);
+
+/* alpha A. */
+sparsa_status sparsa_csr_scale(sparsa_scalar alpha, const sparsa_csr* a, sparsa_csr** result);
+
+/* diag(factors) A, for a vector of factors. */
+sparsa_status sparsa_csr_scale_rows(const sparsa_csr* a, const sparsa_view* factors,
+                                    sparsa_csr** result);
+
+/* A diag(factors). */
+sparsa_status sparsa_csr_scale_columns(const sparsa_csr* a, const sparsa_view* factors,
+                                       sparsa_csr** result);
+
+/* The elements (i, i + offset) as a vector, with zeros where none is stored. A diagonal that lies
+ * outside the matrix is empty. */
+sparsa_status sparsa_csr_diagonal(const sparsa_csr* a, int64_t offset, sparsa_dense** result);
+
+typedef int32_t sparsa_norm;
+enum {
+  SPARSA_NORM_FROBENIUS = 0,
+  SPARSA_NORM_ONE = 1,      /* the largest sum of magnitudes in a column */
+  SPARSA_NORM_INFINITY = 2, /* the largest in a row */
+  SPARSA_NORM_MAX = 3       /* the largest magnitude of an entry */
+};
+
+/* Computed in double precision. It is NaN if an entry is, and 0 for a matrix without entries. */
+sparsa_status sparsa_csr_norm(const sparsa_csr* a, sparsa_norm kind, double* norm);
+
+/* B(i, j) = A(rows[i], columns[j]). The lists are int32 or int64 vectors on any device. They count
+ * from 0, in any order, and may repeat an index. */
+sparsa_status sparsa_csr_submatrix(const sparsa_csr* a, const sparsa_view* rows,
+                                   const sparsa_view* columns, sparsa_csr** result);
+
+/* The same for two ranges, each with 0 <= begin <= end <= A's size, and without its end. */
+sparsa_status sparsa_csr_submatrix_range(const sparsa_csr* a, int64_t row_begin, int64_t row_end,
+                                         int64_t column_begin, int64_t column_end,
+                                         sparsa_csr** result);
+
+/* As sparsa_csr_submatrix, but each list must hold every index once. */
+sparsa_status sparsa_csr_permute(const sparsa_csr* a, const sparsa_view* rows,
+                                 const sparsa_view* columns, sparsa_csr** result);
+
+/* ---- Plans ----
+ * A plan finds a result's pattern once, so that new values cost only the arithmetic. It computes
+ * with matrices of the planned patterns and device, in any one scalar type; another pattern is a
+ * SPARSA_VALUE_ERROR. The matrices that it was made from may be freed. Threads may share it. */
+
+typedef struct sparsa_product_plan sparsa_product_plan;
+typedef struct sparsa_sum_plan sparsa_sum_plan;
+
+/* Plans A B if `c` is NULL, and otherwise the triple product A B C. */
+sparsa_status sparsa_product_plan_create(const sparsa_csr* a, const sparsa_csr* b,
+                                         const sparsa_csr* c, sparsa_product_plan** result);
+
+/* The planned product. `c` is NULL if it was so for the plan. */
+sparsa_status sparsa_product_plan_compute(const sparsa_product_plan* plan, const sparsa_csr* a,
+                                          const sparsa_csr* b, const sparsa_csr* c,
+                                          sparsa_csr** result);
+
+/* Frees a plan. Accepts NULL. */
+sparsa_status sparsa_product_plan_free(sparsa_product_plan* plan);
+
+/* Plans A + B. */
+sparsa_status sparsa_sum_plan_create(const sparsa_csr* a, const sparsa_csr* b,
+                                     sparsa_sum_plan** result);
+
+/* alpha A + beta B. */
+sparsa_status sparsa_sum_plan_compute(const sparsa_sum_plan* plan, sparsa_scalar alpha,
+                                      const sparsa_csr* a, sparsa_scalar beta, const sparsa_csr* b,
+                                      sparsa_csr** result);
+
+/* Frees a plan. Accepts NULL. */
+sparsa_status sparsa_sum_plan_free(sparsa_sum_plan* plan);
+
+/* ---- Graphs ----
+ * A square matrix joins i and j if it stores (i, j) or (j, i). An output is an int64 vector with an
+ * element for each row, on any device, and counts from 0. */
+
+/* An order for which sparsa_csr_permute(a, order, order) has a narrow band. */
+sparsa_status sparsa_csr_reverse_cuthill_mckee(const sparsa_csr* a, const sparsa_view* order);
+
+/* Counts the components, and numbers each vertex's in the order of their lowest vertices. `labels`
+ * may be NULL. */
+sparsa_status sparsa_csr_connected_components(const sparsa_csr* a, const sparsa_view* labels,
+                                              int64_t* count);
+
+/* ---- The gallery ----
+ * Model problems. `grid` holds `dimensions` sizes, 1 to 3 of them, each at least 1. Points are
+ * numbered with the last axis running fastest. */
+
+/* The negative Laplacian, with zero values outside the grid: 2 `dimensions` on the diagonal and -1
+ * for each neighbour. */
+sparsa_status sparsa_gallery_poisson(const int64_t* grid, int32_t dimensions, sparsa_dtype dtype,
+                                     sparsa_device device, sparsa_csr** result);
+
+/* That plus upwind differences for a flow along every axis, with this cell Peclet number. */
+sparsa_status sparsa_gallery_convection(const int64_t* grid, int32_t dimensions, double peclet,
+                                        sparsa_dtype dtype, sparsa_device device,
+                                        sparsa_csr** result);
+
+/* Linear elasticity in a box of cells[0] x cells[1] x cells[2] unit cubes, clamped at x = 0.
+ * Unknown 3 i + c is node i's displacement along axis c. Unless `coordinates` is NULL it receives a
+ * new float64 array, with a row (x, y, z) for each node. */
+sparsa_status sparsa_gallery_elasticity(const int64_t* cells, double young_modulus,
+                                        double poisson_ratio, sparsa_dtype dtype,
+                                        sparsa_device device, sparsa_dense** coordinates,
+                                        sparsa_csr** result);
+
+/* ---- Triangular systems ---- */
+
+/* Analyses a triangle T once, then solves op(T) x = b on the matrix's device. */
+typedef struct sparsa_triangular_solver sparsa_triangular_solver;
+
+/* T is A's lower triangle, or its upper one if `lower` is 0; the other is ignored. Unless
+ * `unit_diagonal` is 0, T's diagonal is taken as ones. A diagonal entry that T needs and that is
+ * zero, absent or not finite is a SPARSA_VALUE_ERROR that names its row. A may be freed at once. */
+sparsa_status sparsa_triangular_solver_create(const sparsa_csr* a, int32_t lower,
+                                              int32_t unit_diagonal, sparsa_op op,
+                                              sparsa_triangular_solver** result);
+
+/* Solves one system for each column of b, which may be of any type that converts to the matrix's.
+ * x has the matrix's type and b's shape. Both may be on any device, and they may overlap. */
+sparsa_status sparsa_triangular_solver_solve(const sparsa_triangular_solver* solver,
+                                             const sparsa_view* b, const sparsa_view* x);
+
+/* New values for the whole of A, in the order that sparsa_csr_with_values takes. If they are
+ * refused, the solver keeps the old ones. */
+sparsa_status sparsa_triangular_solver_update(sparsa_triangular_solver* solver,
+                                              const sparsa_view* values);
+
+/* The same, with the values of a matrix that has the same pattern. */
+sparsa_status sparsa_triangular_solver_update_csr(sparsa_triangular_solver* solver,
+                                                  const sparsa_csr* a);
+
+/* The longest chain of rows that each need the one before. */
+sparsa_status sparsa_triangular_solver_levels(const sparsa_triangular_solver* solver,
+                                              int64_t* levels);
+
+/* Frees a solver. Accepts NULL. */
+sparsa_status sparsa_triangular_solver_free(sparsa_triangular_solver* solver);
+
 /* ---- Solving A x = b ---- */
 
 typedef struct sparsa_solver_options sparsa_solver_options;

@@ -11,7 +11,7 @@ enum Flag : std::uint64_t { read_only = 1, copied = 2 };
 
 struct Tensor {
   void* data;
-  DeviceType device_type;
+  DeviceType device_type = cpu;
   std::int32_t device_id;
   std::int32_t ndim;
   TypeCode code;

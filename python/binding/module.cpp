@@ -1,26 +1,11 @@
 // sparsa._core: the public C++ interface, call for call. Enumerations cross as their numbers, and
 // a device as its index. Checking and converting arguments is the package's job.
-#include <pybind11/complex.h>
-#include <pybind11/pybind11.h>
-#include <pybind11/stl.h>
+#include "module.hpp"
 
-#include <sparsa/sparsa.hpp>
-
-#include "exchange.hpp"
-#include "interpreter.hpp"
+#include "given_order.hpp"
 
 namespace sparsa::python {
 namespace {
-
-namespace py = pybind11;
-using NoGil = py::call_guard<ReleasedGil>;
-
-Device device_at(int index) { return index < 0 ? Device::cpu() : Device::cuda(index); }
-
-Array own(Dense dense, int ndim) {
-  auto owner = std::make_shared<Dense>(std::move(dense));
-  return {owner->view(), ndim, true, owner};
-}
 
 template <class Matrix, ConstView (Matrix::*stored)() const>
 Array stored_array(const Matrix& matrix) {
@@ -78,6 +63,10 @@ void define_arrays(py::module_& m) {
       .def("columns",
            [](const Array& a, Index first, Index count) {
              return Array{a.view.columns(first, count), 2, a.writable, a.owner};
+           })
+      .def("transposed",
+           [](const Array& a) {
+             return Array{a.view.transposed(), 2, a.writable, a.owner};
            })
       .def("lend", [](const Array& a, bool versioned, bool copied) {
         PyObject* capsule = lend_dlpack(a, versioned, copied);
@@ -171,6 +160,8 @@ void define_sparse(py::module_& m) {
       .def(
           "with_values", [](const Csr& a, const Array& v) { return a.with_values(v.view); },
           NoGil())
+      .def(
+          "stored_positions", [](const Csr& a) { return own_list(stored_positions(a)); }, NoGil())
       .def("transpose", &Csr::transpose, NoGil())
       .def("adjoint", &Csr::adjoint, NoGil())
       .def(
@@ -196,65 +187,6 @@ void define_files(py::module_& m) {
       NoGil());
 }
 
-py::dict fields_of(const Outcome& outcome) {
-  py::dict fields;
-  fields["converged"] = outcome.converged;
-  fields["reason"] = outcome.reason;
-  fields["iterations"] = outcome.iterations;
-  fields["residual"] = outcome.residual;
-  return fields;
-}
-
-py::dict report_fields(const Report& report) {
-  py::dict fields = fields_of(report);
-  fields["message"] = report.message;
-  fields["method"] = report.method;
-  fields["preconditioner"] = report.preconditioner;
-  fields["device"] = report.device;
-  fields["setup_seconds"] = report.setup_seconds;
-  fields["solve_seconds"] = report.solve_seconds;
-  fields["history"] = report.history;
-  py::list columns;
-  for (const Outcome& column : report.columns) columns.append(fields_of(column));
-  fields["columns"] = columns;
-  return fields;
-}
-
-Solver make_solver(const Csr& a, const std::vector<std::pair<std::string, std::string>>& settings) {
-  SolverOptions options;
-  for (const auto& [name, value] : settings) options.set(name, value);
-  options.progress = check_signals;
-  return Solver(a, options);
-}
-
-/// After a failure x holds the best iterate, and the package raises with it.
-Report solve_into(Solver& solver, const Array& b, const Array& x, const Array* x0,
-                  bool on_main_thread) {
-  watches_signals = on_main_thread;
-  try {
-    return solver.solve_into(b.view, x.view,
-                             x0 != nullptr ? std::optional<ConstView>(x0->view) : std::nullopt);
-  } catch (const ConvergenceError& error) {
-    return error.report();
-  }
-}
-
-// A solve takes the GIL while it holds the solver's lock, so no call may wait for that lock with
-// the GIL held.
-void define_solver(py::module_& m) {
-  py::class_<Report>(m, "Report").def("fields", &report_fields);
-  py::class_<Solver>(m, "Solver")
-      .def_static("make", &make_solver, NoGil())
-      .def("solve_into", &solve_into, NoGil())
-      .def(
-          "update_values", [](Solver& s, const Array& values) { s.update(values.view); }, NoGil())
-      .def(
-          "update_matrix", [](Solver& s, const Csr& a) { s.update(a); }, NoGil())
-      .def("report", &Solver::report, NoGil())
-      .def(
-          "device", [](const Solver& s) { return s.device().index(); }, NoGil());
-}
-
 }  // namespace
 }  // namespace sparsa::python
 
@@ -267,5 +199,6 @@ PYBIND11_MODULE(_core, m) {
   define_blas(m);
   define_sparse(m);
   define_files(m);
-  define_solver(m);
+  define_algebra(m);
+  define_solvers(m);
 }

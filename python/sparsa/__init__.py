@@ -6,15 +6,19 @@
 array([1., 1.])
 """
 
-from . import _core
+from . import _core, gallery
+from ._algebra import SumPlan, add, diagonal, norm, permute, scale_columns, scale_rows, submatrix
 from ._blas import axpy, dot, gemm, gemv, nrm2, scal
 from ._core import DeviceError
 from ._dense import Dense, Vector
 from ._device import devices, why_no_gpu
+from ._graph import connected_components, reverse_cuthill_mckee
 from ._io import read, write
+from ._products import ProductPlan, sddmm, spgemm, spmm, spmv, triple_product
 from ._report import ConvergenceError, Outcome, Report
 from ._solver import Solver, solve
-from ._sparse import Coo, Csr, spmv
+from ._sparse import Coo, Csr
+from ._triangular import TriangularSolver
 
 __version__ = _core.version
 
@@ -25,23 +29,41 @@ __all__ = [
     "Dense",
     "DeviceError",
     "Outcome",
+    "ProductPlan",
     "Report",
     "Solver",
+    "SumPlan",
+    "TriangularSolver",
     "Vector",
+    "add",
     "axpy",
+    "connected_components",
     "devices",
+    "diagonal",
     "dot",
+    "gallery",
     "gemm",
     "gemv",
+    "norm",
     "nrm2",
+    "permute",
     "read",
+    "reverse_cuthill_mckee",
     "scal",
+    "scale_columns",
+    "scale_rows",
+    "sddmm",
     "solve",
+    "spgemm",
+    "spmm",
     "spmv",
+    "submatrix",
+    "triple_product",
     "why_no_gpu",
     "write",
 ]
 
 # Tracebacks and pickles then use the public names, which outlast the private modules.
 for _name in __all__:
-    globals()[_name].__module__ = __name__
+    if callable(globals()[_name]):
+        globals()[_name].__module__ = __name__

@@ -12,7 +12,7 @@ from ._dense import Dense, Vector
 from ._device import CPU
 from ._memory import OwnedArray, allocate, convert, to_numpy
 from ._operand import Operand, Operands, common_device, library_of
-from ._types import COMPLEX64, DTYPES, Dtype, coefficient, promote
+from ._types import DTYPES, Dtype, coefficient, promote, promote_for
 
 
 def empty_like(operands: Operands, like: Operand, shape: tuple[int, ...], dtype: Dtype) -> Operand:
@@ -39,6 +39,12 @@ def deliver(result: Operand, like: Operand) -> Any:
     else:
         library = sys.modules.get(library_of(like.source))
     return library.from_dlpack(result.source) if hasattr(library, "from_dlpack") else result.source
+
+
+def hand_over(array: _core.Array) -> Any:
+    """A result that has no dense argument to take after: NumPy's on the host, ours on a GPU."""
+    owned = (Vector if array.ndim == 1 else Dense)._adopt(array)
+    return np.asarray(owned) if array.device == CPU else owned
 
 
 def take_output(operands: Operands, source: Any, name: str, *ndims: int) -> Operand:
@@ -82,9 +88,7 @@ class Accumulation:
         dtypes = [operand.dtype for operand in dense]
         if matrix is not None:
             dtypes.append(DTYPES[matrix.dtype])
-        self.dtype = promote(*dtypes)
-        if self.alpha.imag or self.beta.imag:
-            self.dtype = promote(self.dtype, COMPLEX64)
+        self.dtype = promote_for(promote(*dtypes), self.alpha, self.beta)
         self.device = common_device(*dense, first=CPU if matrix is None else matrix.device)
 
         self._like = inputs[-1] if output is None else None

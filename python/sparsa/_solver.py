@@ -15,7 +15,7 @@ from ._operand import Operand, Operands
 from ._report import ConvergenceError, Outcome, Report, report_from
 from ._result import deliver, empty_like
 from ._sparse import Csr, is_sparse
-from ._types import COMPLEX64, FLOAT64, promote
+from ._types import COMPLEX64, FLOAT64, promote, real_number
 
 
 def _word(value: Any, name: str) -> tuple[str, str]:
@@ -25,9 +25,7 @@ def _word(value: Any, name: str) -> tuple[str, str]:
 
 
 def _real(value: Any, name: str) -> tuple[str, str]:
-    if not isinstance(value, numbers.Real):
-        raise TypeError(f"{name} must be a real number, not {type(value).__name__}")
-    return name, repr(float(value))
+    return name, repr(real_number(value, name))
 
 
 def _integer(value: Any, name: str) -> tuple[str, str]:

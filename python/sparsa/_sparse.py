@@ -1,17 +1,33 @@
-"""Sparse matrices, and their product with a vector."""
+"""Sparse matrices, and their operators."""
 
 from __future__ import annotations
 
+import numbers
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+import numpy as np
+
 from . import _core
-from ._assemble import assemble, is_foreign_sparse
+from ._assemble import assemble, expand_offsets, is_foreign_sparse
 from ._dense import Dense
-from ._device import device_index, device_name
+from ._device import CPU, device_index, device_name
+from ._indexing import select
 from ._memory import to_numpy
-from ._operand import Operands
-from ._result import Accumulation, take_output
-from ._types import ALGORITHMS, CODES, DTYPES, OPS, Dtype, choice, matrix_shape, scalar_type
+from ._operand import Operand, Operands
+from ._result import Accumulation, hand_over
+from ._types import (
+    CODES,
+    COMPLEX64,
+    DTYPES,
+    OPS,
+    Dtype,
+    integer,
+    matrix_shape,
+    promote,
+    promote_for,
+    scalar_type,
+    storage_type,
+)
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -37,6 +53,10 @@ def _stored_form(matrix: Any, shape: Any) -> _core.Csr | _core.Coo:
 
 def is_sparse(matrix: Any) -> bool:
     return isinstance(matrix, _Matrix) or is_foreign_sparse(matrix)
+
+
+def _is_scalar(value: Any) -> bool:
+    return isinstance(value, numbers.Number) or getattr(value, "ndim", None) == 0
 
 
 class _Matrix(Generic[_Stored]):
@@ -78,8 +98,104 @@ class _Matrix(Generic[_Stored]):
         """Return this matrix with another scalar type."""
         return self._adopt(self._stored.astype(CODES[scalar_type(dtype)]))
 
-    def __matmul__(self, x: Any) -> Any:
-        return NotImplemented if is_sparse(x) else spmv(self, x)
+    def transpose(self) -> Csr:
+        """Return the transpose. It is built once, and kept."""
+        return Csr._adopt(self._compressed()._stored.transpose())
+
+    def adjoint(self) -> Csr:
+        """Return the conjugate transpose. It is built once, and kept."""
+        return Csr._adopt(self._compressed()._stored.adjoint())
+
+    @property
+    def T(self) -> Csr:
+        return self.transpose()
+
+    @property
+    def H(self) -> Csr:
+        return self.adjoint()
+
+    def diagonal(self, offset: int = 0) -> Any:
+        """Return the elements (i, i + offset): a NumPy array on the host, and a Vector on a GPU.
+
+        >>> Csr([[1, 2, 0], [0, 3, 4]]).diagonal(1)
+        array([2., 4.])
+        """
+        rows, cols = self.shape
+        within = min(max(integer(offset, "offset"), -rows), cols)
+        return hand_over(_core.diagonal(self._compressed()._stored, within))
+
+    def to_dense(self) -> Dense:
+        """Return every element, on this matrix's device."""
+        return Dense._adopt(self._compressed()._stored.to_dense())
+
+    def __getitem__(self, key: Any) -> Any:
+        part = select(self._compressed()._stored, key)
+        return Csr._adopt(part) if isinstance(part, _core.Csr) else part
+
+    def __matmul__(self, other: Any) -> Any:
+        if is_sparse(other):
+            a, b = alike(self, other)
+            return Csr._adopt(_core.spgemm(a, b, 0))
+        with Operands() as operands:
+            return self._multiply(operands, operands.take(other, "x", 1, 2))
+
+    def __rmatmul__(self, other: Any) -> Any:
+        if is_sparse(other):
+            return Csr(other) @ self
+        transpose = OPS.index("transpose")
+        with Operands() as operands:
+            x = operands.take(other, "x", 1, 2)
+            if x.array.ndim == 1:
+                return self._multiply(operands, x, op=transpose)
+            count = x.array.shape[0]
+            x.require_shape((count, self.shape[0]))
+            call = Accumulation(operands, (x,), None, (count, self.shape[1]), 1, 0, self._stored)
+            matrix = self._compressed()._stored_as(call.dtype, call.device)
+            block, target = call.input(x).transposed(), call.target.transposed()
+            _core.spmm(1, matrix, block, 0, target, transpose, 0)
+            return call.finish()
+
+    def __add__(self, other: Any) -> Csr:
+        return self._combine(1, 1, other)
+
+    __radd__ = __add__
+
+    def __sub__(self, other: Any) -> Csr:
+        return self._combine(1, -1, other)
+
+    def __rsub__(self, other: Any) -> Csr:
+        return self._combine(-1, 1, other)
+
+    def __pos__(self: _Self) -> _Self:
+        return self
+
+    def __neg__(self) -> Csr:
+        return self * -1
+
+    def __mul__(self, factor: Any) -> Csr:
+        dtype = self._type_with(factor)
+        return self._scaled(complex(factor), dtype)
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: Any) -> Csr:
+        dtype = self._type_with(divisor)
+        return self._scaled(1 / complex(divisor), dtype)
+
+    # A matrix never changes, so its copies share its memory.
+    def __copy__(self: _Self) -> _Self:
+        return self._adopt(self._stored)
+
+    def __deepcopy__(self: _Self, memo: object) -> _Self:
+        return self._adopt(self._stored)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"arrays": self._as_given(), "shape": self.shape, "device": self.device}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        form = Coo if isinstance(self, Coo) else Csr
+        matrix: Any = form(state["arrays"], state["shape"])
+        self._stored = matrix.to(state["device"])._stored
 
     def __repr__(self) -> str:
         rows, cols = self.shape
@@ -94,6 +210,66 @@ class _Matrix(Generic[_Stored]):
                 return stored
         self._converted = converted = self._stored.to(device).astype(CODES[dtype])
         return converted
+
+    def _compressed(self) -> Csr:
+        raise NotImplementedError
+
+    def _as_given(self) -> tuple[Any, ...]:
+        """Host arrays from which the constructor makes this matrix again."""
+        raise NotImplementedError
+
+    def _multiply(
+        self,
+        operands: Operands,
+        x: Operand,
+        y: Operand | None = None,
+        alpha: complex = 1,
+        beta: complex = 0,
+        op: int = 0,
+        algorithm: int = 0,
+    ) -> Any:
+        """alpha op(A) x + beta y, for a vector or a block."""
+        rows, cols = self.shape[::-1] if op else self.shape
+        width: tuple[int, ...] = x.array.shape[1:]
+        x.require_shape((cols, *width))
+        call = Accumulation(operands, (x,), y, (rows, *width), alpha, beta, self._stored)
+        if width:
+            matrix = self._compressed()._stored_as(call.dtype, call.device)
+            _core.spmm(call.alpha, matrix, call.input(x), call.beta, call.target, op, algorithm)
+        else:
+            self._stored_as(call.dtype, call.device).spmv(
+                call.alpha, call.input(x), call.beta, call.target, op, algorithm
+            )
+        return call.finish()
+
+    def _combine(self, alpha: int, beta: int, other: Any) -> Csr:
+        """alpha self + beta other."""
+        if is_sparse(other):
+            a, b = alike(self, other)
+            return Csr._adopt(_core.add(alpha, a, beta, b))
+        if _is_scalar(other) and other == 0:  # with which `sum` starts
+            return self * alpha
+        raise TypeError(
+            f"the sum of a sparse matrix and {type(other).__name__} would be dense; "
+            "convert one of them with Csr or to_dense"
+        )
+
+    def _type_with(self, scalar: Any) -> Dtype:
+        """As in NumPy, whose own scalars count with their precision while Python's do not."""
+        if not _is_scalar(scalar):
+            raise TypeError(
+                f"* and / take a number, not {type(scalar).__name__}; "
+                "for products use @, scale_rows or scale_columns"
+            )
+        if isinstance(getattr(scalar, "dtype", None), np.dtype):
+            storage_type(scalar.dtype, "the scalar")
+            return promote(self.dtype, scalar.dtype)
+        if isinstance(scalar, complex):
+            return promote(self.dtype, COMPLEX64)
+        return promote_for(self.dtype, complex(scalar))
+
+    def _scaled(self, factor: complex, dtype: Dtype) -> Csr:
+        return Csr._adopt(_core.scale(factor, self._compressed()._stored.astype(CODES[dtype])))
 
 
 class Csr(_Matrix[_core.Csr]):
@@ -111,16 +287,6 @@ class Csr(_Matrix[_core.Csr]):
         stored = _stored_form(matrix, shape)
         self._stored = stored if isinstance(stored, _core.Csr) else stored.to_csr()
 
-    @property
-    def T(self) -> Csr:
-        """The transpose, as a new matrix."""
-        return self._adopt(self._stored.transpose())
-
-    @property
-    def H(self) -> Csr:
-        """The conjugate transpose, as a new matrix."""
-        return self._adopt(self._stored.adjoint())
-
     def with_values(self, values: Any) -> Csr:
         """Return this pattern with other values, converted to this matrix's type and device.
 
@@ -129,10 +295,6 @@ class Csr(_Matrix[_core.Csr]):
         """
         with Operands() as operands:
             return self._adopt(self._stored.with_values(operands.take(values, "values", 1).array))
-
-    def to_dense(self) -> Dense:
-        """Return every element, on this matrix's device."""
-        return Dense._adopt(self._stored.to_dense())
 
     def to_scipy(self) -> Any:
         """Return a copy as a `scipy.sparse.csr_array`, with sorted columns and no duplicates."""
@@ -145,13 +307,31 @@ class Csr(_Matrix[_core.Csr]):
         stored = self._stored
         return to_numpy(stored.values()), to_numpy(stored.columns()), to_numpy(stored.offsets())
 
+    def _compressed(self) -> Csr:
+        return self
+
+    def _as_given(self) -> tuple[Any, ...]:
+        values, columns, offsets = self._host_arrays()
+        positions = to_numpy(self._stored.stored_positions())
+        if len(positions) == 0:
+            return values, columns, offsets
+        # One duplicate carries an entry's value. Adding -0 changes nothing, not even a zero.
+        given = -np.zeros(len(positions), self.dtype)
+        given[np.unique(positions, return_index=True)[1]] = values
+        rows = expand_offsets(offsets, self.shape[0], self.nnz).astype(columns.dtype)
+        return given, (rows[positions], columns[positions])
+
 
 class Coo(_Matrix[_core.Coo]):
     """Triplets, kept in the order given; duplicates stand for their sum. It takes what Csr takes.
 
+    Its operators give a Csr.
+
     >>> Coo(([1, 2, 4], ([0, 0, 1], [1, 1, 0])), shape=(2, 2)) @ [1, 10]
     array([30.,  4.])
     """
+
+    _csr: Csr | None = None
 
     def __init__(self, matrix: Any, shape: tuple[int, int] | None = None) -> None:
         stored = _stored_form(matrix, shape)
@@ -167,36 +347,27 @@ class Coo(_Matrix[_core.Coo]):
         rows, cols = to_numpy(stored.row_indices()), to_numpy(stored.col_indices())
         return to_numpy(stored.values()), rows, cols
 
+    def _compressed(self) -> Csr:
+        if self._csr is None:
+            self._csr = Csr(self)
+        return self._csr
 
-def spmv(
-    A: Any,
-    x: Any,
-    y: Any = None,
-    *,
-    alpha: complex = 1,
-    beta: complex = 0,
-    op: str = "none",
-    algorithm: str = "auto",
-) -> Any:
-    """Return `alpha * op(A) @ x + beta * y`, in `y` if it is given.
+    def _as_given(self) -> tuple[Any, ...]:
+        values, rows, cols = self._host_arrays()
+        return values, (rows, cols)
 
-    `op` is "none", "transpose" or "adjoint". `algorithm` is "auto", the fastest route that repeats
-    bit for bit, or "vendor", which is cuSPARSE on a GPU. A new result is of x's kind, and lives
-    where x lives. A Csr or Coo keeps the plan of its first product; any other matrix is converted
-    at every call.
 
-    >>> spmv(Csr([[1, 2], [0, 3]]), [1, 1], op="transpose")
-    array([1., 5.])
-    """
-    op_code, algorithm_code = choice(op, OPS, "op"), choice(algorithm, ALGORITHMS, "algorithm")
-    matrix: _Matrix[Any] = A if isinstance(A, _Matrix) else Csr(A)
-    rows, cols = matrix.shape[::-1] if op_code else matrix.shape
-    with Operands() as operands:
-        vector = operands.take(x, "x", 1)
-        vector.require_shape((cols,))
-        output = None if y is None else take_output(operands, y, "y", 1)
-        call = Accumulation(operands, (vector,), output, (rows,), alpha, beta, matrix._stored)
-        matrix._stored_as(call.dtype, call.device).spmv(
-            call.alpha, call.input(vector), call.beta, call.target, op_code, algorithm_code
-        )
-        return call.finish()
+def as_csr(matrix: Any) -> Csr:
+    """Unlike the constructor, this keeps what a Csr or Coo has learnt in earlier calls."""
+    return matrix._compressed() if isinstance(matrix, _Matrix) else Csr(matrix)
+
+
+def alike(
+    *matrices: Any, coefficients: tuple[complex, ...] = (), device: int | None = None
+) -> list[_core.Csr]:
+    """The operands of one call in their common type, by default on the first GPU that holds one."""
+    given = [as_csr(matrix) for matrix in matrices]
+    dtype = promote_for(promote(*[matrix.dtype for matrix in given]), *coefficients)
+    if device is None:
+        device = next((each._stored.device for each in given if each._stored.device != CPU), CPU)
+    return [matrix._stored_as(dtype, device) for matrix in given]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import numbers
 import operator
 from typing import Any
 
@@ -16,6 +17,7 @@ DTYPES: tuple[Dtype, ...] = tuple(
 )
 OPS = ("none", "transpose", "adjoint")
 ALGORITHMS = ("auto", "vendor")
+NORMS = ("frobenius", "one", "infinity", "max")
 
 CODES = {dtype: code for code, dtype in enumerate(DTYPES)}
 SCALARS = DTYPES[:4]
@@ -27,6 +29,11 @@ def promote(*dtypes: Dtype) -> Dtype:
     """NumPy's common type, widened to one of the four scalar types."""
     common = np.result_type(*dtypes)
     return FLOAT64 if common.kind in "biu" else np.promote_types(common, FLOAT32)
+
+
+def promote_for(dtype: Dtype, *coefficients: complex) -> Dtype:
+    """A coefficient with an imaginary part makes a type complex, and never more precise."""
+    return promote(dtype, COMPLEX64) if any(each.imag for each in coefficients) else dtype
 
 
 def storage_type(dtype: Dtype, name: str) -> Dtype:
@@ -62,11 +69,27 @@ def choice(value: str, choices: tuple[str, ...], name: str) -> int:
     return choices.index(value)
 
 
-def extent(value: Any, name: str) -> int:
+def flag(value: Any, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def real_number(value: Any, name: str) -> float:
+    if not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a real number, not {type(value).__name__}")
+    return float(value)
+
+
+def integer(value: Any, name: str) -> int:
     try:
-        size = operator.index(value)
+        return operator.index(value)
     except TypeError:
         raise TypeError(f"{name} must be an integer, not {value!r}") from None
+
+
+def extent(value: Any, name: str) -> int:
+    size = integer(value, name)
     if not 0 <= size < 2**63:
         raise ValueError(f"{name} must be at least 0 and under 2^63, not {size}")
     return size

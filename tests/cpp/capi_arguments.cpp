@@ -119,6 +119,44 @@ TEST_CASE("C: null pointers and wrong struct sizes are refused by every function
     CHECK_GUARDS(sparsa_csr_spmv, one, csr, x, zero, y, none, automatic);
     CHECK_GUARDS(sparsa_csr_prepare_spmv, csr, none, automatic, Optional{&plan_info});
 
+    std::vector<int64_t> indices{1, 0};
+    const sparsa_view list = host_view(indices);
+    const int64_t sizes[] = {1, 1, 1};
+    ProductPlan product_plan;
+    SumPlan sum_plan;
+    CHECK_GUARDS(sparsa_csr_spmm, one, csr, x, zero, y, none, automatic);
+    CHECK_GUARDS(sparsa_csr_sddmm, one, a, a, zero, csr, none, none, Csr().out());
+    CHECK_GUARDS(sparsa_csr_spgemm, csr, csr, automatic, Csr().out());
+    CHECK_GUARDS(sparsa_csr_triple_product, csr, csr, csr, Csr().out());
+    CHECK_GUARDS(sparsa_product_plan_create, csr, csr, Optional<sparsa_csr*>{}, product_plan.out());
+    CHECK_GUARDS(sparsa_product_plan_compute, product_plan, csr, csr, Optional<sparsa_csr*>{},
+                 Csr().out());
+    CHECK_GUARDS(sparsa_csr_add, one, csr, one, csr, Csr().out());
+    CHECK_GUARDS(sparsa_sum_plan_create, csr, csr, sum_plan.out());
+    CHECK_GUARDS(sparsa_sum_plan_compute, sum_plan, one, csr, one, csr, Csr().out());
+    CHECK_GUARDS(sparsa_csr_scale, one, csr, Csr().out());
+    CHECK_GUARDS(sparsa_csr_scale_rows, csr, x, Csr().out());
+    CHECK_GUARDS(sparsa_csr_scale_columns, csr, x, Csr().out());
+    CHECK_GUARDS(sparsa_csr_diagonal, csr, 0, Dense().out());
+    CHECK_GUARDS(sparsa_csr_norm, csr, SPARSA_NORM_MAX, &number);
+    CHECK_GUARDS(sparsa_csr_submatrix, csr, &list, &list, Csr().out());
+    CHECK_GUARDS(sparsa_csr_submatrix_range, csr, 0, 1, 0, 1, Csr().out());
+    CHECK_GUARDS(sparsa_csr_permute, csr, &list, &list, Csr().out());
+    CHECK_GUARDS(sparsa_csr_reverse_cuthill_mckee, csr, &list);
+    CHECK_GUARDS(sparsa_csr_connected_components, csr, Optional{&list}, &count);
+    CHECK_GUARDS(sparsa_gallery_poisson, &sizes[0], 3, SPARSA_FLOAT64, device, Csr().out());
+    CHECK_GUARDS(sparsa_gallery_convection, &sizes[0], 3, 1.0, SPARSA_FLOAT64, device, Csr().out());
+    CHECK_GUARDS(sparsa_gallery_elasticity, &sizes[0], 1.0, 0.3, SPARSA_FLOAT64, device,
+                 Optional<sparsa_dense**>{}, Csr().out());
+
+    TriangularSolver triangular;
+    CHECK_GUARDS(sparsa_triangular_solver_create, csr, 1, 0, none, triangular.out());
+    CHECK_GUARDS(sparsa_triangular_solver_update, triangular,
+                 Array(support::tridiagonal(2).values, SPARSA_FLOAT64, device));
+    CHECK_GUARDS(sparsa_triangular_solver_update_csr, triangular, csr);
+    CHECK_GUARDS(sparsa_triangular_solver_solve, triangular, x, y);
+    CHECK_GUARDS(sparsa_triangular_solver_levels, triangular, &count);
+
     Options options;
     Solver solver;
     CHECK_GUARDS(sparsa_solver_options_create, options.out());

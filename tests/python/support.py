@@ -56,6 +56,12 @@ def assert_close(actual, expected, epsilons=200):
     np.testing.assert_allclose(actual, expected, rtol=0, atol=bound, equal_nan=False)
 
 
+def assert_matrix(actual, expected, device):
+    """A Csr on that device, of the type and close to the values of a SciPy or NumPy matrix."""
+    assert (type(actual), actual.device, actual.dtype) == (sparsa.Csr, device, expected.dtype)
+    assert_close(actual.to_dense(), expected.toarray() if sp.issparse(expected) else expected)
+
+
 def residual(matrix, x, b):
     x = np.asarray(x).astype(np.complex128)
     return np.linalg.norm(b - matrix @ x, axis=0) / np.linalg.norm(b, axis=0)

@@ -12,9 +12,19 @@ import scipy.io
 import scipy.sparse as sp
 
 import sparsa
-from sparsa._cli import bench, main
+from sparsa._cli import main, multiply
 from sparsa._cli.output import as_json
-from support import finish, poisson, random_array, residual, run_python, start_python, write_archive
+from support import (
+    assert_close,
+    finish,
+    poisson,
+    random_array,
+    random_sparse,
+    residual,
+    run_python,
+    start_python,
+    write_archive,
+)
 
 
 def parse(text):
@@ -127,6 +137,10 @@ def test_plot_without_matplotlib_names_the_extra(command, monkeypatch):
         ("solve a.mtx --out ./a.mtx", "would overwrite"),
         ("solve a.mtx --out absent/x.mtx", "no folder absent"),
         ("solve a.mtx --plot a.xyz", "--plot"),
+        ("multiply a.mtx wide.mtx", "a.mtx has 100 columns, but wide.mtx has 2 rows"),
+        ("multiply a.mtx --algorithm fast", "--algorithm"),
+        ("multiply a.mtx --device cuda:999", "cuda"),
+        ("multiply a.mtx wide.mtx --out wide.mtx", "would overwrite"),
         ("convert a.mtx", "OUT"),
         ("convert a.mtx a.rb", "must end in .mtx, .mtx.gz or .npz"),
         ("convert a.mtx ./a.mtx", "would overwrite"),
@@ -150,6 +164,69 @@ def test_an_archive_gives_the_matrix_and_its_right_hand_side(command):
     np.testing.assert_allclose(sp.load_npz("x.npz").toarray()[:, 0], np.arange(100), atol=1e-8)
     write_archive("a.tar.gz", {"a/a.mtx": members["a/a.mtx"]})
     assert "no NAME/NAME_b.mtx" in command("solve", "a.tar.gz", "--rhs", "a.tar.gz", status=2)
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "vendor"])
+def test_multiply(algorithm, command, device, dtype, rng):
+    square, wide = random_sparse(rng, (9, 9), dtype), random_sparse(rng, (9, 14), dtype)
+    block = random_array(rng, (14, 2))
+    sp.save_npz("square.npz", square)
+    sp.save_npz("wide.npz", wide)
+    scipy.io.mmwrite("block.mtx", block, precision=17)
+    flags = f"--device {device} --algorithm {algorithm} --check --out c.mtx".split()
+    for files, formula, expected in [
+        (["square.npz"], "A A", square @ square),
+        (["wide.npz"], "A A^T", wide @ wide.T),
+        (["square.npz", "wide.npz"], "A B", square @ wide),
+        (["wide.npz", "block.mtx"], "A B", wide @ block),
+    ]:
+        result = command("multiply", *files, *flags, "--json")
+        assert (result["product"], result["device"]) == (formula, device)
+        assert (result["dtype"], result["check"]["passed"]) == (expected.dtype.name, True)
+        written = scipy.io.mmread("c.mtx")
+        assert sp.issparse(written) == sp.issparse(expected) == (result["storage"] == "sparse")
+        written, expected = sp.coo_array(written).toarray(), sp.coo_array(expected).toarray()
+        assert_close(written.astype(expected.dtype), expected)
+        assert result["norm"] == pytest.approx(np.linalg.norm(written))
+        assert "passed: differs from Eigen's by" in command("multiply", *files, *flags)
+
+
+@pytest.mark.parametrize(
+    "matrix",
+    [
+        np.zeros((0, 0)),
+        np.zeros((2, 3)),
+        [[1, 1], [-1, -1]],
+        [[np.inf, 1], [np.nan, 1e200]],
+        [[1e-160, 3e-162], [1e200, 1]],
+    ],
+)
+def test_the_check_passes_awkward_products(matrix, command, device):
+    sparsa.write("b.mtx", sparsa.Csr(matrix))
+    assert command("multiply", "b.mtx", "--check", "--device", device, "--json")["check"]["passed"]
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        sp.diags([1e-40 * (1 + 1e-12), 1]),
+        sp.diags([np.nan, 1]),
+        sp.coo_array([[0, 1e-40], [0, 1]]),
+        sp.coo_array([[0.0, 0], [0, 1]]),
+    ],
+)
+def test_the_check_fails_a_wrong_product_which_is_not_written(wrong, command, monkeypatch):
+    sparsa.write("b.mtx", sp.diags([1e-20, 1]))
+    monkeypatch.setattr(multiply, "spgemm", lambda *_, **__: sparsa.Csr(wrong))
+    assert "FAILED" in command("multiply", "b.mtx", "--check", "--out", "c.mtx", status=1)
+    assert not command("multiply", "b.mtx", "--check", "--json", status=1)["check"]["passed"]
+    assert not os.path.exists("c.mtx")
+
+
+def test_the_check_fails_a_wrong_dense_product(command, monkeypatch):
+    sparsa.write("x.mtx", np.ones(3))
+    monkeypatch.setattr(multiply, "spmm", lambda *_, **__: sparsa.Dense([[3], [3 + 1e-12]]))
+    assert "FAILED" in command("multiply", "wide.mtx", "x.mtx", "--check", status=1)
 
 
 def test_convert(command):
@@ -236,4 +313,3 @@ def test_bench(command, device):
     assert min(square["spmv"]["plan_seconds"], square["cg"]["seconds_per_iteration"]) > 0
     assert "square" in wide["cg"]["skipped"]
     assert "100 x 100, 460 entries" in command("bench", "--grid", "10", "--device", device)
-    assert (bench._poisson(10).to_scipy() != poisson(10)).nnz == 0

@@ -6,7 +6,15 @@ import scipy.sparse as sp
 
 import sparsa
 from sparsa import _core
-from support import assert_close, poisson, random_array, random_sparse, residual, tridiagonal
+from support import (
+    assert_close,
+    assert_matrix,
+    poisson,
+    random_array,
+    random_sparse,
+    residual,
+    tridiagonal,
+)
 
 
 @pytest.fixture
@@ -45,6 +53,31 @@ def test_cupy_matrices(form, cupy, cusp, gpu, dtype, rng):
     assert (type(y), y.dtype) == (cupy.ndarray, dtype)
     assert_close(y.get(), reference @ x)
     assert_close(matrix.with_values(2 * given.data).to_dense(), 2 * reference.toarray())
+
+
+def test_algebra_on_cupy_arrays_stays_on_the_gpu(cupy, gpu, rng):
+    a, x = random_sparse(rng, (6, 6)).tocoo(), random_array(rng, (6, 3))
+    values, rows, cols = (cupy.asarray(each[::-1].copy()) for each in (a.data, a.row, a.col))
+    A, X, dense = sparsa.Csr((values, (rows, cols)), shape=(6, 6)), cupy.asarray(x), a.toarray()
+    solver = sparsa.TriangularSolver(A, unit_diagonal=True)
+    for result, expected in [
+        (A @ X, dense @ x),
+        (X.T @ A, x.T @ dense),
+        (solver.solve(X), np.linalg.solve(np.tril(dense, -1) + np.eye(6), x)),
+        (cupy.from_dlpack(A.diagonal()), dense.diagonal()),
+    ]:
+        assert type(result) is cupy.ndarray
+        assert_close(result.get(), expected)
+    order = cupy.arange(6)[::-1]
+    for result, expected in [
+        (A, dense),
+        (cupy.asarray(2.0) * A, 2 * dense),
+        (sparsa.scale_rows(a, X[:, 0]), x[:, :1] * dense),
+        (sparsa.permute(A, order, order), dense[::-1, ::-1]),
+        (A[order, 1:], dense[::-1, 1:]),
+        (A[X[:, 0] > 0], dense[x[:, 0] > 0]),
+    ]:
+        assert_matrix(result, expected, gpu)
 
 
 def test_cupy_strides_and_types(cupy):

@@ -1,5 +1,8 @@
 """Making and converting sparse matrices."""
 
+import copy
+import pickle
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -73,6 +76,26 @@ def test_callers_matrix_is_untouched_and_gives_the_order_of_values(form, device)
     expected = form((values, *arrays[1:]), shape=(2, 2)).toarray()
     np.testing.assert_array_equal(matrix.with_values(values).to_dense(), expected)
     np.testing.assert_array_equal(matrix.to_dense(), form(arrays, shape=(2, 2)).toarray())
+
+
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda a: pickle.loads(pickle.dumps(a))]
+)
+@pytest.mark.parametrize(
+    "indices",
+    [([0, 0, 1, 2], [0, 2, 1, 1]), ([2, 0, 1, 0], [1, 2, 1, 0]), ([2, 0, 2, 1], [1, 2, 1, 1])],
+    ids=["sorted", "unsorted", "duplicates"],
+)
+def test_copies_and_pickles_keep_the_order_of_values(clone, indices, device, dtype):
+    triplets = sparsa.Coo((np.array([1, -0.0, 4, 8], dtype), indices), shape=(4, 3)).to(device)
+    for matrix in (triplets, sparsa.Csr(triplets)):
+        matrix @ np.ones(3, complex)
+        twin = clone(matrix)
+        assert repr(twin) == repr(matrix)
+        assert twin.to_scipy().data.tobytes() == matrix.to_scipy().data.tobytes()
+        expected = sp.coo_array(([10, 20, 40, 80], indices), shape=(4, 3)).toarray()
+        refilled = sparsa.Csr(twin).with_values([10, 20, 40, 80])
+        np.testing.assert_array_equal(refilled.to_dense(), expected)
 
 
 def test_no_memory_is_shared_with_scipy():

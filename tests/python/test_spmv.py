@@ -140,11 +140,3 @@ def test_dlpacks_read_only_flag():
 def test_bad_input_is_named(arguments, error, words):
     with pytest.raises(error, match=words):
         sparsa.spmv(sparsa.Csr(np.ones((2, 3))), **{"x": np.ones(3), **arguments})
-
-
-def test_products_that_do_not_exist_are_refused():
-    matrix = sparsa.Csr(np.eye(2))
-    with pytest.raises(TypeError):
-        matrix @ matrix
-    with pytest.raises(TypeError):
-        np.ones(2) @ matrix

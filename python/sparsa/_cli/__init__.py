@@ -15,11 +15,18 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import DeviceError, __version__
-from . import bench, convert, devices, info, solve
+from . import bench, convert, devices, info, multiply, solve
 from .output import as_json
 
-COMMANDS = {"solve": solve, "info": info, "convert": convert, "devices": devices, "bench": bench}
-DONE, NOT_CONVERGED, BAD_INPUT = 0, 1, 2
+COMMANDS = {
+    "solve": solve,
+    "info": info,
+    "multiply": multiply,
+    "convert": convert,
+    "devices": devices,
+    "bench": bench,
+}
+DONE, FAILED, BAD_INPUT = 0, 1, 2
 
 
 class _Parser(argparse.ArgumentParser):
@@ -33,7 +40,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="sparsa",
         description="Sparse linear algebra on GPUs and CPUs.",
-        epilog="Exit status: 0 done, 1 not converged, 2 bad input.",
+        epilog="Exit status: 0 done, 1 not converged or a check failed, 2 bad input.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"sparsa {__version__}")
@@ -60,7 +67,8 @@ def _run(words: Sequence[str]) -> tuple[str | None, int]:
         print(f"sparsa: {message}", file=sys.stderr)
         return as_json({"error": message}) if "--json" in words else None, BAD_INPUT
     text = as_json(result) if arguments.json else command.describe(result)
-    return text, DONE if result.get("converged", True) else NOT_CONVERGED
+    succeeded = result.get("converged", True) and (result.get("check") or {}).get("passed", True)
+    return text, DONE if succeeded else FAILED
 
 
 def main(argv: Sequence[str] | None = None) -> int:

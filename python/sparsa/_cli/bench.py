@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .. import ConvergenceError, Csr, Solver, Vector, _core, read
+from .. import ConvergenceError, Csr, Solver, Vector, _core, gallery, read
 from .._device import device_index, device_name
 from .._types import ALGORITHMS
 from .output import Result, duration, matrix_summary, memory, table
@@ -30,17 +30,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--grid", type=int, metavar="M", help="the Poisson problem's edge (default 1000)"
     )
-
-
-def _poisson(edge: int) -> Csr:
-    """The five-point Laplacian on a square grid."""
-    points = np.arange(edge * edge)
-    i, j = np.divmod(points, edge)
-    inside = np.column_stack([i > 0, j > 0, i >= 0, j < edge - 1, i < edge - 1])
-    columns = (points[:, None] + [-edge, -1, 0, 1, edge])[inside]
-    values = np.broadcast_to([-1.0, -1.0, 4.0, -1.0, -1.0], inside.shape)[inside]
-    offsets = np.concatenate([[0], inside.sum(axis=1).cumsum()])
-    return Csr((values, columns, offsets), shape=(edge * edge, edge * edge))
 
 
 def _seconds(work: Callable[[], object], device: int, repeats: int = 1) -> float:
@@ -124,10 +113,14 @@ def run(arguments: argparse.Namespace) -> Result:
     if not 1 <= edge <= _LARGEST_GRID:
         raise ValueError(f"--grid must be from 1 to {_LARGEST_GRID}, not {edge}")
     matrices = [_measure(path, Csr(read(path)), device) for path in arguments.files]
+    if not matrices:
+        matrices.append(
+            _measure(f"Poisson, {edge} x {edge}", gallery.poisson((edge, edge)), device)
+        )
     return {
         "device": device,
         "description": _core.description(index),
-        "matrices": matrices or [_measure(f"Poisson, {edge} x {edge}", _poisson(edge), device)],
+        "matrices": matrices,
     }
 
 

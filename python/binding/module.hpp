@@ -1,0 +1,35 @@
+// What the parts of sparsa._core share. Each part defines the calls of one subject.
+#pragma once
+
+#include <pybind11/complex.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <sparsa/sparsa.hpp>
+
+#include "exchange.hpp"
+#include "interpreter.hpp"
+
+namespace sparsa::python {
+
+namespace py = pybind11;
+using NoGil = py::call_guard<ReleasedGil>;
+
+inline Device device_at(int index) { return index < 0 ? Device::cpu() : Device::cuda(index); }
+
+/// Hands a Vector or Dense over to Python.
+template <class Container>
+Array own(Container container, int ndim) {
+  auto owner = std::make_shared<Container>(std::move(container));
+  return {owner->view(), ndim, true, owner};
+}
+
+inline Array own_list(std::vector<Index> list) {
+  auto owner = std::make_shared<std::vector<Index>>(std::move(list));
+  return {View(*owner), 1, true, owner};
+}
+
+void define_algebra(py::module_& m);
+void define_solvers(py::module_& m);
+
+}  // namespace sparsa::python

@@ -1,0 +1,63 @@
+"""Solving with one triangle of a sparse matrix."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from . import _core
+from ._operand import Operands
+from ._result import deliver, empty_like
+from ._sparse import Csr, as_csr, is_sparse
+from ._types import COMPLEX64, OPS, choice, flag, promote
+
+
+class TriangularSolver:
+    """Analyse a triangle T of `A` once, then solve op(T) x = b any number of times.
+
+    Entries of the other triangle are ignored, and with `unit_diagonal` the diagonal is taken as
+    ones. `op` is "none", "transpose" or "adjoint". The solver works on the matrix's device and in
+    its precision. Threads may share one.
+
+    >>> TriangularSolver([[2, 9], [1, 1]]).solve([2, 3])
+    array([1., 2.])
+    """
+
+    def __init__(
+        self, A: Any, *, lower: bool = True, unit_diagonal: bool = False, op: str = "none"
+    ) -> None:
+        options = flag(lower, "lower"), flag(unit_diagonal, "unit_diagonal"), choice(op, OPS, "op")
+        matrix = as_csr(A)
+        self._solver = _core.TriangularSolver.make(matrix._stored, *options)
+        self._rows, self._dtype, self._device = matrix.shape[0], matrix.dtype, matrix.device
+
+    @property
+    def levels(self) -> int:
+        """The longest chain of rows that each need the one before. A GPU is fast if it is short."""
+        return self._solver.levels()
+
+    def solve(self, b: Any) -> Any:
+        """Return x, of b's kind and where b lives. Each column of a 2-D `b` is a system."""
+        with Operands() as operands:
+            rhs = operands.take(b, "b", 1, 2)
+            shape = (self._rows, *rhs.array.shape[1:])
+            rhs.require_shape(shape)
+            dtype = promote(self._dtype, COMPLEX64) if rhs.dtype.kind == "c" else self._dtype
+            result = empty_like(operands, rhs, shape, dtype)
+            if dtype == self._dtype:
+                self._solver.solve_into(rhs.array, result.array)
+            else:
+                for part in (0, 1):
+                    self._solver.solve_into(rhs.array.part(part), result.array.part(part))
+            return deliver(result, rhs)
+
+    def update(self, values: Any) -> None:
+        """Take new values for the whole of `A`, or a matrix of its pattern, as a Solver does."""
+        with Operands() as operands:
+            dense = None if is_sparse(values) else operands.take(values, "values", 1, 2).array
+            if dense is not None and dense.ndim == 1:
+                self._solver.update_values(dense)
+            else:
+                self._solver.update_matrix(Csr(values)._stored)
+
+    def __repr__(self) -> str:
+        return f"<sparsa.TriangularSolver {self._rows} rows, {self._dtype}, on {self._device}>"
