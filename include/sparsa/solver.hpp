@@ -5,9 +5,11 @@
 #include <memory>
 #include <optional>
 #include <sparsa/error.hpp>
+#include <sparsa/hierarchy.hpp>
 #include <sparsa/sparse.hpp>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 namespace sparsa {
@@ -19,9 +21,10 @@ struct Progress {
 };
 
 struct SPARSA_API SolverOptions {
-  /// "auto" or "cg".
+  /// "auto", "cg" or "bicgstab". "auto" takes cg for a Hermitian matrix whose diagonal has one
+  /// sign.
   std::string method = "auto";
-  /// "auto", "none" or "jacobi".
+  /// "auto", "none", "jacobi" or "amg". If "auto" took amg and that fails, jacobi carries on.
   std::string preconditioner = "auto";
   /// A device's name. "auto" keeps a matrix that is on a GPU there, unless SPARSA_DEVICE is set.
   std::string device = "auto";
@@ -35,8 +38,31 @@ struct SPARSA_API SolverOptions {
   /// the caller of `solve` and leaves the solver usable. It must not use this solver.
   std::function<bool(const Progress&)> progress = nullptr;
 
-  /// Sets one of the options above, `progress` apart, from text. Throws ValueError for an unknown
-  /// name or a bad value.
+  /// Of a singular matrix: "none", "constant", or up to 16 vectors as columns. Each counts apart on
+  /// each connected part of the matrix where A times it vanishes. x is orthogonal to them.
+  std::variant<std::string, Dense> nullspace = "none";
+
+  // The rest concern amg. Arrays may be on any device.
+
+  /// Up to 16 vectors, as columns, that A nearly annihilates. The default is those of `nullspace`,
+  /// or else a constant for each of a node's unknowns.
+  std::optional<Dense> near_nullspace = std::nullopt;
+  /// In its place: a row of 2 or 3 for each node, from which the rigid-body modes are made.
+  std::optional<Dense> coordinates = std::nullopt;
+  /// Unknowns for each node, which are numbered together: at most 16, or 0 to detect it.
+  Index block_size = 0;
+  /// "auto", "aggregation", "unsmoothed" or "classical".
+  std::string coarsening = "auto";
+  /// "auto", "chebyshev" or "l1_jacobi".
+  std::string smoother = "auto";
+  /// Of the cycle: "single", "double", or "auto", which is single until a solve stagnates.
+  std::string precision = "auto";
+  /// What `update` does with the hierarchy: "keep" it, "refresh" its numbers, "rebuild" it, or
+  /// "auto", which decides from the diagonal and the iteration counts.
+  std::string reuse = "auto";
+
+  /// Sets one of the options above, `progress` and arrays apart, from text. Throws ValueError for
+  /// an unknown name or a bad value.
   void set(std::string_view name, std::string_view value);
 };
 
@@ -44,7 +70,8 @@ struct SPARSA_API SolverOptions {
 struct Outcome {
   bool converged = false;
   /// On success "tolerance" or "precision_limit". On failure "precision_limit", "maxiter",
-  /// "indefinite", "diverged", "stagnation" or "cancelled". Empty before the first solve.
+  /// "indefinite", "breakdown", "diverged", "stagnation", "inconsistent" or "cancelled". Empty
+  /// before the first solve.
   std::string reason;
   Index iterations = 0;
   /// |b - A x| / |b|, recomputed in double precision; 0 where b is zero.
@@ -66,6 +93,11 @@ struct Report : Outcome {
   std::vector<double> history;
   /// One for each right-hand side.
   std::vector<Outcome> columns;
+  /// It has no levels unless the preconditioner is amg.
+  Hierarchy hierarchy;
+  /// What the latest `update`, or a solve after it, did with the preconditioner: "keep", "refresh"
+  /// or "rebuild". Empty before the first update.
+  std::string reuse;
 };
 
 /// A solve that did not meet its tolerance.
@@ -88,7 +120,7 @@ class SPARSA_API ConvergenceError : public Error {
 /// type and lives where b lives. Failure to converge throws ConvergenceError.
 class SPARSA_API Solver {
  public:
-  /// Throws ValueError, with the reason, for a matrix that no available method suits.
+  /// Throws ValueError, with the reason, for a matrix that the options do not suit.
   explicit Solver(const Csr& a, const SolverOptions& options = {});
   Solver(Solver&&) noexcept;
   Solver& operator=(Solver&&) noexcept;
@@ -106,7 +138,8 @@ class SPARSA_API Solver {
   Report solve_into(ConstView b, View x, std::optional<ConstView> x0 = std::nullopt);
 
   /// New values for the same pattern, in the order that Csr::with_values takes. The matrix given
-  /// to the constructor is not changed. If they are refused, the solver keeps the old ones.
+  /// to the constructor is not changed. If it throws, the solver keeps the old values. If only
+  /// the preconditioner lacks memory, the next solve tries to build it again.
   void update(ConstView values);
   /// The values of a matrix that has the same pattern.
   void update(const Csr& a);
