@@ -208,7 +208,7 @@ sparsa_status sparsa_csr_from_dense(const sparsa_view* dense, sparsa_csr** resul
 
 /* A's pattern with other values, converted to its type and device. They come in the order, and the
  * number, in which the matrix was given them, duplicates included. For a matrix that the library
- * made (read, transposed, from dense) that is the order of sparsa_csr_arrays. */
+ * made (read, computed, from dense) that is the order of sparsa_csr_arrays. */
 sparsa_status sparsa_csr_with_values(const sparsa_csr* a, const sparsa_view* values,
                                      sparsa_csr** result);
 

@@ -291,7 +291,7 @@ class Csr(_Matrix[_core.Csr]):
         """Return this pattern with other values, converted to this matrix's type and device.
 
         They come in the order, and the number, in which the constructor got them. For a matrix
-        that sparsa made (read, transposed, from dense) that is the order of `to_scipy().data`.
+        that sparsa made (read, computed, from dense) that is the order of `to_scipy().data`.
         """
         with Operands() as operands:
             return self._adopt(self._stored.with_values(operands.take(values, "values", 1).array))
