@@ -20,14 +20,6 @@ bool same_elements(const Buffer& a, const Buffer& b, Index count) {
   return reduce(a.device(), {count}, compare).flagged(0) < 0;
 }
 
-TransposedPattern transpose_pattern(const Pattern& a) {
-  // The sort is stable, so each new row keeps its entries in the order of the old rows.
-  const SortedPairs sorted = sort_pairs(a.columns, {}, a.nnz, a.cols);
-  return {make_pattern(a.cols, a.rows, a.nnz, offsets_of_sorted(sorted.keys, a.nnz, a.cols),
-                       gather_indices(expand_rows(a), sorted.values, a.nnz)),
-          sorted.values};
-}
-
 }  // namespace
 
 Extent Pattern::row_extent(int vectors) const {
@@ -80,6 +72,14 @@ std::pair<Index, Index> place_of(const Pattern& pattern, Index entry) {
 Matrix allocate_values(PatternPtr pattern, Dtype dtype) {
   Buffer values(pattern->device, pattern->nnz, size_of(dtype));
   return {std::move(pattern), dtype, std::move(values)};
+}
+
+TransposedPattern transpose_pattern(const Pattern& a) {
+  // The sort is stable, so each new row keeps its entries in the order of the old rows.
+  const SortedPairs sorted = sort_pairs(a.columns, {}, a.nnz, a.cols);
+  return {make_pattern(a.cols, a.rows, a.nnz, offsets_of_sorted(sorted.keys, a.nnz, a.cols),
+                       gather_indices(expand_rows(a), sorted.values, a.nnz)),
+          sorted.values};
 }
 
 Matrix transposed(const Matrix& a, bool conjugated) {

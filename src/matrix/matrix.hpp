@@ -71,6 +71,8 @@ std::pair<Index, Index> place_of(const Pattern& pattern, Index entry);
 
 /// With values that are not yet set.
 Matrix allocate_values(PatternPtr pattern, Dtype dtype);
+TransposedPattern transpose_pattern(const Pattern& a);
+/// The pattern keeps what this learns.
 Matrix transposed(const Matrix& a, bool conjugated);
 
 /// to[i] = from[positions[i]], for scalars.

@@ -26,22 +26,24 @@ int knob(const char* name, int otherwise) {
 }  // namespace
 
 LayoutChoice choose_layout(const Pattern& pattern) {
+  const double mean = pattern.mean_row();
+  // A thread for each row needs many rows to fill the device, and more when each is long.
+  if (pattern.device.is_cpu() || mean > 256 ||
+      static_cast<double>(pattern.rows) < knob("K_ROWS", 2048) * std::max(mean, 4.0)) {
+    return choose_plain_layout(pattern);
+  }
+  return {.sliced = true,
+          .long_row = std::max(knob("K_LONG", 48), static_cast<int>(knob("K_MEAN", 3) * mean))};
+}
+
+LayoutChoice choose_plain_layout(const Pattern& pattern) {
   if (pattern.device.is_cpu()) return {};
   const double mean = pattern.mean_row();
-  LayoutChoice choice;
-  // A thread for each row needs many rows to fill the device, and more when each is long.
-  choice.sliced = mean <= 256 &&
-                  static_cast<double>(pattern.rows) >= knob("K_ROWS", 2048) * std::max(mean, 4.0);
-  if (choice.sliced) {
-    choice.long_row = std::max(knob("K_LONG", 48), static_cast<int>(knob("K_MEAN", 3) * mean));
-  } else {
-    const auto wanted = static_cast<unsigned>(std::clamp(mean / 2, 1.0, 32.0));
-    choice.lanes = static_cast<int>(std::bit_floor(wanted));
-    const bool rows_fill_device = pattern.rows >= 2048;
-    choice.long_row =
-        std::max(32 * choice.lanes, rows_fill_device ? int(std::min(4 * mean, 1e9)) : 0);
-  }
-  return choice;
+  const auto wanted = static_cast<unsigned>(std::clamp(mean / knob("K_PLAIN", 2), 1.0, 32.0));
+  const auto lanes = static_cast<int>(std::bit_floor(wanted));
+  const bool rows_fill_device = pattern.rows >= 2048;
+  return {.long_row = std::max(32 * lanes, rows_fill_device ? int(std::min(4 * mean, 1e9)) : 0),
+          .lanes = lanes};
 }
 
 RowLayout::RowLayout(const Pattern& pattern, const LayoutChoice& choice) : LayoutChoice(choice) {

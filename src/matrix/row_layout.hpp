@@ -16,6 +16,8 @@ struct LayoutChoice {
 
 /// By rule, from the pattern's device, size and row lengths.
 LayoutChoice choose_layout(const Pattern& pattern);
+/// The same among layouts that cost next to nothing to build.
+LayoutChoice choose_plain_layout(const Pattern& pattern);
 
 struct RowLayout : LayoutChoice {
   RowLayout(const Pattern& pattern, const LayoutChoice& choice);

@@ -32,6 +32,16 @@ void SpmvPlan::refresh() {
   });
 }
 
+void SpmvPlan::shed() {
+  if (!layout_->sliced || layout_->segment_count > 0) return;
+  auto outline = std::make_shared<Pattern>();
+  outline->device = matrix_.device();
+  outline->rows = matrix_.rows();
+  outline->cols = matrix_.cols();
+  outline->nnz = matrix_.nnz();
+  matrix_ = {outline, matrix_.dtype, {}};
+}
+
 Buffer SpmvPlan::make_scratch(int columns) const {
   if (layout_->segment_count == 0) return {};
   return {matrix_.device(), layout_->segment_count * columns, size_of(widened(matrix_.dtype))};

@@ -20,6 +20,9 @@ class SpmvPlan {
   /// Takes up the matrix's values, in place, after they were overwritten.
   void refresh();
 
+  /// Lets go of the matrix's arrays if products do not read them. Only products may follow.
+  void shed();
+
   /// What a product with this many columns needs for its long rows; null if there are none.
   Buffer make_scratch(int columns) const;
 

@@ -1,0 +1,120 @@
+#include "amg/block_matrix.hpp"
+
+#include <algorithm>
+
+#include "device/dispatch.hpp"
+#include "device/launch.hpp"
+#include "device/primitives.hpp"
+#include "matrix/views.hpp"
+
+namespace sparsa::detail {
+
+using namespace kernels;
+
+namespace {
+
+PatternPtr node_pattern(const Pattern& a, int size) {
+  const Index nodes = a.rows / size;
+  const Buffer offsets = Buffer::of<Index>(a.device, nodes + 1);
+  map(a.device, nodes, MergeNodeRows{a.ref(), size, offsets.as<Index>(), nullptr});
+  const Index nnz = scan(offsets, nodes);
+  const Buffer columns = Buffer::of<int>(a.device, nnz);
+  map(a.device, nodes, MergeNodeRows{a.ref(), size, offsets.as<Index>(), columns.as<int>()});
+  return make_pattern(nodes, nodes, nnz, offsets, columns);
+}
+
+}  // namespace
+
+BlockMatrix BlockMatrix::allocate(PatternPtr nodes, int height, int width, Dtype dtype) {
+  Buffer values(nodes->device, nodes->nnz * height * width, size_of(dtype));
+  return {std::move(nodes), height, width, dtype, std::move(values)};
+}
+
+Index BlockMatrix::bytes() const {
+  return nodes ? nodes->offsets.bytes() + nodes->columns.bytes() + values.bytes() : 0;
+}
+
+Extent BlockMatrix::row_extent() const {
+  Extent extent = nodes->row_extent();
+  extent.rows *= height;
+  extent.cost *= width;
+  return extent;
+}
+
+int detect_block_size(const Pattern& pattern) {
+  constexpr Index samples = 2048;
+  constexpr double most_fill = 1.15;
+  // A prime step, so that the sample meets every place in a node.
+  const Index step = pattern.rows / samples / 210 * 210 + (pattern.rows > 11 * samples ? 11 : 1);
+  const auto stored = reduce(pattern.device, {.rows = pattern.rows / step, .lanes = 8, .cost = 64},
+                             MeasureBlockFill{pattern.ref(), step});
+  // A wide band, or a dense matrix, fills blocks of every size, and has no nodes.
+  const auto fills = [&](int size) { return stored.value[size - 1] <= most_fill * stored.value[0]; };
+  if (fills(MeasureBlockFill::largest)) return 1;
+  int best = 1;
+  for (int size = 2; size < MeasureBlockFill::largest; ++size) {
+    const bool as_tight = best == 1 || stored.value[size - 1] <= 1.02 * stored.value[best - 1];
+    if (pattern.rows % size == 0 && fills(size) && as_tight) best = size;
+  }
+  return best;
+}
+
+Blocking::Blocking(const PatternPtr& pattern, int size)
+    : nodes_(size == 1 ? pattern : node_pattern(*pattern, size)), size_(size) {}
+
+BlockMatrix Blocking::operator()(const Matrix& a) {
+  const bool whole = nodes_->nnz * size_ * size_ == a.nnz();
+  if (whole && !is_single(a.dtype)) return {nodes_, size_, size_, a.dtype, a.values};
+  if (!copy_) {
+    copy_ = BlockMatrix::allocate(nodes_, size_, size_, widened(a.dtype));
+    if (!whole) copy_.values.fill(0);
+  }
+  if (whole) {
+    copy_unchecked(a.value_view(), {copy_.values.as(), copy_.dtype, a.device(), a.nnz()});
+  } else {
+    with_scalar(a.dtype, [&]<class T>(T) {
+      sweep(a.device(), a.pattern->row_extent(),
+            ScatterIntoBlocks<T>{a.ref<T>(), copy_.ref<Wide<T>>()});
+    });
+  }
+  return copy_;
+}
+
+Index Blocking::bytes() const {
+  return copy_.values.bytes() + (size_ > 1 ? nodes_->offsets.bytes() + nodes_->columns.bytes() : 0);
+}
+
+BlockMatrix adjoint(const BlockMatrix& a) {
+  const TransposedPattern flipped = transpose_pattern(*a.nodes);
+  BlockMatrix result = BlockMatrix::allocate(flipped.pattern, a.width, a.height, a.dtype);
+  with_wide(a.dtype, [&]<class T>(T) {
+    sweep(a.device(), result.row_extent(),
+          AdjointBlocks<T>{a.ref<const T>(), flipped.order.as<Index>(), result.ref<T>()});
+  });
+  return result;
+}
+
+BlockProduct::BlockProduct(const BlockMatrix& a, const BlockMatrix& b) {
+  if (a.scalar() && b.scalar()) {
+    Matrix c;
+    scalar_.emplace(a.as_matrix(), b.as_matrix(), c);
+    c_ = {c.pattern, 1, 1, c.dtype, c.values};
+  } else {
+    c_ = BlockMatrix::allocate(Product(*a.nodes, *b.nodes).pattern(), a.height, b.width, a.dtype);
+    recompute(a, b);
+  }
+}
+
+void BlockProduct::recompute(const BlockMatrix& a, const BlockMatrix& b) const {
+  if (scalar_) return scalar_->compute(a.as_matrix(), b.as_matrix(), c_.as_matrix());
+  with_wide(a.dtype, [&]<class T>(T) {
+    using Kernel = BlockProductValues<T>;
+    const double tiles = c_.nodes->mean_row() * c_.height * c_.width / (Kernel::tile * Kernel::tile);
+    const int shares =
+        a.device().is_cpu() ? 1 : static_cast<int>(std::clamp(tiles / Kernel::lanes + 0.5, 1.0, 64.0));
+    teams(a.device(), {.rows = c_.nodes->rows * shares, .cost = 1024, .uneven = true},
+          Kernel{a.ref<const T>(), b.ref<const T>(), c_.ref<T>(), shares});
+  });
+}
+
+}  // namespace sparsa::detail

@@ -1,0 +1,70 @@
+#include "amg/cycle_matrix.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "amg/knob.hpp"
+#include "device/dispatch.hpp"
+
+namespace sparsa::detail {
+
+using namespace kernels;
+
+void CycleMatrix::load(const BlockMatrix& source, Role role, const Scaling& rows,
+                       const Scaling& columns, Dtype dtype) {
+  BlockMatrix scaled = blocks_;
+  if (plan_) scaled = {source.nodes, 1, 1, dtype, plan_->matrix().values};
+  if (!scaled) scaled = BlockMatrix::allocate(source.nodes, source.height, source.width, dtype);
+  const bool cut = role == Role::matrix && rows.has_dirichlet_rows;
+  with_scalar(dtype, [&]<class V>(V) {
+    sweep(source.device(), source.row_extent(),
+          ScaleForCycle<V>{source.ref<const Wide<V>>(), role, rows.scale.as<double>(),
+                           columns.scale.as<double>(), cut ? rows.coupling.as<double>() : nullptr,
+                           scaled.values.as<V>()});
+  });
+
+  if (plan_) {
+    plan_->refresh();
+  } else if (!source.scalar()) {
+    blocks_ = scaled;
+  } else if (role == Role::matrix || (int(knob("K_SLICE", 0)) & int(role)) != 0) {
+    plan_.emplace(scaled.as_matrix());
+  } else {
+    // A transfer runs once in a cycle, which does not repay building slices.
+    const Pattern& pattern = *source.nodes;
+    plan_.emplace(scaled.as_matrix(),
+                  std::make_shared<const RowLayout>(pattern, choose_plain_layout(pattern)));
+  }
+}
+
+void CycleMatrix::shed() {
+  if (plan_) plan_->shed();
+}
+
+void CycleMatrix::reserve(int columns) {
+  if (plan_) scratch_ = plan_->make_scratch(columns);
+}
+
+void CycleMatrix::apply(const CycleWeights* weights, const void* x, const void* u, const void* v,
+                        void* y, int columns) const {
+  with_scalar(plan_ ? plan_->matrix().dtype : blocks_.dtype, [&]<class V>(V) {
+    const CycleStep<V> step{weights, static_cast<const V*>(u), static_cast<const V*>(v),
+                            static_cast<V*>(y)};
+    const auto* input = static_cast<const V*>(x);
+    if (plan_) return plan_->multiply<V>(input, columns, step, scratch_);
+    Extent extent = blocks_.row_extent();
+    extent.columns = columns;
+    extent.lanes = static_cast<int>(std::bit_floor(
+        static_cast<unsigned>(std::clamp<Index>(extent.cost / Index(knob("K_BLANES", 8)), 1, 32))));
+    sweep(blocks_.device(), extent,
+          RowProduct<BlockRows<V>, CycleStep<V>>{
+              step, {blocks_.ref<const V>()}, input, nullptr, nullptr});
+  });
+}
+
+Index CycleMatrix::bytes() const {
+  return plan_ ? plan_->bytes() + plan_->matrix().values.bytes() + scratch_.bytes()
+               : blocks_.values.bytes();
+}
+
+}  // namespace sparsa::detail

@@ -1,0 +1,36 @@
+// A scaled matrix of the cycle, in the cycle's type, laid out for products with vectors.
+#pragma once
+
+#include <optional>
+
+#include "amg/scaling.hpp"
+#include "kernels/amg_cycle.hpp"
+#include "kernels/amg_scaling.hpp"
+#include "matrix/spmv_plan.hpp"
+
+namespace sparsa::detail {
+
+class CycleMatrix {
+ public:
+  /// Takes `source`, scaled for its role. The first call allocates; later ones, for the same
+  /// pattern and type, write in place.
+  void load(const BlockMatrix& source, kernels::Role role, const Scaling& rows,
+            const Scaling& columns, Dtype dtype);
+  /// Frees what only `load` needs, which may not be called again.
+  void shed();
+
+  void reserve(int columns);
+  /// The step that kernels::CycleStep describes, on packed blocks.
+  void apply(const kernels::CycleWeights* weights, const void* x, const void* u, const void* v,
+             void* y, int columns) const;
+
+  Index bytes() const;
+
+ private:
+  /// Only one of these is set.
+  std::optional<SpmvPlan> plan_;
+  BlockMatrix blocks_;
+  Buffer scratch_;
+};
+
+}  // namespace sparsa::detail

@@ -1,0 +1,73 @@
+#include "amg/modes.hpp"
+
+#include "amg/knob.hpp"
+#include "device/launch.hpp"
+#include "device/primitives.hpp"
+#include "kernels/amg_modes.hpp"
+
+namespace sparsa::detail {
+
+using namespace kernels;
+
+namespace {
+
+Block make_modes(const BlockMatrix& a, const Block& coordinates) {
+  const auto dimensions = static_cast<int>(coordinates.buffer ? coordinates.view.cols : 0);
+  const int count = dimensions == 0 ? a.height : dimensions == 2 ? 3 : 6;
+  Block modes(a.device(), a.dtype, a.rows(), count);
+  with_wide(a.dtype, [&]<class T>(T) {
+    map(a.device(), a.rows(),
+        MakeModes<T>{coordinates.as<double>(), dimensions, a.height, count, modes.as<T>()});
+  });
+  return modes;
+}
+
+}  // namespace
+
+Block first_modes(const BlockMatrix& a, const AmgSettings& settings) {
+  if (settings.near_nullspace.buffer) return settings.near_nullspace;
+  return a.scalar() ? Block() : make_modes(a, settings.coordinates);
+}
+
+Block relax_modes(const BlockMatrix& a, const Scaling& scaling, double radius, const Block& modes,
+                  int steps) {
+  Block from = modes.buffer ? packed_copy(modes) : make_modes(a, {});
+  Block to(a.device(), a.dtype, a.rows(), from.view.cols);
+  Extent extent = a.row_extent();
+  extent.columns = static_cast<int>(from.view.cols);
+  for (int step = 0; step < steps; ++step) {
+    with_wide(a.dtype, [&]<class T>(T) {
+      sweep(a.device(), extent,
+            RelaxModes<T>{a.ref<const T>(), scaling.scale.as<double>(),
+                          scaling.coupling.as<double>(), knob("K_RW", 4.0 / 3) / radius, from.as<T>(), to.as<T>()});
+    });
+    std::swap(from, to);
+  }
+  return from;
+}
+
+Tentative factor_modes(const BlockMatrix& a, const Scaling& scaling, const Aggregates& aggregates,
+                       const Block& modes) {
+  const Device device = a.device();
+  const Index nodes = a.nodes->rows;
+  const auto count = static_cast<int>(modes.view.cols);
+  const Buffer keys = Buffer::of<int>(device, nodes);
+  map(device, nodes,
+      AggregateKeys{aggregates.of_node.as<int>(), static_cast<int>(aggregates.count), keys.as<int>()});
+  const SortedPairs members = sort_pairs(keys, {}, nodes, aggregates.count + 1);
+  const Buffer offsets = offsets_of_sorted(members.keys, nodes, aggregates.count);
+
+  Tentative result{{device, a.dtype, a.rows(), count},
+                   {device, a.dtype, aggregates.count * count, count}};
+  result.values.buffer.fill(0);
+  result.coarse_modes.buffer.fill(0);
+  with_wide(a.dtype, [&]<class T>(T) {
+    teams(device, {.rows = aggregates.count, .cost = 1024},
+          FactorAggregates<T>{offsets.as<Index>(), members.values.as<Index>(), a.height, count,
+                              scaling.coupling.as<double>(), modes.as<T>(), result.values.as<T>(),
+                              result.coarse_modes.as<T>()});
+  });
+  return result;
+}
+
+}  // namespace sparsa::detail

@@ -1,0 +1,26 @@
+// The near-null-space vectors that aggregation keeps exactly on every level.
+#pragma once
+
+#include "amg/aggregation.hpp"
+#include "amg/settings.hpp"
+
+namespace sparsa::detail {
+
+/// The finest level's: those given, the rigid-body modes, or translations. An empty block stands for
+/// one vector of ones.
+Block first_modes(const BlockMatrix& a, const AmgSettings& settings);
+
+/// Smooths them, so that they follow boundaries and scalings that the caller's did not know of.
+Block relax_modes(const BlockMatrix& a, const Scaling& scaling, double radius, const Block& modes,
+                  int steps);
+
+/// The modes are `values`, which has their shape, times each aggregate's rows of `coarse_modes`.
+struct Tentative {
+  Block values;
+  Block coarse_modes;
+};
+
+Tentative factor_modes(const BlockMatrix& a, const Scaling& scaling, const Aggregates& aggregates,
+                       const Block& modes);
+
+}  // namespace sparsa::detail

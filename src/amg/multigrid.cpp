@@ -1,0 +1,272 @@
+#include "amg/multigrid.hpp"
+
+#include "amg/coarsening.hpp"
+#include "amg/cycle.hpp"
+#include "amg/knob.hpp"
+#include "amg/smoother.hpp"
+#include "amg/spectrum.hpp"
+#include "device/dispatch.hpp"
+
+namespace sparsa::detail {
+
+using kernels::Role;
+
+namespace {
+
+constexpr std::size_t most_levels = 30;
+
+/// What the set-up keeps of a level, beside its part in the cycle.
+struct Level {
+  Hierarchy::Level summary;
+  Scaling scaling;
+  /// Empty on the last level.
+  BlockMatrix p;
+  std::optional<Galerkin> galerkin;
+};
+
+const char* name_of(Coarsening method) {
+  return method == Coarsening::classical    ? "classical"
+         : method == Coarsening::unsmoothed ? "unsmoothed"
+                                            : "aggregation";
+}
+
+int block_size_for(const Matrix& a, const AmgSettings& settings) {
+  if (settings.block_size > 0) return settings.block_size;
+  const bool scalar_asked = settings.coarsening == Coarsening::classical ||
+                            (settings.near_nullspace.buffer && settings.near_nullspace.view.cols == 1);
+  return scalar_asked ? 1 : detect_block_size(*a.pattern);
+}
+
+/// Calls work(T{}, V{}) for the types of the solver's vectors and of the cycle's.
+template <class Work>
+void with_types(Dtype outer, Dtype inner, const Work& work) {
+  with_scalar(outer, [&]<class T>(T) {
+    if (is_single(inner)) return work(T{}, kernels::Narrow<T>{});
+    work(T{}, kernels::Wide<T>{});
+  });
+}
+
+}  // namespace
+
+struct Multigrid::State {
+  State(const Matrix& a, AmgSettings given)
+      : settings(std::move(given)),
+        device(a.device()),
+        blocking(a.pattern, block_size_for(a, settings)),
+        noise(is_single(a.dtype) ? 0x1p-26 : 0x1p-49),
+        refreshable(settings.expects_refresh),
+        clock(device),
+        spectrum(device),
+        gains(Buffer::of<double>(device, kernels::max_columns)) {
+    if (settings.smoother == Smoother::automatic) {
+      settings.smoother = settings.hermitian ? Smoother::chebyshev : Smoother::l1_jacobi;
+    }
+    fill({gains.as(), Dtype::float64, device, kernels::max_columns}, 1);
+    levels.reserve(most_levels);
+    cycle.reserve(most_levels);
+  }
+
+  Dtype cycle_type(const Matrix& a) const {
+    if (settings.double_precision) return widened(a.dtype);
+    return is_complex(a.dtype) ? Dtype::complex64 : Dtype::float32;
+  }
+
+  /// Computes all levels. With a coarsener it makes the prolongators, and else keeps them. Whatever
+  /// exists already is overwritten in place.
+  void build(const Matrix& finest, Coarsener* coarsener) {
+    const Dtype dtype = cycle_type(finest);
+    BlockMatrix a = blocking(finest);
+    for (std::size_t depth = 0;; ++depth) {
+      if (depth == levels.size()) levels.emplace_back().summary = {a.rows(), a.nnz(), a.height, {}};
+      if (depth == cycle.size()) cycle.emplace_back(device, dtype, a.rows());
+      Level& level = levels[depth];
+      if (depth == 0) {
+        level.scaling.measure_finest(a);
+      } else {
+        link(depth - 1, a, dtype);
+      }
+      if (a.rows() <= Coarsest::most_rows(finest)) {
+        level.summary.method = "dense";
+        cycle[depth].inverse.load(a, level.scaling, noise, settings.hermitian);
+        clock.lap("coarsest");
+        break;
+      }
+
+      cycle[depth].a.load(a, Role::matrix, level.scaling, level.scaling, dtype);
+      clock.lap("storage");
+      const double radius = measure_radius(cycle[depth]);
+      clock.lap("smoother");
+      if (coarsener == nullptr) {
+        if (level.galerkin) level.galerkin->recompute(a, level.p);
+        if (level.p && !level.galerkin) level.galerkin.emplace(a, level.p);
+      } else if (depth + 1 < most_levels) {
+        coarsen(level, *coarsener, a, radius);
+      }
+      const int steps = level.p ? int(depth == 0 ? knob("K_STEPS", 2) : knob("K_STEPS1", 2)) : 2;
+      cycle[depth].set_smoothing(smoothing_weights(settings.smoother, steps, radius));
+      if (!level.p) {
+        level.summary.method = "smoother";
+        break;
+      }
+      if (depth == 0 && !refreshable) refreshable = is_cheap_to_keep(*level.galerkin, finest);
+      if (!refreshable) level.galerkin->ap.reset();
+      a = level.galerkin->rap.result();
+      clock.lap("galerkin");
+    }
+    if (!refreshable) shed(levels.size() - 1);
+  }
+
+  static void coarsen(Level& level, Coarsener& coarsener, const BlockMatrix& a, double radius) {
+    std::optional<Coarsened> made = coarsener.next(a, level.scaling, radius);
+    if (!made) return;
+    level.summary.method = name_of(made->method);
+    level.p = std::move(made->p);
+    level.galerkin.emplace(std::move(made->galerkin));
+  }
+
+  /// Scales the level under `depth`, whose matrix is `coarse`, and the transfers between the two.
+  void link(std::size_t depth, const BlockMatrix& coarse, Dtype dtype) {
+    const Level& upper = levels[depth];
+    Scaling& lower = levels[depth + 1].scaling;
+    lower.measure_coarse(coarse, upper.galerkin->r, upper.scaling, noise);
+    cycle[depth].p.load(upper.p, Role::prolongator, upper.scaling, lower, dtype);
+    cycle[depth].r.load(upper.galerkin->r, Role::restrictor, lower, upper.scaling, dtype);
+    if (!refreshable) shed(depth);
+  }
+
+  double measure_radius(CycleLevel& level) const {
+    if (!settings.hermitian) return 1;
+    if (columns == 0) level.a.reserve(1);
+    return spectrum.radius(level.a, level.b, level.x, level.spare);
+  }
+
+  /// What a quick refresh needs is kept unasked only if it is small beside the matrix.
+  static bool is_cheap_to_keep(const Galerkin& galerkin, const Matrix& finest) {
+    const Index extra = galerkin.ap->result().bytes() + galerkin.r.bytes() + 2 * galerkin.rap.result().bytes();
+    return extra <= 3 * finest.nnz() * (size_of(widened(finest.dtype)) + 4) / 2;
+  }
+
+  void shed(std::size_t depth) {
+    if (depth == 0) blocking.shed();
+    levels[depth].galerkin.reset();
+    levels[depth].scaling.shed();
+    for (CycleMatrix* matrix : {&cycle[depth].a, &cycle[depth].p, &cycle[depth].r}) matrix->shed();
+  }
+
+  /// Makes the cycle anew around the prolongators.
+  void rebuild_cycle(const Matrix& a) {
+    cycle.clear();
+    columns = 0;
+    build(a, nullptr);
+  }
+
+  void run(ConstView r, View z, ConstView q, kernels::CgDots* dots, const Reducer& reducer) const {
+    const CycleLevel& top = cycle.front();
+    const auto* scale = levels.front().scaling.scale.as<double>();
+    with_types(r.dtype, top.b.view.dtype, [&]<class T, class V>(T, V) {
+      sweep(device, extent_of(r),
+            kernels::EnterCycle<T, V>{scale, gains.as<double>(), elements<T>(r), top.b.as<V>()});
+      const auto* x = static_cast<const V*>(top.run(&cycle.back(), static_cast<int>(r.cols)));
+      sweep(device, extent_of(r),
+            kernels::LeaveCycle<T, V>{
+                {elements<T>(r), elements<T>(q), dots}, scale, gains.as<double>(), x, elements<T>(z)},
+            reducer);
+    });
+  }
+
+  AmgSettings settings;
+  Device device;
+  Blocking blocking;
+  /// The rounding of the given values, beside an unknown's mass.
+  double noise;
+  /// Whether it holds all that a refresh in place needs.
+  bool refreshable;
+  StageClock clock;
+  Spectrum spectrum;
+  /// A double for each column.
+  Buffer gains;
+  /// That the cycle has room for.
+  int columns = 0;
+  std::vector<Level> levels;
+  std::vector<CycleLevel> cycle;
+};
+
+Multigrid::Multigrid(const Matrix& a, AmgSettings settings)
+    : state_(std::make_unique<State>(a, std::move(settings))) {
+  state_->clock.restart();
+  if (a.rows() == 0) return;
+  Coarsener coarsener(state_->settings, state_->clock);
+  state_->build(a, &coarsener);
+  state_->settings.near_nullspace = state_->settings.coordinates = {};
+}
+
+Multigrid::~Multigrid() = default;
+
+bool Multigrid::refresh(const Matrix& a) {
+  State& self = *state_;
+  if (a.rows() == 0) return true;
+  self.clock.restart();
+  if (self.refreshable) {
+    self.build(a, nullptr);
+    return true;
+  }
+  self.refreshable = true;
+  self.rebuild_cycle(a);
+  return false;
+}
+
+bool Multigrid::promote(const Matrix& a) {
+  if (state_->settings.double_precision || a.rows() == 0) return false;
+  state_->settings.double_precision = true;
+  state_->clock.restart();
+  state_->rebuild_cycle(a);
+  return true;
+}
+
+Hierarchy Multigrid::describe() const {
+  const State& self = *state_;
+  Hierarchy result;
+  result.bytes = self.blocking.bytes();
+  for (std::size_t depth = 0; depth < self.levels.size(); ++depth) {
+    const Level& level = self.levels[depth];
+    const Hierarchy::Level& finest = self.levels.front().summary;
+    result.levels.push_back(level.summary);
+    result.operator_complexity += double(level.summary.nnz) / double(std::max<Index>(finest.nnz, 1));
+    result.grid_complexity += double(level.summary.rows) / double(finest.rows);
+    result.bytes += self.cycle[depth].bytes() + level.scaling.bytes() + level.p.bytes();
+    if (const auto& kept = level.galerkin) {
+      result.bytes += kept->ap->result().bytes() + kept->r.bytes() + kept->rap.result().bytes();
+    }
+  }
+  result.smoother = self.settings.smoother == Smoother::chebyshev ? "chebyshev" : "l1_jacobi";
+  result.precision = self.settings.double_precision ? "double" : "single";
+  result.stages = self.clock.stages();
+  return result;
+}
+
+void Multigrid::reserve(int columns) {
+  if (columns <= state_->columns) return;
+  for (CycleLevel& level : state_->cycle) level.reserve(columns);
+  state_->columns = columns;
+}
+
+void Multigrid::calibrate(ConstView r) {
+  if (r.rows == 0) return;
+  with_scalar(r.dtype, [&]<class T>(T) {
+    sweep(r.device, extent_of(r),
+          kernels::FindGain<T>{state_->levels.front().scaling.scale.as<double>(), elements<T>(r),
+                               state_->gains.as<double>()},
+          Reducer{});
+  });
+}
+
+void Multigrid::apply(ConstView r, View z) {
+  if (r.rows > 0) state_->run(r, z, r, nullptr, {});
+}
+
+void Multigrid::precondition(ConstView r, View z, ConstView q, kernels::CgDots* dots,
+                             const Reducer& reducer) {
+  if (r.rows > 0) state_->run(r, z, q, dots, reducer);
+}
+
+}  // namespace sparsa::detail

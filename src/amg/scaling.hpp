@@ -1,0 +1,31 @@
+// A level's diagonal scaling, as kernels/amg_scaling.hpp describes it.
+#pragma once
+
+#include "amg/block_matrix.hpp"
+
+namespace sparsa::detail {
+
+/// It allocates on the first `measure`, and after `shed`.
+struct Scaling {
+  void measure_finest(const BlockMatrix& a);
+  /// For a = r (the finer matrix) p. A diagonal under `noise` times its mass counts as zero.
+  void measure_coarse(const BlockMatrix& a, const BlockMatrix& r, const Scaling& finer, double noise);
+
+  /// Keeps only `scale`.
+  void shed() { mass = coupling = {}; }
+  Index bytes() const { return scale.bytes() + mass.bytes() + coupling.bytes(); }
+
+  /// A double for each row.
+  Buffer scale;
+  Buffer mass;
+  Buffer coupling;
+  bool has_dirichlet_rows = false;
+  /// The share of rows whose sum is not near zero.
+  double unbalanced = 0;
+
+ private:
+  void allocate(const BlockMatrix& a);
+  void measure(const BlockMatrix& a, bool finest, double noise);
+};
+
+}  // namespace sparsa::detail

@@ -1,0 +1,117 @@
+// Kernels on near-null-space vectors, which are packed n x modes blocks.
+#pragma once
+
+#include "kernels/blocks.hpp"
+
+namespace sparsa::kernels {
+
+/// A translation for each of a node's unknowns; or, given coordinates, the rigid-body modes. A
+/// node's unknowns past its `dimensions` are then its rotations.
+template <class T>
+struct MakeModes {
+  const double* coordinates;
+  int dimensions;
+  int size;
+  int modes;
+  T* to;
+
+  SPARSA_INLINE void operator()(Index row) const {
+    const auto unknown = static_cast<int>(row % size);
+    for (int mode = 0; mode < modes; ++mode) {
+      double value = mode == unknown ? 1 : 0;
+      if (coordinates != nullptr && mode >= dimensions && unknown < dimensions) {
+        // Turning about an axis takes the next axis to the one after it. In a plane it is z.
+        const int axis = dimensions == 2 ? 2 : mode - 3;
+        const int from = (axis + 1) % 3;
+        const int onto = (axis + 2) % 3;
+        const double* point = coordinates + row / size * dimensions;
+        if (unknown == onto) value = point[from] - coordinates[from];
+        if (unknown == from) value = coordinates[onto] - point[onto];
+      }
+      to[row * modes + mode] = convert<T>(value);
+    }
+  }
+};
+
+/// to = from - weight D^-1 A from, with the l1 diagonal
+template <class T>
+struct RelaxModes {
+  BlockRef<const T> a;
+  const double* scale;
+  const double* coupling;
+  double weight;
+  const T* from;
+  T* to;
+
+  SPARSA_INLINE void operator()(Cell at) const {
+    T sum{};
+    a.row(at.row).each(at, [&](Index p, int j) {
+      if (coupling[j] != 0) sum += a.values[p] * from[Index{j} * at.columns + at.column];
+    });
+    sum = at.sum(sum);
+    const double s = scale[at.row];
+    if (at.lane == 0) to[at.index()] = from[at.index()] - weight * ::fabs(s) * (s * sum);
+  }
+};
+
+struct AggregateKeys {
+  const int* aggregates;
+  int count;
+  int* keys;
+  SPARSA_INLINE void operator()(Index i) const { keys[i] = aggregates[i] < 0 ? count : aggregates[i]; }
+};
+
+/// The thin QR factorisation of each aggregate's rows of the modes, by Gram-Schmidt done twice. Q
+/// is the tentative prolongator and R the coarse modes. A mode that depends on those before it
+/// leaves a zero column in Q.
+template <class T>
+struct FactorAggregates {
+  static constexpr int lanes = 32;
+  /// The nodes of each aggregate.
+  const Index* offsets;
+  const Index* members;
+  int size;
+  int modes;
+  const double* coupling;
+  const T* from;
+  /// Both are zero at first.
+  T* q;
+  T* r;
+
+  template <class Team>
+  SPARSA_INLINE void operator()(Team& team, Index aggregate) const {
+    const Index* nodes = members + offsets[aggregate];
+    const auto count = static_cast<int>(offsets[aggregate + 1] - offsets[aggregate]);
+    // Each lane keeps to its own rows, so only the sums need the team.
+    const auto each = [&](auto visit) {
+      for (int k = team.rank(); k < count; k += Team::size) {
+        for (int u = 0; u < size; ++u) visit(nodes[k] * size + u);
+      }
+    };
+    T* factor = r + aggregate * modes * modes;
+    for (int mode = 0; mode < modes; ++mode) {
+      double before = 0;
+      each([&](Index row) {
+        if (coupling[row] != 0) q[row * modes + mode] = from[row * modes + mode];
+        before += squared(q[row * modes + mode]);
+      });
+      for (int step = 0; step < 2 * mode; ++step) {
+        const int other = step % mode;
+        T dot{};
+        each([&](Index row) { dot += conjugate(q[row * modes + other]) * q[row * modes + mode]; });
+        dot = team.sum(dot);
+        each([&](Index row) { q[row * modes + mode] -= dot * q[row * modes + other]; });
+        if (team.rank() == 0) factor[other * modes + mode] += dot;
+      }
+      double after = 0;
+      each([&](Index row) { after += squared(q[row * modes + mode]); });
+      after = team.sum(after);
+      const double norm = after > 1e-20 * team.sum(before) ? ::sqrt(after) : 0;
+      const double inverse = norm > 0 ? 1 / norm : 0;
+      each([&](Index row) { q[row * modes + mode] = inverse * q[row * modes + mode]; });
+      if (team.rank() == 0) factor[mode * modes + mode] = convert<T>(norm);
+    }
+  }
+};
+
+}  // namespace sparsa::kernels

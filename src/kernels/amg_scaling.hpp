@@ -1,0 +1,105 @@
+// Kernels that scale a level's matrices for the cycle. With s = sign(d) / sqrt(l1 diagonal), the
+// matrix diag(s) A diag(|s|) has its eigenvalues in the unit disc, so single precision holds it
+// whatever A's units are, and smoothing needs no diagonal.
+#pragma once
+
+#include "kernels/blocks.hpp"
+
+namespace sparsa::kernels {
+
+/// An unknown's mass bounds what was summed into its diagonal: mass = |R|^2 (the finer mass).
+template <class T>
+struct RestrictMass {
+  BlockRef<const T> r;
+  const double* finer;
+  double* mass;
+
+  SPARSA_INLINE void operator()(Cell at) const {
+    double sum = 0;
+    r.row(at.row).each(at, [&](Index p, int j) { sum += squared(r.values[p]) * finer[j]; });
+    sum = at.sum(sum);
+    if (at.lane == 0) mass[at.row] = sum;
+  }
+};
+
+/// Sets scale = sign(d) / sqrt(|d|), or 0 for a diagonal d that is only rounding, and `coupling`
+/// to |scale|. On the finest level it also sets the mass, and clears a Dirichlet row's `coupling`.
+template <class T>
+struct MeasureDiagonal {
+  enum { dirichlet_rows, unbalanced_rows };
+  using Totals = TotalsOf<2>;
+  BlockRef<const T> a;
+  bool finest;
+  double noise;
+  double* mass;
+  double* scale;
+  double* coupling;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    T centre{};
+    T others{};
+    double largest = 0;
+    a.row(at.row).each(at, [&](Index p, int j) {
+      const T value = a.values[p];
+      (j == at.row ? centre : others) += value;
+      if (j != at.row) largest = larger(largest, largest_part(value));
+    });
+    centre = at.sum(centre);
+    others = at.sum(others);
+    largest = at.max(largest);
+    if (at.lane != 0) return;
+
+    const double size = magnitude(centre);
+    if (finest) mass[at.row] = size;
+    const double root = size > (finest ? 0 : noise * mass[at.row]) ? 1 / ::sqrt(size) : 0;
+    const bool dirichlet = finest && largest == 0;
+    scale[at.row] = real_part(centre) < 0 ? -root : root;
+    coupling[at.row] = dirichlet ? 0 : root;
+    if (dirichlet) totals.add(dirichlet_rows, 1);
+    if (!dirichlet && magnitude(centre + others) > 0.01 * size) totals.add(unbalanced_rows, 1);
+  }
+};
+
+/// Turns the diagonal's scale into that of the l1 diagonal. The row sums are taken after scaling by
+/// the diagonal, so they do not depend on the units of each unknown.
+template <class T>
+struct ScaleByRowSums {
+  BlockRef<const T> a;
+  const double* coupling;
+  double* scale;
+
+  SPARSA_INLINE void operator()(Cell at) const {
+    double sum = 0;
+    a.row(at.row).each(at, [&](Index p, int j) { sum += magnitude(a.values[p]) * coupling[j]; });
+    sum = at.sum(sum) * coupling[at.row];
+    if (at.lane == 0) scale[at.row] /= ::sqrt(larger(sum, 1.0));
+  }
+};
+
+enum class Role : int { matrix, prolongator, restrictor };
+
+/// A becomes diag(s) A diag(|s|), P becomes diag(1 / |s|) P diag(|s|), and R diag(s) R diag(1 / s).
+template <class V>
+struct ScaleForCycle {
+  BlockRef<const Wide<V>> from;
+  Role role;
+  const double* row_scale;
+  const double* column_scale;
+  /// If set, a column where it is zero keeps only its diagonal entry.
+  const double* coupling;
+  V* to;
+
+  SPARSA_INLINE void operator()(Cell at) const {
+    const double left = role == Role::prolongator ? inverse(::fabs(row_scale[at.row])) : row_scale[at.row];
+    from.row(at.row).each(at, [&](Index p, int j) {
+      double right = role == Role::restrictor ? inverse(column_scale[j]) : ::fabs(column_scale[j]);
+      if (coupling != nullptr && j != at.row && coupling[j] == 0) right = 0;
+      to[p] = convert<V>(left * (right * from.values[p]));
+    });
+  }
+
+ private:
+  SPARSA_INLINE static double inverse(double scale) { return scale != 0 ? 1 / scale : 0; }
+};
+
+}  // namespace sparsa::kernels

@@ -1,0 +1,17 @@
+// Choices that look random, and repeat.
+#pragma once
+
+#include "kernels/portable.hpp"
+
+namespace sparsa::kernels {
+
+/// For each salt, a permutation of the numbers below 2^31, so no two indices tie.
+SPARSA_INLINE unsigned scramble(Index index, unsigned salt = 0) {
+  constexpr unsigned mask = 0x7fffffff;
+  unsigned x = (static_cast<unsigned>(index) + salt * 0x9e3779b9U + 0x2545f491U) & mask;
+  x = (x ^ x >> 16) * 0x21f0aaadU & mask;
+  x = (x ^ x >> 15) * 0x735a2d97U & mask;
+  return x ^ x >> 15;
+}
+
+}  // namespace sparsa::kernels
