@@ -5,7 +5,7 @@
 namespace sparsa::kernels {
 namespace {
 
-const cuda::Kernels<LeastProductEntries, CountProducts, PanelRowLengths, FindUnsortedRow> untyped;
+const cuda::Kernels<LeastProductEntries, CountProducts, PanelRowLengths> untyped;
 
 }  // namespace
 }  // namespace sparsa::kernels

@@ -42,15 +42,4 @@ struct PanelRowLengths {
   SPARSA_INLINE void operator()(Index row) const { lengths[row] = offsets[row + 1] - offsets[row]; }
 };
 
-struct FindUnsortedRow {
-  using Totals = TotalsOf<0, 1>;
-  PatternRef c;
-
-  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
-    for (Index p = c.begin(at.row) + at.lane + 1; p < c.end(at.row); p += at.lanes) {
-      if (c.columns[p - 1] >= c.columns[p]) totals.flag(0, at.row);
-    }
-  }
-};
-
 }  // namespace sparsa::kernels

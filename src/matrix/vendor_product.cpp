@@ -7,6 +7,7 @@
 #include "device/launch.hpp"
 #include "device/message.hpp"
 #include "device/primitives.hpp"
+#include "kernels/assembly.hpp"
 #include "kernels/product_size.hpp"
 #include "matrix/product_size.hpp"
 #include "matrix/sparse_data.hpp"
