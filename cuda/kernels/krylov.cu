@@ -1,4 +1,5 @@
 // The kernels that src/krylov launches.
+#include "kernels/bicgstab.hpp"
 #include "kernels/cg.hpp"
 #include "launch.cuh"
 
@@ -6,7 +7,12 @@ namespace sparsa::kernels {
 namespace {
 
 template <class T>
-using Typed = cuda::Kernels<CgStart<T>, CgResidual<T>, CgDirection<T>, CgLastStep<T>>;
+struct Typed {
+  cuda::Kernels<CgStart<T>, CgResidual<T>, CgDirection<T>, CgLastStep<T>> cg;
+  cuda::Kernels<BicgstabStart<T>, BicgstabHalfStep<T>, BicgstabFullStep<T>, BicgstabDirection<T>,
+                BicgstabLastStep<T>>
+      bicgstab;
+};
 const cuda::ForEachScalar<Typed> typed;
 
 }  // namespace

@@ -1,20 +1,32 @@
 // The kernels that src/solve and src/precond launch.
 #include "kernels/inspect.hpp"
+#include "kernels/nullspace.hpp"
 #include "kernels/verify.hpp"
 #include "products.cuh"
 
 namespace sparsa::kernels {
 namespace {
 
+const cuda::Kernels<FindNotFinite, PlacePieces> untyped;
+
 template <class T>
 using WideSegments = SegmentProducts<T, T, Wide<T>>;
 const cuda::Kernels<WideSegments<float>, WideSegments<Complex<float>>> single_precision;
 
+template <class W>
+using WideOnly =
+    cuda::Kernels<FindShifts<W>, PickPieces<W>, NormalizePieces<W>, MeasureNullPart<W>>;
+const WideOnly<double> real;
+const WideOnly<Complex<double>> complex;
+
 template <class T>
 struct Typed {
-  cuda::Kernels<InspectRows<T>, FindAsymmetry<T>, Reciprocals<T>, MeasureInput<T>, MeasureTerms<T>,
+  cuda::Kernels<ScanRows<T>, ClassifyRows<T>, SumMirrors<T>, FindAsymmetry<T>, MeasureDrift<T>,
+                Reciprocals<T>, LinkColumns<T>, TestPieces<T>>
+      inspection;
+  cuda::Kernels<MeasureInput<T>, SetDirichletRows<T>, ConfineResidual<T>, MeasureTerms<T>,
                 ApplyCorrection<T>, RowProduct<NoRows, ResidualStep<T>>>
-      plain;
+      verification;
   cuda::Products<T, ResidualStep<T>> residual;
 };
 const cuda::ForEachScalar<Typed> typed;

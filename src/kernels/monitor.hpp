@@ -5,7 +5,17 @@
 
 namespace sparsa::kernels {
 
-enum class Stop : int { running, target, maxiter, indefinite, diverged, cancelled, idle };
+enum class Stop : int {
+  running,
+  target,
+  maxiter,
+  indefinite,
+  breakdown,
+  diverged,
+  stalled,
+  cancelled,
+  idle
+};
 
 struct ColumnProgress {
   /// The host collects the history at least this often.
@@ -16,6 +26,11 @@ struct ColumnProgress {
   /// Bounds on the squared norm of the residual.
   double target;
   double ceiling;
+  /// It has stalled if `patience` iterations, unless that is 0, do not halve the residual. `mark`
+  /// is the squared norm to halve, and `marked` the iteration that left it.
+  Index patience;
+  Index marked;
+  double mark;
   double history[history_length];
 };
 
@@ -39,9 +54,21 @@ struct MonitorRef {
     const bool spent = done >= progress.limit;
     progress.iterations = done;
     progress.history[(done - 1) % ColumnProgress::history_length] = rr;
+    if (rr < progress.mark / 4) {
+      progress.mark = rr;
+      progress.marked = done;
+    }
     if (reached || !bounded || spent) {
       halt(column, reached ? Stop::target : bounded ? Stop::maxiter : Stop::diverged);
+    } else if (progress.patience > 0 && done - progress.marked >= progress.patience) {
+      halt(column, Stop::stalled);
     }
+  }
+
+  /// The same for an iteration after which the method cannot go on.
+  SPARSA_INLINE void record_breakdown(int column, double rr) const {
+    record(column, rr);
+    if (active(column)) halt(column, Stop::breakdown);
   }
 };
 

@@ -2,7 +2,7 @@
 // brings b near 1, so no square overflows and the units of b do not change the iteration.
 #pragma once
 
-#include "kernels/csr.hpp"
+#include "kernels/inspect.hpp"
 
 namespace sparsa::kernels {
 
@@ -14,6 +14,10 @@ struct ColumnCheck {
   double weighted_b;
   double r;
   double weighted_r;
+  /// The norm of what a method is given of r: nothing in Dirichlet rows or in the null space.
+  double reducible;
+  /// The norm of b's part in the null space of a Hermitian matrix.
+  double null_b;
   /// The norm of |A| |x| + |b|.
   double magnitude;
   /// The first rows of b and of x that are not finite.
@@ -44,6 +48,61 @@ struct MeasureInput {
     check.weighted_scale = unit_scale(totals.value[largest_weighted]);
     check.found = totals;
     checks[column] = check;
+  }
+};
+
+/// x = b / diagonal in Dirichlet rows
+template <class T>
+struct SetDirichletRows {
+  const RowKind* kinds;
+  const T* diagonal;
+  const Wide<T>* b;
+  T* x;
+
+  SPARSA_INLINE void operator()(Cell at) const {
+    if (kinds[at.row] != RowKind::dirichlet) return;
+    if constexpr (complex_type<T>) {
+      x[at.index()] = convert<T>(b[at.index()] * reciprocal(widen(diagonal[at.row])));
+    } else {
+      x[at.index()] = convert<T>(b[at.index()] / diagonal[at.row]);
+    }
+  }
+};
+
+/// r = 0 in Dirichlet rows, and the norm of what is left
+template <class T>
+struct ConfineResidual {
+  using Totals = TotalsOf<1>;
+  const RowKind* kinds;
+  T* r;
+  ColumnCheck* checks;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    if (kinds[at.row] == RowKind::dirichlet) {
+      r[at.index()] = T{};
+    } else {
+      totals.add(0, squared(r[at.index()]));
+    }
+  }
+
+  SPARSA_INLINE void finish(int column, const Totals& totals) const {
+    checks[column].reducible = ::sqrt(totals.value[0]);
+  }
+};
+
+/// From b's coefficients in an orthonormal basis of the null space.
+template <class W>
+struct MeasureNullPart {
+  using Totals = TotalsOf<1>;
+  const W* coefficients;
+  ColumnCheck* checks;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    totals.add(0, squared(checks[at.column].scale * coefficients[at.index()]));
+  }
+
+  SPARSA_INLINE void finish(int column, const Totals& totals) const {
+    checks[column].null_b = ::sqrt(totals.value[0]);
   }
 };
 
@@ -80,7 +139,7 @@ struct ResidualStep {
   SPARSA_INLINE void finish(int column, const Totals& totals) const {
     checks[column].b = ::sqrt(totals.value[0]);
     checks[column].weighted_b = ::sqrt(totals.value[1]);
-    checks[column].r = ::sqrt(totals.value[2]);
+    checks[column].r = checks[column].reducible = ::sqrt(totals.value[2]);
     checks[column].weighted_r = ::sqrt(totals.value[3]);
   }
 };

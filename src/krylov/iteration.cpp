@@ -67,8 +67,16 @@ void Iteration::run(std::vector<ColumnRun>& columns, const std::function<bool()>
   for (int c = 0; c < columns_; ++c) {
     const ColumnRun& run = columns[c];
     const double ceiling = hopeless_growth * run.start;
-    host.columns[c] = {
-        run.stop, run.iterations, run.limit, run.target * run.target, ceiling * ceiling, {}};
+    host.columns[c] = {.stop = run.stop,
+                       .iterations = run.iterations,
+                       .limit = run.limit,
+                       .target = run.target * run.target,
+                       .ceiling = ceiling * ceiling,
+                       .patience = run.patience,
+                       .marked = run.iterations,
+                       // Progress counts from the first iteration, which may raise the residual.
+                       .mark = INFINITY,
+                       .history = {}};
     host.running += run.stop == Stop::running ? 1 : 0;
   }
   send(host);

@@ -20,6 +20,8 @@ struct ColumnRun {
   double target = 0;
   /// The norm after each iteration.
   std::vector<double> history;
+  /// It stalls after so many iterations that do not halve the norm; 0 for never.
+  Index patience = 0;
 };
 
 using MethodFactory = std::unique_ptr<Method> (*)(const System&);

@@ -42,5 +42,6 @@ class Method {
 };
 
 std::unique_ptr<Method> make_cg(const System& system);
+std::unique_ptr<Method> make_bicgstab(const System& system);
 
 }  // namespace sparsa::detail

@@ -8,7 +8,7 @@ namespace sparsa::detail {
 
 class Jacobi final : public Preconditioner {
  public:
-  /// The diagonal has no zero. It is shared, and read again by `refresh`.
+  /// The diagonal outlives this, and is read again by `refresh`. A zero in it gives zero.
   explicit Jacobi(const Block& diagonal);
 
   bool refresh(const Matrix& a) override;
@@ -18,7 +18,7 @@ class Jacobi final : public Preconditioner {
  private:
   void invert();
 
-  Block diagonal_;
+  const Block& diagonal_;
   Block inverse_;
 };
 

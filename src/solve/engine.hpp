@@ -3,55 +3,56 @@
 
 #include <sparsa/solver.hpp>
 
-#include "precond/preconditioner.hpp"
-#include "solve/inspect.hpp"
+#include "solve/preconditioning.hpp"
 #include "solve/refinement.hpp"
 
 namespace sparsa::detail {
 
-class Engine {
+class Engine final : private Strategy {
  public:
-  /// The matrix is square and the options are valid. Throws ValueError if no method suits it.
-  Engine(const Matrix& a, SolverOptions options, Reducer reducer = {});
+  /// The matrix is square and the options are valid. Throws ValueError if they do not suit it.
+  Engine(const Matrix& a, const SolverOptions& options, Reducer reducer = {});
 
-  const Matrix& matrix() const { return a_->matrix(); }
-  const std::string& method() const { return options_.method; }
-  const std::string& preconditioner() const { return options_.preconditioner; }
+  /// Sets the method, the preconditioner, the hierarchy and the reuse: those with which the latest
+  /// set-up, update or solve ended.
+  void describe(Report& report) const;
 
-  /// `write` fills a vector of new stored values. If they are refused, the old ones stay.
-  void update(const std::function<void(View)>& write);
+  /// Takes new stored values, packed and on the device. If it throws, the old ones stay.
+  void update(ConstView values);
 
   /// The views are valid, and of one shape. x is written only after b and x0 have been read.
   std::vector<ColumnResult> solve(ConstView b, View x, std::optional<ConstView> x0);
 
  private:
-  /// For blocks of one width.
-  struct Workspace {
-    Workspace(Engine& engine, int columns);
-    Verifier verifier;
-    Iteration iteration;
-  };
+  Iteration& iteration() override;
+  bool error_always_falls() const override { return preconditioning_.choice().method == "cg"; }
+  Index patience() const override { return preconditioning_.patience(); }
+  Index allowance(double digits) const override { return preconditioning_.allowance(digits); }
+  bool remedy() override;
 
-  double sign() const { return inspection_.negative_diagonal_row >= 0 ? -1 : 1; }
+  /// Makes what is missing of the preconditioner and the product's plan.
+  void prepare();
+  Verifier& verifier(int columns);
+  void drop_workspace();
   Goal goal() const;
-  Workspace& workspace(int columns);
+  void learn_from(const std::vector<ColumnResult>& results);
 
-  /// With "auto" resolved.
-  SolverOptions options_;
+  std::optional<double> rtol_;
+  double atol_;
+  std::optional<Index> maxiter_;
+  std::function<bool(const Progress&)> progress_;
   Reducer reducer_;
-  Inspection inspection_;
-  std::unique_ptr<MatrixOperator> a_;
-  std::unique_ptr<Preconditioner> preconditioner_;
-  std::unique_ptr<Workspace> workspace_;
 
-  /// From the first update on: where new values wait until they are accepted. Until then the
-  /// matrix's values are the caller's, and are never written.
-  struct Candidate {
-    Matrix matrix;
-    Inspection inspection;
-  };
-  std::unique_ptr<Candidate> candidate_;
-  bool owns_values_ = false;
+  Preconditioning preconditioning_;
+  std::unique_ptr<Nullspace> nullspace_;
+  std::unique_ptr<MatrixOperator> a_;
+  /// For blocks of one width. The iteration works on the verifier's.
+  std::unique_ptr<Verifier> verifier_;
+  std::unique_ptr<Iteration> iteration_;
+
+  /// Of the latest solve: whether it tried a remedy, and whether it failed even so.
+  bool remedied_ = false;
+  bool remedies_failed_ = false;
 };
 
 }  // namespace sparsa::detail

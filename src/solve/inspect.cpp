@@ -1,68 +1,83 @@
 #include "solve/inspect.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <iomanip>
 
 #include "device/dispatch.hpp"
 #include "device/launch.hpp"
 #include "device/message.hpp"
-#include "kernels/inspect.hpp"
 
 namespace sparsa::detail {
 namespace {
 
-std::string entry_text(const Matrix& a, Index entry) {
-  const auto [row, column] = place_of(*a.pattern, entry);
-  Scalar value;
-  copy_unchecked(a.value_view().transposed().columns(entry), {&value, Dtype::complex128, {}, 1});
-  const auto digits = std::setprecision(is_single(a.dtype) ? 7 : 15);
-  return join("the entry at row ", row, ", column ", column, " (from 0) is ",
-              is_complex(a.dtype) ? join(digits, value) : join(digits, value.real()));
+using kernels::RowKind;
+
+bool mirrors_cancel(double sum) { return std::fmod(sum, 0x1p32) == 0; }
+
+/// For a matrix that is not exactly Hermitian as it stands.
+template <class T>
+Index find_asymmetry(MatrixView a, const Inspection& known) {
+  const Pattern& pattern = a.pattern;
+  const RowKind* kinds = known.kinds.as<RowKind>();
+  // Assembly in another order leaves differences of some epsilons, and CG bears far more.
+  const double tolerance = is_single(a.values.dtype) ? 1e-5 : 1e-12;
+
+  // The stretches of rows grow, so that a matrix that is far from Hermitian leaves early.
+  for (Index first = 0, count = 4096; first < pattern.rows; first += count, count *= 32) {
+    Extent stretch = pattern.row_extent();
+    stretch.rows = std::min(count, pattern.rows - first);
+    const kernels::FindAsymmetry<T> find{a.ref<T>(), known.diagonal.as<T>(), kinds, first,
+                                         tolerance};
+    if (const Index entry = reduce(pattern.device, stretch, find).flagged(0); entry >= 0)
+      return entry;
+
+    if (first == 0 && count < pattern.rows && known.dirichlet_row >= 0) {
+      const kernels::SumMirrors<T> sum{a.ref<T>(), kinds};
+      if (mirrors_cancel(reduce(pattern.device, pattern.row_extent(), sum).value[0])) break;
+    }
+  }
+  return -1;
 }
 
 }  // namespace
 
-void Inspection::run(const Matrix& a) {
-  const Extent extent = a.pattern->row_extent();
-  with_scalar(a.dtype, [&]<class T>(T) {
-    using Rows = kernels::InspectRows<T>;
-    const auto found =
-        reduce(a.device(), extent, Rows{a.ref<T>(), diagonal.as<T>(), weights.as<double>()});
-    if (const Index bad = found.flagged(Rows::not_finite); bad >= 0) {
-      fail("the matrix has a value that is not finite: ", entry_text(a, bad));
+std::string MatrixView::entry_text(Index entry) const {
+  const auto [row, column] = place_of(pattern, entry);
+  Scalar value;
+  copy_unchecked(values.transposed().columns(entry), {&value, Dtype::complex128, {}, 1});
+  const auto digits = std::setprecision(is_single(values.dtype) ? 7 : 15);
+  return join("the entry at row ", row, ", column ", column, " (from 0) is ",
+              is_complex(values.dtype) ? join(digits, value) : join(digits, value.real()));
+}
+
+void Inspection::run(MatrixView a) {
+  const Device device = a.pattern.device;
+  with_scalar(a.values.dtype, [&]<class T>(T) {
+    using Scan = kernels::ScanRows<T>;
+    const auto entries =
+        reduce(device, a.pattern.row_extent(),
+               Scan{a.ref<T>(), diagonal.as<T>(), weights.as<double>(), kinds.as<RowKind>()});
+    if (const Index bad = entries.flagged(Scan::not_finite); bad >= 0) {
+      fail("the matrix has a value that is not finite: ", a.entry_text(bad));
     }
-    zero_diagonal_row = found.flagged(Rows::zero_diagonal);
-    positive_diagonal_row = found.flagged(Rows::positive_diagonal);
-    negative_diagonal_row = found.flagged(Rows::negative_diagonal);
-    heaviest_weight = found.value[Rows::heaviest_weight];
+    heaviest_weight = entries.value[Scan::heaviest_weight];
+    coupling = entries.value[Scan::coupling];
+    stored_zeros = entries.value[Scan::stored_zeros];
 
-    // Assembly in another order leaves differences of some epsilons, and CG bears far more.
-    const double tolerance = is_single(a.dtype) ? 1e-5 : 1e-12;
-    const kernels::FindAsymmetry<T> find{a.ref<T>(), diagonal.as<T>(), tolerance};
-    asymmetric_entry = reduce(a.device(), extent, find).flagged(0);
+    using Classify = kernels::ClassifyRows<T>;
+    const auto rows =
+        reduce(device, {a.pattern.rows}, Classify{diagonal.as<T>(), kinds.as<RowKind>()});
+    lone_rows = rows.value[Classify::lone_rows];
+    dirichlet_row = rows.flagged(Classify::dirichlet);
+    empty_row = rows.flagged(Classify::empty);
+    zero_diagonal_row = rows.flagged(Classify::zero_diagonal);
+    positive_diagonal_row = rows.flagged(Classify::positive_diagonal);
+    negative_diagonal_row = rows.flagged(Classify::negative_diagonal);
+
+    asymmetric_entry =
+        mirrors_cancel(entries.value[Scan::mirror_sum]) ? -1 : find_asymmetry<T>(a, *this);
   });
-}
-
-void Inspection::assign(const Inspection& other) {
-  static_cast<Traits&>(*this) = other;
-  copy_unchecked(other.diagonal, diagonal);
-  copy_unchecked(other.weights, weights);
-}
-
-void require_cg_suits(const Matrix& a, const Traits& traits) {
-  const char* kind = is_complex(a.dtype) ? "Hermitian" : "symmetric";
-  const std::string need =
-      join("; cg, the only method so far, needs a ", kind, " positive or negative definite matrix");
-  if (traits.asymmetric_entry >= 0) {
-    fail("the matrix is not ", kind, ": ", entry_text(a, traits.asymmetric_entry),
-         ", which its mirror image does not match", need);
-  }
-  if (traits.zero_diagonal_row >= 0) {
-    fail("the diagonal is zero or missing in row ", traits.zero_diagonal_row, " (from 0)", need);
-  }
-  if (traits.positive_diagonal_row >= 0 && traits.negative_diagonal_row >= 0) {
-    fail("the matrix is indefinite: its diagonal is positive in row ", traits.positive_diagonal_row,
-         " and negative in row ", traits.negative_diagonal_row, " (from 0)", need);
-  }
 }
 
 }  // namespace sparsa::detail

@@ -1,36 +1,67 @@
 // What a solver learns of its matrix before it chooses a method.
 #pragma once
 
+#include "kernels/inspect.hpp"
 #include "matrix/matrix.hpp"
 #include "matrix/views.hpp"
 
 namespace sparsa::detail {
 
-/// Each position is the first of its kind, or -1.
+/// A matrix whose packed values, on the pattern's device, may be a caller's.
+struct MatrixView {
+  MatrixView(const Pattern& pattern, ConstView values) : pattern(pattern), values(values) {}
+  MatrixView(const Matrix& a) : MatrixView(*a.pattern, a.value_view()) {}
+
+  template <class T>
+  kernels::CsrRef<T> ref() const {
+    return {pattern.ref(), static_cast<const T*>(values.data)};
+  }
+  /// "the entry at row 1, column 2 (from 0) is 3".
+  std::string entry_text(Index entry) const;
+
+  const Pattern& pattern;
+  ConstView values;
+};
+
+/// Each position is the first of its kind, or -1. kernels::RowKind names the kinds of row.
 struct Traits {
+  Index dirichlet_row = -1;
+  Index empty_row = -1;
+  /// Among coupled rows.
   Index zero_diagonal_row = -1;
   Index positive_diagonal_row = -1;
   Index negative_diagonal_row = -1;
-  /// An entry that is not the conjugate of its mirror image, to within rounding.
+  /// An entry that is not the conjugate of its mirror image, to within rounding. The columns of
+  /// Dirichlet rows do not count.
   Index asymmetric_entry = -1;
   double heaviest_weight = 0;
+  /// The largest sum of the magnitudes beside a row's diagonal, over that of the diagonal.
+  double coupling = 0;
+  /// Hashes of the set of rows that are not coupled, and of that of the zeros stored beside the
+  /// diagonal, which is 0 only if there are none.
+  double lone_rows = 0;
+  double stored_zeros = 0;
+
+  bool hermitian() const { return asymmetric_entry < 0; }
+  bool has_one_sign() const {
+    return zero_diagonal_row < 0 && (positive_diagonal_row < 0 || negative_diagonal_row < 0);
+  }
+  double sign() const { return negative_diagonal_row >= 0 ? -1 : 1; }
 };
 
 struct Inspection : Traits {
   Inspection(Device device, Dtype dtype, Index rows)
-      : diagonal(device, dtype, rows), weights(device, Dtype::float64, rows) {}
+      : diagonal(device, dtype, rows),
+        weights(device, Dtype::float64, rows),
+        kinds(Buffer::of<kernels::RowKind>(device, rows)) {}
 
   /// Inspects a square matrix of this size. Throws ValueError for a value that is not finite.
-  void run(const Matrix& a);
-  /// Copies another's findings into these buffers.
-  void assign(const Inspection& other);
+  void run(MatrixView a);
 
   Block diagonal;
   /// 1 / the norm of each row.
   Block weights;
+  Buffer kinds;
 };
-
-/// Throws ValueError, with the reason, unless the matrix may be definite and Hermitian.
-void require_cg_suits(const Matrix& a, const Traits& traits);
 
 }  // namespace sparsa::detail

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <initializer_list>
 #include <memory>
 
 #include "amg/settings.hpp"
@@ -12,14 +11,6 @@
 namespace sparsa {
 namespace detail {
 namespace {
-
-void check_choice(std::string_view what, std::string_view value,
-                  std::initializer_list<std::string_view> choices) {
-  if (std::ranges::find(choices, value) != choices.end()) return;
-  std::string list;
-  for (const std::string_view choice : choices) list += join(list.empty() ? "" : ", ", choice);
-  fail("unknown ", what, " \"", value, "\": the choices are ", list);
-}
 
 void check_tolerance(const char* name, double value) {
   if (!std::isfinite(value) || value < 0) {
@@ -42,6 +33,14 @@ Number parse(std::string_view name, std::string_view text) {
 }
 
 }  // namespace
+
+void check_choice(std::string_view what, std::string_view value,
+                  std::initializer_list<std::string_view> choices) {
+  if (std::ranges::find(choices, value) != choices.end()) return;
+  std::string list;
+  for (const std::string_view choice : choices) list += join(list.empty() ? "" : ", ", choice);
+  fail("unknown ", what, " \"", value, "\": the choices are ", list);
+}
 
 void check_options(const SolverOptions& options) {
   check_choice("method", options.method, {"auto", "cg", "bicgstab"});

@@ -25,14 +25,37 @@ struct ColumnResult : Outcome {
   double tolerance = 0;
   /// The relative residual with rows scaled to unit norm.
   double weighted_residual = 0;
+  /// b's part in the null space, over b.
+  double inconsistency = 0;
+  /// Whether it converged or, for an inconsistent b, found the least-squares answer.
+  bool reached_target = false;
   std::vector<double> history;
+};
+
+/// The method and preconditioner of a solve, which may change in its course.
+class Strategy {
+ public:
+  /// It works on the verifier's residual and correction.
+  virtual Iteration& iteration() = 0;
+  /// Whether each iterate is nearer to the answer than the last, whatever their residuals.
+  virtual bool error_always_falls() const = 0;
+  /// After how many iterations without real progress, and after how many in all for a run that is
+  /// to gain `digits`, it wants a `remedy`; 0 for never.
+  virtual Index patience() const = 0;
+  virtual Index allowance(double digits) const = 0;
+  /// Changes something for a solve that is failing. False if nothing is left to try.
+  virtual bool remedy() = 0;
+
+ protected:
+  Strategy() = default;
+  ~Strategy() = default;
 };
 
 /// The row-scaled residual, and one at its rounding floor, may be this many times the tolerance.
 inline constexpr double leeway = 1000;
 
 /// `first` is what the verifier's `load` returned. Leaves the answers in the verifier.
-std::vector<ColumnResult> refine(Verifier& verifier, Iteration& iteration,
+std::vector<ColumnResult> refine(Verifier& verifier, Strategy& strategy,
                                  const Verifier::Checks& first, const Goal& goal,
                                  const std::function<bool(const Progress&)>& progress);
 

@@ -39,6 +39,18 @@ std::string explain(const ColumnResult& result, Dtype dtype) {
     return join(state, "the iteration diverged; the matrix may be singular, or the answer out of ",
                 name_of(dtype), "'s range");
   }
+  if (result.reason == "breakdown") {
+    return state +
+           "bicgstab broke down, and again after a restart; the matrix may be singular, or need "
+           "another preconditioner";
+  }
+  if (result.reason == "inconsistent") {
+    return join(state, "the system is inconsistent, since a fraction ",
+                figure(result.inconsistency),
+                " of b lies in the null space; remove that part (for a constant, b's mean on each "
+                "singular part)",
+                result.reached_target ? ", or take x, the least-squares answer" : "");
+  }
   if (result.reason == "cancelled") return state + "the solve was cancelled";
   return state + "the residual stopped falling; the matrix may be singular or badly scaled";
 }

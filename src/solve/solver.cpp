@@ -1,12 +1,12 @@
 // The public Solver: checks on arguments, the choice of device, the lock and the clock.
 #include <chrono>
-#include <cstdlib>
 #include <mutex>
 #include <sparsa/solver.hpp>
 
 #include "device/message.hpp"
 #include "matrix/sparse_data.hpp"
 #include "solve/engine.hpp"
+#include "solve/intake.hpp"
 #include "solve/options.hpp"
 #include "solve/report.hpp"
 
@@ -28,12 +28,6 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-Device choose_device(const Csr& a, const std::string& name) {
-  const char* preferred = std::getenv("SPARSA_DEVICE");
-  const bool free_choice = name == "auto" && (preferred == nullptr || *preferred == '\0');
-  return free_choice && !a.device().is_cpu() ? a.device() : Device(name);
-}
-
 void check_block(ConstView view, const char* name, ConstView b, Dtype dtype) {
   check_view(view, name);
   check_convertible(view.dtype, dtype, name);
@@ -45,11 +39,7 @@ void check_block(ConstView view, const char* name, ConstView b, Dtype dtype) {
 }  // namespace
 
 struct Solver::State {
-  State(const Csr& a, const SolverOptions& options)
-      : engine(matrix_of(a), options),
-        assembly(Access::data(a).assembly),
-        pattern(matrix_of(a).pattern),
-        dtype(a.dtype()) {}
+  State(const Csr& a, const SolverOptions& options) : engine(matrix_of(a), options), intake(a) {}
 
   /// Locks, unless this thread already has: a callback that used its solver would hang.
   std::unique_lock<std::recursive_mutex> enter() {
@@ -58,17 +48,17 @@ struct Solver::State {
     return lock;
   }
 
-  void update(const std::function<void(View)>& write) {
+  template <class Values>
+  void update(const Values& values) {
     const auto lock = enter();
     const Stopwatch watch;
-    engine.update(write);
-    report.setup_seconds = watch.seconds(pattern->device);
+    engine.update(intake.stored(values));
+    engine.describe(report);
+    report.setup_seconds = watch.seconds(intake.pattern().device);
   }
 
   Engine engine;
-  const Assembly assembly;
-  const PatternPtr pattern;
-  const Dtype dtype;
+  Intake intake;
   Report report;
   std::recursive_mutex mutex;
   bool solving = false;
@@ -76,15 +66,11 @@ struct Solver::State {
 
 Solver::Solver(const Csr& a, const SolverOptions& options) {
   check_options(options);
-  if (a.rows() != a.cols()) {
-    fail("the matrix must be square, but is ", shape_text(a.rows(), a.cols()));
-  }
-  const Device device = choose_device(a, options.device);
+  const Device device = device_for_square(a, options.device);
   const Stopwatch watch;
   state_ = std::make_unique<State>(a.to(device), options);
   Report& report = state_->report;
-  report.method = state_->engine.method();
-  report.preconditioner = state_->engine.preconditioner();
+  state_->engine.describe(report);
   report.device = device.name();
   report.setup_seconds = watch.seconds(device);
 }
@@ -100,20 +86,21 @@ Solver::State& Solver::state() const {
 
 Report Solver::solve_into(ConstView b, View x, std::optional<ConstView> x0) {
   State& self = state();
-  check_block(b, "b", b, self.dtype);
+  check_block(b, "b", b, dtype());
   if (b.rows != rows()) fail("b has ", b.rows, " rows but the matrix has ", rows());
-  if (x0) check_block(*x0, "x0", b, self.dtype);
+  if (x0) check_block(*x0, "x0", b, dtype());
   check_output(x, "x");
-  if (x.dtype != self.dtype) {
-    fail<TypeError>("x is ", name_of(x.dtype), " but the matrix is ", name_of(self.dtype));
+  if (x.dtype != dtype()) {
+    fail<TypeError>("x is ", name_of(x.dtype), " but the matrix is ", name_of(dtype()));
   }
-  check_block(x, "x", b, self.dtype);
+  check_block(x, "x", b, dtype());
 
   const auto lock = self.enter();
   const Stopwatch watch;
   self.solving = true;
   const std::unique_ptr<bool, void (*)(bool*)> reset(&self.solving, [](bool* on) { *on = false; });
-  summarize(self.report, self.engine.solve(b, x, x0), self.dtype);
+  summarize(self.report, self.engine.solve(b, x, x0), dtype());
+  self.engine.describe(self.report);
   self.report.solve_seconds = watch.seconds(device());
   if (!self.report.converged) {
     Dense best = Dense::empty(x.rows, x.cols, x.dtype, b.device);
@@ -147,31 +134,17 @@ Dense Solver::solve(const Dense& b, const Dense& x0) {
   return x;
 }
 
-void Solver::update(ConstView values) {
-  State& self = state();
-  self.assembly.check(values, self.dtype);
-  self.update([&](View stored) { self.assembly.apply(values, stored); });
-}
-
-void Solver::update(const Csr& a) {
-  State& self = state();
-  check_convertible(a.dtype(), self.dtype, "the new matrix");
-  if (!same_pattern(*self.pattern, *matrix_of(a).pattern)) {
-    fail("the new matrix (", shape_text(a.rows(), a.cols()), ", ", a.nnz(),
-         " entries) has another pattern than the solver's (", shape_text(rows(), rows()), ", ",
-         self.pattern->nnz, " entries); make a new solver for it");
-  }
-  self.update([&](View stored) { copy_unchecked(a.values(), stored); });
-}
+void Solver::update(ConstView values) { state().update(values); }
+void Solver::update(const Csr& a) { state().update(a); }
 
 Report Solver::report() const {
   const std::lock_guard lock(state().mutex);
   return state().report;
 }
 
-Index Solver::rows() const { return state().pattern->rows; }
-Dtype Solver::dtype() const { return state().dtype; }
-Device Solver::device() const { return state().pattern->device; }
+Index Solver::rows() const { return state().intake.pattern().rows; }
+Dtype Solver::dtype() const { return state().intake.dtype(); }
+Device Solver::device() const { return state().intake.pattern().device; }
 
 Vector solve(const Csr& a, const Vector& b, const SolverOptions& options) {
   return Solver(a, options).solve(b);

@@ -6,6 +6,7 @@
 namespace sparsa::detail {
 
 using kernels::ColumnCheck;
+using kernels::RowKind;
 using kernels::Wide;
 
 namespace {
@@ -16,9 +17,11 @@ Block block_for(const Matrix& a, Dtype dtype, int columns) {
 
 }  // namespace
 
-Verifier::Verifier(MatrixOperator& a, const Block& weights, const Reducer& reducer, int columns)
+Verifier::Verifier(MatrixOperator& a, const Inspection& inspection, Nullspace* nullspace,
+                   const Reducer& reducer, int columns)
     : a_(a),
-      weights_(weights),
+      inspection_(inspection),
+      nullspace_(nullspace),
       reducer_(reducer),
       columns_(columns),
       b_(block_for(a.matrix(), widened(a.matrix().dtype), columns)),
@@ -27,6 +30,7 @@ Verifier::Verifier(MatrixOperator& a, const Block& weights, const Reducer& reduc
       correction_(block_for(a.matrix(), a.matrix().dtype, columns)),
       checks_(Buffer::of<ColumnCheck>(a.matrix().device(), columns)) {
   a.reserve(columns);
+  if (nullspace != nullptr) nullspace->reserve(columns);
 }
 
 Verifier::Checks Verifier::load(ConstView b, std::optional<ConstView> x0,
@@ -40,10 +44,23 @@ Verifier::Checks Verifier::load(ConstView b, std::optional<ConstView> x0,
   with_scalar(x_.view.dtype, [&]<class T>(T) {
     sweep(x_.view.device, extent_of(x_),
           kernels::MeasureInput<T>{b_.as<Wide<T>>(), x0 ? x_.as<T>() : nullptr,
-                                   weights_.as<double>(), checks_.as<ColumnCheck>()},
+                                   inspection_.weights.as<double>(), checks_.as<ColumnCheck>()},
           reducer_);
+    if (knows_range()) {
+      const ConstView parts = nullspace_->coefficients(b_);
+      sweep(parts.device, extent_of(parts),
+            kernels::MeasureNullPart<Wide<T>>{elements<Wide<T>>(parts), checks_.as<ColumnCheck>()},
+            reducer_);
+    }
+    if (x0 && nullspace_ != nullptr) nullspace_->project(x_);
+    if (inspection_.dirichlet_row >= 0) {
+      sweep(
+          x_.view.device, extent_of(x_),
+          kernels::SetDirichletRows<T>{inspection_.kinds.as<RowKind>(),
+                                       inspection_.diagonal.as<T>(), b_.as<Wide<T>>(), x_.as<T>()});
+    }
   });
-  Checks checks = measure(!x0);
+  Checks checks = measure(!x0 && inspection_.dirichlet_row < 0);
 
   using Input = kernels::MeasureInput<double>;
   for (int c = 0; c < columns_; ++c) {
@@ -57,13 +74,14 @@ Verifier::Checks Verifier::load(ConstView b, std::optional<ConstView> x0,
     // The answer to b = 0 is 0, whatever the guess.
     if (x0 && checks[c].b == 0) {
       fill(x_.view.columns(c), 0);
-      checks[c].r = checks[c].weighted_r = 0;
+      checks[c].r = checks[c].weighted_r = checks[c].reducible = 0;
     }
   }
   return checks;
 }
 
 Verifier::Checks Verifier::correct(std::uint32_t columns) {
+  if (nullspace_ != nullptr) nullspace_->project(correction_);
   with_scalar(x_.view.dtype, [&]<class T>(T) {
     sweep(x_.view.device, extent_of(x_),
           kernels::ApplyCorrection<T>{checks_.as<ColumnCheck>(), columns, correction_.as<T>(),
@@ -79,13 +97,24 @@ void Verifier::undo(int column) {
 Verifier::Checks Verifier::measure(bool from_zero) {
   with_scalar(x_.view.dtype, [&]<class T>(T) {
     using Step = kernels::ResidualStep<T>;
-    const Step step{b_.as<Wide<T>>(), weights_.as<double>(), residual_.as<T>(),
+    const Step step{b_.as<Wide<T>>(), inspection_.weights.as<double>(), residual_.as<T>(),
                     checks_.as<ColumnCheck>()};
     if (from_zero) {
       const kernels::RowProduct<kernels::NoRows, Step> copy{step, {}, nullptr, nullptr, nullptr};
       sweep(x_.view.device, extent_of(x_), copy, reducer_);
     } else {
       a_.plan().multiply<T>(x_.as<T>(), columns_, step, a_.scratch(), reducer_);
+    }
+    if (knows_range()) {
+      // Twice, since a method diverges on the little that rounding leaves of a large null part.
+      nullspace_->project(residual_);
+      nullspace_->project(residual_);
+    }
+    if (knows_range() || inspection_.dirichlet_row >= 0) {
+      sweep(x_.view.device, extent_of(x_),
+            kernels::ConfineResidual<T>{inspection_.kinds.as<RowKind>(), residual_.as<T>(),
+                                        checks_.as<ColumnCheck>()},
+            reducer_);
     }
   });
   return fetch_checks();

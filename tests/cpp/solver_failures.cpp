@@ -24,11 +24,11 @@ TEST_CASE("a matrix that CG does not suit is refused, with the reason") {
     const std::string symmetric = is_complex(dtype) ? "Hermitian" : "symmetric";
     CHECK_ERROR(ValueError, set_up(Model{3, 5}), "square", "3", "5");
     CHECK_ERROR(ValueError, set_up(from_rows(2, 2, {2, 1, -1, 2})), symmetric, "0", "1");
-    CHECK_ERROR(ValueError, set_up(from_rows(2, 2, {2, 0, 1, 2})), symmetric);
-    CHECK_ERROR(ValueError, set_up(from_rows(2, 2, {2, 0, 0, -2})), "definite");
+    CHECK_ERROR(ValueError, set_up(from_rows(3, 3, {2, 1, 0, 1, 2, 0, 1, 0, 2})), symmetric);
+    CHECK_ERROR(ValueError, set_up(from_rows(2, 2, {2, 1, 1, -2})), "definite");
     if (is_complex(dtype)) {
       CHECK_ERROR(ValueError, set_up(from_rows(2, 2, {2, 1i, 1i, 2})), symmetric);
-      CHECK_ERROR(ValueError, set_up(from_rows(2, 2, {2.0 + 1i, 0, 0, 2})), symmetric);
+      CHECK_ERROR(ValueError, set_up(from_rows(2, 2, {2.0 + 1i, 1, 1, 2})), symmetric);
     }
     Model saddle = from_rows(3, 3, {2, 0, 1, 0, 2, 1, 1, 1, 0});
     CHECK_ERROR(ValueError, set_up(saddle), "diagonal", "row 2");

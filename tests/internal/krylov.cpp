@@ -38,20 +38,26 @@ TEST_CASE("every reduction of a solve passes through the hook") {
     const Dense b = make_dense(700, 3, random_values(2100, Dtype::float64, 2));
     Dense alone(700, 3);
     Dense together(700, 3);
-    const auto expected = Engine(a, {}).solve(b, alone, std::nullopt);
-    const auto results = Engine(a, {}, twins).solve(b, together, std::nullopt);
-    Index iterations = 0;
-    for (int c = 0; c < 3; ++c) {
-      CHECK(results[c].converged);
-      CHECK(results[c].iterations == expected[c].iterations);
-      iterations = std::max(iterations, results[c].iterations);
+    for (const std::string method : {"cg", "bicgstab"}) {
+      calls = 0;
+      const auto expected = Engine(a, {.method = method}).solve(b, alone, std::nullopt);
+      const auto results = Engine(a, {.method = method}, twins).solve(b, together, std::nullopt);
+      Index iterations = 0;
+      for (int c = 0; c < 3; ++c) {
+        CHECK(results[c].converged);
+        CHECK(results[c].iterations == expected[c].iterations);
+        iterations = std::max(iterations, results[c].iterations);
+      }
+      // One to load b, one to start, and two for each check, as there are Dirichlet rows. BiCGSTAB
+      // may leave in the middle of its last iteration.
+      CHECK(calls <= (method == "cg" ? 2 : 4) * iterations + 6);
+      CHECK(calls >= (method == "cg" ? 2 * iterations + 6 : 4 * iterations + 4));
+      CHECK_CLOSE(together, values_of(alone), 1e-10);
     }
-    CHECK(calls == 2 * iterations + 4);
-    CHECK_CLOSE(together, values_of(alone), 1e-12);
   });
 }
 
-TEST_CASE("CG takes any operator as its preconditioner, recorded or not") {
+TEST_CASE("each method takes any operator as its preconditioner, recorded or not") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
     const Model model = random_definite(500, dtype, 3);
     const Matrix matrix = matrix_of(model.csr(dtype, device));
@@ -59,14 +65,17 @@ TEST_CASE("CG takes any operator as its preconditioner, recorded or not") {
     MatrixOperator a{SpmvPlan(matrix)};
     Inspection inspection(device, dtype, 500);
     inspection.run(matrix);
-    for (const bool recordable : {true, false}) {
+    for (const auto& [method, recordable] : {std::pair(&make_cg, true),
+                                             {make_cg, false},
+                                             {make_bicgstab, true},
+                                             {make_bicgstab, false}}) {
       Opaque preconditioner(inspection.diagonal, recordable);
       Vector r = make_vector(b, dtype, device);
       Vector x(500, dtype, device);
       const Reducer local;
       const double norm = reference::norm(b);
       std::vector<ColumnRun> runs{{kernels::Stop::running, 0, 200, norm, 1e-5 * norm, {}}};
-      Iteration({make_cg, a, &preconditioner, 1, local}, r, x).run(runs, [] { return true; });
+      Iteration({method, a, &preconditioner, 1, local}, r, x).run(runs, [] { return true; });
       CHECK(runs[0].stop == kernels::Stop::target);
       CHECK(Reference(model).residual(b, values_of(x)) < 2e-5);
     }

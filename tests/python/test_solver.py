@@ -107,7 +107,7 @@ def test_update_takes_values_in_the_callers_order(form, device, rng):
 
 def test_a_refused_update_changes_nothing(device):
     matrix = tridiagonal(5)
-    solver = sparsa.Solver(matrix, device=device)
+    solver = sparsa.Solver(matrix, method="cg", device=device)
     for values, error in [
         (matrix.data[1:], ValueError),
         (matrix.data * np.nan, ValueError),
@@ -159,7 +159,7 @@ def test_auto_takes_the_gpu_unless_the_variable_says_otherwise(monkeypatch):
     ("arguments", "error", "words"),
     [
         ({"A": np.ones((2, 3))}, ValueError, "square"),
-        ({"A": [[2, 1], [0, 2]]}, ValueError, "symmetric"),
+        ({"A": [[2, 1], [3, 2]], "method": "cg"}, ValueError, "symmetric"),
         ({"A": [[np.nan, 0], [0, 2]]}, ValueError, "(?i)finite|nan"),
         ({"b": [np.inf, 0]}, ValueError, "(?i)finite|inf"),
         ({"b": [1, 2, 3]}, ValueError, r"b must have shape \(2,\)"),

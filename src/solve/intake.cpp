@@ -1,0 +1,49 @@
+#include "solve/intake.hpp"
+
+#include <cstdlib>
+
+#include "device/message.hpp"
+#include "matrix/sparse_data.hpp"
+
+namespace sparsa::detail {
+
+Device device_for_square(const Csr& a, const std::string& name) {
+  if (a.rows() != a.cols()) {
+    fail("the matrix must be square, but is ", shape_text(a.rows(), a.cols()));
+  }
+  const char* preferred = std::getenv("SPARSA_DEVICE");
+  const bool free_choice = name == "auto" && (preferred == nullptr || *preferred == '\0');
+  return free_choice && !a.device().is_cpu() ? a.device() : Device(name);
+}
+
+Intake::Intake(const Csr& a)
+    : pattern_(matrix_of(a).pattern), dtype_(a.dtype()), assembly_(Access::data(a).assembly) {}
+
+ConstView Intake::ready(ConstView values, Block& room) const {
+  const Device device = pattern_->device;
+  if (is_packed(values) && values.dtype == dtype_ && values.device == device) return values;
+  if (!room.buffer) room = Block(device, dtype_, values.rows);
+  copy_unchecked(values, room);
+  return room;
+}
+
+ConstView Intake::stored(ConstView values) {
+  assembly_.check(values, dtype_);
+  if (!assembly_.order) return ready(values, stored_);
+  if (!stored_.buffer) stored_ = Block(pattern_->device, dtype_, pattern_->nnz);
+  assembly_.apply(ready(values, given_), stored_);
+  return stored_;
+}
+
+ConstView Intake::stored(const Csr& a) {
+  check_convertible(a.dtype(), dtype_, "the new matrix");
+  if (!same_pattern(*pattern_, *matrix_of(a).pattern)) {
+    fail("the new matrix (", shape_text(a.rows(), a.cols()), ", ", a.nnz(),
+         " entries) has another pattern than the first (",
+         shape_text(pattern_->rows, pattern_->cols), ", ", pattern_->nnz,
+         " entries); set up anew for it");
+  }
+  return ready(a.values(), stored_);
+}
+
+}  // namespace sparsa::detail

@@ -1,0 +1,39 @@
+// How a caller's matrix and its later values reach a solver or a preconditioner.
+#pragma once
+
+#include <sparsa/sparse.hpp>
+#include <string>
+
+#include "matrix/assembly.hpp"
+#include "matrix/views.hpp"
+
+namespace sparsa::detail {
+
+/// Where the work on `a` is done, for the option `device`. Throws ValueError unless it is square.
+Device device_for_square(const Csr& a, const std::string& name);
+
+/// Turns new values into the stored ones: packed, on the matrix's device, of its type. Those that
+/// are so already are not copied; the others are valid until the next call.
+class Intake {
+ public:
+  explicit Intake(const Csr& a);
+
+  const Pattern& pattern() const { return *pattern_; }
+  Dtype dtype() const { return dtype_; }
+
+  /// From a list in the order that Csr::with_values takes.
+  ConstView stored(ConstView values);
+  /// From a matrix, which must have the same pattern.
+  ConstView stored(const Csr& a);
+
+ private:
+  ConstView ready(ConstView values, Block& room) const;
+
+  PatternPtr pattern_;
+  Dtype dtype_;
+  Assembly assembly_;
+  Block given_;
+  Block stored_;
+};
+
+}  // namespace sparsa::detail

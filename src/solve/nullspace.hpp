@@ -1,0 +1,61 @@
+// The null space of a singular matrix, part by connected part.
+#pragma once
+
+#include <memory>
+
+#include "matrix/components.hpp"
+#include "matrix/matrix_operator.hpp"
+#include "solve/inspect.hpp"
+
+namespace sparsa::detail {
+
+/// What the caller says of it.
+struct NullVectors {
+  /// Finite columns on the matrix's device, of its kind in double precision; empty for ones.
+  Block vectors;
+  /// How far A v may be from zero, with v and A's rows of unit size.
+  double tolerance = 0;
+
+  int count() const { return vectors.buffer ? static_cast<int>(vectors.view.cols) : 1; }
+};
+
+/// An orthonormal basis N, kept as a sparse matrix in double precision.
+class Nullspace {
+ public:
+  /// A has rows. Throws ValueError for a vector that A annihilates on none of its parts.
+  Nullspace(MatrixView a, const Inspection& inspection, NullVectors given);
+
+  /// Whether it also is that of these new values. Allocates nothing.
+  bool fits(MatrixView a, const Inspection& inspection) const;
+
+  /// Makes the work space for blocks of this width.
+  void reserve(int columns);
+  /// N^H u, for a packed block in double precision. It is valid until the next call.
+  ConstView coefficients(ConstView u);
+  /// u -= N N^H u, for a packed block of the matrix's type.
+  void project(View u);
+
+ private:
+  void test_pieces(MatrixView a, const Inspection& inspection, const Buffer& null) const;
+  void require_each_vector() const;
+  void orthonormalize();
+  void subtract_projection(View u);
+
+  NullVectors given_;
+  Dtype dtype_;
+  double stored_zeros_;
+  ComponentLabels parts_;
+  Index pieces_;
+  /// An int for each piece, as kernels/nullspace.hpp describes them.
+  Buffer shifts_;
+  Buffer null_;
+  Buffer trial_;
+
+  std::unique_ptr<MatrixOperator> basis_;
+  std::unique_ptr<MatrixOperator> adjoint_;
+  Block coefficients_;
+  /// For a matrix in single precision.
+  Block widened_;
+};
+
+}  // namespace sparsa::detail

@@ -1,0 +1,140 @@
+// The public Preconditioner: checks on arguments, panels of columns, and the lock.
+#include <algorithm>
+#include <mutex>
+#include <sparsa/preconditioner.hpp>
+
+#include "device/message.hpp"
+#include "matrix/sparse_data.hpp"
+#include "solve/intake.hpp"
+#include "solve/options.hpp"
+#include "solve/preconditioning.hpp"
+
+namespace sparsa {
+
+struct Preconditioner::State {
+  State(const Csr& a, detail::Wishes wishes)
+      : intake(a),
+        preconditioning(detail::matrix_of(a), std::move(wishes), [this] { reserved = 0; }) {
+    preconditioning.get();
+  }
+
+  /// Whether a kernel can take this block where it is, as it would one of the library's own.
+  bool usable(ConstView view) const {
+    return detail::is_packed(view) && view.dtype == intake.dtype() &&
+           view.device == intake.pattern().device &&
+           reinterpret_cast<std::uintptr_t>(view.data) % 64 == 0;
+  }
+
+  View room_for(ConstView view, detail::Block& room) const {
+    if (!room.buffer || room.view.cols != view.cols) {
+      room = detail::Block(intake.pattern().device, intake.dtype(), view.rows, view.cols);
+    }
+    return room;
+  }
+
+  void apply_panel(ConstView r, View z) {
+    detail::Operator& m = *preconditioning.get();
+    if (reserved != r.cols) {
+      reserved = 0;
+      m.reserve(static_cast<int>(r.cols));
+      reserved = r.cols;
+    }
+    if (!usable(r) || detail::overlaps(r, z)) {
+      detail::copy_unchecked(r, room_for(r, input));
+      r = input;
+    }
+    const bool in_place = usable(z);
+    m.calibrate(r);
+    m.apply(r, in_place ? z : room_for(z, output));
+    if (!in_place) detail::copy_unchecked(output, z);
+  }
+
+  template <class Values>
+  void update(const Values& values) {
+    const std::lock_guard lock(mutex);
+    const ConstView stored = intake.stored(values);
+    preconditioning.examine(stored);
+    preconditioning.accept(stored);
+    detail::unless_memory_lacks([&] { preconditioning.get(); });
+    // The caller may reuse the values at once.
+    intake.pattern().device.synchronize();
+  }
+
+  detail::Intake intake;
+  /// The width that the preconditioner has work space for.
+  Index reserved = 0;
+  detail::Preconditioning preconditioning;
+  detail::Block input;
+  detail::Block output;
+  std::mutex mutex;
+};
+
+Preconditioner preconditioner(const Csr& a, std::string_view kind, const SolverOptions& options) {
+  detail::check_choice("preconditioner", kind, {"amg", "jacobi"});
+  detail::check_options(options);
+  const Csr placed = a.to(detail::device_for_square(a, options.device));
+  detail::Wishes wishes(detail::matrix_of(placed), options);
+  wishes.method = "auto";
+  wishes.preconditioner = kind;
+  return Preconditioner(std::make_unique<Preconditioner::State>(placed, std::move(wishes)));
+}
+
+Preconditioner::Preconditioner(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Preconditioner::Preconditioner(Preconditioner&&) noexcept = default;
+Preconditioner& Preconditioner::operator=(Preconditioner&&) noexcept = default;
+Preconditioner::~Preconditioner() = default;
+
+Preconditioner::State& Preconditioner::state() const {
+  if (!state_) detail::fail("this preconditioner was moved from");
+  return *state_;
+}
+
+void Preconditioner::apply_into(ConstView r, View z) const {
+  using detail::fail;
+  State& self = state();
+  detail::check_view(r, "r");
+  detail::check_convertible(r.dtype, dtype(), "r");
+  if (r.rows != rows()) fail("r has ", r.rows, " rows but the matrix has ", rows());
+  detail::check_output(z, "z");
+  if (z.dtype != dtype()) {
+    fail<TypeError>("z is ", name_of(z.dtype), " but the matrix is ", name_of(dtype()));
+  }
+  if (z.rows != r.rows || z.cols != r.cols) {
+    fail("z is ", detail::shape_text(z), " but r is ", detail::shape_text(r));
+  }
+  if (r.size() == 0) return;
+
+  // One panel's result must not overwrite another's input.
+  const detail::StagedInput input(r, r.cols <= kernels::max_columns || !detail::overlaps(r, z));
+  const std::lock_guard lock(self.mutex);
+  for (Index first = 0; first < r.cols; first += kernels::max_columns) {
+    const Index width = std::min<Index>(kernels::max_columns, r.cols - first);
+    self.apply_panel(input.view().columns(first, width), z.columns(first, width));
+  }
+}
+
+Vector Preconditioner::apply(const Vector& r) const {
+  Vector z = Vector::empty(r.size(), dtype(), r.device());
+  apply_into(r, z);
+  return z;
+}
+
+Dense Preconditioner::apply(const Dense& r) const {
+  Dense z = Dense::empty(r.rows(), r.cols(), dtype(), r.device(), r.layout());
+  apply_into(r, z);
+  return z;
+}
+
+void Preconditioner::update(ConstView values) { state().update(values); }
+void Preconditioner::update(const Csr& a) { state().update(a); }
+
+Hierarchy Preconditioner::hierarchy() const {
+  const std::lock_guard lock(state().mutex);
+  return state().preconditioning.hierarchy();
+}
+
+Index Preconditioner::rows() const { return state().intake.pattern().rows; }
+Dtype Preconditioner::dtype() const { return state().intake.dtype(); }
+Device Preconditioner::device() const { return state().intake.pattern().device; }
+
+}  // namespace sparsa

@@ -1,0 +1,85 @@
+// A matrix, what is known of it, and a preconditioner that follows its values.
+#pragma once
+
+#include <functional>
+
+#include "amg/multigrid.hpp"
+#include "solve/ageing.hpp"
+#include "solve/choice.hpp"
+
+namespace sparsa::detail {
+
+class Preconditioning {
+ public:
+  /// Throws ValueError if the wishes do not suit the square matrix. `on_void` is called whenever
+  /// recordings of the preconditioner and its work space cease to be valid.
+  Preconditioning(const Matrix& a, Wishes wishes, std::function<void()> on_void);
+
+  const Matrix& matrix() const { return a_; }
+  const Wishes& wishes() const { return wishes_; }
+  /// It stays at this address, though its buffers change.
+  const Inspection& inspection() const { return inspection_; }
+  const Choice& choice() const { return choice_; }
+  /// As in a Report.
+  const Hierarchy& hierarchy() const { return hierarchy_; }
+  std::string reuse() const;
+
+  /// Builds it if need be. Null for none.
+  Operator* get();
+
+  /// Throws ValueError if these packed values, on the device, would be refused. Changes nothing.
+  const Inspection& examine(ConstView values);
+  /// Takes the values just examined, or throws and changes nothing. Afterwards the preconditioner
+  /// may be missing until `get`.
+  void accept(ConstView values);
+
+  /// The iterations that a run may go without real progress, and may take in all to gain so many
+  /// digits, before a `remedy` is worth trying; 0 for no limit.
+  Index patience() const;
+  Index allowance(double digits) const;
+  /// For a solve that is failing: rebuilds a stale hierarchy, or else promotes its precision, or
+  /// else turns to Jacobi, where the wishes leave that open. False if nothing is left to try.
+  bool remedy();
+  /// Undoes the remedies, after they too have failed.
+  void forget_remedies();
+  /// Tells of a solve that needed no remedy.
+  void note(Effort effort) { ageing_.note(effort); }
+
+ private:
+  Reuse plan_update(const Traits& old) const;
+  bool may_rebuild() const;
+  bool may_promote() const;
+  bool may_fall_back() const;
+  void discard();
+  /// Discards the preconditioner if `change` throws.
+  void alter(const std::function<void()>& change);
+
+  Matrix a_;
+  /// Until the first update the values are the caller's, and are never written.
+  bool owns_values_ = false;
+  Wishes wishes_;
+  std::function<void()> on_void_;
+  Inspection inspection_;
+  std::optional<Inspection> candidate_;
+  Choice choice_;
+
+  std::unique_ptr<detail::Preconditioner> preconditioner_;
+  /// The same object, if it is one.
+  Multigrid* multigrid_ = nullptr;
+  Hierarchy hierarchy_;
+  Ageing ageing_;
+  std::optional<Reuse> done_;
+  bool promoted_ = false;
+};
+
+/// For work after an update has taken effect, which is done again when it is next needed.
+template <class Work>
+void unless_memory_lacks(const Work& work) {
+  try {
+    work();
+  } catch (const MemoryError&) {
+    return;
+  }
+}
+
+}  // namespace sparsa::detail

@@ -1,0 +1,116 @@
+#include "solve/wishes.hpp"
+
+#include "device/dispatch.hpp"
+#include "device/message.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+Block finite_copy(ConstView source, const char* name, Device device, Dtype dtype) {
+  check_convertible(source.dtype, dtype, name);
+  Block copy = packed_copy(source, device, dtype);
+  const Index parts = is_complex(dtype) ? 2 : 1;
+  const kernels::FindNotFinite find{copy.as<double>()};
+  if (const Index bad = reduce(device, {source.size() * parts}, find).flagged(0); bad >= 0) {
+    fail(name, " has a value that is not finite, at row ", bad / parts / source.cols, ", column ",
+         bad / parts % source.cols, " (from 0)");
+  }
+  return copy;
+}
+
+Block take_modes(ConstView modes, const char* name, const Matrix& a) {
+  if (modes.rows != a.rows()) {
+    fail(name, " is ", shape_text(modes), ", but its vectors are its columns and the matrix has ",
+         a.rows(), " rows");
+  }
+  if (modes.cols < 1 || modes.cols > AmgSettings::max_modes) {
+    fail(name, " must have from 1 to ", AmgSettings::max_modes, " columns, but has ", modes.cols);
+  }
+  return finite_copy(modes, name, a.device(), widened(a.dtype));
+}
+
+/// The unknowns for each node, as the number of nodes implies them.
+int block_size_for(ConstView coordinates, Index rows, Index stated) {
+  const Index axes = coordinates.cols;
+  if (axes != 2 && axes != 3) {
+    fail("coordinates must have a row of 2 or 3 for each node, but is ", shape_text(coordinates));
+  }
+  const Index with_rotations = axes == 2 ? 3 : 6;
+  for (const Index size : {axes, with_rotations}) {
+    if (coordinates.rows * size == rows && (stated == 0 || stated == size)) {
+      return static_cast<int>(size);
+    }
+  }
+  fail("coordinates is ", shape_text(coordinates), " but the matrix has ", rows, " rows",
+       stated > 0 ? join(" and block_size is ", stated) : "", "; each node must have ", axes,
+       " unknowns, or ", with_rotations, " with rotations");
+}
+
+std::optional<NullVectors> take_nullspace(const SolverOptions& options, const Matrix& a) {
+  // Loose enough for values that were printed, or vectors that were computed.
+  const auto tolerance = [&](Dtype dtype) {
+    return is_single(dtype) || is_single(a.dtype) ? 1e-5 : 1e-8;
+  };
+  if (const Dense* vectors = std::get_if<Dense>(&options.nullspace)) {
+    return NullVectors{take_modes(*vectors, "nullspace", a), tolerance(vectors->dtype())};
+  }
+  if (std::get<std::string>(options.nullspace) == "none") return std::nullopt;
+  return NullVectors{{}, tolerance(a.dtype)};
+}
+
+AmgSettings settings_of(const SolverOptions& options, const Matrix& a) {
+  AmgSettings settings;
+  if (options.coarsening == "aggregation") settings.coarsening = Coarsening::aggregation;
+  if (options.coarsening == "unsmoothed") settings.coarsening = Coarsening::unsmoothed;
+  if (options.coarsening == "classical") settings.coarsening = Coarsening::classical;
+  if (options.smoother == "chebyshev") settings.smoother = Smoother::chebyshev;
+  if (options.smoother == "l1_jacobi") settings.smoother = Smoother::l1_jacobi;
+  settings.double_precision = options.precision == "double";
+  settings.expects_refresh = options.reuse == "refresh";
+
+  if (options.block_size > 0 && a.rows() % options.block_size != 0) {
+    fail("block_size is ", options.block_size, ", which does not divide the matrix's ", a.rows(),
+         " rows");
+  }
+  settings.block_size = static_cast<int>(options.block_size);
+  if (options.near_nullspace && options.coordinates) {
+    fail("near_nullspace and coordinates both give multigrid its modes; pass only one");
+  }
+  if (options.near_nullspace) {
+    settings.near_nullspace = take_modes(*options.near_nullspace, "near_nullspace", a);
+  }
+  if (options.coordinates) {
+    settings.block_size = block_size_for(*options.coordinates, a.rows(), options.block_size);
+    settings.coordinates =
+        finite_copy(*options.coordinates, "coordinates", a.device(), Dtype::float64);
+  }
+  if (settings.coarsening == Coarsening::classical &&
+      (options.coordinates || settings.near_nullspace.view.cols > 1)) {
+    fail("classical coarsening keeps only one mode, but ",
+         options.coordinates ? "coordinates" : "near_nullspace", " gives several; use aggregation");
+  }
+  return settings;
+}
+
+Reuse reuse_of(const std::string& name) {
+  if (name == "keep") return Reuse::keep;
+  if (name == "refresh") return Reuse::refresh;
+  return name == "rebuild" ? Reuse::rebuild : Reuse::automatic;
+}
+
+}  // namespace
+
+Wishes::Wishes(const Matrix& a, const SolverOptions& options)
+    : method(options.method),
+      preconditioner(options.preconditioner),
+      nullspace(take_nullspace(options, a)),
+      amg(settings_of(options, a)),
+      reuse(reuse_of(options.reuse)),
+      may_promote(options.precision == "auto") {
+  if (nullspace && !options.near_nullspace && !options.coordinates &&
+      (nullspace->count() == 1 || amg.coarsening != Coarsening::classical)) {
+    amg.near_nullspace = nullspace->vectors;
+  }
+}
+
+}  // namespace sparsa::detail
