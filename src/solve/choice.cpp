@@ -40,7 +40,7 @@ void require_cg_suits(const Wishes& wishes, MatrixView a, const Traits& traits) 
 const char* best_preconditioner(Index rows, const Traits& traits) {
   if (traits.zero_diagonal_row >= 0) return "none";
   const bool worth_amg = rows >= fewest_rows_for_amg && traits.coupling > dominant_coupling;
-  return worth_amg && traits.has_one_sign() ? "jacobi" : "jacobi";
+  return worth_amg && traits.has_one_sign() ? "amg" : "jacobi";
 }
 
 }  // namespace

@@ -59,7 +59,10 @@ void Engine::update(ConstView values) {
     drop_workspace();
     a_.reset();
   }
-  unless_memory_lacks([&] { prepare(); });
+  unless_memory_lacks([&] {
+    preconditioning_.follow();
+    prepare();
+  });
 }
 
 Verifier& Engine::verifier(int columns) {

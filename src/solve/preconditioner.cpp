@@ -55,7 +55,10 @@ struct Preconditioner::State {
     const ConstView stored = intake.stored(values);
     preconditioning.examine(stored);
     preconditioning.accept(stored);
-    detail::unless_memory_lacks([&] { preconditioning.get(); });
+    detail::unless_memory_lacks([&] {
+      preconditioning.follow();
+      preconditioning.get();
+    });
     // The caller may reuse the values at once.
     intake.pattern().device.synchronize();
   }

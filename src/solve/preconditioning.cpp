@@ -10,7 +10,8 @@ namespace {
 /// Another hierarchy loses little but a restart. Jacobi is a last resort, and CG's residual may lie
 /// level for long on a hard matrix.
 constexpr Index patience_with_hierarchy = 30;
-constexpr Index patience_with_multigrid = 200;
+constexpr Index patience_with_bicgstab = 100;
+constexpr Index patience_with_cg = 1000;
 
 /// Whether a hierarchy for one matrix can serve the other at all.
 bool same_structure(const Traits& a, const Traits& b) {
@@ -39,7 +40,14 @@ Operator* Preconditioning::get() {
   if (choice_.preconditioner == "jacobi") {
     preconditioner_ = std::make_unique<Jacobi>(inspection_.diagonal);
   } else if (choice_.preconditioner == "amg") {
-    throw ValueError("multigrid is not available yet");
+    AmgSettings settings = wishes_.amg;
+    settings.hermitian = inspection_.hermitian();
+    settings.double_precision = settings.double_precision || promoted_;
+    auto multigrid = std::make_unique<Multigrid>(a_, std::move(settings));
+    if (wishes_.reuse == Reuse::automatic) ageing_.after(Reuse::rebuild, inspection_);
+    hierarchy_ = multigrid->describe();
+    multigrid_ = multigrid.get();
+    preconditioner_ = std::move(multigrid);
   }
   return preconditioner_.get();
 }
@@ -55,6 +63,7 @@ void Preconditioning::discard() {
 void Preconditioning::alter(const std::function<void()>& change) {
   try {
     change();
+    if (multigrid_ != nullptr) hierarchy_ = multigrid_->describe();
   } catch (...) {
     discard();
     throw;
@@ -69,12 +78,6 @@ const Inspection& Preconditioning::examine(ConstView values) {
   return *candidate_;
 }
 
-Reuse Preconditioning::plan_update(const Traits& old) const {
-  if (multigrid_ == nullptr) return Reuse::refresh;
-  if (!same_structure(old, inspection_)) return Reuse::rebuild;
-  return wishes_.reuse == Reuse::automatic ? ageing_.advice(inspection_) : wishes_.reuse;
-}
-
 void Preconditioning::accept(ConstView values) {
   if (!owns_values_) {
     a_ = allocate_values(a_.pattern, a_.dtype);
@@ -82,25 +85,32 @@ void Preconditioning::accept(ConstView values) {
   }
   copy_unchecked(values, a_.value_view());
   std::swap(inspection_, *candidate_);
+}
 
+Reuse Preconditioning::plan_update(const Choice& old) const {
+  if (choice_.preconditioner != old.preconditioner) return Reuse::rebuild;
+  if (choice_.preconditioner != "amg") return Reuse::refresh;
+  if (multigrid_ == nullptr || !same_structure(*candidate_, inspection_)) return Reuse::rebuild;
+  return wishes_.reuse == Reuse::automatic ? ageing_.advice(inspection_) : wishes_.reuse;
+}
+
+void Preconditioning::follow() {
   const Choice old = std::exchange(choice_, choose(wishes_, a_, inspection_));
   if (choice_.method != old.method || inspection_.sign() != candidate_->sign()) on_void_();
-  const bool missing = !preconditioner_ && choice_.preconditioner != "none";
-  done_ = missing || choice_.preconditioner != old.preconditioner ? Reuse::rebuild
-                                                                  : plan_update(*candidate_);
+  done_ = plan_update(old);
   if (done_ == Reuse::rebuild) return discard();
   if (!preconditioner_) return;
-  try {
-    alter([&] {
-      if (done_ == Reuse::refresh && !preconditioner_->refresh(a_)) on_void_();
-      if (multigrid_ == nullptr || wishes_.reuse != Reuse::automatic) return;
-      ageing_.after(*done_, inspection_);
-      if (done_ == Reuse::refresh) wishes_.amg.expects_refresh = true;
-    });
-  } catch (const MemoryError&) {
-    // It is gone, and one that is built anew and keeps nothing for refreshes may fit.
-    wishes_.amg.expects_refresh = false;
-  }
+
+  const bool adapts = multigrid_ != nullptr && wishes_.reuse == Reuse::automatic;
+  alter([&] {
+    if (done_ == Reuse::refresh) {
+      // Later hierarchies keep what a refresh needs only if there was room for this one.
+      if (adapts) wishes_.amg.expects_refresh = false;
+      if (!preconditioner_->refresh(a_)) on_void_();
+      if (adapts) wishes_.amg.expects_refresh = true;
+    }
+    if (adapts) ageing_.after(*done_, inspection_);
+  });
 }
 
 bool Preconditioning::may_rebuild() const {
@@ -118,7 +128,8 @@ bool Preconditioning::may_fall_back() const {
 
 Index Preconditioning::patience() const {
   if (may_rebuild() || may_promote()) return patience_with_hierarchy;
-  return may_fall_back() ? patience_with_multigrid : 0;
+  if (!may_fall_back()) return 0;
+  return choice_.method == "cg" ? patience_with_cg : patience_with_bicgstab;
 }
 
 Index Preconditioning::allowance(double digits) const {
@@ -130,6 +141,7 @@ bool Preconditioning::remedy() {
     discard();
   } else if (may_promote()) {
     on_void_();
+    alter([&] { multigrid_->promote(a_); });
     promoted_ = true;
   } else if (may_fall_back()) {
     discard();

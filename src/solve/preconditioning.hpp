@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <new>
 
 #include "amg/multigrid.hpp"
 #include "solve/ageing.hpp"
@@ -29,9 +30,10 @@ class Preconditioning {
 
   /// Throws ValueError if these packed values, on the device, would be refused. Changes nothing.
   const Inspection& examine(ConstView values);
-  /// Takes the values just examined, or throws and changes nothing. Afterwards the preconditioner
-  /// may be missing until `get`.
+  /// Takes the values just examined, or throws and changes nothing. `follow` must come next.
   void accept(ConstView values);
+  /// Keeps, refreshes or discards the preconditioner. If it throws, that is discarded.
+  void follow();
 
   /// The iterations that a run may go without real progress, and may take in all to gain so many
   /// digits, before a `remedy` is worth trying; 0 for no limit.
@@ -46,7 +48,7 @@ class Preconditioning {
   void note(Effort effort) { ageing_.note(effort); }
 
  private:
-  Reuse plan_update(const Traits& old) const;
+  Reuse plan_update(const Choice& old) const;
   bool may_rebuild() const;
   bool may_promote() const;
   bool may_fall_back() const;
@@ -60,6 +62,7 @@ class Preconditioning {
   Wishes wishes_;
   std::function<void()> on_void_;
   Inspection inspection_;
+  /// Of values that are being examined, or of those before the latest that were accepted.
   std::optional<Inspection> candidate_;
   Choice choice_;
 
@@ -78,6 +81,8 @@ void unless_memory_lacks(const Work& work) {
   try {
     work();
   } catch (const MemoryError&) {
+    return;
+  } catch (const std::bad_alloc&) {
     return;
   }
 }

@@ -41,7 +41,7 @@ std::vector<Vector> results(const Coo& uneven, const Csr& definite, const Vector
   const ConstView tall(x.view().data, x.dtype(), x.device(), x.size() / 4, 4, 4, 1);
   gemv(1, tall, tall.columns(1), 0, all.emplace_back(4, x.dtype(), x.device()), Op::adjoint);
 
-  const SolverOptions options{.device = x.device().name(), .maxiter = 10};
+  const SolverOptions options{.device = x.device().name(), .maxiter = 2};
   const ConvergenceError error = failure_of([&] { solve(definite, x, options); });
   all.emplace_back(error.x());
   all.emplace_back(error.report().history);

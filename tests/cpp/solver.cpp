@@ -217,7 +217,7 @@ TEST_CASE("update takes values in the caller's order, duplicates included") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
     const Csr a(2, 2, make_vector({1, 1, 3, 2, 1}, dtype), Indices{1, 0, 0, 1, 0},
                 Indices{0, 3, 5});
-    for (const char* preconditioner : {"auto", "none", "jacobi"}) {
+    for (const char* preconditioner : {"auto", "none", "jacobi", "amg"}) {
       Solver solver(a, {.preconditioner = preconditioner, .device = device.name()});
       CHECK_CLOSE(solver.solve(Vector{6, 5}), {1, 2}, 1e-5);
       solver.update(Reals{-1, 5, 3, 3, -1});

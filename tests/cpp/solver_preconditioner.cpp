@@ -53,4 +53,51 @@ TEST_CASE("a preconditioner refuses what it cannot take") {
   });
 }
 
+TEST_CASE("multigrid as an operator contracts the error, in each column and at any magnitude") {
+  const Model model = poisson(40);
+  const Reference reference(model);
+  on_each_device_and_dtype([&](Device device, Dtype dtype) {
+    const Preconditioner m = preconditioner(model.csr(dtype), "amg", {.device = device.name()});
+    CHECK(m.hierarchy().levels.size() > 1);
+    const Values answer = random_values(1600, dtype, 1);
+    const Values b = reference.times(answer);
+    Values x(1600);
+    for (int step = 0; step < 40; ++step) {
+      const Values r = reference::combine(1, b, -1, reference.times(x));
+      x = reference::combine(1, x, 1, values_of(m.apply(make_vector(r, dtype))));
+    }
+    CHECK_CLOSE(x, answer, 1e-5);
+
+    const Values z = values_of(m.apply(make_vector(b, dtype)));
+    const double far = is_single(dtype) ? 1e25 : 1e200;
+    for (double scale : {far, 1 / far}) {
+      const Vector scaled = m.apply(make_vector(reference::combine(scale, b, 0, b), dtype));
+      CHECK_CLOSE(reference::combine(1 / scale, values_of(scaled), 0, z), z, 1e-4);
+    }
+    Dense block(1600, 35, dtype, device);
+    for (Index col : {0, 31, 34}) copy(make_vector(b, dtype), block.view().columns(col));
+    m.apply_into(block, block);
+    for (Index col : {0, 31, 34}) CHECK_CLOSE(block.view().columns(col), z, 1e-4);
+    CHECK(nrm2(block.view().columns(33)) == 0);
+  });
+}
+
+TEST_CASE("multigrid as an operator follows new values, unless it is to be kept") {
+  const Model model = poisson(40);
+  const Vector r = make_vector(random_values(1600, Dtype::float64, 1));
+  on_each_device([&](Device device) {
+    for (const std::string reuse : {"auto", "keep", "refresh", "rebuild"}) {
+      CAPTURE(reuse);
+      Preconditioner m =
+          preconditioner(model.csr(), "amg", {.device = device.name(), .reuse = reuse});
+      const Values z = values_of(m.apply(r));
+      for (double factor : {4.0, 0.5}) {
+        m.update(make_vector(model.scaled(factor).values));
+        CHECK_CLOSE(m.apply(r), reference::combine(reuse == "keep" ? 1 : 1 / factor, z, 0, z),
+                    1e-3);
+      }
+    }
+  });
+}
+
 TEST_SUITE_END();

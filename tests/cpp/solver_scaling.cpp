@@ -35,17 +35,23 @@ TEST_CASE("a grid problem in other units or of the other sign takes as many iter
   const Csr a = poisson(128).csr();
   const Vector b = Vector::ones(a.rows());
   on_each_device([&](Device device) {
-    Solver plain(a, {.device = device.name()});
-    const Values expected = values_of(plain.solve(b));
-    for (double scale : {-1.0, 1e60, 1e-60}) {
-      CAPTURE(scale);
-      Vector values(a.values());
-      scal(scale, values);
-      Solver solver(a.with_values(values), {.device = device.name()});
-      Vector x = solver.solve(b);
-      scal(scale, x);
-      CHECK_CLOSE(x, expected, 1e-8);
-      CHECK(std::abs(solver.report().iterations - plain.report().iterations) <= 1);
+    for (const char* preconditioner : {"jacobi", "amg"}) {
+      const SolverOptions options{
+          .preconditioner = preconditioner, .device = device.name(), .precision = "single"};
+      Solver plain(a, options);
+      const Values expected = values_of(plain.solve(b));
+      for (const auto& [a_scale, b_scale] : {std::pair(-1.0, 1.0), {1e60, 1e-20}, {1e-60, 1e20}}) {
+        INFO("A times ", a_scale, ", ", std::string(preconditioner));
+        Vector values(a.values());
+        scal(a_scale, values);
+        Vector x = b;
+        scal(b_scale, x);
+        Solver solver(a.with_values(values), options);
+        solver.solve_into(x, x);
+        scal(a_scale / b_scale, x);
+        CHECK_CLOSE(x, expected, 1e-8);
+        CHECK(std::abs(solver.report().iterations - plain.report().iterations) <= 1);
+      }
     }
   });
 }
@@ -59,7 +65,7 @@ TEST_CASE("penalty rows do not pass for convergence") {
   }
   const Values expected = Reference(model).solve(b);
   on_each_device([&](Device device) {
-    for (const std::string preconditioner : {"auto", "none", "jacobi"}) {
+    for (const std::string preconditioner : {"amg", "none", "jacobi"}) {
       CAPTURE(preconditioner);
       const SolverOptions options{.preconditioner = preconditioner, .device = device.name()};
       CHECK_CLOSE(solve(model.csr(), make_vector(b), options), expected, 1e-4);
