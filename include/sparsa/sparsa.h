@@ -473,7 +473,7 @@ typedef struct sparsa_outcome {
   int64_t iterations;
   double residual; /* |b - A x| / |b|, recomputed in double precision; 0 where b is zero */
   /* On success "tolerance" or "precision_limit". On failure "precision_limit", "maxiter",
-   * "indefinite", "diverged", "stagnation" or "cancelled". */
+   * "indefinite", "breakdown", "diverged", "stagnation", "inconsistent" or "cancelled". */
   char reason[32];
 } sparsa_outcome;
 
@@ -492,20 +492,49 @@ typedef struct sparsa_report {
   char preconditioner[32];
   char device[32];
   char message[1024]; /* the outcome as a sentence, with advice after a failure */
+  /* What the latest update, or a solve after it, did with the preconditioner: "keep", "refresh" or
+   * "rebuild". Empty before the first update. */
+  char reuse[32];
 } sparsa_report;
+
+/* What a multigrid preconditioner says of itself. Any other kind has no levels. */
+typedef struct sparsa_hierarchy {
+  int64_t struct_size;
+  int64_t levels;
+  double operator_complexity; /* entries of all levels over those of the first */
+  double grid_complexity;     /* the same for rows */
+  int64_t bytes;              /* what it holds on its device */
+  char smoother[32];
+  char precision[32];     /* of the cycle */
+  char description[4096]; /* for people: a table of the levels, and the time of each stage */
+} sparsa_hierarchy;
 
 /* Makes the default options. */
 sparsa_status sparsa_solver_options_create(sparsa_solver_options** result);
 
 /* Sets one option. An unknown name or a bad value is a SPARSA_VALUE_ERROR.
- *   method          "auto" or "cg"
- *   preconditioner  "auto", "none" or "jacobi"
+ *   method          "auto", "cg" or "bicgstab"
+ *   preconditioner  "auto", "none", "jacobi" or "amg"
  *   device          a device's name; "auto" keeps a matrix that is on a GPU there
  *   rtol, atol      converged means |b - A x| <= max(rtol |b|, atol); by default atol is 0 and rtol
  *                   1e-8, or 1e-5 in single precision, and a residual at its rounding floor counts
- *   maxiter         by default ten times the number of rows, and at least 1000 */
+ *   maxiter         by default ten times the number of rows, and at least 1000
+ *   nullspace       of a singular matrix: "none" or "constant"; x is orthogonal to it
+ * These concern amg:
+ *   block_size      unknowns for each node, which are numbered together; 0 detects it
+ *   coarsening      "auto", "aggregation", "unsmoothed" or "classical"
+ *   smoother        "auto", "chebyshev" or "l1_jacobi"
+ *   precision       of the cycle: "single", "double", or "auto": single until a solve stagnates
+ *   reuse           what an update does to the hierarchy: "auto", "keep", "refresh" or "rebuild" */
 sparsa_status sparsa_solver_options_set(sparsa_solver_options* options, const char* name,
                                         const char* value);
+
+/* Sets an option to a copy of an array on any device, or to its default if `array` is NULL.
+ *   nullspace       up to 16 vectors, as columns, that A annihilates
+ *   near_nullspace  for amg, up to 16 that it nearly annihilates
+ *   coordinates     in its place: a row of 2 or 3 for each node, to make the rigid-body modes */
+sparsa_status sparsa_solver_options_set_array(sparsa_solver_options* options, const char* name,
+                                              const sparsa_view* array);
 
 /* Sets the progress callback, or removes it if `progress` is NULL. `context`, which may be NULL, is
  * passed to it and must last as long as solvers made with these options solve. */
@@ -547,8 +576,37 @@ sparsa_status sparsa_solver_outcome(const sparsa_solver* solver, int64_t column,
 sparsa_status sparsa_solver_history(const sparsa_solver* solver, double* history, int64_t capacity,
                                     int64_t* count);
 
+/* Fills `hierarchy`, as it is after the latest set-up, update or solve. */
+sparsa_status sparsa_solver_hierarchy(const sparsa_solver* solver, sparsa_hierarchy* hierarchy);
+
 /* Frees a solver. Accepts NULL. */
 sparsa_status sparsa_solver_free(sparsa_solver* solver);
+
+/* ---- Preconditioners ---- */
+
+/* A linear operator M that stands for the inverse of A, and is Hermitian if A is, for an iteration
+ * of the caller's. Threads may share one; they take turns. */
+typedef struct sparsa_preconditioner sparsa_preconditioner;
+
+/* `kind` is "amg" or "jacobi". Of `options`, which may be NULL, it reads device, nullspace and
+ * those of amg. They and A may be freed at once. */
+sparsa_status sparsa_preconditioner_create(const sparsa_csr* a, const char* kind,
+                                           const sparsa_solver_options* options,
+                                           sparsa_preconditioner** result);
+
+/* z = M r, for each column of r, which may be of any type that converts to the matrix's. z has the
+ * matrix's type and r's shape. Both may be on any device, and they may be the same memory. */
+sparsa_status sparsa_preconditioner_apply(const sparsa_preconditioner* m, const sparsa_view* r,
+                                          const sparsa_view* z);
+
+/* These three are as a solver's, except that reuse "auto" never keeps the hierarchy. */
+sparsa_status sparsa_preconditioner_update(sparsa_preconditioner* m, const sparsa_view* values);
+sparsa_status sparsa_preconditioner_update_csr(sparsa_preconditioner* m, const sparsa_csr* a);
+sparsa_status sparsa_preconditioner_hierarchy(const sparsa_preconditioner* m,
+                                              sparsa_hierarchy* hierarchy);
+
+/* Frees a preconditioner. Accepts NULL. */
+sparsa_status sparsa_preconditioner_free(sparsa_preconditioner* m);
 
 /* ---- Files ---- */
 

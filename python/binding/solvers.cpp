@@ -1,4 +1,4 @@
-// sparsa._core: solvers and their reports.
+// sparsa._core: solvers, preconditioners and their reports.
 #include "module.hpp"
 
 namespace sparsa::python {
@@ -10,6 +10,29 @@ py::dict fields_of(const Outcome& outcome) {
   fields["reason"] = outcome.reason;
   fields["iterations"] = outcome.iterations;
   fields["residual"] = outcome.residual;
+  return fields;
+}
+
+py::dict hierarchy_fields(const Hierarchy& hierarchy) {
+  py::list levels;
+  for (const Hierarchy::Level& level : hierarchy.levels) {
+    py::dict fields;
+    fields["rows"] = level.rows;
+    fields["nnz"] = level.nnz;
+    fields["block_size"] = level.block_size;
+    fields["method"] = level.method;
+    levels.append(fields);
+  }
+  py::dict stages;
+  for (const Hierarchy::Stage& stage : hierarchy.stages) stages[stage.name.c_str()] = stage.seconds;
+  py::dict fields;
+  fields["levels"] = levels;
+  fields["operator_complexity"] = hierarchy.operator_complexity;
+  fields["grid_complexity"] = hierarchy.grid_complexity;
+  fields["smoother"] = hierarchy.smoother;
+  fields["precision"] = hierarchy.precision;
+  fields["bytes"] = hierarchy.bytes;
+  fields["stages"] = stages;
   return fields;
 }
 
@@ -25,12 +48,12 @@ py::dict report_fields(const Report& report) {
   py::list columns;
   for (const Outcome& column : report.columns) columns.append(fields_of(column));
   fields["columns"] = columns;
+  fields["hierarchy"] = hierarchy_fields(report.hierarchy);
+  fields["reuse"] = report.reuse;
   return fields;
 }
 
-Solver make_solver(const Csr& a, const std::vector<std::pair<std::string, std::string>>& settings) {
-  SolverOptions options;
-  for (const auto& [name, value] : settings) options.set(name, value);
+Solver make_solver(const Csr& a, SolverOptions& options) {
   options.progress = check_signals;
   return Solver(a, options);
 }
@@ -47,6 +70,21 @@ Report solve_into(Solver& solver, const Array& b, const Array& x, const Array* x
   }
 }
 
+void define_options(py::module_& m) {
+  py::class_<SolverOptions>(m, "SolverOptions")
+      .def(py::init())
+      .def("set", &SolverOptions::set, NoGil())
+      .def(
+          "set_nullspace", [](SolverOptions& o, const Array& a) { o.nullspace = Dense(a.view); },
+          NoGil())
+      .def(
+          "set_near_nullspace",
+          [](SolverOptions& o, const Array& a) { o.near_nullspace = Dense(a.view); }, NoGil())
+      .def(
+          "set_coordinates",
+          [](SolverOptions& o, const Array& a) { o.coordinates = Dense(a.view); }, NoGil());
+}
+
 // A solve takes the GIL while it holds the solver's lock, so no call may wait for that lock with
 // the GIL held.
 void define_solver(py::module_& m) {
@@ -61,6 +99,26 @@ void define_solver(py::module_& m) {
       .def("report", &Solver::report, NoGil())
       .def(
           "device", [](const Solver& s) { return s.device().index(); }, NoGil());
+}
+
+void define_preconditioner(py::module_& m) {
+  py::class_<Hierarchy>(m, "Hierarchy").def("fields", &hierarchy_fields);
+  py::class_<Preconditioner>(m, "Preconditioner")
+      .def_static("make", &preconditioner, NoGil())
+      .def(
+          "apply_into",
+          [](const Preconditioner& p, const Array& r, const Array& z) {
+            p.apply_into(r.view, z.view);
+          },
+          NoGil())
+      .def(
+          "update_values", [](Preconditioner& p, const Array& values) { p.update(values.view); },
+          NoGil())
+      .def(
+          "update_matrix", [](Preconditioner& p, const Csr& a) { p.update(a); }, NoGil())
+      .def("hierarchy", &Preconditioner::hierarchy, NoGil())
+      .def(
+          "device", [](const Preconditioner& p) { return p.device().index(); }, NoGil());
 }
 
 void define_triangular_solver(py::module_& m) {
@@ -88,7 +146,9 @@ void define_triangular_solver(py::module_& m) {
 }  // namespace
 
 void define_solvers(py::module_& m) {
+  define_options(m);
   define_solver(m);
+  define_preconditioner(m);
   define_triangular_solver(m);
 }
 

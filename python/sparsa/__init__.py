@@ -13,7 +13,9 @@ from ._core import DeviceError
 from ._dense import Dense, Vector
 from ._device import devices, why_no_gpu
 from ._graph import connected_components, reverse_cuthill_mckee
+from ._hierarchy import Hierarchy
 from ._io import read, write
+from ._preconditioner import Preconditioner, preconditioner
 from ._products import ProductPlan, sddmm, spgemm, spmm, spmv, triple_product
 from ._report import ConvergenceError, Outcome, Report
 from ._solver import Solver, solve
@@ -28,7 +30,9 @@ __all__ = [
     "Csr",
     "Dense",
     "DeviceError",
+    "Hierarchy",
     "Outcome",
+    "Preconditioner",
     "ProductPlan",
     "Report",
     "Solver",
@@ -47,6 +51,7 @@ __all__ = [
     "norm",
     "nrm2",
     "permute",
+    "preconditioner",
     "read",
     "reverse_cuthill_mckee",
     "scal",

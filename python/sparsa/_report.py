@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from . import _core
+from ._hierarchy import Hierarchy, hierarchy_from
 
 
 @dataclass(frozen=True)
@@ -13,8 +14,8 @@ class Outcome:
     """How one right-hand side ended.
 
     `reason` is "tolerance" or "precision_limit" on success, and "precision_limit", "maxiter",
-    "indefinite", "diverged" or "stagnation" on failure. `residual` is |b - A x| / |b|, recomputed
-    in double precision.
+    "indefinite", "breakdown", "diverged", "stagnation" or "inconsistent" on failure. `residual` is
+    |b - A x| / |b|, recomputed in double precision.
     """
 
     converged: bool
@@ -30,6 +31,9 @@ class Report(Outcome):
     `history` is the method's estimate of the relative residual, at the start and after each
     iteration. With several right-hand sides, `columns` has the outcome of each; the other fields
     describe the worst, except that `iterations` is the most that any took.
+
+    `hierarchy` has no levels unless the preconditioner is amg. `reuse` is what the latest update,
+    or a solve after it, did with the preconditioner: "keep", "refresh" or "rebuild"; at first "".
     """
 
     message: str
@@ -40,11 +44,14 @@ class Report(Outcome):
     solve_seconds: float
     history: list[float] = field(repr=False)
     columns: list[Outcome] = field(repr=False)
+    hierarchy: Hierarchy = field(repr=False)
+    reuse: str
 
 
 def report_from(report: _core.Report) -> Report:
     fields = report.fields()
     fields["columns"] = [Outcome(**column) for column in fields["columns"]]
+    fields["hierarchy"] = hierarchy_from(fields["hierarchy"])
     return Report(**fields)
 
 

@@ -4,34 +4,18 @@ from __future__ import annotations
 
 import dataclasses
 import math
-import numbers
-import operator
 import threading
 from typing import Any
 
 from . import _core
 from ._memory import allocate
 from ._operand import Operand, Operands
+from ._options import solver_options
 from ._report import ConvergenceError, Outcome, Report, report_from
 from ._result import deliver, empty_like
-from ._sparse import Csr, is_sparse
-from ._types import COMPLEX64, FLOAT64, promote, real_number
-
-
-def _word(value: Any, name: str) -> tuple[str, str]:
-    if not isinstance(value, str):
-        raise TypeError(f"{name} must be a string, not {type(value).__name__}")
-    return name, value.encode(errors="backslashreplace").decode()
-
-
-def _real(value: Any, name: str) -> tuple[str, str]:
-    return name, repr(real_number(value, name))
-
-
-def _integer(value: Any, name: str) -> tuple[str, str]:
-    if not isinstance(value, numbers.Integral):
-        raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
-    return name, str(operator.index(value))
+from ._reusable import give_values
+from ._sparse import Csr
+from ._types import COMPLEX64, FLOAT64, promote
 
 
 def _joined(real: Outcome, imaginary: Outcome, norms: tuple[float, float]) -> Outcome:
@@ -50,11 +34,22 @@ def _joined(real: Outcome, imaginary: Outcome, norms: tuple[float, float]) -> Ou
 class Solver:
     """Set up once for a matrix, then solve any number of times. Threads may share one.
 
-    `A` is anything that Csr takes; the solver works in its precision. `method` is "auto" or "cg",
-    `preconditioner` is "auto", "none" or "jacobi", and `device` is "auto", "cpu", "cuda" or
-    "cuda:N". Converged means |b - A x| <= max(rtol |b|, atol), with the residual recomputed in
-    double precision. `rtol` defaults to 1e-8, or 1e-5 in single precision, and `maxiter` to ten
-    times the number of rows, at least 1,000.
+    `A` is anything that Csr takes; the solver works in its precision. `method` is "auto", "cg" or
+    "bicgstab", `preconditioner` is "auto", "none", "jacobi" or "amg", and `device` is "auto",
+    "cpu", "cuda" or "cuda:N". Converged means |b - A x| <= max(rtol |b|, atol), with the residual
+    recomputed in double precision. `rtol` defaults to 1e-8, or 1e-5 in single precision, and
+    `maxiter` to ten times the number of rows, at least 1,000.
+
+    For a singular matrix, `nullspace` is "constant", a vector, or up to 16 as columns; x is then
+    orthogonal to them. The other options concern amg:
+
+    near_nullspace  Up to 16 vectors, as columns, that A nearly annihilates.
+    coordinates     In its place: a row of 2 or 3 for each node, which gives the rigid-body modes.
+    block_size      Unknowns for each node, which are numbered together. By default it is detected.
+    coarsening      "auto", "aggregation", "unsmoothed" or "classical".
+    smoother        "auto", "chebyshev" or "l1_jacobi".
+    precision       Of the cycle: "single", "double", or "auto": single until a solve stagnates.
+    reuse           What `update` does with the hierarchy: "auto", "keep", "refresh" or "rebuild".
 
     >>> solver = Solver([[4, 1], [1, 3]])
     >>> solver.solve([5, 4]).round(6)
@@ -73,19 +68,34 @@ class Solver:
         rtol: float | None = None,
         atol: float = 0,
         maxiter: int | None = None,
+        nullspace: Any = None,
+        near_nullspace: Any = None,
+        coordinates: Any = None,
+        *,
+        block_size: int | None = None,
+        coarsening: str = "auto",
+        smoother: str = "auto",
+        precision: str = "auto",
+        reuse: str = "auto",
     ) -> None:
-        settings = [
-            _word(method, "method"),
-            _word(preconditioner, "preconditioner"),
-            _word(device, "device"),
-            _real(atol, "atol"),
-        ]
-        if rtol is not None:
-            settings.append(_real(rtol, "rtol"))
-        if maxiter is not None:
-            settings.append(_integer(maxiter, "maxiter"))
+        options = solver_options(
+            method=method,
+            preconditioner=preconditioner,
+            device=device,
+            rtol=rtol,
+            atol=atol,
+            maxiter=maxiter,
+            nullspace=nullspace,
+            near_nullspace=near_nullspace,
+            coordinates=coordinates,
+            block_size=block_size,
+            coarsening=coarsening,
+            smoother=smoother,
+            precision=precision,
+            reuse=reuse,
+        )
         matrix = Csr(A)
-        self._solver = _core.Solver.make(matrix._stored, settings)
+        self._solver = _core.Solver.make(matrix._stored, options)
         self._rows, self._dtype, self._has_atol = matrix.shape[0], matrix.dtype, atol > 0
         self._report = report_from(self._solver.report())
 
@@ -128,18 +138,15 @@ class Solver:
         for a SciPy or CuPy matrix in CSR, CSC or COO form. If they are refused, the solver keeps
         the old ones.
         """
-        with Operands() as operands:
-            dense = None if is_sparse(values) else operands.take(values, "values", 1, 2).array
-            if dense is not None and dense.ndim == 1:
-                self._solver.update_values(dense)
-            else:
-                self._solver.update_matrix(Csr(values)._stored)
-        setup = self._solver.report().fields()
+        give_values(self._solver, values)
+        setup = report_from(self._solver.report())
         self._report = dataclasses.replace(
             self._report,
-            method=setup["method"],
-            preconditioner=setup["preconditioner"],
-            setup_seconds=setup["setup_seconds"],
+            method=setup.method,
+            preconditioner=setup.preconditioner,
+            setup_seconds=setup.setup_seconds,
+            hierarchy=setup.hierarchy,
+            reuse=setup.reuse,
         )
 
     def __repr__(self) -> str:

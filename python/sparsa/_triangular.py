@@ -5,10 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from . import _core
-from ._operand import Operands
-from ._result import deliver, empty_like
-from ._sparse import Csr, as_csr, is_sparse
-from ._types import COMPLEX64, OPS, choice, flag, promote
+from ._reusable import apply_linear, give_values
+from ._sparse import as_csr
+from ._types import OPS, choice, flag
 
 
 class TriangularSolver:
@@ -37,27 +36,11 @@ class TriangularSolver:
 
     def solve(self, b: Any) -> Any:
         """Return x, of b's kind and where b lives. Each column of a 2-D `b` is a system."""
-        with Operands() as operands:
-            rhs = operands.take(b, "b", 1, 2)
-            shape = (self._rows, *rhs.array.shape[1:])
-            rhs.require_shape(shape)
-            dtype = promote(self._dtype, COMPLEX64) if rhs.dtype.kind == "c" else self._dtype
-            result = empty_like(operands, rhs, shape, dtype)
-            if dtype == self._dtype:
-                self._solver.solve_into(rhs.array, result.array)
-            else:
-                for part in (0, 1):
-                    self._solver.solve_into(rhs.array.part(part), result.array.part(part))
-            return deliver(result, rhs)
+        return apply_linear(self._solver.solve_into, self._rows, self._dtype, b, "b")
 
     def update(self, values: Any) -> None:
         """Take new values for the whole of `A`, or a matrix of its pattern, as a Solver does."""
-        with Operands() as operands:
-            dense = None if is_sparse(values) else operands.take(values, "values", 1, 2).array
-            if dense is not None and dense.ndim == 1:
-                self._solver.update_values(dense)
-            else:
-                self._solver.update_matrix(Csr(values)._stored)
+        give_values(self._solver, values)
 
     def __repr__(self) -> str:
         return f"<sparsa.TriangularSolver {self._rows} rows, {self._dtype}, on {self._device}>"

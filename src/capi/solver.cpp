@@ -1,14 +1,19 @@
-// sparsa.h: solvers, their options and their reports.
+// sparsa.h: solvers and preconditioners, their options and their reports.
+#include <sparsa/preconditioner.hpp>
 #include <sparsa/solver.hpp>
 
 #include "capi/arguments.hpp"
 #include "device/message.hpp"
+#include "solve/options.hpp"
 
 struct sparsa_solver_options {
   sparsa::SolverOptions value;
 };
 struct sparsa_solver {
   sparsa::Solver value;
+};
+struct sparsa_preconditioner {
+  sparsa::Preconditioner value;
 };
 
 using namespace sparsa::capi;
@@ -33,6 +38,21 @@ void fill_report(const sparsa::Report& report, sparsa_report* filled) {
   copy_text(report.preconditioner, filled->preconditioner);
   copy_text(report.device, filled->device);
   copy_text(report.message, filled->message);
+  copy_text(report.reuse, filled->reuse);
+}
+
+void fill_hierarchy(const sparsa::Hierarchy& hierarchy, sparsa_hierarchy& filled) {
+  copy_text(hierarchy.describe(), filled.description);
+  filled.levels = std::ssize(hierarchy.levels);
+  filled.operator_complexity = hierarchy.operator_complexity;
+  filled.grid_complexity = hierarchy.grid_complexity;
+  filled.bytes = hierarchy.bytes;
+  copy_text(hierarchy.smoother, filled.smoother);
+  copy_text(hierarchy.precision, filled.precision);
+}
+
+sparsa::SolverOptions given_or_default(const sparsa_solver_options* options) {
+  return options != nullptr ? options->value : sparsa::SolverOptions();
 }
 
 }  // namespace
@@ -45,6 +65,25 @@ sparsa_status sparsa_solver_options_set(sparsa_solver_options* options, const ch
                                         const char* value) {
   return guarded(__func__, [&] {
     object(options, "options").set(to_text(name, "name"), to_text(value, "value"));
+  });
+}
+
+sparsa_status sparsa_solver_options_set_array(sparsa_solver_options* options, const char* name,
+                                              const sparsa_view* array) {
+  return guarded(__func__, [&] {
+    sparsa::SolverOptions& target = object(options, "options");
+    const std::string_view option = to_text(name, "name");
+    sparsa::detail::check_choice("array option", option,
+                                 {"nullspace", "near_nullspace", "coordinates"});
+    std::optional<sparsa::Dense> copy;
+    if (array != nullptr) copy.emplace(to_view(array, "array"));
+    if (option != "nullspace") {
+      (option == "coordinates" ? target.coordinates : target.near_nullspace) = std::move(copy);
+    } else if (copy) {
+      target.nullspace = std::move(*copy);
+    } else {
+      target.nullspace = "none";
+    }
   });
 }
 
@@ -66,10 +105,8 @@ sparsa_status sparsa_solver_options_free(sparsa_solver_options* options) { retur
 
 sparsa_status sparsa_solver_create(const sparsa_csr* a, const sparsa_solver_options* options,
                                    sparsa_solver** result) {
-  return created(__func__, result, [&] {
-    return sparsa::Solver(object(a, "a"),
-                          options != nullptr ? options->value : sparsa::SolverOptions());
-  });
+  return created(__func__, result,
+                 [&] { return sparsa::Solver(object(a, "a"), given_or_default(options)); });
 }
 
 sparsa_status sparsa_solver_solve(sparsa_solver* solver, const sparsa_view* b, const sparsa_view* x,
@@ -121,4 +158,39 @@ sparsa_status sparsa_solver_history(const sparsa_solver* solver, double* history
   });
 }
 
+sparsa_status sparsa_solver_hierarchy(const sparsa_solver* solver, sparsa_hierarchy* hierarchy) {
+  return guarded(__func__, [&] {
+    fill_hierarchy(object(solver, "solver").report().hierarchy, sized(hierarchy, "hierarchy"));
+  });
+}
+
 sparsa_status sparsa_solver_free(sparsa_solver* solver) { return freed(solver); }
+
+sparsa_status sparsa_preconditioner_create(const sparsa_csr* a, const char* kind,
+                                           const sparsa_solver_options* options,
+                                           sparsa_preconditioner** result) {
+  return created(__func__, result, [&] {
+    return sparsa::preconditioner(object(a, "a"), to_text(kind, "kind"), given_or_default(options));
+  });
+}
+
+sparsa_status sparsa_preconditioner_apply(const sparsa_preconditioner* m, const sparsa_view* r,
+                                          const sparsa_view* z) {
+  return guarded(__func__, [&] { object(m, "m").apply_into(to_view(r, "r"), to_view(z, "z")); });
+}
+
+sparsa_status sparsa_preconditioner_update(sparsa_preconditioner* m, const sparsa_view* values) {
+  return guarded(__func__, [&] { object(m, "m").update(to_view(values, "values")); });
+}
+
+sparsa_status sparsa_preconditioner_update_csr(sparsa_preconditioner* m, const sparsa_csr* a) {
+  return guarded(__func__, [&] { object(m, "m").update(object(a, "a")); });
+}
+
+sparsa_status sparsa_preconditioner_hierarchy(const sparsa_preconditioner* m,
+                                              sparsa_hierarchy* hierarchy) {
+  return guarded(
+      __func__, [&] { fill_hierarchy(object(m, "m").hierarchy(), sized(hierarchy, "hierarchy")); });
+}
+
+sparsa_status sparsa_preconditioner_free(sparsa_preconditioner* m) { return freed(m); }

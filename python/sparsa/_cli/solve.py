@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
+import os
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .. import ConvergenceError, Csr, Solver, read, write
+from .._hierarchy import hierarchy_from
 from .._io import read_part
 from .files import INPUT_HELP, OUTPUT_HELP, check_outputs
 from .output import Result, duration, matrix_summary, table
@@ -18,13 +20,30 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _SOLVER_FLAGS: dict[str, tuple[type, str]] = {
-    "method": (str, "auto or cg"),
-    "preconditioner": (str, "auto, none or jacobi"),
+    "method": (str, "auto, cg or bicgstab"),
+    "preconditioner": (str, "auto, none, jacobi or amg"),
     "device": (str, "auto, cpu, cuda or cuda:N"),
     "rtol": (float, "the relative tolerance (default 1e-8)"),
     "atol": (float, "the absolute tolerance (default 0)"),
     "maxiter": (int, "the most iterations (default 10 for each row, at least 1000)"),
+    "block_size": (int, "amg: unknowns for each node (default: detected)"),
+    "coarsening": (str, "amg: auto, aggregation, unsmoothed or classical"),
+    "smoother": (str, "amg: auto, chebyshev or l1_jacobi"),
+    "precision": (str, "amg: auto, single or double, for the cycle"),
+    "reuse": (str, "amg: auto, keep, refresh or rebuild; refresh adds to the set-up"),
 }
+# Each with the part that an archive gives for it.
+_ARRAY_FLAGS = {
+    "nullspace": ("_nullspace", "of a singular A: constant, or a file of vectors, one to a column"),
+    "near_nullspace": ("_nullspace", "amg: vectors that A nearly annihilates, one to a column"),
+    "coordinates": ("_coord", "amg: a row of 2 or 3 for each node, for the rigid-body modes"),
+}
+_NULLSPACE_WORDS = ("none", "constant")
+_MOST_VECTORS = 16
+
+
+def _flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,27 +52,53 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", metavar="FILE", help=f"write x here: {OUTPUT_HELP}")
     parser.add_argument("--plot", metavar="FILE", help="draw the convergence: .png, .svg or .pdf")
     for name, (kind, text) in _SOLVER_FLAGS.items():
-        parser.add_argument(f"--{name}", type=kind, help=text)
+        parser.add_argument(_flag(name), type=kind, help=text)
+    for name, (_, text) in _ARRAY_FLAGS.items():
+        parser.add_argument(_flag(name), metavar="FILE", help=text)
+
+
+def _as_array(stored: Csr | NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(stored.to_dense()) if isinstance(stored, Csr) else stored
+
+
+def _as_columns(stored: Csr | NDArray[Any], rows: int, source: str) -> NDArray[Any]:
+    """A single row also serves as a column."""
+    if stored.shape[0] != rows and stored.shape != (1, rows):
+        raise ValueError(f"{source} has {stored.shape[0]} rows, but the matrix has {rows}")
+    array = _as_array(stored)
+    return array if len(array) == rows else array.T
 
 
 def _read_rhs(path: str, rows: int) -> NDArray[Any]:
-    stored = read_part(path, "_b")
-    if stored.shape[0] != rows and stored.shape != (1, rows):
-        raise ValueError(f"--rhs {path} has {stored.shape[0]} rows, but the matrix has {rows}")
-    b = np.asarray(stored.to_dense()) if isinstance(stored, Csr) else stored
-    return b if len(b) == rows else b.T
+    return _as_columns(read_part(path, "_b"), rows, f"--rhs {path}")
+
+
+def _read_option(name: str, path: str, rows: int) -> NDArray[Any]:
+    source = f"{_flag(name)} {path}"
+    if name == "nullspace" and not os.path.exists(path):
+        raise ValueError(f"{source} is not {', '.join(_NULLSPACE_WORDS)} or a file that exists")
+    stored = read_part(path, _ARRAY_FLAGS[name][0])
+    # A sparse file given by mistake would fill the memory once it is dense.
+    if min(stored.shape) > _MOST_VECTORS:
+        raise ValueError(f"{source} has {stored.shape[1]} columns, and the most is {_MOST_VECTORS}")
+    return _as_array(stored) if name == "coordinates" else _as_columns(stored, rows, source)
 
 
 def run(arguments: argparse.Namespace) -> Result:
     outputs = {"--out": arguments.out, "--plot": arguments.plot}
-    check_outputs([arguments.file, arguments.rhs], outputs)
+    given = {name: getattr(arguments, name) for name in (*_SOLVER_FLAGS, *_ARRAY_FLAGS)}
+    options = {name: value for name, value in given.items() if value is not None}
+    files = {name: options[name] for name in _ARRAY_FLAGS if name in options}
+    if files.get("nullspace") in _NULLSPACE_WORDS:
+        del files["nullspace"]
+    check_outputs([arguments.file, arguments.rhs, *files.values()], outputs)
     if arguments.plot is not None:
         check_can_plot(arguments.plot)
     matrix = Csr(read(arguments.file))
     rows, cols = matrix.shape
     b = None if arguments.rhs is None else _read_rhs(arguments.rhs, rows)
-    given = {name: getattr(arguments, name) for name in _SOLVER_FLAGS}
-    solver = Solver(matrix, **{name: value for name, value in given.items() if value is not None})
+    options.update({name: _read_option(name, path, rows) for name, path in files.items()})
+    solver = Solver(matrix, **options)
     try:
         x = solver.solve(matrix @ np.ones(cols) if b is None else b)
     except ConvergenceError as error:
@@ -95,4 +140,9 @@ def describe(result: Result) -> str:
         rows.append(("x" if result["converged"] else "best iterate", result["out"]))
     if result["plot"]:
         rows.append(("plot", result["plot"]))
-    return table(rows) + ("" if result["reason"] == "tolerance" else f"\n\n{result['message']}")
+    parts = [table(rows)]
+    if result["hierarchy"]["levels"]:
+        parts.append(str(hierarchy_from(result["hierarchy"])))
+    if result["reason"] != "tolerance":
+        parts.append(result["message"])
+    return "\n\n".join(parts)

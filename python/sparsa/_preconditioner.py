@@ -1,0 +1,98 @@
+"""An approximate inverse on its own, for an iteration of the caller's."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from . import _core
+from ._device import device_name
+from ._hierarchy import Hierarchy, hierarchy_from
+from ._options import solver_options, word
+from ._reusable import apply_linear, give_values
+from ._sparse import Csr
+from ._types import Dtype
+
+
+class Preconditioner:
+    """A linear operator M that stands for the inverse of `A`, and is Hermitian if `A` is.
+
+    `kind` is "amg" or "jacobi", and the options are those of Solver. `M @ r` is of r's kind and
+    lives where r lives. SciPy's solvers take it as their `M`. Threads may share one.
+    """
+
+    # NumPy's operators then leave it alone, rather than treat it as one element.
+    __array_ufunc__ = None
+
+    def __init__(
+        self,
+        A: Any,
+        kind: str = "amg",
+        *,
+        device: str = "auto",
+        nullspace: Any = None,
+        near_nullspace: Any = None,
+        coordinates: Any = None,
+        block_size: int | None = None,
+        coarsening: str = "auto",
+        smoother: str = "auto",
+        precision: str = "auto",
+        reuse: str = "auto",
+    ) -> None:
+        self._kind = word(kind, "kind")
+        options = solver_options(
+            device=device,
+            nullspace=nullspace,
+            near_nullspace=near_nullspace,
+            coordinates=coordinates,
+            block_size=block_size,
+            coarsening=coarsening,
+            smoother=smoother,
+            precision=precision,
+            reuse=reuse,
+        )
+        matrix = Csr(A)
+        self._operator = _core.Preconditioner.make(matrix._stored, self._kind, options)
+        self._rows, self._dtype = matrix.shape[0], matrix.dtype
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._rows, self._rows
+
+    @property
+    def dtype(self) -> Dtype:
+        return self._dtype
+
+    @property
+    def device(self) -> str:
+        return device_name(self._operator.device())
+
+    @property
+    def hierarchy(self) -> Hierarchy:
+        """It has no levels for "jacobi"."""
+        return hierarchy_from(self._operator.hierarchy().fields())
+
+    def matvec(self, r: Any) -> Any:
+        """Return `M @ r`, for a vector or for each column of a 2-D `r`."""
+        return apply_linear(self._operator.apply_into, self._rows, self._dtype, r, "r")
+
+    __matmul__ = matvec
+
+    def update(self, values: Any) -> None:
+        """Take new values, or a matrix of the same pattern, as a Solver does.
+
+        Having no iteration counts to go by, reuse="auto" refreshes or rebuilds, and never keeps.
+        """
+        give_values(self._operator, values)
+
+    def __repr__(self) -> str:
+        facts = f"{self._rows} rows, {self._dtype}, {self._kind}, on {self.device}"
+        return f"<sparsa.Preconditioner {facts}>"
+
+
+def preconditioner(A: Any, kind: str = "amg", **options: Any) -> Preconditioner:
+    """Return an operator that stands for the inverse of `A`. `options` are Preconditioner's.
+
+    >>> preconditioner([[4, 1], [1, 2]], "jacobi") @ [2, 2]
+    array([0.5, 1. ])
+    """
+    return Preconditioner(A, kind, **options)
