@@ -4,6 +4,7 @@
 
 #include "device/launch.hpp"
 #include "kernels/assembly.hpp"
+#include "matrix/views.hpp"
 
 namespace sparsa::detail {
 
@@ -18,6 +19,16 @@ VendorPanel make_panel(const Matrix& a, Index begin, Index end) {
           narrow,
           {static_cast<int>(a.dtype), 0, end - begin, a.cols(), last - first, narrow.as<int>(),
            a.pattern->columns.as<int>() + first, a.values.as<char>() + first * size_of(a.dtype)}};
+}
+
+void align_arrays(VendorPanel& panel) {
+  const auto align = [&]<class T>(const T*& array, Dtype dtype) {
+    if (is_aligned_to_16(array)) return;
+    const ConstView given(array, dtype, panel.index.device(), panel.matrix.entries);
+    array = panel.copies.emplace_back(packed_copy(given).buffer).as<T>();
+  };
+  align(panel.matrix.columns, Dtype::int32);
+  align(panel.matrix.values, static_cast<Dtype>(panel.matrix.dtype));
 }
 
 std::vector<VendorPanel> make_panels(const Matrix& a, Index most_entries) {

@@ -17,7 +17,17 @@ struct VendorPanel {
   /// Holds `matrix.rows_or_offsets`. The rest belongs to the whole matrix.
   Buffer index;
   sparsa_vendor_matrix matrix{};
+  /// What `align_arrays` has copied.
+  std::vector<Buffer> copies = {};
 };
+
+/// cuSPARSE's products with matrices can go wrong on any array that is not aligned so.
+inline bool is_aligned_to_16(const void* data) {
+  return reinterpret_cast<std::uintptr_t>(data) % 16 == 0;
+}
+
+/// Copies the panel's columns and values where they are not aligned to 16 bytes.
+void align_arrays(VendorPanel& panel);
 
 /// Rows [begin, end) as CSR.
 VendorPanel make_panel(const Matrix& a, Index begin, Index end);

@@ -16,16 +16,6 @@
 namespace sparsa::detail {
 namespace {
 
-/// Some cuSPARSE routines fail on arrays that are not aligned to 16 bytes, as a panel's may be.
-template <class T>
-Buffer realign(const T*& array, Index bytes, Device device) {
-  if (reinterpret_cast<std::uintptr_t>(array) % 16 == 0) return {};
-  Buffer copy(device, bytes, 1);
-  copy_bytes(copy.as(), device, array, device, bytes);
-  array = copy.as<T>();
-  return copy;
-}
-
 /// cuSPARSE's rows come sorted, but its manual does not promise that for every release.
 Matrix with_sorted_rows(const Matrix& c) {
   const kernels::FindUnsortedRow find{c.pattern->ref()};
@@ -94,16 +84,14 @@ class PanelProduct {
 
   void add_panel(Index begin, Index end) {
     VendorPanel panel = make_panel(a_, begin, end);
-    sparsa_vendor_matrix& left = panel.matrix;
-    const Part aligned{realign(left.columns, left.entries * Index{sizeof(int)}, device_),
-                       realign(left.values, left.entries * value_bytes_, device_)};
+    align_arrays(panel);
     const Buffer offsets = Buffer::of<int>(device_, end - begin + 1);
 
     const int device = device_.index();
     const Index unused = std::max<Index>(total_memory(device_) - device_.memory_in_use(), 0);
     void* pending = nullptr;
     Index entries = 0;
-    check_backend(backend().begin_spgemm(device, &left, &b_.matrix,
+    check_backend(backend().begin_spgemm(device, &panel.matrix, &b_.matrix,
                                          std::min(scratch_budget_, unused), offsets.as<int>(),
                                          &pending, &entries));
     const std::shared_ptr<void> owner(

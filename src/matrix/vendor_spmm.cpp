@@ -8,14 +8,11 @@
 namespace sparsa::detail {
 namespace {
 
-/// cusparseSpMM can go wrong on any array that is not aligned to 16 bytes.
-bool is_aligned(const void* data) { return reinterpret_cast<std::uintptr_t>(data) % 16 == 0; }
-
 bool is_usable(ConstView view, bool by_columns) {
-  return is_aligned(view.data) && is_packed(by_columns ? view.transposed() : view);
+  return is_aligned_to_16(view.data) && is_packed(by_columns ? view.transposed() : view);
 }
 
-/// It also goes wrong on very many columns, and sizes near 2^31 are best avoided.
+/// cusparseSpMM goes wrong on very many columns, and sizes near 2^31 are best avoided.
 Index most_columns(Index rows) {
   return std::clamp<Index>(most_vendor_entries / rows / 4 * 4, 1, 32768);
 }
@@ -28,16 +25,7 @@ View rows_of(View view, Index first, Index count) {
 
 VendorSpmm::VendorSpmm(Matrix matrix, Index most_entries)
     : matrix_(std::move(matrix)), panels_(make_panels(matrix_, most_entries)) {
-  const Device device = matrix_.device();
-  for (VendorPanel& panel : panels_) {
-    const auto align = [&]<class T>(const T*& array, Dtype dtype) {
-      if (is_aligned(array)) return;
-      copies_.push_back(packed_copy({array, dtype, device, panel.matrix.entries}).buffer);
-      array = copies_.back().as<T>();
-    };
-    align(panel.matrix.columns, Dtype::int32);
-    align(panel.matrix.values, matrix_.dtype);
-  }
+  for (VendorPanel& panel : panels_) align_arrays(panel);
 }
 
 void VendorSpmm::apply(Scalar alpha, ConstView x, Scalar beta, View y) const {

@@ -16,8 +16,6 @@ class VendorSpmm {
  private:
   Matrix matrix_;
   std::vector<VendorPanel> panels_;
-  /// Of the arrays of panels that do not start on the alignment that cuSPARSE needs.
-  std::vector<Buffer> copies_;
 };
 
 }  // namespace sparsa::detail

@@ -138,3 +138,20 @@ TEST_CASE("cuSPARSE's panels cover every row once") {
     CHECK_CLOSE(y, Reference(model).times(x));
   });
 }
+
+TEST_CASE("a panel's arrays are copied where cuSPARSE needs them aligned") {
+  const auto length = [](Index) { return 1; };
+  on_each_device_and_dtype([&](Device device, Dtype dtype) {
+    const Csr a = random_rows(12, 900, length, dtype, 3).csr(dtype, device);
+    for (Index begin : {0, 1, 2, 4}) {
+      VendorPanel panel = make_panel(matrix_of(a), begin, a.rows());
+      align_arrays(panel);
+      const sparsa_vendor_matrix& part = panel.matrix;
+      CHECK((is_aligned_to_16(part.columns) && is_aligned_to_16(part.values)));
+      CHECK(panel.copies.empty() == (begin % 4 == 0));
+      const Csr rest = submatrix(a, {begin, a.rows()}, {0, a.cols()});
+      CHECK(same_bits({part.columns, Dtype::int32, device, part.entries}, rest.columns()));
+      CHECK(same_bits({part.values, dtype, device, part.entries}, rest.values()));
+    }
+  });
+}
