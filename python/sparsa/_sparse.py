@@ -180,7 +180,9 @@ class _Matrix(Generic[_Stored]):
 
     def __truediv__(self, divisor: Any) -> Csr:
         dtype = self._type_with(divisor)
-        return self._scaled(1 / complex(divisor), dtype)
+        number = complex(divisor)
+        # A complex division would give a real NaN an imaginary part.
+        return self._scaled(1 / (number if number.imag else number.real), dtype)
 
     # A matrix never changes, so its copies share its memory.
     def __copy__(self: _Self) -> _Self:

@@ -56,6 +56,12 @@ def test_multiples_promote_as_in_numpy(scalar, device, dtype, rng):
     assert_matrix(A / scalar, dense / typed, device)
 
 
+def test_a_real_matrix_divided_by_nan_is_real(device):
+    quotient = (sparsa.Csr([[1, 0, 2]]).to(device) / np.nan).to_scipy()
+    assert quotient.dtype == np.float64
+    np.testing.assert_array_equal(quotient.toarray(), [[np.nan, 0, np.nan]])
+
+
 def test_augmented_assignment_leaves_other_names_alone():
     A = B = sparsa.Csr(np.eye(2))
     B *= Fraction(1, 2)
