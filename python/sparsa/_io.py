@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import shutil
 import tempfile
 import threading
@@ -27,6 +28,11 @@ _Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 _HEAD_BYTES = 1 << 12
 _PIECE_BYTES = 1 << 20
+
+_OTHER_FORMAT = re.compile(
+    r"\.(npy|mat|h5|hdf5|csv|rb|hb|[rc][suhz]a|tar|tgz|zip|bz2|xz|zst|npz(?=\.gz))(\.gz)?\Z",
+    re.IGNORECASE,
+)
 
 
 def _decoded(path: _Path) -> str:
@@ -111,14 +117,24 @@ def _as_sparse(array: _core.Array) -> Csr:
     return Csr(dense[:, None] if dense.ndim == 1 else dense)
 
 
+def check_output_name(name: str) -> None:
+    """Refuse a name under which other programs would expect another format."""
+    if ending := _OTHER_FORMAT.search(name):
+        raise ValueError(
+            f"cannot write {name}: sparsa writes no {ending[0]} files; use .mtx, .mtx.gz or .npz"
+        )
+
+
 def write(path: _Path, matrix: Any) -> None:
     """Write a sparse matrix or a dense array, in the format that the name calls for.
 
-    A name that ends in ".npz" gives a file for `scipy.sparse.load_npz`, which is always sparse. Any
-    other gives Matrix Market, gzipped if it ends in ".gz". Values read back to the same bits. An
-    existing file is replaced only once the new one is whole.
+    A name that ends in ".npz" gives a file for `scipy.sparse.load_npz`, which is always sparse. One
+    that promises another format, such as ".npy" or ".bz2", is refused. Any other gives Matrix
+    Market, gzipped if it ends in ".gz". Values read back to the same bits. An existing file is
+    replaced only once the new one is whole.
     """
     name = _decoded(path)
+    check_output_name(name)
     npz = name.lower().endswith(".npz")
     if is_sparse(matrix):
         sparse = matrix if isinstance(matrix, Coo) else Csr(matrix)

@@ -143,6 +143,12 @@ _READERS: dict[str, Callable[[_Arrays, _Shape], Csr]] = {
 }
 
 
+def _check_holds_arrays(archive: zipfile.ZipFile) -> None:
+    names = [member.filename for member in archive.infolist() if not member.is_dir()]
+    if names and not any(name.endswith(".npy") for name in names):
+        raise ValueError(f"this is no .npz but a zip archive of {names[0]!r}; unpack it first")
+
+
 def _read_matrix(arrays: _Arrays) -> Csr:
     form = arrays.get("format", 0, "SU", "text").item()
     if isinstance(form, bytes):
@@ -167,6 +173,7 @@ def read_npz(file: IO[bytes], name: str) -> Csr:
             check_expansion(size, sum(member.file_size for member in archive.infolist()))
             if any(not 0 <= member.header_offset < size for member in archive.infolist()):
                 raise zipfile.BadZipFile("a member lies outside the file")
+            _check_holds_arrays(archive)
             stored = _read_matrix(_Arrays(archive))._stored
     except (zipfile.BadZipFile, EOFError, zlib.error) as error:
         raise ValueError(f"{name}: the zip archive is damaged or truncated: {error}") from None

@@ -4,6 +4,7 @@ import contextlib
 import csv
 import io
 import os
+import resource
 import subprocess
 import sys
 import tarfile
@@ -141,3 +142,14 @@ class Foreign:
 
     def __dlpack_device__(self):
         return self.array.__dlpack_device__()
+
+
+@contextlib.contextmanager
+def files_limited_to(size):
+    """Writes fail past this many bytes, as on a full disk."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)

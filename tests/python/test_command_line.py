@@ -16,6 +16,7 @@ from sparsa._cli import main, multiply
 from sparsa._cli.output import as_json
 from support import (
     assert_close,
+    files_limited_to,
     finish,
     poisson,
     random_array,
@@ -115,6 +116,16 @@ def test_plot_keeps_a_files_name_as_text(command):
     assert Path("nothing.PNG").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize("name", ["a.png", "a.svg", "a.pdf"])
+def test_a_plot_that_fails_keeps_the_old_one(name, command):
+    pytest.importorskip("matplotlib")
+    command("solve", "a.mtx", "--plot", name)
+    old, listing = Path(name).read_bytes(), sorted(os.listdir())
+    with files_limited_to(1000):
+        assert f"cannot write {name}" in command("solve", "a.mtx", "--plot", name, status=2)
+    assert (Path(name).read_bytes(), sorted(os.listdir())) == (old, listing)
+
+
 def test_plot_without_matplotlib_names_the_extra(command, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.backend_bases", None)
     assert "sparsa[plot]" in command("solve", "a.mtx", "--plot", "a.png", status=2)
@@ -136,6 +147,8 @@ def test_plot_without_matplotlib_names_the_extra(command, monkeypatch):
         ("solve a.mtx --device cuda:999", "cuda"),
         ("solve a.mtx --out ./a.mtx", "would overwrite"),
         ("solve a.mtx --out absent/x.mtx", "no folder absent"),
+        ("solve absent.mtx --out x.npy", "writes no .npy"),
+        ("solve absent.mtx --out results/", "needs the name of a file"),
         ("solve a.mtx --plot a.xyz", "--plot"),
         ("multiply a.mtx wide.mtx", "a.mtx has 100 columns, but wide.mtx has 2 rows"),
         ("multiply a.mtx --algorithm fast", "--algorithm"),

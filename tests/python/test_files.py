@@ -46,6 +46,15 @@ def test_a_name_may_be_any_bytes(tmp_path):
     assert sparsa.read(path).tolist() == [[1], [2]]
 
 
+@pytest.mark.parametrize("ending", [".npy", ".RB", ".rua.gz", ".tar.gz", ".npz.gz", ".bz2"])
+def test_a_name_that_promises_another_format_is_refused(ending, tmp_path):
+    with pytest.raises(ValueError, match=f"writes no {ending} files"):
+        sparsa.write(tmp_path / f"a{ending}", np.eye(2))
+    assert os.listdir(tmp_path) == []
+    sparsa.write(tmp_path / f"a{ending}.txt", np.eye(2))
+    np.testing.assert_array_equal(sparsa.read(tmp_path / f"a{ending}.txt"), np.eye(2))
+
+
 def test_errors_have_pythons_types(tmp_path):
     with pytest.raises(IsADirectoryError):
         sparsa.read(tmp_path)

@@ -3,7 +3,6 @@
 import io
 import os
 import pickle
-import resource
 import zipfile
 
 import numpy as np
@@ -11,7 +10,7 @@ import pytest
 import scipy.sparse as sp
 
 import sparsa
-from support import piped, random_sparse, run_python, tridiagonal
+from support import files_limited_to, piped, random_sparse, run_python, tridiagonal
 
 FORMS = {
     "csr": sp.csr_array,
@@ -166,15 +165,18 @@ def test_damage_anywhere_is_an_error_or_harmless(path):
                 assert "a.npz" in str(error)
 
 
+def test_a_zip_archive_of_other_files_is_named_as_such(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("web/", "")
+        archive.writestr("web/web.mtx", "%%MatrixMarket")
+    with pytest.raises(ValueError, match="zip archive of 'web/web.mtx'; unpack it first"):
+        sparsa.read(path)
+
+
 def test_a_failed_write_keeps_the_old_file(path, rng):
     path.write_text("old")
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
-    try:
-        with pytest.raises(OSError, match="cannot write .*a.npz"):
-            sparsa.write(path, random_sparse(rng, (90, 90)))
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    with files_limited_to(1000), pytest.raises(OSError, match="cannot write .*a.npz"):
+        sparsa.write(path, random_sparse(rng, (90, 90)))
     assert (path.read_text(), os.listdir(path.parent)) == ("old", ["a.npz"])
     with pytest.raises(FileNotFoundError, match="absent/a.npz"):
         sparsa.write(path.parent / "absent" / "a.npz", np.eye(2))

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from .. import Csr
+from .._io import check_output_name
 from .output import Result
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ def check_outputs(inputs: Iterable[str | None], outputs: dict[str, str | None]) 
     for flag, path in outputs.items():
         if path is None:
             continue
+        if not os.path.basename(path):
+            raise ValueError(f"{flag} needs the name of a file, not {path!r}")
         target = os.path.realpath(path)
         if target in taken:
             raise ValueError(f"{flag} {path} would overwrite another file of this command")
@@ -29,6 +32,8 @@ def check_outputs(inputs: Iterable[str | None], outputs: dict[str, str | None]) 
             raise ValueError(f"{flag} {path} is a folder")
         if not os.path.isdir(os.path.dirname(target)):
             raise ValueError(f"{flag} {path}: there is no folder {os.path.dirname(path)}")
+        if flag == "--out":
+            check_output_name(path)
         taken.add(target)
 
 

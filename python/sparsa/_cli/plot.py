@@ -6,6 +6,11 @@ import math
 from pathlib import Path
 
 from .. import Report
+from .._streams import replacing
+
+
+def _format_of(path: str) -> str:
+    return Path(path).suffix[1:].lower()
 
 
 def check_can_plot(path: str) -> None:
@@ -15,7 +20,7 @@ def check_can_plot(path: str) -> None:
         raise ImportError("--plot needs matplotlib: pip install 'sparsa[plot]'") from error
     # PGF would need a TeX installation, and would read the title as TeX.
     formats = set(FigureCanvasBase.get_supported_filetypes()) - {"pgf"}
-    if Path(path).suffix[1:].lower() not in formats:
+    if _format_of(path) not in formats:
         raise ValueError(f"--plot {path}: the name must end in a format such as .png, .svg or .pdf")
 
 
@@ -45,4 +50,5 @@ def plot_history(path: str, report: Report, matrix_file: str) -> None:
         parse_math=False,
         usetex=False,
     )
-    figure.savefig(path, dpi=150)
+    with replacing(path) as file:
+        figure.savefig(file, format=_format_of(path), dpi=150)
