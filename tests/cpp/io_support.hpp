@@ -33,7 +33,7 @@ inline std::string run_gzip(const std::string& bytes, const std::string& flags =
   const ScratchFolder folder;
   const std::string command = "gzip " + flags + " < '" + folder.write("in", bytes).string() +
                               "' > '" + (folder / "out").string() + "'";
-  REQUIRE(std::system(command.c_str()) == 0);
+  REQUIRE(std::system(command.c_str()) == 0);  // NOLINT(bugprone-command-processor)
   return content_of(folder / "out");
 }
 
