@@ -75,7 +75,7 @@ TEST_CASE("each connected part is singular or not by itself") {
       // These join nothing.
       if (stored_zeros)
         for (Index col : {0, 1650, 1700, 1720}) form.add(1700, col, 0);
-      for (const char* preconditioner : {"auto", "jacobi", "none"}) {
+      for (const char* preconditioner : {"amg", "jacobi", "none"}) {
         INFO(std::string(preconditioner), stored_zeros ? " with stored zeros" : "");
         Solver solver(
             form.csr(dtype),

@@ -61,7 +61,7 @@ Model weighted_grid(Index m, double contrast) {
 // Takes the place of the C library's, through which buffers on the host are allocated.
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 extern "C" int posix_memalign(void** memory, std::size_t alignment, std::size_t bytes) noexcept {
-  if (allocations_left >= 0 && allocations_left-- == 0) return ENOMEM;
+  if (allocations_left.fetch_sub(1) == 0) return ENOMEM;
   *memory = std::aligned_alloc(alignment, (bytes + alignment - 1) / alignment * alignment);
   return *memory != nullptr ? 0 : ENOMEM;
 }
