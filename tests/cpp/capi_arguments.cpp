@@ -171,6 +171,17 @@ TEST_CASE("C: null pointers and wrong struct sizes are refused by every function
     CHECK_GUARDS(sparsa_solver_report, solver, &report);
     CHECK_GUARDS(sparsa_solver_outcome, solver, 0, &outcome);
     CHECK_GUARDS(sparsa_solver_history, solver, &number, 1, &count);
+    auto hierarchy = sized<sparsa_hierarchy>();
+    CHECK_GUARDS(sparsa_solver_hierarchy, solver, &hierarchy);
+
+    Preconditioner m;
+    CHECK_GUARDS(sparsa_preconditioner_create, csr, "amg", Optional{*options.out()}, m.out());
+    CHECK_GUARDS(sparsa_preconditioner_update, m,
+                 Array(support::tridiagonal(2).values, SPARSA_FLOAT64, device));
+    CHECK_GUARDS(sparsa_preconditioner_update_csr, m, csr);
+    CHECK_GUARDS(sparsa_preconditioner_apply, m, x, y);
+    CHECK_GUARDS(sparsa_preconditioner_hierarchy, m, &hierarchy);
+    CHECK_GUARDS(sparsa_solver_options_set_array, options, "near_nullspace", Optional{&x.view});
 
     CHECK_GUARDS(sparsa_write_dense, file.c_str(), a);
     CHECK_GUARDS(sparsa_write_coo, file.c_str(), coo);

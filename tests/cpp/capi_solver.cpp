@@ -9,19 +9,6 @@ namespace {
 
 using support::Values;
 
-sparsa_device_info describe(sparsa_device device) {
-  auto info = sized<sparsa_device_info>();
-  REQUIRE_OK(sparsa_device_describe(device, &info));
-  return info;
-}
-
-Options options_on(sparsa_device device) {
-  Options options;
-  REQUIRE_OK(sparsa_solver_options_create(options.out()));
-  REQUIRE_OK(sparsa_solver_options_set(options, "device", describe(device).name));
-  return options;
-}
-
 /// The matrix is freed before the solver is used.
 Solver make_solver(const support::Model& model, const Options& options,
                    sparsa_dtype dtype = SPARSA_FLOAT64) {

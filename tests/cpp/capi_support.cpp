@@ -78,6 +78,15 @@ Csr make_csr(const support::Model& model, sparsa_dtype dtype, sparsa_device devi
   return a;
 }
 
+Options options_on(sparsa_device device) {
+  auto info = sized<sparsa_device_info>();
+  REQUIRE_OK(sparsa_device_describe(device, &info));
+  Options options;
+  REQUIRE_OK(sparsa_solver_options_create(options.out()));
+  REQUIRE_OK(sparsa_solver_options_set(options, "device", info.name));
+  return options;
+}
+
 std::string status_mismatch(sparsa_status actual, sparsa_status expected,
                             std::initializer_list<std::string> words) {
   const std::string message = actual == SPARSA_OK ? "" : sparsa_error_message();

@@ -29,6 +29,7 @@ using Coo = Handle<sparsa_coo, sparsa_coo_free>;
 using Dense = Handle<sparsa_dense, sparsa_dense_free>;
 using Options = Handle<sparsa_solver_options, sparsa_solver_options_free>;
 using Solver = Handle<sparsa_solver, sparsa_solver_free>;
+using Preconditioner = Handle<sparsa_preconditioner, sparsa_preconditioner_free>;
 using ProductPlan = Handle<sparsa_product_plan, sparsa_product_plan_free>;
 using SumPlan = Handle<sparsa_sum_plan, sparsa_sum_plan_free>;
 using TriangularSolver = Handle<sparsa_triangular_solver, sparsa_triangular_solver_free>;
@@ -78,6 +79,7 @@ support::Values values_of(const sparsa_csr* a);
 
 Coo make_coo(const support::Model& model, sparsa_dtype dtype, sparsa_device device);
 Csr make_csr(const support::Model& model, sparsa_dtype dtype, sparsa_device device);
+Options options_on(sparsa_device device);
 
 /// Empty if the statuses agree and the latest message holds every one of `words`.
 std::string status_mismatch(sparsa_status actual, sparsa_status expected,

@@ -26,6 +26,17 @@ def tridiagonal(n):
     return sp.csr_array(sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(n, n)))
 
 
+def neumann(n):
+    matrix = tridiagonal(n)
+    matrix[0, 0] = matrix[-1, -1] = 1
+    return matrix
+
+
+def rigid_body_modes(coordinates):
+    shifts = [np.tile(axis, len(coordinates)) for axis in np.eye(3)]
+    return np.column_stack(shifts + [np.cross(axis, coordinates).ravel() for axis in np.eye(3)])
+
+
 def poisson(m):
     matrix = sp.csr_array(sp.kronsum(tridiagonal(m), tridiagonal(m)))
     matrix.eliminate_zeros()

@@ -18,10 +18,12 @@ from support import (
     assert_close,
     files_limited_to,
     finish,
+    neumann,
     poisson,
     random_array,
     random_sparse,
     residual,
+    rigid_body_modes,
     run_python,
     start_python,
     write_archive,
@@ -98,6 +100,45 @@ def test_right_hand_sides(form, shape, kind, command, rng):
     assert residual(poisson(10), scipy.io.mmread("x.mtx.gz"), b.reshape(100, -1)).max() < 1e-8
 
 
+def test_multigrid(command, device):
+    scipy.io.mmwrite("p.mtx", poisson(48))
+    line = (
+        f"solve p.mtx --device {device} --method bicgstab --preconditioner amg --block-size 1 "
+        "--coarsening classical --smoother l1_jacobi --precision double --reuse keep"
+    )
+    report = command(*line.split(), "--json")
+    assert (report["method"], report["preconditioner"], report["reuse"]) == ("bicgstab", "amg", "")
+    hierarchy = report["hierarchy"]
+    first = {"rows": 2304, "nnz": report["nnz"], "block_size": 1, "method": "classical"}
+    assert hierarchy["levels"][0] == first
+    assert (hierarchy["smoother"], hierarchy["precision"]) == ("l1_jacobi", "double")
+    assert f"operator complexity {hierarchy['operator_complexity']:.2f}" in command(*line.split())
+
+
+def test_modes_from_files(command):
+    matrix, coordinates = sparsa.gallery.elasticity((24, 5, 5))
+    sparsa.write("e.mtx", matrix)
+    scipy.io.mmwrite("xyz.mtx", coordinates)
+    sp.save_npz("modes.npz", sp.csr_array(rigid_body_modes(coordinates)))
+    members = {"e/e.mtx": Path("e.mtx"), "e/e_coord.mtx": Path("xyz.mtx")}
+    write_archive("e.tar.gz", {name: path.read_bytes() for name, path in members.items()})
+    for flags in ["--coordinates xyz.mtx", "--coordinates e.tar.gz", "--near-nullspace modes.npz"]:
+        levels = command("solve", "e.mtx", "--json", *flags.split())["hierarchy"]["levels"]
+        assert [level["block_size"] for level in levels[:2]] == [3, 6]
+
+
+@pytest.mark.parametrize("nullspace", ["constant", "column.mtx", "row.mtx"])
+def test_a_singular_system(nullspace, command):
+    scipy.io.mmwrite("n.mtx", neumann(4))
+    scipy.io.mmwrite("b.mtx", [[1.0], [1], [0], [-2]])
+    scipy.io.mmwrite("column.mtx", np.ones((4, 1)))
+    scipy.io.mmwrite("row.mtx", np.ones((1, 4)))
+    words = "solve", "n.mtx", "--nullspace", nullspace, "--rhs"
+    command(*words, "b.mtx", "--out", "x.mtx")
+    np.testing.assert_allclose(scipy.io.mmread("x.mtx")[:, 0], [2.25, 1.25, -0.75, -2.75])
+    assert "NOT converged (inconsistent)" in command(*words, "column.mtx", status=1)
+
+
 def test_failure_is_plain_and_keeps_the_best_iterate(command):
     text = command("solve", "a.mtx", "--maxiter", "3", "--out", "x.mtx", status=1)
     assert "NOT converged (maxiter)" in text
@@ -149,6 +190,13 @@ def test_plot_without_matplotlib_names_the_extra(command, monkeypatch):
         ("solve a.mtx --out absent/x.mtx", "no folder absent"),
         ("solve absent.mtx --out x.npy", "writes no .npy"),
         ("solve absent.mtx --out results/", "needs the name of a file"),
+        ("solve a.mtx --nullspace ones", "--nullspace ones is not none, constant or a file"),
+        ("solve a.mtx --near-nullspace wide.mtx", "has 2 rows, but the matrix has 100"),
+        ("solve a.mtx --near-nullspace a.mtx", "has 100 columns, and the most is 16"),
+        ("solve a.mtx --coordinates wide.mtx", "coordinates is 2 x 3"),
+        ("solve a.mtx --coordinates absent.mtx", "absent.mtx"),
+        ("solve a.mtx --coordinates wide.mtx --out wide.mtx", "would overwrite"),
+        ("solve a.mtx --block-size 3", "block_size"),
         ("solve a.mtx --plot a.xyz", "--plot"),
         ("multiply a.mtx wide.mtx", "a.mtx has 100 columns, but wide.mtx has 2 rows"),
         ("multiply a.mtx --algorithm fast", "--algorithm"),

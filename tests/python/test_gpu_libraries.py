@@ -9,10 +9,12 @@ from sparsa import _core
 from support import (
     assert_close,
     assert_matrix,
+    neumann,
     poisson,
     random_array,
     random_sparse,
     residual,
+    rigid_body_modes,
     tridiagonal,
 )
 
@@ -78,6 +80,21 @@ def test_algebra_on_cupy_arrays_stays_on_the_gpu(cupy, gpu, rng):
         (A[X[:, 0] > 0], dense[x[:, 0] > 0]),
     ]:
         assert_matrix(result, expected, gpu)
+
+
+def test_multigrid_on_cupy_arrays(cupy, cusp, rng):
+    made, coordinates = sparsa.gallery.elasticity((24, 5, 5))
+    host, b = made.to_scipy(), random_array(rng, made.shape[0])
+    matrix, modes = cusp.csr_matrix(sp.csr_matrix(host)), rigid_body_modes(coordinates)
+    for options in ({"coordinates": coordinates}, {"near_nullspace": modes}):
+        on_gpu = {name: cupy.asarray(array) for name, array in options.items()}
+        M = sparsa.preconditioner(matrix, **on_gpu)
+        z = M @ cupy.asarray(b)
+        assert (type(z), M.hierarchy.levels[1].block_size) == (cupy.ndarray, 6)
+        np.testing.assert_array_equal(z.get(), sparsa.preconditioner(host, **options) @ b)
+        assert residual(host, sparsa.solve(matrix, cupy.asarray(b), **on_gpu).get(), b) <= 1e-8
+    x = sparsa.solve(neumann(4), cupy.array([1.0, 0, 0, -1]), nullspace=cupy.ones(4))
+    np.testing.assert_allclose(x.get(), [1.5, 0.5, -0.5, -1.5], atol=1e-7)
 
 
 def test_cupy_strides_and_types(cupy):

@@ -1,0 +1,100 @@
+"""Two users' jobs from examples/, at a small size."""
+
+import gc
+import importlib
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+import sparsa
+from sparsa import _core
+from sparsa._device import device_index
+from support import ROOT, assert_close, residual, run_python
+
+
+@pytest.fixture
+def pressure(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    return importlib.import_module("pressure_loop")
+
+
+@pytest.fixture
+def cantilever(monkeypatch):
+    pytest.importorskip("skfem")
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    return importlib.import_module("cantilever")
+
+
+def test_the_tank_is_the_stated_problem(pressure):
+    values, b = pressure.assemble(10, 0.5, 0.1)
+    matrix = sp.coo_array((values, pressure.pattern(10))).toarray()
+    np.testing.assert_array_equal(matrix, matrix.T)
+    eigenvalues = np.linalg.eigvalsh(matrix)
+    assert abs(eigenvalues[-1]) < 1e-14 and eigenvalues[-2] < -1e-6
+    assert abs(matrix.sum(axis=1)).max() < 1e-15
+    assert abs(b.sum()) < 1e-14 * abs(b).sum()
+    couplings = pressure.assemble(24, 0.5, 0.1)[0][24**3 :]
+    assert couplings.max() / couplings.min() == pytest.approx(1000)
+
+
+def test_pressure_loop(pressure, device):
+    size, steps = 24, 12
+    pattern = pressure.pattern(size)
+    first = sp.coo_array((pressure.assemble(size, 0, 1 / steps)[0], pattern))
+    solver = sparsa.Solver(first, device=device, rtol=1e-6, nullspace="constant")
+
+    def most_memory_in_a_rise():
+        held = []
+        for step in range(steps):
+            values, b = pressure.assemble(size, step / steps, 1 / steps)
+            solver.update(values)
+            p = solver.solve(b)
+            assert solver.report.preconditioner == "amg"
+            if step == 0:
+                assert (b.any(), p.any(), solver.report.iterations) == (False, False, 0)
+            else:
+                assert solver.report.iterations <= 30
+                assert residual(sp.coo_array((values, pattern)), p, b) <= 1e-6
+                assert abs(p.mean()) < 1e-10 * abs(p).max()
+            held.append(_core.memory_in_use(device_index(device)))
+        return max(held)
+
+    gc.collect()
+    early, _, late = (most_memory_in_a_rise() for _ in range(3))
+    # Hierarchies differ a little in size. One lost vector a step would be 24 of them.
+    assert late - early < 8 * (8 * size**3)
+
+
+def test_cantilever(cantilever, device):
+    beam = cantilever.assemble(8)
+    assert beam.matrix.shape[0] == 3 * 64 * 9 * 9
+    solver = sparsa.Solver(beam.matrix, device=device, coordinates=beam.coordinates)
+    displacement = solver.solve(beam.load)
+    assert solver.report.iterations <= 35
+    assert residual(beam.matrix, displacement, beam.load) <= 1e-8
+    # Trilinear elements, and a clamp that also stops the section from warping, are a little stiff.
+    assert 0.97 < cantilever.tip_deflection(beam, displacement) / cantilever.beam_theory() < 1
+
+
+def test_one_element_gives_scikit_fems_matrix(cantilever, monkeypatch):
+    monkeypatch.setattr(cantilever, "MOST_ELEMENTS_AT_ONCE", 25)
+    mesh = cantilever.make_mesh(2)
+    assert_close(
+        cantilever.stiffness_from_one_element(mesh).toarray(), cantilever.stiffness(mesh).toarray()
+    )
+
+
+def test_the_pressure_program(device):
+    result = run_python(ROOT / "examples/pressure_loop.py", 12, "--steps", 3, SPARSA_DEVICE=device)
+    assert result.returncode == 0, result.stderr
+    assert f"cg with amg, on {device}" in result.stdout
+    rows = [line.split() for line in result.stdout.splitlines()[-5:-2]]
+    assert [(row[0], int(row[1]) > 0) for row in rows] == [("0", False), ("1", True), ("2", True)]
+
+
+def test_the_cantilever_program(cantilever, device):
+    result = run_python(ROOT / "examples/cantilever.py", 4, SPARSA_DEVICE=device)
+    assert result.returncode == 0, result.stderr
+    words = result.stdout.splitlines()[-1].split()
+    assert float(words[2]) == pytest.approx(float(words[-2]), rel=0.06)
