@@ -9,13 +9,14 @@ namespace sparsa {
 
 class Preconditioner;
 
-/// `kind` is "amg" or "jacobi". Of the options it reads `device`, `nullspace` and those of amg.
-/// Throws ValueError for a matrix that is not square and finite, or has a zero on its diagonal.
+/// `kind` is "amg", "jacobi", "block_jacobi", "chebyshev", "ilu" or "ic". Of the options it reads
+/// `device`, `nullspace` and those of amg. Throws ValueError for a matrix that is not square and
+/// finite, or does not suit the kind.
 SPARSA_API Preconditioner preconditioner(const Csr& a, std::string_view kind = "amg",
                                          const SolverOptions& options = {});
 
-/// A linear operator M that stands for the inverse of A, and is Hermitian if A is. Threads may
-/// share one; they take turns.
+/// A linear operator M that stands for the inverse of A, and, "ilu" apart, is Hermitian if A is.
+/// Threads may share one; they take turns.
 ///
 /// r may be on any device and of any type that converts to the matrix's. M r has the matrix's type
 /// and lives where r lives.
@@ -35,7 +36,11 @@ class SPARSA_API Preconditioner {
   void update(ConstView values);
   void update(const Csr& a);
 
-  /// It has no levels for "jacobi".
+  /// For a Solver's option `preconditioner`. The operator keeps this one's state alive, and sees
+  /// its updates.
+  operator LinearOperator() const;
+
+  /// It has no levels unless the kind is "amg".
   Hierarchy hierarchy() const;
   Index rows() const;
   Dtype dtype() const;
@@ -44,9 +49,9 @@ class SPARSA_API Preconditioner {
  private:
   friend Preconditioner preconditioner(const Csr&, std::string_view, const SolverOptions&);
   struct State;
-  explicit Preconditioner(std::unique_ptr<State> state);
+  explicit Preconditioner(std::shared_ptr<State> state);
   State& state() const;
-  std::unique_ptr<State> state_;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace sparsa

@@ -6,6 +6,7 @@
 #include <optional>
 #include <sparsa/error.hpp>
 #include <sparsa/hierarchy.hpp>
+#include <sparsa/operator.hpp>
 #include <sparsa/sparse.hpp>
 #include <string>
 #include <string_view>
@@ -21,26 +22,32 @@ struct Progress {
 };
 
 struct SPARSA_API SolverOptions {
-  /// "auto", "cg" or "bicgstab". "auto" takes cg for a Hermitian matrix whose diagonal has one
-  /// sign.
+  /// "auto", "cg", "bicgstab", "gmres", "minres" or "direct". "auto" picks by rule, moves on from
+  /// a choice that fails or is too slow, and ends at "direct". A stated choice is never changed.
   std::string method = "auto";
-  /// "auto", "none", "jacobi" or "amg". If "auto" took amg and that fails, jacobi carries on.
-  std::string preconditioner = "auto";
+  /// "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic", "amg"; or an operator or
+  /// a Preconditioner, of the matrix's size and type, that stands for its inverse.
+  std::variant<std::string, LinearOperator> preconditioner = "auto";
   /// A device's name. "auto" keeps a matrix that is on a GPU there, unless SPARSA_DEVICE is set.
   std::string device = "auto";
   /// Converged means |b - A x| <= max(rtol |b|, atol). The default is 1e-8, or 1e-5 in single
   /// precision; under the default alone, a residual at its rounding floor also counts.
   std::optional<double> rtol = std::nullopt;
   double atol = 0;
-  /// The default is ten times the number of rows, and at least 1,000.
+  /// Over all attempts. The default is ten times the number of rows, and at least 1,000.
   std::optional<Index> maxiter = std::nullopt;
+  /// The iterations of gmres between restarts: from 1 to 1,000.
+  Index restart = 30;
+  /// In seconds, for each solve. It is checked between batches of iterations and between attempts.
+  std::optional<double> time_limit = std::nullopt;
   /// Called every few iterations; returning false cancels the solve. An exception from it reaches
   /// the caller of `solve` and leaves the solver usable. It must not use this solver.
   std::function<bool(const Progress&)> progress = nullptr;
 
-  /// Of a singular matrix: "none", "constant", or up to 16 vectors as columns. Each counts apart on
-  /// each connected part of the matrix where A times it vanishes. x is orthogonal to them.
-  std::variant<std::string, Dense> nullspace = "none";
+  /// Of a singular matrix: "auto", "none", "constant", or up to 16 vectors as columns. Each counts
+  /// apart on each connected part of the matrix where A times it vanishes. x is orthogonal to them.
+  /// "auto" is "constant" if the rows of some part sum to zero.
+  std::variant<std::string, Dense> nullspace = "auto";
 
   // The rest concern amg. Arrays may be on any device.
 
@@ -61,8 +68,8 @@ struct SPARSA_API SolverOptions {
   /// "auto", which decides from the diagonal and the iteration counts.
   std::string reuse = "auto";
 
-  /// Sets one of the options above, `progress` and arrays apart, from text. Throws ValueError for
-  /// an unknown name or a bad value.
+  /// Sets one of the options above, `progress`, operators and arrays apart, from text. Throws
+  /// ValueError for an unknown name or a bad value, with the nearest right one.
   void set(std::string_view name, std::string_view value);
 };
 
@@ -70,12 +77,27 @@ struct SPARSA_API SolverOptions {
 struct Outcome {
   bool converged = false;
   /// On success "tolerance" or "precision_limit". On failure "precision_limit", "maxiter",
-  /// "indefinite", "breakdown", "diverged", "stagnation", "inconsistent" or "cancelled". Empty
-  /// before the first solve.
+  /// "time_limit", "indefinite", "breakdown", "diverged", "stagnation", "inconsistent" or
+  /// "cancelled". Empty before the first solve.
   std::string reason;
   Index iterations = 0;
   /// |b - A x| / |b|, recomputed in double precision; 0 where b is zero.
   double residual = 0;
+};
+
+/// One method and preconditioner that a solve tried, from the best answer of those before it.
+struct Attempt {
+  std::string method;
+  /// "operator" for the caller's own.
+  std::string preconditioner;
+  Index iterations = 0;
+  /// The relative residual of the best answer at its end.
+  double residual = 0;
+  /// As an Outcome's; or "slow" if it was left for a cheaper one, or "refused" if it could not be
+  /// set up.
+  std::string reason;
+  /// With any set-up that the solve did for it.
+  double seconds = 0;
 };
 
 /// With several right-hand sides, the Outcome and the history are those of the worst column,
@@ -83,8 +105,13 @@ struct Outcome {
 struct Report : Outcome {
   /// The outcome as a sentence, with advice after a failure.
   std::string message;
+  /// Those of the last attempt.
   std::string method;
   std::string preconditioner;
+  /// Why they were chosen, as a sentence.
+  std::string rationale;
+  /// In order. There are none if the starting guess was good enough.
+  std::vector<Attempt> attempts;
   std::string device;
   /// The constructor or the latest `update`.
   double setup_seconds = 0;
@@ -122,6 +149,9 @@ class SPARSA_API Solver {
  public:
   /// Throws ValueError, with the reason, for a matrix that the options do not suit.
   explicit Solver(const Csr& a, const SolverOptions& options = {});
+  /// Works on the operator's device, by a Krylov method, and takes a stated method on trust. The
+  /// preconditioner is "auto", "none" or an operator. It has no `update` and no `nullspace`.
+  explicit Solver(const LinearOperator& a, const SolverOptions& options = {});
   Solver(Solver&&) noexcept;
   Solver& operator=(Solver&&) noexcept;
   ~Solver();
@@ -158,5 +188,7 @@ class SPARSA_API Solver {
 
 /// Solver(a, options).solve(b).
 SPARSA_API Vector solve(const Csr& a, const Vector& b, const SolverOptions& options = {});
+SPARSA_API Vector solve(const LinearOperator& a, const Vector& b,
+                        const SolverOptions& options = {});
 
 }  // namespace sparsa

@@ -10,6 +10,7 @@
 #include <sparsa/graph.hpp>
 #include <sparsa/hierarchy.hpp>
 #include <sparsa/io.hpp>
+#include <sparsa/operator.hpp>
 #include <sparsa/preconditioner.hpp>
 #include <sparsa/solver.hpp>
 #include <sparsa/sparse.hpp>

@@ -57,6 +57,11 @@ Choice choose(const Wishes& wishes, MatrixView a, const Traits& traits) {
   } else if (choice.preconditioner != "none") {
     require_diagonal(choice.preconditioner, wishes, traits);
   }
+  if ((choice.method != "cg" && choice.method != "bicgstab") ||
+      (choice.preconditioner != "none" && choice.preconditioner != "jacobi" &&
+       choice.preconditioner != "amg")) {
+    fail(choice.method, " with ", choice.preconditioner, " is not available yet");
+  }
   return choice;
 }
 

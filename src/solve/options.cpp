@@ -4,6 +4,8 @@
 #include <charconv>
 #include <cmath>
 #include <memory>
+#include <numeric>
+#include <vector>
 
 #include "amg/settings.hpp"
 #include "device/message.hpp"
@@ -11,6 +13,8 @@
 namespace sparsa {
 namespace detail {
 namespace {
+
+constexpr Index longest_restart = 1000;
 
 void check_tolerance(const char* name, double value) {
   if (!std::isfinite(value) || value < 0) {
@@ -32,6 +36,59 @@ Number parse(std::string_view name, std::string_view text) {
   return number;
 }
 
+/// Insertions, deletions, replacements and swaps of neighbours.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> older(b.size() + 1);
+  std::vector<std::size_t> old(b.size() + 1);
+  std::vector<std::size_t> now(b.size() + 1);
+  std::iota(now.begin(), now.end(), 0);
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    std::swap(older, old);
+    std::swap(old, now);
+    now[0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      now[j] = std::min({old[j] + 1, now[j - 1] + 1, old[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        now[j] = std::min(now[j], older[j - 2] + 1);
+      }
+    }
+  }
+  return now.back();
+}
+
+/// What other libraries call the same thing.
+constexpr std::pair<std::string_view, std::string_view> synonyms[] = {
+    {"lu", "direct"},
+    {"cholesky", "direct"},
+    {"ldl", "direct"},
+    {"spsolve", "direct"},
+    {"multigrid", "amg"},
+    {"diagonal", "jacobi"},
+    {"ichol", "ic"},
+    {"tol", "rtol"},
+    {"tolerance", "rtol"},
+    {"m", "preconditioner"},
+    {"solver", "method"},
+    {"timeout", "time_limit"},
+    {"max_iterations", "maxiter"}};
+
+/// Empty if no choice is near enough to be what was meant.
+std::string_view nearest(std::string_view given, std::initializer_list<std::string_view> choices) {
+  std::string value(given.substr(0, 64));
+  for (char& letter : value) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  for (const auto& [theirs, ours] : synonyms) {
+    if (value == theirs && std::ranges::find(choices, ours) != choices.end()) return ours;
+  }
+  const auto distance = [&](std::string_view choice) {
+    const std::size_t edits = edit_distance(value, choice);
+    return value.size() >= 3 && choice.starts_with(value) ? std::min<std::size_t>(edits, 1) : edits;
+  };
+  const std::string_view best = std::ranges::min(choices, {}, distance);
+  return 2 * distance(best) <= std::max(value.size(), best.size()) ? best : std::string_view();
+}
+
 }  // namespace
 
 void check_choice(std::string_view what, std::string_view value,
@@ -39,19 +96,30 @@ void check_choice(std::string_view what, std::string_view value,
   if (std::ranges::find(choices, value) != choices.end()) return;
   std::string list;
   for (const std::string_view choice : choices) list += join(list.empty() ? "" : ", ", choice);
-  fail("unknown ", what, " \"", value, "\": the choices are ", list);
+  const std::string_view meant = nearest(value, choices);
+  fail("unknown ", what, " \"", value, "\": the choices are ", list,
+       meant.empty() ? "" : join("; did you mean \"", meant, "\"?"));
 }
 
 void check_options(const SolverOptions& options) {
-  check_choice("method", options.method, {"auto", "cg", "bicgstab"});
-  check_choice("preconditioner", options.preconditioner, {"auto", "none", "jacobi", "amg"});
+  check_choice("method", options.method, {"auto", "cg", "bicgstab", "gmres", "minres", "direct"});
+  if (const auto* name = std::get_if<std::string>(&options.preconditioner)) {
+    check_choice("preconditioner", *name,
+                 {"auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic", "amg"});
+  }
   if (options.rtol) check_tolerance("rtol", *options.rtol);
   check_tolerance("atol", options.atol);
   if (options.maxiter && *options.maxiter < 0) {
     fail("maxiter must not be negative, but is ", *options.maxiter);
   }
+  if (options.restart < 1 || options.restart > longest_restart) {
+    fail("restart must be from 1 to ", longest_restart, ", not ", options.restart);
+  }
+  if (options.time_limit && !(*options.time_limit >= 0)) {
+    fail("time_limit must be a number of seconds that is not negative, not ", *options.time_limit);
+  }
   if (const auto* name = std::get_if<std::string>(&options.nullspace)) {
-    check_choice("nullspace", *name, {"none", "constant"});
+    check_choice("nullspace", *name, {"auto", "none", "constant"});
   }
   if (options.block_size < 0 || options.block_size > AmgSettings::max_block_size) {
     fail("block_size must be from 1 to ", AmgSettings::max_block_size, ", or 0 to detect it, not ",
@@ -67,16 +135,19 @@ void check_options(const SolverOptions& options) {
 }  // namespace detail
 
 void SolverOptions::set(std::string_view name, std::string_view value) {
-  detail::check_choice("option", name,
-                       {"method", "preconditioner", "device", "rtol", "atol", "maxiter",
-                        "nullspace", "block_size", "coarsening", "smoother", "precision", "reuse"});
+  detail::check_choice(
+      "option", name,
+      {"method", "preconditioner", "device", "rtol", "atol", "maxiter", "restart", "time_limit",
+       "nullspace", "block_size", "coarsening", "smoother", "precision", "reuse"});
   const auto assign = [&](SolverOptions& options) {
     if (name == "method") options.method = value;
-    if (name == "preconditioner") options.preconditioner = value;
+    if (name == "preconditioner") options.preconditioner = std::string(value);
     if (name == "device") options.device = value == "auto" ? "auto" : Device(value).name();
     if (name == "rtol") options.rtol = detail::parse<double>(name, value);
     if (name == "atol") options.atol = detail::parse<double>(name, value);
     if (name == "maxiter") options.maxiter = detail::parse<Index>(name, value);
+    if (name == "restart") options.restart = detail::parse<Index>(name, value);
+    if (name == "time_limit") options.time_limit = detail::parse<double>(name, value);
     if (name == "nullspace") options.nullspace = std::string(value);
     if (name == "block_size") options.block_size = detail::parse<Index>(name, value);
     if (name == "coarsening") options.coarsening = value;

@@ -73,16 +73,17 @@ struct Preconditioner::State {
 };
 
 Preconditioner preconditioner(const Csr& a, std::string_view kind, const SolverOptions& options) {
-  detail::check_choice("preconditioner", kind, {"amg", "jacobi"});
+  detail::check_choice("preconditioner", kind,
+                       {"amg", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic"});
   detail::check_options(options);
   const Csr placed = a.to(detail::device_for_square(a, options.device));
   detail::Wishes wishes(detail::matrix_of(placed), options);
   wishes.method = "auto";
   wishes.preconditioner = kind;
-  return Preconditioner(std::make_unique<Preconditioner::State>(placed, std::move(wishes)));
+  return Preconditioner(std::make_shared<Preconditioner::State>(placed, std::move(wishes)));
 }
 
-Preconditioner::Preconditioner(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Preconditioner::Preconditioner(std::shared_ptr<State> state) : state_(std::move(state)) {}
 Preconditioner::Preconditioner(Preconditioner&&) noexcept = default;
 Preconditioner& Preconditioner::operator=(Preconditioner&&) noexcept = default;
 Preconditioner::~Preconditioner() = default;
@@ -130,6 +131,16 @@ Dense Preconditioner::apply(const Dense& r) const {
 
 void Preconditioner::update(ConstView values) { state().update(values); }
 void Preconditioner::update(const Csr& a) { state().update(a); }
+
+Preconditioner::operator LinearOperator() const {
+  const std::lock_guard lock(state().mutex);
+  const auto apply = [shared = state_](ConstView r, View z) {
+    Preconditioner(shared).apply_into(r, z);
+  };
+  const detail::Preconditioning& made = state().preconditioning;
+  return {rows(), dtype(), device(), apply,
+          made.inspection().hermitian() && made.choice().preconditioner != "ilu"};
+}
 
 Hierarchy Preconditioner::hierarchy() const {
   const std::lock_guard lock(state().mutex);

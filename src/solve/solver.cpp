@@ -75,6 +75,10 @@ Solver::Solver(const Csr& a, const SolverOptions& options) {
   report.setup_seconds = watch.seconds(device);
 }
 
+Solver::Solver(const LinearOperator& /*a*/, const SolverOptions& /*options*/) {
+  fail("a solver for an operator is not available yet");
+}
+
 Solver::Solver(Solver&&) noexcept = default;
 Solver& Solver::operator=(Solver&&) noexcept = default;
 Solver::~Solver() = default;
@@ -147,6 +151,10 @@ Dtype Solver::dtype() const { return state().intake.dtype(); }
 Device Solver::device() const { return state().intake.pattern().device; }
 
 Vector solve(const Csr& a, const Vector& b, const SolverOptions& options) {
+  return Solver(a, options).solve(b);
+}
+
+Vector solve(const LinearOperator& a, const Vector& b, const SolverOptions& options) {
   return Solver(a, options).solve(b);
 }
 

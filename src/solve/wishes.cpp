@@ -54,7 +54,7 @@ std::optional<NullVectors> take_nullspace(const SolverOptions& options, const Ma
   if (const Dense* vectors = std::get_if<Dense>(&options.nullspace)) {
     return NullVectors{take_modes(*vectors, "nullspace", a), tolerance(vectors->dtype())};
   }
-  if (std::get<std::string>(options.nullspace) == "none") return std::nullopt;
+  if (std::get<std::string>(options.nullspace) != "constant") return std::nullopt;
   return NullVectors{{}, tolerance(a.dtype)};
 }
 
@@ -102,7 +102,9 @@ Reuse reuse_of(const std::string& name) {
 
 Wishes::Wishes(const Matrix& a, const SolverOptions& options)
     : method(options.method),
-      preconditioner(options.preconditioner),
+      preconditioner(std::holds_alternative<std::string>(options.preconditioner)
+                         ? std::get<std::string>(options.preconditioner)
+                         : "operator"),
       nullspace(take_nullspace(options, a)),
       amg(settings_of(options, a)),
       reuse(reuse_of(options.reuse)),

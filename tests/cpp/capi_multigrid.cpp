@@ -138,9 +138,9 @@ TEST_CASE("C: a preconditioner stands for the inverse, and follows new values") 
     // So small a matrix is its own coarsest level, which is solved exactly.
     check("amg", 1, {1, 2, 3, 4, 5});
     CHECK_STATUS(SPARSA_VALUE_ERROR,
-                 sparsa_preconditioner_create(make_csr(model, SPARSA_FLOAT64, device), "ilu",
+                 sparsa_preconditioner_create(make_csr(model, SPARSA_FLOAT64, device), "luck",
                                               nullptr, Preconditioner().out()),
-                 "ilu");
+                 "luck");
   });
 }
 

@@ -317,7 +317,7 @@ TEST_CASE("options are set from text") {
   CHECK_ERROR(ValueError, options.set("maxiter", "2.5"), "maxiter", "2.5");
   CHECK_ERROR(ValueError, options.set("method", "guess"), "guess", "cg");
   CHECK(options.method == "cg");
-  CHECK(options.preconditioner == "none");
+  CHECK(std::get<std::string>(options.preconditioner) == "none");
   CHECK(options.device == "cpu");
   CHECK(options.rtol.value_or(0) == 1e-3);
   CHECK(options.atol == 0.5);

@@ -210,7 +210,7 @@ def test_bad_use_of_the_operator(device):
         (lambda: M @ np.ones(8), ValueError, r"r must have shape \(9,\)"),
         (lambda: M @ poisson(3), TypeError, "r must be a dense array"),
         (lambda: np.ones(9) @ M, TypeError, "Preconditioner"),
-        (lambda: sparsa.preconditioner(poisson(3), "ilu"), ValueError, "ilu"),
+        (lambda: sparsa.preconditioner(poisson(3), "luck"), ValueError, "luck"),
         (lambda: sparsa.preconditioner(poisson(3), None), TypeError, "kind must be a string"),
         (lambda: sparsa.preconditioner(poisson(3), rtol=1e-3), TypeError, "rtol"),
         (lambda: sparsa.preconditioner(np.ones((2, 3)), device=device), ValueError, "square"),
