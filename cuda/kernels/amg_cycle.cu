@@ -1,6 +1,7 @@
 // The kernels that src/amg launches to load and run a cycle.
 #include "kernels/amg_cycle.hpp"
 #include "kernels/amg_scaling.hpp"
+#include "kernels/blocks_build.hpp"
 #include "kernels/dense_inverse.hpp"
 #include "products.cuh"
 

@@ -7,7 +7,8 @@ namespace sparsa::kernels {
 namespace {
 
 const cuda::Kernels<ShortRowPattern, SmallTablePattern, MediumTablePattern, LargeTablePattern,
-                    BitmapRowPattern, PlaceColumns, CountPieces, ListPieces>
+                    BitmapRowPattern, ListRows, CountShortRows, PlaceColumns, CountPieces,
+                    ListPieces>
     untyped;
 
 template <class T>

@@ -11,8 +11,6 @@ struct Aggregates {
   Buffer of_node;
 };
 
-/// With `fill_gaps`, a second set of roots takes the nodes that lie between the first aggregates,
-/// which makes them smaller and rounder.
-Aggregates aggregate(const Strength& strength, bool fill_gaps);
+Aggregates aggregate(const Strength& strength);
 
 }  // namespace sparsa::detail

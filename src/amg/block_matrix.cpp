@@ -5,6 +5,8 @@
 #include "device/dispatch.hpp"
 #include "device/launch.hpp"
 #include "device/primitives.hpp"
+#include "kernels/blocks_algebra.hpp"
+#include "kernels/blocks_build.hpp"
 #include "matrix/views.hpp"
 
 namespace sparsa::detail {
@@ -16,11 +18,28 @@ namespace {
 PatternPtr node_pattern(const Pattern& a, int size) {
   const Index nodes = a.rows / size;
   const Buffer offsets = Buffer::of<Index>(a.device, nodes + 1);
+  const Extent rows{.rows = a.rows, .lanes = 8, .cost = a.row_extent().cost};
+  if (reduce(a.device, rows, FindBrokenBlocks{a.ref(), size}).flagged(0) < 0) {
+    const Index nnz = a.nnz / size / size;
+    const Buffer columns = Buffer::of<int>(a.device, nnz);
+    sweep(a.device, {nodes, 1, rows.lanes, rows.cost},
+          ListWholeBlocks{a.ref(), size, offsets.fill(0).as<Index>(), columns.as<int>()});
+    return make_pattern(nodes, nodes, nnz, offsets, columns);
+  }
   map(a.device, nodes, MergeNodeRows{a.ref(), size, offsets.as<Index>(), nullptr});
   const Index nnz = scan(offsets, nodes);
   const Buffer columns = Buffer::of<int>(a.device, nnz);
   map(a.device, nodes, MergeNodeRows{a.ref(), size, offsets.as<Index>(), columns.as<int>()});
   return make_pattern(nodes, nodes, nnz, offsets, columns);
+}
+
+template <class T, int Height>
+void multiply_by_columns(const BlockMatrix& a, const BlockMatrix& b, const BlockMatrix& c) {
+  using Kernel = BlockProductByColumns<T, Height>;
+  const int blocks = std::min(Kernel::lanes / c.width, int{Kernel::most_blocks});
+  const auto shares = static_cast<int>(std::min(c.nodes->mean_row() / blocks + 1, 64.0));
+  const Kernel kernel{a.ref<const T>(), b.ref<const T>(), c.ref<T>(), blocks, shares};
+  gpu::launch(a.device(), kernel, {c.nodes->rows * shares, 1, 1, nullptr, 0, 0});
 }
 
 }  // namespace
@@ -49,7 +68,9 @@ int detect_block_size(const Pattern& pattern) {
   const auto stored = reduce(pattern.device, {.rows = pattern.rows / step, .lanes = 8, .cost = 64},
                              MeasureBlockFill{pattern.ref(), step});
   // A wide band, or a dense matrix, fills blocks of every size, and has no nodes.
-  const auto fills = [&](int size) { return stored.value[size - 1] <= most_fill * stored.value[0]; };
+  const auto fills = [&](int size) {
+    return stored.value[size - 1] <= most_fill * stored.value[0];
+  };
   if (fills(MeasureBlockFill::largest)) return 1;
   int best = 1;
   for (int size = 2; size < MeasureBlockFill::largest; ++size) {
@@ -108,12 +129,14 @@ BlockProduct::BlockProduct(const BlockMatrix& a, const BlockMatrix& b) {
 void BlockProduct::recompute(const BlockMatrix& a, const BlockMatrix& b) const {
   if (scalar_) return scalar_->compute(a.as_matrix(), b.as_matrix(), c_.as_matrix());
   with_wide(a.dtype, [&]<class T>(T) {
-    using Kernel = BlockProductValues<T>;
-    const double tiles = c_.nodes->mean_row() * c_.height * c_.width / (Kernel::tile * Kernel::tile);
-    const int shares =
-        a.device().is_cpu() ? 1 : static_cast<int>(std::clamp(tiles / Kernel::lanes + 0.5, 1.0, 64.0));
-    teams(a.device(), {.rows = c_.nodes->rows * shares, .cost = 1024, .uneven = true},
-          Kernel{a.ref<const T>(), b.ref<const T>(), c_.ref<T>(), shares});
+    if (a.device().is_cpu()) {
+      const BlockProductByTiles<T> kernel{a.ref<const T>(), b.ref<const T>(), c_.ref<T>()};
+      cpu::sweep({.rows = c_.nodes->rows, .cost = 1024, .uneven = true}, kernel, nullptr);
+    } else if (a.height <= 3) {
+      multiply_by_columns<T, 3>(a, b, c_);
+    } else {
+      multiply_by_columns<T, 6>(a, b, c_);
+    }
   });
 }
 

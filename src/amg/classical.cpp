@@ -46,15 +46,24 @@ BlockMatrix classical_prolongator(const BlockMatrix& a, const Scaling& scaling,
   const Buffer numbers = Buffer::of<int>(device, rows);
   map(device, rows, MarkCoarse{split_nodes(strength).as<Split>(), offsets.as<Index>()});
   const Index coarse = scan(offsets, rows);
-  map(device, rows, NumberCoarse{offsets.as<Index>(), strength.largest.as<double>(), numbers.as<int>()});
+  map(device, rows,
+      NumberCoarse{offsets.as<Index>(), strength.largest.as<double>(), numbers.as<int>()});
 
   return with_wide(a.dtype, [&]<class T>(T) {
     const Buffer spaced_columns = Buffer::of<int>(device, rows * kept_weights);
     const Buffer spaced_weights = Buffer::of<T>(device, rows * kept_weights);
-    teams(device, {.rows = rows, .cost = 8 * a.row_extent().cost},
-          InterpolateRows<T>{a.as_matrix().ref<T>(), strength.levels.as<std::uint8_t>(),
-                             numbers.as<int>(), scaling.scale.as<double>(), offsets.as<Index>(),
-                             spaced_columns.as<int>(), spaced_weights.as<T>()});
+    const auto interpolate = [&]<int Lanes>() {
+      teams(device, {.rows = rows, .cost = 8 * a.row_extent().cost},
+            InterpolateRows<T, Lanes>{a.as_matrix().ref<T>(), strength.levels.as<std::uint8_t>(),
+                                      numbers.as<int>(), scaling.scale.as<double>(),
+                                      offsets.as<Index>(), spaced_columns.as<int>(),
+                                      spaced_weights.as<T>()});
+    };
+    if (a.nodes->mean_row() <= 12) {
+      interpolate.template operator()<8>();
+    } else {
+      interpolate.template operator()<32>();
+    }
     const Index nnz = scan(offsets, rows);
     const Buffer columns = Buffer::of<int>(device, nnz);
     BlockMatrix p =

@@ -1,13 +1,25 @@
 #include "amg/coarsening.hpp"
 
-#include <cstdio>
+#include <limits>
 
 #include "amg/classical.hpp"
-#include "amg/knob.hpp"
 #include "amg/modes.hpp"
 #include "amg/prolongator.hpp"
 
 namespace sparsa::detail {
+namespace {
+
+constexpr int never = std::numeric_limits<int>::max();
+
+/// Above the 1/4 that the corners of a stretched bilinear element have.
+constexpr double scalar_threshold = 0.3;
+constexpr double block_threshold = 0.1;
+/// Of the prolongator's smoothing, over the radius. It measures better than the usual 4/3.
+constexpr double damping = 1.5;
+/// With more rows than this that do not sum to zero, the vector of ones is not smooth.
+constexpr double most_unbalanced = 0.2;
+
+}  // namespace
 
 struct Coarsener::Input {
   const BlockMatrix& a;
@@ -17,42 +29,63 @@ struct Coarsener::Input {
   /// A level that shrinks less costs more than it gains.
   bool shrinks_to(Index rows) const { return rows > 0 && 10 * rows <= 8 * a.rows(); }
 
-  /// Where every node is a few steps from every other, as in a social graph, A P fills in.
-  bool fills_in(const BlockProduct& ap) const {
-    return ap.result().nodes->nnz > Index(knob("K_FILL", 4)) * a.nodes->nnz;
+  /// Where every node is a few steps from every other, as in a social graph, products fill in.
+  bool fills_in(const BlockProduct& product, Index factor) const {
+    return product.result().nodes->nnz > factor * a.nodes->nnz;
   }
 };
 
-std::optional<Coarsened> Coarsener::next(const BlockMatrix& a, const Scaling& scaling, double radius) {
+std::optional<Coarsened> Coarsener::next(const BlockMatrix& a, const Scaling& scaling,
+                                         double radius) {
   const Input level{a, scaling, radius};
-  if (depth_ == 0) start(level);
+  if (depth_ == 0 && settings_.coarsening != Coarsening::classical) find_modes(level);
   const bool by_blocks = !a.scalar() || modes_.view.cols > 1;
-  const double threshold = by_blocks ? knob("K_BTHETA", 0.1) : method_ == Coarsening::classical ? knob("K_CTHETA", 0.25) : depth_ == 0 ? knob("K_THETA", 0.25) : knob("K_THETA1", 0.25);
-  const Strength strength(a, scaling, by_blocks, modes_, threshold);
+  const Strength strength(a, scaling, by_blocks, modes_,
+                          by_blocks ? block_threshold : scalar_threshold);
   clock_.lap("strength");
-  if (knob("K_V", 0) > 0) std::printf("   level %d unbalanced %.2f degree %.1f one-sided %.3f repelling %.3f radius %.3f\n", depth_, scaling.unbalanced, strength.strong_connections / a.nodes->rows, strength.one_sided, strength.repelling, radius);
   if (strength.strong_connections == 0) return std::nullopt;
-  if (method_ == Coarsening::automatic) method_ = Coarsening::aggregation;
-  if (depth_ >= knob("K_SWITCH", 99)) method_ = knob("K_TO", 0) > 0 ? Coarsening::classical : Coarsening::aggregation;
-  auto result = method_ == Coarsening::classical && !by_blocks ? by_splitting(level, strength)
-                                                               : by_aggregation(level, strength);
+  if (depth_ == 0) first_classical_ = by_blocks ? never : choose_first_classical(level, strength);
+  auto result =
+      depth_ >= first_classical_ ? by_splitting(level, strength) : by_aggregation(level, strength);
   ++depth_;
   return result;
 }
 
-void Coarsener::start(const Input& level) {
-  if (method_ == Coarsening::classical && level.a.scalar()) return;
+void Coarsener::find_modes(const Input& level) {
   modes_ = first_modes(level.a, settings_);
-  const bool scalar = level.a.scalar() && modes_.view.cols <= 1;
-  if (scalar ? level.scaling.unbalanced > knob("K_UNBAL", 0.2) : knob("K_BRELAX", 0) > 0) {
-    modes_ = relax_modes(level.a, level.scaling, level.radius, modes_, int(knob("K_RELAX", 6)));
+  if (level.a.scalar() && !modes_.buffer && level.scaling.unbalanced > most_unbalanced) {
+    modes_ = relax_ones(level.a, level.scaling, level.radius);
   }
   clock_.lap("prolongator");
 }
 
+// Aggregation sets up several times faster, so it takes whatever it can. Where it is weak it may
+// still take the first level, as an aggressive step.
+int Coarsener::choose_first_classical(const Input& level, const Strength& strength) const {
+  if (settings_.coarsening != Coarsening::automatic) {
+    return settings_.coarsening == Coarsening::classical ? 0 : never;
+  }
+  const Pattern& pattern = *level.a.nodes;
+  const double mean = pattern.mean_row();
+  const bool has_hubs = static_cast<double>(pattern.longest_row) > 64 * mean;
+  if (is_complex(level.a.dtype) || has_hubs) return never;
+
+  const double degree = strength.strong_connections / static_cast<double>(pattern.rows);
+  // Classical interpolation keeps only the vector of ones, which every coarse level has as its
+  // mode.
+  const int earliest = modes_.buffer || mean > 12 ? 1 : 0;
+  // Aggregation's coarse matrices lose their stability as convection comes to dominate.
+  if (!settings_.hermitian) return degree < 0.85 * (mean - 1) ? earliest : 1;
+  if (modes_.buffer) return never;
+  const bool rough = strength.one_sided > 0.15;
+  const bool along_lines = degree < 2.5;
+  const bool rotated = strength.repelling > 0.1;
+  return rough || along_lines ? earliest : rotated ? 1 : never;
+}
+
 std::optional<Coarsened> Coarsener::by_aggregation(const Input& level, const Strength& strength) {
   const auto& [a, scaling, radius] = level;
-  const Aggregates aggregates = aggregate(strength, (int(knob("K_GAPS", 0)) >> std::min(depth_, 1) & 1) != 0);
+  const Aggregates aggregates = aggregate(strength);
   clock_.lap("coarsening");
   const Index modes = modes_.buffer ? modes_.view.cols : 1;
   if (!level.shrinks_to(aggregates.count * modes)) return std::nullopt;
@@ -62,13 +95,15 @@ std::optional<Coarsened> Coarsener::by_aggregation(const Input& level, const Str
                                   ? Tentative{modes_, {}}
                                   : factor_modes(a, scaling, aggregates, modes_);
   modes_ = tentative.coarse_modes;
-  for (bool smoothed = method_ != Coarsening::unsmoothed || depth_ > 0;; smoothed = false) {
+  for (bool smoothed = settings_.coarsening != Coarsening::unsmoothed || depth_ > 0;;
+       smoothed = false) {
     BlockMatrix p = smooth_prolongator(a, scaling, strength, aggregates, tentative.values,
-                                       smoothed ? knob("K_OMEGA", 4.0 / 3) / radius : 0);
+                                       smoothed ? damping / radius : 0);
     clock_.lap("prolongator");
     BlockProduct ap(a, p);
-    if (smoothed && level.fills_in(ap)) continue;
+    if (smoothed && level.fills_in(ap, 3)) continue;
     Galerkin galerkin(p, std::move(ap));
+    if (smoothed && level.fills_in(galerkin.rap, 2)) continue;
     return Coarsened{smoothed ? Coarsening::aggregation : Coarsening::unsmoothed, std::move(p),
                      std::move(galerkin)};
   }

@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "amg/strength.hpp"
 #include "amg/settings.hpp"
 #include "amg/stage_clock.hpp"
+#include "amg/strength.hpp"
 
 namespace sparsa::detail {
 
@@ -36,21 +36,22 @@ struct Coarsened {
 /// Takes the levels in turn, from the finest.
 class Coarsener {
  public:
-  Coarsener(const AmgSettings& settings, StageClock& clock)
-      : settings_(settings), clock_(clock), method_(settings.coarsening) {}
+  Coarsener(const AmgSettings& settings, StageClock& clock) : settings_(settings), clock_(clock) {}
 
   /// `radius` is that of the scaled matrix. Nothing if the level will not coarsen.
   std::optional<Coarsened> next(const BlockMatrix& a, const Scaling& scaling, double radius);
 
  private:
   struct Input;
-  void start(const Input& level);
+  void find_modes(const Input& level);
+  int choose_first_classical(const Input& level, const Strength& strength) const;
   std::optional<Coarsened> by_aggregation(const Input& level, const Strength& strength);
   std::optional<Coarsened> by_splitting(const Input& level, const Strength& strength);
 
   const AmgSettings& settings_;
   StageClock& clock_;
-  Coarsening method_;
+  /// Levels from this depth on are coarsened classically.
+  int first_classical_ = 0;
   int depth_ = 0;
   /// Of the level at hand. Empty for one vector of ones.
   Block modes_;

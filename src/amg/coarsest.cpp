@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "amg/knob.hpp"
 #include "device/dispatch.hpp"
 #include "device/launch.hpp"
 #include "kernels/dense_inverse.hpp"
@@ -13,12 +12,13 @@ namespace sparsa::detail {
 using namespace kernels;
 
 Index Coarsest::most_rows(const Matrix& finest) {
-  const double most = knob("K_DENSE", 512);
+  constexpr double most = 512;
   const double affordable = std::cbrt(50.0 * static_cast<double>(finest.nnz()));
   return static_cast<Index>(finest.device().is_cpu() ? std::clamp(affordable, 64.0, most) : most);
 }
 
-void Coarsest::load(const BlockMatrix& a, const Scaling& scaling, double noise, bool definite) {
+void Coarsest::load(const BlockMatrix& a, const Scaling& scaling, Rounding rounding,
+                    bool definite) {
   const Device device = a.device();
   n_ = static_cast<int>(a.rows());
   if (!inverse_) {
@@ -36,10 +36,9 @@ void Coarsest::load(const BlockMatrix& a, const Scaling& scaling, double noise, 
     constexpr int segment = EliminatePanel<T>::segment;
     const Extent cells{.rows = n_ * ((n_ + segment - 1) / segment), .lanes = 32, .cost = segment};
     for (int first = 0; first < n_; first += panel_pivots) {
-      // A null vector gathers rounding from all its unknowns into its last pivot.
       map(device, n_,
-          PreparePanel<T>{dense, n_, first, scale, scaling.mass.as<double>(), noise * std::sqrt(n_),
-                          definite, rows, columns});
+          PreparePanel<T>{dense, n_, first, scale, scaling.mass.as<double>(), rounding, definite,
+                          rows, columns});
       sweep(device, cells, EliminatePanel<T>{dense, n_, first, rows, columns});
     }
   });
@@ -47,8 +46,9 @@ void Coarsest::load(const BlockMatrix& a, const Scaling& scaling, double noise, 
 
 void Coarsest::apply(Dtype dtype, const void* b, void* x, int columns) const {
   with_scalar(dtype, [&]<class V>(V) {
-    sweep(inverse_.device(), {.rows = n_, .columns = columns, .lanes = 32, .cost = n_},
-          ApplyInverse<V>{inverse_.as<Wide<V>>(), n_, static_cast<const V*>(b), static_cast<V*>(x)});
+    sweep(
+        inverse_.device(), {.rows = n_, .columns = columns, .lanes = 32, .cost = n_},
+        ApplyInverse<V>{inverse_.as<Wide<V>>(), n_, static_cast<const V*>(b), static_cast<V*>(x)});
   });
 }
 

@@ -1,5 +1,6 @@
-// The last level's dense inverse. It stands for all the levels that would be smaller, in one launch.
-// It stays in double precision, as rounding an ill-conditioned inverse would make it indefinite.
+// The last level's dense inverse. It stands for all the levels that would be smaller, in one
+// launch. It stays in double precision, as rounding an ill-conditioned inverse would make it
+// indefinite.
 #pragma once
 
 #include "amg/scaling.hpp"
@@ -12,7 +13,8 @@ class Coarsest {
   static Index most_rows(const Matrix& finest);
 
   /// Inverts the scaled matrix, which may be singular. Only the first call allocates.
-  void load(const BlockMatrix& a, const Scaling& scaling, double noise, bool definite);
+  void load(const BlockMatrix& a, const Scaling& scaling, kernels::Rounding rounding,
+            bool definite);
   /// x = inverse b, for packed blocks in the cycle's type.
   void apply(Dtype dtype, const void* b, void* x, int columns) const;
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "amg/knob.hpp"
 #include "device/dispatch.hpp"
 
 namespace sparsa::detail {
@@ -27,7 +26,7 @@ void CycleMatrix::load(const BlockMatrix& source, Role role, const Scaling& rows
     plan_->refresh();
   } else if (!source.scalar()) {
     blocks_ = scaled;
-  } else if (role == Role::matrix || (int(knob("K_SLICE", 0)) & int(role)) != 0) {
+  } else if (role == Role::matrix) {
     plan_.emplace(scaled.as_matrix());
   } else {
     // A transfer runs once in a cycle, which does not repay building slices.
@@ -54,8 +53,8 @@ void CycleMatrix::apply(const CycleWeights* weights, const void* x, const void* 
     if (plan_) return plan_->multiply<V>(input, columns, step, scratch_);
     Extent extent = blocks_.row_extent();
     extent.columns = columns;
-    extent.lanes = static_cast<int>(std::bit_floor(
-        static_cast<unsigned>(std::clamp<Index>(extent.cost / Index(knob("K_BLANES", 8)), 1, 32))));
+    extent.lanes = static_cast<int>(
+        std::bit_floor(static_cast<unsigned>(std::clamp<Index>(extent.cost / 8, 1, 32))));
     sweep(blocks_.device(), extent,
           RowProduct<BlockRows<V>, CycleStep<V>>{
               step, {blocks_.ref<const V>()}, input, nullptr, nullptr});

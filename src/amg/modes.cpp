@@ -1,6 +1,5 @@
 #include "amg/modes.hpp"
 
-#include "amg/knob.hpp"
 #include "device/launch.hpp"
 #include "device/primitives.hpp"
 #include "kernels/amg_modes.hpp"
@@ -29,17 +28,16 @@ Block first_modes(const BlockMatrix& a, const AmgSettings& settings) {
   return a.scalar() ? Block() : make_modes(a, settings.coordinates);
 }
 
-Block relax_modes(const BlockMatrix& a, const Scaling& scaling, double radius, const Block& modes,
-                  int steps) {
-  Block from = modes.buffer ? packed_copy(modes) : make_modes(a, {});
-  Block to(a.device(), a.dtype, a.rows(), from.view.cols);
-  Extent extent = a.row_extent();
-  extent.columns = static_cast<int>(from.view.cols);
+Block relax_ones(const BlockMatrix& a, const Scaling& scaling, double radius) {
+  constexpr int steps = 6;
+  Block from = make_modes(a, {});
+  Block to(a.device(), a.dtype, a.rows());
   for (int step = 0; step < steps; ++step) {
     with_wide(a.dtype, [&]<class T>(T) {
-      sweep(a.device(), extent,
-            RelaxModes<T>{a.ref<const T>(), scaling.scale.as<double>(),
-                          scaling.coupling.as<double>(), knob("K_RW", 4.0 / 3) / radius, from.as<T>(), to.as<T>()});
+      sweep(
+          a.device(), a.row_extent(),
+          RelaxModes<T>{a.ref<const T>(), scaling.scale.as<double>(), scaling.coupling.as<double>(),
+                        4.0 / 3 / radius, from.as<T>(), to.as<T>()});
     });
     std::swap(from, to);
   }
@@ -53,7 +51,8 @@ Tentative factor_modes(const BlockMatrix& a, const Scaling& scaling, const Aggre
   const auto count = static_cast<int>(modes.view.cols);
   const Buffer keys = Buffer::of<int>(device, nodes);
   map(device, nodes,
-      AggregateKeys{aggregates.of_node.as<int>(), static_cast<int>(aggregates.count), keys.as<int>()});
+      AggregateKeys{aggregates.of_node.as<int>(), static_cast<int>(aggregates.count),
+                    keys.as<int>()});
   const SortedPairs members = sort_pairs(keys, {}, nodes, aggregates.count + 1);
   const Buffer offsets = offsets_of_sorted(members.keys, nodes, aggregates.count);
 

@@ -6,13 +6,12 @@
 
 namespace sparsa::detail {
 
-/// The finest level's: those given, the rigid-body modes, or translations. An empty block stands for
-/// one vector of ones.
+/// The finest level's: those given, the rigid-body modes, or translations. An empty block stands
+/// for one vector of ones.
 Block first_modes(const BlockMatrix& a, const AmgSettings& settings);
 
-/// Smooths them, so that they follow boundaries and scalings that the caller's did not know of.
-Block relax_modes(const BlockMatrix& a, const Scaling& scaling, double radius, const Block& modes,
-                  int steps);
+/// The vector of ones, smoothed so that it follows the scales and phases of a scalar matrix's rows.
+Block relax_ones(const BlockMatrix& a, const Scaling& scaling, double radius);
 
 /// The modes are `values`, which has their shape, times each aggregate's rows of `coarse_modes`.
 struct Tentative {

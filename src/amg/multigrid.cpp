@@ -2,7 +2,6 @@
 
 #include "amg/coarsening.hpp"
 #include "amg/cycle.hpp"
-#include "amg/knob.hpp"
 #include "amg/smoother.hpp"
 #include "amg/spectrum.hpp"
 #include "device/dispatch.hpp"
@@ -19,6 +18,7 @@ constexpr std::size_t most_levels = 30;
 struct Level {
   Hierarchy::Level summary;
   Scaling scaling;
+  double radius = 0;
   /// Empty on the last level.
   BlockMatrix p;
   std::optional<Galerkin> galerkin;
@@ -31,10 +31,10 @@ const char* name_of(Coarsening method) {
 }
 
 int block_size_for(const Matrix& a, const AmgSettings& settings) {
+  if (settings.coarsening == Coarsening::classical) return 1;
   if (settings.block_size > 0) return settings.block_size;
-  const bool scalar_asked = settings.coarsening == Coarsening::classical ||
-                            (settings.near_nullspace.buffer && settings.near_nullspace.view.cols == 1);
-  return scalar_asked ? 1 : detect_block_size(*a.pattern);
+  const bool one_mode = settings.near_nullspace.buffer && settings.near_nullspace.view.cols == 1;
+  return one_mode ? 1 : detect_block_size(*a.pattern);
 }
 
 /// Calls work(T{}, V{}) for the types of the solver's vectors and of the cycle's.
@@ -53,7 +53,6 @@ struct Multigrid::State {
       : settings(std::move(given)),
         device(a.device()),
         blocking(a.pattern, block_size_for(a, settings)),
-        noise(is_single(a.dtype) ? 0x1p-26 : 0x1p-49),
         refreshable(settings.expects_refresh),
         clock(device),
         spectrum(device),
@@ -75,6 +74,7 @@ struct Multigrid::State {
   /// exists already is overwritten in place.
   void build(const Matrix& finest, Coarsener* coarsener) {
     const Dtype dtype = cycle_type(finest);
+    rounding = {is_single(finest.dtype) ? 0x1p-26 : 0x1p-49, is_single(dtype) ? 1e-9 : 1e-14};
     BlockMatrix a = blocking(finest);
     for (std::size_t depth = 0;; ++depth) {
       if (depth == levels.size()) levels.emplace_back().summary = {a.rows(), a.nnz(), a.height, {}};
@@ -87,14 +87,15 @@ struct Multigrid::State {
       }
       if (a.rows() <= Coarsest::most_rows(finest)) {
         level.summary.method = "dense";
-        cycle[depth].inverse.load(a, level.scaling, noise, settings.hermitian);
+        cycle[depth].inverse.load(a, level.scaling, rounding, settings.hermitian);
         clock.lap("coarsest");
         break;
       }
 
       cycle[depth].a.load(a, Role::matrix, level.scaling, level.scaling, dtype);
       clock.lap("storage");
-      const double radius = measure_radius(cycle[depth]);
+      if (level.radius <= radius_near_bound) level.radius = measure_radius(cycle[depth]);
+      const double radius = level.radius;
       clock.lap("smoother");
       if (coarsener == nullptr) {
         if (level.galerkin) level.galerkin->recompute(a, level.p);
@@ -102,8 +103,7 @@ struct Multigrid::State {
       } else if (depth + 1 < most_levels) {
         coarsen(level, *coarsener, a, radius);
       }
-      const int steps = level.p ? int(depth == 0 ? knob("K_STEPS", 2) : knob("K_STEPS1", 2)) : 2;
-      cycle[depth].set_smoothing(smoothing_weights(settings.smoother, steps, radius));
+      cycle[depth].set_smoothing(smoothing_weights(settings.smoother, steps_for(depth), radius));
       if (!level.p) {
         level.summary.method = "smoother";
         break;
@@ -128,10 +128,19 @@ struct Multigrid::State {
   void link(std::size_t depth, const BlockMatrix& coarse, Dtype dtype) {
     const Level& upper = levels[depth];
     Scaling& lower = levels[depth + 1].scaling;
-    lower.measure_coarse(coarse, upper.galerkin->r, upper.scaling, noise);
+    lower.measure_coarse(coarse, upper.galerkin->r, upper.scaling, rounding);
     cycle[depth].p.load(upper.p, Role::prolongator, upper.scaling, lower, dtype);
     cycle[depth].r.load(upper.galerkin->r, Role::restrictor, lower, upper.scaling, dtype);
     if (!refreshable) shed(depth);
+  }
+
+  /// A second step costs a small level only a launch. On a large one it must save a fifth of the
+  /// iterations, which it does not where interpolation or the coarser levels are the limit.
+  int steps_for(std::size_t depth) const {
+    const Hierarchy::Level& level = levels[depth].summary;
+    if (!settings.hermitian || level.nnz < 2'000'000 || !levels[depth].p) return 2;
+    if (level.method == name_of(Coarsening::classical)) return 1;
+    return depth == 0 && (level.block_size > 1 || level.nnz <= 8 * level.rows) ? 1 : 2;
   }
 
   double measure_radius(CycleLevel& level) const {
@@ -142,7 +151,8 @@ struct Multigrid::State {
 
   /// What a quick refresh needs is kept unasked only if it is small beside the matrix.
   static bool is_cheap_to_keep(const Galerkin& galerkin, const Matrix& finest) {
-    const Index extra = galerkin.ap->result().bytes() + galerkin.r.bytes() + 2 * galerkin.rap.result().bytes();
+    const Index extra =
+        galerkin.ap->result().bytes() + galerkin.r.bytes() + 2 * galerkin.rap.result().bytes();
     return extra <= 3 * finest.nnz() * (size_of(widened(finest.dtype)) + 4) / 2;
   }
 
@@ -167,18 +177,18 @@ struct Multigrid::State {
       sweep(device, extent_of(r),
             kernels::EnterCycle<T, V>{scale, gains.as<double>(), elements<T>(r), top.b.as<V>()});
       const auto* x = static_cast<const V*>(top.run(&cycle.back(), static_cast<int>(r.cols)));
-      sweep(device, extent_of(r),
-            kernels::LeaveCycle<T, V>{
-                {elements<T>(r), elements<T>(q), dots}, scale, gains.as<double>(), x, elements<T>(z)},
-            reducer);
+      sweep(
+          device, extent_of(r),
+          kernels::LeaveCycle<T, V>{
+              {elements<T>(r), elements<T>(q), dots}, scale, gains.as<double>(), x, elements<T>(z)},
+          reducer);
     });
   }
 
   AmgSettings settings;
   Device device;
   Blocking blocking;
-  /// The rounding of the given values, beside an unknown's mass.
-  double noise;
+  kernels::Rounding rounding{};
   /// Whether it holds all that a refresh in place needs.
   bool refreshable;
   StageClock clock;
@@ -231,7 +241,8 @@ Hierarchy Multigrid::describe() const {
     const Level& level = self.levels[depth];
     const Hierarchy::Level& finest = self.levels.front().summary;
     result.levels.push_back(level.summary);
-    result.operator_complexity += double(level.summary.nnz) / double(std::max<Index>(finest.nnz, 1));
+    result.operator_complexity +=
+        double(level.summary.nnz) / double(std::max<Index>(finest.nnz, 1));
     result.grid_complexity += double(level.summary.rows) / double(finest.rows);
     result.bytes += self.cycle[depth].bytes() + level.scaling.bytes() + level.p.bytes();
     if (const auto& kept = level.galerkin) {

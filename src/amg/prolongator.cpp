@@ -25,10 +25,11 @@ BlockMatrix smooth_prolongator(const BlockMatrix& a, const Scaling& scaling,
   const Index nnz = scan(offsets, nodes);
   const Buffer columns = Buffer::of<int>(device, nnz);
   const Buffer plain = Buffer::of<std::uint8_t>(device, nodes);
-  map(device, nodes, ListReach{reach, offsets.as<Index>(), columns.as<int>(), plain.as<std::uint8_t>()});
+  map(device, nodes,
+      ListReach{reach, offsets.as<Index>(), columns.as<int>(), plain.as<std::uint8_t>()});
 
-  BlockMatrix p = BlockMatrix::allocate(make_pattern(nodes, aggregates.count, nnz, offsets, columns),
-                                        a.height, modes, a.dtype);
+  BlockMatrix p = BlockMatrix::allocate(
+      make_pattern(nodes, aggregates.count, nnz, offsets, columns), a.height, modes, a.dtype);
   const auto* scale = scaling.scale.as<double>();
   with_wide(a.dtype, [&]<class T>(T) {
     if (scalar) {

@@ -2,14 +2,16 @@
 #pragma once
 
 #include "amg/block_matrix.hpp"
+#include "kernels/amg_scaling.hpp"
 
 namespace sparsa::detail {
 
 /// It allocates on the first `measure`, and after `shed`.
 struct Scaling {
   void measure_finest(const BlockMatrix& a);
-  /// For a = r (the finer matrix) p. A diagonal under `noise` times its mass counts as zero.
-  void measure_coarse(const BlockMatrix& a, const BlockMatrix& r, const Scaling& finer, double noise);
+  /// For a = r (the finer matrix) p.
+  void measure_coarse(const BlockMatrix& a, const BlockMatrix& r, const Scaling& finer,
+                      kernels::Rounding rounding);
 
   /// Keeps only `scale`.
   void shed() { mass = coupling = {}; }
@@ -25,7 +27,7 @@ struct Scaling {
 
  private:
   void allocate(const BlockMatrix& a);
-  void measure(const BlockMatrix& a, bool finest, double noise);
+  void measure(const BlockMatrix& a, bool finest);
 };
 
 }  // namespace sparsa::detail

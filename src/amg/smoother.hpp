@@ -9,6 +9,9 @@ namespace sparsa::detail {
 
 inline constexpr int most_smoothing_steps = 6;
 
+/// Past this radius a smoother takes the bound of 1, so a refresh need not estimate it again.
+inline constexpr double radius_near_bound = 0.8;
+
 /// `radius` estimates the largest eigenvalue from below; 1 is always above it.
 std::vector<double> smoothing_weights(Smoother smoother, int steps, double radius);
 

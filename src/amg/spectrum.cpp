@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "amg/knob.hpp"
 #include "device/dispatch.hpp"
 
 namespace sparsa::detail {

@@ -8,15 +8,17 @@ using namespace kernels;
 
 Strength::Strength(const BlockMatrix& a, const Scaling& scaling, bool by_blocks, const Block& mode,
                    double threshold)
-    : nodes(a.nodes), levels(Buffer::of<std::uint8_t>(a.device(), a.nodes->nnz)), largest(Buffer::of<double>(a.device(), a.nodes->rows)) {
+    : nodes(a.nodes),
+      levels(Buffer::of<std::uint8_t>(a.device(), a.nodes->nnz)),
+      largest(Buffer::of<double>(a.device(), a.nodes->rows)) {
   const Device device = a.device();
   const Extent extent = nodes->row_extent();
   const auto mark = [&]<class Coupling>(const Coupling& coupling) {
     using Mark = MarkStrong<Coupling>;
     sweep(device, extent, LargestCoupling<Coupling>{nodes->ref(), coupling, largest.as<double>()});
-    const auto found = reduce(device, extent,
-                              Mark{nodes->ref(), coupling, largest.as<double>(), threshold,
-                                   levels.as<std::uint8_t>()});
+    const auto found = reduce(
+        device, extent,
+        Mark{nodes->ref(), coupling, largest.as<double>(), threshold, levels.as<std::uint8_t>()});
     strong_connections = found.value[Mark::strong];
     if (strong_connections == 0) return;
     one_sided = 1 - found.value[Mark::mutual] / strong_connections;

@@ -14,31 +14,22 @@ inline constexpr unsigned is_root = ~0U;
 inline constexpr int left_out = -1;
 inline constexpr int waiting = -2;
 
-/// Nodes that are waiting, and have enough neighbours that are, bid to be roots.
+/// Nodes with a strong connection wait for an aggregate; those with a mutual one bid to be roots.
 struct OpenBids {
   StrengthRef s;
-  /// Whether no node has an aggregate yet.
-  bool first;
-  int fewest;
   int* aggregates;
   unsigned* bids;
   unsigned* highest;
 
   SPARSA_INLINE void operator()(Cell at) const {
-    int strong = 0;
-    int free = 0;
-    if (first || aggregates[at.row] == waiting) {
-      for (Index p = s.begin(at.row) + at.lane, end = s.end(at.row); p < end; p += at.lanes) {
-        strong += s.levels[p] > 0 ? 1 : 0;
-        if (s.levels[p] >= s.mutual && (first || aggregates[s.columns[p]] == waiting)) ++free;
-      }
+    int level = 0;
+    for (Index p = s.begin(at.row) + at.lane, end = s.end(at.row); p < end; p += at.lanes) {
+      level = larger(level, int{s.levels[p]});
     }
-    strong = at.sum(strong);
-    free = at.sum(free);
+    level = at.max(level);
     if (at.lane != 0) return;
-    if (first) aggregates[at.row] = strong > 0 ? waiting : left_out;
-    bids[at.row] = free >= fewest ? 1 + scramble(at.row) : no_root;
-    highest[at.row] = strong > 0 ? 1 : no_root;
+    aggregates[at.row] = level > 0 ? waiting : left_out;
+    bids[at.row] = highest[at.row] = level >= s.mutual ? 1 + scramble(at.row) : no_root;
   }
 };
 
@@ -97,10 +88,12 @@ struct GatherAroundRoots {
     if (aggregates[at.row] != waiting) return;
     int root = waiting;
     for (Index p = s.begin(at.row) + at.lane, end = s.end(at.row); p < end; p += at.lanes) {
-      if (s.levels[p] >= s.mutual && bids[s.columns[p]] == is_root) root = larger(root, s.columns[p]);
+      if (s.levels[p] >= s.mutual && bids[s.columns[p]] == is_root)
+        root = larger(root, s.columns[p]);
     }
     root = at.max(root);
-    if (at.lane == 0) aggregates[at.row] = bids[at.row] == is_root ? static_cast<int>(at.row) : root;
+    if (at.lane == 0)
+      aggregates[at.row] = bids[at.row] == is_root ? static_cast<int>(at.row) : root;
   }
 };
 

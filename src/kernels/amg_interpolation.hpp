@@ -1,7 +1,9 @@
-// Extended+i interpolation (De Sterck, Falgout, Nolting and Yang, 2008), cut to a few entries a row.
+// Extended+i interpolation (De Sterck, Falgout, Nolting and Yang, 2008), cut to a few entries a
+// row.
 //
-// A fine node takes from the coarse nodes that it, or a strong fine neighbour, depends on. Each such
-// neighbour's entry is dealt out among those and the node itself; other entries join the diagonal.
+// A fine node takes from the coarse nodes that it, or a strong fine neighbour, depends on. Each
+// such neighbour's entry is dealt out among those and the node itself; other entries join the
+// diagonal.
 #pragma once
 
 #include "kernels/amg_strength.hpp"
@@ -12,10 +14,11 @@ namespace sparsa::kernels {
 /// The entries that a row of P keeps.
 inline constexpr int kept_weights = 4;
 
-template <class T>
+template <class T, int Lanes>
 struct InterpolateRows {
-  static constexpr int lanes = 8;
-  static constexpr int slots = 64;
+  static constexpr int lanes = Lanes;
+  static constexpr int slot_bits = Lanes > 8 ? 7 : 6;
+  static constexpr int slots = 1 << slot_bits;
   /// Sources past this many are passed over.
   static constexpr int room = 48;
   /// A longer row, a hub's, is read no further for sources, and is not dealt out.
@@ -23,6 +26,9 @@ struct InterpolateRows {
   struct Scratch {
     T sums[slots];
     int sources[slots];
+    /// The slots that have a source, in an order that varies.
+    std::uint8_t used[slots];
+    int count;
   };
   CsrRef<T> a;
   const std::uint8_t* levels;
@@ -43,10 +49,8 @@ struct InterpolateRows {
       return;
     }
     auto& table = team.template scratch<Scratch>();
-    for (int k = team.rank(); k < slots; k += Team::size) {
-      table.sources[k] = -1;
-      table.sums[k] = T{};
-    }
+    for (int k = team.rank(); k < slots; k += Team::size) table.sources[k] = -1;
+    if (team.rank() == 0) table.count = 0;
     team.sync();
     int count = add_sources(team, table, i, 0);
     each_fine_neighbour(i, [&](Index, int k) { count = add_sources(team, table, k, count); });
@@ -67,7 +71,7 @@ struct InterpolateRows {
       deal_out(team, table, static_cast<int>(i), k, a.values[p], diagonal, total);
     });
     team.sync();
-    keep_largest(team, table, i, team.sum(diagonal), team.sum(total));
+    keep_largest(team, table, count, i, team.sum(diagonal), team.sum(total));
   }
 
  private:
@@ -88,7 +92,7 @@ struct InterpolateRows {
   }
 
   SPARSA_INLINE static int home(int node) {
-    return static_cast<int>(static_cast<unsigned>(node) * 2654435761U >> 26);
+    return static_cast<int>(static_cast<unsigned>(node) * 2654435761U >> (32 - slot_bits));
   }
 
   SPARSA_INLINE static int find(const Scratch& table, int node) {
@@ -113,7 +117,11 @@ struct InterpolateRows {
           slot = (slot + 1) % slots;
           seen = claim(table.sources + slot, node);
         }
-        added += seen < 0 ? 1 : 0;
+        if (seen >= 0) continue;
+        table.sums[slot] = T{};
+        table.used[Team::size > 1 ? atomic_add(&table.count, 1) : count + added] =
+            static_cast<std::uint8_t>(slot);
+        ++added;
       }
       count += team.sum(added);
     }
@@ -163,7 +171,8 @@ struct InterpolateRows {
   /// Keeps the largest weights, scaled to the sum of all. Ties go by a hash, not by the table's
   /// order, which varies.
   template <class Team>
-  SPARSA_INLINE void keep_largest(const Team& team, Scratch& table, Index i, T diagonal, T total) const {
+  SPARSA_INLINE void keep_largest(const Team& team, Scratch& table, int found, Index i, T diagonal,
+                                  T total) const {
     constexpr int negligible = 8;
     int sources[kept_weights];
     T sums[kept_weights];
@@ -179,8 +188,8 @@ struct InterpolateRows {
       int size = 0;
       int tie = 0;
       int place = 0;
-      for (int k = team.rank(); k < slots; k += Team::size) {
-        if (table.sources[k] < 0) continue;
+      for (int item = team.rank(); item < found; item += Team::size) {
+        const int k = table.used[item];
         const auto its_size = static_cast<int>(smaller(unit * magnitude(table.sums[k]) + 0.5, 1e9));
         const auto its_tie = static_cast<int>(scramble(table.sources[k], static_cast<unsigned>(i)));
         if (its_size < size || (its_size == size && its_tie < tie)) continue;
@@ -206,7 +215,8 @@ struct InterpolateRows {
     if (count == 0) return;
     // Where the kept weights nearly cancel, restoring the sum would blow them up.
     const bool restored = 4 * magnitude(kept_total) > magnitude(total);
-    const T factor = -reciprocal(diagonal) * (restored ? total * reciprocal(kept_total) : convert<T>(1.0));
+    const T factor =
+        -reciprocal(diagonal) * (restored ? total * reciprocal(kept_total) : convert<T>(1.0));
     SPARSA_UNROLL
     for (int n = 0; n < kept_weights; ++n) {
       int rank = 0;

@@ -46,11 +46,11 @@ struct RelaxModes {
   SPARSA_INLINE void operator()(Cell at) const {
     T sum{};
     a.row(at.row).each(at, [&](Index p, int j) {
-      if (coupling[j] != 0) sum += a.values[p] * from[Index{j} * at.columns + at.column];
+      if (coupling[j] != 0) sum += a.values[p] * from[j];
     });
     sum = at.sum(sum);
     const double s = scale[at.row];
-    if (at.lane == 0) to[at.index()] = from[at.index()] - weight * ::fabs(s) * (s * sum);
+    if (at.lane == 0) to[at.row] = from[at.row] - weight * ::fabs(s) * (s * sum);
   }
 };
 
@@ -58,7 +58,9 @@ struct AggregateKeys {
   const int* aggregates;
   int count;
   int* keys;
-  SPARSA_INLINE void operator()(Index i) const { keys[i] = aggregates[i] < 0 ? count : aggregates[i]; }
+  SPARSA_INLINE void operator()(Index i) const {
+    keys[i] = aggregates[i] < 0 ? count : aggregates[i];
+  }
 };
 
 /// The thin QR factorisation of each aggregate's rows of the modes, by Gram-Schmidt done twice. Q
@@ -66,7 +68,7 @@ struct AggregateKeys {
 /// leaves a zero column in Q.
 template <class T>
 struct FactorAggregates {
-  static constexpr int lanes = 32;
+  static constexpr int lanes = 128;
   /// The nodes of each aggregate.
   const Index* offsets;
   const Index* members;
@@ -84,8 +86,13 @@ struct FactorAggregates {
     const auto count = static_cast<int>(offsets[aggregate + 1] - offsets[aggregate]);
     // Each lane keeps to its own rows, so only the sums need the team.
     const auto each = [&](auto visit) {
-      for (int k = team.rank(); k < count; k += Team::size) {
-        for (int u = 0; u < size; ++u) visit(nodes[k] * size + u);
+      if constexpr (Team::size == 1) {
+        for (int k = 0; k < count; ++k) {
+          for (int u = 0; u < size; ++u) visit(nodes[k] * size + u);
+        }
+      } else {
+        for (int k = team.rank(); k < count * size; k += Team::size)
+          visit(nodes[k / size] * size + k % size);
       }
     };
     T* factor = r + aggregate * modes * modes;

@@ -27,7 +27,8 @@ struct Reach {
     int last = own;
     for (Index p = a.begin(node), end = a.end(node); p < end; ++p) {
       const int other = aggregates[a.columns[p]];
-      if (other < 0 || other == own || other == last || (levels != nullptr && levels[p] == 0)) continue;
+      if (other < 0 || other == own || other == last || (levels != nullptr && levels[p] == 0))
+        continue;
       last = other;
       int place = count;
       while (place > 0 && sorted[place - 1] > other) --place;

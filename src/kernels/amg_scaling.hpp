@@ -7,30 +7,49 @@
 
 namespace sparsa::kernels {
 
+/// A coarse diagonal or pivot under either of these stands for a null vector, and is not inverted.
+struct Rounding {
+  /// The rounding of the given values, beside the unknown's mass.
+  double of_values;
+  /// Beside the level above: a smaller divisor would blow up the rounding of the cycle's vectors.
+  double of_cycle;
+};
+
 /// An unknown's mass bounds what was summed into its diagonal: mass = |R|^2 (the finer mass).
 template <class T>
 struct RestrictMass {
   BlockRef<const T> r;
-  const double* finer;
+  Rounding rounding;
+  const double* finer_mass;
+  const double* finer_scale;
   double* mass;
+  double* least_diagonal;
 
   SPARSA_INLINE void operator()(Cell at) const {
     double sum = 0;
-    r.row(at.row).each(at, [&](Index p, int j) { sum += squared(r.values[p]) * finer[j]; });
+    double diagonals = 0;
+    r.row(at.row).each(at, [&](Index p, int j) {
+      const double weight = squared(r.values[p]);
+      sum += weight * finer_mass[j];
+      if (finer_scale[j] != 0) diagonals += weight / (finer_scale[j] * finer_scale[j]);
+    });
     sum = at.sum(sum);
-    if (at.lane == 0) mass[at.row] = sum;
+    diagonals = at.sum(diagonals);
+    if (at.lane != 0) return;
+    mass[at.row] = sum;
+    least_diagonal[at.row] = larger(rounding.of_values * sum, rounding.of_cycle * diagonals);
   }
 };
 
-/// Sets scale = sign(d) / sqrt(|d|), or 0 for a diagonal d that is only rounding, and `coupling`
-/// to |scale|. On the finest level it also sets the mass, and clears a Dirichlet row's `coupling`.
+/// Sets scale = sign(d) / sqrt(|d|), or 0 for a diagonal d under the least that `scale` held, and
+/// `coupling` to |scale|. On the finest level it also sets the mass, and clears a Dirichlet row's
+/// `coupling`.
 template <class T>
 struct MeasureDiagonal {
   enum { dirichlet_rows, unbalanced_rows };
   using Totals = TotalsOf<2>;
   BlockRef<const T> a;
   bool finest;
-  double noise;
   double* mass;
   double* scale;
   double* coupling;
@@ -51,7 +70,7 @@ struct MeasureDiagonal {
 
     const double size = magnitude(centre);
     if (finest) mass[at.row] = size;
-    const double root = size > (finest ? 0 : noise * mass[at.row]) ? 1 / ::sqrt(size) : 0;
+    const double root = size > (finest ? 0 : scale[at.row]) ? 1 / ::sqrt(size) : 0;
     const bool dirichlet = finest && largest == 0;
     scale[at.row] = real_part(centre) < 0 ? -root : root;
     coupling[at.row] = dirichlet ? 0 : root;
@@ -90,7 +109,8 @@ struct ScaleForCycle {
   V* to;
 
   SPARSA_INLINE void operator()(Cell at) const {
-    const double left = role == Role::prolongator ? inverse(::fabs(row_scale[at.row])) : row_scale[at.row];
+    const double left =
+        role == Role::prolongator ? inverse(::fabs(row_scale[at.row])) : row_scale[at.row];
     from.row(at.row).each(at, [&](Index p, int j) {
       double right = role == Role::restrictor ? inverse(column_scale[j]) : ::fabs(column_scale[j]);
       if (coupling != nullptr && j != at.row && coupling[j] == 0) right = 0;

@@ -27,7 +27,8 @@ struct ScalarCoupling {
 
   SPARSA_INLINE double operator()(Index i, Index p, int j) const {
     if (coupling != nullptr && coupling[j] == 0) return 0;
-    const double pull = -real_part(mode != nullptr ? conjugate(mode[i]) * values[p] * mode[j] : values[p]);
+    const double pull =
+        -real_part(mode != nullptr ? conjugate(mode[i]) * values[p] * mode[j] : values[p]);
     return scale[i] > 0 ? pull : scale[i] < 0 ? -pull : 0;
   }
 };
@@ -57,9 +58,7 @@ struct BlockNorms {
 
 struct GivenCoupling {
   const double* norms;
-  SPARSA_INLINE double operator()(Index /*i*/, Index p, int /*j*/) const {
-    return norms[p];
-  }
+  SPARSA_INLINE double operator()(Index /*i*/, Index p, int /*j*/) const { return norms[p]; }
 };
 
 /// Each node's largest coupling, or -1 if it is to be left out of the coarse level.

@@ -1,7 +1,7 @@
 // Inverting a small dense matrix by Gauss-Jordan elimination, a panel of pivots at a time.
 #pragma once
 
-#include "kernels/blocks.hpp"
+#include "kernels/amg_scaling.hpp"
 
 namespace sparsa::kernels {
 
@@ -36,7 +36,7 @@ struct PreparePanel {
   int first;
   const double* scale;
   const double* mass;
-  double noise;
+  Rounding rounding;
   bool definite;
   T* rows;
   T* columns;
@@ -61,8 +61,21 @@ struct PreparePanel {
     SPARSA_UNROLL
     for (int k = 0; k < size; ++k) {
       const int row = smaller(first + k, n - 1);
-      const double least = larger(noise * (scale[row] * mass[row] * scale[row]), 1e-15);
-      const bool sound = (definite ? real_part(block[k][k]) : magnitude(block[k][k])) > least;
+      const double pivot = definite ? real_part(block[k][k]) : magnitude(block[k][k]);
+      double gathered = scaled_mass(row);
+      // A small pivot is v^H A v for the v that the elimination has built, and holds the rounding
+      // of all v's unknowns, which may be far heavier than its own.
+      if (pivot < 1e-4 && first + k < n) {
+        for (int i = 0; i < first; ++i) {
+          T element = dense[i * n + row];
+          SPARSA_UNROLL
+          for (int r = 0; r < k; ++r) element -= dense[i * n + first + r] * block[r][k];
+          gathered += squared(element) * scaled_mass(i);
+        }
+        SPARSA_UNROLL
+        for (int r = 0; r < k; ++r) gathered += squared(block[r][k]) * scaled_mass(first + r);
+      }
+      const bool sound = pivot > larger(rounding.of_values * gathered, rounding.of_cycle);
       const T inverse = sound ? reciprocal(block[k][k]) : convert<T>(1.0);
       mine[k] = inverse * mine[k];
       SPARSA_UNROLL
@@ -78,6 +91,8 @@ struct PreparePanel {
     SPARSA_UNROLL
     for (int r = 0; r < size; ++r) rows[r * n + j] = mine[r];
   }
+
+  SPARSA_INLINE double scaled_mass(int i) const { return scale[i] * mass[i] * scale[i]; }
 };
 
 template <class T>
@@ -95,7 +110,8 @@ struct EliminatePanel {
     T factors[panel_pivots];
     SPARSA_UNROLL
     for (int k = 0; k < panel_pivots; ++k) {
-      factors[k] = pivot_row ? convert<T>(i == first + k ? -1.0 : 0.0) : columns[i * panel_pivots + k];
+      factors[k] =
+          pivot_row ? convert<T>(i == first + k ? -1.0 : 0.0) : columns[i * panel_pivots + k];
     }
     for (int j = begin + at.lane, end = smaller(n, begin + segment); j < end; j += at.lanes) {
       T sum = pivot_row || (j >= first && j < first + panel_pivots) ? T{} : dense[i * n + j];
@@ -122,7 +138,8 @@ struct ApplyInverse {
     const Wide<V>* row = inverse + at.row * n;
     Wide<V> sum{};
     SPARSA_UNROLL_BY(4)
-    for (int j = at.lane; j < n; j += at.lanes) sum += row[j] * widen(b[j * at.columns + at.column]);
+    for (int j = at.lane; j < n; j += at.lanes)
+      sum += row[j] * widen(b[j * at.columns + at.column]);
     sum = at.sum(sum);
     if (at.lane == 0) x[at.index()] = convert<V>(sum);
   }

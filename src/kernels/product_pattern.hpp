@@ -70,7 +70,7 @@ struct ShortRowPattern {
         const int column = columns[q];
         const int place = place_among<short_length>(keys, column);
         if (keys[place] == column) continue;
-        if (length == short_length) return -1;
+        if (length == sink.stride) return -1;
         for (int k = length++; k > place; --k) keys[k] = keys[k - 1];
         keys[place] = column;
       }
@@ -255,6 +255,26 @@ struct BitmapRowPattern {
       if (q < end) lowest = smaller(lowest, b.columns[q]);
     }
     return team.min(lowest);
+  }
+};
+
+/// Every `step`-th row.
+struct ListRows {
+  int step;
+  int* rows;
+  SPARSA_INLINE void operator()(Index i) const { rows[i] = static_cast<int>(i) * step; }
+};
+
+/// Of the listed rows, which the small table has counted, those that one lane has room for.
+struct CountShortRows {
+  using Totals = TotalsOf<1>;
+  const int* rows;
+  BinLedger ledger;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    const int row = rows[at.row];
+    if (ledger.bins[row] == Bin::small_table && ledger.lengths[row] <= short_length)
+      totals.add(0, 1);
   }
 };
 

@@ -6,6 +6,13 @@
 
 namespace sparsa::kernels {
 
+/// Starts to bring a line into the cache, without the register that a load would hold meanwhile.
+SPARSA_INLINE void prefetch([[maybe_unused]] const void* address) {
+#ifdef __CUDACC__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 inline constexpr int slice_rows = 32;
 inline constexpr std::uint16_t absent_delta = 0xffff;
 
@@ -57,16 +64,22 @@ struct SlicedRows {
     const std::uint16_t* index = indices + Index{slice_rows} * slice.index_start;
     const auto value = [mine](int k) { return load_once(mine + slice_rows * k); };
     x += at.column;
+    if (stored_once) return constant_times<Sum>(slice.width, head, first, 1U << lane, at, x);
 
+    // Each lane asks for one step of the whole slice, so the later batches do not wait for memory.
+    if (static_cast<int>(lane) < slice.width) {
+      SPARSA_UNROLL
+      for (unsigned k = 0; k < slice_rows; k += 128 / sizeof(V))
+        prefetch(first + slice_rows * lane + k);
+      if (slice.form != SliceForm::diagonals) {
+        prefetch(index + slice_rows * lane * static_cast<int>(slice.form));
+      }
+    }
     if (slice.form == SliceForm::diagonals) {
       const auto column = [head, lane, row = static_cast<int>(at.row)](int k) {
         const SliceHead diagonal = head[k];
         return (diagonal.rows >> lane & 1) != 0 ? row + diagonal.base : -1;
       };
-      if (stored_once) {
-        return accumulate<Sum>(
-            slice.width, column, [first](int k) { return first[k]; }, x, at);
-      }
       return accumulate<Sum>(slice.width, column, value, x, at);
     }
     if (slice.form == SliceForm::deltas) {
@@ -84,6 +97,22 @@ struct SlicedRows {
   }
 
  private:
+  /// With so little to read, the count of instructions is the limit.
+  template <class Sum, class X>
+  SPARSA_INLINE static Sum constant_times(int width, const SliceHead* heads, const V* values,
+                                          unsigned my_bit, Cell at, const X* x) {
+    x += at.row * at.columns;
+    Sum sum{};
+    SPARSA_UNROLL_BY(4)
+    for (int k = 0; k < width; ++k) {
+      const SliceHead diagonal = heads[k];
+      const X factor = (diagonal.rows & my_bit) != 0 ? x[Index{diagonal.base} * at.columns] : X{};
+      const V value = (diagonal.rows & my_bit) != 0 ? values[k] : V{};
+      sum += convert<Sum>(value) * convert<Sum>(factor);
+    }
+    return sum;
+  }
+
   /// Works in batches whose loads are all issued before the first is used: latency, not
   /// bandwidth, limits a plain loop over short rows.
   template <class Sum, class Column, class Value, class X>

@@ -41,6 +41,7 @@ class PatternFinder {
         offsets_(Buffer::of<Index>(device_, a.rows + 1)),
         bins_(Buffer::of<Bin>(device_, a.rows)) {
     Attempt attempt{Bin::lane, a.rows, {}};
+    if (!lanes_pay()) attempt = long_rows_ = {Bin::small_table, a.rows, list_rows(a.rows, 1)};
     while (attempt.count > 0) attempt = count(attempt);
   }
 
@@ -54,7 +55,7 @@ class PatternFinder {
     }
     for (Attempt& attempt : attempts_) {
       if (attempt.stash) {
-        const int lanes = attempt.bin == Bin::lane ? 4 : 16;
+        const int lanes = attempt.bin != Bin::lane ? 16 : nnz > 12 * a_.rows ? 8 : 4;
         sweep(device_, {.rows = attempt.count, .lanes = lanes, .cost = attempt.stride},
               PlaceColumns{attempt.rows.as<int>(), bins_.as<Bin>(), attempt.bin, attempt.sink(),
                            offsets_.as<Index>(), columns.as<int>()});
@@ -72,10 +73,40 @@ class PatternFinder {
   const Attempt& long_rows() const { return long_rows_; }
 
  private:
+  double mean_products() const { return a_.mean_row() * b_.mean_row(); }
+
+  Buffer list_rows(Index count, Index step) const {
+    Buffer rows = Buffer::of<int>(device_, count);
+    map(device_, count, ListRows{static_cast<int>(step), rows.as<int>()});
+    return rows;
+  }
+
+  /// A lane is slow to finish its row, and slow to find that the row is too long for it. So it
+  /// takes many rows, with few products, of which a sample is mostly short.
+  bool lanes_pay() const {
+    const double products = mean_products();
+    if (products <= short_length / 2) return true;
+    if (products > 160 || a_.rows < 8192) return false;
+    if (products <= short_length) return true;
+
+    constexpr Index samples = 256;
+    const Attempt sample{Bin::small_table, samples,
+                         list_rows(samples, (a_.rows / samples - 1) | 1)};
+    const Buffer passed_on = Buffer::of<int>(device_, samples + 1).fill(0);
+    const BinLedger ledger{offsets_.as<Index>(), bins_.as<Bin>(), passed_on.as<int>() + 1,
+                           passed_on.as<int>()};
+    run(sample, ledger, {});
+    return 2 * reduce(device_, {samples}, CountShortRows{sample.rows.as<int>(), ledger}).value[0] >
+           samples;
+  }
+
   /// Counts the rows that fit this bin, and returns the others.
   Attempt count(Attempt attempt) {
-    if (attempt.bin <= Bin::small_table) {
-      const Index room = attempt.bin == Bin::lane ? short_length : SmallTablePattern::room;
+    // Where most rows have next to no products, a full stash would outweigh the result.
+    const auto needed = static_cast<Index>(4 + 3 * std::min(mean_products(), 1e3));
+    if (attempt.bin == Bin::lane || (attempt.bin == Bin::small_table && needed >= short_length)) {
+      const Index room = attempt.bin == Bin::lane ? std::min<Index>(needed, short_length)
+                                                  : SmallTablePattern::room;
       attempt.stride = static_cast<int>(std::min({room, a_.longest_row * b_.longest_row, b_.cols}));
       attempt.stash = Buffer::of<int>(device_, attempt.count * attempt.stride);
     }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 
 #include "device/launch.hpp"
 #include "device/primitives.hpp"
@@ -18,28 +17,22 @@ Buffer narrowed(const Buffer& wide, Index count) {
   return narrow.buffer;
 }
 
-int knob(const char* name, int otherwise) {
-  const char* text = std::getenv(name);
-  return text ? std::atoi(text) : otherwise;
-}
-
 }  // namespace
 
 LayoutChoice choose_layout(const Pattern& pattern) {
   const double mean = pattern.mean_row();
   // A thread for each row needs many rows to fill the device, and more when each is long.
   if (pattern.device.is_cpu() || mean > 256 ||
-      static_cast<double>(pattern.rows) < knob("K_ROWS", 2048) * std::max(mean, 4.0)) {
+      static_cast<double>(pattern.rows) < 2048 * std::max(mean, 4.0)) {
     return choose_plain_layout(pattern);
   }
-  return {.sliced = true,
-          .long_row = std::max(knob("K_LONG", 48), static_cast<int>(knob("K_MEAN", 3) * mean))};
+  return {.sliced = true, .long_row = std::max(48, static_cast<int>(3 * mean))};
 }
 
 LayoutChoice choose_plain_layout(const Pattern& pattern) {
   if (pattern.device.is_cpu()) return {};
   const double mean = pattern.mean_row();
-  const auto wanted = static_cast<unsigned>(std::clamp(mean / knob("K_PLAIN", 2), 1.0, 32.0));
+  const auto wanted = static_cast<unsigned>(std::clamp(mean / 2, 1.0, 32.0));
   const auto lanes = static_cast<int>(std::bit_floor(wanted));
   const bool rows_fill_device = pattern.rows >= 2048;
   return {.long_row = std::max(32 * lanes, rows_fill_device ? int(std::min(4 * mean, 1e9)) : 0),
@@ -98,16 +91,15 @@ bool RowLayout::pads_much(const Pattern& pattern) const {
   using kernels::CountPadding;
   const auto totals = reduce(pattern.device, {pattern.rows},
                              CountPadding{source(pattern), slices.as<kernels::Slice>()});
-  return totals.value[CountPadding::padding] >
-         0.01 * knob("K_PAD", 15) * totals.value[CountPadding::entries];
+  return totals.value[CountPadding::padding] > 0.15 * totals.value[CountPadding::entries];
 }
 
 void RowLayout::sort_rows(const Pattern& pattern) {
   using kernels::RowLengthKeys;
   const Buffer keys = Buffer::of<int>(pattern.device, pattern.rows);
   // A narrow window keeps neighbouring rows, and so their columns, together. Where rows are very
-  // uneven a wide one matters more: it gives the warps of a block equal work.
-  const int window = pattern.longest_row > long_row ? knob("K_WIDE", 16384) : knob("K_WINDOW", 512);
+  // uneven it matters more that the longest start first, so that none is left to finish alone.
+  const int window = pattern.longest_row > long_row ? kernels::largest_int : 512;
   map(pattern.device, pattern.rows, RowLengthKeys{source(pattern), window, keys.as<int>()});
   const Index limit = ((pattern.rows - 1) / window + 1) * RowLengthKeys::lengths;
   order = narrowed(sort_pairs(keys, {}, pattern.rows, limit).values, pattern.rows);

@@ -4,11 +4,6 @@
 
 namespace sparsa::detail {
 
-int SpmvPlan::segment_lanes() {
-  static const int lanes = std::getenv("K_SEGLANES") ? std::atoi(std::getenv("K_SEGLANES")) : 32;
-  return lanes;
-}
-
 SpmvPlan::SpmvPlan(Matrix matrix, std::shared_ptr<const RowLayout> layout)
     : matrix_(std::move(matrix)), layout_(std::move(layout)) {
   if (!layout_->sliced) return;

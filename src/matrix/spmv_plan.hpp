@@ -37,7 +37,7 @@ class SpmvPlan {
     using Sum = typename Step::Sum;
     const RowLayout& layout = *layout_;
     const Device device = matrix_.device();
-    sweep(device, {layout.segment_count, columns, segment_lanes(), 256},
+    sweep(device, {layout.segment_count, columns, 32, 256},
           kernels::SegmentProducts<V, typename Step::Input, Sum>{
               matrix_.ref<V>(), layout.segments.as<kernels::Segment>(), x, scratch.as<Sum>()});
 
@@ -59,7 +59,6 @@ class SpmvPlan {
   }
 
  private:
-  static int segment_lanes();
   Matrix matrix_;
   std::shared_ptr<const RowLayout> layout_;
   Buffer values_;

@@ -189,9 +189,8 @@ TEST_CASE("a solve rebuilds a hierarchy that the diagonal did not show to be sta
 TEST_CASE("a pressure loop with a moving bubble takes few iterations a step") {
   const Index m = 64;
   on_each_device([&](Device device) {
-    Solver solver(
-        pressure(m, 16, 1000).csr(),
-        {.device = device.name(), .rtol = 1e-6, .nullspace = "constant", .precision = "double"});
+    Solver solver(pressure(m, 16, 1000).csr(),
+                  {.device = device.name(), .rtol = 1e-6, .nullspace = "constant"});
     Vector x = solver.solve(Vector(m * m));
     CHECK(solver.report().iterations == 0);
     for (unsigned step = 1; step <= 12; ++step) {
@@ -201,6 +200,7 @@ TEST_CASE("a pressure loop with a moving bubble takes few iterations a step") {
       x = solver.solve(make_vector(b), x);
       CHECK(Reference(model).residual(b, values_of(x)) <= 1.001e-6);
       CHECK(solver.report().iterations <= 30);
+      CHECK(solver.report().hierarchy.precision == "single");
     }
   });
 }

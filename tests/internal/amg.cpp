@@ -1,0 +1,159 @@
+// The algebra under multigrid's set-up, against Eigen.
+#include "amg/coarsening.hpp"
+#include "amg/coarsest.hpp"
+#include "amg/modes.hpp"
+#include "amg/prolongator.hpp"
+#include "matrix/sparse_data.hpp"
+#include "support/reference.hpp"
+
+using namespace sparsa;
+using namespace sparsa::detail;
+using namespace support;
+
+namespace {
+
+/// Row by row.
+Values dense_of(const BlockMatrix& a) {
+  const auto offsets = fetch(a.nodes->offsets.as<Index>(), a.device(), a.nodes->rows + 1);
+  const auto nodes = fetch(a.nodes->columns.as<int>(), a.device(), a.nodes->nnz);
+  const Values values = values_of({a.values.as(), a.dtype, a.device(), a.nnz()});
+  Values dense(a.rows() * a.cols());
+  auto value = values.begin();
+  for (Index row = 0; row < a.rows(); ++row) {
+    for (Index p = offsets[row / a.height]; p < offsets[row / a.height + 1]; ++p) {
+      for (int c = 0; c < a.width; ++c) dense[row * a.cols() + nodes[p] * a.width + c] = *value++;
+    }
+  }
+  return dense;
+}
+
+BlockMatrix blocks_of(const Csr& a, int size) {
+  return Blocking(matrix_of(a).pattern, size)(matrix_of(a));
+}
+
+void in_double_precision(const std::function<void(Device, Dtype)>& body) {
+  on_each_device([&](Device device) {
+    for (const Dtype dtype : {Dtype::float64, Dtype::complex128}) body(device, dtype);
+  });
+}
+
+}  // namespace
+
+TEST_CASE("the Galerkin product of blocks is R A P") {
+  in_double_precision([](Device device, Dtype dtype) {
+    for (const auto& [size, modes] : {std::pair(1, 1), {1, 2}, {2, 3}, {3, 6}, {7, 8}}) {
+      const Index n = Index{12} * size;
+      const Model model = random_matrix(n, n, 3 * n, dtype, 1);
+      const BlockMatrix a = blocks_of(model.csr(dtype, device), size);
+      CHECK(dense_of(a) == Reference(model).dense());
+
+      const Csr nodes = random_matrix(12, 5, 20, dtype, 2).csr(dtype, device);
+      const BlockMatrix p = BlockMatrix::allocate(matrix_of(nodes).pattern, size, modes, dtype);
+      copy(make_vector(random_values(p.nnz(), dtype, 3), dtype),
+           {p.values.as(), dtype, device, p.nnz()});
+      const Index m = p.cols();
+      const Values r = reference::apply(Op::adjoint, n, m, dense_of(p));
+      const Values ap = reference::product(n, n, m, dense_of(a), dense_of(p));
+      CHECK_CLOSE(dense_of(Galerkin(a, p).rap.result()), reference::product(m, n, m, r, ap), 1e-13);
+    }
+  });
+}
+
+TEST_CASE("the block size is read off the pattern") {
+  on_each_device([](Device device) {
+    const auto size_of = [&](const Csr& a) {
+      return detect_block_size(*matrix_of(a.to(device)).pattern);
+    };
+    CHECK(size_of(gallery::elasticity({6, 5, 5}).matrix) == 3);
+    CHECK(size_of(gallery::poisson({12, 12, 12})) == 1);
+    CHECK(size_of(Csr::from_dense(make_dense(84, 84, Values(7056, 1)))) == 1);
+  });
+}
+
+TEST_CASE("the tentative prolongator holds the modes, and smoothing follows its formula") {
+  on_each_device([](Device device) {
+    const auto beam = gallery::elasticity({8, 3, 3}, 1, 0.3, Dtype::float64, device);
+    const BlockMatrix a = blocks_of(beam.matrix, 3);
+    const Index n = a.rows();
+    Scaling scaling;
+    scaling.measure_finest(a);
+    const Block modes =
+        first_modes(a, {.near_nullspace = {}, .coordinates = packed_copy(beam.coordinates)});
+    // Rigid motions strain nothing, away from the clamped face.
+    const Values forces = reference::product(n, n, 6, dense_of(a), values_of(modes));
+    CHECK(reference::norm({forces.begin() + Index{16} * 3 * 6, forces.end()}) < 1e-12);
+
+    const Strength strength(a, scaling, true, modes, 0.1);
+    const Aggregates aggregates = aggregate(strength);
+    const Index m = 6 * aggregates.count;
+    const Tentative tentative = factor_modes(a, scaling, aggregates, modes);
+    const auto smoothed = [&](double weight) {
+      return dense_of(
+          smooth_prolongator(a, scaling, strength, aggregates, tentative.values, weight));
+    };
+    const Values t = smoothed(0);
+    CHECK_CLOSE(modes, reference::product(n, m, 6, t, values_of(tentative.coarse_modes)), 1e-13);
+
+    Values expected = reference::product(n, n, m, dense_of(a), t);
+    const auto scale = fetch(scaling.scale.as<double>(), device, n);
+    for (Index k = 0; k < n * m; ++k)
+      expected[k] = t[k] - 1.5 * scale[k / m] * scale[k / m] * expected[k];
+    CHECK_CLOSE(smoothed(1.5), expected, 1e-13);
+  });
+}
+
+TEST_CASE("each coarsening interpolates the null vector of a Laplacian exactly") {
+  on_each_device([](Device device) {
+    const Index n = 300;
+    const Model links = random_rows(
+        n, n, [](Index) { return 2; }, Dtype::float64, 4);
+    Model laplacian = neumann(n);
+    for (std::size_t k = 0; k < links.values.size(); ++k) {
+      const Index i = links.row_indices[k];
+      const Index j = (i + 2 + links.col_indices[k] % 5) % n;
+      for (const auto& [from, to] : {std::pair(i, j), {j, i}}) {
+        laplacian.add(from, to, -std::abs(links.values[k]));
+        laplacian.add(from, from, std::abs(links.values[k]));
+      }
+    }
+    const BlockMatrix a = blocks_of(laplacian.csr(Dtype::float64, device), 1);
+    Scaling scaling;
+    scaling.measure_finest(a);
+    for (const auto method :
+         {Coarsening::aggregation, Coarsening::unsmoothed, Coarsening::classical}) {
+      AmgSettings settings;
+      settings.coarsening = method;
+      StageClock clock(device);
+      const BlockMatrix p = Coarsener(settings, clock).next(a, scaling, 1).value().p;
+      CHECK(2 * p.cols() < n);
+      CHECK_CLOSE(reference::product(n, p.cols(), 1, dense_of(p), Values(p.cols(), 1)),
+                  Values(n, 1), 1e-13);
+    }
+  });
+}
+
+TEST_CASE("the coarsest solve inverts a matrix, singular or not") {
+  in_double_precision([](Device device, Dtype dtype) {
+    for (const Model& model :
+         {random_definite(1, dtype, 1), random_definite(77, dtype, 2), neumann(130)}) {
+      const Index n = model.rows;
+      const BlockMatrix a = blocks_of(model.csr(dtype, device), 1);
+      Scaling scaling;
+      scaling.measure_finest(a);
+      Coarsest coarsest;
+      coarsest.load(a, scaling, {0x1p-49, 1e-14}, true);
+
+      const auto scale = fetch(scaling.scale.as<double>(), device, n);
+      const auto scaled = [&](Values values) {
+        for (Index i = 0; i < n; ++i) values[i] *= scale[i];
+        return values;
+      };
+      const Values b = Reference(model).times(random_values(n, dtype, 3));
+      const Vector rhs = make_vector(scaled(b), dtype, device);
+      Vector x(n, dtype, device);
+      coarsest.apply(dtype, rhs.view().data, x.view().data, 1);
+      CHECK(Reference(model).residual(b, scaled(values_of(x))) < 1e-12);
+      CHECK(reference::norm(values_of(x)) < 1e3);
+    }
+  });
+}
