@@ -86,7 +86,7 @@ def test_ctrl_c_ends_a_long_solve_and_leaves_the_solver_usable(device, tmp_path)
     script = """
         import signal
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        solver = sparsa.Solver(A, device=device)
+        solver = sparsa.Solver(A, device=device, method="cg", preconditioner="jacobi")
         b = np.random.default_rng(0).random(A.shape[0])
         try:
             print("solving", flush=True)
