@@ -1,0 +1,91 @@
+#include "direct/direct.hpp"
+
+#include "device/dispatch.hpp"
+#include "device/message.hpp"
+#include "direct/equilibrate.hpp"
+#include "direct/host_factorizer.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+void check_square(const Matrix& a) {
+  if (a.rows() != a.cols()) {
+    fail("the matrix must be square, but is ", shape_text(a.rows(), a.cols()));
+  }
+}
+
+/// A's values in double precision, with a copy of its pattern that may be on another device.
+Matrix widened_on(PatternPtr pattern, const Matrix& a) {
+  if (pattern->device == a.device() && !is_single(a.dtype)) {
+    return {std::move(pattern), a.dtype, a.values};
+  }
+  Matrix wide = allocate_values(std::move(pattern), widened(a.dtype));
+  copy_unchecked(a.value_view(), wide.value_view());
+  return wide;
+}
+
+std::shared_ptr<Orderings> orderings_for(const Matrix& a) {
+  return std::make_shared<Orderings>(pattern_on(a.pattern, Device()));
+}
+
+}  // namespace
+
+FactorEstimate estimate_factors(const Matrix& a, FactorBudget budget) {
+  check_square(a);
+  FactorEstimate estimate;
+  // The factors hold at least a triangle of A.
+  estimate.entries = a.nnz() / 2;
+  estimate.bytes = estimate.entries * (size_of(widened(a.dtype)) + 4);
+  estimate.flops = static_cast<double>(estimate.entries);
+  if (estimate.bytes > budget.bytes || estimate.flops > budget.flops) return estimate;
+
+  const std::shared_ptr<Orderings> orderings = orderings_for(a);
+  const Matrix wide = widened_on(orderings->pattern(), a);
+  const Survey found = survey(wide);
+  const Strategies strategies(equilibrate(wide, found.hermitian).matrix, found,
+                              FactorKind::automatic, *orderings);
+  estimate = strategies.estimate(strategies.list().front(), budget);
+  estimate.orderings = orderings;
+  return estimate;
+}
+
+Direct::Direct(const Matrix& a, FactorizationOptions options, std::shared_ptr<Orderings> orderings)
+    : options_(options), orderings_(std::move(orderings)) {
+  check_square(a);
+  refresh(a);
+}
+
+Direct::~Direct() = default;
+
+bool Direct::refresh(const Matrix& a) {
+  if (a.rows() == 0) return true;
+  if (!orderings_) orderings_ = orderings_for(a);
+  if (!factorizer_) {
+    factorizer_ = std::make_unique<HostFactorizer>(orderings_, options_, is_single(a.dtype));
+  }
+  factorizer_->factor(widened_on(orderings_->pattern(), a));
+  return true;
+}
+
+void Direct::solve(ConstView b, View x, Op op) {
+  if (b.size() == 0) return;
+  const Device device = factorizer_->device();
+  if (work_.view.size() < b.size() || work_.view.device != device) {
+    work_ = Block(device, widened(b.dtype), b.size());
+  }
+  const View columns(work_.view.data, work_.view.dtype, device, b.rows, b.cols, 1, b.rows);
+  copy_unchecked(b, columns);
+  factorizer_->solve(columns, op);
+  copy_unchecked(columns, x);
+}
+
+FactorKind Direct::kind() const {
+  if (options_.kind != FactorKind::automatic) return options_.kind;
+  return factorizer_ ? factorizer_->kind() : FactorKind::cholesky;
+}
+
+Index Direct::entries() const { return factorizer_ ? factorizer_->entries() : 0; }
+const char* Direct::engine() const { return factorizer_ ? factorizer_->name() : "eigen"; }
+bool Direct::singular() const { return factorizer_ && factorizer_->singular(); }
+
+}  // namespace sparsa::detail

@@ -1,0 +1,69 @@
+// The inverse of a square matrix, by a sparse factorisation in double precision.
+#pragma once
+
+#include <limits>
+#include <sparsa/direct.hpp>
+
+#include "matrix/views.hpp"
+#include "precond/preconditioner.hpp"
+
+namespace sparsa::detail {
+
+class Factorizer;
+class Orderings;
+
+struct FactorBudget {
+  Index bytes = std::numeric_limits<Index>::max();
+  double flops = std::numeric_limits<double>::infinity();
+};
+
+/// What the host's first choice of factorisation would take. For LU in a column order these are
+/// upper bounds; a complex multiply-add counts as 8 flops.
+struct FactorEstimate {
+  Index entries = 0;
+  Index bytes = 0;
+  double flops = 0;
+  /// Whether it is within the budget and the host's memory. If not, the figures may come from a
+  /// part of the matrix, and are then too low.
+  bool fits = false;
+  /// Spares a Direct the ordering.
+  std::shared_ptr<Orderings> orderings;
+};
+
+/// Orders the matrix and counts its factors without forming them.
+FactorEstimate estimate_factors(const Matrix& a, FactorBudget budget = {});
+
+class Direct final : public Preconditioner {
+ public:
+  /// Throws ValueError for a matrix that is not square or not finite or that the options refuse,
+  /// and MemoryError, with the size, for factors that cannot fit. The matrix is not read later.
+  /// `orderings` are from an estimate for the same pattern.
+  explicit Direct(const Matrix& a, FactorizationOptions options = {},
+                  std::shared_ptr<Orderings> orderings = nullptr);
+  ~Direct() override;
+
+  /// Factors new values in the old order. If it throws, only another `refresh` may follow.
+  bool refresh(const Matrix& a) override;
+  void apply(ConstView x, View y) override { solve(x, y, Op::none); }
+  bool recordable() const override { return false; }
+
+  /// x = op(A)^-1 b, without refinement, for blocks of any width, precision, strides and device.
+  /// They may overlap, and are complex just if A is.
+  void solve(ConstView b, View x, Op op);
+
+  FactorKind kind() const;
+  /// Those of L, and of U if that differs.
+  Index entries() const;
+  /// "eigen" or "cudss".
+  const char* engine() const;
+  /// Whether the matrix is singular to working precision, which the options allowed.
+  bool singular() const;
+
+ private:
+  FactorizationOptions options_;
+  std::shared_ptr<Orderings> orderings_;
+  std::unique_ptr<Factorizer> factorizer_;
+  Block work_;
+};
+
+}  // namespace sparsa::detail

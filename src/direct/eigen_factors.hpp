@@ -1,0 +1,22 @@
+// Eigen's factorisations, in an order of ours.
+#pragma once
+
+#include "direct/factors.hpp"
+#include "direct/orderings.hpp"
+
+namespace sparsa::detail {
+
+class EigenFactors : public Factors {
+ public:
+  /// For the pattern that it was made for. False if a pivot is zero.
+  virtual bool factor(const Matrix& a) = 0;
+};
+
+/// L D L' of A + shift I, without pivoting. Its kind is `cholesky` if D has one sign.
+std::unique_ptr<EigenFactors> make_ldlt(const Matrix& a, const OrderingPtr& ordering, double shift);
+
+/// With `prefer_diagonal`, a row is exchanged only for a pivot that is far larger.
+std::unique_ptr<EigenFactors> make_lu(const Matrix& a, const OrderingPtr& ordering,
+                                      bool prefer_diagonal);
+
+}  // namespace sparsa::detail

@@ -1,0 +1,55 @@
+#include "direct/eigen_factors.hpp"
+#include "direct/permuted.hpp"
+// After the settings in direct/eigen.hpp.
+#include <Eigen/SparseCholesky>
+
+namespace sparsa::detail {
+namespace {
+
+/// Without square roots, one routine serves definite matrices of either sign and indefinite ones.
+template <class S>
+class Ldlt final : public EigenFactors {
+ public:
+  Ldlt(const Matrix& a, const OrderingPtr& ordering, double shift)
+      : permuted_(*a.pattern, ordering, true), entries_(ordering->entries) {
+    solver_.setShift(shift);
+    solver_.analyzePattern(permuted_.with_values(a));
+  }
+
+  bool factor(const Matrix& a) override {
+    solver_.factorize(permuted_.with_values(a));
+    if (solver_.info() != Eigen::Success) return false;
+    pivots_ = solver_.vectorD().real();
+    return true;
+  }
+
+  void solve(View x, Op op) override {
+    permuted_.solve_columns(x, op == Op::transpose, [&](typename Permuted<S>::Column& column) {
+      solver_.matrixL().solveInPlace(column);
+      for (Index i = 0; i < column.size(); ++i) column[i] /= pivots_[i];
+      solver_.matrixU().solveInPlace(column);
+    });
+  }
+
+  FactorKind kind() const override {
+    const Index positive = (pivots_.array() > 0).count();
+    return positive == 0 || positive == pivots_.size() ? FactorKind::cholesky : FactorKind::ldlt;
+  }
+  Index entries() const override { return entries_; }
+
+ private:
+  Permuted<S> permuted_;
+  Eigen::SimplicialLDLT<Eigen::SparseMatrix<S>, Eigen::Upper, Eigen::NaturalOrdering<int>> solver_;
+  Eigen::VectorXd pivots_;
+  Index entries_;
+};
+
+}  // namespace
+
+std::unique_ptr<EigenFactors> make_ldlt(const Matrix& a, const OrderingPtr& ordering,
+                                        double shift) {
+  if (is_complex(a.dtype)) return std::make_unique<Ldlt<Scalar>>(a, ordering, shift);
+  return std::make_unique<Ldlt<double>>(a, ordering, shift);
+}
+
+}  // namespace sparsa::detail

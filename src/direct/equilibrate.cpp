@@ -1,0 +1,150 @@
+#include "direct/equilibrate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "direct/factors.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+/// Calls visit(row, column, position) for each entry.
+template <class Visit>
+void each_position(const Pattern& pattern, const Visit& visit) {
+  const kernels::PatternRef a = pattern.ref();
+  for (int row = 0; row < pattern.rows; ++row) {
+    for (Index k = a.begin(row); k < a.end(row); ++k) visit(row, a.columns[k], k);
+  }
+}
+
+std::vector<double> magnitudes_of(const Matrix& a) {
+  std::vector<double> sizes(a.nnz());
+  with_wide(a.dtype, [&]<class W>(W) {
+    std::transform(a.values.as<W>(), a.values.as<W>() + a.nnz(), sizes.begin(),
+                   [](W value) { return kernels::largest_part(value); });
+  });
+  return sizes;
+}
+
+/// Divides each scale by the `root`th root of its line's norm, unless that is near 1.
+bool rescale(std::vector<double>& scales, const std::vector<double>& norms, int root) {
+  bool changed = false;
+  for (std::size_t i = 0; i < scales.size(); ++i) {
+    if (norms[i] == 0 || (norms[i] >= 0.5 && norms[i] < 4)) continue;
+    const int exponent = std::ilogb(scales[i]) - std::ilogb(norms[i]) / root;
+    scales[i] = std::scalbn(1.0, std::clamp(exponent, -1000, 1000));
+    changed = true;
+  }
+  return changed;
+}
+
+}  // namespace
+
+// Sinkhorn's iteration. Sums, unlike maxima, shrink a dense row, which is then a late pivot.
+Equilibrated equilibrate(const Matrix& a, bool hermitian) {
+  constexpr int most_passes = 12;
+  const std::vector<double> sizes = magnitudes_of(a);
+  std::vector<double> rows(a.rows(), 1.0);
+  std::vector<double> columns = rows;
+  std::vector<double> norms;
+  for (int pass = 0; pass < most_passes; ++pass) {
+    const auto measure = [&](bool of_rows) -> const std::vector<double>& {
+      norms.assign(a.rows(), 0);
+      each_position(*a.pattern, [&](int row, int column, Index k) {
+        const double size = sizes[k] * rows[row] * columns[column];
+        double& norm = norms[of_rows ? row : column];
+        // The first sums could overflow.
+        norm = pass == 0 ? std::max(norm, size) : norm + size;
+      });
+      return norms;
+    };
+    bool changed = rescale(rows, measure(true), hermitian ? 2 : 1);
+    if (hermitian) {
+      columns = rows;
+    } else {
+      changed |= rescale(columns, measure(false), 1);
+    }
+    if (pass > 0 && !changed) break;
+  }
+
+  Matrix scaled = allocate_values(a.pattern, a.dtype);
+  with_wide(a.dtype, [&]<class W>(W) {
+    each_position(*a.pattern, [&](int row, int column, Index k) {
+      scaled.values.as<W>()[k] = columns[column] * (rows[row] * a.values.as<W>()[k]);
+    });
+  });
+  return {std::move(scaled), std::move(rows), std::move(columns)};
+}
+
+std::vector<bool> weak_diagonals(const Matrix& a) {
+  std::vector<bool> weak(a.rows());
+  with_wide(a.dtype, [&]<class W>(W) {
+    const kernels::CsrRef<W> entries = a.ref<W>();
+    for (int row = 0; row < a.rows(); ++row) {
+      const double limit = 1e4 * kernels::largest_part(entries.entry(row, row));
+      weak[row] =
+          std::any_of(entries.values + entries.begin(row), entries.values + entries.end(row),
+                      [&](W value) { return kernels::largest_part(value) > limit; });
+    }
+  });
+  return weak;
+}
+
+EmptyLines empty_lines(const Matrix& a) {
+  std::vector<char> in_row(a.rows());
+  std::vector<char> in_column(a.rows());
+  with_wide(a.dtype, [&]<class W>(W) {
+    each_position(*a.pattern, [&](int row, int column, Index k) {
+      if (!(a.values.as<W>()[k] == W{})) in_row[row] = in_column[column] = 1;
+    });
+  });
+  EmptyLines empty;
+  for (int i = 0; i < a.rows(); ++i) {
+    if (in_row[i] == 0) empty.rows.push_back(i);
+    if (in_column[i] == 0) empty.columns.push_back(i);
+  }
+  return empty;
+}
+
+Matrix shifted(const Matrix& a, double shift) {
+  const auto n = static_cast<int>(a.rows());
+  // Swaps keep the shift a permutation, so that it has full rank.
+  std::vector<int> column_of(n);
+  std::iota(column_of.begin(), column_of.end(), 0);
+  std::vector<int> row_of = column_of;
+  const EmptyLines empty = empty_lines(a);
+  for (std::size_t i = 0; i < std::min(empty.rows.size(), empty.columns.size()); ++i) {
+    const int row = empty.rows[i];
+    const int other = row_of[empty.columns[i]];
+    std::swap(column_of[row], column_of[other]);
+    std::swap(row_of[column_of[row]], row_of[column_of[other]]);
+  }
+
+  Buffer offsets = Buffer::of<Index>(Device(), Index{n} + 1);
+  Buffer columns = Buffer::of<int>(Device(), a.nnz() + n);
+  const Buffer values(Device(), a.nnz() + n, size_of(a.dtype));
+  Index count = offsets.as<Index>()[0] = 0;
+  with_wide(a.dtype, [&]<class W>(W) {
+    const kernels::CsrRef<W> old = a.ref<W>();
+    const auto append = [&](int column, W value) {
+      columns.as<int>()[count] = column;
+      values.as<W>()[count++] = value;
+    };
+    for (int row = 0; row < n; ++row) {
+      const int target = column_of[row];
+      const W there = old.entry(row, target);
+      Index k = old.begin(row);
+      for (; k < old.end(row) && old.columns[k] < target; ++k)
+        append(old.columns[k], old.values[k]);
+      append(target, there + kernels::convert<W>(kernels::real_part(there) < 0 ? -shift : shift));
+      for (; k < old.end(row); ++k) {
+        if (old.columns[k] != target) append(old.columns[k], old.values[k]);
+      }
+      offsets.as<Index>()[row + 1] = count;
+    }
+  });
+  return {make_pattern(n, n, count, std::move(offsets), std::move(columns)), a.dtype, values};
+}
+
+}  // namespace sparsa::detail

@@ -1,0 +1,33 @@
+// A matrix on the host, made ready to be factored.
+#pragma once
+
+#include <vector>
+
+#include "matrix/matrix.hpp"
+
+namespace sparsa::detail {
+
+/// diag(rows) A diag(columns), whose lines have 1-norms near 1. The scales are powers of two.
+struct Equilibrated {
+  Matrix matrix;
+  std::vector<double> rows;
+  std::vector<double> columns;
+};
+
+/// A Hermitian matrix stays so.
+Equilibrated equilibrate(const Matrix& a, bool hermitian);
+
+/// The rows of an equilibrated matrix whose diagonal entry is too small for a pivot.
+std::vector<bool> weak_diagonals(const Matrix& a);
+
+/// Those that hold only zeros.
+struct EmptyLines {
+  std::vector<int> rows;
+  std::vector<int> columns;
+};
+EmptyLines empty_lines(const Matrix& a);
+
+/// A with `shift` added along its diagonal, and where an empty row crosses an empty column.
+Matrix shifted(const Matrix& a, double shift);
+
+}  // namespace sparsa::detail

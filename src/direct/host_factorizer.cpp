@@ -1,0 +1,132 @@
+#include "direct/host_factorizer.hpp"
+
+#include "device/message.hpp"
+#include "direct/equilibrate.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+void scale_rows(View x, const std::vector<double>& scales) {
+  with_wide(x.dtype, [&]<class W>(W) {
+    for (Index j = 0; j < x.cols; ++j) {
+      W* column = static_cast<W*>(x.data) + j * x.rows;
+      for (Index i = 0; i < x.rows; ++i) column[i] = scales[i] * column[i];
+    }
+  });
+}
+
+[[noreturn]] void refuse(FactorKind kind, const char* fault) {
+  fail("the matrix has no ", name_of(kind), " factorisation, as it ", fault,
+       "; leave the kind automatic");
+}
+
+}  // namespace
+
+bool HostFactorizer::factor(const Matrix& a) {
+  const Survey found = survey(a);
+  const FactorKind wish = options_.kind;
+  if ((wish == FactorKind::cholesky || wish == FactorKind::ldlt) && !found.hermitian) {
+    refuse(wish, "is not Hermitian");
+  }
+  if (wish == FactorKind::cholesky && found.sign == 0) refuse(wish, "is not definite");
+
+  Equilibrated scaled = equilibrate(a, found.hermitian);
+  row_scales_ = std::move(scaled.rows);
+  column_scales_ = std::move(scaled.columns);
+  singular_ = false;
+  try {
+    factor_scaled(scaled.matrix, found);
+  } catch (const std::bad_alloc&) {
+    const OrderingPtr ordering = std::get<OrderingPtr>(recipe_);
+    factors_.reset();
+    fail<MemoryError>("the host ran out of memory for factors of at least ",
+                      (ordering ? ordering->entries : a.nnz()) * (size_of(a.dtype) + 4), " bytes");
+  }
+  if (wish == FactorKind::cholesky && kind() != wish && !singular_) refuse(wish, "is not definite");
+  return true;
+}
+
+void HostFactorizer::factor_scaled(const Matrix& a, const Survey& found) {
+  const Strategies strategies(a, found, options_.kind, *orderings_);
+  // Eigen's LU does not return from a matrix with very few entries.
+  const EmptyLines empty = empty_lines(a);
+  if (!empty.rows.empty()) note_singular(join("row ", empty.rows[0], " (from 0) is all zeros"));
+  if (!empty.columns.empty()) {
+    note_singular(join("column ", empty.columns[0], " (from 0) is all zeros"));
+  }
+  if (singular_) return factor_singular(a, found, strategies);
+
+  for (const Strategy strategy : strategies.list()) {
+    const Verdict verdict =
+        attempt(a, strategies, strategy) ? judge(a, *factors_) : Verdict::broken;
+    if (verdict == Verdict::sound) return;
+    // Nothing is more stable than partial pivoting.
+    if (verdict == Verdict::unstable && strategy == Strategy::lu_by_columns) return;
+    if (verdict == Verdict::singular) {
+      note_singular("rounding its entries could make it exactly so");
+      // A pivot of the size of rounding often does as well as a shift.
+      if (!narrow_ && consistent_residual(a, *factors_) < 1e-11) return;
+      return factor_singular(a, found, strategies);
+    }
+    // A definite matrix cannot break down.
+    if (verdict == Verdict::broken && strategy == Strategy::ldlt &&
+        try_semidefinite(a, found, strategies)) {
+      return note_singular("a pivot is zero");
+    }
+  }
+  if (strategies.list().back() == Strategy::ldlt) {
+    refuse(options_.kind, options_.kind == FactorKind::ldlt ? "needs pivoting" : "is not definite");
+  }
+  note_singular("a pivot is zero");
+  factor_singular(a, found, strategies);
+}
+
+bool HostFactorizer::try_semidefinite(const Matrix& a, const Survey& found,
+                                      const Strategies& strategies) {
+  return found.sign != 0 && attempt(a, strategies, Strategy::ldlt, found.sign * shift()) &&
+         kind() == FactorKind::cholesky;
+}
+
+void HostFactorizer::factor_singular(const Matrix& a, const Survey& found,
+                                     const Strategies& strategies) {
+  if (strategies.list().front() == Strategy::ldlt && try_semidefinite(a, found, strategies)) return;
+  if (strategies.list().back() == Strategy::ldlt) refuse(options_.kind, "is singular");
+
+  const Matrix moved = shifted(a, shift());
+  Orderings own(moved.pattern);
+  const bool same = same_pattern(*moved.pattern, *a.pattern);
+  const Strategies pivoted(moved, found, FactorKind::lu, same ? *orderings_ : own);
+  for (const Strategy strategy : pivoted.list()) {
+    if (!attempt(moved, pivoted, strategy)) continue;
+    const Verdict verdict = judge(moved, *factors_);
+    if (verdict == Verdict::broken) continue;
+    if (verdict != Verdict::unstable || strategy == Strategy::lu_by_columns) return;
+  }
+  fail("the matrix is singular, and stays so when its diagonal is shifted");
+}
+
+bool HostFactorizer::attempt(const Matrix& a, const Strategies& strategies, Strategy strategy,
+                             double shift) {
+  const OrderingPtr ordering = strategies.ordering(strategy);
+  if (const std::tuple recipe{ordering, strategy, shift}; !factors_ || recipe != recipe_) {
+    factors_.reset();
+    recipe_ = recipe;
+    factors_ = strategy == Strategy::ldlt
+                   ? make_ldlt(a, ordering, shift)
+                   : make_lu(a, ordering, strategy == Strategy::lu_on_diagonal);
+  }
+  return factors_->factor(a);
+}
+
+void HostFactorizer::note_singular(const std::string& cause) {
+  if (!options_.allow_singular) fail("the matrix is singular: ", cause);
+  singular_ = true;
+}
+
+void HostFactorizer::solve(View x, Op op) {
+  scale_rows(x, op == Op::none ? row_scales_ : column_scales_);
+  factors_->solve(x, op);
+  scale_rows(x, op == Op::none ? column_scales_ : row_scales_);
+}
+
+}  // namespace sparsa::detail

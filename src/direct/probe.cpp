@@ -1,0 +1,84 @@
+#include "direct/probe.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "device/launch.hpp"
+#include "device/message.hpp"
+#include "kernels/direct.hpp"
+#include "matrix/views.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+struct Measures {
+  double squares;
+  double terms;
+  double largest;
+  double residual;
+};
+
+Block solved(Factors& factors, const Block& b, Op op) {
+  Block x = packed_copy(b);
+  factors.solve(x, op);
+  return x;
+}
+
+Block probe(const Matrix& a, bool consistent) {
+  Block b(a.device(), a.dtype, a.rows());
+  with_wide(a.dtype, [&]<class W>(W) {
+    sweep(a.device(), a.pattern->row_extent(),
+          kernels::FillProbe<W>{a.ref<W>(), b.as<W>(), consistent});
+  });
+  return b;
+}
+
+Measures measure(const Matrix& a, const Block& b, const Block& x, const Block& y) {
+  return with_wide(a.dtype, [&]<class W>(W) {
+    using Kernel = kernels::MeasureProbe<W>;
+    const auto totals = reduce(a.device(), a.pattern->row_extent(),
+                               Kernel{a.ref<W>(), b.as<W>(), x.as<W>(), y.as<W>()});
+    return Measures{totals.value[Kernel::squares], totals.value[Kernel::terms],
+                    totals.value[Kernel::largest], totals.value[Kernel::residual]};
+  });
+}
+
+}  // namespace
+
+Survey survey(const Matrix& a) {
+  return with_wide(a.dtype, [&]<class W>(W) {
+    using Kernel = kernels::SurveyRows<W>;
+    const auto totals = reduce(a.device(), a.pattern->row_extent(), Kernel{a.ref<W>()});
+    const auto has = [&](int which) { return totals.value[which] > 0; };
+    if (has(Kernel::not_finite)) {
+      const auto [row, column] = place_of(*a.pattern, totals.flagged(Kernel::not_finite));
+      fail("the entry at row ", row, ", column ", column, " (from 0) is not finite");
+    }
+    const bool mixed = has(Kernel::zero) || (has(Kernel::positive) && has(Kernel::negative));
+    const int sign = has(Kernel::negative) ? -1 : 1;
+    return Survey{!has(Kernel::asymmetric), mixed ? 0 : sign, totals.flagged(Kernel::empty)};
+  });
+}
+
+Verdict judge(const Matrix& a, Factors& factors) {
+  const Block b = probe(a, false);
+  const Block x = solved(factors, b, Op::none);
+  const Measures found = measure(a, b, x, solved(factors, x, Op::adjoint));
+  if (!std::isfinite(found.squares + found.terms) || found.largest == 0) return Verdict::broken;
+
+  // With y = A^-H x, this is y' A x over |y|' |A| |x|: about the least relative change of the
+  // entries that makes A singular. Unlike a condition number, it ignores the units.
+  const double margin = found.squares / found.terms;
+  const double backward_error = found.residual / found.largest;
+  if (backward_error > std::clamp(1e-3 * margin, 1e-13, 1e-8)) return Verdict::unstable;
+  return margin < 2 * std::numeric_limits<double>::epsilon() ? Verdict::singular : Verdict::sound;
+}
+
+double consistent_residual(const Matrix& a, Factors& factors) {
+  const Block b = probe(a, true);
+  const Block x = solved(factors, b, Op::none);
+  const Measures found = measure(a, b, x, x);
+  return std::isfinite(found.squares) ? found.residual : std::numeric_limits<double>::infinity();
+}
+
+}  // namespace sparsa::detail

@@ -1,0 +1,36 @@
+// Which factorisation may suit a matrix, and whether its factors can be trusted.
+#pragma once
+
+#include "direct/factors.hpp"
+
+namespace sparsa::detail {
+
+struct Survey {
+  /// To within rounding.
+  bool hermitian = false;
+  /// 1 or -1 if the diagonal has that sign in every row that is not empty; otherwise 0.
+  int sign = 0;
+  /// The first that holds only zeros, or -1.
+  Index empty_row = -1;
+};
+
+/// Throws ValueError for a value that is not finite.
+Survey survey(const Matrix& a);
+
+enum class Verdict {
+  /// The solves overflow.
+  broken,
+  /// Refinement might not make up for the factors' errors.
+  unstable,
+  /// Changing the entries by their rounding could make the matrix singular.
+  singular,
+  sound
+};
+
+/// Solves once with the factors of `a` and once with their adjoint.
+Verdict judge(const Matrix& a, Factors& factors);
+
+/// The relative residual that the factors leave of a system that has a modest solution.
+double consistent_residual(const Matrix& a, Factors& factors);
+
+}  // namespace sparsa::detail

@@ -1,0 +1,94 @@
+// Kernels that look at a matrix before it is factored, and at its factors afterwards.
+#pragma once
+
+#include "kernels/csr.hpp"
+#include "kernels/hash.hpp"
+
+namespace sparsa::kernels {
+
+template <class W>
+struct SurveyRows {
+  enum { not_finite, asymmetric, empty, zero, positive, negative };
+  using Totals = TotalsOf<0, 6>;
+  CsrRef<W> a;
+
+  SPARSA_INLINE bool is_mirrored(int row, int column, W value) const {
+    constexpr double rounding = 0x1p-49;
+    const double gap = largest_part(value - conjugate(a.entry(column, row)));
+    return gap <= rounding * largest_part(value) ||
+           gap <= rounding * ::sqrt(largest_part(a.entry(row, row))) *
+                      ::sqrt(largest_part(a.entry(column, column)));
+  }
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    const int row = static_cast<int>(at.row);
+    double largest = 0;
+    for (Index k = a.begin(row) + at.lane; k < a.end(row); k += at.lanes) {
+      const W value = a.values[k];
+      largest = larger(largest, largest_part(value));
+      if (!is_finite(value)) totals.flag(not_finite, k);
+      if (totals.value[asymmetric] == 0 && !is_mirrored(row, a.columns[k], value)) {
+        totals.raise(asymmetric, 1);
+      }
+    }
+    const bool is_empty = at.max(largest) == 0;
+    const double diagonal = real_part(a.entry(row, row));
+    if (is_empty) totals.flag(empty, row);
+    if (!is_empty && diagonal == 0) totals.flag(zero, row);
+    if (diagonal > 0) totals.flag(positive, row);
+    if (diagonal < 0) totals.flag(negative, row);
+  }
+};
+
+/// b = A u if it is to be consistent, and otherwise u times the size of each row, for a u that
+/// looks random.
+template <class W>
+struct FillProbe {
+  CsrRef<W> a;
+  W* b;
+  bool consistent;
+
+  SPARSA_INLINE static double noise(Index i) { return scramble(i) * 0x1p-30 - 1; }
+
+  SPARSA_INLINE void operator()(Cell at) const {
+    W total{};
+    for (Index k = a.begin(at.row) + at.lane; k < a.end(at.row); k += at.lanes) {
+      total += consistent ? noise(a.columns[k]) * a.values[k]
+                          : convert<W>(noise(at.row) * largest_part(a.values[k]));
+    }
+    total = at.sum(total);
+    if (at.lane == 0) b[at.row] = total;
+  }
+};
+
+/// |x|^2, |y|' |A| |x|, the largest |x_i|, and the largest |b - A x|_i over the size of row i.
+template <class W>
+struct MeasureProbe {
+  enum { squares, terms, largest, residual };
+  using Totals = TotalsOf<2, 2>;
+  CsrRef<W> a;
+  const W* b;
+  const W* x;
+  const W* y;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    W product{};
+    double size = 0;
+    double magnitudes = 0;
+    for (Index k = a.begin(at.row) + at.lane; k < a.end(at.row); k += at.lanes) {
+      const W term = a.values[k] * x[a.columns[k]];
+      product += term;
+      magnitudes += largest_part(term);
+      size += largest_part(a.values[k]);
+    }
+    product = at.sum(product);
+    size = at.sum(size);
+    totals.add(terms, largest_part(y[at.row]) * magnitudes);
+    if (at.lane != 0) return;
+    totals.add(squares, squared(x[at.row]));
+    totals.raise(largest, largest_part(x[at.row]));
+    if (size > 0) totals.raise(residual, largest_part(b[at.row] - product) / size);
+  }
+};
+
+}  // namespace sparsa::kernels
