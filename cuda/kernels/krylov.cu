@@ -1,4 +1,4 @@
-// The kernels that src/krylov launches.
+// The kernels of CG and BiCGSTAB.
 #include "kernels/bicgstab.hpp"
 #include "kernels/cg.hpp"
 #include "launch.cuh"

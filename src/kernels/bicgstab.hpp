@@ -21,9 +21,6 @@ struct BicgstabColumn {
   bool owes_half_step;
 };
 
-template <class T>
-inline constexpr double epsilon = sizeof(Real<T>) == sizeof(float) ? 0x1p-23 : 0x1p-52;
-
 /// p = d r, x = 0, and the shadow residual: r at first, but noise in a later run, so that a
 /// breakdown does not come again
 template <class T>

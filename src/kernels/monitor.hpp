@@ -5,6 +5,9 @@
 
 namespace sparsa::kernels {
 
+template <class T>
+inline constexpr double epsilon = sizeof(Real<T>) == sizeof(float) ? 0x1p-23 : 0x1p-52;
+
 enum class Stop : int {
   running,
   target,

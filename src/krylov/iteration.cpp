@@ -44,7 +44,8 @@ Iteration::Iteration(const IterationSetup& setup, View r, View x)
                                  r,
                                  x,
                                  {&state()->running, state()->columns},
-                                 setup.reducer})),
+                                 setup.reducer,
+                                 setup.restart})),
       loop_(
           device_, &state()->running, [method = method_.get()] { method->iterate(); },
           !setup.reducer.hook && setup.a.recordable() &&

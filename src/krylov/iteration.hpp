@@ -32,6 +32,7 @@ struct IterationSetup {
   Operator* preconditioner;
   double sign;
   const Reducer& reducer;
+  Index restart = default_restart;
 };
 
 class Iteration {

@@ -9,6 +9,8 @@
 
 namespace sparsa::detail {
 
+inline constexpr Index default_restart = 30;
+
 /// A x = r, for a block of columns, from x = 0. All of it outlives the method.
 struct System {
   Operator& a;
@@ -21,6 +23,8 @@ struct System {
   View x;
   kernels::MonitorRef monitor;
   const Reducer& reducer;
+  /// The steps in a cycle of GMRES, which takes no more than there are rows.
+  Index restart = default_restart;
 
   Block make_block() const { return {r.device, r.dtype, r.rows, r.cols}; }
 };
@@ -43,5 +47,12 @@ class Method {
 
 std::unique_ptr<Method> make_cg(const System& system);
 std::unique_ptr<Method> make_bicgstab(const System& system);
+/// Keeps restart + 2 blocks, and twice as many if the preconditioner is not diagonal. It has
+/// `stalled` when cycles gain nothing, and a `breakdown` is a singular A M.
+std::unique_ptr<Method> make_gmres(const System& system);
+/// For a Hermitian matrix. The preconditioner is Hermitian and definite, of either sign, or any
+/// diagonal, whose magnitudes are taken: `indefinite` says that it is not. A `breakdown` is an
+/// exhausted Krylov space, or a residual in the null space.
+std::unique_ptr<Method> make_minres(const System& system);
 
 }  // namespace sparsa::detail

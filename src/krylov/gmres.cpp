@@ -1,0 +1,177 @@
+// Restarted GMRES (Saad and Schultz, 1986), for any square matrix. It is preconditioned on the
+// right, and flexible (Saad, 1993) unless the preconditioner is diagonal.
+#include "kernels/gmres.hpp"
+
+#include <algorithm>
+
+#include "device/dispatch.hpp"
+#include "krylov/method.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+using kernels::GmresColumn;
+using kernels::GmresProducts;
+using kernels::Wide;
+
+/// See GmresProject::slack: this leaves the basis a condition number near 3, and more would skip
+/// few more vectors. A general preconditioner may vary, and is given orthogonal ones.
+constexpr double slack_if_linear = 0.1;
+
+Index divided_up(Index count, Index by) { return (count + by - 1) / by; }
+
+int cycle_length(const System& system) {
+  // With a hook, other ranks hold more rows, and all must agree.
+  const Index most = system.reducer.hook ? kernels::largest_int - 1 : system.r.rows;
+  return static_cast<int>(std::max<Index>(1, std::min(system.restart, most)));
+}
+
+/// Enough slabs to fill a GPU, and few enough that adding up their sums costs little.
+kernels::Slabs slabs_for(Index rows) {
+  const Index each = std::max<Index>(1024, divided_up(divided_up(rows, 1024), 128) * 128);
+  return {rows, each, static_cast<int>(divided_up(rows, each))};
+}
+
+class Basis {
+ public:
+  Basis() = default;
+  Basis(ConstView like, Index count)
+      : count_(count),
+        // An odd number of lines, so that one row's elements do not compete for a set of the cache.
+        bytes_each_((divided_up(like.rows * size_of(like.dtype), line) | 1) * line),
+        memory_(like.device, count * like.cols, bytes_each_) {}
+
+  template <class T>
+  kernels::BasisRef<T> ref() const {
+    return {memory_.as<T>(), count_, bytes_each_ / Index{sizeof(T)}};
+  }
+
+ private:
+  static constexpr Index line = 256;
+  Index count_ = 0;
+  Index bytes_each_ = 0;
+  Buffer memory_;
+};
+
+class Gmres final : public Method {
+ public:
+  explicit Gmres(const System& system)
+      : s_(system),
+        device_(system.r.device),
+        general_(system.preconditioner && !system.preconditioner->diagonal()),
+        restart_(cycle_length(system)),
+        slabs_(slabs_for(system.r.rows)),
+        basis_(system.r, width()),
+        preconditioned_(general_ ? Basis(system.r, restart_) : Basis()),
+        p_(system.make_block()),
+        z_(general_ ? system.make_block() : Block()),
+        columns_(Buffer::of<GmresColumn>(device_, system.r.cols).fill(0)) {
+    with_scalar(s_.r.dtype, [&]<class T>(T) {
+      const Index vectors = width() * s_.r.cols;
+      entries_ = Buffer::of<kernels::GmresEntry<T>>(device_, vectors).fill(0);
+      matrices_ = Buffer(device_, 2 * vectors, width() * Index{sizeof(Wide<T>)});
+      partials_ = Buffer::of<GmresProducts<Wide<T>>>(device_, vectors * slabs_.count);
+      products_ = Buffer::of<GmresProducts<Wide<T>>>(device_, vectors);
+    });
+  }
+
+  void start() override {
+    with_scalar(s_.r.dtype, [&]<class T>(T) {
+      // v_0 = r;  x = 0
+      run(kernels::GmresStart<T>{columns(), basis_.ref<T>(), d<T>(), elements<T>(s_.r), p_.as<T>(),
+                                 elements<T>(s_.x)},
+          s_.reducer);
+    });
+  }
+
+  // With Jacobi, step j moves the matrix and j + 8 vectors, and again those of the basis that the
+  // product has much of: two if A M is Hermitian, and at most j + 1.
+  void iterate() override {
+    with_scalar(s_.r.dtype, [&]<class T>(T) {
+      // z = M v_j;  w = A z, in the place of r
+      if (general_) s_.preconditioner->apply(p_, z_);
+      s_.a.apply(general_ ? z_ : p_, s_.r);
+      // h = Q^H w
+      inner_products<T>();
+      teams(device_, small_extent(),
+            kernels::GmresProject<T>{ref<T>(), products_.as<GmresProducts<Wide<T>>>(),
+                                     general_ ? 0 : slack_if_linear});
+      // v_j+1 = w - Q h
+      run(kernels::GmresExtend<T>{ref<T>(), basis_.ref<T>(), preconditioned_.ref<T>(), d<T>(),
+                                  z_.as<T>(), elements<T>(s_.r), p_.as<T>()},
+          s_.reducer);
+      end_cycles<T>(false);
+    });
+  }
+
+  void conclude() override {
+    with_scalar(s_.r.dtype, [&]<class T>(T) { end_cycles<T>(true); });
+  }
+
+ private:
+  /// V^H w and V^H v_j, in one pass over the basis.
+  template <class T>
+  void inner_products() const {
+    using Products = GmresProducts<Wide<T>>;
+    using Gather = kernels::GmresSlabProducts<T>;
+    const auto count = static_cast<int>(s_.r.cols);
+    const auto groups = static_cast<int>(divided_up(restart_, Gather::group));
+    teams(device_, {.rows = s_.r.cols * slabs_.count * groups, .cost = slabs_.rows_each},
+          Gather{s_.monitor, columns(), basis_.ref<T>(), slabs_, count, groups, elements<T>(s_.r),
+                 partials_.as<Products>()});
+    teams(device_, {.rows = count * width(), .cost = slabs_.count},
+          kernels::GmresSumProducts<Wide<T>>{s_.monitor, columns(), restart_, slabs_.count,
+                                             partials_.as<Products>(), products_.as<Products>()});
+    if (s_.reducer.hook) {
+      constexpr int sums = 2 * (kernels::complex_type<T> ? 2 : 1);
+      s_.reducer.hook(products_.as<double>(), static_cast<int>(count * width()), sums, sums);
+    }
+  }
+
+  /// In the columns whose cycle is over: x += M V y, and v_0 = the new residual.
+  template <class T>
+  void end_cycles(bool last) const {
+    teams(device_, small_extent(), kernels::GmresSolve<T>{ref<T>(), last});
+    run(kernels::GmresRestart<T>{ref<T>(), basis_.ref<T>(), preconditioned_.ref<T>(), d<T>(),
+                                 p_.as<T>(), elements<T>(s_.x)});
+  }
+
+  template <class K, class... MaybeReducer>
+  void run(const K& kernel, const MaybeReducer&... reducer) const {
+    sweep(device_, extent_of(s_.r), kernel, reducer...);
+  }
+
+  Index width() const { return Index{restart_} + 1; }
+  Extent small_extent() const { return {.rows = s_.r.cols, .cost = restart_}; }
+  GmresColumn* columns() const { return columns_.as<GmresColumn>(); }
+  template <class T>
+  kernels::GmresRef<T> ref() const {
+    return {s_.monitor, columns(), restart_, entries_.as<kernels::GmresEntry<T>>(),
+            matrices_.as<Wide<T>>()};
+  }
+  template <class T>
+  const T* d() const {
+    return s_.preconditioner ? static_cast<const T*>(s_.preconditioner->diagonal()) : nullptr;
+  }
+
+  System s_;
+  Device device_;
+  bool general_;
+  int restart_;
+  kernels::Slabs slabs_;
+  Basis basis_;
+  Basis preconditioned_;
+  Block p_;
+  Block z_;
+  Buffer columns_;
+  Buffer entries_;
+  Buffer matrices_;
+  Buffer partials_;
+  Buffer products_;
+};
+
+}  // namespace
+
+std::unique_ptr<Method> make_gmres(const System& system) { return std::make_unique<Gmres>(system); }
+
+}  // namespace sparsa::detail

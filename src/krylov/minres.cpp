@@ -1,0 +1,98 @@
+// Preconditioned MINRES (Paige and Saunders, 1975), for Hermitian matrices of any inertia.
+#include "kernels/minres.hpp"
+
+#include "device/dispatch.hpp"
+#include "krylov/method.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+using kernels::Dots;
+using kernels::MinresColumn;
+
+class Minres final : public Method {
+ public:
+  explicit Minres(const System& system)
+      : s_(system),
+        general_(system.preconditioner && !system.preconditioner->diagonal()),
+        v_{system.make_block(), system.make_block()},
+        directions_{system.make_block(), system.make_block()},
+        z_(system.make_block()),
+        q_(system.make_block()),
+        columns_(Buffer::of<MinresColumn>(system.r.device, system.r.cols).fill(0)),
+        dots_(Buffer::of<Dots>(system.r.device, system.r.cols).fill(0)) {}
+
+  void start() override {
+    if (general_) s_.preconditioner->apply_dots(s_.r, z_, s_.r, dots(), s_.reducer);
+    with_scalar(s_.r.dtype, [&]<class T>(T) {
+      // v = r;  z = M v;  x = 0
+      run(kernels::MinresStart<T>{s_.monitor, columns(), general_ ? dots() : nullptr, d<T>(),
+                                  elements<T>(s_.r), v_.as<T>(), directions_.as<T>(), z_.as<T>(),
+                                  elements<T>(s_.x)},
+          s_.reducer);
+    });
+  }
+
+  // With Jacobi, an iteration moves the matrix once and fifteen vectors.
+  void iterate() override {
+    // q = A z
+    s_.a.apply_dots(z_, q_, z_, dots(), s_.reducer);
+    with_scalar(s_.r.dtype, [&]<class T>(T) {
+      // x += step w;  w = z - delta w - epsilon w_older;  v = q - alpha v - beta v_older
+      run(kernels::MinresSweep<T>{s_.monitor, columns(), dots(), general_, d<T>(), v_.as<T>(),
+                                  directions_.as<T>(), z_.as<T>(), q_.as<T>(), elements<T>(s_.r),
+                                  elements<T>(s_.x)},
+          s_.reducer);
+    });
+    if (!general_) return;
+    // z = M v
+    s_.preconditioner->apply_dots(q_, z_, q_, dots(), s_.reducer);
+    map(s_.r.device, s_.r.cols,
+        kernels::MinresAdvance{s_.monitor, columns(), dots(), epsilon_of(s_.r.dtype)});
+  }
+
+  void conclude() override {
+    with_scalar(s_.r.dtype, [&]<class T>(T) {
+      run(kernels::MinresLastStep<T>{columns(), directions_.as<T>(), elements<T>(s_.x)});
+    });
+  }
+
+ private:
+  struct Pair {
+    Block even;
+    Block odd;
+    template <class T>
+    kernels::Alternating<T> as() const {
+      return {even.as<T>(), odd.as<T>()};
+    }
+  };
+
+  template <class K, class... MaybeReducer>
+  void run(const K& kernel, const MaybeReducer&... reducer) const {
+    sweep(s_.r.device, extent_of(s_.r), kernel, reducer...);
+  }
+
+  MinresColumn* columns() const { return columns_.as<MinresColumn>(); }
+  Dots* dots() const { return dots_.as<Dots>(); }
+  template <class T>
+  const T* d() const {
+    return s_.preconditioner ? static_cast<const T*>(s_.preconditioner->diagonal()) : nullptr;
+  }
+
+  System s_;
+  bool general_;
+  Pair v_;
+  Pair directions_;
+  Block z_;
+  Block q_;
+  Buffer columns_;
+  Buffer dots_;
+};
+
+}  // namespace
+
+std::unique_ptr<Method> make_minres(const System& system) {
+  return std::make_unique<Minres>(system);
+}
+
+}  // namespace sparsa::detail
