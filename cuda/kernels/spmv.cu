@@ -1,4 +1,5 @@
 // The kernels that src/matrix launches to plan and run products with vectors.
+#include "kernels/popularity.hpp"
 #include "kernels/slices_build.hpp"
 #include "products.cuh"
 
@@ -6,12 +7,12 @@ namespace sparsa::kernels {
 namespace {
 
 const cuda::Kernels<MeasureSlices, CountPadding, RowLengthKeys, FillSliceIndices, CountSegments,
-                    FillSegments>
+                    FillSegments, CountColumns, PopularityKeys, InvertOrder, RenumberColumns>
     untyped;
 
 template <class T>
 struct Typed {
-  cuda::Kernels<FillSliceValues<T>, SegmentProducts<T, T, T>> plain;
+  cuda::Kernels<FillSliceValues<T>, GatherRows<T>, SegmentProducts<T, T, T>> plain;
   cuda::Products<T, AxpbyStep<T>> axpby;
   cuda::Products<T, DotsStep<T>> dots;
 };

@@ -67,13 +67,12 @@ struct SlicedRows {
     if (stored_once) return constant_times<Sum>(slice.width, head, first, 1U << lane, at, x);
 
     // Each lane asks for one step of the whole slice, so the later batches do not wait for memory.
-    if (static_cast<int>(lane) < slice.width) {
+    // Not where columns are scattered: there the cache is better spent on x.
+    if (static_cast<int>(lane) < slice.width && slice.form != SliceForm::columns) {
       SPARSA_UNROLL
       for (unsigned k = 0; k < slice_rows; k += 128 / sizeof(V))
         prefetch(first + slice_rows * lane + k);
-      if (slice.form != SliceForm::diagonals) {
-        prefetch(index + slice_rows * lane * static_cast<int>(slice.form));
-      }
+      if (slice.form == SliceForm::deltas) prefetch(index + slice_rows * lane);
     }
     if (slice.form == SliceForm::diagonals) {
       const auto column = [head, lane, row = static_cast<int>(at.row)](int k) {

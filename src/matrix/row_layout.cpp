@@ -5,6 +5,7 @@
 
 #include "device/launch.hpp"
 #include "device/primitives.hpp"
+#include "kernels/popularity.hpp"
 #include "kernels/spmv.hpp"
 #include "matrix/views.hpp"
 
@@ -26,7 +27,11 @@ LayoutChoice choose_layout(const Pattern& pattern) {
       static_cast<double>(pattern.rows) < 2048 * std::max(mean, 4.0)) {
     return choose_plain_layout(pattern);
   }
-  return {.sliced = true, .long_row = std::max(48, static_cast<int>(3 * mean))};
+  const int long_row = std::max(48, static_cast<int>(3 * mean));
+  constexpr Index columns_in_cache = 32768;
+  return {.sliced = true,
+          .long_row = long_row,
+          .may_renumber = pattern.longest_row > long_row && pattern.cols > 4 * columns_in_cache};
 }
 
 LayoutChoice choose_plain_layout(const Pattern& pattern) {
@@ -40,13 +45,36 @@ LayoutChoice choose_plain_layout(const Pattern& pattern) {
 }
 
 RowLayout::RowLayout(const Pattern& pattern, const LayoutChoice& choice) : LayoutChoice(choice) {
+  if (may_renumber) renumber_columns(pattern);
   if (sliced) build_slices(pattern);
   if (pattern.longest_row > long_row) cut_long_rows(pattern);
 }
 
 Index RowLayout::bytes() const {
   return slices.bytes() + heads.bytes() + indices.bytes() + order.bytes() + segments.bytes() +
-         segment_starts.bytes();
+         segment_starts.bytes() + renumbered.bytes() + old_columns.bytes();
+}
+
+void RowLayout::renumber_columns(const Pattern& pattern) {
+  using kernels::PopularityKeys;
+  const Device device = pattern.device;
+  const auto entries = static_cast<double>(pattern.nnz);
+  const Buffer counts = Buffer::of<int>(device, pattern.cols).fill(0);
+  map(device, pattern.nnz, kernels::CountColumns{pattern.columns.as<int>(), counts.as<int>()});
+  const double popular = std::max(8 * entries / static_cast<double>(pattern.cols), 32.0);
+  const auto found = reduce(device, {pattern.cols}, PopularityKeys{popular, counts.as<int>()});
+  // Each product then starts by gathering x, which the saved reads must repay.
+  const double used = found.value[PopularityKeys::used_columns];
+  if (found.value[PopularityKeys::popular_entries] < entries / 3 + 2 * used) return;
+
+  used_columns = static_cast<Index>(used);
+  old_columns =
+      narrowed(sort_pairs(counts, {}, pattern.cols, PopularityKeys::levels).values, used_columns);
+  int* ranks = counts.as<int>();
+  map(device, used_columns, kernels::InvertOrder{old_columns.as<int>(), ranks});
+  renumbered = Buffer::of<int>(device, pattern.nnz);
+  map(device, pattern.nnz,
+      kernels::RenumberColumns{pattern.columns.as<int>(), ranks, renumbered.as<int>()});
 }
 
 void RowLayout::cut_long_rows(const Pattern& pattern) {

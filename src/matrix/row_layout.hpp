@@ -12,6 +12,8 @@ struct LayoutChoice {
   int long_row = kernels::largest_int;
   /// For each row of plain CSR.
   int lanes = 1;
+  /// Whether to renumber the columns of slices and segments, if a few are far more popular.
+  bool may_renumber = false;
 };
 
 /// By rule, from the pattern's device, size and row lengths.
@@ -25,8 +27,12 @@ struct RowLayout : LayoutChoice {
   Index bytes() const;
   Index slice_count() const { return slices.bytes() / Index{sizeof(kernels::Slice)}; }
   Index head_count() const { return heads.bytes() / Index{sizeof(kernels::SliceHead)}; }
+  /// The pattern as the slices and segments number its columns.
+  kernels::PatternRef columns_of(const Pattern& pattern) const {
+    return {pattern.offsets.as<Index>(), (renumbered ? renumbered : pattern.columns).as<int>()};
+  }
   kernels::SliceSource source(const Pattern& pattern) const {
-    return {pattern.ref(), pattern.rows, long_row, order.as<int>()};
+    return {columns_of(pattern), pattern.rows, long_row, order.as<int>()};
   }
 
   /// As kernels::SlicedRows describes them.
@@ -40,7 +46,13 @@ struct RowLayout : LayoutChoice {
   /// An int for each slot, and one more; null if no row is long.
   Buffer segment_starts;
 
+  /// Null unless columns are renumbered: each entry's new column, and each new column's old one.
+  Buffer renumbered;
+  Buffer old_columns;
+  Index used_columns = 0;
+
  private:
+  void renumber_columns(const Pattern& pattern);
   void cut_long_rows(const Pattern& pattern);
   void build_slices(const Pattern& pattern);
   bool pads_much(const Pattern& pattern) const;

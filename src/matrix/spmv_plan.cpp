@@ -39,7 +39,8 @@ void SpmvPlan::shed() {
 
 Buffer SpmvPlan::make_scratch(int columns) const {
   if (layout_->segment_count == 0) return {};
-  return {matrix_.device(), layout_->segment_count * columns, size_of(widened(matrix_.dtype))};
+  return {matrix_.device(), (layout_->segment_count + layout_->used_columns) * columns,
+          size_of(widened(matrix_.dtype))};
 }
 
 void SpmvPlan::apply(Scalar alpha, ConstView x, Scalar beta, View y, const Buffer& scratch) const {

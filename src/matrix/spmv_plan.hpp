@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/launch.hpp"
+#include "kernels/popularity.hpp"
 #include "kernels/spmv.hpp"
 #include "matrix/row_layout.hpp"
 
@@ -35,11 +36,21 @@ class SpmvPlan {
   void multiply(const typename Step::Input* x, int columns, const Step& step, const Buffer& scratch,
                 const MaybeReducer&... reducer) const {
     using Sum = typename Step::Sum;
+    using Input = typename Step::Input;
     const RowLayout& layout = *layout_;
     const Device device = matrix_.device();
+    if (layout.renumbered) {
+      auto* gathered = reinterpret_cast<Input*>(scratch.as<Sum>() + layout.segment_count * columns);
+      sweep(device, {layout.used_columns, columns},
+            kernels::GatherRows<Input>{layout.old_columns.as<int>(), x, gathered});
+      x = gathered;
+    }
     sweep(device, {layout.segment_count, columns, 32, 256},
-          kernels::SegmentProducts<V, typename Step::Input, Sum>{
-              matrix_.ref<V>(), layout.segments.as<kernels::Segment>(), x, scratch.as<Sum>()});
+          kernels::SegmentProducts<V, Input, Sum>{
+              {layout.columns_of(*matrix_.pattern), matrix_.values.as<V>()},
+              layout.segments.as<kernels::Segment>(),
+              x,
+              scratch.as<Sum>()});
 
     Extent extent = matrix_.pattern->row_extent(columns);
     extent.lanes = layout.sliced ? 1 : layout.lanes;

@@ -78,6 +78,22 @@ TEST_CASE("uneven rows are sorted and long ones cut, in slices and in CSR") {
   });
 }
 
+TEST_CASE("columns are renumbered where a few are far more popular") {
+  on_each_device_and_dtype([](Device device, Dtype dtype) {
+    const auto length = [](Index i) { return i % 97 == 0 ? 300 : i % 23; };
+    const LayoutChoice choice{.sliced = true, .long_row = 48, .may_renumber = true};
+    Model model = random_rows(1100, 900, length, dtype, 5);
+    CHECK(!plan_with(model.csr(dtype, device), choice).layout().renumbered);
+    for (Index& column : model.col_indices) {
+      if (column % 4 != 0) column = column % 20 * 37;
+    }
+    const SpmvPlan plan = plan_with(model.csr(dtype, device), choice);
+    CHECK(bool(plan.layout().renumbered));
+    CHECK(plan.layout().used_columns < 300);
+    check_products(plan, model);
+  });
+}
+
 TEST_CASE("a refresh follows diagonals that become constant or stop being so") {
   on_each_device([](Device device) {
     const Model constant = poisson(9);
