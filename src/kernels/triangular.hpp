@@ -69,12 +69,16 @@ struct Substitute {
   const T* diagonal;
   const T* b;
   T* x;
+  /// If set, it multiplies each row of b.
+  const T* scale;
 
   SPARSA_INLINE void operator()(Cell at) const {
-    const Index place = Index{order[at.row]} * at.columns + at.column;
+    const Index row = order[at.row];
+    const Index place = row * at.columns + at.column;
     const Index end = strict.end(at.row);
     const T pivot = diagonal != nullptr ? diagonal[at.row] : T{};
-    const T given = at.lane == 0 ? b[place] : T{};
+    T given = at.lane == 0 ? b[place] : T{};
+    if (scale != nullptr) given = scale[row] * given;
     T sum{};
     for (Index k = strict.begin(at.row) + at.lane; k < end; k += batch * at.lanes) {
       add_batch(sum, k, end, at);

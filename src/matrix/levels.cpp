@@ -3,6 +3,9 @@
 #include <bit>
 #include <numeric>
 
+#include "device/primitives.hpp"
+#include "kernels/level_runs.hpp"
+
 namespace sparsa::detail {
 namespace {
 
@@ -35,14 +38,17 @@ RowDepths find_depths(const Pattern& pattern, bool lower) {
 }
 
 /// About four entries for each lane, and more lanes where one row would hold up the level.
+int choose_lane_bits(Index mean, Index longest) {
+  const Index wanted = std::clamp<Index>(std::max((mean + 3) / 4, longest / 32), 1, 32);
+  return static_cast<int>(std::bit_width(static_cast<unsigned>(wanted) - 1));
+}
+
 int choose_lane_bits(const Index* offsets, Index slots) {
   Index longest = 0;
   for (Index slot = 0; slot < slots; ++slot) {
     longest = std::max(longest, offsets[slot + 1] - offsets[slot]);
   }
-  const Index mean = (offsets[slots] - offsets[0]) / slots;
-  const Index wanted = std::clamp<Index>(std::max((mean + 3) / 4, longest / 32), 1, 32);
-  return static_cast<int>(std::bit_width(static_cast<unsigned>(wanted) - 1));
+  return choose_lane_bits((offsets[slots] - offsets[0]) / slots, longest);
 }
 
 template <class T>
@@ -83,6 +89,45 @@ Levels::Levels(const Pattern& pattern, bool lower) : lower_(lower) {
   on_device_ = upload(levels_, pattern.device);
   order_ = upload(order, pattern.device);
   offsets_ = upload(offsets, pattern.device);
+}
+
+Levels::Levels(const Pattern& pattern, bool lower, const std::vector<int>& starts)
+    : lower_(lower),
+      order_(Buffer::of<int>(pattern.device, pattern.rows)),
+      offsets_(Buffer::of<Index>(pattern.device, pattern.rows + 1)) {
+  const Device device = pattern.device;
+  const auto rows = static_cast<int>(pattern.rows);
+  for (const int start : starts) levels_.push_back({lower ? start : rows - start, 0});
+  if (!lower) std::reverse(levels_.begin(), levels_.end());
+  on_device_ = upload(levels_, device);
+
+  const Buffer sizes = Buffer::of<kernels::LevelSize>(device, count()).fill(0);
+  const kernels::LevelTable table{on_device_.as<kernels::Level>(), count(),
+                                  sizes.as<kernels::LevelSize>()};
+  map(device, rows,
+      kernels::MeasureRuns{pattern.ref(), rows, lower, table, order_.as<int>(),
+                           offsets_.as<Index>()});
+  entries_ = scan(offsets_, rows);
+  map(device, count(), kernels::CountLevelEntries{table, offsets_.as<Index>()});
+  if (device.is_cpu()) return;
+
+  const std::vector found = fetch(table.sizes, device, count());
+  for (int level = 0; level < count(); ++level) {
+    const int slots = levels_[level + 1].start - levels_[level].start;
+    levels_[level].lane_bits =
+        choose_lane_bits(found[level].entries / slots, -found[level].minus_longest);
+  }
+  on_device_ = upload(levels_, device);
+}
+
+Levels Levels::with_lanes(int lanes) const {
+  Levels other = *this;
+  if (order_.device().is_cpu()) return other;
+  for (kernels::Level& level : other.levels_) {
+    level.lane_bits = std::countr_zero(static_cast<unsigned>(lanes));
+  }
+  other.on_device_ = upload(other.levels_, order_.device());
+  return other;
 }
 
 }  // namespace sparsa::detail

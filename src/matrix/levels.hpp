@@ -15,10 +15,16 @@ class Levels {
  public:
   /// Of the strict lower or upper triangle of a square pattern. One pass over it, on the host.
   Levels(const Pattern& pattern, bool lower);
+  /// The same on the pattern's device, if the rows come in runs within which none is joined to
+  /// another. `starts` holds the first row of each run, none of them empty, and then the end.
+  Levels(const Pattern& pattern, bool lower, const std::vector<int>& starts);
+
+  /// These levels for other work than a solve, with so many lanes for each cell on a GPU.
+  Levels with_lanes(int lanes) const;
 
   bool lower() const { return lower_; }
   int count() const { return static_cast<int>(levels_.size() - 1); }
-  /// The row in each slot. Rows rise within a level.
+  /// The row in each slot.
   const int* order() const { return order_.as<int>(); }
   /// Where each slot's entries start, were the strict triangle stored in that order; and the end.
   const Index* offsets() const { return offsets_.as<Index>(); }

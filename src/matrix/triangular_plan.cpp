@@ -29,12 +29,12 @@ void TriangularPlan::refresh(const Matrix& a) {
   });
 }
 
-void TriangularPlan::solve(ConstView b, View x) const {
+void TriangularPlan::solve(ConstView b, View x, const void* scale) const {
   with_scalar(x.dtype, [&]<class T>(T) {
     const kernels::CsrRef<T> strict{{levels_->offsets(), columns_.as<int>()}, values_.as<T>()};
     levels_->run(static_cast<int>(x.cols),
                  kernels::Substitute<T>{strict, levels_->order(), diagonal_.as<T>(),
-                                        static_cast<const T*>(b.data), static_cast<T*>(x.data)});
+                                        static_cast<const T*>(b.data), static_cast<T*>(x.data), static_cast<const T*>(scale)});
   });
 }
 

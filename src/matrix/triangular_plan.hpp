@@ -20,8 +20,9 @@ class TriangularPlan {
   void refresh(const Matrix& a);
 
   /// Solves T x = b, for packed row-major blocks of the plan's type and device. They are one and
-  /// the same or do not overlap. It only launches kernels, so it can be recorded.
-  void solve(ConstView b, View x) const;
+  /// the same or do not overlap. It only launches kernels, so it can be recorded. With `scale`,
+  /// which has an element for each row, the right-hand side is diag(scale) b.
+  void solve(ConstView b, View x, const void* scale = nullptr) const;
 
  private:
   std::shared_ptr<const Levels> levels_;

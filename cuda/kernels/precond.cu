@@ -1,0 +1,22 @@
+// The kernels that src/precond launches.
+#include "kernels/precond_blocks.hpp"
+#include "kernels/precond_incomplete.hpp"
+#include "kernels/precond_order.hpp"
+#include "launch.cuh"
+
+namespace sparsa::kernels {
+namespace {
+
+const cuda::Kernels<SurveyPattern, MakeDiagonalPattern, FindLevel, TakeColour, CountGroups,
+                    PlaceSortedRows, RenameColumns>
+    plain;
+
+template <class T>
+using Typed = cuda::Kernels<MeasureRowSizes<T>, InvertJacobiBlocks<T>, ApplyJacobiBlocks<T>,
+                            MoveVectorRows<T>, FindShiftUnits<T>, WideLevel<EliminateIncomplete<T>>,
+                            NarrowLevels<EliminateIncomplete<T>>, StartGrowthProbe<T>,
+                            MultiplyGrowthProbe<T>, MeasureGrowthProbe<T>>;
+const cuda::ForEachScalar<Typed> typed;
+
+}  // namespace
+}  // namespace sparsa::kernels

@@ -1,0 +1,84 @@
+#include "precond/block_jacobi.hpp"
+
+#include "amg/block_matrix.hpp"
+#include "device/message.hpp"
+#include "kernels/precond_blocks.hpp"
+#include "precond/row_sizes.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+/// Where the pattern has no nodes. It costs less than a product with even a five-point stencil.
+constexpr int default_size = 4;
+
+int choose_size(const Matrix& a, int given) {
+  if (given < 0 || given > kernels::largest_jacobi_block) {
+    fail("block_size is ", given, "; it must be from 0 to ", kernels::largest_jacobi_block);
+  }
+  if (given > 0) return given;
+  const int detected = a.nnz() > 0 ? detect_block_size(*a.pattern) : 1;
+  return detected > 1 ? detected : default_size;
+}
+
+class BlockJacobi final : public SingleLevel {
+ public:
+  BlockJacobi(const Matrix& a, const SingleLevelSettings& settings)
+      : size_(choose_size(a, settings.block_size)),
+        hermitian_(settings.hermitian),
+        rows_(a),
+        inverse_(a.device(), a.rows() * size_, size_of(a.dtype)),
+        counter_(Buffer::of<int>(a.device(), 1)) {
+    invert(a);
+  }
+
+  bool refresh(const Matrix& a) override {
+    invert(a);
+    return true;
+  }
+
+  void apply(ConstView x, View y) override {
+    Extent extent = extent_of(y);
+    extent.cost = size_;
+    with_scalar(y.dtype, [&]<class T>(T) {
+      sweep(y.device, extent,
+            kernels::ApplyJacobiBlocks<T>{inverse_.as<T>(), static_cast<int>(y.rows), size_,
+                                          elements<T>(x), elements<T>(y)});
+    });
+  }
+
+  std::string summary() const override {
+    const std::string blocks = join("blocks of ", size_);
+    return singular_ == 0 ? blocks : join(blocks, ", ", singular_, " singular");
+  }
+
+ private:
+  void invert(const Matrix& a) {
+    rows_.measure(a);
+    counter_.fill(0);
+    const Extent blocks{.rows = (a.rows() + size_ - 1) / size_,
+                        .cost = Index{size_} * size_ * size_};
+    with_scalar(a.dtype, [&]<class T>(T) {
+      teams(a.device(), blocks,
+            kernels::InvertJacobiBlocks<T>{a.ref<T>(), a.rows(), size_, hermitian_,
+                                           rows_.diagonal.as<T>(), rows_.beside.as<double>(),
+                                           inverse_.as<T>(), counter_.as<int>()});
+    });
+    singular_ = fetch(counter_.as<int>(), a.device());
+  }
+
+  int size_;
+  bool hermitian_;
+  RowSizes rows_;
+  Buffer inverse_;
+  Buffer counter_;
+  int singular_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<SingleLevel> make_block_jacobi(const Matrix& a,
+                                               const SingleLevelSettings& settings) {
+  return std::make_unique<BlockJacobi>(a, settings);
+}
+
+}  // namespace sparsa::detail

@@ -1,0 +1,141 @@
+#include "precond/chebyshev.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include "amg/spectrum.hpp"
+#include "device/dispatch.hpp"
+#include "device/message.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+using kernels::CycleWeights;
+
+constexpr int default_degree = 4;
+constexpr int highest_degree = 8;
+
+int choose_degree(int given) {
+  if (given < 0 || given > highest_degree) {
+    fail("degree is ", given, "; it must be from 0 to ", highest_degree);
+  }
+  return given > 0 ? given : default_degree;
+}
+
+/// The inverse of a root of Chebyshev's polynomial on the interval that so many steps damp well.
+/// Large and small ones alternate, so that rounding errors stay small.
+double chebyshev_weight(int step, int steps, double high) {
+  const double low = high / (1.2 * steps * steps);
+  const int root = step % 2 == 0 ? step / 2 : steps - 1 - step / 2;
+  return 2 / (high + low + (high - low) * std::cos(std::numbers::pi * (root + 0.5) / steps));
+}
+
+/// Steps x += w (b - A x) from x = 0, on multigrid's scaled matrix, whose eigenvalues are at most 1.
+class Chebyshev final : public SingleLevel {
+ public:
+  Chebyshev(const Matrix& a, const SingleLevelSettings& settings)
+      : degree_(choose_degree(settings.degree)),
+        hermitian_(settings.hermitian),
+        blocking_(a.pattern, 1),
+        spectrum_(a.device()),
+        weights_(Buffer::of<CycleWeights>(a.device(), degree_)),
+        gains_(a.device(), Dtype::float64, kernels::max_columns),
+        b_(a.device(), a.dtype, a.rows()),
+        x_(a.device(), a.dtype, a.rows()),
+        spare_(a.device(), a.dtype, a.rows()) {
+    fill(gains_, 1);
+    load(a);
+  }
+
+  bool refresh(const Matrix& a) override {
+    load(a);
+    return true;
+  }
+
+  void reserve(int columns) override {
+    if (columns <= columns_) return;
+    for (Block* block : {&b_, &x_, &spare_}) {
+      const View old = block->view;
+      if (old.cols < columns) *block = Block(old.device, old.dtype, old.rows, columns);
+    }
+    scaled_.reserve(columns);
+    columns_ = columns;
+  }
+
+  void apply(ConstView r, View z) override { precondition(r, z, r, nullptr, {}); }
+
+  void precondition(ConstView r, View z, ConstView q, kernels::CgDots* dots,
+                    const Reducer& reducer) override {
+    if (r.rows == 0) return;
+    const auto* scale = scaling_.scale.as<double>();
+    const auto* weights = weights_.as<CycleWeights>();
+    const auto columns = static_cast<int>(r.cols);
+    with_scalar(r.dtype, [&]<class T>(T) {
+      T* b = b_.as<T>();
+      T* x = x_.as<T>();
+      T* next = spare_.as<T>();
+      sweep(r.device, extent_of(r),
+            kernels::EnterCycle<T, T>{scale, gains_.as<double>(), elements<T>(r), b});
+      scaled_.apply(weights, b, nullptr, b, x, columns);
+      for (int product = 1; product < degree_; ++product) {
+        scaled_.apply(weights + product, x, x, b, next, columns);
+        std::swap(x, next);
+      }
+      sweep(r.device, extent_of(r),
+            kernels::LeaveCycle<T, T>{
+                {elements<T>(r), elements<T>(q), dots}, scale, gains_.as<double>(), x, elements<T>(z)},
+            reducer);
+    });
+  }
+
+  std::string summary() const override { return join("degree ", degree_); }
+
+ private:
+  void load(const Matrix& a) {
+    if (a.rows() == 0) return;
+    const BlockMatrix wide = blocking_(a);
+    scaling_.measure_finest(wide);
+    scaled_.load(wide, kernels::Role::matrix, scaling_, scaling_, a.dtype);
+    reserve(1);
+
+    // After an odd number of steps the polynomial is positive past the interval too, so a low
+    // estimate does no harm. An even number needs the certain bound.
+    const int steps = degree_ + 1;
+    const bool estimates = hermitian_ && steps % 2 == 1;
+    const double high = 1.1 * (estimates ? radius() : 1);
+    // Without symmetry the eigenvalues fill a disc, for which the best weights are all equal.
+    const auto weight = [&](int step) {
+      return hermitian_ ? chebyshev_weight(step, steps, high) : 1.5;
+    };
+
+    // The first step gives w b, which is never stored.
+    std::array<CycleWeights, highest_degree> table{};
+    table[0] = {-weight(0) * weight(1), 0, weight(0) + weight(1)};
+    for (int step = 2; step < steps; ++step) table[step - 1] = {-weight(step), 1, weight(step)};
+    copy_bytes(weights_.as(), a.device(), table.data(), Device(), degree_ * Index{sizeof(table[0])});
+  }
+
+  double radius() const { return spectrum_.radius(scaled_, b_, x_, spare_); }
+
+  int degree_;
+  bool hermitian_;
+  Blocking blocking_;
+  Scaling scaling_;
+  CycleMatrix scaled_;
+  Spectrum spectrum_;
+  Buffer weights_;
+  /// All 1, as the polynomial works in the caller's type.
+  Block gains_;
+  Block b_;
+  Block x_;
+  Block spare_;
+  int columns_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<SingleLevel> make_chebyshev(const Matrix& a, const SingleLevelSettings& settings) {
+  return std::make_unique<Chebyshev>(a, settings);
+}
+
+}  // namespace sparsa::detail

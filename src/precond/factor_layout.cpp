@@ -1,0 +1,118 @@
+#include "precond/factor_layout.hpp"
+
+#include <cmath>
+
+#include "device/primitives.hpp"
+#include "kernels/precond_order.hpp"
+#include "matrix/pattern_union.hpp"
+
+namespace sparsa::detail {
+
+using namespace kernels;
+
+namespace {
+
+/// Rounds between two looks from the host.
+constexpr int batch = 8;
+/// A dense part takes a round for each of its rows.
+constexpr int most_colouring_rounds = 1024;
+
+/// A level costs a GPU as long as it takes to move about 400,000 entries. Under this many, levels
+/// cost less than the extra iterations that colours bring.
+int most_natural_levels(const Pattern& graph) { return static_cast<int>(32 + graph.nnz / 400000); }
+
+PatternPtr diagonal_pattern(Device device, Index rows) {
+  const Buffer offsets = Buffer::of<Index>(device, rows + 1);
+  const Buffer columns = Buffer::of<int>(device, rows);
+  map(device, rows + 1, MakeDiagonalPattern{rows, offsets.as<Index>(), columns.as<int>()});
+  return make_pattern(rows, rows, rows, offsets, columns);
+}
+
+/// Runs rounds of the kernel until each row has a group, or gives_up(rounds, share placed).
+template <class Kernel, class GivesUp>
+RowGroups find_groups(const Pattern& graph, const GivesUp& gives_up) {
+  const Buffer placed_in = Buffer::of<int>(graph.device, graph.rows).fill(0xff);
+  const Buffer group = Buffer::of<int>(graph.device, graph.rows).fill(0xff);
+  // Most rows leave a round at once, which is cheaper with few lanes.
+  Extent extent = graph.row_extent();
+  if (!extent.uneven) extent.lanes = std::max(extent.lanes / 8, 1);
+  for (int rounds = 0;;) {
+    do {
+      sweep(graph.device, extent,
+            Kernel{graph.ref(), {rounds, placed_in.as<int>(), group.as<int>()}});
+    } while (++rounds % batch != 0);
+    const auto found = reduce(graph.device, {graph.rows}, CountGroups{group.as<int>()});
+    const double placed = found.value[CountGroups::placed_rows];
+    const auto rows = static_cast<double>(graph.rows);
+    if (placed == rows) return {group, static_cast<int>(found.value[CountGroups::count])};
+    if (gives_up(rounds, placed / rows)) return {};
+  }
+}
+
+}  // namespace
+
+RowGroups find_few_levels(const Pattern& graph, int most) {
+  // Even a front that starts in the corner of a cube is ahead of this.
+  return find_groups<FindLevel>(graph, [&](int rounds, double placed) {
+    return placed < std::pow(double(rounds) / most, 3);
+  });
+}
+
+RowGroups find_colours(const Pattern& graph) {
+  return find_groups<TakeColour>(
+      graph, [](int rounds, double /*placed*/) { return rounds >= most_colouring_rounds; });
+}
+
+FactorLayout::FactorLayout(const PatternPtr& given, RowOrder order) : pattern(given) {
+  const Device device = given->device;
+  const auto survey = reduce(device, given->row_extent(), SurveyPattern{given->ref()});
+  if (survey.value[SurveyPattern::missing_mirrors] > 0) {
+    pattern = unite(pattern, transpose_pattern(*pattern).pattern).pattern;
+  }
+  if (survey.value[SurveyPattern::missing_diagonals] > 0) {
+    pattern = unite(pattern, diagonal_pattern(device, given->rows)).pattern;
+  }
+
+  RowGroups groups;
+  multicolour = order == RowOrder::multicolour;
+  if (order == RowOrder::automatic && !device.is_cpu()) {
+    groups = find_few_levels(*pattern, most_natural_levels(*pattern));
+    // In its own order a full band is factored exactly, and one iteration repays any levels.
+    multicolour = groups.count == 0 && survey.value[SurveyPattern::rows_with_gaps] > 0;
+  }
+  if (multicolour) groups = find_colours(*pattern);
+
+  if (groups.count > 0) {
+    sort_rows(groups);
+  } else {
+    multicolour = false;
+    lower = std::make_shared<const Levels>(*pattern, true);
+    upper = std::make_shared<const Levels>(*pattern, false);
+  }
+}
+
+void FactorLayout::sort_rows(const RowGroups& groups) {
+  const Device device = pattern->device;
+  const Index rows = pattern->rows;
+  const SortedPairs sorted = sort_pairs(groups.group, {}, rows, groups.count);
+  old_rows = sorted.values;
+  places = Buffer::of<int>(device, rows);
+
+  const Buffer offsets = Buffer::of<Index>(device, rows + 1);
+  map(device, rows,
+      PlaceSortedRows{pattern->ref(), old_rows.as<Index>(), places.as<int>(), offsets.as<Index>()});
+  const Index nnz = scan(offsets, rows);
+  const Buffer columns = Buffer::of<int>(device, nnz);
+  sweep(device, pattern->row_extent(),
+        RenameColumns{pattern->ref(), places.as<int>(), offsets.as<Index>(), columns.as<int>()});
+  // It is symmetric, so transposing it only sorts each row.
+  pattern = transpose_pattern(*make_pattern(rows, rows, nnz, offsets, columns)).pattern;
+
+  const Buffer firsts = offsets_of_sorted(sorted.keys, rows, groups.count);
+  const std::vector<Index> wide = fetch(firsts.as<Index>(), device, groups.count + 1);
+  const std::vector<int> starts(wide.begin(), wide.end());
+  lower = std::make_shared<const Levels>(*pattern, true, starts);
+  upper = std::make_shared<const Levels>(*pattern, false, starts);
+}
+
+}  // namespace sparsa::detail
