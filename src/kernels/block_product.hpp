@@ -6,7 +6,7 @@
 namespace sparsa::kernels {
 
 template <class T>
-struct BlockRef {
+struct StridedRef {
   T* data;
   Index row_stride;
   Index col_stride;
@@ -81,8 +81,8 @@ template <class T>
 struct PackRows {
   static constexpr int count = 4;
   Tiling tiling;
-  BlockRef<const T> from;
-  BlockRef<T> to;
+  StridedRef<const T> from;
+  StridedRef<T> to;
 
   SPARSA_INLINE void operator()(Cell at) const {
     const unsigned row = tiling.slot(at);
@@ -107,7 +107,7 @@ struct PackRows {
 /// Where a product's sums go.
 template <class T>
 struct BlockTarget {
-  BlockRef<T> y;
+  StridedRef<T> y;
   T alpha;
   T beta;
   /// Whether the rows of y are made of aligned packs.

@@ -9,7 +9,7 @@ namespace sparsa::kernels {
 template <class T>
 struct SampledProduct {
   struct Factor {
-    BlockRef<const T> block;
+    StridedRef<const T> block;
     bool conjugated;
 
     SPARSA_INLINE T operator()(int row, Index k) const {

@@ -8,12 +8,12 @@
 namespace sparsa::detail {
 
 template <class T>
-kernels::BlockRef<const T> input_ref(ConstView view) {
+kernels::StridedRef<const T> input_ref(ConstView view) {
   return {static_cast<const T*>(view.data), view.row_stride, view.col_stride};
 }
 
 template <class T>
-kernels::BlockRef<T> output_ref(View view) {
+kernels::StridedRef<T> output_ref(View view) {
   return {static_cast<T*>(view.data), view.row_stride, view.col_stride};
 }
 

@@ -10,7 +10,7 @@ namespace {
 template <class T, bool Adjacent>
 struct HostProduct {
   kernels::CsrRef<T> a;
-  kernels::BlockRef<const T> x;
+  kernels::StridedRef<const T> x;
   kernels::BlockTarget<T> target;
 
   /// Columns [first, end) of one row: `Width` at a time, and the rest in narrower groups.
