@@ -25,9 +25,11 @@ struct GmresColumn {
   /// The residual's norm, with a sign, at the start of the cycle and now.
   double opening;
   double residual;
-  /// The most that A M has stretched a vector in this cycle, and what is rounding beside that.
+  /// The most that A M has stretched a vector in this run, and what is rounding beside that.
   double stretch;
   double negligible;
+  /// The norm of the combination of vectors whose product is the newest less its earlier parts.
+  double combination;
   /// The next vector is `scale` times the product less its parts along those from `first` on.
   int first;
   double scale;
@@ -60,20 +62,25 @@ struct GmresProducts {
 
 template <class T>
 struct GmresRef {
+  static constexpr int triangles = 3;
   MonitorRef monitor;
   GmresColumn* columns;
   int restart;
   GmresEntry<T>* all_entries;
-  /// S and the rotated Hessenberg matrix, column-major.
+  /// For each column three triangles, column-major: S, the rotated Hessenberg matrix R, and the
+  /// inverse of R times its diagonal.
   Wide<T>* matrices;
 
   SPARSA_INLINE Index width() const { return Index{restart} + 1; }
   SPARSA_INLINE GmresEntry<T>* entries(int column) const { return all_entries + column * width(); }
   SPARSA_INLINE Wide<T>* orthonormaliser(int column) const {
-    return matrices + 2 * width() * width() * column;
+    return matrices + triangles * width() * width() * column;
   }
   SPARSA_INLINE Wide<T>* hessenberg(int column) const {
     return orthonormaliser(column) + width() * width();
+  }
+  SPARSA_INLINE Wide<T>* inverse(int column) const {
+    return hessenberg(column) + width() * width();
   }
 
   /// Ends a cycle. One that gained nothing would come again, unless the preconditioner varies.
@@ -99,10 +106,13 @@ struct GmresRef {
     const int j = state.steps;
     Wide<T>& pivot = hessenberg(column)[j * width() + j];
     const double below = state.first > 0 ? state.outside : remainder;
+    // A pivot that is only rounding would promise a gain, for a huge step that spoils x.
+    const double rounding = state.negligible * state.combination;
+    if (magnitude(pivot) <= rounding) pivot = {};
     const double diagonal = ::hypot(magnitude(pivot), below);
     if (!is_finite(diagonal)) return monitor.halt(column, Stop::diverged);
-    // Then the product adds nothing to the earlier ones, and the step is left out.
-    const bool singular = diagonal <= state.negligible;
+    // Then A M takes that combination to zero within rounding, and the step is left out.
+    const bool singular = diagonal <= rounding;
     if (!singular) {
       GmresEntry<T>& entry = entries(column)[j];
       entry.cosine = 1 / diagonal * pivot;
@@ -114,7 +124,7 @@ struct GmresRef {
       state.steps = j + 1;
     }
     monitor.record(column, state.residual * state.residual);
-    if (below <= state.negligible || state.steps == restart) close(column, singular);
+    if (singular || below <= state.negligible || state.steps == restart) close(column, singular);
   }
 };
 
@@ -196,20 +206,20 @@ struct GmresProject {
       entries[l].weight = convert<T>(entries[l].work);
       next[l] = l < first ? -entries[l].work : W{};
     }
+    if (team.rank() == 0) rotate(entries, j, h);
+    team.sync();
+    const double combination = extend_inverse(team, column, j);
     if (team.rank() != 0) return;
 
     next[j + 1] = convert<W>(shrink);
-    if (j == 0) {
-      state.opening = state.residual = state.unit * ::sqrt(vv);
-      state.stretch = 0;
-    }
+    if (j == 0) state.opening = state.residual = state.unit * ::sqrt(vv);
     state.stretch = larger(state.stretch, ::sqrt(ww) / ::sqrt(vv));
     state.negligible = 4 * epsilon<T> * state.stretch * ::sqrt(vv);
     state.first = first;
     state.scale = shrink > 0 ? 1 / shrink : 0;
     state.outside = ::sqrt(larger(outside, 0.0));
     state.last_factor = 1;
-    rotate(entries, j, h);
+    state.combination = combination;
   }
 
  private:
@@ -259,6 +269,27 @@ struct GmresProject {
       upper = cosine * lower - sine * upper;
     }
     h[j] = upper;
+  }
+
+  /// Adds column j to the inverse, and returns its norm. The diagonal of R alone would not show
+  /// that R is nearly singular.
+  template <class Team>
+  SPARSA_INLINE double extend_inverse(Team& team, int column, int j) const {
+    const W* r = gmres.hessenberg(column);
+    W* inverse = gmres.inverse(column);
+    GmresEntry<T>* entries = gmres.entries(column);
+    for (int i = team.rank(); i < j; i += Team::size) {
+      entries[i].work = -1 / real_part(r[i * gmres.width() + i]) * r[j * gmres.width() + i];
+    }
+    team.sync();
+    double sum = 0;
+    for (int l = team.rank(); l <= j; l += Team::size) {
+      const W element = l < j ? row_times(inverse, l, j, [&](int i) { return entries[i].work; })
+                              : convert<W>(1.0);
+      inverse[j * gmres.width() + l] = element;
+      sum += squared(element);
+    }
+    return ::sqrt(team.sum(sum));
   }
 
   SPARSA_INLINE void give_up_step(int column, bool finite) const {

@@ -34,6 +34,10 @@ struct MinresColumn {
   /// What turns the stored directions into true ones.
   double factor;
   double older_factor;
+  /// The true directions' inner products in the preconditioner's inverse, by a recurrence.
+  double newer_newer;
+  double newer_older;
+  double older_older;
   /// The step that is owed: x += step * direction;  r = shrink * r - along * v.
   double step;
   double shrink;
@@ -72,13 +76,21 @@ SPARSA_INLINE void minres_advance(const MonitorRef& monitor, int column, MinresC
   if (state.sign * vz < 0 && !exhausted) return monitor.halt(column, Stop::indefinite);
 
   const double pivot = state.sine * state.near_diagonal - state.cosine * state.alpha;
+  const double near = state.cosine * state.near_diagonal + state.sine * state.alpha;
+  const double far = state.far_diagonal;
+  const double along_newer = near * state.newer_newer + far * state.newer_older;
+  const double along_older = near * state.newer_older + far * state.older_older;
+  const double length = ::sqrt(1 + ::fabs(near * along_newer + far * along_older));
+  const double gamma = ::hypot(pivot, beta);
   state.far_diagonal = state.sine * beta;
   state.near_diagonal = -state.cosine * beta;
-  // This is |A r| / |r|. If it vanishes, what is left of r lies in the null space.
-  if (::hypot(pivot, state.near_diagonal) <= negligible) {
+  // These are |A r| / |r|, and the same for the new direction: either may lie in the null space.
+  if (smaller(::hypot(pivot, state.near_diagonal), gamma / length) <= negligible) {
     return monitor.record_breakdown(column, state.rr);
   }
-  const double gamma = ::hypot(pivot, beta);
+  state.older_older = state.newer_newer;
+  state.newer_older = -along_newer / gamma;
+  state.newer_newer = squared(length / gamma);
   state.cosine = pivot / gamma;
   state.sine = beta / gamma;
   state.older_factor = state.factor;

@@ -69,7 +69,8 @@ class Gmres final : public Method {
     with_scalar(s_.r.dtype, [&]<class T>(T) {
       const Index vectors = width() * s_.r.cols;
       entries_ = Buffer::of<kernels::GmresEntry<T>>(device_, vectors).fill(0);
-      matrices_ = Buffer(device_, 2 * vectors, width() * Index{sizeof(Wide<T>)});
+      matrices_ = Buffer(device_, kernels::GmresRef<T>::triangles * vectors,
+                         width() * Index{sizeof(Wide<T>)});
       partials_ = Buffer::of<GmresProducts<Wide<T>>>(device_, vectors * slabs_.count);
       products_ = Buffer::of<GmresProducts<Wide<T>>>(device_, vectors);
     });

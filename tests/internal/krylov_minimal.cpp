@@ -276,6 +276,22 @@ TEST_CASE("both stop at the least-squares residual of an inconsistent system") {
   });
 }
 
+TEST_CASE(
+    "both notice a matrix that is singular only within rounding, and GMRES keeps the best x") {
+  on_each_device_and_dtype([](Device device, Dtype dtype) {
+    const Model model = neumann(20);
+    const Values ones(20, 1);
+    const Values b = reference::combine(1, random_values(20, dtype, 1), 0.3, ones);
+    const double least = std::abs(reference::dot(ones, b)) / std::sqrt(20) / reference::norm(b);
+    const Ran gmres = run_method(model, b, dtype, device, {.method = make_gmres, .rtol = 1e-5});
+    CHECK((gmres.stop == Stop::breakdown || gmres.stop == Stop::stalled));
+    CHECK(Reference(model).residual(b, gmres.x) == doctest::Approx(least).epsilon(1e-2));
+    const Ran minres = run_method(model, b, dtype, device, {.method = make_minres, .rtol = 1e-5});
+    CHECK(minres.stop == Stop::breakdown);
+    CHECK(minres.iterations < 200);
+  });
+}
+
 TEST_CASE("the units of A change nothing") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
     const Model model = random_definite(300, dtype, 1);
