@@ -3,7 +3,8 @@
     python bench/iterate.py --device cuda --keep /tmp/raw    beside CuPy's
     python bench/iterate.py --device cpu                     beside SciPy's
 
-The exit status is 1 if a run ended early, or GMRES's residual differed from its baseline's.
+The exit status is 1 if a run ended early, or if GMRES's residual differed from its baseline's on a
+matrix with a constant diagonal.
 """
 
 import argparse
@@ -101,7 +102,9 @@ def compare(plan: Plan, baseline: Baseline, method: str, system: System) -> list
     our_us, x = per_iteration(plan, ours)
     their_us, y = per_iteration(plan, theirs)
     residuals = system.residual(x), system.residual(y)
-    if method == "gmres" and not abs(residuals[0] - residuals[1]) <= 1e-3 * residuals[1] + 1e-12:
+    # Where rows differ in size sparsa may weigh them, and then minimises another norm.
+    comparable = method == "gmres" and bool(inverse.min() == inverse.max())
+    if comparable and not abs(residuals[0] - residuals[1]) <= 1e-3 * residuals[1] + 1e-12:
         raise WrongAnswer("the residuals are {:.4e} and {:.4e}".format(*residuals))
     return [matrix.shape[0], our_us, their_us, their_us / our_us, *residuals]
 
@@ -165,7 +168,8 @@ def main() -> int:
             with plan.surviving(system.name):
                 table.add(system.name, *compare(plan, baseline, method, system))
         table.finish()
-    print("\nWhere BiCGSTAB has raised the residual, sparsa returns its start, with residual 1.")
+    print("\nWhere a run has raised the residual, sparsa returns its start, with residual 1.")
+    print("Where rows differ much in size sparsa weighs them, so its iterates are other ones.")
     for failure in plan.failures:
         print(f"\nFAILED {failure}")
     return int(bool(plan.failures))
