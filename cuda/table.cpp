@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <new>
 
+#include "cudss.hpp"
 #include "memory.hpp"
 #include "primitives.hpp"
 #include "registry.hpp"
@@ -63,6 +64,11 @@ constexpr sparsa_backend table{
     .free_spmv = guarded<free_spmv>,
     .blas = guarded<blas>,
     .spmm = guarded<spmm>,
+    .load_factors = guarded<load_factors>,
+    .plan_factors = guarded<plan_factors>,
+    .factor = guarded<factor>,
+    .solve_factors = guarded<solve_factors>,
+    .free_factors = guarded<free_factors>,
 };
 
 }  // namespace

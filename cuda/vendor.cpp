@@ -33,7 +33,9 @@ std::vector<std::string> folders() {
 VendorLibrary::VendorLibrary(const char* file, const char* companion, const char* wheel,
                              const std::function<bool(const VendorLibrary&)>& usable) {
   for (const std::string& folder : folders()) {
-    if (!folder.empty()) dlopen((folder + companion).c_str(), RTLD_LAZY | RTLD_LOCAL);
+    if (!folder.empty() && companion != nullptr) {
+      dlopen((folder + companion).c_str(), RTLD_LAZY | RTLD_LOCAL);
+    }
     handle_ = dlopen((folder + file).c_str(), RTLD_LAZY | RTLD_LOCAL);
     if (handle_ != nullptr && (!usable || usable(*this))) return;
   }

@@ -15,7 +15,7 @@ namespace sparsa::cuda {
 class VendorLibrary {
  public:
   /// Looks in NVIDIA's wheels, the loader's path and the toolkit for a `file` that is `usable`.
-  /// `companion`, which it needs, is taken from the same folder.
+  /// `companion`, which it needs unless that is null, is taken from the same folder.
   VendorLibrary(const char* file, const char* companion, const char* wheel,
                 const std::function<bool(const VendorLibrary&)>& usable = nullptr);
 

@@ -6,7 +6,7 @@ namespace sparsa::kernels {
 namespace {
 
 template <class W>
-using WideOnly = cuda::Kernels<SurveyRows<W>, FillProbe<W>, MeasureProbe<W>>;
+using WideOnly = cuda::Kernels<SurveyRows<W>, FillProbe<W>, MeasureProbe<W>, FindResidual<W>>;
 const WideOnly<double> real;
 const WideOnly<Complex<double>> complex;
 

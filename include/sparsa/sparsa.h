@@ -455,6 +455,50 @@ sparsa_status sparsa_triangular_solver_levels(const sparsa_triangular_solver* so
 /* Frees a solver. Accepts NULL. */
 sparsa_status sparsa_triangular_solver_free(sparsa_triangular_solver* solver);
 
+/* ---- Factorisations ---- */
+
+/* A square matrix, ordered and factored once in double precision, for any number of solves. */
+typedef struct sparsa_factorization sparsa_factorization;
+
+/* The texts are never freed. */
+typedef struct sparsa_factorization_info {
+  int64_t struct_size;
+  /* "cholesky", "ldlt" or "lu". */
+  const char* kind;
+  /* "eigen" on the host, or "cudss" on a GPU. */
+  const char* engine;
+  /* Those of L, and of U if that differs. */
+  int64_t entries;
+  /* Not 0 if the matrix is singular to working precision. */
+  int32_t singular;
+} sparsa_factorization_info;
+
+/* `kind` is "cholesky", "ldlt", "lu", or "auto" or NULL for one that suits. A singular matrix is a
+ * SPARSA_VALUE_ERROR if `allow_singular` is 0. Unless `refine` is 0, each solve is refined and
+ * checked. Factors that cannot fit are a SPARSA_MEMORY_ERROR. A may be freed at once. */
+sparsa_status sparsa_factorization_create(const sparsa_csr* a, const char* kind,
+                                          int32_t allow_singular, int32_t refine,
+                                          sparsa_factorization** result);
+
+/* Solves op(A) x = b for each column of b, which may be of any type that converts to the matrix's.
+ * x has the matrix's type and b's shape. Both may be on any device, and they may overlap. */
+sparsa_status sparsa_factorization_solve(const sparsa_factorization* factors, sparsa_op op,
+                                         const sparsa_view* b, const sparsa_view* x);
+
+/* Factors new values, in the order that sparsa_csr_with_values takes, and keeps the analysis. If
+ * they are refused, the old ones still hold. */
+sparsa_status sparsa_factorization_update(sparsa_factorization* factors, const sparsa_view* values);
+
+/* The same, with the values of a matrix that has the same pattern. */
+sparsa_status sparsa_factorization_update_csr(sparsa_factorization* factors, const sparsa_csr* a);
+
+/* Fills `info`, whose struct_size the caller has set. */
+sparsa_status sparsa_factorization_describe(const sparsa_factorization* factors,
+                                            sparsa_factorization_info* info);
+
+/* Frees a factorisation. Accepts NULL. */
+sparsa_status sparsa_factorization_free(sparsa_factorization* factors);
+
 /* ---- Solving A x = b ---- */
 
 typedef struct sparsa_solver_options sparsa_solver_options;

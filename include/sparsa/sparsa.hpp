@@ -5,6 +5,7 @@
 #include <sparsa/blas.hpp>
 #include <sparsa/dense.hpp>
 #include <sparsa/device.hpp>
+#include <sparsa/direct.hpp>
 #include <sparsa/error.hpp>
 #include <sparsa/gallery.hpp>
 #include <sparsa/graph.hpp>

@@ -200,5 +200,6 @@ PYBIND11_MODULE(_core, m) {
   define_sparse(m);
   define_files(m);
   define_algebra(m);
+  define_direct(m);
   define_solvers(m);
 }

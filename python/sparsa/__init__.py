@@ -12,6 +12,7 @@ from ._blas import axpy, dot, gemm, gemv, nrm2, scal
 from ._core import DeviceError
 from ._dense import Dense, Vector
 from ._device import devices, why_no_gpu
+from ._direct import Factorization
 from ._graph import connected_components, reverse_cuthill_mckee
 from ._hierarchy import Hierarchy
 from ._io import read, write
@@ -30,6 +31,7 @@ __all__ = [
     "Csr",
     "Dense",
     "DeviceError",
+    "Factorization",
     "Hierarchy",
     "Outcome",
     "Preconditioner",

@@ -13,7 +13,8 @@ from ._types import COMPLEX64, Dtype, promote
 
 
 def give_values(
-    target: _core.Solver | _core.TriangularSolver | _core.Preconditioner, values: Any
+    target: _core.Solver | _core.TriangularSolver | _core.Preconditioner | _core.Factorization,
+    values: Any,
 ) -> None:
     """`values` is a list of them, or a matrix."""
     with Operands() as operands:

@@ -1,9 +1,12 @@
 #include "direct/direct.hpp"
 
+#include "device/backend.hpp"
+#include "device/capacity.hpp"
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
 #include "direct/equilibrate.hpp"
 #include "direct/host_factorizer.hpp"
+#include "direct/vendor_factorizer.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -49,8 +52,12 @@ FactorEstimate estimate_factors(const Matrix& a, FactorBudget budget) {
   return estimate;
 }
 
+bool has_vendor_factors(Device device) {
+  return !device.is_cpu() && backend().load_factors() == SPARSA_BACKEND_OK;
+}
+
 Direct::Direct(const Matrix& a, FactorizationOptions options, std::shared_ptr<Orderings> orderings)
-    : options_(options), orderings_(std::move(orderings)) {
+    : options_(options), dtype_(a.dtype), orderings_(std::move(orderings)) {
   check_square(a);
   refresh(a);
 }
@@ -58,20 +65,41 @@ Direct::Direct(const Matrix& a, FactorizationOptions options, std::shared_ptr<Or
 Direct::~Direct() = default;
 
 bool Direct::refresh(const Matrix& a) {
-  if (a.rows() == 0) return true;
+  if (a.rows() > 0 && !factor_on_gpu(a)) factor_on_host(a);
+  return true;
+}
+
+bool Direct::factor_on_gpu(const Matrix& a) {
+  if (!has_vendor_factors(a.device())) return false;
+  const Matrix wide = widened_on(a.pattern, a);
+  if (factorizer_ && !factorizer_->device().is_cpu()) return factorizer_->factor(wide);
+
+  // cuDSS takes minutes to order so large a matrix, and a sample may show that to be in vain. Its
+  // order leaves a few times less fill than the sample's.
+  if (a.rows() > Index{1} << 21) {
+    if (!orderings_) orderings_ = orderings_for(a);
+    const Index room = 4 * total_memory(a.device()) / size_of(wide.dtype);
+    if (orderings_->sample_beyond(static_cast<double>(room), FactorBudget().flops)) return false;
+  }
+  auto vendor = std::make_unique<VendorFactorizer>(a.device(), options_, is_single(dtype_));
+  if (!vendor->factor(wide)) return false;
+  factorizer_ = std::move(vendor);
+  return true;
+}
+
+void Direct::factor_on_host(const Matrix& a) {
   if (!orderings_) orderings_ = orderings_for(a);
-  if (!factorizer_) {
-    factorizer_ = std::make_unique<HostFactorizer>(orderings_, options_, is_single(a.dtype));
+  if (!factorizer_ || !factorizer_->device().is_cpu()) {
+    factorizer_ = std::make_unique<HostFactorizer>(orderings_, options_, is_single(dtype_));
   }
   factorizer_->factor(widened_on(orderings_->pattern(), a));
-  return true;
 }
 
 void Direct::solve(ConstView b, View x, Op op) {
   if (b.size() == 0) return;
   const Device device = factorizer_->device();
   if (work_.view.size() < b.size() || work_.view.device != device) {
-    work_ = Block(device, widened(b.dtype), b.size());
+    work_ = Block(device, widened(dtype_), b.size());
   }
   const View columns(work_.view.data, work_.view.dtype, device, b.rows, b.cols, 1, b.rows);
   copy_unchecked(b, columns);

@@ -33,6 +33,9 @@ struct FactorEstimate {
 /// Orders the matrix and counts its factors without forming them.
 FactorEstimate estimate_factors(const Matrix& a, FactorBudget budget = {});
 
+/// Whether a matrix there is factored there, by cuDSS, which this loads.
+bool has_vendor_factors(Device device);
+
 class Direct final : public Preconditioner {
  public:
   /// Throws ValueError for a matrix that is not square or not finite or that the options refuse,
@@ -42,13 +45,14 @@ class Direct final : public Preconditioner {
                   std::shared_ptr<Orderings> orderings = nullptr);
   ~Direct() override;
 
-  /// Factors new values in the old order. If it throws, only another `refresh` may follow.
+  /// Factors new values, of either precision, in the old order. If it throws, only another
+  /// `refresh` may follow.
   bool refresh(const Matrix& a) override;
   void apply(ConstView x, View y) override { solve(x, y, Op::none); }
   bool recordable() const override { return false; }
 
   /// x = op(A)^-1 b, without refinement, for blocks of any width, precision, strides and device.
-  /// They may overlap, and are complex just if A is.
+  /// They may overlap, and x is complex just if A is.
   void solve(ConstView b, View x, Op op);
 
   FactorKind kind() const;
@@ -60,7 +64,11 @@ class Direct final : public Preconditioner {
   bool singular() const;
 
  private:
+  bool factor_on_gpu(const Matrix& a);
+  void factor_on_host(const Matrix& a);
+
   FactorizationOptions options_;
+  Dtype dtype_;
   std::shared_ptr<Orderings> orderings_;
   std::unique_ptr<Factorizer> factorizer_;
   Block work_;

@@ -20,7 +20,7 @@ void each_position(const Pattern& pattern, const Visit& visit) {
 
 std::vector<double> magnitudes_of(const Matrix& a) {
   std::vector<double> sizes(a.nnz());
-  with_wide(a.dtype, [&]<class W>(W) {
+  with_double(a.dtype, [&]<class W>(W) {
     std::transform(a.values.as<W>(), a.values.as<W>() + a.nnz(), sizes.begin(),
                    [](W value) { return kernels::largest_part(value); });
   });
@@ -69,7 +69,7 @@ Equilibrated equilibrate(const Matrix& a, bool hermitian) {
   }
 
   Matrix scaled = allocate_values(a.pattern, a.dtype);
-  with_wide(a.dtype, [&]<class W>(W) {
+  with_double(a.dtype, [&]<class W>(W) {
     each_position(*a.pattern, [&](int row, int column, Index k) {
       scaled.values.as<W>()[k] = columns[column] * (rows[row] * a.values.as<W>()[k]);
     });
@@ -79,7 +79,7 @@ Equilibrated equilibrate(const Matrix& a, bool hermitian) {
 
 std::vector<bool> weak_diagonals(const Matrix& a) {
   std::vector<bool> weak(a.rows());
-  with_wide(a.dtype, [&]<class W>(W) {
+  with_double(a.dtype, [&]<class W>(W) {
     const kernels::CsrRef<W> entries = a.ref<W>();
     for (int row = 0; row < a.rows(); ++row) {
       const double limit = 1e4 * kernels::largest_part(entries.entry(row, row));
@@ -94,7 +94,7 @@ std::vector<bool> weak_diagonals(const Matrix& a) {
 EmptyLines empty_lines(const Matrix& a) {
   std::vector<char> in_row(a.rows());
   std::vector<char> in_column(a.rows());
-  with_wide(a.dtype, [&]<class W>(W) {
+  with_double(a.dtype, [&]<class W>(W) {
     each_position(*a.pattern, [&](int row, int column, Index k) {
       if (!(a.values.as<W>()[k] == W{})) in_row[row] = in_column[column] = 1;
     });
@@ -125,7 +125,7 @@ Matrix shifted(const Matrix& a, double shift) {
   Buffer columns = Buffer::of<int>(Device(), a.nnz() + n);
   const Buffer values(Device(), a.nnz() + n, size_of(a.dtype));
   Index count = offsets.as<Index>()[0] = 0;
-  with_wide(a.dtype, [&]<class W>(W) {
+  with_double(a.dtype, [&]<class W>(W) {
     const kernels::CsrRef<W> old = a.ref<W>();
     const auto append = [&](int column, W value) {
       columns.as<int>()[count] = column;

@@ -34,7 +34,7 @@ class Factorizer : public Factors {
 
 /// As `with_scalar`, for the two wide types.
 template <class Work>
-decltype(auto) with_wide(Dtype dtype, Work&& work) {
+decltype(auto) with_double(Dtype dtype, Work&& work) {
   if (is_complex(dtype)) return work(kernels::Complex<double>{});
   return work(double{});
 }

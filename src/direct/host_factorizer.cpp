@@ -7,7 +7,7 @@ namespace sparsa::detail {
 namespace {
 
 void scale_rows(View x, const std::vector<double>& scales) {
-  with_wide(x.dtype, [&]<class W>(W) {
+  with_double(x.dtype, [&]<class W>(W) {
     for (Index j = 0; j < x.cols; ++j) {
       W* column = static_cast<W*>(x.data) + j * x.rows;
       for (Index i = 0; i < x.rows; ++i) column[i] = scales[i] * column[i];
@@ -56,12 +56,12 @@ void HostFactorizer::factor_scaled(const Matrix& a, const Survey& found) {
   }
   if (singular_) return factor_singular(a, found, strategies);
 
-  for (const Strategy strategy : strategies.list()) {
+  for (const FactorStrategy strategy : strategies.list()) {
     const Verdict verdict =
         attempt(a, strategies, strategy) ? judge(a, *factors_) : Verdict::broken;
     if (verdict == Verdict::sound) return;
     // Nothing is more stable than partial pivoting.
-    if (verdict == Verdict::unstable && strategy == Strategy::lu_by_columns) return;
+    if (verdict == Verdict::unstable && strategy == FactorStrategy::lu_by_columns) return;
     if (verdict == Verdict::singular) {
       note_singular("rounding its entries could make it exactly so");
       // A pivot of the size of rounding often does as well as a shift.
@@ -69,12 +69,12 @@ void HostFactorizer::factor_scaled(const Matrix& a, const Survey& found) {
       return factor_singular(a, found, strategies);
     }
     // A definite matrix cannot break down.
-    if (verdict == Verdict::broken && strategy == Strategy::ldlt &&
+    if (verdict == Verdict::broken && strategy == FactorStrategy::ldlt &&
         try_semidefinite(a, found, strategies)) {
       return note_singular("a pivot is zero");
     }
   }
-  if (strategies.list().back() == Strategy::ldlt) {
+  if (strategies.list().back() == FactorStrategy::ldlt) {
     refuse(options_.kind, options_.kind == FactorKind::ldlt ? "needs pivoting" : "is not definite");
   }
   note_singular("a pivot is zero");
@@ -83,37 +83,37 @@ void HostFactorizer::factor_scaled(const Matrix& a, const Survey& found) {
 
 bool HostFactorizer::try_semidefinite(const Matrix& a, const Survey& found,
                                       const Strategies& strategies) {
-  return found.sign != 0 && attempt(a, strategies, Strategy::ldlt, found.sign * shift()) &&
+  return found.sign != 0 && attempt(a, strategies, FactorStrategy::ldlt, found.sign * shift()) &&
          kind() == FactorKind::cholesky;
 }
 
 void HostFactorizer::factor_singular(const Matrix& a, const Survey& found,
                                      const Strategies& strategies) {
-  if (strategies.list().front() == Strategy::ldlt && try_semidefinite(a, found, strategies)) return;
-  if (strategies.list().back() == Strategy::ldlt) refuse(options_.kind, "is singular");
+  if (strategies.list().front() == FactorStrategy::ldlt && try_semidefinite(a, found, strategies)) return;
+  if (strategies.list().back() == FactorStrategy::ldlt) refuse(options_.kind, "is singular");
 
   const Matrix moved = shifted(a, shift());
   Orderings own(moved.pattern);
   const bool same = same_pattern(*moved.pattern, *a.pattern);
   const Strategies pivoted(moved, found, FactorKind::lu, same ? *orderings_ : own);
-  for (const Strategy strategy : pivoted.list()) {
+  for (const FactorStrategy strategy : pivoted.list()) {
     if (!attempt(moved, pivoted, strategy)) continue;
     const Verdict verdict = judge(moved, *factors_);
     if (verdict == Verdict::broken) continue;
-    if (verdict != Verdict::unstable || strategy == Strategy::lu_by_columns) return;
+    if (verdict != Verdict::unstable || strategy == FactorStrategy::lu_by_columns) return;
   }
   fail("the matrix is singular, and stays so when its diagonal is shifted");
 }
 
-bool HostFactorizer::attempt(const Matrix& a, const Strategies& strategies, Strategy strategy,
+bool HostFactorizer::attempt(const Matrix& a, const Strategies& strategies, FactorStrategy strategy,
                              double shift) {
   const OrderingPtr ordering = strategies.ordering(strategy);
   if (const std::tuple recipe{ordering, strategy, shift}; !factors_ || recipe != recipe_) {
     factors_.reset();
     recipe_ = recipe;
-    factors_ = strategy == Strategy::ldlt
+    factors_ = strategy == FactorStrategy::ldlt
                    ? make_ldlt(a, ordering, shift)
-                   : make_lu(a, ordering, strategy == Strategy::lu_on_diagonal);
+                   : make_lu(a, ordering, strategy == FactorStrategy::lu_on_diagonal);
   }
   return factors_->factor(a);
 }

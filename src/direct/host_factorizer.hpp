@@ -27,7 +27,7 @@ class HostFactorizer final : public Factorizer {
   void factor_singular(const Matrix& a, const Survey& found, const Strategies& strategies);
   bool try_semidefinite(const Matrix& a, const Survey& found, const Strategies& strategies);
   /// False if a pivot is zero.
-  bool attempt(const Matrix& a, const Strategies& strategies, Strategy strategy, double shift = 0);
+  bool attempt(const Matrix& a, const Strategies& strategies, FactorStrategy strategy, double shift = 0);
   void note_singular(const std::string& cause);
   double shift() const { return narrow_ ? 0x1p-22 : 0x1p-42; }
 
@@ -37,7 +37,7 @@ class HostFactorizer final : public Factorizer {
 
   std::unique_ptr<EigenFactors> factors_;
   /// What `factors_` was made with. While that stays, so does Eigen's analysis.
-  std::tuple<OrderingPtr, Strategy, double> recipe_;
+  std::tuple<OrderingPtr, FactorStrategy, double> recipe_;
   std::vector<double> row_scales_;
   std::vector<double> column_scales_;
   bool singular_ = false;

@@ -1,5 +1,6 @@
 #include "direct/probe.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -26,7 +27,7 @@ Block solved(Factors& factors, const Block& b, Op op) {
 
 Block probe(const Matrix& a, bool consistent) {
   Block b(a.device(), a.dtype, a.rows());
-  with_wide(a.dtype, [&]<class W>(W) {
+  with_double(a.dtype, [&]<class W>(W) {
     sweep(a.device(), a.pattern->row_extent(),
           kernels::FillProbe<W>{a.ref<W>(), b.as<W>(), consistent});
   });
@@ -34,7 +35,7 @@ Block probe(const Matrix& a, bool consistent) {
 }
 
 Measures measure(const Matrix& a, const Block& b, const Block& x, const Block& y) {
-  return with_wide(a.dtype, [&]<class W>(W) {
+  return with_double(a.dtype, [&]<class W>(W) {
     using Kernel = kernels::MeasureProbe<W>;
     const auto totals = reduce(a.device(), a.pattern->row_extent(),
                                Kernel{a.ref<W>(), b.as<W>(), x.as<W>(), y.as<W>()});
@@ -46,7 +47,7 @@ Measures measure(const Matrix& a, const Block& b, const Block& x, const Block& y
 }  // namespace
 
 Survey survey(const Matrix& a) {
-  return with_wide(a.dtype, [&]<class W>(W) {
+  return with_double(a.dtype, [&]<class W>(W) {
     using Kernel = kernels::SurveyRows<W>;
     const auto totals = reduce(a.device(), a.pattern->row_extent(), Kernel{a.ref<W>()});
     const auto has = [&](int which) { return totals.value[which] > 0; };
@@ -56,11 +57,12 @@ Survey survey(const Matrix& a) {
     }
     const bool mixed = has(Kernel::zero) || (has(Kernel::positive) && has(Kernel::negative));
     const int sign = has(Kernel::negative) ? -1 : 1;
-    return Survey{!has(Kernel::asymmetric), mixed ? 0 : sign, totals.flagged(Kernel::empty)};
+    return Survey{!has(Kernel::asymmetric), mixed ? 0 : sign, totals.flagged(Kernel::empty),
+                  totals.value[Kernel::largest_entry]};
   });
 }
 
-Verdict judge(const Matrix& a, Factors& factors) {
+Verdict judge(const Matrix& a, Factors& factors, double noise) {
   const Block b = probe(a, false);
   const Block x = solved(factors, b, Op::none);
   const Measures found = measure(a, b, x, solved(factors, x, Op::adjoint));
@@ -70,8 +72,9 @@ Verdict judge(const Matrix& a, Factors& factors) {
   // entries that makes A singular. Unlike a condition number, it ignores the units.
   const double margin = found.squares / found.terms;
   const double backward_error = found.residual / found.largest;
-  if (backward_error > std::clamp(1e-3 * margin, 1e-13, 1e-8)) return Verdict::unstable;
-  return margin < 2 * std::numeric_limits<double>::epsilon() ? Verdict::singular : Verdict::sound;
+  if (backward_error > noise + std::clamp(1e-3 * margin, 1e-13, 1e-8)) return Verdict::unstable;
+  return margin < noise + 2 * std::numeric_limits<double>::epsilon() ? Verdict::singular
+                                                                     : Verdict::sound;
 }
 
 double consistent_residual(const Matrix& a, Factors& factors) {

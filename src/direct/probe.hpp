@@ -12,6 +12,8 @@ struct Survey {
   int sign = 0;
   /// The first that holds only zeros, or -1.
   Index empty_row = -1;
+  /// About the largest magnitude.
+  double largest = 0;
 };
 
 /// Throws ValueError for a value that is not finite.
@@ -27,8 +29,9 @@ enum class Verdict {
   sound
 };
 
-/// Solves once with the factors of `a` and once with their adjoint.
-Verdict judge(const Matrix& a, Factors& factors);
+/// Solves once with the factors of `a` and once with their adjoint. `noise` is the relative error
+/// that they are known to have beyond rounding.
+Verdict judge(const Matrix& a, Factors& factors, double noise = 0);
 
 /// The relative residual that the factors leave of a system that has a modest solution.
 double consistent_residual(const Matrix& a, Factors& factors);

@@ -31,28 +31,28 @@ bool has_usable_diagonal(const Pattern& pattern, const std::vector<bool>& weak) 
 Strategies::Strategies(const Matrix& a, const Survey& found, FactorKind kind, Orderings& orderings)
     : orderings_(orderings), dtype_(a.dtype), weak_(weak_diagonals(a)) {
   if (kind == FactorKind::cholesky || kind == FactorKind::ldlt) {
-    list_ = {Strategy::ldlt};
+    list_ = {FactorStrategy::ldlt};
     return;
   }
   const bool usable = has_usable_diagonal(*a.pattern, weak_);
-  if (kind == FactorKind::automatic && found.hermitian && usable) list_.push_back(Strategy::ldlt);
-  if (usable && orderings.symmetry() >= 0.5) list_.push_back(Strategy::lu_on_diagonal);
-  list_.push_back(Strategy::lu_by_columns);
+  if (kind == FactorKind::automatic && found.hermitian && usable) list_.push_back(FactorStrategy::ldlt);
+  if (usable && orderings.symmetry() >= 0.5) list_.push_back(FactorStrategy::lu_on_diagonal);
+  list_.push_back(FactorStrategy::lu_by_columns);
 }
 
-OrderingPtr Strategies::find_ordering(Strategy strategy) const {
-  return strategy == Strategy::lu_by_columns ? orderings_.by_columns()
+OrderingPtr Strategies::find_ordering(FactorStrategy strategy) const {
+  return strategy == FactorStrategy::lu_by_columns ? orderings_.by_columns()
                                              : orderings_.symmetric(weak_);
 }
 
-FactorEstimate Strategies::estimate(Strategy strategy, FactorBudget budget) const {
+FactorEstimate Strategies::estimate(FactorStrategy strategy, FactorBudget budget) const {
   const Pattern& pattern = *orderings_.pattern();
-  const Index triangles = strategy == Strategy::ldlt ? 1 : 2;
+  const Index triangles = strategy == FactorStrategy::ldlt ? 1 : 2;
   const Index entry_bytes = size_of(dtype_) + 4;
   const double flops_each = static_cast<double>(triangles * (is_complex(dtype_) ? 4 : 1));
   // Copies of the matrix, and work space, of which LU's panels take the most.
   const Index beside = 4 * pattern.nnz * entry_bytes +
-                       pattern.rows * (strategy == Strategy::ldlt ? 8 : 48) * entry_bytes;
+                       pattern.rows * (strategy == FactorStrategy::ldlt ? 8 : 48) * entry_bytes;
   const Index room = std::min(budget.bytes, total_memory(Device()));
   const Index entry_limit = std::min(most_entries, (room - beside) / entry_bytes);
 
@@ -66,7 +66,7 @@ FactorEstimate Strategies::estimate(Strategy strategy, FactorBudget budget) cons
   };
   FactorEstimate least = priced(std::max(pattern.rows, (pattern.nnz + pattern.rows) / 2), 0);
   if (!least.fits) return least;
-  if (strategy != Strategy::lu_by_columns) {
+  if (strategy != FactorStrategy::lu_by_columns) {
     const auto lower_limit = static_cast<double>(entry_limit + (triangles - 1) * pattern.rows) /
                              static_cast<double>(triangles);
     if (const auto sample = orderings_.sample_beyond(lower_limit + 1, budget.flops / flops_each)) {
@@ -78,7 +78,7 @@ FactorEstimate Strategies::estimate(Strategy strategy, FactorBudget budget) cons
   return priced(ordering->entries, ordering->flops);
 }
 
-OrderingPtr Strategies::ordering(Strategy strategy) const {
+OrderingPtr Strategies::ordering(FactorStrategy strategy) const {
   const FactorEstimate cost = estimate(strategy, {});
   if (cost.fits) return find_ordering(strategy);
   fail<MemoryError>("the factors of this matrix are too large: they would have some ", cost.entries,

@@ -7,7 +7,7 @@
 
 namespace sparsa::detail {
 
-enum class Strategy { ldlt, lu_on_diagonal, lu_by_columns };
+enum class FactorStrategy { ldlt, lu_on_diagonal, lu_by_columns };
 
 class Strategies {
  public:
@@ -15,19 +15,19 @@ class Strategies {
   Strategies(const Matrix& a, const Survey& found, FactorKind kind, Orderings& orderings);
 
   /// The cheapest first.
-  const std::vector<Strategy>& list() const { return list_; }
+  const std::vector<FactorStrategy>& list() const { return list_; }
 
-  FactorEstimate estimate(Strategy strategy, FactorBudget budget) const;
+  FactorEstimate estimate(FactorStrategy strategy, FactorBudget budget) const;
   /// Throws MemoryError, with the size, if its factors cannot fit.
-  OrderingPtr ordering(Strategy strategy) const;
+  OrderingPtr ordering(FactorStrategy strategy) const;
 
  private:
-  OrderingPtr find_ordering(Strategy strategy) const;
+  OrderingPtr find_ordering(FactorStrategy strategy) const;
 
   Orderings& orderings_;
   Dtype dtype_;
   std::vector<bool> weak_;
-  std::vector<Strategy> list_;
+  std::vector<FactorStrategy> list_;
 };
 
 }  // namespace sparsa::detail

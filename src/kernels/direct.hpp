@@ -8,8 +8,8 @@ namespace sparsa::kernels {
 
 template <class W>
 struct SurveyRows {
-  enum { not_finite, asymmetric, empty, zero, positive, negative };
-  using Totals = TotalsOf<0, 6>;
+  enum { not_finite, asymmetric, empty, zero, positive, negative, largest_entry };
+  using Totals = TotalsOf<0, 7>;
   CsrRef<W> a;
 
   SPARSA_INLINE bool is_mirrored(int row, int column, W value) const {
@@ -31,6 +31,7 @@ struct SurveyRows {
         totals.raise(asymmetric, 1);
       }
     }
+    totals.raise(largest_entry, largest);
     const bool is_empty = at.max(largest) == 0;
     const double diagonal = real_part(a.entry(row, row));
     if (is_empty) totals.flag(empty, row);
@@ -61,6 +62,26 @@ struct FillProbe {
   }
 };
 
+/// One row's element of A x and of |A| |x|, and the sum of its magnitudes.
+template <class W>
+struct RowSums {
+  W product{};
+  double magnitudes = 0;
+  double size = 0;
+
+  SPARSA_INLINE RowSums(const CsrRef<W>& a, const W* x, Cell at) {
+    for (Index k = a.begin(at.row) + at.lane; k < a.end(at.row); k += at.lanes) {
+      const W term = a.values[k] * x[a.columns[k]];
+      product += term;
+      magnitudes += largest_part(term);
+      size += largest_part(a.values[k]);
+    }
+    product = at.sum(product);
+    magnitudes = at.sum(magnitudes);
+    size = at.sum(size);
+  }
+};
+
 /// |x|^2, |y|' |A| |x|, the largest |x_i|, and the largest |b - A x|_i over the size of row i.
 template <class W>
 struct MeasureProbe {
@@ -72,22 +93,39 @@ struct MeasureProbe {
   const W* y;
 
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
-    W product{};
-    double size = 0;
-    double magnitudes = 0;
-    for (Index k = a.begin(at.row) + at.lane; k < a.end(at.row); k += at.lanes) {
-      const W term = a.values[k] * x[a.columns[k]];
-      product += term;
-      magnitudes += largest_part(term);
-      size += largest_part(a.values[k]);
-    }
-    product = at.sum(product);
-    size = at.sum(size);
-    totals.add(terms, largest_part(y[at.row]) * magnitudes);
+    const RowSums<W> sums(a, x, at);
     if (at.lane != 0) return;
+    totals.add(terms, largest_part(y[at.row]) * sums.magnitudes);
     totals.add(squares, squared(x[at.row]));
     totals.raise(largest, largest_part(x[at.row]));
-    if (size > 0) totals.raise(residual, largest_part(b[at.row] - product) / size);
+    if (sums.size > 0) totals.raise(residual, largest_part(b[at.row] - sums.product) / sums.size);
+  }
+};
+
+/// r = b - A x. `residual` and `largest_b` divide each row by its size in A, and `componentwise` by
+/// its element of |A| |x| + |b|.
+template <class W>
+struct FindResidual {
+  enum { bad_b, overflow, componentwise, residual, largest_b, largest_x };
+  using Totals = TotalsOf<0, 6>;
+  CsrRef<W> a;
+  const W* b;
+  const W* x;
+  W* r;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    const RowSums<W> sums(a, x, at);
+    if (at.lane != 0) return;
+    const W given = b[at.row];
+    const W left = r[at.row] = given - sums.product;
+    if (!is_finite(given)) totals.flag(bad_b, at.row);
+    if (!is_finite(left) || !is_finite(x[at.row])) totals.raise(overflow, 1);
+    const double error = largest_part(left);
+    const double size = sums.size > 0 ? sums.size : 1;
+    if (error > 0) totals.raise(componentwise, error / (sums.magnitudes + largest_part(given)));
+    totals.raise(residual, error / size);
+    totals.raise(largest_b, largest_part(given) / size);
+    totals.raise(largest_x, largest_part(x[at.row]));
   }
 };
 

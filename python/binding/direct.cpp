@@ -1,0 +1,32 @@
+// sparsa._core: factorisations.
+#include "module.hpp"
+
+namespace sparsa::python {
+
+void define_direct(py::module_& m) {
+  py::class_<Factorization>(m, "Factorization")
+      .def_static(
+          "make",
+          [](const Csr& a, int kind, bool allow_singular, bool refine) {
+            return Factorization(a, {FactorKind(kind), allow_singular, refine});
+          },
+          NoGil())
+      .def(
+          "solve_into",
+          [](const Factorization& f, int op, const Array& b, const Array& x) {
+            f.solve_into(b.view, x.view, Op(op));
+          },
+          NoGil())
+      .def(
+          "update_values", [](Factorization& f, const Array& values) { f.update(values.view); },
+          NoGil())
+      .def(
+          "update_matrix", [](Factorization& f, const Csr& a) { f.update(a); }, NoGil())
+      .def(
+          "kind", [](const Factorization& f) { return name_of(f.kind()); }, NoGil())
+      .def("entries", &Factorization::entries, NoGil())
+      .def("engine", &Factorization::engine, NoGil())
+      .def("singular", &Factorization::singular, NoGil());
+}
+
+}  // namespace sparsa::python

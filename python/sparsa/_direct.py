@@ -1,0 +1,73 @@
+"""Solving by a sparse factorisation."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from . import _core
+from ._reusable import apply_linear, give_values
+from ._sparse import as_csr
+from ._types import OPS, choice, flag
+
+KINDS = ("auto", "cholesky", "ldlt", "lu")
+
+
+class Factorization:
+    """Order and factor `A` once, in double precision, then solve any number of times.
+
+    `kind` is "cholesky", "ldlt", "lu", or "auto" for one that suits. A matrix that is singular to
+    working precision is a ValueError unless `allow_singular`; a consistent system then gets one of
+    its solutions. With `refine`, each solve is refined and checked. A matrix on a GPU is factored
+    there if `sparsa[direct]` is installed, and otherwise on the host. Threads may share one.
+
+    >>> Factorization([[0, 2], [4, 1]]).solve([2, 5])
+    array([1., 1.])
+    """
+
+    def __init__(
+        self, A: Any, *, kind: str = "auto", allow_singular: bool = False, refine: bool = True
+    ) -> None:
+        wish = choice(kind, KINDS, "kind")
+        switches = flag(allow_singular, "allow_singular"), flag(refine, "refine")
+        matrix = as_csr(A)
+        self._factors = _core.Factorization.make(matrix._stored, wish, *switches)
+        self._rows, self._dtype, self._device = matrix.shape[0], matrix.dtype, matrix.device
+
+    @property
+    def kind(self) -> str:
+        """Which it is: "cholesky", "ldlt" or "lu"."""
+        return self._factors.kind()
+
+    @property
+    def entries(self) -> int:
+        """Those of L, and of U if that differs."""
+        return self._factors.entries()
+
+    @property
+    def engine(self) -> str:
+        """What factored it: "eigen" on the host, or "cudss" on a GPU."""
+        return self._factors.engine()
+
+    @property
+    def singular(self) -> bool:
+        """Whether the matrix is singular to working precision."""
+        return self._factors.singular()
+
+    def solve(self, b: Any, op: str = "none") -> Any:
+        """Solve op(A) x = b, where `op` is "none", "transpose" or "adjoint".
+
+        x is of b's kind and lives where b lives. Each column of a 2-D `b` is a system.
+        """
+        into = partial(self._factors.solve_into, choice(op, OPS, "op"))
+        return apply_linear(into, self._rows, self._dtype, b, "b")
+
+    def update(self, values: Any) -> None:
+        """Factor new values, or a matrix of the same pattern, in the order already found."""
+        give_values(self._factors, values)
+
+    def __repr__(self) -> str:
+        return (
+            f"<sparsa.Factorization {self.kind} by {self.engine}, {self._rows} rows, "
+            f"{self.entries} entries, {self._dtype}, on {self._device}>"
+        )

@@ -1,0 +1,62 @@
+// sparsa.h: factorisations.
+#include <sparsa/direct.hpp>
+
+#include "capi/arguments.hpp"
+#include "device/message.hpp"
+
+struct sparsa_factorization {
+  sparsa::Factorization value;
+};
+
+using namespace sparsa::capi;
+
+namespace {
+
+sparsa::FactorKind to_kind(const char* name) {
+  using enum sparsa::FactorKind;
+  if (name == nullptr) return automatic;
+  for (const sparsa::FactorKind kind : {automatic, cholesky, ldlt, lu}) {
+    if (name_of(kind) == name) return kind;
+  }
+  sparsa::detail::fail("kind must be auto, cholesky, ldlt or lu, not \"", name, "\"");
+}
+
+}  // namespace
+
+sparsa_status sparsa_factorization_create(const sparsa_csr* a, const char* kind,
+                                          int32_t allow_singular, int32_t refine,
+                                          sparsa_factorization** result) {
+  return created(__func__, result, [&] {
+    return sparsa::Factorization(object(a, "a"), {to_kind(kind), allow_singular != 0, refine != 0});
+  });
+}
+
+sparsa_status sparsa_factorization_solve(const sparsa_factorization* factors, sparsa_op op,
+                                         const sparsa_view* b, const sparsa_view* x) {
+  return guarded(__func__, [&] {
+    object(factors, "factors").solve_into(to_view(b, "b"), to_view(x, "x"), to_op(op));
+  });
+}
+
+sparsa_status sparsa_factorization_update(sparsa_factorization* factors,
+                                          const sparsa_view* values) {
+  return guarded(__func__, [&] { object(factors, "factors").update(to_view(values, "values")); });
+}
+
+sparsa_status sparsa_factorization_update_csr(sparsa_factorization* factors, const sparsa_csr* a) {
+  return guarded(__func__, [&] { object(factors, "factors").update(object(a, "a")); });
+}
+
+sparsa_status sparsa_factorization_describe(const sparsa_factorization* factors,
+                                            sparsa_factorization_info* info) {
+  return guarded(__func__, [&] {
+    const sparsa::Factorization& self = object(factors, "factors");
+    sparsa_factorization_info& out = sized(info, "info");
+    out.kind = name_of(self.kind()).data();  // NOLINT(bugprone-suspicious-stringview-data-usage)
+    out.engine = self.engine();
+    out.entries = self.entries();
+    out.singular = self.singular() ? 1 : 0;
+  });
+}
+
+sparsa_status sparsa_factorization_free(sparsa_factorization* factors) { return freed(factors); }

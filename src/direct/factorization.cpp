@@ -1,0 +1,136 @@
+// The public Factorization: checks and the lock.
+#include <mutex>
+
+#include "device/dispatch.hpp"
+#include "device/message.hpp"
+#include "direct/refine.hpp"
+#include "matrix/operands.hpp"
+#include "matrix/sparse_data.hpp"
+
+namespace sparsa {
+
+using namespace detail;
+
+struct Factorization::State {
+  State(const Csr& a, FactorizationOptions options)
+      : pattern(matrix_of(a).pattern),
+        assembly(Access::data(a).assembly),
+        dtype(a.dtype()),
+        refine(options.refine),
+        direct(matrix_of(a), options),
+        wide(a.astype(widened(dtype))) {}
+
+  /// Runs `work` with the factors of the last values that were accepted.
+  template <class Work>
+  auto with_factors(const Work& work) {
+    const std::lock_guard lock(mutex);
+    if (spoilt) direct.refresh(matrix_of(wide));
+    spoilt = false;
+    return work(direct);
+  }
+
+  void update(const Buffer& values) {
+    Csr fresh = make_csr({pattern, dtype, values}).astype(widened(dtype));
+    const std::lock_guard lock(mutex);
+    spoilt = true;
+    direct.refresh(matrix_of(fresh));
+    wide = std::move(fresh);
+    spoilt = false;
+  }
+
+  const PatternPtr pattern;
+  const Assembly assembly;
+  const Dtype dtype;
+  const bool refine;
+  Direct direct;
+  Csr wide;
+  /// Whether a refused update has overwritten the factors.
+  bool spoilt = false;
+  std::mutex mutex;
+};
+
+Factorization::Factorization(const Csr& a, FactorizationOptions options)
+    : state_(std::make_unique<State>(a, options)) {}
+
+Factorization::Factorization(Factorization&&) noexcept = default;
+Factorization& Factorization::operator=(Factorization&&) noexcept = default;
+Factorization::~Factorization() = default;
+
+Factorization::State& Factorization::state() const {
+  if (!state_) fail("this factorisation was moved from");
+  return *state_;
+}
+
+void Factorization::solve_into(ConstView b, View x, Op op) const {
+  State& self = state();
+  check_view(b, "b");
+  check_convertible(b.dtype, self.dtype, "b");
+  if (b.rows != rows()) fail("b has ", b.rows, " rows but the matrix has ", rows());
+  check_output(x, "x");
+  if (x.dtype != self.dtype) {
+    fail<TypeError>("x is ", name_of(x.dtype), " but the matrix is ", name_of(self.dtype));
+  }
+  if (x.rows != b.rows || x.cols != b.cols) {
+    fail("x is ", shape_text(x), " but b is ", shape_text(b));
+  }
+  check_dimensions(b.rows, b.cols);
+  if (x.size() == 0) return;
+
+  self.with_factors([&](Direct& direct) {
+    if (self.refine) {
+      solve_refined(direct, matrix_of(with_op(self.wide, op)), op, b, x);
+    } else {
+      direct.solve(b, x, op);
+    }
+  });
+}
+
+Vector Factorization::solve(const Vector& b, Op op) const {
+  Vector x = Vector::empty(b.size(), dtype(), b.device());
+  solve_into(b, x, op);
+  return x;
+}
+
+Dense Factorization::solve(const Dense& b, Op op) const {
+  Dense x = Dense::empty(b.rows(), b.cols(), dtype(), b.device(), b.layout());
+  solve_into(b, x, op);
+  return x;
+}
+
+void Factorization::update(ConstView values) {
+  State& self = state();
+  self.assembly.check(values, self.dtype);
+  const Matrix fresh = allocate_values(self.pattern, self.dtype);
+  self.assembly.apply(values, fresh.value_view());
+  self.update(fresh.values);
+}
+
+void Factorization::update(const Csr& a) {
+  State& self = state();
+  check_convertible(a.dtype(), self.dtype, "the new matrix");
+  const Csr here = a.to(device());
+  check_planned(*self.pattern, here, "the matrix");
+  self.update(matrix_of(here.astype(self.dtype)).values);
+}
+
+Index Factorization::rows() const { return state().pattern->rows; }
+Dtype Factorization::dtype() const { return state().dtype; }
+Device Factorization::device() const { return state().pattern->device; }
+
+FactorKind Factorization::kind() const {
+  return state().with_factors([](const Direct& direct) { return direct.kind(); });
+}
+
+Index Factorization::entries() const {
+  return state().with_factors([](const Direct& direct) { return direct.entries(); });
+}
+
+const char* Factorization::engine() const {
+  return state().with_factors([](const Direct& direct) { return direct.engine(); });
+}
+
+bool Factorization::singular() const {
+  return state().with_factors([](const Direct& direct) { return direct.singular(); });
+}
+
+}  // namespace sparsa

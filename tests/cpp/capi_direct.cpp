@@ -1,0 +1,43 @@
+#include "capi_support.hpp"
+
+namespace capi {
+namespace {
+
+TEST_CASE("C: a factorisation solves, describes itself and takes new values") {
+  on_each_device([](sparsa_device device) {
+    const Csr a = make_csr(support::from_rows(2, 2, {2, 4, 1, 1}), SPARSA_FLOAT64, device);
+    Handle<sparsa_factorization, sparsa_factorization_free> factors;
+    CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_factorization_create(a, "qr", 0, 1, factors.out()),
+                 "kind", "qr");
+    CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_factorization_create(a, "ldlt", 0, 1, factors.out()),
+                 "not Hermitian");
+    REQUIRE_OK(sparsa_factorization_create(a, nullptr, 0, 1, factors.out()));
+    const auto solve = [&](sparsa_op op) {
+      const Array x({2, 3}, SPARSA_FLOAT64, device);
+      REQUIRE_OK(sparsa_factorization_solve(factors, op, x, x));
+      return values_of(x);
+    };
+    CHECK_CLOSE(solve(SPARSA_OP_NONE), {5, -2}, 1e-14);
+    CHECK_CLOSE(solve(SPARSA_OP_TRANSPOSE), {0.5, 1}, 1e-14);
+
+    auto info = sized<sparsa_factorization_info>();
+    REQUIRE_OK(sparsa_factorization_describe(factors, &info));
+    CHECK(std::string(info.kind) == "lu");
+    CHECK(info.singular == 0);
+    if (device == SPARSA_CPU) {
+      CHECK(std::string(info.engine) == "eigen");
+      CHECK(info.entries == 4);
+    }
+
+    REQUIRE_OK(sparsa_factorization_update(factors, Array({0, 1, 1, 0}, SPARSA_FLOAT64, device)));
+    CHECK_STATUS(SPARSA_VALUE_ERROR,
+                 sparsa_factorization_update(factors, Array({1, 1, 1, 1}, SPARSA_FLOAT64, device)),
+                 "singular");
+    CHECK_CLOSE(solve(SPARSA_OP_NONE), {3, 2}, 1e-14);
+    REQUIRE_OK(sparsa_factorization_update_csr(factors, a));
+    CHECK_CLOSE(solve(SPARSA_OP_NONE), {5, -2}, 1e-14);
+  });
+}
+
+}  // namespace
+}  // namespace capi
