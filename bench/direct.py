@@ -1,4 +1,4 @@
-"""Times sparsa.Factorization beside SciPy's spsolve, for b = A ones, and prints a Markdown table."""
+"""Times sparsa.Factorization beside SciPy's spsolve, for b = A ones, as a Markdown table."""
 
 import argparse
 import statistics

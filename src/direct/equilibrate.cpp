@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "direct/factors.hpp"
 
@@ -105,46 +104,6 @@ EmptyLines empty_lines(const Matrix& a) {
     if (in_column[i] == 0) empty.columns.push_back(i);
   }
   return empty;
-}
-
-Matrix shifted(const Matrix& a, double shift) {
-  const auto n = static_cast<int>(a.rows());
-  // Swaps keep the shift a permutation, so that it has full rank.
-  std::vector<int> column_of(n);
-  std::iota(column_of.begin(), column_of.end(), 0);
-  std::vector<int> row_of = column_of;
-  const EmptyLines empty = empty_lines(a);
-  for (std::size_t i = 0; i < std::min(empty.rows.size(), empty.columns.size()); ++i) {
-    const int row = empty.rows[i];
-    const int other = row_of[empty.columns[i]];
-    std::swap(column_of[row], column_of[other]);
-    std::swap(row_of[column_of[row]], row_of[column_of[other]]);
-  }
-
-  Buffer offsets = Buffer::of<Index>(Device(), Index{n} + 1);
-  Buffer columns = Buffer::of<int>(Device(), a.nnz() + n);
-  const Buffer values(Device(), a.nnz() + n, size_of(a.dtype));
-  Index count = offsets.as<Index>()[0] = 0;
-  with_double(a.dtype, [&]<class W>(W) {
-    const kernels::CsrRef<W> old = a.ref<W>();
-    const auto append = [&](int column, W value) {
-      columns.as<int>()[count] = column;
-      values.as<W>()[count++] = value;
-    };
-    for (int row = 0; row < n; ++row) {
-      const int target = column_of[row];
-      const W there = old.entry(row, target);
-      Index k = old.begin(row);
-      for (; k < old.end(row) && old.columns[k] < target; ++k)
-        append(old.columns[k], old.values[k]);
-      append(target, there + kernels::convert<W>(kernels::real_part(there) < 0 ? -shift : shift));
-      for (; k < old.end(row); ++k) {
-        if (old.columns[k] != target) append(old.columns[k], old.values[k]);
-      }
-      offsets.as<Index>()[row + 1] = count;
-    }
-  });
-  return {make_pattern(n, n, count, std::move(offsets), std::move(columns)), a.dtype, values};
 }
 
 }  // namespace sparsa::detail

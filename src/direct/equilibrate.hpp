@@ -27,7 +27,4 @@ struct EmptyLines {
 };
 EmptyLines empty_lines(const Matrix& a);
 
-/// A with `shift` added along its diagonal, and where an empty row crosses an empty column.
-Matrix shifted(const Matrix& a, double shift);
-
 }  // namespace sparsa::detail

@@ -2,6 +2,7 @@
 
 #include "device/message.hpp"
 #include "direct/equilibrate.hpp"
+#include "direct/regularise.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -33,7 +34,7 @@ bool HostFactorizer::factor(const Matrix& a) {
   Equilibrated scaled = equilibrate(a, found.hermitian);
   row_scales_ = std::move(scaled.rows);
   column_scales_ = std::move(scaled.columns);
-  singular_ = false;
+  singular_ = augmented_ = false;
   try {
     factor_scaled(scaled.matrix, found);
   } catch (const std::bad_alloc&) {
@@ -89,20 +90,27 @@ bool HostFactorizer::try_semidefinite(const Matrix& a, const Survey& found,
 
 void HostFactorizer::factor_singular(const Matrix& a, const Survey& found,
                                      const Strategies& strategies) {
-  if (strategies.list().front() == FactorStrategy::ldlt && try_semidefinite(a, found, strategies)) return;
+  if (strategies.list().front() == FactorStrategy::ldlt && try_semidefinite(a, found, strategies))
+    return;
   if (strategies.list().back() == FactorStrategy::ldlt) refuse(options_.kind, "is singular");
 
-  const Matrix moved = shifted(a, shift());
-  Orderings own(moved.pattern);
-  const bool same = same_pattern(*moved.pattern, *a.pattern);
-  const Strategies pivoted(moved, found, FactorKind::lu, same ? *orderings_ : own);
-  for (const FactorStrategy strategy : pivoted.list()) {
-    if (!attempt(moved, pivoted, strategy)) continue;
-    const Verdict verdict = judge(moved, *factors_);
+  if (try_pivoted(shifted(a, shift())) && consistent_residual(a, *factors_) < 500 * shift()) return;
+  constexpr double damping = 0x1p-33;
+  augmented_ = try_pivoted(augmented(a, damping));
+  if (!augmented_) fail("the matrix is singular, and stays so when it is regularised");
+}
+
+bool HostFactorizer::try_pivoted(const Matrix& a) {
+  Orderings own(a.pattern);
+  const bool same = same_pattern(*a.pattern, *orderings_->pattern());
+  const Strategies strategies(a, {}, FactorKind::lu, same ? *orderings_ : own);
+  for (const FactorStrategy strategy : strategies.list()) {
+    if (!attempt(a, strategies, strategy)) continue;
+    const Verdict verdict = judge(a, *factors_);
     if (verdict == Verdict::broken) continue;
-    if (verdict != Verdict::unstable || strategy == FactorStrategy::lu_by_columns) return;
+    if (verdict != Verdict::unstable || strategy == FactorStrategy::lu_by_columns) return true;
   }
-  fail("the matrix is singular, and stays so when its diagonal is shifted");
+  return false;
 }
 
 bool HostFactorizer::attempt(const Matrix& a, const Strategies& strategies, FactorStrategy strategy,
@@ -125,7 +133,11 @@ void HostFactorizer::note_singular(const std::string& cause) {
 
 void HostFactorizer::solve(View x, Op op) {
   scale_rows(x, op == Op::none ? row_scales_ : column_scales_);
-  factors_->solve(x, op);
+  if (augmented_) {
+    solve_augmented(*factors_, x, op);
+  } else {
+    factors_->solve(x, op);
+  }
   scale_rows(x, op == Op::none ? column_scales_ : row_scales_);
 }
 

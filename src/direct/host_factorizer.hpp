@@ -26,8 +26,11 @@ class HostFactorizer final : public Factorizer {
   void factor_scaled(const Matrix& a, const Survey& found);
   void factor_singular(const Matrix& a, const Survey& found, const Strategies& strategies);
   bool try_semidefinite(const Matrix& a, const Survey& found, const Strategies& strategies);
+  /// LU of a regularised matrix.
+  bool try_pivoted(const Matrix& a);
   /// False if a pivot is zero.
-  bool attempt(const Matrix& a, const Strategies& strategies, FactorStrategy strategy, double shift = 0);
+  bool attempt(const Matrix& a, const Strategies& strategies, FactorStrategy strategy,
+               double shift = 0);
   void note_singular(const std::string& cause);
   double shift() const { return narrow_ ? 0x1p-22 : 0x1p-42; }
 
@@ -41,6 +44,7 @@ class HostFactorizer final : public Factorizer {
   std::vector<double> row_scales_;
   std::vector<double> column_scales_;
   bool singular_ = false;
+  bool augmented_ = false;
 };
 
 }  // namespace sparsa::detail

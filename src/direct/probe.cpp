@@ -73,8 +73,10 @@ Verdict judge(const Matrix& a, Factors& factors, double noise) {
   const double margin = found.squares / found.terms;
   const double backward_error = found.residual / found.largest;
   if (backward_error > noise + std::clamp(1e-3 * margin, 1e-13, 1e-8)) return Verdict::unstable;
-  return margin < noise + 2 * std::numeric_limits<double>::epsilon() ? Verdict::singular
-                                                                     : Verdict::sound;
+  constexpr double rounding = 2 * std::numeric_limits<double>::epsilon();
+  if (margin < noise + rounding) return Verdict::singular;
+  // The margin may be the factors' own error.
+  return backward_error > std::max(rounding, margin / 30) ? Verdict::unstable : Verdict::sound;
 }
 
 double consistent_residual(const Matrix& a, Factors& factors) {

@@ -252,6 +252,6 @@ TEST_CASE("bad input to a factorisation is named") {
 }
 
 TEST_CASE("factors that cannot fit are refused with their size") {
-  const Model random = plus_diagonal(random_matrix(150000, 150000, 750000, Dtype::float64, 7), 8);
+  const Model random = plus_diagonal(random_matrix(56000, 56000, 700000, Dtype::float64, 7), 8);
   CHECK_ERROR(MemoryError, Factorization(random.csr()), "too large", "bytes");
 }

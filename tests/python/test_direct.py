@@ -23,7 +23,7 @@ from support import (
 def test_against_scipy(kind, device, dtype, rng):
     matrix = random_definite(rng, 30, dtype)
     if kind == "lu":
-        matrix = (matrix + random_sparse(rng, (30, 30), dtype) / 8)[rng.permutation(30)]
+        matrix = (matrix + random_sparse(rng, (30, 30)) / 8).astype(dtype)[rng.permutation(30)]
     factors = sparsa.Factorization(sparsa.Csr(matrix).to(device))
     assert (factors.kind, factors.singular) == (kind, False)
     reference = splu(sp.csc_array(matrix, dtype=complex))
@@ -51,6 +51,11 @@ def test_random_patterns_and_units_are_solved_or_singular(scalar, device, rng):
             assert_close(factors.solve(rows * (dense @ x)) * columns, x, 100 * condition)
         elif condition > 1e16:
             assert factors.singular
+            singular = sparsa.Factorization(sparsa.Csr(dense).to(device), allow_singular=True)
+            for op, apply in OPS.items():
+                b = apply(dense) @ random_array(rng, n, scalar)
+                left = apply(dense) @ singular.solve(b, op) - b
+                assert np.linalg.norm(left) <= 1e-8 * np.linalg.norm(b)
 
 
 @pytest.mark.parametrize(
