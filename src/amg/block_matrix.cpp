@@ -75,7 +75,10 @@ int detect_block_size(const Pattern& pattern) {
   int best = 1;
   for (int size = 2; size < MeasureBlockFill::largest; ++size) {
     const bool as_tight = best == 1 || stored.value[size - 1] <= 1.02 * stored.value[best - 1];
-    if (pattern.rows % size == 0 && fills(size) && as_tight) best = size;
+    // Runs that start anywhere, as in a narrow band, pad size - 1 places each.
+    const double padding_by_chance = (size - 1) * stored.value[MeasureBlockFill::largest];
+    const bool aligned = stored.value[size - 1] - stored.value[0] < 0.9 * padding_by_chance;
+    if (pattern.rows % size == 0 && fills(size) && as_tight && aligned) best = size;
   }
   return best;
 }

@@ -1,5 +1,6 @@
 #include "amg/coarsening.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "amg/classical.hpp"
@@ -44,9 +45,21 @@ std::optional<Coarsened> Coarsener::next(const BlockMatrix& a, const Scaling& sc
                           by_blocks ? block_threshold : scalar_threshold);
   clock_.lap("strength");
   if (strength.strong_connections == 0) return std::nullopt;
-  if (depth_ == 0) first_classical_ = by_blocks ? never : choose_first_classical(level, strength);
-  auto result =
-      depth_ >= first_classical_ ? by_splitting(level, strength) : by_aggregation(level, strength);
+  if (depth_ == 0) {
+    first_classical_ = by_blocks ? never : choose_first_classical(level, strength);
+    finest_nnz_ = a.nnz();
+  }
+  std::optional<Coarsened> result;
+  if (depth_ >= first_classical_) {
+    result = by_splitting(level, strength);
+    // On a graph with no geometry each classical level would have more entries than the last.
+    const bool filled_in = result && result->galerkin.rap.result().nnz() > 2 * finest_nnz_;
+    if (filled_in && settings_.coarsening == Coarsening::automatic) {
+      result.reset();
+      first_classical_ = never;
+    }
+  }
+  if (depth_ < first_classical_) result = by_aggregation(level, strength);
   ++depth_;
   return result;
 }
@@ -88,12 +101,17 @@ std::optional<Coarsened> Coarsener::by_aggregation(const Input& level, const Str
   const Aggregates aggregates = aggregate(strength);
   clock_.lap("coarsening");
   const Index modes = modes_.buffer ? modes_.view.cols : 1;
-  if (!level.shrinks_to(aggregates.count * modes)) return std::nullopt;
+  if (!level.shrinks_to(aggregates.count)) return std::nullopt;
+  // Aggregates too small for all the modes take as many as halve the level.
+  const Index width = level.shrinks_to(aggregates.count * modes)
+                          ? modes
+                          : std::max<Index>(a.rows() / (2 * aggregates.count), 1);
 
   // The QR of one vector only scales it, and the cycle scales each unknown anyway.
-  const Tentative tentative = a.scalar() && modes == 1
-                                  ? Tentative{modes_, {}}
-                                  : factor_modes(a, scaling, aggregates, modes_);
+  const Tentative tentative =
+      a.scalar() && modes == 1
+          ? Tentative{modes_, {}}
+          : factor_modes(a, scaling, aggregates, modes_, static_cast<int>(width));
   modes_ = tentative.coarse_modes;
   for (bool smoothed = settings_.coarsening != Coarsening::unsmoothed || depth_ > 0;;
        smoothed = false) {

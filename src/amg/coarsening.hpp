@@ -21,6 +21,8 @@ struct Galerkin {
     rap.recompute(r, ap->result());
   }
 
+  Index bytes() const { return (ap ? ap->result().bytes() : 0) + r.bytes() + rap.result().bytes(); }
+
   /// The largest part, which is dropped if no refresh is to come.
   std::optional<BlockProduct> ap;
   BlockMatrix r;
@@ -53,6 +55,7 @@ class Coarsener {
   /// Levels from this depth on are coarsened classically.
   int first_classical_ = 0;
   int depth_ = 0;
+  Index finest_nnz_ = 0;
   /// Of the level at hand. Empty for one vector of ones.
   Block modes_;
 };

@@ -1,80 +1,68 @@
 #include "amg/cycle.hpp"
 
-#include <array>
-
-#include "amg/smoother.hpp"
+#include "device/dispatch.hpp"
+#include "matrix/operator.hpp"
 
 namespace sparsa::detail {
-
-using kernels::CycleWeights;
-
 namespace {
 
-/// Places in a level's table of weights.
-enum : int { opening, residual, restriction, prolongation, smoothing };
-constexpr int table_size = smoothing + most_smoothing_steps;
+/// Calls work(T{}, V{}) for the types of the solver's vectors and of the cycle's.
+template <class Work>
+void with_types(Dtype outer, Dtype inner, const Work& work) {
+  with_scalar(outer, [&]<class T>(T) {
+    if (is_single(inner)) return work(T{}, kernels::Narrow<T>{});
+    work(T{}, kernels::Wide<T>{});
+  });
+}
 
 }  // namespace
 
-CycleLevel::CycleLevel(Device device, Dtype dtype, Index rows)
-    : b(device, dtype, rows),
-      x(device, dtype, rows),
-      spare(device, dtype, rows),
-      weights_(Buffer::of<CycleWeights>(device, table_size)) {}
-
-// From x = 0 the first step gives w b, which is never stored: what follows reads b instead.
-void CycleLevel::set_smoothing(const std::vector<double>& weights) {
-  steps_ = static_cast<int>(weights.size());
-  const double first = weights[0];
-  const double implied = steps_ == 1 ? first : 1;
-  std::array<CycleWeights, table_size> table{};
-  if (steps_ > 1) table[opening] = {-first * weights[1], 0, first + weights[1]};
-  table[residual] = {-implied, 0, 1};
-  table[restriction] = {1, 0, 0};
-  table[prolongation] = {1, implied, 0};
-  for (int k = 0; k < steps_; ++k) table[smoothing + k] = {-weights[k], 1, weights[k]};
-  copy_bytes(weights_.as(), weights_.device(), table.data(), Device(), sizeof(table));
+Cycle::Cycle(Device device)
+    : device_(device), spectrum_(device), gains_(Buffer::of<double>(device, kernels::max_columns)) {
+  fill({gains_.as(), Dtype::float64, device, kernels::max_columns}, 1);
 }
 
-void CycleLevel::reserve(int columns) {
-  for (Block* block : {&b, &x, &spare}) {
-    const View old = block->view;
-    if (old.cols < columns) *block = Block(old.device, old.dtype, old.rows, columns);
-  }
-  for (CycleMatrix* matrix : {&a, &p, &r}) matrix->reserve(columns);
+void Cycle::extend(Dtype dtype, Index rows) { levels_.emplace_back(device_, dtype, rows); }
+
+void Cycle::clear() {
+  levels_.clear();
+  columns_ = 0;
 }
 
-void* CycleLevel::run(const CycleLevel* last, int columns) const {
-  void* rhs = b.view.data;
-  void* now = x.view.data;
-  void* other = spare.view.data;
-  if (inverse) {
-    inverse.apply(b.view.dtype, rhs, now, columns);
-    return now;
-  }
-  const auto* weights = weights_.as<CycleWeights>();
-  const auto smooth = [&](int step) {
-    // x += w (b - A x)
-    a.apply(weights + smoothing + step, now, now, rhs, other, columns);
-    std::swap(now, other);
-  };
-
-  if (steps_ > 1) a.apply(weights + opening, rhs, nullptr, rhs, now, columns);
-  for (int step = 2; step < steps_; ++step) smooth(step);
-  if (this != last) {
-    const CycleLevel& next = this[1];
-    void* smoothed = steps_ > 1 ? now : rhs;
-    // next b = R (b - A x);  x += P (next x)
-    a.apply(weights + residual, smoothed, nullptr, rhs, other, columns);
-    r.apply(weights + restriction, other, nullptr, nullptr, next.b.view.data, columns);
-    p.apply(weights + prolongation, next.run(last, columns), smoothed, nullptr, now, columns);
-  }
-  for (int step = steps_ - 1; step >= 0; --step) smooth(step);
-  return now;
+double Cycle::radius(std::size_t depth) {
+  CycleLevel& level = levels_[depth];
+  if (columns_ == 0) level.a.reserve(1);
+  return spectrum_.radius(level.a, level.b, level.x, level.spare);
 }
 
-Index CycleLevel::bytes() const {
-  return a.bytes() + p.bytes() + r.bytes() + inverse.bytes() + 3 * b.buffer.bytes();
+void Cycle::reserve(int columns) {
+  if (columns <= columns_) return;
+  for (CycleLevel& level : levels_) level.reserve(columns);
+  columns_ = columns;
+}
+
+void Cycle::calibrate(const Scaling& finest, ConstView r) const {
+  with_scalar(r.dtype, [&]<class T>(T) {
+    sweep(device_, extent_of(r),
+          kernels::FindGain<T>{finest.scale.as<double>(), elements<T>(r), gains_.as<double>()},
+          Reducer{});
+  });
+}
+
+void Cycle::run(const Scaling& finest, ConstView r, View z, ConstView q, kernels::CgDots* dots,
+                const Reducer& reducer) const {
+  const CycleLevel& top = levels_.front();
+  const auto* scale = finest.scale.as<double>();
+  const auto* gains = gains_.as<double>();
+  with_types(r.dtype, top.b.view.dtype, [&]<class T, class V>(T, V) {
+    sweep(device_, extent_of(r),
+          kernels::EnterCycle<T, V>{scale, gains, elements<T>(r), top.b.as<V>()});
+    const auto* x = static_cast<const V*>(top.run(&levels_.back(), static_cast<int>(r.cols)));
+    sweep(device_, extent_of(r),
+          kernels::LeaveCycle<T, V>{
+              {elements<T>(r), elements<T>(q), dots}, scale, gains, x, elements<T>(z)},
+          reducer);
+  });
 }
 
 }  // namespace sparsa::detail

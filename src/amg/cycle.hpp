@@ -1,40 +1,41 @@
-// One level's part in a V-cycle, on the scaled matrices.
+// The V-cycle, between the solver's vectors and its own, which are scaled and may be narrower.
 #pragma once
 
 #include <vector>
 
-#include "amg/coarsest.hpp"
-#include "amg/cycle_matrix.hpp"
-#include "matrix/views.hpp"
+#include "amg/cycle_level.hpp"
+#include "amg/spectrum.hpp"
 
 namespace sparsa::detail {
 
-class CycleLevel {
+class Cycle {
  public:
-  CycleLevel(Device device, Dtype dtype, Index rows);
+  explicit Cycle(Device device);
 
-  /// The same number of weights at each call; a recorded cycle follows them.
-  void set_smoothing(const std::vector<double>& weights);
+  /// Adds a level under the others.
+  void extend(Dtype dtype, Index rows);
+  void clear();
+  std::size_t size() const { return levels_.size(); }
+  CycleLevel& operator[](std::size_t depth) { return levels_[depth]; }
+  const CycleLevel& operator[](std::size_t depth) const { return levels_[depth]; }
+
+  /// Of a level whose matrix is loaded, and Hermitian.
+  double radius(std::size_t depth);
+
+  /// As Preconditioner describes them. `finest` is the first level's scaling.
   void reserve(int columns);
-
-  /// Approximates A^-1 b, where the levels below follow this one in memory, down to `last`. Returns
-  /// the result, which is in x or in `spare`.
-  void* run(const CycleLevel* last, int columns) const;
-
-  Index bytes() const;
-
-  /// The last level has no transfers, and either `a` or `inverse`.
-  CycleMatrix a;
-  CycleMatrix p;
-  CycleMatrix r;
-  Coarsest inverse;
-  Block b;
-  Block x;
-  Block spare;
+  void calibrate(const Scaling& finest, ConstView r) const;
+  void run(const Scaling& finest, ConstView r, View z, ConstView q, kernels::CgDots* dots,
+           const Reducer& reducer) const;
 
  private:
-  int steps_ = 0;
-  Buffer weights_;
+  Device device_;
+  Spectrum spectrum_;
+  /// A double for each column.
+  Buffer gains_;
+  /// That the levels have room for.
+  int columns_ = 0;
+  std::vector<CycleLevel> levels_;
 };
 
 }  // namespace sparsa::detail

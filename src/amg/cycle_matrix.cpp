@@ -16,10 +16,12 @@ void CycleMatrix::load(const BlockMatrix& source, Role role, const Scaling& rows
   if (!scaled) scaled = BlockMatrix::allocate(source.nodes, source.height, source.width, dtype);
   const bool cut = role == Role::matrix && rows.has_dirichlet_rows;
   with_scalar(dtype, [&]<class V>(V) {
-    sweep(source.device(), source.row_extent(),
-          ScaleForCycle<V>{source.ref<const Wide<V>>(), role, rows.scale.as<double>(),
-                           columns.scale.as<double>(), cut ? rows.coupling.as<double>() : nullptr,
-                           scaled.values.as<V>()});
+    least_radius_ =
+        reduce(source.device(), source.row_extent(),
+               ScaleForCycle<V>{source.ref<const Wide<V>>(), role, rows.scale.as<double>(),
+                                columns.scale.as<double>(),
+                                cut ? rows.coupling.as<double>() : nullptr, scaled.values.as<V>()})
+            .value[0];
   });
 
   if (plan_) {
@@ -59,6 +61,11 @@ void CycleMatrix::apply(const CycleWeights* weights, const void* x, const void* 
           RowProduct<BlockRows<V>, CycleStep<V>>{
               step, {blocks_.ref<const V>()}, input, nullptr, nullptr});
   });
+}
+
+Index CycleMatrix::pattern_bytes() const {
+  const PatternPtr& pattern = plan_ ? plan_->matrix().pattern : blocks_.nodes;
+  return pattern ? pattern->offsets.bytes() + pattern->columns.bytes() : 0;
 }
 
 Index CycleMatrix::bytes() const {

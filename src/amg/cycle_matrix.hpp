@@ -24,13 +24,19 @@ class CycleMatrix {
   void apply(const kernels::CycleWeights* weights, const void* x, const void* u, const void* v,
              void* y, int columns) const;
 
+  /// The radius of a definite matrix is at least this, by its rows one at a time.
+  double least_radius() const { return least_radius_; }
+
+  /// Beside the pattern, which it shares with its source.
   Index bytes() const;
+  Index pattern_bytes() const;
 
  private:
   /// Only one of these is set.
   std::optional<SpmvPlan> plan_;
   BlockMatrix blocks_;
   Buffer scratch_;
+  double least_radius_ = 0;
 };
 
 }  // namespace sparsa::detail

@@ -45,7 +45,7 @@ Block relax_ones(const BlockMatrix& a, const Scaling& scaling, double radius) {
 }
 
 Tentative factor_modes(const BlockMatrix& a, const Scaling& scaling, const Aggregates& aggregates,
-                       const Block& modes) {
+                       const Block& modes, int width) {
   const Device device = a.device();
   const Index nodes = a.nodes->rows;
   const auto count = static_cast<int>(modes.view.cols);
@@ -56,15 +56,15 @@ Tentative factor_modes(const BlockMatrix& a, const Scaling& scaling, const Aggre
   const SortedPairs members = sort_pairs(keys, {}, nodes, aggregates.count + 1);
   const Buffer offsets = offsets_of_sorted(members.keys, nodes, aggregates.count);
 
-  Tentative result{{device, a.dtype, a.rows(), count},
-                   {device, a.dtype, aggregates.count * count, count}};
+  Tentative result{{device, a.dtype, a.rows(), width},
+                   {device, a.dtype, aggregates.count * width, count}};
   result.values.buffer.fill(0);
   result.coarse_modes.buffer.fill(0);
   with_wide(a.dtype, [&]<class T>(T) {
     teams(device, {.rows = aggregates.count, .cost = 1024},
           FactorAggregates<T>{offsets.as<Index>(), members.values.as<Index>(), a.height, count,
-                              scaling.coupling.as<double>(), modes.as<T>(), result.values.as<T>(),
-                              result.coarse_modes.as<T>()});
+                              width, scaling.scale.as<double>(), scaling.coupling.as<double>(),
+                              modes.as<T>(), result.values.as<T>(), result.coarse_modes.as<T>()});
   });
   return result;
 }

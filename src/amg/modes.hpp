@@ -13,13 +13,14 @@ Block first_modes(const BlockMatrix& a, const AmgSettings& settings);
 /// The vector of ones, smoothed so that it follows the scales and phases of a scalar matrix's rows.
 Block relax_ones(const BlockMatrix& a, const Scaling& scaling, double radius);
 
-/// The modes are `values`, which has their shape, times each aggregate's rows of `coarse_modes`.
+/// The modes are `values` times each aggregate's rows of `coarse_modes`.
 struct Tentative {
   Block values;
   Block coarse_modes;
 };
 
+/// Each aggregate gets `width` unknowns, which hold its first modes that are independent.
 Tentative factor_modes(const BlockMatrix& a, const Scaling& scaling, const Aggregates& aggregates,
-                       const Block& modes);
+                       const Block& modes, int width);
 
 }  // namespace sparsa::detail

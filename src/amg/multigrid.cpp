@@ -3,7 +3,6 @@
 #include "amg/coarsening.hpp"
 #include "amg/cycle.hpp"
 #include "amg/smoother.hpp"
-#include "amg/spectrum.hpp"
 #include "device/dispatch.hpp"
 
 namespace sparsa::detail {
@@ -37,17 +36,9 @@ int block_size_for(const Matrix& a, const AmgSettings& settings) {
   return one_mode ? 1 : detect_block_size(*a.pattern);
 }
 
-/// Calls work(T{}, V{}) for the types of the solver's vectors and of the cycle's.
-template <class Work>
-void with_types(Dtype outer, Dtype inner, const Work& work) {
-  with_scalar(outer, [&]<class T>(T) {
-    if (is_single(inner)) return work(T{}, kernels::Narrow<T>{});
-    work(T{}, kernels::Wide<T>{});
-  });
-}
-
 }  // namespace
 
+/// The set-up: it makes the levels, and loads the cycle from them.
 struct Multigrid::State {
   State(const Matrix& a, AmgSettings given)
       : settings(std::move(given)),
@@ -55,14 +46,10 @@ struct Multigrid::State {
         blocking(a.pattern, block_size_for(a, settings)),
         refreshable(settings.expects_refresh),
         clock(device),
-        spectrum(device),
-        gains(Buffer::of<double>(device, kernels::max_columns)) {
+        cycle(device) {
     if (settings.smoother == Smoother::automatic) {
       settings.smoother = settings.hermitian ? Smoother::chebyshev : Smoother::l1_jacobi;
     }
-    fill({gains.as(), Dtype::float64, device, kernels::max_columns}, 1);
-    levels.reserve(most_levels);
-    cycle.reserve(most_levels);
   }
 
   Dtype cycle_type(const Matrix& a) const {
@@ -78,7 +65,7 @@ struct Multigrid::State {
     BlockMatrix a = blocking(finest);
     for (std::size_t depth = 0;; ++depth) {
       if (depth == levels.size()) levels.emplace_back().summary = {a.rows(), a.nnz(), a.height, {}};
-      if (depth == cycle.size()) cycle.emplace_back(device, dtype, a.rows());
+      if (depth == cycle.size()) cycle.extend(dtype, a.rows());
       Level& level = levels[depth];
       if (depth == 0) {
         level.scaling.measure_finest(a);
@@ -94,7 +81,8 @@ struct Multigrid::State {
 
       cycle[depth].a.load(a, Role::matrix, level.scaling, level.scaling, dtype);
       clock.lap("storage");
-      if (level.radius <= radius_near_bound) level.radius = measure_radius(cycle[depth]);
+      if (level.radius <= radius_near_bound)
+        level.radius = settings.hermitian ? cycle.radius(depth) : 1;
       const double radius = level.radius;
       clock.lap("smoother");
       if (coarsener == nullptr) {
@@ -143,16 +131,9 @@ struct Multigrid::State {
     return depth == 0 && (level.block_size > 1 || level.nnz <= 8 * level.rows) ? 1 : 2;
   }
 
-  double measure_radius(CycleLevel& level) const {
-    if (!settings.hermitian) return 1;
-    if (columns == 0) level.a.reserve(1);
-    return spectrum.radius(level.a, level.b, level.x, level.spare);
-  }
-
   /// What a quick refresh needs is kept unasked only if it is small beside the matrix.
   static bool is_cheap_to_keep(const Galerkin& galerkin, const Matrix& finest) {
-    const Index extra =
-        galerkin.ap->result().bytes() + galerkin.r.bytes() + 2 * galerkin.rap.result().bytes();
+    const Index extra = galerkin.bytes() + galerkin.rap.result().bytes();
     return extra <= 3 * finest.nnz() * (size_of(widened(finest.dtype)) + 4) / 2;
   }
 
@@ -163,27 +144,22 @@ struct Multigrid::State {
     for (CycleMatrix* matrix : {&cycle[depth].a, &cycle[depth].p, &cycle[depth].r}) matrix->shed();
   }
 
+  /// Of a level and its transfers, and the pattern of the level under it.
+  Index bytes(std::size_t depth) const {
+    const Level& level = levels[depth];
+    const Index own = cycle[depth].bytes() + level.scaling.bytes() + level.p.bytes();
+    if (const auto& kept = level.galerkin) return own + kept->bytes();
+    if (!level.p) return own;
+    return own + cycle[depth].r.pattern_bytes() + cycle[depth + 1].a.pattern_bytes();
+  }
+
   /// Makes the cycle anew around the prolongators.
   void rebuild_cycle(const Matrix& a) {
     cycle.clear();
-    columns = 0;
     build(a, nullptr);
   }
 
-  void run(ConstView r, View z, ConstView q, kernels::CgDots* dots, const Reducer& reducer) const {
-    const CycleLevel& top = cycle.front();
-    const auto* scale = levels.front().scaling.scale.as<double>();
-    with_types(r.dtype, top.b.view.dtype, [&]<class T, class V>(T, V) {
-      sweep(device, extent_of(r),
-            kernels::EnterCycle<T, V>{scale, gains.as<double>(), elements<T>(r), top.b.as<V>()});
-      const auto* x = static_cast<const V*>(top.run(&cycle.back(), static_cast<int>(r.cols)));
-      sweep(
-          device, extent_of(r),
-          kernels::LeaveCycle<T, V>{
-              {elements<T>(r), elements<T>(q), dots}, scale, gains.as<double>(), x, elements<T>(z)},
-          reducer);
-    });
-  }
+  const Scaling& finest_scaling() const { return levels.front().scaling; }
 
   AmgSettings settings;
   Device device;
@@ -192,13 +168,8 @@ struct Multigrid::State {
   /// Whether it holds all that a refresh in place needs.
   bool refreshable;
   StageClock clock;
-  Spectrum spectrum;
-  /// A double for each column.
-  Buffer gains;
-  /// That the cycle has room for.
-  int columns = 0;
   std::vector<Level> levels;
-  std::vector<CycleLevel> cycle;
+  Cycle cycle;
 };
 
 Multigrid::Multigrid(const Matrix& a, AmgSettings settings)
@@ -244,10 +215,7 @@ Hierarchy Multigrid::describe() const {
     result.operator_complexity +=
         double(level.summary.nnz) / double(std::max<Index>(finest.nnz, 1));
     result.grid_complexity += double(level.summary.rows) / double(finest.rows);
-    result.bytes += self.cycle[depth].bytes() + level.scaling.bytes() + level.p.bytes();
-    if (const auto& kept = level.galerkin) {
-      result.bytes += kept->ap->result().bytes() + kept->r.bytes() + kept->rap.result().bytes();
-    }
+    result.bytes += self.bytes(depth);
   }
   result.smoother = self.settings.smoother == Smoother::chebyshev ? "chebyshev" : "l1_jacobi";
   result.precision = self.settings.double_precision ? "double" : "single";
@@ -255,29 +223,17 @@ Hierarchy Multigrid::describe() const {
   return result;
 }
 
-void Multigrid::reserve(int columns) {
-  if (columns <= state_->columns) return;
-  for (CycleLevel& level : state_->cycle) level.reserve(columns);
-  state_->columns = columns;
-}
+void Multigrid::reserve(int columns) { state_->cycle.reserve(columns); }
 
 void Multigrid::calibrate(ConstView r) {
-  if (r.rows == 0) return;
-  with_scalar(r.dtype, [&]<class T>(T) {
-    sweep(r.device, extent_of(r),
-          kernels::FindGain<T>{state_->levels.front().scaling.scale.as<double>(), elements<T>(r),
-                               state_->gains.as<double>()},
-          Reducer{});
-  });
+  if (r.rows > 0) state_->cycle.calibrate(state_->finest_scaling(), r);
 }
 
-void Multigrid::apply(ConstView r, View z) {
-  if (r.rows > 0) state_->run(r, z, r, nullptr, {});
-}
+void Multigrid::apply(ConstView r, View z) { precondition(r, z, r, nullptr, {}); }
 
 void Multigrid::precondition(ConstView r, View z, ConstView q, kernels::CgDots* dots,
                              const Reducer& reducer) {
-  if (r.rows > 0) state_->run(r, z, q, dots, reducer);
+  if (r.rows > 0) state_->cycle.run(state_->finest_scaling(), r, z, q, dots, reducer);
 }
 
 }  // namespace sparsa::detail

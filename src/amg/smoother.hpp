@@ -7,8 +7,6 @@
 
 namespace sparsa::detail {
 
-inline constexpr int most_smoothing_steps = 6;
-
 /// Past this radius a smoother takes the bound of 1, so a refresh need not estimate it again.
 inline constexpr double radius_near_bound = 0.8;
 

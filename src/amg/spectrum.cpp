@@ -1,5 +1,6 @@
 #include "amg/spectrum.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include "device/dispatch.hpp"
@@ -59,7 +60,9 @@ double Spectrum::radius(const CycleMatrix& a, View first, View second, View thir
     const double middle = (low + high) / 2;
     (all_below(found, middle) ? high : low) = middle;
   }
-  return high;
+  // So few steps miss an eigenvector that lives on one row among millions, such as a pinned node's.
+  // Smoothers bear a tenth.
+  return a.least_radius() > 1.1 * high ? std::min(a.least_radius(), 1.0) : high;
 }
 
 }  // namespace sparsa::detail

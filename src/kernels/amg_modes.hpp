@@ -64,8 +64,8 @@ struct AggregateKeys {
 };
 
 /// The thin QR factorisation of each aggregate's rows of the modes, by Gram-Schmidt done twice. Q
-/// is the tentative prolongator and R the coarse modes. A mode that depends on those before it
-/// leaves a zero column in Q.
+/// is the tentative prolongator and R the coarse modes. Q has `width` columns, for the first
+/// modes that are independent; any left over are zero, and any later modes are only projected.
 template <class T>
 struct FactorAggregates {
   static constexpr int lanes = 128;
@@ -74,6 +74,8 @@ struct FactorAggregates {
   const Index* members;
   int size;
   int modes;
+  int width;
+  const double* scale;
   const double* coupling;
   const T* from;
   /// Both are zero at first.
@@ -95,30 +97,48 @@ struct FactorAggregates {
           visit(nodes[k / size] * size + k % size);
       }
     };
-    T* factor = r + aggregate * modes * modes;
+    T* factor = r + aggregate * width * modes;
+    int found = 0;
     for (int mode = 0; mode < modes; ++mode) {
+      if (found == width) {
+        for (int other = 0; other < width; ++other) {
+          T dot{};
+          each([&](Index row) {
+            dot += conjugate(q[row * width + other]) * from[row * modes + mode];
+          });
+          dot = team.sum(dot);
+          if (team.rank() == 0) factor[other * modes + mode] = dot;
+        }
+        continue;
+      }
       double before = 0;
       each([&](Index row) {
-        if (coupling[row] != 0) q[row * modes + mode] = from[row * modes + mode];
-        before += squared(q[row * modes + mode]);
+        if (!held(row)) q[row * width + found] = from[row * modes + mode];
+        before += squared(q[row * width + found]);
       });
-      for (int step = 0; step < 2 * mode; ++step) {
-        const int other = step % mode;
+      for (int step = 0; step < 2 * found; ++step) {
+        const int other = step % found;
         T dot{};
-        each([&](Index row) { dot += conjugate(q[row * modes + other]) * q[row * modes + mode]; });
+        each([&](Index row) { dot += conjugate(q[row * width + other]) * q[row * width + found]; });
         dot = team.sum(dot);
-        each([&](Index row) { q[row * modes + mode] -= dot * q[row * modes + other]; });
+        each([&](Index row) { q[row * width + found] -= dot * q[row * width + other]; });
         if (team.rank() == 0) factor[other * modes + mode] += dot;
       }
       double after = 0;
-      each([&](Index row) { after += squared(q[row * modes + mode]); });
+      each([&](Index row) { after += squared(q[row * width + found]); });
       after = team.sum(after);
       const double norm = after > 1e-20 * team.sum(before) ? ::sqrt(after) : 0;
       const double inverse = norm > 0 ? 1 / norm : 0;
-      each([&](Index row) { q[row * modes + mode] = inverse * q[row * modes + mode]; });
-      if (team.rank() == 0) factor[mode * modes + mode] = convert<T>(norm);
+      each([&](Index row) { q[row * width + found] = inverse * q[row * width + found]; });
+      if (team.rank() == 0) factor[found * modes + mode] = convert<T>(norm);
+      if (norm > 0) ++found;
     }
   }
+
+ private:
+  /// A Dirichlet or penalty row, whose l1 diagonal is hardly more than its diagonal. A mode that
+  /// moved it would stiffen the whole aggregate.
+  SPARSA_INLINE bool held(Index row) const { return coupling[row] <= 1.001 * ::fabs(scale[row]); }
 };
 
 }  // namespace sparsa::kernels

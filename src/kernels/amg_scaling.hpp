@@ -98,8 +98,10 @@ struct ScaleByRowSums {
 enum class Role : int { matrix, prolongator, restrictor };
 
 /// A becomes diag(s) A diag(|s|), P becomes diag(1 / |s|) P diag(|s|), and R diag(s) R diag(1 / s).
+/// For A it finds the largest |row|^2 / diagonal, which a definite matrix's radius is not below.
 template <class V>
 struct ScaleForCycle {
+  using Totals = TotalsOf<0, 1>;
   BlockRef<const Wide<V>> from;
   Role role;
   const double* row_scale;
@@ -108,14 +110,22 @@ struct ScaleForCycle {
   const double* coupling;
   V* to;
 
-  SPARSA_INLINE void operator()(Cell at) const {
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
     const double left =
         role == Role::prolongator ? inverse(::fabs(row_scale[at.row])) : row_scale[at.row];
+    double squares = 0;
+    double diagonal = 0;
     from.row(at.row).each(at, [&](Index p, int j) {
       double right = role == Role::restrictor ? inverse(column_scale[j]) : ::fabs(column_scale[j]);
       if (coupling != nullptr && j != at.row && coupling[j] == 0) right = 0;
-      to[p] = convert<V>(left * (right * from.values[p]));
+      const Wide<V> value = left * (right * from.values[p]);
+      to[p] = convert<V>(value);
+      squares += squared(value);
+      if (j == at.row) diagonal = real_part(value);
     });
+    if (role != Role::matrix) return;
+    squares = at.sum(squares);
+    if (diagonal > 0) totals.raise(0, squares / diagonal);
   }
 
  private:

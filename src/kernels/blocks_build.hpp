@@ -5,10 +5,11 @@
 
 namespace sparsa::kernels {
 
-/// Over a sample of rows: their entries, and what they would store with blocks of each size.
+/// Over a sample of rows: what they would store with blocks of each size from 1, and then their
+/// runs of consecutive columns.
 struct MeasureBlockFill {
   static constexpr int largest = 7;
-  using Totals = TotalsOf<largest>;
+  using Totals = TotalsOf<largest + 1>;
   PatternRef a;
   Index step;
 
@@ -20,6 +21,7 @@ struct MeasureBlockFill {
       for (int size = 1; size <= largest; ++size) {
         if (k == 0 || columns[k] / size != columns[k - 1] / size) totals.add(size - 1, size);
       }
+      if (k == 0 || columns[k] != columns[k - 1] + 1) totals.add(largest, 1);
     }
   }
 };

@@ -43,6 +43,7 @@ struct PreparePanel {
 
   SPARSA_INLINE void operator()(Index j) const {
     constexpr int size = panel_pivots;
+    constexpr double small = 1e-4;
     T block[size][size];
     T mine[size];
     SPARSA_UNROLL
@@ -61,11 +62,13 @@ struct PreparePanel {
     SPARSA_UNROLL
     for (int k = 0; k < size; ++k) {
       const int row = smaller(first + k, n - 1);
-      const double pivot = definite ? real_part(block[k][k]) : magnitude(block[k][k]);
+      // Far below zero it shows an indefinite matrix, and replacing it would overflow the rest.
+      const double real = real_part(block[k][k]);
+      const double pivot = definite && real > -small ? real : magnitude(block[k][k]);
       double gathered = scaled_mass(row);
       // A small pivot is v^H A v for the v that the elimination has built, and holds the rounding
       // of all v's unknowns, which may be far heavier than its own.
-      if (pivot < 1e-4 && first + k < n) {
+      if (pivot < small && first + k < n) {
         for (int i = 0; i < first; ++i) {
           T element = dense[i * n + row];
           SPARSA_UNROLL

@@ -124,6 +124,24 @@ TEST_CASE("the hierarchy describes itself") {
   });
 }
 
+TEST_CASE("the hierarchy's bytes are those that it holds") {
+  on_each_device([](Device device) {
+    for (const char* reuse : {"rebuild", "refresh"}) {
+      const Csr a = rough(200).csr(Dtype::float64, device);
+      const SolverOptions options{.device = device.name(), .reuse = reuse};
+      const auto held_by = [&](const char* kind) {
+        const Index before = device.memory_in_use();
+        const Preconditioner m = preconditioner(a, kind, options);
+        return std::pair(device.memory_in_use() - before, m.hierarchy().bytes);
+      };
+      // Jacobi holds next to nothing beside what every preconditioner does.
+      const Index common = held_by("jacobi").first;
+      const auto [held, stated] = held_by("amg");
+      CHECK(double(stated) == doctest::Approx(double(held - common)).epsilon(0.1));
+    }
+  });
+}
+
 TEST_CASE("the default turns to classical coarsening where aggregation is weak") {
   on_each_device([](Device device) {
     CHECK(solved(poisson(64), device).hierarchy.levels[0].method == "aggregation");
@@ -197,6 +215,62 @@ TEST_CASE("modes may repeat, vanish, or outnumber an aggregate's unknowns") {
   });
 }
 
+TEST_CASE("more modes than an aggregate can hold still give a hierarchy") {
+  on_each_device([](Device device) {
+    const Model model = poisson(64);
+    Values powers;
+    for (Index i = 0; i < model.rows; ++i) {
+      const Index row = i / 64;
+      for (int degree = 0; degree < 5; ++degree) {
+        for (int k = 0; k <= degree; ++k) {
+          powers.emplace_back(std::pow(row, k) * std::pow(i % 64, degree - k));
+        }
+      }
+    }
+    CHECK(
+        solved(model, device, {.near_nullspace = make_dense(model.rows, 15, powers)}).iterations <=
+        14);
+
+    // A mode for each part, of which every aggregate needs another.
+    const Index parts = 12;
+    Model all = poisson(32);
+    for (Index part = 1; part < parts; ++part) all = joined(all, poisson(32));
+    Values indicators(all.rows * parts);
+    for (Index i = 0; i < all.rows; ++i) indicators[i * parts + i / 1024] = 1;
+    CHECK(solved(all, device, {.near_nullspace = make_dense(all.rows, parts, indicators)})
+              .iterations <= 14);
+  });
+}
+
+TEST_CASE("a penalty on one of a node's unknowns costs no more than fixing it") {
+  on_each_device([](Device device) {
+    const auto beam = gallery::elasticity({24, 7, 7});
+    const Model free = model_of(beam.matrix);
+    const auto on_rollers = [](Index row) { return row % 3 == 2 && row / 3 % 7 == 0; };
+    Model fixed{free.rows, free.cols};
+    for (std::size_t k = 0; k < free.values.size(); ++k) {
+      const Index i = free.row_indices[k];
+      const Index j = free.col_indices[k];
+      if (i == j || !(on_rollers(i) || on_rollers(j))) fixed.add(i, j, free.values[k]);
+    }
+    Model penalised = free;
+    for (Index row = 0; row < free.rows; ++row) {
+      if (on_rollers(row)) penalised.add(row, row, 1e10);
+    }
+    const SolverOptions options{.coordinates = beam.coordinates};
+    CHECK(solved(penalised, device, options).iterations <=
+          solved(fixed, device, options).iterations + 2);
+  });
+}
+
+TEST_CASE("an indefinite matrix gets a finite cycle") {
+  on_each_device([](Device device) {
+    Model helmholtz = poisson(64);
+    for (Index row = 0; row < helmholtz.rows; ++row) helmholtz.add(row, row, -0.01);
+    CHECK(solved(helmholtz, device, {.method = "bicgstab"}).iterations <= 40);
+  });
+}
+
 TEST_CASE("a matrix that will not coarsen is solved in memory of its own size") {
   on_each_device([](Device device) {
     const Model twice = banded(200000, 200000, {0}, {2});
@@ -224,6 +298,21 @@ TEST_CASE("hubs and random links do not fill the coarse levels") {
       CHECK(report.hierarchy.operator_complexity < 2);
     }
     CHECK(solved(hub, device, {.coarsening = "classical"}).iterations <= 30);
+  });
+}
+
+TEST_CASE("rough weights on a random graph do not fill the coarse levels") {
+  on_each_device([](Device device) {
+    const Index n = 30000;
+    const Values draws = random_values(3 * n, Dtype::complex128, 8);
+    Model graph = banded(n, n, {0}, {1e-4});
+    for (Index k = 0; k < 3 * n; ++k) {
+      const auto other = static_cast<Index>(std::abs(draws[k].real()) * n) % n;
+      tie(graph, k / 3, other, std::pow(100.0, draws[k].imag()));
+    }
+    const Report report = solved(graph, device);
+    CHECK(report.hierarchy.operator_complexity < 6);
+    CHECK(report.iterations <= 25);
   });
 }
 

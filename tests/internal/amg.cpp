@@ -3,6 +3,7 @@
 #include "amg/coarsest.hpp"
 #include "amg/modes.hpp"
 #include "amg/prolongator.hpp"
+#include "amg/spectrum.hpp"
 #include "matrix/sparse_data.hpp"
 #include "support/reference.hpp"
 
@@ -67,6 +68,7 @@ TEST_CASE("the block size is read off the pattern") {
     CHECK(size_of(gallery::elasticity({6, 5, 5}).matrix) == 3);
     CHECK(size_of(gallery::poisson({12, 12, 12})) == 1);
     CHECK(size_of(Csr::from_dense(make_dense(84, 84, Values(7056, 1)))) == 1);
+    CHECK(size_of(banded(600, 600, {-3, -2, -1, 0, 1, 2, 3}, Values(7, 1)).csr()) == 1);
   });
 }
 
@@ -86,7 +88,7 @@ TEST_CASE("the tentative prolongator holds the modes, and smoothing follows its 
     const Strength strength(a, scaling, true, modes, 0.1);
     const Aggregates aggregates = aggregate(strength);
     const Index m = 6 * aggregates.count;
-    const Tentative tentative = factor_modes(a, scaling, aggregates, modes);
+    const Tentative tentative = factor_modes(a, scaling, aggregates, modes, 6);
     const auto smoothed = [&](double weight) {
       return dense_of(
           smooth_prolongator(a, scaling, strength, aggregates, tentative.values, weight));
@@ -128,6 +130,28 @@ TEST_CASE("each coarsening interpolates the null vector of a Laplacian exactly")
       CHECK(2 * p.cols() < n);
       CHECK_CLOSE(reference::product(n, p.cols(), 1, dense_of(p), Values(p.cols(), 1)),
                   Values(n, 1), 1e-13);
+    }
+  });
+}
+
+TEST_CASE("the radius is found where it belongs to one penalty row") {
+  on_each_device([](Device device) {
+    const Index n = 20000;
+    // The row where Lanczos's first vector is smallest.
+    Index unseen = 0;
+    const auto start = [](Index i) { return std::abs(kernels::scramble(i) * 0x1p-30 - 1); };
+    for (Index i = 0; i < n; ++i) unseen = start(i) < start(unseen) ? i : unseen;
+    for (const bool pinned : {false, true}) {
+      Model model = banded(n, n, {-2, -1, 0, 1, 2}, {-1, -1, 4, -1, -1});
+      if (pinned) model.add(unseen, unseen, 1e12);
+      const BlockMatrix a = blocks_of(model.csr(Dtype::float64, device), 1);
+      Scaling scaling;
+      scaling.measure_finest(a);
+      CycleMatrix scaled;
+      scaled.load(a, kernels::Role::matrix, scaling, scaling, Dtype::float32);
+      const auto vector = [&] { return Block(device, Dtype::float32, n); };
+      CHECK(Spectrum(device).radius(scaled, vector(), vector(), vector()) ==
+            doctest::Approx(pinned ? 1 : 6.25 / 8).epsilon(0.02));
     }
   });
 }
