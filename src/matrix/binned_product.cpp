@@ -85,7 +85,7 @@ class PatternFinder {
   /// takes many rows, with few products, of which a sample is mostly short.
   bool lanes_pay() const {
     const double products = mean_products();
-    if (products <= short_length / 2) return true;
+    if (2 * products <= short_length) return true;
     if (products > 160 || a_.rows < 8192) return false;
     if (products <= short_length) return true;
 
