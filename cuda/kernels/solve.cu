@@ -1,4 +1,5 @@
 // The kernels that src/solve and src/precond launch.
+#include "kernels/equilibrate.hpp"
 #include "kernels/inspect.hpp"
 #include "kernels/nullspace.hpp"
 #include "kernels/verify.hpp"
@@ -7,7 +8,7 @@
 namespace sparsa::kernels {
 namespace {
 
-const cuda::Kernels<FindNotFinite, PlacePieces> untyped;
+const cuda::Kernels<FindNotFinite, PlacePieces, SquareRoots> untyped;
 
 template <class T>
 using WideSegments = SegmentProducts<T, T, Wide<T>>;
@@ -27,6 +28,8 @@ struct Typed {
   cuda::Kernels<MeasureInput<T>, SetDirichletRows<T>, ConfineResidual<T>, MeasureTerms<T>,
                 ApplyCorrection<T>, RowProduct<NoRows, ResidualStep<T>>>
       verification;
+  cuda::Kernels<ResidualOfProduct<T>, MixSigns<T>> given_operator;
+  cuda::Kernels<BalanceRows<T>, WeighRows<T>> equilibration;
   cuda::Products<T, ResidualStep<T>> residual;
 };
 const cuda::ForEachScalar<Typed> typed;

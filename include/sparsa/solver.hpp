@@ -34,7 +34,7 @@ struct SPARSA_API SolverOptions {
   /// precision; under the default alone, a residual at its rounding floor also counts.
   std::optional<double> rtol = std::nullopt;
   double atol = 0;
-  /// Over all attempts. The default is ten times the number of rows, and at least 1,000.
+  /// Over all attempts. By default each has ten times the number of rows, and at least 1,000.
   std::optional<Index> maxiter = std::nullopt;
   /// The iterations of gmres between restarts: from 1 to 1,000.
   Index restart = 30;
@@ -88,7 +88,8 @@ struct Outcome {
 /// One method and preconditioner that a solve tried, from the best answer of those before it.
 struct Attempt {
   std::string method;
-  /// "operator" for the caller's own.
+  /// Also "operator" for the caller's own, "equilibration" for the scaling that auto gives minres,
+  /// and "regularised" for the direct solver's least squares on a singular matrix.
   std::string preconditioner;
   Index iterations = 0;
   /// The relative residual of the best answer at its end.

@@ -41,11 +41,15 @@ SPARSA_INLINE std::uint32_t mirror_term(int row, int column, T value) {
   return upper ? term : 0 - term;
 }
 
-/// The one pass over the entries. Stores each row's diagonal, kind and 1 / norm.
+/// A row sums to zero, but for rounding, if its sum is within this share of its norm.
+SPARSA_INLINE double zero_sum_tolerance(bool single) { return single ? 0x1p-21 : 0x1p-47; }
+
+/// The one pass over the entries. Stores each row's diagonal, kind and 1 / norm. A row is open if
+/// it does not sum to zero, and a closed head if it does and has nothing left of its diagonal.
 template <class T>
 struct ScanRows {
-  enum { mirror_sum, stored_zeros, not_finite, heaviest_weight, coupling };
-  using Totals = TotalsOf<2, 3>;
+  enum { mirror_sum, stored_zeros, not_finite, heaviest_weight, coupling, open, closed_head };
+  using Totals = TotalsOf<2, 5>;
   CsrRef<T> a;
   T* diagonal;
   double* weights;
@@ -59,6 +63,8 @@ struct ScanRows {
     double squares = 0;
     std::uint32_t mirrors = 0;
     T centre{};
+    Wide<T> sum{};
+    int left = 0;
     SPARSA_UNROLL_BY(2)
     for (Index p = begin; p < end; p += at.lanes) {
       const T value = a.values[p];
@@ -70,7 +76,9 @@ struct ScanRows {
         totals.add(stored_zeros, token_of(p));
       } else {
         beside += magnitude(value);
+        left |= column < row ? 1 : 0;
       }
+      sum += widen(value);
       squares += squared(value);
       mirrors += mirror_term(row, column, value);
     }
@@ -79,6 +87,8 @@ struct ScanRows {
     beside = at.sum(beside);
     squares = at.sum(squares);
     centre = at.sum(centre);
+    sum = at.sum(sum);
+    left = at.sum(left);
 
     double scale = 1;
     if (!(squares > 1e-280 && squares < 1e280)) {
@@ -95,19 +105,36 @@ struct ScanRows {
     kinds[row] = beside > 0 ? RowKind::coupled : weight > 0 ? RowKind::dirichlet : RowKind::empty;
     totals.raise(heaviest_weight, weight);
     if (beside > 0) totals.raise(coupling, beside / magnitude(centre));
+    const bool closed = weight * largest_part(sum) <= zero_sum_tolerance(sizeof(Real<T>) == 4);
+    totals.raise(open, closed ? 0 : 1);
+    totals.raise(closed_head, closed && left == 0 ? 1 : 0);
   }
 };
 
-/// Flags the first row of each kind.
+/// Flags the first row of each kind, and finds the extremes of the coupled rows' weights.
 template <class T>
 struct ClassifyRows {
-  enum { lone_rows, dirichlet, empty, zero_diagonal, positive_diagonal, negative_diagonal };
-  using Totals = TotalsOf<1, 5>;
+  enum {
+    lone_rows,
+    dirichlet,
+    empty,
+    zero_diagonal,
+    positive_diagonal,
+    negative_diagonal,
+    largest_weight,
+    largest_norm
+  };
+  using Totals = TotalsOf<1, 7>;
   const T* diagonal;
+  const double* weights;
   const RowKind* kinds;
 
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
     const T centre = diagonal[at.row];
+    if (kinds[at.row] == RowKind::coupled) {
+      totals.raise(largest_weight, weights[at.row]);
+      totals.raise(largest_norm, 1 / weights[at.row]);
+    }
     if (kinds[at.row] == RowKind::dirichlet) {
       totals.add(lone_rows, token_of(at.row));
       totals.flag(dirichlet, at.row);

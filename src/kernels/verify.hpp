@@ -20,6 +20,7 @@ struct ColumnCheck {
   double null_b;
   /// The norm of |A| |x| + |b|.
   double magnitude;
+  double weighted_magnitude;
   /// The first rows of b and of x that are not finite.
   TotalsOf<0, 4> found;
 };
@@ -144,13 +145,34 @@ struct ResidualStep {
   }
 };
 
+/// The same where r holds A x at the start.
+template <class T>
+struct ResidualOfProduct : ResidualStep<T> {
+  SPARSA_INLINE void operator()(Cell at, typename ResidualStep<T>::Totals& totals) const {
+    this->take(at, widen(this->r[at.index()]), totals);
+  }
+};
+
+/// y = x, with signs that a hash of the row picks. They may be the same block.
+template <class T>
+struct MixSigns {
+  const T* x;
+  T* y;
+  SPARSA_INLINE void operator()(Cell at) const {
+    y[at.index()] = scramble(scramble(at.row + 1)) >> 63 != 0 ? -x[at.index()] : x[at.index()];
+  }
+};
+
 /// The size of the terms in b - A x, whose rounding sets the floor under the residual.
 template <class T>
 struct MeasureTerms {
-  using Totals = TotalsOf<1>;
+  using Totals = TotalsOf<2>;
   CsrRef<T> a;
+  const double* weights;
   const Wide<T>* b;
   const T* x;
+  /// For an operator, whose `a` is empty: A times x with mixed signs, in which terms do not cancel.
+  const T* mixed_product;
   ColumnCheck* checks;
 
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
@@ -159,11 +181,15 @@ struct MeasureTerms {
       sum += magnitude(a.values[p]) * magnitude(x[Index{a.columns[p]} * at.columns + at.column]);
     }
     sum = at.sum(sum) + magnitude(b[at.index()]);
-    if (at.lane == 0) totals.add(0, squared(checks[at.column].scale * sum));
+    if (at.lane != 0) return;
+    if (mixed_product != nullptr) sum += 2 * magnitude(mixed_product[at.index()]);
+    totals.add(0, squared(checks[at.column].scale * sum));
+    totals.add(1, squared(checks[at.column].weighted_scale * (weights[at.row] * sum)));
   }
 
   SPARSA_INLINE void finish(int column, const Totals& totals) const {
     checks[column].magnitude = ::sqrt(totals.value[0]);
+    checks[column].weighted_magnitude = ::sqrt(totals.value[1]);
   }
 };
 
@@ -173,12 +199,14 @@ template <class T>
 struct ApplyCorrection {
   const ColumnCheck* checks;
   std::uint32_t chosen;
+  /// Whether the correction has the weighted scale.
+  bool weighted;
   T* correction;
   T* x;
   double unscale = 0;
 
   SPARSA_INLINE bool start(int column) {
-    unscale = 1 / checks[column].scale;
+    unscale = 1 / (weighted ? checks[column].weighted_scale : checks[column].scale);
     return (chosen >> column & 1) != 0;
   }
 

@@ -1,5 +1,7 @@
-// The rules that pick a method and a preconditioner.
+// The rules that list the methods and preconditioners that suit a matrix.
 #pragma once
+
+#include <vector>
 
 #include "solve/wishes.hpp"
 
@@ -8,10 +10,35 @@ namespace sparsa::detail {
 struct Choice {
   std::string method;
   std::string preconditioner;
+
   bool operator==(const Choice&) const = default;
+  bool is_direct() const { return method == "direct"; }
+  /// "cg with amg".
+  std::string text() const;
 };
 
-/// Resolves "auto". Throws ValueError, with the reason, for a stated choice that `a` does not suit.
-Choice choose(const Wishes& wishes, MatrixView a, const Traits& traits);
+struct Candidate : Choice {
+  /// It is no quicker than those before it, and so is taken only if they fail.
+  bool fallback = false;
+  bool operator==(const Candidate&) const = default;
+};
+
+struct Shortlist {
+  /// The first is the one to start with.
+  std::vector<Candidate> candidates;
+  /// Why, as a sentence without its full stop.
+  std::string grounds;
+};
+
+/// Every candidate keeps what the wishes state. Throws ValueError, with the reason, for a stated
+/// choice that `a` does not suit.
+Shortlist shortlist(const Wishes& wishes, MatrixView a, const Traits& traits);
+
+/// The same check for a stated preconditioner alone.
+void require_preconditioner_suits(const Wishes& wishes, MatrixView a, const Traits& traits);
+
+/// Whether the method is to run on rows scaled to unit norm, so that heavy rows do not hide the
+/// rest.
+bool needs_row_weights(const Choice& choice, const Wishes& wishes, const Traits& traits);
 
 }  // namespace sparsa::detail

@@ -5,62 +5,143 @@
 #include <utility>
 
 #include "device/dispatch.hpp"
+#include "device/message.hpp"
+#include "solve/given_operator.hpp"
 
 namespace sparsa::detail {
+namespace {
 
-Engine::Engine(const Matrix& a, const SolverOptions& options, Reducer reducer)
+/// A factorisation cannot be interrupted, so none is begun that would far outlast the time limit.
+constexpr double overrun = 4;
+
+const std::string& kind_for(const Choice& choice) {
+  return choice.is_direct() && choice.preconditioner == "none" ? choice.method
+                                                               : choice.preconditioner;
+}
+
+bool interrupted(const Outcome& outcome) {
+  return outcome.reason == "cancelled" || outcome.reason == "time_limit";
+}
+
+/// Panels that end well with one choice make one attempt.
+void append(std::vector<Attempt>& all, const std::vector<Attempt>& panel) {
+  for (const Attempt& next : panel) {
+    Attempt* last = all.empty() ? nullptr : &all.back();
+    if (last == nullptr || last->method != next.method ||
+        last->preconditioner != next.preconditioner || last->reason != "tolerance") {
+      all.push_back(next);
+      continue;
+    }
+    last->iterations = std::max(last->iterations, next.iterations);
+    last->residual = std::max(last->residual, next.residual);
+    last->reason = next.reason;
+    last->seconds += next.seconds;
+  }
+}
+
+}  // namespace
+
+Engine::Engine(const Matrix& a, const SolverOptions& options, Reducer reducer,
+               std::optional<LinearOperator> product)
     : rtol_(options.rtol),
       atol_(options.atol),
       maxiter_(options.maxiter),
+      time_limit_(options.time_limit),
       progress_(options.progress),
       reducer_(std::move(reducer)),
-      preconditioning_(a, Wishes(a, options), [this] { iteration_.reset(); }) {
-  if (const auto& given = preconditioning_.wishes().nullspace; given && a.rows() > 0) {
-    nullspace_ = std::make_unique<Nullspace>(a, preconditioning_.inspection(), *given);
+      preconditioning_(a, Wishes(a, options, std::move(product)), [this] { runner_.reset(); }),
+      costs_(a, options.restart),
+      route_(shortlist(wishes(), a, inspection()), costs_, [this] { return direct_price(); }) {
+  if (const auto& given = wishes().nullspace;
+      given && a.rows() > 0 && given->worth_seeking(inspection())) {
+    nullspace_ = std::make_unique<Nullspace>(a, inspection(), *given);
   }
   prepare();
 }
 
 void Engine::describe(Report& report) const {
-  report.method = preconditioning_.choice().method;
-  report.preconditioner = preconditioning_.choice().preconditioner;
+  report.method = choice().method;
+  report.preconditioner = choice().preconditioner;
+  report.rationale = route_.rationale();
   report.hierarchy = preconditioning_.hierarchy();
   report.reuse = preconditioning_.reuse();
 }
 
+double Engine::direct_price() {
+  const double allowed = time_limit_ ? overrun * *time_limit_ : INFINITY;
+  if (costs_.direct_guess() <= allowed) {
+    const FactorEstimate& estimate = preconditioning_.estimate();
+    if (!estimate.fits) {
+      refusal_ = join("its factors would take ", estimate.bytes, " bytes or more");
+      return INFINITY;
+    }
+    const double price = costs_.direct(static_cast<double>(estimate.entries), estimate.flops);
+    if (price <= allowed) return price;
+  }
+  refusal_ = "it would take far longer than time_limit";
+  return INFINITY;
+}
+
+void Engine::unless_unfactorable(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const ValueError&) {
+    if (kind_for(choice()) != "direct" || !route_.advance("breakdown")) throw;
+    singular_ = true;
+    prepare();
+  }
+}
+
 void Engine::prepare() {
   // First, since making a hierarchy takes more memory than keeping one.
-  preconditioning_.get();
-  if (!a_) a_ = std::make_unique<MatrixOperator>(SpmvPlan(preconditioning_.matrix()));
+  preconditioning_.select(kind_for(choice()));
+  unless_unfactorable([&] { preconditioning_.get(); });
+  if (a_) return;
+  if (wishes().product) {
+    a_ = std::make_unique<GivenOperator>(*wishes().product);
+  } else {
+    a_ = std::make_unique<MatrixOperator>(SpmvPlan(matrix()));
+  }
 }
 
 void Engine::drop_workspace() {
-  iteration_.reset();
+  runner_.reset();
   verifier_.reset();
+}
+
+void Engine::forget_if_fruitless() {
+  if (!std::exchange(remedies_failed_, false)) return;
+  route_.restart();
+  preconditioning_.forget_remedies();
 }
 
 void Engine::update(ConstView values) {
   const Inspection& found = preconditioning_.examine(values);
-  const MatrixView trial(*preconditioning_.matrix().pattern, values);
+  const MatrixView trial(*matrix().pattern, values);
+  Shortlist list = shortlist(wishes(), trial, found);
+  const auto& given = wishes().nullspace;
+  const bool sought = given && matrix().rows() > 0 && given->worth_seeking(found);
+  const bool kept = sought ? nullspace_ && nullspace_->fits(trial, found) : !nullspace_;
   std::unique_ptr<Nullspace> nullspace;
-  if (nullspace_ && !nullspace_->fits(trial, found)) {
-    nullspace = std::make_unique<Nullspace>(trial, found, *preconditioning_.wishes().nullspace);
-  }
-  if (std::exchange(remedies_failed_, false)) preconditioning_.forget_remedies();
+  if (sought && !kept) nullspace = std::make_unique<Nullspace>(trial, found, *given);
+  forget_if_fruitless();
   preconditioning_.accept(values);
 
-  if (nullspace) {
+  singular_ = false;
+  route_.follow(std::move(list));
+  if (!kept) {
     drop_workspace();
     nullspace_ = std::move(nullspace);
   }
-  if (a_ && a_->matrix().values.as() == preconditioning_.matrix().values.as()) {
-    a_->plan().refresh();
+  auto* stored = dynamic_cast<MatrixOperator*>(a_.get());
+  if (stored != nullptr && stored->matrix().values.as() == matrix().values.as()) {
+    stored->plan().refresh();
   } else {
     drop_workspace();
     a_.reset();
   }
   unless_memory_lacks([&] {
-    preconditioning_.follow();
+    unless_unfactorable([&] { preconditioning_.follow(kind_for(choice())); });
     prepare();
   });
 }
@@ -68,44 +149,104 @@ void Engine::update(ConstView values) {
 Verifier& Engine::verifier(int columns) {
   if (!verifier_ || verifier_->x().cols != columns) {
     drop_workspace();
-    verifier_ = std::make_unique<Verifier>(*a_, preconditioning_.inspection(), nullspace_.get(),
-                                           reducer_, columns);
+    Nullspace* known = nullspace_ && !nullspace_->empty() ? nullspace_.get() : nullptr;
+    verifier_ = std::make_unique<Verifier>(*a_, matrix(), inspection(), known, reducer_, columns);
   }
   return *verifier_;
 }
 
-Iteration& Engine::iteration() {
-  if (!iteration_) {
-    const MethodFactory method = preconditioning_.choice().method == "cg" ? make_cg : make_bicgstab;
-    const IterationSetup setup{method, *a_, preconditioning_.get(),
-                               preconditioning_.inspection().sign(), reducer_};
-    iteration_ = std::make_unique<Iteration>(setup, verifier_->residual(), verifier_->correction());
+Runner& Engine::runner() {
+  if (wishes().product && !sign_ && choice().method == "cg") {
+    sign_ = sign_of(*a_, matrix(), reducer_);
   }
-  return *iteration_;
+  const Runner::Recipe recipe{.method = choice().method,
+                              .sign = sign_.value_or(inspection().sign()),
+                              .restart = wishes().restart,
+                              .weighted = manner().weighted};
+  if (!runner_ || runner_->recipe() != recipe) {
+    runner_.reset();
+    runner_ = std::make_unique<Runner>(recipe, *a_, preconditioning_.get(), reducer_,
+                                       verifier_->residual(), verifier_->correction());
+  }
+  return *runner_;
 }
 
-bool Engine::remedy() {
-  if (!preconditioning_.remedy()) return false;
+Manner Engine::manner() const {
+  return {.error_always_falls = choice().method == "cg",
+          .blind = choice().is_direct(),
+          .weighted = needs_row_weights(choice(), wishes(), inspection()),
+          .patience = preconditioning_.patience(),
+          .allowance = [this](double digits) { return preconditioning_.allowance(digits); }};
+}
+
+void Engine::run(std::vector<ColumnRun>& runs, const std::function<bool()>& keep_going) {
+  runner().run(runs, inspection().weights, keep_going);
+}
+
+bool Engine::outpaced(const ColumnRun& run) {
+  // A stale hierarchy has an allowance of its own, after which it is rebuilt.
+  return route_.has_alternatives() && !preconditioning_.may_rebuild() &&
+         route_.outpaced(trend_of(run.history, run.target));
+}
+
+double Engine::suspect_floor() const {
+  const Dtype dtype = matrix().dtype;
+  if (preconditioning_.found_singular()) return 10 * epsilon_of(dtype);
+  // In single precision, large systems that are sound have a floor of some per cent.
+  return !is_single(dtype) ? 1e-5 : choice().is_direct() ? 1e-2 : 0.5;
+}
+
+bool Engine::remedy(const Column& failed, std::vector<Attempt>& attempts) {
+  const std::string& reason = failed.reason();
+  if (reason == "precision_limit" && failed.worst_residual() <= suspect_floor()) return false;
   remedied_ = true;
-  preconditioning_.get();
-  return true;
+  singular_ = singular_ || preconditioning_.found_singular();
+  if (reason != "slow" && preconditioning_.remedy()) {
+    prepare();
+    return true;
+  }
+  for (std::string why = reason; route_.advance(why); why = "refused") {
+    try {
+      prepare();
+      runner();
+      return true;
+    } catch (const MemoryError& error) {
+      if (kind_for(choice()) == "direct") refusal_ = error.what();
+      attempts.push_back(
+          {choice().method, choice().preconditioner, 0, attempts.back().residual, "refused", 0});
+    }
+  }
+  return false;
 }
 
 Goal Engine::goal() const {
-  const Matrix& a = preconditioning_.matrix();
+  const Matrix& a = matrix();
   return {.rtol = rtol_.value_or(is_single(a.dtype) ? 1e-5 : 1e-8),
           .atol = atol_,
           .floor_suffices = !rtol_ && atol_ == 0,
           .maxiter = maxiter_.value_or(std::max<Index>(10 * a.rows(), 1000)),
+          .maxiter_renews = !maxiter_,
           .epsilon = epsilon_of(a.dtype),
-          .heaviest_weight = preconditioning_.inspection().heaviest_weight};
+          .heaviest_weight = inspection().heaviest_weight};
+}
+
+// What the factors of a singular matrix leave of b, well above rounding, is outside the range.
+void Engine::name_inconsistency(std::vector<ColumnResult>& results) const {
+  if (!singular_) return;
+  for (ColumnResult& result : results) {
+    if (result.converged || interrupted(result) || result.reason == "maxiter") continue;
+    if (std::max(result.residual, result.weighted_residual) > leeway * epsilon_of(matrix().dtype))
+      result.reason = "inconsistent";
+  }
 }
 
 void Engine::learn_from(const std::vector<ColumnResult>& results) {
   if (results.empty()) return;
   if (remedied_) {
     // Then b or the matrix was at fault, and the next solve deserves the first choice again.
-    remedies_failed_ = !std::ranges::all_of(results, &ColumnResult::reached_target);
+    remedies_failed_ = std::ranges::any_of(results, [](const ColumnResult& result) {
+      return !result.reached_target && !interrupted(result);
+    });
     return;
   }
   const ColumnResult& longest = *std::ranges::max_element(results, {}, &Outcome::iterations);
@@ -114,28 +255,31 @@ void Engine::learn_from(const std::vector<ColumnResult>& results) {
 }
 
 std::vector<ColumnResult> Engine::solve(ConstView b, View x, std::optional<ConstView> x0) {
-  if (std::exchange(remedies_failed_, false)) preconditioning_.forget_remedies();
+  Watch watch(progress_, time_limit_);
+  forget_if_fruitless();
   remedied_ = false;
-  prepare();
+  attempts_.clear();
+  refusal_.clear();
   // Wide blocks go in panels, and into a copy, so that a refused panel leaves x as it was.
   const StagedOutput output(x, b.cols <= kernels::max_columns, false);
-  bool cancelled = false;
-  const std::function<bool(const Progress&)> progress = [&](const Progress& now) {
-    cancelled = cancelled || (progress_ && !progress_(now));
-    return !cancelled;
-  };
 
   std::vector<ColumnResult> results;
   for (Index first = 0; first < b.cols; first += kernels::max_columns) {
+    route_.begin_solve();
+    prepare();
     const Index width = std::min<Index>(kernels::max_columns, b.cols - first);
     Verifier& panel = verifier(static_cast<int>(width));
     const Verifier::Checks checks = panel.load(
         b.columns(first, width), x0 ? std::optional(x0->columns(first, width)) : std::nullopt,
         b.cols > 1 ? std::optional(first) : std::nullopt);
-    std::ranges::move(refine(panel, *this, checks, goal(), progress), std::back_inserter(results));
+    std::vector<Attempt> attempts;
+    std::ranges::move(refine(panel, *this, checks, goal(), watch, attempts),
+                      std::back_inserter(results));
+    append(attempts_, attempts);
     copy_unchecked(panel.x(), output.view().columns(first, width));
   }
   output.commit();
+  name_inconsistency(results);
   learn_from(results);
   return results;
 }

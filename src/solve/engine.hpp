@@ -5,17 +5,25 @@
 
 #include "solve/preconditioning.hpp"
 #include "solve/refinement.hpp"
+#include "solve/runner.hpp"
 
 namespace sparsa::detail {
 
-class Engine final : private Strategy {
+class Engine final : private Planner {
  public:
-  /// The matrix is square and the options are valid. Throws ValueError if they do not suit it.
-  Engine(const Matrix& a, const SolverOptions& options, Reducer reducer = {});
+  /// The matrix is square and the options are valid. Throws ValueError if they do not suit it. With
+  /// a `product`, the matrix only stands in for that.
+  Engine(const Matrix& a, const SolverOptions& options, Reducer reducer = {},
+         std::optional<LinearOperator> product = std::nullopt);
 
-  /// Sets the method, the preconditioner, the hierarchy and the reuse: those with which the latest
-  /// set-up, update or solve ended.
+  /// Sets the method, the preconditioner, the rationale, the hierarchy and the reuse: those with
+  /// which the latest set-up, update or solve ended.
   void describe(Report& report) const;
+  /// Of the latest solve.
+  const std::vector<Attempt>& attempts() const { return attempts_; }
+  const Wishes& wishes() const { return preconditioning_.wishes(); }
+  /// Why the latest solve could not turn to the direct solver; empty if it did not try.
+  const std::string& refusal() const { return refusal_; }
 
   /// Takes new stored values, packed and on the device. If it throws, the old ones stay.
   void update(ConstView values);
@@ -24,35 +32,54 @@ class Engine final : private Strategy {
   std::vector<ColumnResult> solve(ConstView b, View x, std::optional<ConstView> x0);
 
  private:
-  Iteration& iteration() override;
-  bool error_always_falls() const override { return preconditioning_.choice().method == "cg"; }
-  Index patience() const override { return preconditioning_.patience(); }
-  Index allowance(double digits) const override { return preconditioning_.allowance(digits); }
-  bool remedy() override;
+  const Choice& choice() const override { return route_.choice(); }
+  Manner manner() const override;
+  void run(std::vector<ColumnRun>& runs, const std::function<bool()>& keep_going) override;
+  bool outpaced(const ColumnRun& run) override;
+  bool remedy(const Column& failed, std::vector<Attempt>& attempts) override;
 
+  const Matrix& matrix() const { return preconditioning_.matrix(); }
+  const Inspection& inspection() const { return preconditioning_.inspection(); }
+  double direct_price();
   /// Makes what is missing of the preconditioner and the product's plan.
   void prepare();
+  /// Turns to the next candidate if `work` fails because the matrix defies factoring.
+  void unless_unfactorable(const std::function<void()>& work);
   Verifier& verifier(int columns);
+  Runner& runner();
   void drop_workspace();
+  void forget_if_fruitless();
+  /// Above this, a residual at its rounding floor may be so only because x is needlessly large.
+  double suspect_floor() const;
   Goal goal() const;
+  void name_inconsistency(std::vector<ColumnResult>& results) const;
   void learn_from(const std::vector<ColumnResult>& results);
 
   std::optional<double> rtol_;
   double atol_;
   std::optional<Index> maxiter_;
+  std::optional<double> time_limit_;
   std::function<bool(const Progress&)> progress_;
   Reducer reducer_;
 
   Preconditioning preconditioning_;
+  Costs costs_;
+  Route route_;
   std::unique_ptr<Nullspace> nullspace_;
-  std::unique_ptr<MatrixOperator> a_;
-  /// For blocks of one width. The iteration works on the verifier's.
+  std::unique_ptr<Operator> a_;
+  /// Of an operator, once cg has needed it.
+  std::optional<double> sign_;
+  /// For blocks of one width. The runner works on the verifier's.
   std::unique_ptr<Verifier> verifier_;
-  std::unique_ptr<Iteration> iteration_;
+  std::unique_ptr<Runner> runner_;
 
+  /// Whether the direct solver was left for these values, having found them singular.
+  bool singular_ = false;
   /// Of the latest solve: whether it tried a remedy, and whether it failed even so.
   bool remedied_ = false;
   bool remedies_failed_ = false;
+  std::vector<Attempt> attempts_;
+  std::string refusal_;
 };
 
 }  // namespace sparsa::detail

@@ -51,6 +51,12 @@ std::string MatrixView::entry_text(Index entry) const {
               is_complex(values.dtype) ? join(digits, value) : join(digits, value.real()));
 }
 
+void Inspection::assume_plain() {
+  fill(weights, 1);
+  kinds.fill(static_cast<unsigned char>(RowKind::coupled));
+  heaviest_weight = 1;
+}
+
 void Inspection::run(MatrixView a) {
   const Device device = a.pattern.device;
   with_scalar(a.values.dtype, [&]<class T>(T) {
@@ -63,11 +69,14 @@ void Inspection::run(MatrixView a) {
     }
     heaviest_weight = entries.value[Scan::heaviest_weight];
     coupling = entries.value[Scan::coupling];
+    has_open_row = entries.value[Scan::open] > 0;
+    has_closed_head = entries.value[Scan::closed_head] > 0;
     stored_zeros = entries.value[Scan::stored_zeros];
 
     using Classify = kernels::ClassifyRows<T>;
-    const auto rows =
-        reduce(device, {a.pattern.rows}, Classify{diagonal.as<T>(), kinds.as<RowKind>()});
+    const auto rows = reduce(device, {a.pattern.rows},
+                             Classify{diagonal.as<T>(), weights.as<double>(), kinds.as<RowKind>()});
+    row_spread = rows.value[Classify::largest_weight] * rows.value[Classify::largest_norm];
     lone_rows = rows.value[Classify::lone_rows];
     dirichlet_row = rows.flagged(Classify::dirichlet);
     empty_row = rows.flagged(Classify::empty);

@@ -37,6 +37,12 @@ struct Traits {
   double heaviest_weight = 0;
   /// The largest sum of the magnitudes beside a row's diagonal, over that of the diagonal.
   double coupling = 0;
+  /// The largest norm of a coupled row, over the least.
+  double row_spread = 1;
+  /// Whether some row does not sum to zero; and whether one that does may be the first of a
+  /// connected part, without which no part has a constant null vector.
+  bool has_open_row = true;
+  bool has_closed_head = false;
   /// Hashes of the set of rows that are not coupled, and of that of the zeros stored beside the
   /// diagonal, which is 0 only if there are none.
   double lone_rows = 0;
@@ -57,6 +63,8 @@ struct Inspection : Traits {
 
   /// Inspects a square matrix of this size. Throws ValueError for a value that is not finite.
   void run(MatrixView a);
+  /// In its place for an operator, whose rows are taken to be coupled and of one size.
+  void assume_plain();
 
   Block diagonal;
   /// 1 / the norm of each row.

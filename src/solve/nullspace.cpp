@@ -47,6 +47,7 @@ Nullspace::Nullspace(MatrixView a, const Inspection& inspection, NullVectors giv
     fail("nullspace has ", given_.count(), " vectors and the matrix ", parts_.count,
          " connected parts; their product must be under 2^31");
   }
+  if (ruled_out(inspection)) return;
   const Device device = a.pattern.device;
   const Index rows = a.pattern.rows;
   const Extent extent{rows, given_.count()};
@@ -57,7 +58,14 @@ Nullspace::Nullspace(MatrixView a, const Inspection& inspection, NullVectors giv
     sweep(device, extent, kernels::FindShifts<W>{pieces_ref<W>(given_, parts_, shifts_)});
   });
   test_pieces(a, inspection, null_);
-  require_each_vector();
+  if (const int vector = missing_vector(); vector >= 0) {
+    if (given_.tentative) return;
+    fail(given_.vectors.buffer ? join("column ", vector, " (from 0) of nullspace")
+                               : "the constant vector",
+         " is not in the null space: there is no connected part of the matrix on which it is "
+         "nonzero and A times it is zero to within ",
+         given_.tolerance, "; leave it out, or give it as near_nullspace");
+  }
 
   const Index entries = rows * given_.count();
   const Buffer offsets = Buffer::of<Index>(device, rows + 1);
@@ -81,22 +89,24 @@ void Nullspace::test_pieces(MatrixView a, const Inspection& inspection, const Bu
   });
 }
 
-void Nullspace::require_each_vector() const {
+bool Nullspace::ruled_out(const Traits& traits) const {
+  return given_.tentative && parts_.count == 1 && traits.has_open_row;
+}
+
+int Nullspace::missing_vector() const {
   const std::vector<int> null = fetch(null_.as<int>(), null_.device(), pieces_);
   for (int vector = 0; vector < given_.count(); ++vector) {
     Index piece = vector;
     while (piece < pieces_ && null[piece] == 0) piece += given_.count();
-    if (piece < pieces_) continue;
-    fail(given_.vectors.buffer ? join("column ", vector, " (from 0) of nullspace")
-                               : "the constant vector",
-         " is not in the null space: there is no connected part of the matrix on which it is "
-         "nonzero and A times it is zero to within ",
-         given_.tolerance, "; leave it out, or give it as near_nullspace");
+    if (piece >= pieces_) return vector;
   }
+  return -1;
 }
 
 bool Nullspace::fits(MatrixView a, const Inspection& inspection) const {
   if (inspection.stored_zeros != stored_zeros_) return false;
+  if (ruled_out(inspection)) return empty();
+  if (!null_) return false;
   test_pieces(a, inspection, trial_);
   const kernels::FindDifference<int> compare{null_.as<int>(), trial_.as<int>()};
   return reduce(null_.device(), {pieces_}, compare).flagged(0) < 0;

@@ -15,7 +15,10 @@ struct NullVectors {
   Block vectors;
   /// How far A v may be from zero, with v and A's rows of unit size.
   double tolerance = 0;
+  /// Whether the constant vector is only to be looked for, and may be null on no part.
+  bool tentative = false;
 
+  bool worth_seeking(const Traits& traits) const { return !tentative || traits.has_closed_head; }
   int count() const { return vectors.buffer ? static_cast<int>(vectors.view.cols) : 1; }
 };
 
@@ -25,6 +28,8 @@ class Nullspace {
   /// A has rows. Throws ValueError for a vector that A annihilates on none of its parts.
   Nullspace(MatrixView a, const Inspection& inspection, NullVectors given);
 
+  /// Only a tentative one may be, and then it offers nothing but `fits`.
+  bool empty() const { return basis_ == nullptr; }
   /// Whether it also is that of these new values. Allocates nothing.
   bool fits(MatrixView a, const Inspection& inspection) const;
 
@@ -37,7 +42,10 @@ class Nullspace {
 
  private:
   void test_pieces(MatrixView a, const Inspection& inspection, const Buffer& null) const;
-  void require_each_vector() const;
+  /// Whether the rows' sums alone show that there is none.
+  bool ruled_out(const Traits& traits) const;
+  /// The first vector that is null on no part, or -1.
+  int missing_vector() const;
   void orthonormalize();
   void subtract_projection(View u);
 

@@ -5,6 +5,7 @@
 
 #include "device/message.hpp"
 #include "matrix/sparse_data.hpp"
+#include "solve/choice.hpp"
 #include "solve/intake.hpp"
 #include "solve/options.hpp"
 #include "solve/preconditioning.hpp"
@@ -15,6 +16,9 @@ struct Preconditioner::State {
   State(const Csr& a, detail::Wishes wishes)
       : intake(a),
         preconditioning(detail::matrix_of(a), std::move(wishes), [this] { reserved = 0; }) {
+    detail::require_preconditioner_suits(preconditioning.wishes(), preconditioning.matrix(),
+                                         preconditioning.inspection());
+    preconditioning.select(preconditioning.wishes().preconditioner);
     preconditioning.get();
   }
 
@@ -53,10 +57,11 @@ struct Preconditioner::State {
   void update(const Values& values) {
     const std::lock_guard lock(mutex);
     const ConstView stored = intake.stored(values);
-    preconditioning.examine(stored);
+    detail::require_preconditioner_suits(preconditioning.wishes(), {intake.pattern(), stored},
+                                         preconditioning.examine(stored));
     preconditioning.accept(stored);
     detail::unless_memory_lacks([&] {
-      preconditioning.follow();
+      preconditioning.follow(preconditioning.wishes().preconditioner);
       preconditioning.get();
     });
     // The caller may reuse the values at once.
@@ -77,9 +82,10 @@ Preconditioner preconditioner(const Csr& a, std::string_view kind, const SolverO
                        {"amg", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic"});
   detail::check_options(options);
   const Csr placed = a.to(detail::device_for_square(a, options.device));
-  detail::Wishes wishes(detail::matrix_of(placed), options);
-  wishes.method = "auto";
-  wishes.preconditioner = kind;
+  SolverOptions stated = options;
+  stated.method = "auto";
+  stated.preconditioner = std::string(kind);
+  detail::Wishes wishes(detail::matrix_of(placed), stated);
   return Preconditioner(std::make_shared<Preconditioner::State>(placed, std::move(wishes)));
 }
 
@@ -138,8 +144,7 @@ Preconditioner::operator LinearOperator() const {
     Preconditioner(shared).apply_into(r, z);
   };
   const detail::Preconditioning& made = state().preconditioning;
-  return {rows(), dtype(), device(), apply,
-          made.inspection().hermitian() && made.choice().preconditioner != "ilu"};
+  return {rows(), dtype(), device(), apply, made.inspection().hermitian() && made.kind() != "ilu"};
 }
 
 Hierarchy Preconditioner::hierarchy() const {

@@ -2,18 +2,19 @@
 
 #include <utility>
 
+#include "precond/factory.hpp"
 #include "precond/jacobi.hpp"
+#include "solve/equilibration.hpp"
+#include "solve/given_operator.hpp"
+#include "solve/regularised.hpp"
 
 namespace sparsa::detail {
 namespace {
 
-/// Another hierarchy loses little but a restart. Jacobi is a last resort, and CG's residual may lie
-/// level for long on a hard matrix.
+/// Another hierarchy loses little but a restart.
 constexpr Index patience_with_hierarchy = 30;
-constexpr Index patience_with_bicgstab = 100;
-constexpr Index patience_with_cg = 1000;
 
-/// Whether a hierarchy for one matrix can serve the other at all.
+/// Whether a preconditioner for one matrix can serve the other at all.
 bool same_structure(const Traits& a, const Traits& b) {
   return a.hermitian() == b.hermitian() && a.has_one_sign() == b.has_one_sign() &&
          a.sign() == b.sign() && a.lone_rows == b.lone_rows;
@@ -26,8 +27,7 @@ Preconditioning::Preconditioning(const Matrix& a, Wishes wishes, std::function<v
       wishes_(std::move(wishes)),
       on_void_(std::move(on_void)),
       inspection_(a.device(), a.dtype, a.rows()) {
-  inspection_.run(a_);
-  choice_ = choose(wishes_, a_, inspection_);
+  wishes_.product ? inspection_.assume_plain() : inspection_.run(a_);
 }
 
 std::string Preconditioning::reuse() const {
@@ -35,21 +35,49 @@ std::string Preconditioning::reuse() const {
   return done_ == Reuse::keep ? "keep" : done_ == Reuse::refresh ? "refresh" : "rebuild";
 }
 
-Operator* Preconditioning::get() {
-  if (preconditioner_ || a_.rows() == 0) return preconditioner_.get();
-  if (choice_.preconditioner == "jacobi") {
-    preconditioner_ = std::make_unique<Jacobi>(inspection_.diagonal);
-  } else if (choice_.preconditioner == "amg") {
-    AmgSettings settings = wishes_.amg;
-    settings.hermitian = inspection_.hermitian();
-    settings.double_precision = settings.double_precision || promoted_;
-    auto multigrid = std::make_unique<Multigrid>(a_, std::move(settings));
-    if (wishes_.reuse == Reuse::automatic) ageing_.after(Reuse::rebuild, inspection_);
-    hierarchy_ = multigrid->describe();
-    multigrid_ = multigrid.get();
-    preconditioner_ = std::move(multigrid);
+void Preconditioning::select(const std::string& kind) {
+  if (kind == kind_) return;
+  discard();
+  kind_ = kind;
+}
+
+std::unique_ptr<detail::Preconditioner> Preconditioning::make() {
+  if (kind_ == "none") return nullptr;
+  if (kind_ == "jacobi") return std::make_unique<Jacobi>(inspection_.diagonal);
+  if (kind_ == "equilibration") return std::make_unique<Equilibration>(a_, inspection_);
+  if (wishes_.inverse) return std::make_unique<GivenOperator>(*wishes_.inverse);
+  if (kind_ == "direct") {
+    return std::make_unique<Direct>(a_, FactorizationOptions{.allow_singular = true},
+                                    estimate_ ? estimate_->orderings : nullptr);
   }
+  if (kind_ == "regularised") return std::make_unique<Regularised>(a_);
+  if (kind_ != "amg") {
+    return make_single_level(
+        kind_, a_, {.hermitian = inspection_.hermitian(), .block_size = wishes_.amg.block_size});
+  }
+  AmgSettings settings = wishes_.amg;
+  settings.hermitian = inspection_.hermitian();
+  settings.double_precision = settings.double_precision || promoted_;
+  auto multigrid = std::make_unique<Multigrid>(a_, std::move(settings));
+  if (wishes_.reuse == Reuse::automatic) ageing_.after(Reuse::rebuild, inspection_);
+  hierarchy_ = multigrid->describe();
+  multigrid_ = multigrid.get();
+  return multigrid;
+}
+
+Operator* Preconditioning::get() {
+  if (!preconditioner_ && a_.rows() > 0) preconditioner_ = make();
   return preconditioner_.get();
+}
+
+const FactorEstimate& Preconditioning::estimate() {
+  if (!estimate_) estimate_ = estimate_factors(a_);
+  return *estimate_;
+}
+
+bool Preconditioning::found_singular() const {
+  const auto* direct = dynamic_cast<const Direct*>(preconditioner_.get());
+  return direct != nullptr && direct->singular();
 }
 
 void Preconditioning::discard() {
@@ -74,7 +102,6 @@ const Inspection& Preconditioning::examine(ConstView values) {
   if (!candidate_) candidate_.emplace(a_.device(), a_.dtype, a_.rows());
   const MatrixView trial(*a_.pattern, values);
   candidate_->run(trial);
-  choose(wishes_, trial, *candidate_);
   return *candidate_;
 }
 
@@ -87,17 +114,19 @@ void Preconditioning::accept(ConstView values) {
   std::swap(inspection_, *candidate_);
 }
 
-Reuse Preconditioning::plan_update(const Choice& old) const {
-  if (choice_.preconditioner != old.preconditioner) return Reuse::rebuild;
-  if (choice_.preconditioner != "amg") return Reuse::refresh;
-  if (multigrid_ == nullptr || !same_structure(*candidate_, inspection_)) return Reuse::rebuild;
+Reuse Preconditioning::plan_update(const std::string& kind) const {
+  if (kind != kind_) return Reuse::rebuild;
+  const bool same = same_structure(*candidate_, inspection_);
+  if (kind == "block_jacobi" || kind == "chebyshev") return same ? Reuse::refresh : Reuse::rebuild;
+  if (kind != "amg") return Reuse::refresh;
+  if (multigrid_ == nullptr || !same) return Reuse::rebuild;
   return wishes_.reuse == Reuse::automatic ? ageing_.advice(inspection_) : wishes_.reuse;
 }
 
-void Preconditioning::follow() {
-  const Choice old = std::exchange(choice_, choose(wishes_, a_, inspection_));
-  if (choice_.method != old.method || inspection_.sign() != candidate_->sign()) on_void_();
-  done_ = plan_update(old);
+void Preconditioning::follow(const std::string& kind) {
+  if (!same_structure(*candidate_, inspection_)) estimate_.reset();
+  done_ = plan_update(kind);
+  kind_ = kind;
   if (done_ == Reuse::rebuild) return discard();
   if (!preconditioner_) return;
 
@@ -122,14 +151,8 @@ bool Preconditioning::may_promote() const {
          hierarchy_.precision == "single";
 }
 
-bool Preconditioning::may_fall_back() const {
-  return multigrid_ != nullptr && wishes_.preconditioner == "auto";
-}
-
 Index Preconditioning::patience() const {
-  if (may_rebuild() || may_promote()) return patience_with_hierarchy;
-  if (!may_fall_back()) return 0;
-  return choice_.method == "cg" ? patience_with_cg : patience_with_bicgstab;
+  return may_rebuild() || may_promote() ? patience_with_hierarchy : 0;
 }
 
 Index Preconditioning::allowance(double digits) const {
@@ -143,9 +166,6 @@ bool Preconditioning::remedy() {
     on_void_();
     alter([&] { multigrid_->promote(a_); });
     promoted_ = true;
-  } else if (may_fall_back()) {
-    discard();
-    choice_.preconditioner = "jacobi";
   } else {
     return false;
   }
@@ -153,11 +173,7 @@ bool Preconditioning::remedy() {
 }
 
 void Preconditioning::forget_remedies() {
-  const Choice first = choose(wishes_, a_, inspection_);
-  if (first == choice_ && !promoted_) return;
-  discard();
-  choice_ = first;
-  promoted_ = false;
+  if (std::exchange(promoted_, false) && multigrid_ != nullptr) discard();
 }
 
 }  // namespace sparsa::detail

@@ -5,14 +5,14 @@
 #include <new>
 
 #include "amg/multigrid.hpp"
+#include "direct/direct.hpp"
 #include "solve/ageing.hpp"
-#include "solve/choice.hpp"
 
 namespace sparsa::detail {
 
 class Preconditioning {
  public:
-  /// Throws ValueError if the wishes do not suit the square matrix. `on_void` is called whenever
+  /// Throws ValueError if the square matrix is not finite. `on_void` is called whenever
   /// recordings of the preconditioner and its work space cease to be valid.
   Preconditioning(const Matrix& a, Wishes wishes, std::function<void()> on_void);
 
@@ -20,38 +20,45 @@ class Preconditioning {
   const Wishes& wishes() const { return wishes_; }
   /// It stays at this address, though its buffers change.
   const Inspection& inspection() const { return inspection_; }
-  const Choice& choice() const { return choice_; }
+  const std::string& kind() const { return kind_; }
   /// As in a Report.
   const Hierarchy& hierarchy() const { return hierarchy_; }
   std::string reuse() const;
 
+  /// The kind is one that suits the matrix: a preconditioner's name in a Report, or "direct".
+  void select(const std::string& kind);
   /// Builds it if need be. Null for none.
   Operator* get();
 
-  /// Throws ValueError if these packed values, on the device, would be refused. Changes nothing.
+  /// Of a factorisation. The first call orders the matrix.
+  const FactorEstimate& estimate();
+  /// Whether it is a factorisation, and that found the matrix singular.
+  bool found_singular() const;
+
+  /// Throws ValueError if these packed values, on the device, are not finite. Changes nothing.
   const Inspection& examine(ConstView values);
   /// Takes the values just examined, or throws and changes nothing. `follow` must come next.
   void accept(ConstView values);
   /// Keeps, refreshes or discards the preconditioner. If it throws, that is discarded.
-  void follow();
+  void follow(const std::string& kind);
 
   /// The iterations that a run may go without real progress, and may take in all to gain so many
   /// digits, before a `remedy` is worth trying; 0 for no limit.
   Index patience() const;
   Index allowance(double digits) const;
-  /// For a solve that is failing: rebuilds a stale hierarchy, or else promotes its precision, or
-  /// else turns to Jacobi, where the wishes leave that open. False if nothing is left to try.
+  /// For a solve that is failing: rebuilds a stale hierarchy, or else promotes its precision,
+  /// where the wishes leave that open. False if nothing is left to try.
   bool remedy();
+  bool may_rebuild() const;
   /// Undoes the remedies, after they too have failed.
   void forget_remedies();
   /// Tells of a solve that needed no remedy.
   void note(Effort effort) { ageing_.note(effort); }
 
  private:
-  Reuse plan_update(const Choice& old) const;
-  bool may_rebuild() const;
+  std::unique_ptr<detail::Preconditioner> make();
+  Reuse plan_update(const std::string& kind) const;
   bool may_promote() const;
-  bool may_fall_back() const;
   void discard();
   /// Discards the preconditioner if `change` throws.
   void alter(const std::function<void()>& change);
@@ -64,7 +71,8 @@ class Preconditioning {
   Inspection inspection_;
   /// Of values that are being examined, or of those before the latest that were accepted.
   std::optional<Inspection> candidate_;
-  Choice choice_;
+  std::string kind_ = "none";
+  std::optional<FactorEstimate> estimate_;
 
   std::unique_ptr<detail::Preconditioner> preconditioner_;
   /// The same object, if it is one.

@@ -12,52 +12,81 @@ namespace {
 
 std::string figure(double value) { return join(std::setprecision(2), value); }
 
-std::string explain(const ColumnResult& result, Dtype dtype) {
+/// What may help when a method has failed.
+std::string way_out(const Report& report, const Circumstances& given) {
+  const Wishes& wishes = given.wishes;
+  if (report.method == "direct") {
+    return join("the matrix is too near to singular for ", name_of(given.dtype),
+                ", or the answer is out of its range");
+  }
+  if (wishes.product) {
+    return join("check that the operator is linear, finite and not singular, and give ",
+                wishes.inverse ? "a better" : "a", " preconditioner");
+  }
+  if (wishes.method != "auto" || wishes.preconditioner != "auto") {
+    return "the matrix may be singular or need another choice, which method and preconditioner "
+           "\"auto\" would find";
+  }
+  return join("the direct solver was not used", given.refusal.empty() ? "" : ", as ", given.refusal,
+              "; give near_nullspace, coordinates or a preconditioner of your own, or loosen rtol");
+}
+
+std::string diagnose(const ColumnResult& result, const Report& report, const Circumstances& given) {
+  const std::string& reason = result.reason;
+  if (reason == "precision_limit") {
+    return join(name_of(given.dtype), " cannot reach this tolerance on this system; loosen rtol",
+                is_single(given.dtype) ? join(" or use ", name_of(widened(given.dtype))) : "");
+  }
+  if (reason == "maxiter") return "maxiter was reached; raise it or loosen rtol";
+  if (reason == "time_limit") {
+    return "time_limit was reached; raise it, loosen rtol, or go on with x as the guess";
+  }
+  if (reason == "cancelled") return "the solve was cancelled";
+  if (reason == "inconsistent" && result.inconsistency > result.tolerance) {
+    return join("the system is inconsistent, since a fraction ", figure(result.inconsistency),
+                " of b lies in the null space; remove that part (for a constant, b's mean on each "
+                "singular part)",
+                result.reached_target ? ", or take x, the least-squares answer" : "");
+  }
+  if (reason == "inconsistent") {
+    return join("the system is inconsistent: the matrix is singular to the precision of ",
+                name_of(given.dtype),
+                ", and b is not in its range; look for a missing boundary condition or a repeated "
+                "equation");
+  }
+  if (reason == "indefinite") {
+    return report.method == "cg"
+               ? "the matrix is indefinite or singular, and cg needs it positive or negative "
+                 "definite; minres and gmres do not"
+               : "the preconditioner is indefinite, and minres needs it definite; gmres does not";
+  }
+  const std::string event = reason == "diverged" ? "the residual grew without bound"
+                            : reason == "breakdown"
+                                ? report.method + " broke down, and again after a restart"
+                                : "the residual stopped falling";
+  return join(event, "; ", way_out(report, given));
+}
+
+std::string explain(const ColumnResult& result, const Report& report, const Circumstances& given) {
   const std::string steps =
       join(result.iterations, result.iterations == 1 ? " iteration" : " iterations");
   std::string reached = join("a relative residual of ", figure(result.residual));
   if (result.reason == "tolerance") return join("converged in ", steps, " to ", reached);
   if (result.converged) {
-    return join("converged in ", steps, " to ", reached, ", the limit of ", name_of(dtype));
+    return join("converged in ", steps, " to ", reached, ", the limit of ", name_of(given.dtype));
   }
 
   if (result.residual <= result.tolerance) {
     reached += join(", but ", figure(result.weighted_residual), " with rows scaled to unit norm");
   }
-  const std::string state = join("not converged after ", steps, ", at ", reached, " (tolerance ",
-                                 figure(result.tolerance), "): ");
-  if (result.reason == "precision_limit") {
-    return join(state, name_of(dtype), " cannot reach this tolerance on this system; loosen rtol",
-                is_single(dtype) ? join(" or use ", name_of(widened(dtype))) : "");
-  }
-  if (result.reason == "maxiter") return state + "maxiter was reached; raise it or loosen rtol";
-  if (result.reason == "indefinite") {
-    return state +
-           "the matrix is indefinite or singular, and cg needs it positive or negative definite";
-  }
-  if (result.reason == "diverged") {
-    return join(state, "the iteration diverged; the matrix may be singular, or the answer out of ",
-                name_of(dtype), "'s range");
-  }
-  if (result.reason == "breakdown") {
-    return state +
-           "bicgstab broke down, and again after a restart; the matrix may be singular, or need "
-           "another preconditioner";
-  }
-  if (result.reason == "inconsistent") {
-    return join(state, "the system is inconsistent, since a fraction ",
-                figure(result.inconsistency),
-                " of b lies in the null space; remove that part (for a constant, b's mean on each "
-                "singular part)",
-                result.reached_target ? ", or take x, the least-squares answer" : "");
-  }
-  if (result.reason == "cancelled") return state + "the solve was cancelled";
-  return state + "the residual stopped falling; the matrix may be singular or badly scaled";
+  return join("not converged after ", steps, ", at ", reached, " (tolerance ",
+              figure(result.tolerance), "): ", diagnose(result, report, given));
 }
 
 }  // namespace
 
-void summarize(Report& report, const std::vector<ColumnResult>& results, Dtype dtype) {
+void summarize(Report& report, const std::vector<ColumnResult>& results,
+               const Circumstances& circumstances) {
   ColumnResult nothing;
   nothing.converged = true;
   nothing.reason = "tolerance";
@@ -66,9 +95,14 @@ void summarize(Report& report, const std::vector<ColumnResult>& results, Dtype d
   });
   const ColumnResult& shown = results.empty() ? nothing : *worst;
 
+  for (const Attempt& attempt : report.attempts) {
+    if (attempt.reason == "refused") continue;
+    report.method = attempt.method;
+    report.preconditioner = attempt.preconditioner;
+  }
   static_cast<Outcome&>(report) = shown;
   report.history = shown.history;
-  report.message = explain(shown, dtype);
+  report.message = explain(shown, report, circumstances);
   if (results.size() > 1) {
     const auto failed = std::ranges::count(results, false, &Outcome::converged);
     report.message += join(" (column ", worst - results.begin(), ", the worst of ", results.size(),

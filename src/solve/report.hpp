@@ -1,11 +1,21 @@
 // From the columns' results to the report that the caller reads.
 #pragma once
 
-#include "solve/refinement.hpp"
+#include "solve/column.hpp"
+#include "solve/wishes.hpp"
 
 namespace sparsa::detail {
 
-/// Sets the outcome, the message, the history and the columns.
-void summarize(Report& report, const std::vector<ColumnResult>& results, Dtype dtype);
+/// What the advice after a failure depends on.
+struct Circumstances {
+  Dtype dtype;
+  const Wishes& wishes;
+  /// Why the direct solver was of no use, if that is known.
+  std::string refusal;
+};
+
+/// Sets the outcome, the message, the history and the columns, in a report that has its attempts.
+void summarize(Report& report, const std::vector<ColumnResult>& results,
+               const Circumstances& circumstances);
 
 }  // namespace sparsa::detail

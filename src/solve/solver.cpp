@@ -6,6 +6,7 @@
 #include "device/message.hpp"
 #include "matrix/sparse_data.hpp"
 #include "solve/engine.hpp"
+#include "solve/given_operator.hpp"
 #include "solve/intake.hpp"
 #include "solve/options.hpp"
 #include "solve/report.hpp"
@@ -36,21 +37,34 @@ void check_block(ConstView view, const char* name, ConstView b, Dtype dtype) {
   }
 }
 
+/// Under "auto", a solver works where the caller's preconditioner does.
+std::string device_asked(const SolverOptions& options) {
+  const auto* given = std::get_if<LinearOperator>(&options.preconditioner);
+  return given != nullptr && options.device == "auto" ? given->device().name() : options.device;
+}
+
 }  // namespace
 
 struct Solver::State {
-  State(const Csr& a, const SolverOptions& options) : engine(matrix_of(a), options), intake(a) {}
+  State(const Csr& a, const SolverOptions& options, const Stopwatch& watch,
+        std::optional<LinearOperator> product = std::nullopt)
+      : engine(matrix_of(a), options, {}, std::move(product)), intake(a) {
+    engine.describe(report);
+    report.device = a.device().name();
+    report.setup_seconds = watch.seconds(a.device());
+  }
 
   /// Locks, unless this thread already has: a callback that used its solver would hang.
   std::unique_lock<std::recursive_mutex> enter() {
     std::unique_lock lock(mutex);
-    if (solving) fail("a solver cannot be used from its own progress callback");
+    if (solving) fail("a solver cannot be used from its own progress callback or operator");
     return lock;
   }
 
   template <class Values>
   void update(const Values& values) {
     const auto lock = enter();
+    if (engine.wishes().product) fail("a solver of an operator has no values to update");
     const Stopwatch watch;
     engine.update(intake.stored(values));
     engine.describe(report);
@@ -66,17 +80,18 @@ struct Solver::State {
 
 Solver::Solver(const Csr& a, const SolverOptions& options) {
   check_options(options);
-  const Device device = device_for_square(a, options.device);
+  const Device device = device_for_square(a, device_asked(options));
   const Stopwatch watch;
-  state_ = std::make_unique<State>(a.to(device), options);
-  Report& report = state_->report;
-  state_->engine.describe(report);
-  report.device = device.name();
-  report.setup_seconds = watch.seconds(device);
+  state_ = std::make_unique<State>(a.to(device), options, watch);
 }
 
-Solver::Solver(const LinearOperator& /*a*/, const SolverOptions& /*options*/) {
-  fail("a solver for an operator is not available yet");
+Solver::Solver(const LinearOperator& a, const SolverOptions& options) {
+  check_options(options);
+  if (options.device != "auto" && Device(options.device) != a.device()) {
+    fail("device is ", options.device, " but the operator is on ", a.device().name());
+  }
+  const Stopwatch watch;
+  state_ = std::make_unique<State>(make_csr(stand_in_for(a)), options, watch, a);
 }
 
 Solver::Solver(Solver&&) noexcept = default;
@@ -103,8 +118,10 @@ Report Solver::solve_into(ConstView b, View x, std::optional<ConstView> x0) {
   const Stopwatch watch;
   self.solving = true;
   const std::unique_ptr<bool, void (*)(bool*)> reset(&self.solving, [](bool* on) { *on = false; });
-  summarize(self.report, self.engine.solve(b, x, x0), dtype());
+  const std::vector<ColumnResult> results = self.engine.solve(b, x, x0);
   self.engine.describe(self.report);
+  self.report.attempts = self.engine.attempts();
+  summarize(self.report, results, {dtype(), self.engine.wishes(), self.engine.refusal()});
   self.report.solve_seconds = watch.seconds(device());
   if (!self.report.converged) {
     Dense best = Dense::empty(x.rows, x.cols, x.dtype, b.device);

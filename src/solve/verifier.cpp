@@ -1,7 +1,10 @@
 #include "solve/verifier.hpp"
 
+#include <cmath>
+
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
+#include "kernels/equilibrate.hpp"
 
 namespace sparsa::detail {
 
@@ -11,24 +14,28 @@ using kernels::Wide;
 
 namespace {
 
+using Input = kernels::MeasureInput<double>;
+
 Block block_for(const Matrix& a, Dtype dtype, int columns) {
   return {a.device(), dtype, a.rows(), columns};
 }
 
 }  // namespace
 
-Verifier::Verifier(MatrixOperator& a, const Inspection& inspection, Nullspace* nullspace,
-                   const Reducer& reducer, int columns)
+Verifier::Verifier(Operator& a, const Matrix& matrix, const Inspection& inspection,
+                   Nullspace* nullspace, const Reducer& reducer, int columns)
     : a_(a),
+      stored_(dynamic_cast<MatrixOperator*>(&a)),
+      matrix_(matrix),
       inspection_(inspection),
       nullspace_(nullspace),
       reducer_(reducer),
       columns_(columns),
-      b_(block_for(a.matrix(), widened(a.matrix().dtype), columns)),
-      x_(block_for(a.matrix(), a.matrix().dtype, columns)),
-      residual_(block_for(a.matrix(), a.matrix().dtype, columns)),
-      correction_(block_for(a.matrix(), a.matrix().dtype, columns)),
-      checks_(Buffer::of<ColumnCheck>(a.matrix().device(), columns)) {
+      b_(block_for(matrix, widened(matrix.dtype), columns)),
+      x_(block_for(matrix, matrix.dtype, columns)),
+      residual_(block_for(matrix, matrix.dtype, columns)),
+      correction_(block_for(matrix, matrix.dtype, columns)),
+      checks_(Buffer::of<ColumnCheck>(matrix.device(), columns)) {
   a.reserve(columns);
   if (nullspace != nullptr) nullspace->reserve(columns);
 }
@@ -53,39 +60,81 @@ Verifier::Checks Verifier::load(ConstView b, std::optional<ConstView> x0,
             reducer_);
     }
     if (x0 && nullspace_ != nullptr) nullspace_->project(x_);
-    if (inspection_.dirichlet_row >= 0) {
-      sweep(
-          x_.view.device, extent_of(x_),
-          kernels::SetDirichletRows<T>{inspection_.kinds.as<RowKind>(),
-                                       inspection_.diagonal.as<T>(), b_.as<Wide<T>>(), x_.as<T>()});
-    }
   });
+  solve_dirichlet_rows();
   Checks checks = measure(!x0 && inspection_.dirichlet_row < 0);
+  require_finite(checks, x0, first_column);
+  if (!x0) return checks;
 
-  using Input = kernels::MeasureInput<double>;
+  // This also makes 0 the answer to b = 0, whatever the guess.
+  const double too_far = 1 / std::sqrt(epsilon_of(matrix_.dtype));
+  std::uint32_t dropped = 0;
   for (int c = 0; c < columns_; ++c) {
-    for (const auto& [which, name] :
-         {std::pair{Input::bad_b, "b"}, std::pair{Input::bad_x, "x0"}}) {
-      const Index row = checks[c].found.flagged(which);
-      if (row < 0) continue;
-      fail(name, " has a value that is not finite, at row ", row,
-           first_column ? join(", column ", *first_column + c) : "", " (from 0)");
-    }
-    // The answer to b = 0 is 0, whatever the guess.
-    if (x0 && checks[c].b == 0) {
-      fill(x_.view.columns(c), 0);
-      checks[c].r = checks[c].weighted_r = checks[c].reducible = 0;
-    }
+    const ColumnCheck& check = checks[c];
+    const bool near = check.r < too_far * check.b && std::isfinite(check.weighted_r);
+    if (!near || check.found.flagged(Input::bad_x) >= 0) dropped |= 1U << c;
   }
-  return checks;
+  return dropped != 0 ? start_over(dropped) : checks;
 }
 
-Verifier::Checks Verifier::correct(std::uint32_t columns) {
+Verifier::Checks Verifier::start_over(std::uint32_t columns) {
+  for (int c = 0; c < columns_; ++c) {
+    if ((columns >> c & 1) != 0) fill(x_.view.columns(c), 0);
+  }
+  solve_dirichlet_rows();
+  return measure(false);
+}
+
+void Verifier::set_aside(int column) {
+  if (!aside_.buffer) aside_ = block_for(matrix_, matrix_.dtype, columns_);
+  copy_unchecked(x_.view.columns(column), aside_.view.columns(column));
+}
+
+void Verifier::take_back(int column) {
+  copy_unchecked(aside_.view.columns(column), x_.view.columns(column));
+}
+
+void Verifier::solve_dirichlet_rows() {
+  if (inspection_.dirichlet_row < 0) return;
+  with_scalar(x_.view.dtype, [&]<class T>(T) {
+    sweep(x_.view.device, extent_of(x_),
+          kernels::SetDirichletRows<T>{inspection_.kinds.as<RowKind>(),
+                                       inspection_.diagonal.as<T>(), b_.as<Wide<T>>(), x_.as<T>()});
+  });
+}
+
+void Verifier::require_finite(const Checks& checks, std::optional<ConstView> x0,
+                              std::optional<Index> first_column) const {
+  for (int c = 0; c < columns_; ++c) {
+    const auto refuse = [&](const char* name, Index row) {
+      if (row < 0) return;
+      fail(name, " has a value that is not finite, at row ", row,
+           first_column ? join(", column ", *first_column + c) : "", " (from 0)");
+    };
+    refuse("b", checks[c].found.flagged(Input::bad_b));
+    if (!x0 || checks[c].found.flagged(Input::bad_x) < 0) continue;
+    // A finite guess may have overflowed in the matrix's type.
+    const Block wide = packed_copy(x0->columns(c), matrix_.device(), Dtype::complex128);
+    const kernels::FindNotFinite find{wide.as<double>()};
+    const Index part = reduce(matrix_.device(), {2 * wide.view.rows}, find).flagged(0);
+    refuse("x0", part < 0 ? -1 : part / 2);
+  }
+}
+
+void Verifier::weigh_residual() {
+  with_scalar(x_.view.dtype, [&]<class T>(T) {
+    sweep(x_.view.device, extent_of(x_),
+          kernels::WeighRows<T>{inspection_.weights.as<double>(), false, checks_.as<ColumnCheck>(),
+                                residual_.as<T>(), residual_.as<T>()});
+  });
+}
+
+Verifier::Checks Verifier::correct(std::uint32_t columns, bool weighted) {
   if (nullspace_ != nullptr) nullspace_->project(correction_);
   with_scalar(x_.view.dtype, [&]<class T>(T) {
     sweep(x_.view.device, extent_of(x_),
-          kernels::ApplyCorrection<T>{checks_.as<ColumnCheck>(), columns, correction_.as<T>(),
-                                      x_.as<T>()});
+          kernels::ApplyCorrection<T>{checks_.as<ColumnCheck>(), columns, weighted,
+                                      correction_.as<T>(), x_.as<T>()});
   });
   return measure(false);
 }
@@ -102,8 +151,11 @@ Verifier::Checks Verifier::measure(bool from_zero) {
     if (from_zero) {
       const kernels::RowProduct<kernels::NoRows, Step> copy{step, {}, nullptr, nullptr, nullptr};
       sweep(x_.view.device, extent_of(x_), copy, reducer_);
+    } else if (stored_ != nullptr) {
+      stored_->plan().multiply<T>(x_.as<T>(), columns_, step, stored_->scratch(), reducer_);
     } else {
-      a_.plan().multiply<T>(x_.as<T>(), columns_, step, a_.scratch(), reducer_);
+      a_.apply(x_, residual_);
+      sweep(x_.view.device, extent_of(x_), kernels::ResidualOfProduct<T>{step}, reducer_);
     }
     if (knows_range()) {
       // Twice, since a method diverges on the little that rounding leaves of a large null part.
@@ -121,11 +173,15 @@ Verifier::Checks Verifier::measure(bool from_zero) {
 }
 
 Verifier::Checks Verifier::measure_terms() {
-  const Matrix& a = a_.matrix();
-  with_scalar(a.dtype, [&]<class T>(T) {
-    sweep(a.device(), a.pattern->row_extent(columns_),
-          kernels::MeasureTerms<T>{a.ref<T>(), b_.as<Wide<T>>(), x_.as<T>(),
-                                   checks_.as<ColumnCheck>()},
+  with_scalar(matrix_.dtype, [&]<class T>(T) {
+    if (stored_ == nullptr) {
+      sweep(x_.view.device, extent_of(x_), kernels::MixSigns<T>{x_.as<T>(), correction_.as<T>()});
+      a_.apply(correction_, residual_);
+    }
+    sweep(matrix_.device(), matrix_.pattern->row_extent(columns_),
+          kernels::MeasureTerms<T>{
+              matrix_.ref<T>(), inspection_.weights.as<double>(), b_.as<Wide<T>>(), x_.as<T>(),
+              stored_ == nullptr ? residual_.as<T>() : nullptr, checks_.as<ColumnCheck>()},
           reducer_);
   });
   return fetch_checks();

@@ -14,22 +14,32 @@ class Verifier {
  public:
   using Checks = std::vector<kernels::ColumnCheck>;
 
+  /// `a` multiplies by `matrix`, or is the caller's operator that the matrix stands in for.
   /// `nullspace` is null if none is known. The arguments outlive this.
-  Verifier(MatrixOperator& a, const Inspection& inspection, Nullspace* nullspace,
+  Verifier(Operator& a, const Matrix& matrix, const Inspection& inspection, Nullspace* nullspace,
            const Reducer& reducer, int columns);
 
   /// Takes b and the starting guess, solves the guess's Dirichlet rows, removes its part in the
-  /// null space, and measures it. Throws ValueError for a value that is not finite; the message
-  /// counts columns from `first_column`, if there is one.
+  /// null space, and measures it. A guess so far off that zero is nearer is dropped. Throws
+  /// ValueError for a value that is not finite; the message counts columns from `first_column`, if
+  /// there is one.
   Checks load(ConstView b, std::optional<ConstView> x0, std::optional<Index> first_column);
 
-  /// Adds `correction` to x in the columns whose bits are set, and measures again.
-  Checks correct(std::uint32_t columns);
+  /// Turns the residuals into those of the rows scaled to unit norm, in the weighted scale.
+  void weigh_residual();
+  /// Adds `correction` to x in the columns whose bits are set, and measures again. It is `weighted`
+  /// if the residuals were.
+  Checks correct(std::uint32_t columns, bool weighted);
   /// Takes back the latest correction in one column.
   void undo(int column);
+  /// Keeps a copy of one column of x, and puts it back.
+  void set_aside(int column);
+  void take_back(int column);
+  /// Starts from zero again in the columns whose bits are set, and measures.
+  Checks start_over(std::uint32_t columns);
   /// Makes the residuals those of x again, after an `undo` or a run.
   void remeasure() { measure(false); }
-  /// The latest checks, with their `magnitude`.
+  /// The latest checks, with their magnitudes. It may overwrite the residuals and corrections.
   Checks measure_terms();
 
   /// The answers so far.
@@ -39,12 +49,19 @@ class Verifier {
   View correction() const { return correction_; }
 
  private:
+  void solve_dirichlet_rows();
+  /// Throws ValueError for what `load` found not finite.
+  void require_finite(const Checks& checks, std::optional<ConstView> x0,
+                      std::optional<Index> first_column) const;
   Checks measure(bool from_zero);
   Checks fetch_checks() const;
   /// Only then is the null space also what no A x can reach.
   bool knows_range() const { return nullspace_ != nullptr && inspection_.hermitian(); }
 
-  MatrixOperator& a_;
+  Operator& a_;
+  /// The same object, if it is one.
+  MatrixOperator* stored_;
+  const Matrix& matrix_;
   const Inspection& inspection_;
   Nullspace* nullspace_;
   const Reducer& reducer_;
@@ -54,6 +71,7 @@ class Verifier {
   Block x_;
   Block residual_;
   Block correction_;
+  Block aside_;
   Buffer checks_;
 };
 

@@ -54,8 +54,39 @@ std::optional<NullVectors> take_nullspace(const SolverOptions& options, const Ma
   if (const Dense* vectors = std::get_if<Dense>(&options.nullspace)) {
     return NullVectors{take_modes(*vectors, "nullspace", a), tolerance(vectors->dtype())};
   }
-  if (std::get<std::string>(options.nullspace) != "constant") return std::nullopt;
-  return NullVectors{{}, tolerance(a.dtype)};
+  const auto& name = std::get<std::string>(options.nullspace);
+  if (name == "none") return std::nullopt;
+  if (name == "constant") return NullVectors{{}, tolerance(a.dtype)};
+  // Unasked, a matrix that is only nearly singular must not pass for singular.
+  return NullVectors{{}, kernels::zero_sum_tolerance(is_single(a.dtype)), true};
+}
+
+std::optional<LinearOperator> take_inverse(const SolverOptions& options, const Matrix& a) {
+  const auto* given = std::get_if<LinearOperator>(&options.preconditioner);
+  if (given == nullptr) return std::nullopt;
+  if (given->rows() != a.rows()) {
+    fail("the preconditioner has ", given->rows(), " rows but the matrix has ", a.rows());
+  }
+  if (given->dtype() != a.dtype) {
+    fail<TypeError>("the preconditioner is ", name_of(given->dtype()), " but the matrix is ",
+                    name_of(a.dtype));
+  }
+  if (given->device() != a.device()) {
+    fail("the preconditioner is on ", given->device().name(), " but the solver works on ",
+         a.device().name());
+  }
+  return *given;
+}
+
+void require_no_entries_needed(const Wishes& wishes) {
+  const auto refuse = [](const auto&... what) {
+    fail(what..., " needs the entries of a matrix, and an operator has none");
+  };
+  if (wishes.method == "direct") refuse("method \"direct\"");
+  if (!wishes.inverse && wishes.preconditioner != "auto" && wishes.preconditioner != "none") {
+    refuse("preconditioner \"", wishes.preconditioner, "\"");
+  }
+  if (wishes.nullspace && !wishes.nullspace->tentative) refuse("the option nullspace");
 }
 
 AmgSettings settings_of(const SolverOptions& options, const Matrix& a) {
@@ -100,15 +131,20 @@ Reuse reuse_of(const std::string& name) {
 
 }  // namespace
 
-Wishes::Wishes(const Matrix& a, const SolverOptions& options)
-    : method(options.method),
-      preconditioner(std::holds_alternative<std::string>(options.preconditioner)
-                         ? std::get<std::string>(options.preconditioner)
-                         : "operator"),
+Wishes::Wishes(const Matrix& a, const SolverOptions& options, std::optional<LinearOperator> product)
+    : product(std::move(product)),
+      inverse(take_inverse(options, a)),
+      method(options.method),
+      preconditioner(inverse ? "operator" : std::get<std::string>(options.preconditioner)),
+      restart(options.restart),
       nullspace(take_nullspace(options, a)),
       amg(settings_of(options, a)),
       reuse(reuse_of(options.reuse)),
       may_promote(options.precision == "auto") {
+  if (method == "direct" && preconditioner != "auto" && preconditioner != "none") {
+    fail("method \"direct\" takes no preconditioner; leave that option out");
+  }
+  if (this->product) require_no_entries_needed(*this);
   if (nullspace && !options.near_nullspace && !options.coordinates &&
       (nullspace->count() == 1 || amg.coarsening != Coarsening::classical)) {
     amg.near_nullspace = nullspace->vectors;

@@ -12,12 +12,18 @@ namespace sparsa::detail {
 enum class Reuse { automatic, keep, refresh, rebuild };
 
 struct Wishes {
-  /// The options have passed `check_options`. Throws for arrays or sizes that do not suit `a`.
-  Wishes(const Matrix& a, const SolverOptions& options);
+  /// The options have passed `check_options`. Throws for arrays or sizes that do not suit `a`,
+  /// which is only a stand-in if there is a `product`.
+  Wishes(const Matrix& a, const SolverOptions& options,
+         std::optional<LinearOperator> product = std::nullopt);
 
-  /// Either may be "auto".
+  /// The caller's operators, in place of the matrix and of the preconditioner.
+  std::optional<LinearOperator> product;
+  std::optional<LinearOperator> inverse;
+  /// Either may be "auto". The preconditioner is "operator" if there is an `inverse`.
   std::string method;
   std::string preconditioner;
+  Index restart;
   std::optional<NullVectors> nullspace;
   AmgSettings amg;
   Reuse reuse;

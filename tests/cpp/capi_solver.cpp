@@ -68,7 +68,7 @@ TEST_CASE("C: several right-hand sides, each with its outcome, from x0 and in pl
     REQUIRE_OK(sparsa_solver_solve(solver, b, b, x0, nullptr));
     CHECK_CLOSE(values_of(b), {1, 1, 2, 1, 3, 1}, 1e-8);
     REQUIRE_OK(sparsa_solver_outcome(solver, 0, &outcome));
-    CHECK((outcome.converged == 1 && outcome.iterations == 3));
+    CHECK((outcome.converged == 1 && outcome.iterations == 1));
     REQUIRE_OK(sparsa_solver_outcome(solver, 1, &outcome));
     CHECK((outcome.converged == 1 && outcome.iterations == 0));
     CHECK(std::string(outcome.reason) == "tolerance");

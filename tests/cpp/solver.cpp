@@ -91,7 +91,8 @@ TEST_CASE("rtol and atol decide where a solve stops") {
   const Values b(400, 1);
   on_each_device([&](Device device) {
     const auto residual_with = [&](double rtol, double atol) {
-      const SolverOptions options{.device = device.name(), .rtol = rtol, .atol = atol};
+      const SolverOptions options{
+          .method = "cg", .device = device.name(), .rtol = rtol, .atol = atol};
       return reference.residual(b, values_of(solve(model.csr(), make_vector(b), options)));
     };
     for (double tolerance : {1e-2, 1e-6, 1e-11}) {
@@ -151,7 +152,7 @@ TEST_CASE("several right-hand sides on a larger grid") {
 
 TEST_CASE("with nothing to do a solve takes no iteration") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
-    Solver solver(tridiagonal(5).csr(dtype), {.device = device.name()});
+    Solver solver(tridiagonal(5).csr(dtype), {.method = "cg", .device = device.name()});
     const auto check_idle = [&] {
       CHECK(solver.report().converged);
       CHECK(solver.report().iterations == 0);
@@ -181,8 +182,8 @@ TEST_CASE("a good guess saves iterations") {
   on_each_device([](Device device) {
     const Csr a = poisson(20).csr();
     const Dense b = make_dense(400, 2, random_values(800, Dtype::float64, 6));
-    const Dense guess = Solver(a, {.device = device.name(), .rtol = 1e-6}).solve(b);
-    Solver solver(a, {.device = device.name()});
+    const Dense guess = Solver(a, {.method = "cg", .device = device.name(), .rtol = 1e-6}).solve(b);
+    Solver solver(a, {.method = "cg", .device = device.name()});
     const Values from_zero = values_of(solver.solve(b));
     const Index iterations = solver.report().iterations;
     CHECK_CLOSE(solver.solve(b, guess.to(device)), from_zero, 1e-6);

@@ -88,7 +88,7 @@ TEST_CASE("the cap on iterations is exact, and the error carries the iterate") {
   on_each_device([&](Device device) {
     for (Index cap : {0, 1, 7, 33}) {
       CAPTURE(cap);
-      Solver solver(model.csr(), {.device = device.name(), .maxiter = cap});
+      Solver solver(model.csr(), {.method = "cg", .device = device.name(), .maxiter = cap});
       Vector x(900);
       const ConvergenceError error = failure_of([&] { solver.solve_into(make_vector(b), x); });
       const Report& report = error.report();

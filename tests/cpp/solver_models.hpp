@@ -50,6 +50,45 @@ inline Model convection(Index m, Scalar peclet) {
   return model;
 }
 
+inline Model shifted(Model model, Scalar shift) {
+  for (Index row = 0; row < model.rows; ++row) model.add(row, row, shift);
+  return model;
+}
+
+/// Central differences at a cell Peclet number of 16, on which multigrid's smoothers diverge.
+inline Model central_convection(Index m) {
+  Model model = poisson(m);
+  for (std::size_t k = 0; k < model.values.size(); ++k) {
+    const Index step = model.col_indices[k] - model.row_indices[k];
+    if (step != 0) model.values[k] += step > 0 ? 8 : -8;
+  }
+  return model;
+}
+
+/// P(m), with a constraint and its multiplier for each four unknowns in turn. m is even.
+inline Model saddle_point(Index m) {
+  Model model = poisson(m);
+  model.rows = model.cols = m * m + m * m / 4;
+  for (Index i = 0; i < m * m; ++i) {
+    const double weight = i % 2 == 0 ? 1 : -0.5;
+    model.add(i, m * m + i / 4, weight);
+    model.add(m * m + i / 4, i, weight);
+  }
+  return model;
+}
+
+/// Moves each element to the next row.
+inline Model cyclic_shift(Index n) { return banded(n, n, {-1, n - 1}, {1, 1}); }
+
+/// diag(rows) A diag(columns), for functions of the index.
+inline Model rescaled(Model model, const std::function<double(Index)>& rows,
+                      const std::function<double(Index)>& columns) {
+  for (std::size_t k = 0; k < model.values.size(); ++k) {
+    model.values[k] *= rows(model.row_indices[k]) * columns(model.col_indices[k]);
+  }
+  return model;
+}
+
 /// Takes the mean from each element in [begin, end).
 inline Values centred(Values values, Index begin, Index end) {
   Scalar sum = 0;

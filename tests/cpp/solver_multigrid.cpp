@@ -5,25 +5,13 @@
 
 TEST_SUITE_BEGIN("solver");
 
-namespace {
-
-Model shifted(Model model, double shift) {
-  for (Index row = 0; row < model.rows; ++row) model.add(row, row, shift);
-  return model;
-}
-
-}  // namespace
-
 TEST_CASE("auto takes multigrid where it pays") {
   on_each_device([](Device device) {
-    Model mixed = poisson(40);
-    mixed.add(7, 7, -8);
     for (const auto& [model, expected] : {std::pair(poisson(40), "amg"),
                                           {poisson(40).scaled(-1), "amg"},
                                           {convection(40, 1), "amg"},
-                                          {poisson(30), "jacobi"},
-                                          {shifted(poisson(40), 4), "jacobi"},
-                                          {mixed, "jacobi"}}) {
+                                          {poisson(30), "none"},
+                                          {shifted(poisson(40), 4), "jacobi"}}) {
       Solver solver(model.csr(), {.device = device.name()});
       const Values b = random_values(model.rows, Dtype::float64, 1);
       CHECK(Reference(model).residual(b, values_of(solver.solve(make_vector(b)))) <= 1.001e-8);
@@ -124,8 +112,10 @@ TEST_CASE("a stated reuse is what an update does") {
   const Values b = centred(random_values(2304, Dtype::float64, 1));
   on_each_device([&](Device device) {
     for (const char* reuse : {"keep", "refresh", "rebuild"}) {
-      Solver solver(pressure(48, 20, 2).csr(),
-                    {.device = device.name(), .nullspace = "constant", .reuse = reuse});
+      Solver solver(pressure(48, 20, 2).csr(), {.preconditioner = "amg",
+                                                .device = device.name(),
+                                                .nullspace = "constant",
+                                                .reuse = reuse});
       for (double ratio : {2.0, 30.0}) {
         const Model model = pressure(48, 24, ratio);
         solver.update(make_vector(model.values));
@@ -205,7 +195,7 @@ TEST_CASE("a pressure loop with a moving bubble takes few iterations a step") {
   });
 }
 
-TEST_CASE("a failing solve promotes the cycle and turns to Jacobi, unless told what to use") {
+TEST_CASE("a failing solve promotes the cycle, unless told what to use") {
   // Its diagonal is positive, but no preconditioner makes it fit for CG.
   const Csr indefinite = shifted(poisson(40), -1).csr();
   const Vector b = make_vector(random_values(1600, Dtype::float64, 1));
@@ -227,24 +217,7 @@ TEST_CASE("a failing solve promotes the cycle and turns to Jacobi, unless told w
     };
     CHECK(report_for("amg", "single").hierarchy.precision == "single");
     CHECK(report_for("amg", "auto").hierarchy.precision == "double");
-    CHECK(report_for("auto", "auto").preconditioner == "jacobi");
-  });
-}
-
-TEST_CASE("Jacobi finishes a solve that multigrid cannot") {
-  // Central differences at a cell Peclet number of 16, on which the smoothers diverge.
-  Model model = poisson(40);
-  for (std::size_t k = 0; k < model.values.size(); ++k) {
-    const Index step = model.col_indices[k] - model.row_indices[k];
-    if (step != 0) model.values[k] += step > 0 ? 8 : -8;
-  }
-  const Values b = random_values(1600, Dtype::float64, 1);
-  on_each_device([&](Device device) {
-    Solver solver(model.csr(), {.device = device.name()});
-    CHECK(solver.report().preconditioner == "amg");
-    CHECK(Reference(model).residual(b, values_of(solver.solve(make_vector(b)))) <= 1.001e-8);
-    CHECK(solver.report().preconditioner == "jacobi");
-    CHECK(solver.report().hierarchy.levels.empty());
+    CHECK(report_for("auto", "auto").attempts.size() == 2);
   });
 }
 

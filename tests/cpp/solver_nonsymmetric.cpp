@@ -77,14 +77,15 @@ TEST_CASE("BiCGSTAB does not depend on the units") {
 
 TEST_CASE("BiCGSTAB restarts after a breakdown, and names one that lasts") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
-    const SolverOptions options{.device = device.name()};
+    const SolverOptions options{.method = "bicgstab",
+                                .preconditioner = "none",
+                                .device = device.name(),
+                                .nullspace = "none"};
     CHECK_CLOSE(solve(from_rows(2, 2, {0, 1, -1, 0}).csr(dtype), {1, 0}, options), {0, 1}, 1e-4);
 
     // A b = 0, so no step can be taken.
     const Csr singular = from_rows(2, 2, {1, -1, 2, -2}).csr(dtype);
-    const auto error = failure_of([&] {
-      solve(singular, {1, 1}, {.preconditioner = "none", .device = device.name()});
-    });
+    const auto error = failure_of([&] { solve(singular, {1, 1}, options); });
     CHECK(error.report().reason == "breakdown");
     CHECK(error.report().residual == doctest::Approx(1));
     CHECK_CLOSE(error.x(), {0, 0}, 0);
@@ -96,8 +97,10 @@ TEST_CASE("a capped BiCGSTAB returns nothing worse than it started from") {
   const Values b(900, 1);
   on_each_device([&](Device device) {
     for (Index cap : {1, 5, 12}) {
-      const auto error = failure_of(
-          [&] { solve(model.csr(), make_vector(b), {.device = device.name(), .maxiter = cap}); });
+      const auto error = failure_of([&] {
+        solve(model.csr(), make_vector(b),
+              {.method = "bicgstab", .device = device.name(), .maxiter = cap});
+      });
       CHECK(error.report().reason == "maxiter");
       CHECK(error.report().iterations == cap);
       CHECK(Reference(model).residual(b, values_of(error.x())) <= 1);
@@ -105,15 +108,18 @@ TEST_CASE("a capped BiCGSTAB returns nothing worse than it started from") {
   });
 }
 
-TEST_CASE("a zero on the diagonal is solved without a preconditioner, and refused with one") {
+TEST_CASE("a zero on the diagonal is solved, and refused by a preconditioner that divides by it") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
     Model saddle = from_rows(3, 3, {2, 0, 1, 0, 2, 1, 1, 1, 0});
     for (bool stored : {false, true}) {
       if (stored) saddle.add(2, 2, 0);
       Solver solver(saddle.csr(dtype), {.device = device.name()});
       CHECK_CLOSE(solver.solve(Vector{5, 7, 3}), {1, 2, 3}, 1e-4);
-      CHECK(solver.report().method == "bicgstab");
-      CHECK(solver.report().preconditioner == "none");
+      for (const char* method : {"bicgstab", "gmres", "minres"}) {
+        CHECK_CLOSE(
+            solve(saddle.csr(dtype), {5, 7, 3}, {.method = method, .device = device.name()}),
+            {1, 2, 3}, 1e-4);
+      }
       for (const char* name : {"jacobi", "amg"}) {
         CHECK_ERROR(ValueError,
                     Solver(saddle.csr(dtype), {.preconditioner = name, .device = device.name()}),

@@ -91,7 +91,8 @@ TEST_CASE("each connected part is singular or not by itself") {
       }
     }
     CHECK_ERROR(ValueError,
-                Solver(model.csr(dtype), {.preconditioner = "jacobi", .device = device.name()}),
+                Solver(model.csr(dtype),
+                       {.preconditioner = "jacobi", .device = device.name(), .nullspace = "none"}),
                 "row 1700", "nullspace");
   });
 }
@@ -136,9 +137,10 @@ TEST_CASE("a nonsymmetric singular system is solved, orthogonally to its null sp
   }
   const Values answer = centred(random_values(144, Dtype::float64, 1));
   on_each_device([&](Device device) {
-    Solver solver(model.csr(), {.device = device.name(), .nullspace = "constant"});
-    CHECK_CLOSE(solver.solve(make_vector(Reference(model).times(answer))), answer, 1e-5);
-    CHECK(solver.report().method == "bicgstab");
+    for (const char* method : {"auto", "bicgstab", "gmres"}) {
+      Solver solver(model.csr(), {.method = method, .device = device.name()});
+      CHECK_CLOSE(solver.solve(make_vector(Reference(model).times(answer))), answer, 1e-5);
+    }
   });
 }
 

@@ -53,7 +53,7 @@ def command(capsys):
 
 
 @pytest.mark.parametrize(
-    ("flags", "status"), [((), 0), (("--maxiter", "2"), 1), (("--rhs", "absent.mtx"), 2)]
+    ("flags", "status"), [((), 0), (("--maxiter", "0"), 1), (("--rhs", "absent.mtx"), 2)]
 )
 def test_exit_status_of_the_program(flags, status):
     result = run_python("-m", "sparsa", "solve", "a.mtx", "--json", *flags)
@@ -140,7 +140,7 @@ def test_a_singular_system(nullspace, command):
 
 
 def test_failure_is_plain_and_keeps_the_best_iterate(command):
-    text = command("solve", "a.mtx", "--maxiter", "3", "--out", "x.mtx", status=1)
+    text = command("solve", "a.mtx", "--method", "cg", "--maxiter", "3", "--out", "x.mtx", status=1)
     assert "NOT converged (maxiter)" in text
     assert scipy.io.mmread("x.mtx").shape == (100, 1)
 

@@ -31,7 +31,7 @@ def test_meets_the_default_tolerance(preconditioner, shape, device, dtype, rng):
 
 def test_x_is_of_bs_kind_and_lives_where_b_lives(device):
     solver = sparsa.Solver(tridiagonal(5), device=device)
-    assert repr(solver) == f"<sparsa.Solver 5 rows, float64, cg with jacobi, on {device}>"
+    assert repr(solver) == f"<sparsa.Solver 5 rows, float64, direct with none, on {device}>"
     b = np.array([0, 0, 0, 0, 6])
     for where in {"cpu", device}:
         for given in (sparsa.Vector(b, device=where), sparsa.Dense(b[:, None], device=where)):
@@ -123,7 +123,7 @@ def test_a_refused_update_changes_nothing(device):
 @pytest.mark.parametrize("unit", [1, 1 + 2j])
 def test_failure_carries_the_report_and_the_best_x(unit, device):
     matrix, b = poisson(20), np.full(400, unit)
-    solver = sparsa.Solver(matrix, device=device, maxiter=15)
+    solver = sparsa.Solver(matrix, method="cg", device=device, maxiter=15)
     with pytest.raises(sparsa.ConvergenceError) as caught:
         solver.solve(sparsa.Vector(b, device=device))
     assert caught.value.report == solver.report

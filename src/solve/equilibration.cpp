@@ -1,0 +1,73 @@
+#include "solve/equilibration.hpp"
+
+#include "device/dispatch.hpp"
+#include "kernels/equilibrate.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+/// Each about halves the logarithm of what is still out of scale.
+constexpr int sweeps = 10;
+
+}  // namespace
+
+Equilibration::Equilibration(const Matrix& a, const Inspection& inspection)
+    : inspection_(inspection),
+      scales_(a.device(), Dtype::float64, a.rows()),
+      spare_(a.device(), Dtype::float64, a.rows()),
+      squares_(a.device(), a.dtype, a.rows()) {
+  refresh(a);
+}
+
+bool Equilibration::refresh(const Matrix& a) {
+  map(a.device(), a.rows(),
+      kernels::SquareRoots{inspection_.weights.as<double>(), scales_.as<double>()});
+  with_scalar(a.dtype, [&]<class T>(T) {
+    for (int i = 0; i < sweeps; ++i) {
+      sweep(a.device(), a.pattern->row_extent(),
+            kernels::BalanceRows<T>{a.ref<T>(), inspection_.kinds.as<kernels::RowKind>(),
+                                    scales_.as<double>(), spare_.as<double>(), squares_.as<T>()});
+      std::swap(scales_, spare_);
+    }
+  });
+  return true;
+}
+
+void Equilibration::apply(ConstView x, View y) {
+  with_scalar(y.dtype, [&]<class T>(T) {
+    sweep(y.device, extent_of(y),
+          kernels::ScaleByDiagonal<T>{squares_.as<T>(), elements<T>(x), elements<T>(y)});
+  });
+}
+
+void Weighted::reserve(int columns) {
+  inner_.reserve(columns);
+  if (role_ == Role::matrix) return;
+  unweighted_ = Block(weights_.view.device, dtype_, weights_.view.rows, columns);
+}
+
+void Weighted::weigh(ConstView x, View y) const {
+  with_scalar(dtype_, [&]<class T>(T) {
+    sweep(y.device, extent_of(y),
+          kernels::WeighRows<T>{weights_.as<double>(), role_ == Role::preconditioner, nullptr,
+                                elements<T>(x), elements<T>(y)});
+  });
+}
+
+void Weighted::calibrate(ConstView x) {
+  if (role_ == Role::matrix) return;
+  weigh(x, unweighted_);
+  inner_.calibrate(unweighted_);
+}
+
+void Weighted::apply(ConstView x, View y) {
+  if (role_ == Role::matrix) {
+    inner_.apply(x, y);
+    weigh(y, y);
+  } else {
+    weigh(x, unweighted_);
+    inner_.apply(unweighted_, y);
+  }
+}
+
+}  // namespace sparsa::detail

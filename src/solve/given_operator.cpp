@@ -1,0 +1,27 @@
+#include "solve/given_operator.hpp"
+
+#include "device/dispatch.hpp"
+#include "kernels/verify.hpp"
+#include "matrix/views.hpp"
+
+namespace sparsa::detail {
+
+Matrix stand_in_for(const LinearOperator& a) {
+  const Buffer offsets = Buffer::of<Index>(a.device(), a.rows() + 1).fill(0);
+  return allocate_values(
+      make_pattern(a.rows(), a.rows(), 0, offsets, Buffer::of<int>(a.device(), 0)), a.dtype());
+}
+
+double sign_of(Operator& a, const Matrix& shape, const Reducer& reducer) {
+  const Block v(shape.device(), shape.dtype, shape.rows());
+  const Block product(shape.device(), shape.dtype, shape.rows());
+  const Buffer dots = Buffer::of<kernels::Dots>(shape.device(), 1);
+  fill(v, 1);
+  with_scalar(shape.dtype, [&]<class T>(T) {
+    sweep(shape.device(), extent_of(v), kernels::MixSigns<T>{v.as<T>(), v.as<T>()});
+  });
+  a.apply_dots(v, product, v, dots.as<kernels::Dots>(), reducer);
+  return fetch(dots.as<kernels::Dots>(), shape.device()).wy.re < 0 ? -1 : 1;
+}
+
+}  // namespace sparsa::detail
