@@ -42,7 +42,9 @@ enum {
   /* A solve did not meet its tolerance. */
   SPARSA_CONVERGENCE_ERROR = 6,
   /* Anything else, such as an exception from a callback written in C++. */
-  SPARSA_OTHER_ERROR = 7
+  SPARSA_OTHER_ERROR = 7,
+  /* An operator's function failed. The message gives the status that it returned. */
+  SPARSA_CALLBACK_ERROR = 8
 };
 
 /* The message of this thread's latest failure, or "" before the first. The library owns the text,
@@ -499,6 +501,28 @@ sparsa_status sparsa_factorization_describe(const sparsa_factorization* factors,
 /* Frees a factorisation. Accepts NULL. */
 sparsa_status sparsa_factorization_free(sparsa_factorization* factors);
 
+/* ---- Operators ---- */
+
+/* A square linear map that the caller computes, in place of a matrix or a preconditioner. */
+typedef struct sparsa_operator sparsa_operator;
+
+/* Sets y = A x, on the thread that solves. Both are row-major blocks without gaps, of one or more
+ * columns, of the operator's type and on its device. They do not overlap, they are valid only
+ * during the call, and x must not be changed. On a GPU it queues its work on the legacy default
+ * stream, or orders its own stream against that. Any status but SPARSA_OK ends the solve with
+ * SPARSA_CALLBACK_ERROR, and leaves the solver usable. It must not use that solver or longjmp. */
+typedef sparsa_status (*sparsa_operator_function)(void* context, const sparsa_view* x,
+                                                  const sparsa_view* y);
+
+/* Unless `hermitian` is 0, method "auto" may take cg and minres. `context`, which may be NULL, is
+ * passed to the function and must last as long as solvers made with the operator solve. */
+sparsa_status sparsa_operator_create(int64_t rows, sparsa_dtype dtype, sparsa_device device,
+                                     int32_t hermitian, sparsa_operator_function function,
+                                     void* context, sparsa_operator** result);
+
+/* Frees an operator. Accepts NULL. */
+sparsa_status sparsa_operator_free(sparsa_operator* a);
+
 /* ---- Solving A x = b ---- */
 
 typedef struct sparsa_solver_options sparsa_solver_options;
@@ -517,9 +541,23 @@ typedef struct sparsa_outcome {
   int64_t iterations;
   double residual; /* |b - A x| / |b|, recomputed in double precision; 0 where b is zero */
   /* On success "tolerance" or "precision_limit". On failure "precision_limit", "maxiter",
-   * "indefinite", "breakdown", "diverged", "stagnation", "inconsistent" or "cancelled". */
+   * "time_limit", "indefinite", "breakdown", "diverged", "stagnation", "inconsistent" or
+   * "cancelled". */
   char reason[32];
 } sparsa_outcome;
+
+/* One method and preconditioner that a solve tried, from the best answer of those before it. */
+typedef struct sparsa_attempt {
+  int64_t struct_size;
+  int64_t iterations;
+  double residual; /* the relative residual of the best answer at its end */
+  double seconds;  /* with any set-up that the solve did for it */
+  char method[32];
+  char preconditioner[32]; /* "operator" for the caller's own */
+  /* As an outcome's; or "slow" if it was left for a cheaper one, or "refused" if it could not be
+   * set up. */
+  char reason[32];
+} sparsa_attempt;
 
 /* How a solve ended. `converged`, `residual` and `reason` are the outcome of the worst column, and
  * `iterations` is the most that any took. */
@@ -532,13 +570,15 @@ typedef struct sparsa_report {
   int64_t columns;      /* right-hand sides */
   double setup_seconds; /* the solver's creation or its latest update */
   double solve_seconds;
-  char method[32];
+  char method[32]; /* this and the preconditioner are those of the last attempt */
   char preconditioner[32];
   char device[32];
   char message[1024]; /* the outcome as a sentence, with advice after a failure */
   /* What the latest update, or a solve after it, did with the preconditioner: "keep", "refresh" or
    * "rebuild". Empty before the first update. */
   char reuse[32];
+  int64_t attempts;     /* none if the starting guess was good enough */
+  char rationale[2048]; /* why the method and the preconditioner were chosen, as a sentence */
 } sparsa_report;
 
 /* What a multigrid preconditioner says of itself. Any other kind has no levels. */
@@ -556,14 +596,18 @@ typedef struct sparsa_hierarchy {
 /* Makes the default options. */
 sparsa_status sparsa_solver_options_create(sparsa_solver_options** result);
 
-/* Sets one option. An unknown name or a bad value is a SPARSA_VALUE_ERROR.
- *   method          "auto", "cg" or "bicgstab"
- *   preconditioner  "auto", "none", "jacobi" or "amg"
+/* Sets one option. An unknown name or a bad value is a SPARSA_VALUE_ERROR, whose message gives the
+ * nearest right one.
+ *   method          "auto", "cg", "bicgstab", "gmres", "minres" or "direct"; "auto" moves on from a
+ *                   choice that fails or is too slow, and a stated choice is never changed
+ *   preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic" or "amg"
  *   device          a device's name; "auto" keeps a matrix that is on a GPU there
  *   rtol, atol      converged means |b - A x| <= max(rtol |b|, atol); by default atol is 0 and rtol
  *                   1e-8, or 1e-5 in single precision, and a residual at its rounding floor counts
- *   maxiter         by default ten times the number of rows, and at least 1000
- *   nullspace       of a singular matrix: "none" or "constant"; x is orthogonal to it
+ *   maxiter         over all attempts; by default ten times the number of rows, and at least 1000
+ *   restart         the iterations of gmres between restarts: from 1 to 1000, by default 30
+ *   time_limit      seconds for each solve, checked between batches of iterations and attempts
+ *   nullspace       of a singular matrix: "auto", "none" or "constant"; x is orthogonal to it
  * These concern amg:
  *   block_size      unknowns for each node, which are numbered together; 0 detects it
  *   coarsening      "auto", "aggregation", "unsmoothed" or "classical"
@@ -580,6 +624,12 @@ sparsa_status sparsa_solver_options_set(sparsa_solver_options* options, const ch
 sparsa_status sparsa_solver_options_set_array(sparsa_solver_options* options, const char* name,
                                               const sparsa_view* array);
 
+/* Sets the preconditioner to an operator that stands for the inverse of A, and has A's size and
+ * type; or to "auto" if `m` is NULL. With device "auto", a solver then works on m's device. m may
+ * be freed at once. */
+sparsa_status sparsa_solver_options_set_preconditioner(sparsa_solver_options* options,
+                                                       const sparsa_operator* m);
+
 /* Sets the progress callback, or removes it if `progress` is NULL. `context`, which may be NULL, is
  * passed to it and must last as long as solvers made with these options solve. */
 sparsa_status sparsa_solver_options_set_progress(sparsa_solver_options* options,
@@ -589,9 +639,16 @@ sparsa_status sparsa_solver_options_set_progress(sparsa_solver_options* options,
 sparsa_status sparsa_solver_options_free(sparsa_solver_options* options);
 
 /* Sets up a solver. `options` may be NULL for the defaults. They and A may be freed at once. A
- * matrix that no available method suits is a SPARSA_VALUE_ERROR whose message says why. */
+ * matrix that the options do not suit is a SPARSA_VALUE_ERROR whose message says why. */
 sparsa_status sparsa_solver_create(const sparsa_csr* a, const sparsa_solver_options* options,
                                    sparsa_solver** result);
+
+/* The same for an operator. The solver works on its device, by a Krylov method, and takes a stated
+ * method on trust. The preconditioner is "auto", "none" or an operator. It has no update and no
+ * nullspace. */
+sparsa_status sparsa_solver_from_operator(const sparsa_operator* a,
+                                          const sparsa_solver_options* options,
+                                          sparsa_solver** result);
 
 /* Solves one system for each column of b, starting from x0, or from zero if that is NULL. b and x0
  * may be on any device and of any type that converts to the matrix's. x has the matrix's type and
@@ -614,6 +671,10 @@ sparsa_status sparsa_solver_report(const sparsa_solver* solver, sparsa_report* r
 sparsa_status sparsa_solver_outcome(const sparsa_solver* solver, int64_t column,
                                     sparsa_outcome* outcome);
 
+/* Fills one attempt of the latest solve, counting from 0 in the order that they were made. */
+sparsa_status sparsa_solver_attempt(const sparsa_solver* solver, int64_t index,
+                                    sparsa_attempt* attempt);
+
 /* The method's estimates of the relative residual in the latest solve's worst column, at the start
  * and after each iteration. Sets `count` to their number and writes at most `capacity` of them to
  * host memory; `history` may be NULL if that is 0. */
@@ -628,12 +689,12 @@ sparsa_status sparsa_solver_free(sparsa_solver* solver);
 
 /* ---- Preconditioners ---- */
 
-/* A linear operator M that stands for the inverse of A, and is Hermitian if A is, for an iteration
- * of the caller's. Threads may share one; they take turns. */
+/* A linear operator M that stands for the inverse of A, and, "ilu" apart, is Hermitian if A is.
+ * Threads may share one; they take turns. */
 typedef struct sparsa_preconditioner sparsa_preconditioner;
 
-/* `kind` is "amg" or "jacobi". Of `options`, which may be NULL, it reads device, nullspace and
- * those of amg. They and A may be freed at once. */
+/* `kind` is "amg", "jacobi", "block_jacobi", "chebyshev", "ilu" or "ic". Of `options`, which may be
+ * NULL, it reads device, nullspace and those of amg. They and A may be freed at once. */
 sparsa_status sparsa_preconditioner_create(const sparsa_csr* a, const char* kind,
                                            const sparsa_solver_options* options,
                                            sparsa_preconditioner** result);
@@ -648,6 +709,11 @@ sparsa_status sparsa_preconditioner_update(sparsa_preconditioner* m, const spars
 sparsa_status sparsa_preconditioner_update_csr(sparsa_preconditioner* m, const sparsa_csr* a);
 sparsa_status sparsa_preconditioner_hierarchy(const sparsa_preconditioner* m,
                                               sparsa_hierarchy* hierarchy);
+
+/* M as an operator, for sparsa_solver_options_set_preconditioner. It sees m's updates, and m may be
+ * freed at once. */
+sparsa_status sparsa_operator_from_preconditioner(const sparsa_preconditioner* m,
+                                                  sparsa_operator** result);
 
 /* Frees a preconditioner. Accepts NULL. */
 sparsa_status sparsa_preconditioner_free(sparsa_preconditioner* m);

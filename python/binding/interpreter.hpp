@@ -10,6 +10,18 @@
 
 namespace sparsa::python {
 
+/// Runs a call of Python's C interface that may wait for the GIL. An exiting Python before 3.14
+/// unwinds a daemon thread from there, which would abort the process. Wait for its end instead, as
+/// later versions do.
+template <class Call>
+auto unless_exiting(const Call& call) {
+  try {
+    return call();
+  } catch (...) {
+    for (;;) pause();
+  }
+}
+
 /// Lets other Python threads run during its life.
 class ReleasedGil {
  public:
@@ -17,17 +29,23 @@ class ReleasedGil {
   ReleasedGil(const ReleasedGil&) = delete;
   ReleasedGil& operator=(const ReleasedGil&) = delete;
   ~ReleasedGil() {
-    try {
-      PyEval_RestoreThread(state_);
-    } catch (...) {
-      // An exiting Python before 3.14 unwinds a daemon thread from here, which would abort the
-      // process. Wait for its end instead, as later versions do.
-      for (;;) pause();
-    }
+    unless_exiting([this] { PyEval_RestoreThread(state_); });
   }
 
  private:
   PyThreadState* state_;
+};
+
+/// Takes back, during its life, the GIL that this thread released.
+class HeldGil {
+ public:
+  HeldGil() : state_(unless_exiting([] { return PyGILState_Ensure(); })) {}
+  HeldGil(const HeldGil&) = delete;
+  HeldGil& operator=(const HeldGil&) = delete;
+  ~HeldGil() { PyGILState_Release(state_); }
+
+ private:
+  PyGILState_STATE state_;
 };
 
 /// Whether this thread's solve looks for signals, which Python handles on its main thread only.
@@ -39,7 +57,7 @@ inline bool check_signals(const Progress& /*progress*/) {
   using Clock = std::chrono::steady_clock;
   static Clock::time_point next_check;
   if (!watches_signals || Clock::now() < next_check) return true;
-  const pybind11::gil_scoped_acquire gil;
+  const HeldGil gil;
   if (PyErr_CheckSignals() != 0) throw pybind11::error_already_set();
   next_check = Clock::now() + std::chrono::milliseconds(50);
   return true;

@@ -1,4 +1,5 @@
 // sparsa._core: solvers, preconditioners and their reports.
+#include "callbacks.hpp"
 #include "module.hpp"
 
 namespace sparsa::python {
@@ -36,11 +37,26 @@ py::dict hierarchy_fields(const Hierarchy& hierarchy) {
   return fields;
 }
 
+py::dict attempt_fields(const Attempt& attempt) {
+  py::dict fields;
+  fields["method"] = attempt.method;
+  fields["preconditioner"] = attempt.preconditioner;
+  fields["iterations"] = attempt.iterations;
+  fields["residual"] = attempt.residual;
+  fields["reason"] = attempt.reason;
+  fields["seconds"] = attempt.seconds;
+  return fields;
+}
+
 py::dict report_fields(const Report& report) {
   py::dict fields = fields_of(report);
   fields["message"] = report.message;
   fields["method"] = report.method;
   fields["preconditioner"] = report.preconditioner;
+  fields["rationale"] = report.rationale;
+  py::list attempts;
+  for (const Attempt& attempt : report.attempts) attempts.append(attempt_fields(attempt));
+  fields["attempts"] = attempts;
   fields["device"] = report.device;
   fields["setup_seconds"] = report.setup_seconds;
   fields["solve_seconds"] = report.solve_seconds;
@@ -53,9 +69,18 @@ py::dict report_fields(const Report& report) {
   return fields;
 }
 
-Solver make_solver(const Csr& a, SolverOptions& options) {
-  options.progress = check_signals;
+template <class System>
+Solver make_solver(const System& a, SolverOptions& options, py::handle callback) {
+  options.progress = calling_progress(callback);
   return Solver(a, options);
+}
+
+LinearOperator multiplying(const Csr& a, bool hermitian) {
+  const auto multiply = [a](ConstView x, View y) {
+    if (x.cols == 1) return spmv(1, a, x, 0, y);
+    spmm(1, a, x, 0, y);
+  };
+  return {a.rows(), a.dtype(), a.device(), multiply, hermitian};
 }
 
 /// After a failure x holds the best iterate, and the package raises with it.
@@ -70,10 +95,23 @@ Report solve_into(Solver& solver, const Array& b, const Array& x, const Array* x
   }
 }
 
+void define_operator(py::module_& m) {
+  py::class_<LinearOperator>(m, "LinearOperator")
+      .def_static("calling",
+                  [](Index rows, int dtype, int device, py::handle function, bool hermitian) {
+                    return LinearOperator(rows, Dtype(dtype), device_at(device),
+                                          calling_operator(function), hermitian);
+                  })
+      .def_static("multiplying", &multiplying)
+      .def_property_readonly("hermitian", &LinearOperator::hermitian);
+}
+
 void define_options(py::module_& m) {
   py::class_<SolverOptions>(m, "SolverOptions")
       .def(py::init())
       .def("set", &SolverOptions::set, NoGil())
+      .def("set_preconditioner",
+           [](SolverOptions& o, const LinearOperator& inverse) { o.preconditioner = inverse; })
       .def(
           "set_nullspace", [](SolverOptions& o, const Array& a) { o.nullspace = Dense(a.view); },
           NoGil())
@@ -90,7 +128,8 @@ void define_options(py::module_& m) {
 void define_solver(py::module_& m) {
   py::class_<Report>(m, "Report").def("fields", &report_fields);
   py::class_<Solver>(m, "Solver")
-      .def_static("make", &make_solver, NoGil())
+      .def_static("make", &make_solver<Csr>, NoGil())
+      .def_static("make", &make_solver<LinearOperator>, NoGil())
       .def("solve_into", &solve_into, NoGil())
       .def(
           "update_values", [](Solver& s, const Array& values) { s.update(values.view); }, NoGil())
@@ -116,6 +155,8 @@ void define_preconditioner(py::module_& m) {
           NoGil())
       .def(
           "update_matrix", [](Preconditioner& p, const Csr& a) { p.update(a); }, NoGil())
+      .def(
+          "as_operator", [](const Preconditioner& p) -> LinearOperator { return p; }, NoGil())
       .def("hierarchy", &Preconditioner::hierarchy, NoGil())
       .def(
           "device", [](const Preconditioner& p) { return p.device().index(); }, NoGil());
@@ -146,6 +187,7 @@ void define_triangular_solver(py::module_& m) {
 }  // namespace
 
 void define_solvers(py::module_& m) {
+  define_operator(m);
   define_options(m);
   define_solver(m);
   define_preconditioner(m);

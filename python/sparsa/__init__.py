@@ -18,7 +18,7 @@ from ._hierarchy import Hierarchy
 from ._io import read, write
 from ._preconditioner import Preconditioner, preconditioner
 from ._products import ProductPlan, sddmm, spgemm, spmm, spmv, triple_product
-from ._report import ConvergenceError, Outcome, Report
+from ._report import Attempt, ConvergenceError, Outcome, Report
 from ._solver import Solver, solve
 from ._sparse import Coo, Csr
 from ._triangular import TriangularSolver
@@ -26,6 +26,7 @@ from ._triangular import TriangularSolver
 __version__ = _core.version
 
 __all__ = [
+    "Attempt",
     "ConvergenceError",
     "Coo",
     "Csr",

@@ -11,7 +11,7 @@ from ._operand import Operands
 from ._types import real_number
 
 _ARRAYS = ("nullspace", "near_nullspace", "coordinates")
-_UNSET_BY_NONE = ("rtol", "maxiter", "block_size", *_ARRAYS)
+_UNSET_BY_NONE = ("rtol", "maxiter", "restart", "time_limit", "block_size", *_ARRAYS)
 
 
 def word(value: Any, name: str) -> str:
@@ -21,9 +21,9 @@ def word(value: Any, name: str) -> str:
 
 
 def _as_text(value: Any, name: str) -> str:
-    if name in ("rtol", "atol"):
+    if name in ("rtol", "atol", "time_limit"):
         return repr(real_number(value, name))
-    if name in ("maxiter", "block_size"):
+    if name in ("maxiter", "restart", "block_size"):
         if not isinstance(value, numbers.Integral):
             raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
         return str(operator.index(value))

@@ -10,19 +10,22 @@ from ._hierarchy import Hierarchy, hierarchy_from
 from ._options import solver_options, word
 from ._reusable import apply_linear, give_values
 from ._sparse import Csr
+from ._spelling import suggesting
 from ._types import Dtype
 
 
 class Preconditioner:
-    """A linear operator M that stands for the inverse of `A`, and is Hermitian if `A` is.
+    """An operator M that stands for the inverse of `A`. It is Hermitian if `A` is, ilu apart.
 
-    `kind` is "amg" or "jacobi", and the options are those of Solver. `M @ r` is of r's kind and
-    lives where r lives. SciPy's solvers take it as their `M`. Threads may share one.
+    `kind` is "amg", "jacobi", "block_jacobi", "chebyshev", "ilu" or "ic", and the options are those
+    of Solver. `M @ r` is of r's kind and lives where r lives. A Solver takes it as its
+    `preconditioner`, and SciPy's solvers as their `M`. Threads may share one.
     """
 
     # NumPy's operators then leave it alone, rather than treat it as one element.
     __array_ufunc__ = None
 
+    @suggesting
     def __init__(
         self,
         A: Any,
@@ -68,7 +71,7 @@ class Preconditioner:
 
     @property
     def hierarchy(self) -> Hierarchy:
-        """It has no levels for "jacobi"."""
+        """It has no levels unless the kind is "amg"."""
         return hierarchy_from(self._operator.hierarchy().fields())
 
     def matvec(self, r: Any) -> Any:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from . import _core
 from ._hierarchy import Hierarchy, hierarchy_from
+from ._text import duration, table
 
 
 @dataclass(frozen=True)
@@ -14,8 +16,8 @@ class Outcome:
     """How one right-hand side ended.
 
     `reason` is "tolerance" or "precision_limit" on success, and "precision_limit", "maxiter",
-    "indefinite", "breakdown", "diverged", "stagnation" or "inconsistent" on failure. `residual` is
-    |b - A x| / |b|, recomputed in double precision.
+    "time_limit", "indefinite", "breakdown", "diverged", "stagnation", "inconsistent" or "cancelled"
+    on failure. `residual` is |b - A x| / |b|, recomputed in double precision.
     """
 
     converged: bool
@@ -25,8 +27,43 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Attempt:
+    """One method and preconditioner that a solve tried, from the best answer of those before it.
+
+    `preconditioner` is "operator" for the caller's own. `residual` is that of the best answer at
+    its end. `reason` is as an Outcome's; or "slow" if it was left for a cheaper one, or "refused"
+    if it could not be set up. `seconds` includes any set-up that the solve did for it.
+    """
+
+    method: str
+    preconditioner: str
+    iterations: int
+    residual: float
+    reason: str
+    seconds: float
+
+    def __str__(self) -> str:
+        steps = f"{self.iterations:,} iteration{'' if self.iterations == 1 else 's'}"
+        return (
+            f"{choice_text(self.method, self.preconditioner)}: {self.reason}, {steps}, "
+            f"residual {self.residual:.2e}, {duration(self.seconds)}"
+        )
+
+
+def choice_text(method: str, preconditioner: str) -> str:
+    return method if method == "direct" else f"{method} with {preconditioner}"
+
+
+def attempt_rows(attempts: Iterable[Attempt]) -> list[tuple[str, str]]:
+    return [(f"attempt {number}", str(each)) for number, each in enumerate(attempts, 1)]
+
+
+@dataclass(frozen=True)
 class Report(Outcome):
-    """A solve's outcome, method and cost.
+    """A solve's outcome, method and cost. `print` shows it as a table.
+
+    `method` and `preconditioner` are those of the last of `attempts`, and `rationale` says why they
+    were chosen. There are no attempts if the starting guess was good enough.
 
     `history` is the method's estimate of the relative residual, at the start and after each
     iteration. With several right-hand sides, `columns` has the outcome of each; the other fields
@@ -39,6 +76,8 @@ class Report(Outcome):
     message: str
     method: str
     preconditioner: str
+    rationale: str = field(repr=False)
+    attempts: list[Attempt] = field(repr=False)
     device: str
     setup_seconds: float
     solve_seconds: float
@@ -47,10 +86,23 @@ class Report(Outcome):
     hierarchy: Hierarchy = field(repr=False)
     reuse: str
 
+    def __str__(self) -> str:
+        rows = [
+            ("result", self.message or "nothing has been solved yet"),
+            ("device", self.device),
+            ("method", self.method),
+            ("preconditioner", self.preconditioner),
+            ("rationale", self.rationale),
+            *attempt_rows(self.attempts),
+            ("set-up", duration(self.setup_seconds)),
+        ]
+        return table([*rows, ("solve", duration(self.solve_seconds))] if self.reason else rows)
+
 
 def report_from(report: _core.Report) -> Report:
     fields = report.fields()
     fields["columns"] = [Outcome(**column) for column in fields["columns"]]
+    fields["attempts"] = [Attempt(**attempt) for attempt in fields["attempts"]]
     fields["hierarchy"] = hierarchy_from(fields["hierarchy"])
     return Report(**fields)
 

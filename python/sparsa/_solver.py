@@ -5,17 +5,29 @@ from __future__ import annotations
 import dataclasses
 import math
 import threading
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from . import _core
+from ._device import device_name
 from ._memory import allocate
 from ._operand import Operand, Operands
-from ._options import solver_options
-from ._report import ConvergenceError, Outcome, Report, report_from
+from ._operator import (
+    GivenFunction,
+    solving_for,
+    take_preconditioner,
+    take_system,
+    working_device,
+)
+from ._options import solver_options, word
+from ._report import ConvergenceError, Outcome, Report, choice_text, report_from
 from ._result import deliver, empty_like
 from ._reusable import give_values
 from ._sparse import Csr
-from ._types import COMPLEX64, FLOAT64, promote
+from ._spelling import check_keywords, keywords_of, suggesting
+from ._types import COMPLEX64, FLOAT64, Dtype, promote
 
 
 def _joined(real: Outcome, imaginary: Outcome, norms: tuple[float, float]) -> Outcome:
@@ -31,17 +43,43 @@ def _joined(real: Outcome, imaginary: Outcome, norms: tuple[float, float]) -> Ou
     )
 
 
+def _going_on(
+    callback: Callable[[int, float], object] | None,
+) -> Callable[[int, float], bool] | None:
+    if callback is None:
+        return None
+    if not callable(callback):
+        raise TypeError(f"callback must be callable, not {type(callback).__name__}")
+
+    def goes_on(iterations: int, residual: float) -> bool:
+        answer = callback(iterations, residual)
+        return answer is not False and answer is not np.False_
+
+    return goes_on
+
+
 class Solver:
     """Set up once for a matrix, then solve any number of times. Threads may share one.
 
-    `A` is anything that Csr takes; the solver works in its precision. `method` is "auto", "cg" or
-    "bicgstab", `preconditioner` is "auto", "none", "jacobi" or "amg", and `device` is "auto",
-    "cpu", "cuda" or "cuda:N". Converged means |b - A x| <= max(rtol |b|, atol), with the residual
-    recomputed in double precision. `rtol` defaults to 1e-8, or 1e-5 in single precision, and
-    `maxiter` to ten times the number of rows, at least 1,000.
+    `A` is anything that Csr takes, or an operator: an object with `shape` and `matvec`. The solver
+    works in its precision. Converged means |b - A x| <= max(rtol |b|, atol), with the residual
+    recomputed in double precision.
 
-    For a singular matrix, `nullspace` is "constant", a vector, or up to 16 as columns; x is then
-    orthogonal to them. The other options concern amg:
+    method          "auto", "cg", "bicgstab", "gmres", "minres" or "direct". "auto" moves on from a
+                    choice that fails or is too slow. A stated choice is never changed.
+    preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic" or "amg"; or
+                    an operator, a callable or a matrix that stands for the inverse of `A`.
+    device          "auto", "cpu", "cuda" or "cuda:N".
+    rtol, atol      By default 1e-8, or 1e-5 in single precision, and 0.
+    maxiter         Over all attempts. By default ten times the number of rows, at least 1,000.
+    restart         The iterations of gmres between restarts. By default 30.
+    time_limit      Seconds for each solve, checked between batches of iterations and attempts.
+    callback        Called as `callback(iterations, residual)` every few iterations. If it returns
+                    False, the solve fails with the reason "cancelled".
+    nullspace       Of a singular matrix: "auto", "none", "constant", a vector, or up to 16 as
+                    columns. x is orthogonal to them.
+
+    The other options concern amg:
 
     near_nullspace  Up to 16 vectors, as columns, that A nearly annihilates.
     coordinates     In its place: a row of 2 or 3 for each node, which gives the rigid-body modes.
@@ -59,11 +97,12 @@ class Solver:
     array([0.5, 0.5])
     """
 
+    @suggesting
     def __init__(
         self,
         A: Any,
         method: str = "auto",
-        preconditioner: str = "auto",
+        preconditioner: Any = "auto",
         device: str = "auto",
         rtol: float | None = None,
         atol: float = 0,
@@ -72,19 +111,25 @@ class Solver:
         near_nullspace: Any = None,
         coordinates: Any = None,
         *,
+        restart: int | None = None,
+        time_limit: float | None = None,
+        callback: Callable[[int, float], object] | None = None,
         block_size: int | None = None,
         coarsening: str = "auto",
         smoother: str = "auto",
         precision: str = "auto",
         reuse: str = "auto",
     ) -> None:
+        inverse = take_preconditioner(preconditioner)
         options = solver_options(
             method=method,
-            preconditioner=preconditioner,
+            preconditioner=inverse if isinstance(inverse, str) else "auto",
             device=device,
             rtol=rtol,
             atol=atol,
             maxiter=maxiter,
+            restart=restart,
+            time_limit=time_limit,
             nullspace=nullspace,
             near_nullspace=near_nullspace,
             coordinates=coordinates,
@@ -94,9 +139,22 @@ class Solver:
             precision=precision,
             reuse=reuse,
         )
-        matrix = Csr(A)
-        self._solver = _core.Solver.make(matrix._stored, options)
-        self._rows, self._dtype, self._has_atol = matrix.shape[0], matrix.dtype, atol > 0
+        goes_on = _going_on(callback)
+        system = take_system(A)
+        self._rows: int = system.shape[0] if isinstance(system, Csr) else system.rows or 0
+        self._dtype: Dtype = FLOAT64 if system.dtype is None else system.dtype
+        self._has_atol = atol > 0
+        # The binding only borrows these, so that the garbage collector sees a cycle through them.
+        self._borrowed = [goes_on, *(x for x in (system, inverse) if isinstance(x, GivenFunction))]
+        if isinstance(system, Csr) and isinstance(inverse, str):
+            self._solver = _core.Solver.make(system._stored, options, goes_on)
+        else:
+            place = self._rows, self._dtype, working_device(device, system, inverse)
+            options.set("device", device_name(place[2]))
+            if not isinstance(inverse, str):
+                options.set_preconditioner(inverse.bound(*place))
+            stored = system._stored if isinstance(system, Csr) else system.bound(*place)
+            self._solver = _core.Solver.make(stored, options, goes_on)
         self._report = report_from(self._solver.report())
 
     @property
@@ -121,10 +179,11 @@ class Solver:
             if guess is not None and guess.dtype.kind == "c" and dtype.kind != "c":
                 raise TypeError("x0 is complex, but the matrix and b are real")
             result = empty_like(operands, rhs, shape, dtype)
-            if dtype == self._dtype:
-                report = self._run(rhs.array, result.array, None if guess is None else guess.array)
-            else:
-                report = self._run_by_parts(rhs, result.array, guess)
+            with solving_for(rhs):
+                if dtype == self._dtype:
+                    report = self._run(rhs.array, result.array, guess.array if guess else None)
+                else:
+                    report = self._run_by_parts(rhs, result.array, guess)
             x = deliver(result, rhs)
         self._report = report
         if not report.converged:
@@ -144,6 +203,7 @@ class Solver:
             self._report,
             method=setup.method,
             preconditioner=setup.preconditioner,
+            rationale=setup.rationale,
             setup_seconds=setup.setup_seconds,
             hierarchy=setup.hierarchy,
             reuse=setup.reuse,
@@ -151,10 +211,8 @@ class Solver:
 
     def __repr__(self) -> str:
         report = self._report
-        return (
-            f"<sparsa.Solver {self._rows} rows, {self._dtype}, {report.method} with "
-            f"{report.preconditioner}, on {report.device}>"
-        )
+        choice = choice_text(report.method, report.preconditioner)
+        return f"<sparsa.Solver {self._rows} rows, {self._dtype}, {choice}, on {report.device}>"
 
     def _run(self, b: _core.Array, x: _core.Array, x0: _core.Array | None) -> Report:
         on_main_thread = threading.current_thread() is threading.main_thread()
@@ -198,6 +256,21 @@ class Solver:
         )
 
 
+_KEYWORDS = [*keywords_of(Solver.__init__), "b", "x0"]
+
+
+def _working_type(system: Csr | GivenFunction, inverse: object, rhs: Dtype) -> Dtype:
+    """As NumPy promotes A and b, except that the caller's real code gets only real vectors."""
+    if system.dtype is None:
+        return promote(rhs)
+    dtype = promote(system.dtype, rhs)
+    calls_back = isinstance(system, GivenFunction) or isinstance(inverse, GivenFunction)
+    stated = (getattr(each, "dtype", None) for each in (system, inverse))
+    if calls_back and not any(each is not None and each.kind == "c" for each in stated):
+        return np.finfo(dtype).dtype
+    return dtype
+
+
 def solve(A: Any, b: Any, x0: Any = None, **options: Any) -> Any:
     """Return x with A x = b, of b's kind and where b lives. `options` are Solver's.
 
@@ -206,7 +279,17 @@ def solve(A: Any, b: Any, x0: Any = None, **options: Any) -> Any:
     >>> solve([[4, 1], [1, 3]], [5, 4], rtol=1e-12).round(6)
     array([1., 1.])
     """
-    matrix = Csr(A)
+    check_keywords(options, _KEYWORDS)
+    system = take_system(A)
+    inverse = take_preconditioner(options.pop("preconditioner", "auto"))
     with Operands() as operands:
-        dtype = promote(matrix.dtype, operands.take(b, "b", 1, 2).dtype)
-    return Solver(matrix if dtype == matrix.dtype else matrix.astype(dtype), **options).solve(b, x0)
+        rhs = operands.take(b, "b", 1, 2)
+    dtype = _working_type(system, inverse, rhs.dtype)
+    if isinstance(system, GivenFunction):
+        system.dtype = dtype
+    elif dtype != system.dtype:
+        system = system.astype(dtype)
+    if isinstance(system, GivenFunction) or isinstance(inverse, GivenFunction):
+        asked = word(options.get("device", "auto"), "device")
+        options["device"] = device_name(working_device(asked, system, inverse, rhs.array.device))
+    return Solver(system, preconditioner=inverse, **options).solve(b, x0)

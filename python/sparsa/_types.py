@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from ._spelling import suggestion
+
 Dtype = np.dtype[Any]
 
 # Each is in the order of its C++ enumeration.
@@ -65,7 +67,9 @@ def coefficient(value: Any, name: str) -> complex:
 
 def choice(value: str, choices: tuple[str, ...], name: str) -> int:
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+        listed = ", ".join(map(repr, choices))
+        advice = suggestion(value, choices) if isinstance(value, str) else ""
+        raise ValueError(f"{name} must be one of {listed}, not {value!r}{advice}")
     return choices.index(value)
 
 

@@ -13,13 +13,17 @@ namespace {
 // Plain characters: recording needs no memory, and works in exit handlers, when a thread's
 // std::string would already be gone. There is room for the longest path and a sentence.
 thread_local char message[5120];
+thread_local std::uint64_t failures = 0;
 
 sparsa_status record(sparsa_status status, const char* function, const char* cause) {
   std::snprintf(message, sizeof message, "%s: %s", function, cause);
+  ++failures;
   return status;
 }
 
 }  // namespace
+
+std::uint64_t failures_recorded() { return failures; }
 
 sparsa_status record_exception(const char* function) {
   try {
@@ -40,6 +44,8 @@ sparsa_status record_exception(const char* function) {
     return record(SPARSA_DEVICE_ERROR, function, error.what());
   } catch (const ConvergenceError& error) {
     return record(SPARSA_CONVERGENCE_ERROR, function, error.what());
+  } catch (const CallbackError& error) {
+    return record(SPARSA_CALLBACK_ERROR, function, error.what());
   } catch (const std::exception& error) {
     return record(SPARSA_OTHER_ERROR, function, error.what());
 #ifdef __GLIBCXX__

@@ -4,9 +4,20 @@
 #include <sparsa/sparsa.h>
 
 #include <cstddef>
+#include <cstdint>
+#include <stdexcept>
 #include <string_view>
 
 namespace sparsa::capi {
+
+/// The caller's function returned a failure.
+class CallbackError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// How many this thread has recorded, which tells a fresh message from a stale one.
+std::uint64_t failures_recorded();
 
 /// Records the exception being handled as this thread's message and returns its status.
 sparsa_status record_exception(const char* function);

@@ -3,6 +3,7 @@
 #include <sparsa/solver.hpp>
 
 #include "capi/arguments.hpp"
+#include "capi/operator.hpp"
 #include "device/message.hpp"
 #include "solve/options.hpp"
 
@@ -39,6 +40,17 @@ void fill_report(const sparsa::Report& report, sparsa_report* filled) {
   copy_text(report.device, filled->device);
   copy_text(report.message, filled->message);
   copy_text(report.reuse, filled->reuse);
+  filled->attempts = std::ssize(report.attempts);
+  copy_text(report.rationale, filled->rationale);
+}
+
+void fill_attempt(const sparsa::Attempt& attempt, sparsa_attempt& filled) {
+  filled.iterations = attempt.iterations;
+  filled.residual = attempt.residual;
+  filled.seconds = attempt.seconds;
+  copy_text(attempt.method, filled.method);
+  copy_text(attempt.preconditioner, filled.preconditioner);
+  copy_text(attempt.reason, filled.reason);
 }
 
 void fill_hierarchy(const sparsa::Hierarchy& hierarchy, sparsa_hierarchy& filled) {
@@ -82,7 +94,19 @@ sparsa_status sparsa_solver_options_set_array(sparsa_solver_options* options, co
     } else if (copy) {
       target.nullspace = std::move(*copy);
     } else {
-      target.nullspace = "none";
+      target.nullspace = "auto";
+    }
+  });
+}
+
+sparsa_status sparsa_solver_options_set_preconditioner(sparsa_solver_options* options,
+                                                       const sparsa_operator* m) {
+  return guarded(__func__, [&] {
+    auto& preconditioner = object(options, "options").preconditioner;
+    if (m != nullptr) {
+      preconditioner = m->value;
+    } else {
+      preconditioner = "auto";
     }
   });
 }
@@ -105,6 +129,13 @@ sparsa_status sparsa_solver_options_free(sparsa_solver_options* options) { retur
 
 sparsa_status sparsa_solver_create(const sparsa_csr* a, const sparsa_solver_options* options,
                                    sparsa_solver** result) {
+  return created(__func__, result,
+                 [&] { return sparsa::Solver(object(a, "a"), given_or_default(options)); });
+}
+
+sparsa_status sparsa_solver_from_operator(const sparsa_operator* a,
+                                          const sparsa_solver_options* options,
+                                          sparsa_solver** result) {
   return created(__func__, result,
                  [&] { return sparsa::Solver(object(a, "a"), given_or_default(options)); });
 }
@@ -150,6 +181,19 @@ sparsa_status sparsa_solver_outcome(const sparsa_solver* solver, int64_t column,
   });
 }
 
+sparsa_status sparsa_solver_attempt(const sparsa_solver* solver, int64_t index,
+                                    sparsa_attempt* attempt) {
+  return guarded(__func__, [&] {
+    sparsa_attempt& filled = sized(attempt, "attempt");
+    const auto attempts = object(solver, "solver").report().attempts;
+    if (index < 0 || index >= std::ssize(attempts)) {
+      sparsa::detail::fail("index is ", index, ", but the latest solve made ", attempts.size(),
+                           attempts.size() == 1 ? " attempt" : " attempts");
+    }
+    fill_attempt(attempts[index], filled);
+  });
+}
+
 sparsa_status sparsa_solver_history(const sparsa_solver* solver, double* history, int64_t capacity,
                                     int64_t* count) {
   return guarded(__func__, [&] {
@@ -191,6 +235,11 @@ sparsa_status sparsa_preconditioner_hierarchy(const sparsa_preconditioner* m,
                                               sparsa_hierarchy* hierarchy) {
   return guarded(
       __func__, [&] { fill_hierarchy(object(m, "m").hierarchy(), sized(hierarchy, "hierarchy")); });
+}
+
+sparsa_status sparsa_operator_from_preconditioner(const sparsa_preconditioner* m,
+                                                  sparsa_operator** result) {
+  return created(__func__, result, [&]() -> sparsa::LinearOperator { return object(m, "m"); });
 }
 
 sparsa_status sparsa_preconditioner_free(sparsa_preconditioner* m) { return freed(m); }

@@ -178,6 +178,8 @@ TEST_CASE("C: null pointers and wrong struct sizes are refused by every function
     CHECK_GUARDS(sparsa_solver_report, solver, &report);
     CHECK_GUARDS(sparsa_solver_outcome, solver, 0, &outcome);
     CHECK_GUARDS(sparsa_solver_history, solver, &number, 1, &count);
+    auto attempt = sized<sparsa_attempt>();
+    CHECK_GUARDS(sparsa_solver_attempt, solver, 0, &attempt);
     auto hierarchy = sized<sparsa_hierarchy>();
     CHECK_GUARDS(sparsa_solver_hierarchy, solver, &hierarchy);
 
@@ -189,6 +191,16 @@ TEST_CASE("C: null pointers and wrong struct sizes are refused by every function
     CHECK_GUARDS(sparsa_preconditioner_apply, m, x, y);
     CHECK_GUARDS(sparsa_preconditioner_hierarchy, m, &hierarchy);
     CHECK_GUARDS(sparsa_solver_options_set_array, options, "near_nullspace", Optional{&x.view});
+
+    Operator identity;
+    const sparsa_operator_function copy =
+        [](void*, const sparsa_view* from, const sparsa_view* to) { return sparsa_copy(from, to); };
+    CHECK_GUARDS(sparsa_operator_create, 2, SPARSA_FLOAT64, device, 1, copy, Optional<void*>{},
+                 identity.out());
+    CHECK_GUARDS(sparsa_operator_from_preconditioner, m, Operator().out());
+    CHECK_GUARDS(sparsa_solver_from_operator, identity, Optional<sparsa_solver_options*>{},
+                 Solver().out());
+    CHECK_GUARDS(sparsa_solver_options_set_preconditioner, options, Optional{*identity.out()});
 
     CHECK_GUARDS(sparsa_write_dense, file.c_str(), a);
     CHECK_GUARDS(sparsa_write_coo, file.c_str(), coo);

@@ -100,11 +100,14 @@ TEST_CASE("C: a null space is a word or an array") {
       return values_of(x);
     };
     const Values of_zero_mean{4.0 / 3, 1.0 / 3, -5.0 / 3};
+    REQUIRE_OK(sparsa_solver_options_set(options, "method", "cg"));
     REQUIRE_OK(sparsa_solver_options_set(options, "nullspace", "constant"));
     CHECK_CLOSE(solution(), of_zero_mean, 1e-7);
-    REQUIRE_OK(sparsa_solver_options_set_array(options, "nullspace", nullptr));
+    REQUIRE_OK(sparsa_solver_options_set(options, "nullspace", "none"));
     const Values any = solution();
     CHECK(std::abs(any[0] + any[1] + any[2]) > 0.1);
+    REQUIRE_OK(sparsa_solver_options_set_array(options, "nullspace", nullptr));
+    CHECK_CLOSE(solution(), of_zero_mean, 1e-7);
     REQUIRE_OK(sparsa_solver_options_set_array(options, "nullspace",
                                                Array({2, 2, 2}, SPARSA_FLOAT32, SPARSA_CPU)));
     CHECK_CLOSE(solution(), of_zero_mean, 1e-7);

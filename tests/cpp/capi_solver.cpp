@@ -163,10 +163,82 @@ TEST_CASE("C: a progress callback sees the solve, and may cancel it or throw") {
   });
 }
 
+TEST_CASE("C: each method and each preconditioner agrees with Eigen") {
+  on_each_device([](sparsa_device device) {
+    const support::Model model = support::poisson(12);
+    const Values rhs = support::random_values(144, sparsa::Dtype::float64, 1);
+    for (const auto& [method, preconditioner] :
+         {std::pair<std::string, std::string>("direct", "none"),
+          {"gmres", "ilu"},
+          {"minres", "chebyshev"},
+          {"bicgstab", "block_jacobi"},
+          {"cg", "ic"}}) {
+      const Options options = options_on(device);
+      REQUIRE_OK(sparsa_solver_options_set(options, "method", method.c_str()));
+      REQUIRE_OK(sparsa_solver_options_set(options, "preconditioner", preconditioner.c_str()));
+      REQUIRE_OK(sparsa_solver_options_set(options, "restart", "10"));
+      const Array x(rhs, SPARSA_FLOAT64, device);
+      auto report = sized<sparsa_report>();
+      REQUIRE_OK(sparsa_solver_solve(make_solver(model, options), x, x, nullptr, &report));
+      CHECK_CLOSE(values_of(x), support::Reference(model).solve(rhs), 1e-6);
+      CHECK((report.method == method && report.preconditioner == preconditioner));
+    }
+  });
+}
+
+TEST_CASE("C: the report lists each attempt, and the reason for the choice") {
+  on_each_device([](sparsa_device device) {
+    // Its diagonal is positive, so only an iteration finds that it is indefinite.
+    support::Model model = support::poisson(40);
+    for (int64_t row = 0; row < model.rows; ++row) model.add(row, row, -1);
+    const Solver solver = make_solver(model, options_on(device));
+    const Values rhs = support::random_values(1600, sparsa::Dtype::float64, 1);
+    const Array x(rhs, SPARSA_FLOAT64, device);
+    auto report = sized<sparsa_report>();
+    REQUIRE_OK(sparsa_solver_solve(solver, x, x, nullptr, &report));
+    CHECK(support::Reference(model).residual(rhs, values_of(x)) <= 1e-8);
+    CHECK(std::string(report.rationale).find("symmetric") != std::string::npos);
+    REQUIRE(report.attempts > 1);
+
+    auto attempt = sized<sparsa_attempt>();
+    int64_t iterations = 0;
+    for (int64_t index = 0; index < report.attempts; ++index) {
+      REQUIRE_OK(sparsa_solver_attempt(solver, index, &attempt));
+      CHECK((std::string(attempt.reason) == "tolerance") == (index + 1 == report.attempts));
+      iterations += attempt.iterations;
+    }
+    CHECK(iterations == report.iterations);
+    CHECK((attempt.residual == report.residual && attempt.seconds > 0));
+    CHECK(std::string(attempt.method) == report.method);
+    CHECK(std::string(attempt.preconditioner) == report.preconditioner);
+    for (const int64_t index : {int64_t{-1}, report.attempts}) {
+      CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_solver_attempt(solver, index, &attempt), "index is");
+    }
+  });
+}
+
+TEST_CASE("C: a time limit ends a solve") {
+  on_each_device([](sparsa_device device) {
+    const Options options = options_on(device);
+    REQUIRE_OK(sparsa_solver_options_set(options, "preconditioner", "none"));
+    REQUIRE_OK(sparsa_solver_options_set(options, "time_limit", "0"));
+    const Solver solver = make_solver(support::tridiagonal(4000), options);
+    const Array x(Values(4000, 1), SPARSA_FLOAT64, device);
+    auto report = sized<sparsa_report>();
+    CHECK_STATUS(SPARSA_CONVERGENCE_ERROR, sparsa_solver_solve(solver, x, x, nullptr, &report),
+                 "time_limit");
+    CHECK(std::string(report.reason) == "time_limit");
+  });
+}
+
 TEST_CASE("C: bad options and an unsuitable matrix are refused") {
   const Options options = options_on(SPARSA_CPU);
   CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_solver_options_set(options, "tol", "1e-3"), "tol");
   CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_solver_options_set(options, "rtol", "small"), "small");
+  CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_solver_options_set(options, "restrat", "5"),
+               "did you mean \"restart\"");
+  CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_solver_options_set(options, "method", "gmers"),
+               "did you mean \"gmres\"");
   const Csr wide = make_csr(support::from_rows(1, 2, {1, 2}), SPARSA_FLOAT64, SPARSA_CPU);
   Solver solver;
   CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_solver_create(wide, nullptr, solver.out()), "square");

@@ -30,6 +30,7 @@ using Dense = Handle<sparsa_dense, sparsa_dense_free>;
 using Options = Handle<sparsa_solver_options, sparsa_solver_options_free>;
 using Solver = Handle<sparsa_solver, sparsa_solver_free>;
 using Preconditioner = Handle<sparsa_preconditioner, sparsa_preconditioner_free>;
+using Operator = Handle<sparsa_operator, sparsa_operator_free>;
 using ProductPlan = Handle<sparsa_product_plan, sparsa_product_plan_free>;
 using SumPlan = Handle<sparsa_sum_plan, sparsa_sum_plan_free>;
 using TriangularSolver = Handle<sparsa_triangular_solver, sparsa_triangular_solver_free>;

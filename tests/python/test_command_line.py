@@ -100,6 +100,54 @@ def test_right_hand_sides(form, shape, kind, command, rng):
     assert residual(poisson(10), scipy.io.mmread("x.mtx.gz"), b.reshape(100, -1)).max() < 1e-8
 
 
+@pytest.mark.parametrize(
+    "choice", ["direct none", "gmres ilu", "minres chebyshev", "bicgstab block_jacobi", "cg ic"]
+)
+def test_methods_and_preconditioners(choice, command, device):
+    method, preconditioner = choice.split()
+    flags = f"--device {device} --method {method} --preconditioner {preconditioner} --restart 10"
+    report = command("solve", "a.mtx", "--json", "--out", "x.mtx", *flags.split())
+    assert [(each["method"], each["preconditioner"]) for each in report["attempts"]] == [
+        (method, preconditioner)
+    ]
+    np.testing.assert_allclose(scipy.io.mmread("x.mtx"), np.ones((100, 1)), rtol=1e-6)
+
+
+def test_attempts_and_the_rationale_are_shown(command):
+    scipy.io.mmwrite("indefinite.mtx", poisson(40) - sp.identity(1600))
+    report, text = command("solve", "indefinite.mtx", "--json"), command("solve", "indefinite.mtx")
+    assert len(report["attempts"]) > 1
+    assert "symmetric" in report["rationale"] and report["rationale"] in text
+    lines = [line for line in text.splitlines() if line.startswith("attempt")]
+    for line, attempt in zip(lines, report["attempts"], strict=True):
+        assert attempt["method"] in line and attempt["reason"] in line
+
+
+def test_time_limit(command):
+    text = command("solve", "a.mtx", "--method", "cg", "--time-limit", "0", status=1)
+    assert "NOT converged (time_limit)" in text
+
+
+def test_a_b_of_zero_is_pointed_out(command, rng):
+    scipy.io.mmwrite("n.mtx", neumann(50))
+    report, text = command("solve", "n.mtx", "--json"), command("solve", "n.mtx")
+    assert (report["rhs_is_zero"], report["iterations"]) == (True, 0)
+    assert "b is zero" in text and "--rhs" in text
+
+    weights = sp.diags(rng.random(49), 1) + sp.diags(rng.random(48), 2)
+    laplacian = sp.csr_array(sp.diags(np.ravel((weights + weights.T).sum(0))) - weights - weights.T)
+    assert (sparsa.Csr(laplacian) @ np.ones(50)).any()
+    scipy.io.mmwrite("w.mtx", laplacian, precision=17)
+    assert "b is zero" in command("solve", "w.mtx")
+
+    scipy.io.mmwrite("zero.mtx", np.zeros((100, 1)))
+    assert "b is zero, so x = 0" in command("solve", "a.mtx", "--rhs", "zero.mtx")
+    scipy.io.mmwrite("b.mtx", neumann(50) @ rng.random((50, 1)))
+    scipy.io.mmwrite("uneven.mtx", sp.block_diag([2.0**70 * neumann(4), sp.identity(2)]))
+    for words in (["a.mtx"], ["n.mtx", "--rhs", "b.mtx"], ["uneven.mtx"]):
+        assert "b is zero" not in command("solve", *words)
+
+
 def test_multigrid(command, device):
     scipy.io.mmwrite("p.mtx", poisson(48))
     line = (
@@ -185,12 +233,19 @@ def test_plot_without_matplotlib_names_the_extra(command, monkeypatch):
         ("solve a.mtx --atol=-1", "atol"),
         ("solve a.mtx --maxiter 99999999999999999999", "maxiter"),
         ("solve a.mtx --method magic", "magic"),
+        ("solve absent.mtx --method gmers", 'did you mean "gmres"'),
+        ("solve --methd cg a.mtx", 'did you mean "--method"'),
+        ("solve a.mtx --time_limit=3", 'did you mean "--time-limit"'),
+        ("solve a.mtx --tol 1e-3", 'did you mean "--rtol"'),
+        ("solve a.mtx --nullspace constnt", 'did you mean "constant"'),
+        ("slove a.mtx", 'did you mean "solve"'),
+        ("solve a.mtx --restart 0", "restart"),
         ("solve a.mtx --device cuda:999", "cuda"),
         ("solve a.mtx --out ./a.mtx", "would overwrite"),
         ("solve a.mtx --out absent/x.mtx", "no folder absent"),
         ("solve absent.mtx --out x.npy", "writes no .npy"),
         ("solve absent.mtx --out results/", "needs the name of a file"),
-        ("solve a.mtx --nullspace ones", "--nullspace ones is not none, constant or a file"),
+        ("solve a.mtx --nullspace ones", "--nullspace ones is not auto, none, constant or a file"),
         ("solve a.mtx --near-nullspace wide.mtx", "has 2 rows, but the matrix has 100"),
         ("solve a.mtx --near-nullspace a.mtx", "has 100 columns, and the most is 16"),
         ("solve a.mtx --coordinates wide.mtx", "coordinates is 2 x 3"),

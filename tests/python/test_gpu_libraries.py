@@ -184,3 +184,34 @@ def test_pytorch_tensors(device):
     x = sparsa.solve(tridiagonal(5), torch.tensor([0, 0, 0, 0, 6], device=device), device=device)
     assert (type(x), str(x.device), x.dtype) == (torch.Tensor, device, torch.float64)
     assert sparsa.scal(2, x).tolist() == pytest.approx([2, 4, 6, 8, 10])
+
+
+@pytest.mark.parametrize("method", ["cg", "bicgstab", "gmres", "minres"])
+@pytest.mark.parametrize("non_blocking", [False, True])
+def test_cupy_operators_get_cupy_arrays(method, non_blocking, cupy, cusp, gpu, rng):
+    linalg = pytest.importorskip("cupyx.scipy.sparse.linalg")
+    reference, b, kinds = poisson(12), rng.random(144), set()
+    matrix = cusp.csr_matrix(sp.csr_matrix(reference))
+
+    def multiply(x):
+        kinds.add(type(x))
+        return matrix @ x
+
+    def quarter(r):
+        kinds.add(type(r))
+        return r / 4
+
+    product = linalg.LinearOperator(matrix.shape, multiply, dtype=float)
+    inverse = linalg.LinearOperator(matrix.shape, quarter, dtype=float)
+    cupy.cuda.Device().synchronize()
+    with cupy.cuda.Stream(non_blocking=non_blocking):
+        for system, given, rhs in [
+            (product, inverse, b),
+            (product, quarter, cupy.asarray(b)),
+            (matrix, quarter, cupy.asarray(b)),
+            (product, cupy.eye(144) / 4, cupy.asarray(b)),
+        ]:
+            solver = sparsa.Solver(system, method, given)
+            x = solver.solve(rhs)
+            assert (type(x), kinds, solver.report.device) == (type(rhs), {cupy.ndarray}, gpu)
+            assert residual(reference, cupy.asnumpy(x), b) < 1.01e-8

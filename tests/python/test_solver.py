@@ -31,7 +31,7 @@ def test_meets_the_default_tolerance(preconditioner, shape, device, dtype, rng):
 
 def test_x_is_of_bs_kind_and_lives_where_b_lives(device):
     solver = sparsa.Solver(tridiagonal(5), device=device)
-    assert repr(solver) == f"<sparsa.Solver 5 rows, float64, direct with none, on {device}>"
+    assert repr(solver) == f"<sparsa.Solver 5 rows, float64, direct, on {device}>"
     b = np.array([0, 0, 0, 0, 6])
     for where in {"cpu", device}:
         for given in (sparsa.Vector(b, device=where), sparsa.Dense(b[:, None], device=where)):

@@ -12,9 +12,10 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from .. import DeviceError, __version__
+from .._spelling import suggestion
 from . import bench, convert, devices, info, multiply, solve
 from .output import as_json
 
@@ -33,6 +34,21 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.print_usage(sys.stderr)
         raise ValueError(message)
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """Each command refuses the flags that it lacks, since it knows which were meant."""
+        arguments, unknown = super().parse_known_args(args, namespace)
+        for flag in (word.partition("=")[0] for word in unknown if word.startswith("-")):
+            known = (name for action in self._actions for name in action.option_strings)
+            self.error(f"unknown flag {flag}{suggestion(flag, known)}")
+        return arguments, unknown
+
+    def _check_value(self, action: argparse.Action, value: Any) -> None:
+        try:
+            super()._check_value(action, value)
+        except argparse.ArgumentError as error:
+            error.message += suggestion(str(value), action.choices or ())
+            raise
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -13,8 +13,9 @@ import numpy as np
 
 from .. import ConvergenceError, Csr, Solver, Vector, _core, gallery, read
 from .._device import device_index, device_name
+from .._text import duration, table
 from .._types import ALGORITHMS
-from .output import Result, duration, matrix_summary, memory, table
+from .output import Result, matrix_summary, memory
 
 _BATCHES = 5
 _BATCH_SECONDS = 0.02

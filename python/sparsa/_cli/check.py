@@ -26,7 +26,7 @@ def _split(matrix: Csr | NDArray[Any]) -> tuple[NDArray[Any], ...]:
     return matrix._host_arrays() if isinstance(matrix, Csr) else (matrix,)
 
 
-def _magnitudes(matrix: Csr) -> Csr:
+def magnitudes(matrix: Csr) -> Csr:
     values, columns, offsets = matrix._host_arrays()
     return Csr((abs(values), columns, offsets), matrix.shape)
 
@@ -47,7 +47,7 @@ def compare_with_eigen(a: Csr, b: Csr | NDArray[Any], product: Csr | NDArray[Any
     difference = math.inf
     if same_pattern:
         with np.errstate(all="ignore"):
-            bound = _reference(_magnitudes(a), _magnitudes(b) if isinstance(b, Csr) else abs(b))
+            bound = _reference(magnitudes(a), magnitudes(b) if isinstance(b, Csr) else abs(b))
             scales = np.minimum(_split(bound)[0], limits.max) + limits.tiny
             relative = abs(values - expected) / scales
             finite, expected_finite = (

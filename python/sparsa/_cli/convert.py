@@ -5,8 +5,9 @@ from __future__ import annotations
 import argparse
 
 from .. import Csr, read, write
+from .._text import table
 from .files import INPUT_HELP, OUTPUT_HELP, check_outputs, facts
-from .output import Result, matrix_summary, table
+from .output import Result, matrix_summary
 
 _FORMATS = {".mtx": "Matrix Market", ".mtx.gz": "Matrix Market, gzipped", ".npz": "SciPy's npz"}
 

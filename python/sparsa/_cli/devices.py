@@ -6,7 +6,8 @@ import argparse
 
 from .. import _core, devices, why_no_gpu
 from .._device import device_index
-from .output import Result, table
+from .._text import table
+from .output import Result
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

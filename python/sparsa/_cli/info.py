@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import Csr, read
+from .._text import table
 from .files import INPUT_HELP
-from .output import Result, table
+from .output import Result
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

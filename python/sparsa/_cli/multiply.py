@@ -10,10 +10,11 @@ import numpy as np
 
 from .. import Csr, Dense, _core, norm, nrm2, read, spgemm, spmm, write
 from .._device import device_index, device_name
+from .._text import duration, table
 from .._types import ALGORITHMS, promote
 from .check import compare_with_eigen
 from .files import INPUT_HELP, OUTPUT_HELP, check_outputs, facts
-from .output import Result, duration, matrix_summary, table
+from .output import Result, matrix_summary
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable
 from typing import Any
 
 Result = dict[str, Any]
@@ -21,19 +20,6 @@ def _finite(value: Any) -> Any:
 def as_json(result: Result) -> str:
     """JSON has no NaN or infinity, so they become null."""
     return json.dumps(_finite(result), allow_nan=False)
-
-
-def table(rows: Iterable[tuple[str, str]]) -> str:
-    rows = list(rows)
-    width = max(len(label) for label, _ in rows)
-    return "\n".join(f"{label:<{width}}  {text}" for label, text in rows)
-
-
-def duration(seconds: float) -> str:
-    for unit, size in (("us", 1e-6), ("ms", 1e-3)):
-        if seconds < 999.5 * size:
-            return f"{seconds / size:.3g} {unit}"
-    return f"{seconds:.2f} s"
 
 
 def memory(size: int) -> str:

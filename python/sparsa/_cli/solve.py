@@ -9,23 +9,30 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import ConvergenceError, Csr, Solver, read, write
+from .. import Attempt, ConvergenceError, Csr, Solver, norm, read, write
 from .._hierarchy import hierarchy_from
 from .._io import read_part
+from .._options import solver_options
+from .._report import attempt_rows
+from .._spelling import suggestion
+from .._text import duration, table
+from .check import magnitudes
 from .files import INPUT_HELP, OUTPUT_HELP, check_outputs
-from .output import Result, duration, matrix_summary, table
+from .output import Result, matrix_summary
 from .plot import check_can_plot, plot_history
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _SOLVER_FLAGS: dict[str, tuple[type, str]] = {
-    "method": (str, "auto, cg or bicgstab"),
-    "preconditioner": (str, "auto, none, jacobi or amg"),
+    "method": (str, "auto, cg, bicgstab, gmres, minres or direct"),
+    "preconditioner": (str, "auto, none, jacobi, block_jacobi, chebyshev, ilu, ic or amg"),
     "device": (str, "auto, cpu, cuda or cuda:N"),
     "rtol": (float, "the relative tolerance (default 1e-8)"),
     "atol": (float, "the absolute tolerance (default 0)"),
     "maxiter": (int, "the most iterations (default 10 for each row, at least 1000)"),
+    "restart": (int, "gmres: the iterations between restarts (default 30)"),
+    "time_limit": (float, "the most seconds for the solve"),
     "block_size": (int, "amg: unknowns for each node (default: detected)"),
     "coarsening": (str, "amg: auto, aggregation, unsmoothed or classical"),
     "smoother": (str, "amg: auto, chebyshev or l1_jacobi"),
@@ -34,12 +41,17 @@ _SOLVER_FLAGS: dict[str, tuple[type, str]] = {
 }
 # Each with the part that an archive gives for it.
 _ARRAY_FLAGS = {
-    "nullspace": ("_nullspace", "of a singular A: constant, or a file of vectors, one to a column"),
+    "nullspace": ("_nullspace", "of a singular A: auto, none, constant, or a file of columns"),
     "near_nullspace": ("_nullspace", "amg: vectors that A nearly annihilates, one to a column"),
     "coordinates": ("_coord", "amg: a row of 2 or 3 for each node, for the rigid-body modes"),
 }
-_NULLSPACE_WORDS = ("none", "constant")
+_NULLSPACE_WORDS = ("auto", "none", "constant")
 _MOST_VECTORS = 16
+_ZERO_GIVEN = "b is zero, so x = 0 solves the system."
+_ZERO_DEFAULT = (
+    "b is zero: each row of A sums to zero within rounding, as in a graph Laplacian. So x = 0,\n"
+    "and nothing had to be solved. Give another b with --rhs FILE."
+)
 
 
 def _flag(option: str) -> str:
@@ -76,12 +88,21 @@ def _read_rhs(path: str, rows: int) -> NDArray[Any]:
 def _read_option(name: str, path: str, rows: int) -> NDArray[Any]:
     source = f"{_flag(name)} {path}"
     if name == "nullspace" and not os.path.exists(path):
-        raise ValueError(f"{source} is not {', '.join(_NULLSPACE_WORDS)} or a file that exists")
+        words, advice = ", ".join(_NULLSPACE_WORDS), suggestion(path, _NULLSPACE_WORDS)
+        raise ValueError(f"{source} is not {words} or a file that exists{advice}")
     stored = read_part(path, _ARRAY_FLAGS[name][0])
     # A sparse file given by mistake would fill the memory once it is dense.
     if min(stored.shape) > _MOST_VECTORS:
         raise ValueError(f"{source} has {stored.shape[1]} columns, and the most is {_MOST_VECTORS}")
     return _as_array(stored) if name == "coordinates" else _as_columns(stored, rows, source)
+
+
+def _rows_sum_to_zero(matrix: Csr, sums: NDArray[Any]) -> bool:
+    """To within rounding, as those of a graph Laplacian with any weights do."""
+    tolerance = 64 * float(np.finfo(matrix.dtype).eps)
+    if abs(sums).max(initial=0) > tolerance * norm(matrix, "infinity"):
+        return False
+    return bool(np.all(abs(sums) <= tolerance * (magnitudes(matrix) @ np.ones(matrix.shape[1]))))
 
 
 def run(arguments: argparse.Namespace) -> Result:
@@ -91,6 +112,7 @@ def run(arguments: argparse.Namespace) -> Result:
     files = {name: options[name] for name in _ARRAY_FLAGS if name in options}
     if files.get("nullspace") in _NULLSPACE_WORDS:
         del files["nullspace"]
+    solver_options(**{name: options[name] for name in _SOLVER_FLAGS if name in options})
     check_outputs([arguments.file, arguments.rhs, *files.values()], outputs)
     if arguments.plot is not None:
         check_can_plot(arguments.plot)
@@ -99,8 +121,12 @@ def run(arguments: argparse.Namespace) -> Result:
     b = None if arguments.rhs is None else _read_rhs(arguments.rhs, rows)
     options.update({name: _read_option(name, path, rows) for name, path in files.items()})
     solver = Solver(matrix, **options)
+    if b is None:
+        b = matrix @ np.ones(cols)
+        if _rows_sum_to_zero(matrix, b):
+            b[:] = 0  # what rounding left would be an inconsistent system
     try:
-        x = solver.solve(matrix @ np.ones(cols) if b is None else b)
+        x = solver.solve(b)
     except ConvergenceError as error:
         x = error.x
     if arguments.out is not None:
@@ -115,6 +141,7 @@ def run(arguments: argparse.Namespace) -> Result:
         "nnz": matrix.nnz,
         "dtype": matrix.dtype.name,
         "rhs": arguments.rhs,
+        "rhs_is_zero": not b.any(),
         "out": arguments.out,
         "plot": arguments.plot,
     }
@@ -130,6 +157,8 @@ def describe(result: Result) -> str:
         ("device", result["device"]),
         ("method", result["method"]),
         ("preconditioner", result["preconditioner"]),
+        ("rationale", result["rationale"]),
+        *attempt_rows(Attempt(**attempt) for attempt in result["attempts"]),
         ("result", f"{outcome} ({result['reason']})"),
         ("iterations", f"{result['iterations']:,}"),
         ("residual", f"{result['residual']:.2e}"),
@@ -145,4 +174,6 @@ def describe(result: Result) -> str:
         parts.append(str(hierarchy_from(result["hierarchy"])))
     if result["reason"] != "tolerance":
         parts.append(result["message"])
+    if result["rhs_is_zero"]:
+        parts.append(_ZERO_GIVEN if result["rhs"] else _ZERO_DEFAULT)
     return "\n\n".join(parts)

@@ -1,0 +1,216 @@
+"""The caller's operators, in place of a solver's matrix or its preconditioner."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._algebra import norm
+from ._dense import Vector
+from ._device import CPU, device_index
+from ._operand import Operand, Operands
+from ._preconditioner import Preconditioner
+from ._result import deliver, empty_like
+from ._sparse import Csr, is_sparse
+from ._types import CODES, Dtype, matrix_shape, promote, storage_type
+
+_RHS: ContextVar[Operand] = ContextVar("rhs")
+
+
+@contextlib.contextmanager
+def solving_for(rhs: Operand) -> Iterator[None]:
+    """Within it, this thread's operators get arrays of b's kind, if they have none of their own."""
+    token = _RHS.set(rhs)
+    try:
+        yield
+    finally:
+        _RHS.reset(token)
+
+
+def is_operator(source: Any) -> bool:
+    return hasattr(source, "matvec") and not is_sparse(source)
+
+
+def _is_linear_operator_of(package: str, source: Any) -> bool:
+    # Whoever holds such an operator has imported its library.
+    return isinstance(source, getattr(sys.modules.get(package), "LinearOperator", ()))
+
+
+def _check_size(shape: Any, rows: int) -> None:
+    if matrix_shape(shape) != (rows, rows):
+        raise ValueError(f"the preconditioner must have shape {(rows, rows)}, not {tuple(shape)}")
+
+
+def _check_type(given: Dtype | None, dtype: Dtype) -> None:
+    if given is not None and given.kind == "c" and dtype.kind != "c":
+        raise TypeError(f"the preconditioner is {given}, but the matrix is {dtype}")
+
+
+class GivenFunction:
+    """An object with `shape` and `matvec`, or a plain callable.
+
+    `rows`, `dtype` and `device` are None where it does not say them. The binding only borrows this
+    object, so it must outlive the solver that is made from `bound`.
+    """
+
+    def __init__(self, source: Any, name: str) -> None:
+        self._name = name
+        self._function: Callable[[Any], Any] = getattr(source, "matvec", source)
+        if not callable(self._function):
+            raise TypeError(f"{name}'s matvec must be callable")
+        self.rows = self._rows_of(source) if hasattr(source, "matvec") else None
+        self.dtype = self._dtype_of(source)
+        self._like: Operand | None = None
+        self.device: int | None = None
+        self._hermitian = getattr(source, "hermitian", None) is True
+        if (example := self._example_for(source)) is not None:
+            self._like = Operand(example, name, 1)
+            self.device = self._like.array.device
+        elif isinstance(getattr(source, "device", None), str):
+            self.device = device_index(source.device)
+
+    def _rows_of(self, source: Any) -> int:
+        if not hasattr(source, "shape"):
+            raise TypeError(f"{self._name} has matvec, but no shape")
+        rows, cols = matrix_shape(source.shape)
+        if rows != cols:
+            raise ValueError(f"{self._name} must be square, not {rows} x {cols}")
+        return rows
+
+    def _dtype_of(self, source: Any) -> Dtype | None:
+        stated = getattr(source, "dtype", None)
+        if stated is None:
+            return None
+        if type(stated).__module__ == "torch":
+            stated = str(stated).removeprefix("torch.")
+        return promote(storage_type(np.dtype(stated), self._name))
+
+    @staticmethod
+    def _example_for(source: Any) -> Any:
+        """An array of the kind that the operator's library works on, if that is known."""
+        if _is_linear_operator_of("cupyx.scipy.sparse.linalg", source):
+            return sys.modules["cupy"].empty(1)
+        if _is_linear_operator_of("scipy.sparse.linalg", source):
+            return np.empty(1)
+        return Vector.zeros(1, device=source.device) if isinstance(source, Preconditioner) else None
+
+    def bound(self, rows: int, dtype: Dtype, device: int) -> _core.LinearOperator:
+        if self.rows is not None:
+            _check_size((self.rows, self.rows), rows)
+        _check_type(self.dtype, dtype)
+        self._working_type = dtype
+        return _core.LinearOperator.calling(rows, CODES[dtype], device, self, self._hermitian)
+
+    def __call__(self, x: _core.Array, y: _core.Array) -> None:
+        # Column by column, since many a matvec goes wrong in silence on a 2-D array.
+        for column in range(x.shape[1]):
+            self._apply(x.columns(column, 1), y.columns(column, 1))
+
+    def _apply(self, x: _core.Array, y: _core.Array) -> None:
+        rows, dtype, like = x.shape[0], self._working_type, self._like or _RHS.get()
+        # A copy, which the function may keep or overwrite.
+        with Operands() as operands:
+            copy = empty_like(operands, like, (rows,), dtype)
+            _core.copy(x, copy.array)
+        argument = deliver(copy, like)
+        if isinstance(argument, Vector) and copy.array.device == CPU:
+            argument = np.asarray(argument)
+        returned = self._function(argument)
+        name = f"what {self._name} returns"
+        with Operands() as operands:
+            result = operands.take(returned, name, 1, 2)
+            if result.array.shape != (rows, 1):
+                result.require_shape((rows,))
+            if result.dtype.kind == "c" and dtype.kind != "c":
+                raise TypeError(f"{name} is {result.dtype}, but the system is {dtype}")
+            _core.copy(result.array, y)
+
+
+class GivenPreconditioner(GivenFunction):
+    """One of ours, which needs no Python if it has the solver's type and device."""
+
+    def __init__(self, source: Preconditioner) -> None:
+        super().__init__(source, "the preconditioner")
+        self._native = source._operator.as_operator()
+        self._hermitian = self._native.hermitian
+
+    def bound(self, rows: int, dtype: Dtype, device: int) -> _core.LinearOperator:
+        if (self.rows, self.device) == (rows, device) and self.dtype == dtype:
+            return self._native
+        return super().bound(rows, dtype, device)
+
+
+class GivenMatrix:
+    """A matrix that stands for the inverse. It goes where the solver works."""
+
+    device = None
+
+    def __init__(self, source: Any) -> None:
+        if not is_sparse(source):
+            with Operands() as operands:
+                operands.take(source, "the preconditioner", 2)
+        self._matrix = Csr(source)
+        self.dtype = self._matrix.dtype
+
+    def bound(self, rows: int, dtype: Dtype, device: int) -> _core.LinearOperator:
+        _check_size(self._matrix.shape, rows)
+        _check_type(self.dtype, dtype)
+        self._matrix = matrix = Csr._adopt(self._matrix._stored_as(dtype, device))
+        size = norm(matrix)
+        if not math.isfinite(size):
+            raise ValueError("the preconditioner has a value that is not finite")
+        hermitian = norm(matrix - matrix.H) <= 16 * float(np.finfo(dtype).eps) * size
+        return _core.LinearOperator.multiplying(matrix._stored, hermitian)
+
+
+Given = GivenFunction | GivenMatrix
+
+
+def take_system(source: Any) -> Csr | GivenFunction:
+    if isinstance(source, GivenFunction):
+        return source
+    if is_operator(source):
+        return GivenFunction(source, "the operator")
+    if callable(source) and not hasattr(source, "shape"):
+        raise TypeError("A is only a function; an operator needs shape and matvec")
+    return Csr(source)
+
+
+def take_preconditioner(source: Any) -> str | Given:
+    if isinstance(source, str | Given):
+        return source
+    if isinstance(source, Preconditioner):
+        return GivenPreconditioner(source)
+    if is_operator(source) or callable(source):
+        return GivenFunction(source, "the preconditioner")
+    dense = isinstance(source, list) or any(hasattr(source, x) for x in ("__array__", "__dlpack__"))
+    if dense or is_sparse(source):
+        return GivenMatrix(source)
+    raise TypeError(
+        "preconditioner must be a string, a matrix, a callable, or an object with shape and "
+        f"matvec, not {type(source).__name__}"
+    )
+
+
+def working_device(
+    asked: str, system: Csr | GivenFunction, inverse: str | Given, rhs_device: int | None = None
+) -> int:
+    """Under "auto", a solver stays where the caller's code works, so that no vector moves."""
+    if asked != "auto":
+        return device_index(asked)
+    functions = [each for each in (system, inverse) if isinstance(each, GivenFunction)]
+    for function in functions:
+        if function.device is not None:
+            return function.device
+    where = system._stored.device if isinstance(system, Csr) else CPU
+    if functions:
+        return where if rhs_device is None else rhs_device
+    return where if where != CPU and not os.environ.get("SPARSA_DEVICE") else device_index(asked)
