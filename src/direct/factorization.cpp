@@ -30,11 +30,11 @@ struct Factorization::State {
   }
 
   void update(const Buffer& values) {
-    Csr fresh = make_csr({pattern, dtype, values}).astype(widened(dtype));
+    const Csr fresh = make_csr({pattern, dtype, values}).astype(widened(dtype));
     const std::lock_guard lock(mutex);
     spoilt = true;
     direct.refresh(matrix_of(fresh));
-    wide = std::move(fresh);
+    wide = fresh;
     spoilt = false;
   }
 

@@ -177,8 +177,8 @@ OrderingPtr Orderings::by_columns() {
   // Each dense row may fill a row of L, and is updated by every column of U.
   Index dense_rows = 0;
   for (int row = 0; row < n; ++row) dense_rows += a.ref().length(row) > dense ? 1 : 0;
-  counted.flops += static_cast<double>(dense_rows) *
-                   static_cast<double>(counted.entries + dense_rows * dense_rows / 3);
+  const auto extra = static_cast<double>(dense_rows);
+  counted.flops += extra * (static_cast<double>(counted.entries) + extra * extra / 3);
   counted.entries += dense_rows * (2 * Index{n} - dense_rows) / 2;
   return by_columns_ = std::make_shared<const Ordering>(std::move(counted));
 }

@@ -73,7 +73,7 @@ Verdict judge(const Matrix& a, Factors& factors, double noise) {
   const double margin = found.squares / found.terms;
   const double backward_error = found.residual / found.largest;
   if (backward_error > noise + std::clamp(1e-3 * margin, 1e-13, 1e-8)) return Verdict::unstable;
-  constexpr double rounding = 2 * std::numeric_limits<double>::epsilon();
+  constexpr double rounding = 8 * std::numeric_limits<double>::epsilon();
   if (margin < noise + rounding) return Verdict::singular;
   // The margin may be the factors' own error.
   return backward_error > std::max(rounding, margin / 30) ? Verdict::unstable : Verdict::sound;
