@@ -15,6 +15,7 @@ namespace {
 struct Measures {
   double squares;
   double terms;
+  double doubt;
   double largest;
   double residual;
 };
@@ -40,7 +41,8 @@ Measures measure(const Matrix& a, const Block& b, const Block& x, const Block& y
     const auto totals = reduce(a.device(), a.pattern->row_extent(),
                                Kernel{a.ref<W>(), b.as<W>(), x.as<W>(), y.as<W>()});
     return Measures{totals.value[Kernel::squares], totals.value[Kernel::terms],
-                    totals.value[Kernel::largest], totals.value[Kernel::residual]};
+                    totals.value[Kernel::doubt], totals.value[Kernel::largest],
+                    totals.value[Kernel::residual]};
   });
 }
 
@@ -75,8 +77,10 @@ Verdict judge(const Matrix& a, Factors& factors, double noise) {
   if (backward_error > noise + std::clamp(1e-3 * margin, 1e-13, 1e-8)) return Verdict::unstable;
   constexpr double rounding = 8 * std::numeric_limits<double>::epsilon();
   if (margin < noise + rounding) return Verdict::singular;
-  // The margin may be the factors' own error.
-  return backward_error > std::max(rounding, margin / 30) ? Verdict::unstable : Verdict::sound;
+  if (found.doubt < found.squares / 4) return Verdict::sound;
+  // The residual is large enough to account for x itself. If the factors are not to blame, b is
+  // inconsistent: rounding has filled a pivot that the pattern makes zero.
+  return backward_error > noise + rounding ? Verdict::unstable : Verdict::singular;
 }
 
 double consistent_residual(const Matrix& a, Factors& factors) {

@@ -82,11 +82,12 @@ struct RowSums {
   }
 };
 
-/// |x|^2, |y|' |A| |x|, the largest |x_i|, and the largest |b - A x|_i over the size of row i.
+/// |x|^2, |y|' |A| |x|, |y|' |b - A x|, the largest |x_i|, and the largest |b - A x|_i over the
+/// size of row i.
 template <class W>
 struct MeasureProbe {
-  enum { squares, terms, largest, residual };
-  using Totals = TotalsOf<2, 2>;
+  enum { squares, terms, doubt, largest, residual };
+  using Totals = TotalsOf<3, 2>;
   CsrRef<W> a;
   const W* b;
   const W* x;
@@ -96,9 +97,11 @@ struct MeasureProbe {
     const RowSums<W> sums(a, x, at);
     if (at.lane != 0) return;
     totals.add(terms, largest_part(y[at.row]) * sums.magnitudes);
+    const double error = largest_part(b[at.row] - sums.product);
+    totals.add(doubt, largest_part(y[at.row]) * error);
     totals.add(squares, squared(x[at.row]));
     totals.raise(largest, largest_part(x[at.row]));
-    if (sums.size > 0) totals.raise(residual, largest_part(b[at.row] - sums.product) / sums.size);
+    if (sums.size > 0) totals.raise(residual, error / sums.size);
   }
 };
 

@@ -118,3 +118,13 @@ def test_bad_input_is_named():
         sparsa.Factorization(np.eye(2)).solve([1, 2], "T")
     with pytest.raises(ValueError, match=r"b must have shape \(2,\)"):
         sparsa.Factorization(np.eye(2)).solve([1, 2, 3])
+
+
+def test_a_pattern_that_is_singular_for_any_values(rng):
+    for _ in range(100):
+        n = rng.integers(5, 30)
+        dense = random_array(rng, (n, n))
+        dense[: n // 2 + 1, : n // 2 + 1] = 0
+        for matrix in (dense, dense + dense.T):
+            with pytest.raises(ValueError, match="singular"):
+                sparsa.Factorization(matrix)
