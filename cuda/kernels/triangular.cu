@@ -1,6 +1,6 @@
 // The kernels that src/matrix launches to solve with a triangle.
-#include "kernels/triangular.hpp"
 #include "kernels/level_runs.hpp"
+#include "kernels/triangular.hpp"
 #include "launch.cuh"
 
 namespace sparsa::kernels {

@@ -35,14 +35,15 @@ Strategies::Strategies(const Matrix& a, const Survey& found, FactorKind kind, Or
     return;
   }
   const bool usable = has_usable_diagonal(*a.pattern, weak_);
-  if (kind == FactorKind::automatic && found.hermitian && usable) list_.push_back(FactorStrategy::ldlt);
+  if (kind == FactorKind::automatic && found.hermitian && usable)
+    list_.push_back(FactorStrategy::ldlt);
   if (usable && orderings.symmetry() >= 0.5) list_.push_back(FactorStrategy::lu_on_diagonal);
   list_.push_back(FactorStrategy::lu_by_columns);
 }
 
 OrderingPtr Strategies::find_ordering(FactorStrategy strategy) const {
   return strategy == FactorStrategy::lu_by_columns ? orderings_.by_columns()
-                                             : orderings_.symmetric(weak_);
+                                                   : orderings_.symmetric(weak_);
 }
 
 FactorEstimate Strategies::estimate(FactorStrategy strategy, FactorBudget budget) const {

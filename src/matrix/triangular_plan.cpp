@@ -34,7 +34,8 @@ void TriangularPlan::solve(ConstView b, View x, const void* scale) const {
     const kernels::CsrRef<T> strict{{levels_->offsets(), columns_.as<int>()}, values_.as<T>()};
     levels_->run(static_cast<int>(x.cols),
                  kernels::Substitute<T>{strict, levels_->order(), diagonal_.as<T>(),
-                                        static_cast<const T*>(b.data), static_cast<T*>(x.data), static_cast<const T*>(scale)});
+                                        static_cast<const T*>(b.data), static_cast<T*>(x.data),
+                                        static_cast<const T*>(scale)});
   });
 }
 

@@ -5,6 +5,7 @@
 
 namespace sparsa::detail {
 
-std::unique_ptr<SingleLevel> make_block_jacobi(const Matrix& a, const SingleLevelSettings& settings);
+std::unique_ptr<SingleLevel> make_block_jacobi(const Matrix& a,
+                                               const SingleLevelSettings& settings);
 
 }  // namespace sparsa::detail

@@ -30,7 +30,8 @@ double chebyshev_weight(int step, int steps, double high) {
   return 2 / (high + low + (high - low) * std::cos(std::numbers::pi * (root + 0.5) / steps));
 }
 
-/// Steps x += w (b - A x) from x = 0, on multigrid's scaled matrix, whose eigenvalues are at most 1.
+/// Steps x += w (b - A x) from x = 0, on multigrid's scaled matrix, whose eigenvalues are at
+/// most 1.
 class Chebyshev final : public SingleLevel {
  public:
   Chebyshev(const Matrix& a, const SingleLevelSettings& settings)
@@ -82,8 +83,11 @@ class Chebyshev final : public SingleLevel {
         std::swap(x, next);
       }
       sweep(r.device, extent_of(r),
-            kernels::LeaveCycle<T, T>{
-                {elements<T>(r), elements<T>(q), dots}, scale, gains_.as<double>(), x, elements<T>(z)},
+            kernels::LeaveCycle<T, T>{{elements<T>(r), elements<T>(q), dots},
+                                      scale,
+                                      gains_.as<double>(),
+                                      x,
+                                      elements<T>(z)},
             reducer);
     });
   }
@@ -112,7 +116,8 @@ class Chebyshev final : public SingleLevel {
     std::array<CycleWeights, highest_degree> table{};
     table[0] = {-weight(0) * weight(1), 0, weight(0) + weight(1)};
     for (int step = 2; step < steps; ++step) table[step - 1] = {-weight(step), 1, weight(step)};
-    copy_bytes(weights_.as(), a.device(), table.data(), Device(), degree_ * Index{sizeof(table[0])});
+    copy_bytes(weights_.as(), a.device(), table.data(), Device(),
+               degree_ * Index{sizeof(table[0])});
   }
 
   double radius() const { return spectrum_.radius(scaled_, b_, x_, spare_); }
