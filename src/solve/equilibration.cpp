@@ -40,6 +40,13 @@ void Equilibration::apply(ConstView x, View y) {
   });
 }
 
+Weighted::Weighted(Operator& inner, Role role, const Block& weights, Dtype dtype)
+    : inner_(inner), role_(role), weights_(weights), dtype_(dtype) {
+  if (role == Role::preconditioner && inner.diagonal() != nullptr) {
+    diagonal_ = Block(weights.view.device, dtype, weights.view.rows);
+  }
+}
+
 void Weighted::reserve(int columns) {
   inner_.reserve(columns);
   if (role_ == Role::matrix) return;
@@ -56,6 +63,7 @@ void Weighted::weigh(ConstView x, View y) const {
 
 void Weighted::calibrate(ConstView x) {
   if (role_ == Role::matrix) return;
+  if (diagonal_.buffer) return weigh({inner_.diagonal(), dtype_, x.device, x.rows}, diagonal_);
   weigh(x, unweighted_);
   inner_.calibrate(unweighted_);
 }

@@ -30,12 +30,12 @@ class Weighted final : public Operator {
   enum class Role { matrix, preconditioner };
 
   /// Both outlive this.
-  Weighted(Operator& inner, Role role, const Block& weights, Dtype dtype)
-      : inner_(inner), role_(role), weights_(weights), dtype_(dtype) {}
+  Weighted(Operator& inner, Role role, const Block& weights, Dtype dtype);
 
   void reserve(int columns) override;
   void calibrate(ConstView x) override;
   void apply(ConstView x, View y) override;
+  const void* diagonal() const override { return diagonal_.view.data; }
   bool recordable() const override { return inner_.recordable(); }
 
  private:
@@ -46,6 +46,8 @@ class Weighted final : public Operator {
   const Block& weights_;
   Dtype dtype_;
   Block unweighted_;
+  /// Of a diagonal preconditioner, which a method can then apply on the fly. `calibrate` fills it.
+  Block diagonal_;
 };
 
 }  // namespace sparsa::detail
