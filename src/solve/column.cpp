@@ -151,7 +151,7 @@ bool Column::judge(const ColumnRun& run, const Check& check, const Manner& manne
   return kept;
 }
 
-void Column::explain_stall(const Check& terms) {
+void Column::explain_stall(const Check& terms, double suspect) {
   const double floor = floor_epsilons * goal_.epsilon;
   if ((inconsistent_ ? check_.reducible : check_.r) > floor * terms.magnitude) return;
   // Heavy rows may be at their floor while the others are not solved at all.
@@ -161,7 +161,8 @@ void Column::explain_stall(const Check& terms) {
   }
   end("precision_limit");
   const double worst = inconsistent_ ? shortfall(check_) : worst_residual();
-  result_.converged = goal_.floor_suffices && worst <= leeway * result_.tolerance;
+  result_.converged =
+      goal_.floor_suffices && worst <= std::min(leeway * result_.tolerance, suspect);
 }
 
 ColumnResult Column::result() const {

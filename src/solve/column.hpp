@@ -84,7 +84,8 @@ class Column {
   bool judge(const ColumnRun& run, const Check& check, const Manner& manner,
              const char* interruption);
   /// Tells an answer that is as good as the precision allows from one that merely stalled.
-  void explain_stall(const Check& terms);
+  /// A floor above `suspect` is no success.
+  void explain_stall(const Check& terms, double suspect);
 
   ColumnResult result() const;
 

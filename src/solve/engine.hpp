@@ -36,6 +36,7 @@ class Engine final : private Planner {
   Manner manner() const override;
   void run(std::vector<ColumnRun>& runs, const std::function<bool()>& keep_going) override;
   bool outpaced(const ColumnRun& run) override;
+  double suspect_floor() const override;
   bool remedy(const Column& failed, std::vector<Attempt>& attempts) override;
 
   const Matrix& matrix() const { return preconditioning_.matrix(); }
@@ -49,8 +50,6 @@ class Engine final : private Planner {
   Runner& runner();
   void drop_workspace();
   void forget_if_fruitless();
-  /// Above this, a residual at its rounding floor may be so only because x is needlessly large.
-  double suspect_floor() const;
   Goal goal() const;
   void name_inconsistency(std::vector<ColumnResult>& results) const;
   void learn_from(const std::vector<ColumnResult>& results);

@@ -1,6 +1,7 @@
 #include "solve/refinement.hpp"
 
 #include <algorithm>
+#include <string_view>
 #include <tuple>
 #include <utility>
 
@@ -70,7 +71,10 @@ class Refinement {
 
   void run_once() {
     const char* interruption = watch_.reason_to_end();
-    if (interruption != nullptr) return end_each(&Column::open, interruption);
+    // Factors that were paid for are used, even past the time limit.
+    const bool nearly_free = planner_.choice().is_direct() && interruption != nullptr &&
+                             std::string_view(interruption) == "time_limit";
+    if (interruption != nullptr && !nearly_free) return end_each(&Column::open, interruption);
     if (std::exchange(residuals_stale_, false)) verifier_.remeasure();
     const Manner manner = planner_.manner();
     for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c].plan(runs_[c], manner);
@@ -107,7 +111,7 @@ class Refinement {
     const Verifier::Checks checks = verifier_.measure_terms();
     residuals_stale_ = true;
     for (std::size_t c = 0; c < columns_.size(); ++c) {
-      if (columns_[c].stalled()) columns_[c].explain_stall(checks[c]);
+      if (columns_[c].stalled()) columns_[c].explain_stall(checks[c], planner_.suspect_floor());
     }
   }
 

@@ -18,6 +18,8 @@ class Planner {
   virtual void run(std::vector<ColumnRun>& runs, const std::function<bool()>& keep_going) = 0;
   /// Whether a run should stop for a `remedy`.
   virtual bool outpaced(const ColumnRun& run) = 0;
+  /// Above this, a residual at its rounding floor may be so only because x is needlessly large.
+  virtual double suspect_floor() const = 0;
   /// Changes something for a column that has failed, and adds to `attempts` what it
   /// could not set up. False if nothing is left to try.
   virtual bool remedy(const Column& failed, std::vector<Attempt>& attempts) = 0;

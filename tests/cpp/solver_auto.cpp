@@ -217,6 +217,32 @@ TEST_CASE("multigrid takes matrices that do not coarsen, in little memory") {
   });
 }
 
+TEST_CASE("a huge x on a singular matrix does not pass for a residual at its floor") {
+  on_each_device([](Device device) {
+    // Scaled columns, so that the null vector is not constant.
+    Model model = pressure(36);
+    const Values scales = random_values(model.rows, Dtype::float64, 1);
+    for (std::size_t k = 0; k < model.values.size(); ++k) {
+      model.values[k] *= 1.25 + 0.75 * scales[model.col_indices[k]].real();
+    }
+    for (const double offset : {3e-7, 1e-6, 3e-6}) {
+      Values b = Reference(model).times(random_values(model.rows, Dtype::float64, 2));
+      for (Scalar& element : b) element += offset;
+      const ConvergenceError error =
+          failure_of([&] { solve(model.csr(), make_vector(b), {.device = device.name()}); });
+      CHECK(error.report().reason == "inconsistent");
+    }
+  });
+}
+
+TEST_CASE("factors that outlast the time limit are still used") {
+  on_each_device([](Device device) {
+    const Csr a = poisson(30).csr();
+    const SolverOptions options{.method = "direct", .device = device.name(), .time_limit = 1e-9};
+    CHECK_CLOSE(solve(a, a * Vector::ones(900), options), Values(900, 1), 1e-10);
+  });
+}
+
 TEST_CASE("each square matrix of the collection is solved with no options") {
   const auto folder = data_folder("matrices");
   if (!folder) return;
