@@ -26,7 +26,7 @@ struct Typed {
                 Reciprocals<T>, LinkColumns<T>, TestPieces<T>>
       inspection;
   cuda::Kernels<MeasureInput<T>, SetDirichletRows<T>, ConfineResidual<T>, MeasureTerms<T>,
-                ApplyCorrection<T>, RowProduct<NoRows, ResidualStep<T>>>
+                ApplyCorrection<T>, AccurateResidual<T>, RowProduct<NoRows, ResidualStep<T>>>
       verification;
   cuda::Kernels<ResidualOfProduct<T>, MixSigns<T>> given_operator;
   cuda::Kernels<BalanceRows<T>, WeighRows<T>> equilibration;

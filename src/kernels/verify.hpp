@@ -21,14 +21,16 @@ struct ColumnCheck {
   /// The norm of |A| |x| + |b|.
   double magnitude;
   double weighted_magnitude;
+  /// x's largest element, not scaled; infinite if one is not finite.
+  double largest_x;
   /// The first rows of b and of x that are not finite.
-  TotalsOf<0, 4> found;
+  TotalsOf<0, 5> found;
 };
 
 template <class T>
 struct MeasureInput {
-  enum { bad_b, bad_x, largest, largest_weighted };
-  using Totals = TotalsOf<0, 4>;
+  enum { bad_b, bad_x, largest, largest_weighted, largest_x };
+  using Totals = TotalsOf<0, 5>;
   const Wide<T>* b;
   /// Null without a starting guess.
   const T* x;
@@ -39,6 +41,7 @@ struct MeasureInput {
     const Wide<T> value = b[at.index()];
     if (!is_finite(value)) totals.flag(bad_b, at.row);
     if (x != nullptr && !is_finite(x[at.index()])) totals.flag(bad_x, at.row);
+    if (x != nullptr) totals.raise(largest_x, largest_part(x[at.index()]));
     totals.raise(largest, largest_part(value));
     totals.raise(largest_weighted, weights[at.row] * largest_part(value));
   }
@@ -47,6 +50,7 @@ struct MeasureInput {
     ColumnCheck check{};
     check.scale = unit_scale(totals.value[largest]);
     check.weighted_scale = unit_scale(totals.value[largest_weighted]);
+    check.largest_x = totals.value[largest_x];
     check.found = totals;
     checks[column] = check;
   }
@@ -127,8 +131,11 @@ struct ResidualStep {
   }
 
   SPARSA_INLINE void take(Cell at, Sum ax, Totals& totals) const {
+    store(at, b[at.index()] - ax, totals);
+  }
+
+  SPARSA_INLINE void store(Cell at, Sum residual, Totals& totals) const {
     const Sum given = b[at.index()];
-    const Sum residual = given - ax;
     const double weight = weights[at.row];
     totals.add(0, squared(scale * given));
     totals.add(1, squared(weighted_scale * (weight * given)));
@@ -150,6 +157,53 @@ template <class T>
 struct ResidualOfProduct : ResidualStep<T> {
   SPARSA_INLINE void operator()(Cell at, typename ResidualStep<T>::Totals& totals) const {
     this->take(at, widen(this->r[at.index()]), totals);
+  }
+};
+
+/// A sum of products, as if in twice the precision (Ogita, Rump and Oishi, 2005).
+struct CompensatedSum {
+  double sum;
+  double errors = 0;
+  double error_sizes = 0;
+
+  SPARSA_INLINE void add(double a, double b) {
+    // As an fma, so that no compiler fuses it into the sums below.
+    const double product = ::fma(a, b, 0.0);
+    const double next = sum + product;
+    const double taken = next - sum;
+    const double of_product = ::fma(a, b, -product);
+    const double of_sum = (sum - (next - taken)) + (product - taken);
+    errors += of_product + of_sum;
+    error_sizes += ::fabs(of_product) + ::fabs(of_sum);
+    sum = next;
+  }
+  /// Never smaller than what even this precision leaves in doubt.
+  SPARSA_INLINE double value() const {
+    const double doubt = 0x1p-52 * error_sizes;
+    return ::fabs(sum + errors) < doubt ? doubt : sum + errors;
+  }
+};
+
+/// The same with compensated sums, by one lane for each row.
+template <class T>
+struct AccurateResidual : ResidualStep<T> {
+  CsrRef<T> a;
+  const T* x;
+
+  SPARSA_INLINE void operator()(Cell at, typename ResidualStep<T>::Totals& totals) const {
+    CompensatedSum re{real_part(this->b[at.index()])};
+    CompensatedSum im{imag_part(this->b[at.index()])};
+    for (Index p = a.begin(at.row); p < a.end(at.row); ++p) {
+      const T value = -a.values[p];
+      const T element = x[Index{a.columns[p]} * at.columns + at.column];
+      re.add(real_part(value), real_part(element));
+      if constexpr (complex_type<T>) {
+        re.add(-value.im, element.im);
+        im.add(value.re, element.im);
+        im.add(value.im, element.re);
+      }
+    }
+    this->store(at, convert<Wide<T>>(Complex<double>{re.value(), im.value()}), totals);
   }
 };
 
@@ -197,7 +251,8 @@ struct MeasureTerms {
 /// that a step for the worse can be undone.
 template <class T>
 struct ApplyCorrection {
-  const ColumnCheck* checks;
+  using Totals = TotalsOf<0, 1>;
+  ColumnCheck* checks;
   std::uint32_t chosen;
   /// Whether the correction has the weighted scale.
   bool weighted;
@@ -210,10 +265,16 @@ struct ApplyCorrection {
     return (chosen >> column & 1) != 0;
   }
 
-  SPARSA_INLINE void operator()(Cell at) const {
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
     const T old = x[at.index()];
-    x[at.index()] = convert<T>(widen(old) + unscale * widen(correction[at.index()]));
+    const T next = convert<T>(widen(old) + unscale * widen(correction[at.index()]));
+    x[at.index()] = next;
     correction[at.index()] = old;
+    totals.raise(0, is_finite(next) ? largest_part(next) : HUGE_VAL);
+  }
+
+  SPARSA_INLINE void finish(int column, const Totals& totals) const {
+    checks[column].largest_x = totals.value[0];
   }
 };
 

@@ -76,7 +76,8 @@ void Inspection::run(MatrixView a) {
     using Classify = kernels::ClassifyRows<T>;
     const auto rows = reduce(device, {a.pattern.rows},
                              Classify{diagonal.as<T>(), weights.as<double>(), kinds.as<RowKind>()});
-    row_spread = rows.value[Classify::largest_weight] * rows.value[Classify::largest_norm];
+    largest_norm = rows.value[Classify::largest_norm];
+    row_spread = rows.value[Classify::largest_weight] * largest_norm;
     lone_rows = rows.value[Classify::lone_rows];
     dirichlet_row = rows.flagged(Classify::dirichlet);
     empty_row = rows.flagged(Classify::empty);

@@ -37,7 +37,8 @@ struct Traits {
   double heaviest_weight = 0;
   /// The largest sum of the magnitudes beside a row's diagonal, over that of the diagonal.
   double coupling = 0;
-  /// The largest norm of a coupled row, over the least.
+  /// The largest norm of a coupled row, and that over the least.
+  double largest_norm = 0;
   double row_spread = 1;
   /// Whether some row does not sum to zero; and whether one that does may be the first of a
   /// connected part, without which no part has a constant null vector.

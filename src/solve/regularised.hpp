@@ -1,4 +1,5 @@
-// The last resort for a singular matrix, whatever its null space.
+// The last resort for a matrix that is singular, or so nearly that its own factors give an answer
+// too large for its precision.
 #pragma once
 
 #include <vector>

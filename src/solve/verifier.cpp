@@ -1,5 +1,6 @@
 #include "solve/verifier.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "device/dispatch.hpp"
@@ -62,7 +63,7 @@ Verifier::Checks Verifier::load(ConstView b, std::optional<ConstView> x0,
     if (x0 && nullspace_ != nullptr) nullspace_->project(x_);
   });
   solve_dirichlet_rows();
-  Checks checks = measure(!x0 && inspection_.dirichlet_row < 0);
+  Checks checks = measure(!x0 && inspection_.dirichlet_row < 0 ? Product::zero : Product::plain);
   require_finite(checks, x0, first_column);
   if (!x0) return checks;
 
@@ -74,7 +75,7 @@ Verifier::Checks Verifier::load(ConstView b, std::optional<ConstView> x0,
     const bool near = check.r < too_far * check.b && std::isfinite(check.weighted_r);
     if (!near || check.found.flagged(Input::bad_x) >= 0) dropped |= 1U << c;
   }
-  return dropped != 0 ? start_over(dropped) : checks;
+  return audit(dropped != 0 ? start_over(dropped) : checks);
 }
 
 Verifier::Checks Verifier::start_over(std::uint32_t columns) {
@@ -82,7 +83,7 @@ Verifier::Checks Verifier::start_over(std::uint32_t columns) {
     if ((columns >> c & 1) != 0) fill(x_.view.columns(c), 0);
   }
   solve_dirichlet_rows();
-  return measure(false);
+  return measure(Product::plain);
 }
 
 void Verifier::set_aside(int column) {
@@ -134,23 +135,40 @@ Verifier::Checks Verifier::correct(std::uint32_t columns, bool weighted) {
   with_scalar(x_.view.dtype, [&]<class T>(T) {
     sweep(x_.view.device, extent_of(x_),
           kernels::ApplyCorrection<T>{checks_.as<ColumnCheck>(), columns, weighted,
-                                      correction_.as<T>(), x_.as<T>()});
+                                      correction_.as<T>(), x_.as<T>()},
+          reducer_);
   });
-  return measure(false);
+  Checks checks = audit(measure(Product::plain));
+  for (ColumnCheck& check : checks) {
+    // The residual does not show an unknown whose column is empty.
+    if (std::isinf(check.largest_x)) check.r = check.reducible = INFINITY;
+  }
+  return checks;
+}
+
+Verifier::Checks Verifier::audit(Checks checks) {
+  const double noise = 16 * epsilon_of(Dtype::float64) * inspection_.largest_norm;
+  const bool doubtful = std::ranges::any_of(checks, [&](const ColumnCheck& check) {
+    return check.r < noise * (check.scale * check.largest_x);
+  });
+  return doubtful ? measure(Product::accurate) : std::move(checks);
 }
 
 void Verifier::undo(int column) {
   copy_unchecked(correction_.view.columns(column), x_.view.columns(column));
 }
 
-Verifier::Checks Verifier::measure(bool from_zero) {
+Verifier::Checks Verifier::measure(Product product) {
   with_scalar(x_.view.dtype, [&]<class T>(T) {
     using Step = kernels::ResidualStep<T>;
     const Step step{b_.as<Wide<T>>(), inspection_.weights.as<double>(), residual_.as<T>(),
                     checks_.as<ColumnCheck>()};
-    if (from_zero) {
+    if (product == Product::zero) {
       const kernels::RowProduct<kernels::NoRows, Step> copy{step, {}, nullptr, nullptr, nullptr};
       sweep(x_.view.device, extent_of(x_), copy, reducer_);
+    } else if (product == Product::accurate) {
+      sweep(x_.view.device, extent_of(x_),
+            kernels::AccurateResidual<T>{step, matrix_.ref<T>(), x_.as<T>()}, reducer_);
     } else if (stored_ != nullptr) {
       stored_->plan().multiply<T>(x_.as<T>(), columns_, step, stored_->scratch(), reducer_);
     } else {

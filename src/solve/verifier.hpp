@@ -38,7 +38,7 @@ class Verifier {
   /// Starts from zero again in the columns whose bits are set, and measures.
   Checks start_over(std::uint32_t columns);
   /// Makes the residuals those of x again, after an `undo` or a run.
-  void remeasure() { measure(false); }
+  void remeasure() { measure(Product::plain); }
   /// The latest checks, with their magnitudes. It may overwrite the residuals and corrections.
   Checks measure_terms();
 
@@ -49,11 +49,16 @@ class Verifier {
   View correction() const { return correction_; }
 
  private:
+  /// How A x is formed.
+  enum class Product { zero, plain, accurate };
+
   void solve_dirichlet_rows();
   /// Throws ValueError for what `load` found not finite.
   void require_finite(const Checks& checks, std::optional<ConstView> x0,
                       std::optional<Index> first_column) const;
-  Checks measure(bool from_zero);
+  Checks measure(Product product);
+  /// Measures again, accurately, if a residual is so small that rounding may have made it so.
+  Checks audit(Checks checks);
   Checks fetch_checks() const;
   /// Only then is the null space also what no A x can reach.
   bool knows_range() const { return nullspace_ != nullptr && inspection_.hermitian(); }

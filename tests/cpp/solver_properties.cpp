@@ -62,6 +62,16 @@ Model random_system(Dice& dice, Dtype dtype) {
   return rounded;
 }
 
+/// The relative residual, less what the rounding of its own computation may have added.
+double certain_residual(const Model& model, const Values& b, const Values& x) {
+  Values terms(b.size());
+  for (std::size_t k = 0; k < model.values.size(); ++k) {
+    terms[model.row_indices[k]] += std::abs(model.values[k] * x[model.col_indices[k]]);
+  }
+  const double residual = Reference(model).residual(b, x);
+  return std::max(residual / 10, residual - 0x1p-52 * reference::norm(terms) / reference::norm(b));
+}
+
 /// SPARSA_TEST_LONG=1 runs twenty times as many.
 unsigned trials(unsigned usual) { return is_switched_on("SPARSA_TEST_LONG") ? 20 * usual : usual; }
 
@@ -105,7 +115,7 @@ TEST_CASE("no solve reports success above its tolerance") {
         CHECK(!(floor && options.rtol));
         const double tolerance = options.rtol.value_or(is_single(dtype) ? 1e-5 : 1e-8);
         if (reference::norm(b) > 0) {
-          CHECK(reference.residual(b, values_of(x)) <= (floor ? 1000 : 1.01) * tolerance);
+          CHECK(certain_residual(model, b, values_of(x)) <= (floor ? 1000 : 1.0001) * tolerance);
         }
         ++successes;
       } catch (const ConvergenceError& error) {
@@ -117,6 +127,53 @@ TEST_CASE("no solve reports success above its tolerance") {
     }
     CHECK(successes > 100);
     CHECK(failures > 30);
+  });
+}
+
+TEST_CASE("a residual that is zero only by the luck of rounding is no success") {
+  // Of rank 1 but for rounding, so x is near 1e16 and A x takes few values, b among them.
+  on_each_device([](Device device) {
+    int failures = 0;
+    for (unsigned seed = 0; seed < trials(300); ++seed) {
+      CAPTURE(seed);
+      Dice dice(seed);
+      const double u = static_cast<double>(1 + dice.below(9)) / 10;
+      const double v = static_cast<double>(1 + dice.below(9)) / 10;
+      const std::array a = {u * u, u * v, u * v, v * v};
+      const Reals b = {static_cast<double>(1 + dice.below(3)), static_cast<double>(-dice.below(4))};
+      try {
+        const Values x =
+            values_of(solve(from_rows(2, 2, {a[0], a[1], a[2], a[3]}).csr(), Vector(b),
+                            {.method = dice.among({"auto", "cg", "bicgstab", "gmres", "minres"}),
+                             .device = device.name()}));
+        for (std::size_t row = 0; row < 2; ++row) {
+          // Kahan's sum of two products, which is right to two roundings of the result.
+          const double second = a[2 * row + 1] * x[1].real();
+          const double product = std::fma(a[2 * row], x[0].real(), second) +
+                                 std::fma(a[2 * row + 1], x[1].real(), -second);
+          CHECK(std::abs(product - b[row]) < 1e-4);
+        }
+      } catch (const ConvergenceError&) {
+        ++failures;
+      }
+    }
+    CHECK(failures > 200);
+  });
+}
+
+TEST_CASE("an unknown that no equation holds stays finite") {
+  on_each_device([](Device device) {
+    const Csr a = from_rows(3, 3, {1, 1, 0, 1, -1, 0, 2, 0, 0}).csr(Dtype::float32);
+    const auto overflow = [](ConstView x, View y) {
+      copy(x, y);
+      copy(Reals{infinity}, y.transposed().columns(2));
+    };
+    const auto error = failure_of([&] {
+      solve(a, {2, 0, 2},
+            {.method = "gmres", .preconditioner = LinearOperator(3, a.dtype(), device, overflow)});
+    });
+    CHECK(error.report().reason == "diverged");
+    CHECK_CLOSE(error.x(), {0, 0, 0}, 0);
   });
 }
 
@@ -135,8 +192,8 @@ TEST_CASE("auto solves every consistent random system") {
       CHECK_NOTHROW(
           x = solver.solve(make_vector(b, is_complex(dtype) ? Dtype::complex128 : Dtype::float64)));
       if (!solver.report().converged) continue;
-      const double leeway = solver.report().reason == "precision_limit" ? 1000 : 1.01;
-      CHECK(reference.residual(b, values_of(x)) <= leeway * (is_single(dtype) ? 1e-5 : 1e-8));
+      const double leeway = solver.report().reason == "precision_limit" ? 1000 : 1.0001;
+      CHECK(certain_residual(model, b, values_of(x)) <= leeway * (is_single(dtype) ? 1e-5 : 1e-8));
     }
   });
 }
