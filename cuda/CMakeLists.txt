@@ -25,7 +25,9 @@ endif()
 # Machine code for Ampere, Ada and Hopper. The driver compiles the PTX for the rest, once: that of
 # 7.5 for Turing, and that of 9.0 for Blackwell and later.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90)
+  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90)
+  # From Turing's PTX, which saves a third pass of the compiler's slow half.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--generate-code=arch=compute_75,code=sm_80>")
 endif()
 enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)

@@ -7,6 +7,11 @@ target_compile_definitions(sparsa_objects PRIVATE SPARSA_VERSION="${PROJECT_VERS
 target_link_libraries(sparsa_objects PUBLIC OpenMP::OpenMP_CXX Threads::Threads ZLIB::ZLIB
                       Eigen3::Eigen ${CMAKE_DL_LIBS})
 
+# Parsing these is a third of the time that a typical file takes.
+target_precompile_headers(sparsa_objects PRIVATE <algorithm> <array> <atomic> <chrono> <cmath>
+                          <complex> <filesystem> <functional> <locale> <memory> <mutex> <numeric>
+                          <optional> <span> <sstream> <string> <variant> <vector>)
+
 add_library(sparsa SHARED)
 add_library(sparsa::sparsa ALIAS sparsa)
 target_link_libraries(sparsa PRIVATE $<BUILD_INTERFACE:sparsa_objects>)
