@@ -101,7 +101,7 @@ TEST_CASE("a long singular chain is solved") {
   for (Index i = 0; i < n; ++i) expected[i] = static_cast<double>(n - 1 - 2 * i) / 2;
   const Csr a = neumann(n).csr();
   on_each_device([&](Device device) {
-    Solver solver(a, {.device = device.name(), .nullspace = "constant"});
+    Solver solver(a, {.device = device.name()});
     CHECK_CLOSE(solver.solve(make_vector(b)), expected, 1e-6);
     CHECK(solver.report().preconditioner == "amg");
     CHECK(solver.report().iterations <= 100);
