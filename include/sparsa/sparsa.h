@@ -472,7 +472,7 @@ typedef struct sparsa_factorization_info {
   /* Those of L, and of U if that differs. */
   int64_t entries;
   /* Not 0 if the matrix is singular to working precision. */
-  int32_t singular;
+  int64_t singular;
 } sparsa_factorization_info;
 
 /* `kind` is "cholesky", "ldlt", "lu", or "auto" or NULL for one that suits. A singular matrix is a

@@ -1,5 +1,5 @@
 // Real matrices, against the figures from SciPy in the collection's index.
-#include "common.hpp"
+#include "exact_residual.hpp"
 
 TEST_SUITE_BEGIN("collection");
 
@@ -21,16 +21,15 @@ void check_product(const Csr& a, double expected_norm) {
 void check_solve(const Csr& a, Device device, double listed_iterations) {
   const Vector b = a * Vector::ones(a.cols());
   Solver solver(a, {.method = "cg", .preconditioner = "jacobi", .device = device.name()});
-  Vector residual = a * solver.solve(b);
-  axpy(-1, b, residual);
+  const double residual = exact_residual(a, solver.solve(b), b);
   if (solver.report().reason == "precision_limit") {
     // Only a residual that the rounding of A x explains may exceed the default tolerance.
     Vector magnitudes(a.values());
     for (double& value : magnitudes.span<double>()) value = std::abs(value);
     const Csr absolute(a.rows(), a.cols(), magnitudes, a.columns(), a.offsets());
-    CHECK(nrm2(residual) <= 1e-15 * nrm2(absolute * Vector::ones(a.cols())));
+    CHECK(residual <= 1e-15 * nrm2(absolute * Vector::ones(a.cols())));
   } else {
-    CHECK(nrm2(residual) <= 1.01e-8 * nrm2(b));
+    CHECK(residual <= 1.01e-8 * nrm2(b));
   }
 
   // SciPy stops on the plain residual alone. The test with rows scaled to unit norm may take

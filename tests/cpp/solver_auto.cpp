@@ -1,4 +1,5 @@
 // What auto chooses, and how it moves on.
+#include "exact_residual.hpp"
 #include "solver_models.hpp"
 
 TEST_SUITE_BEGIN("solver");
@@ -253,11 +254,10 @@ TEST_CASE("each square matrix of the collection is solved with no options") {
     const Vector b = a * Vector::ones(a.cols(), a.dtype());
     on_each_device([&](Device device) {
       Solver solver(a, {.device = device.name()});
-      Vector residual = a * solver.solve(b);
-      axpy(-1, b, residual);
+      const double residual = exact_residual(a, solver.solve(b), b);
       // The floor is the rounding of A times ones, which is at most that of its entries.
       const bool floor = solver.report().reason == "precision_limit";
-      CHECK(nrm2(residual) <= (floor ? 1e-15 * nrm2(a.values()) : 1.001e-8 * nrm2(b)));
+      CHECK(residual <= (floor ? 1e-15 * nrm2(a.values()) : 1.001e-8 * nrm2(b)));
     });
   }
 }
