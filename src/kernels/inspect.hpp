@@ -10,7 +10,7 @@ namespace sparsa::kernels {
 /// A Dirichlet row stores only zeros beside its diagonal; an empty row, nothing but zeros.
 enum class RowKind : std::uint8_t { coupled, dirichlet, empty };
 
-SPARSA_INLINE std::uint64_t scramble(std::uint64_t bits) {
+SPARSA_INLINE std::uint64_t mix_bits(std::uint64_t bits) {
   bits = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15;
   return (bits ^ bits >> 29) * 0xbf58476d1ce4e5b9;
 }
@@ -18,7 +18,7 @@ SPARSA_INLINE std::uint64_t scramble(std::uint64_t bits) {
 /// A positive term for a sum that tells one set of positions from another. It is so small that the
 /// sum is exact, in any order.
 SPARSA_INLINE double token_of(Index position) {
-  return 1 + static_cast<int>(scramble(position + 1) >> 44);
+  return 1 + static_cast<int>(mix_bits(position + 1) >> 44);
 }
 
 /// A hash of an entry, which that of its conjugate mirror image cancels. So modulo 2^32 the sum is
@@ -35,8 +35,8 @@ SPARSA_INLINE std::uint32_t mirror_term(int row, int column, T value) {
   const bool upper = row <= column;
   const auto place =
       static_cast<std::uint64_t>(Index{smaller(row, column)} << 32 | larger(row, column));
-  std::uint64_t hash = scramble(place * 0xd6e8feb86659fd93 + bits_of(real_part(value)));
-  if constexpr (complex_type<T>) hash = scramble(hash + bits_of(upper ? value.im : -value.im));
+  std::uint64_t hash = mix_bits(place * 0xd6e8feb86659fd93 + bits_of(real_part(value)));
+  if constexpr (complex_type<T>) hash = mix_bits(hash + bits_of(upper ? value.im : -value.im));
   const auto term = static_cast<std::uint32_t>(hash >> 32);
   return upper ? term : 0 - term;
 }

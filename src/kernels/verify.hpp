@@ -213,7 +213,7 @@ struct MixSigns {
   const T* x;
   T* y;
   SPARSA_INLINE void operator()(Cell at) const {
-    y[at.index()] = scramble(scramble(at.row + 1)) >> 63 != 0 ? -x[at.index()] : x[at.index()];
+    y[at.index()] = mix_bits(mix_bits(at.row + 1)) >> 63 != 0 ? -x[at.index()] : x[at.index()];
   }
 };
 
