@@ -6,6 +6,9 @@
 array([1., 1.])
 """
 
+import importlib
+from types import ModuleType
+
 from . import _core, gallery
 from ._algebra import SumPlan, add, diagonal, norm, permute, scale_columns, scale_rows, submatrix
 from ._blas import axpy, dot, gemm, gemv, nrm2, scal
@@ -75,3 +78,10 @@ __all__ = [
 for _name in __all__:
     if callable(globals()[_name]):
         globals()[_name].__module__ = __name__
+
+
+def __getattr__(name: str) -> ModuleType:
+    """These modules load on first use, so that `import sparsa` stays quick."""
+    if name in ("linalg", "torch", "jax", "plot"):
+        return importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
