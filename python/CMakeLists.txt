@@ -9,8 +9,7 @@ set(package ${PROJECT_BINARY_DIR}/python/sparsa)
 file(GLOB binding_sources CONFIGURE_DEPENDS binding/*.cpp)
 pybind11_add_module(sparsa_python NO_EXTRAS OPT_SIZE ${binding_sources})
 target_link_libraries(sparsa_python PRIVATE sparsa::sparsa Eigen3::Eigen)
-set_source_files_properties(binding/given_order.cpp PROPERTIES INCLUDE_DIRECTORIES
-                            ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(sparsa_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(sparsa_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 
 # Copies, not links, so that the build folder can move to another machine.

@@ -119,6 +119,8 @@ struct Report : Outcome {
   double solve_seconds = 0;
   /// The method's estimate of the relative residual, at the start and after each iteration.
   std::vector<double> history;
+  /// The relative residual that rtol and atol came to; 0 where b is zero.
+  double tolerance = 0;
   /// One for each right-hand side.
   std::vector<Outcome> columns;
   /// It has no levels unless the preconditioner is amg.

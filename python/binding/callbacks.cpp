@@ -27,8 +27,7 @@ LinearOperator::Function calling_operator(py::handle function) {
 }
 
 std::function<bool(const Progress&)> calling_progress(py::handle callback) {
-  if (callback.is_none()) return check_signals;
-  // Python looks for signals itself while it runs the callback.
+  if (callback.is_none()) return nullptr;
   return [callback](const Progress& now) { return call(callback, now.iterations, now.residual); };
 }
 

@@ -13,7 +13,7 @@ namespace sparsa::python {
 /// Calls `function(x, y)` with two 2-D Arrays, which are valid only during the call.
 LinearOperator::Function calling_operator(pybind11::handle function);
 
-/// Looks for signals, and calls `callback(iterations, residual)`, unless it is None, for a bool.
+/// Calls `callback(iterations, residual)` for a bool. Empty if that is None.
 std::function<bool(const Progress&)> calling_progress(pybind11::handle callback);
 
 }  // namespace sparsa::python

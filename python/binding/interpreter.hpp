@@ -4,9 +4,10 @@
 #include <pybind11/pybind11.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <cstring>
-#include <sparsa/solver.hpp>
+#include <sparsa/error.hpp>
+
+#include "device/poll.hpp"
 
 namespace sparsa::python {
 
@@ -22,7 +23,26 @@ auto unless_exiting(const Call& call) {
   }
 }
 
-/// Lets other Python threads run during its life.
+/// Supervises this thread's work during its life. On the main thread, work that lasts throws what a
+/// signal's handler raises, and shows its progress. Its life ends with the GIL held.
+class Supervision : detail::Supervisor {
+ public:
+  Supervision();
+  Supervision(const Supervision&) = delete;
+  Supervision& operator=(const Supervision&) = delete;
+  ~Supervision();
+
+ private:
+  void check_in();
+
+  detail::Supervisor* outer_;
+  /// The package's progress bar, once there has been something to show.
+  pybind11::object bar_;
+};
+
+void define_supervision(pybind11::module_& module);
+
+/// Lets other Python threads run during its life, and Ctrl-C end the work.
 class ReleasedGil {
  public:
   ReleasedGil() : state_(PyEval_SaveThread()) {}
@@ -33,6 +53,7 @@ class ReleasedGil {
   }
 
  private:
+  Supervision supervision_;
   PyThreadState* state_;
 };
 
@@ -45,23 +66,10 @@ class HeldGil {
   ~HeldGil() { PyGILState_Release(state_); }
 
  private:
+  /// Python looks for signals itself while it runs.
+  detail::Uninterrupted meanwhile_;
   PyGILState_STATE state_;
 };
-
-/// Whether this thread's solve looks for signals, which Python handles on its main thread only.
-inline thread_local bool watches_signals = false;
-
-/// A SolverOptions::progress that throws what a signal's handler raises. It takes the GIL seldom,
-/// since that can mean waiting for another thread.
-inline bool check_signals(const Progress& /*progress*/) {
-  using Clock = std::chrono::steady_clock;
-  static Clock::time_point next_check;
-  if (!watches_signals || Clock::now() < next_check) return true;
-  const HeldGil gil;
-  if (PyErr_CheckSignals() != 0) throw pybind11::error_already_set();
-  next_check = Clock::now() + std::chrono::milliseconds(50);
-  return true;
-}
 
 /// A message may quote a file's name or content, which need not be UTF-8.
 inline pybind11::object message_of(const Error& error) {

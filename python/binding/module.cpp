@@ -194,6 +194,7 @@ PYBIND11_MODULE(_core, m) {
   using namespace sparsa::python;
   m.attr("version") = sparsa::version();
   define_errors(m);
+  define_supervision(m);
   define_devices(m);
   define_arrays(m);
   define_blas(m);

@@ -61,6 +61,7 @@ py::dict report_fields(const Report& report) {
   fields["setup_seconds"] = report.setup_seconds;
   fields["solve_seconds"] = report.solve_seconds;
   fields["history"] = report.history;
+  fields["tolerance"] = report.tolerance;
   py::list columns;
   for (const Outcome& column : report.columns) columns.append(fields_of(column));
   fields["columns"] = columns;
@@ -84,9 +85,7 @@ LinearOperator multiplying(const Csr& a, bool hermitian) {
 }
 
 /// After a failure x holds the best iterate, and the package raises with it.
-Report solve_into(Solver& solver, const Array& b, const Array& x, const Array* x0,
-                  bool on_main_thread) {
-  watches_signals = on_main_thread;
+Report solve_into(Solver& solver, const Array& b, const Array& x, const Array* x0) {
   try {
     return solver.solve_into(b.view, x.view,
                              x0 != nullptr ? std::optional<ConstView>(x0->view) : std::nullopt);

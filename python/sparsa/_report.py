@@ -66,8 +66,9 @@ class Report(Outcome):
     were chosen. There are no attempts if the starting guess was good enough.
 
     `history` is the method's estimate of the relative residual, at the start and after each
-    iteration. With several right-hand sides, `columns` has the outcome of each; the other fields
-    describe the worst, except that `iterations` is the most that any took.
+    iteration, and `tolerance` the relative residual that rtol and atol came to. With several
+    right-hand sides, `columns` has the outcome of each; the other fields describe the worst, except
+    that `iterations` is the most that any took.
 
     `hierarchy` has no levels unless the preconditioner is amg. `reuse` is what the latest update,
     or a solve after it, did with the preconditioner: "keep", "refresh" or "rebuild"; at first "".
@@ -85,6 +86,7 @@ class Report(Outcome):
     columns: list[Outcome] = field(repr=False)
     hierarchy: Hierarchy = field(repr=False)
     reuse: str
+    tolerance: float = field(default=0.0, repr=False)
 
     def __str__(self) -> str:
         rows = [

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import math
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -215,8 +214,7 @@ class Solver:
         return f"<sparsa.Solver {self._rows} rows, {self._dtype}, {choice}, on {report.device}>"
 
     def _run(self, b: _core.Array, x: _core.Array, x0: _core.Array | None) -> Report:
-        on_main_thread = threading.current_thread() is threading.main_thread()
-        return report_from(self._solver.solve_into(b, x, x0, on_main_thread))
+        return report_from(self._solver.solve_into(b, x, x0))
 
     def _run_by_parts(self, rhs: Operand, x: _core.Array, guess: Operand | None) -> Report:
         """Complex b with a real matrix: its real and imaginary parts are separate columns."""

@@ -2,6 +2,7 @@
 
 #include "device/backend.hpp"
 #include "device/message.hpp"
+#include "device/poll.hpp"
 
 namespace sparsa::detail::gpu {
 
@@ -18,6 +19,7 @@ const void* find_kernel(const char* name) {
 
 void launch_bytes(Device device, const void* handle, const void* bytes,
                   const sparsa_launch& shape) {
+  poll();
   check_backend(backend().launch(device.index(), handle, bytes, &shape));
 }
 

@@ -2,6 +2,7 @@
 
 #include "device/backend.hpp"
 #include "device/buffer.hpp"
+#include "device/poll.hpp"
 
 namespace sparsa::detail {
 
@@ -20,6 +21,7 @@ void Loop::run(int count) {
   }
   if (!recording_) record();
   for (int i = 0; i < count; i += stride_) {
+    poll();
     check_backend(backend().replay(device_.index(), recording_.get()));
   }
 }
@@ -29,6 +31,8 @@ void Loop::record() {
   const auto release = [index](void* recording) {
     if (const sparsa_backend* table = backend_if_usable()) table->free_recording(index, recording);
   };
+  // A supervisor runs code of the caller's, whose launches must not be recorded.
+  const Uninterrupted whole;
   void* recording = nullptr;
   check_backend(backend().begin_recording(index, running_));
   try {

@@ -3,6 +3,7 @@
 #include <sparsa/triangular.hpp>
 
 #include "device/message.hpp"
+#include "device/poll.hpp"
 #include "matrix/operands.hpp"
 #include "matrix/sparse_data.hpp"
 #include "matrix/triangular_plan.hpp"
@@ -54,6 +55,7 @@ struct TriangularSolver::State {
   void update(const Buffer& values) {
     const Matrix operand = checked_operand({pattern, dtype, values}, options);
     const std::lock_guard lock(mutex);
+    const Uninterrupted whole;
     plan.refresh(operand);
   }
 

@@ -6,6 +6,7 @@
 
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
+#include "device/poll.hpp"
 #include "solve/given_operator.hpp"
 
 namespace sparsa::detail {
@@ -124,6 +125,7 @@ void Engine::update(ConstView values) {
   const bool kept = sought ? nullspace_ && nullspace_->fits(trial, found) : !nullspace_;
   std::unique_ptr<Nullspace> nullspace;
   if (sought && !kept) nullspace = std::make_unique<Nullspace>(trial, found, *given);
+  std::optional<Uninterrupted> until_consistent(std::in_place);
   forget_if_fruitless();
   preconditioning_.accept(values);
 
@@ -140,6 +142,7 @@ void Engine::update(ConstView values) {
     drop_workspace();
     a_.reset();
   }
+  until_consistent.reset();
   unless_memory_lacks([&] {
     unless_unfactorable([&] { preconditioning_.follow(kind_for(choice())); });
     prepare();

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "device/poll.hpp"
 #include "precond/factory.hpp"
 #include "precond/jacobi.hpp"
 #include "solve/equilibration.hpp"
@@ -106,6 +107,7 @@ const Inspection& Preconditioning::examine(ConstView values) {
 }
 
 void Preconditioning::accept(ConstView values) {
+  const Uninterrupted whole;
   if (!owns_values_) {
     a_ = allocate_values(a_.pattern, a_.dtype);
     owns_values_ = true;
@@ -115,6 +117,8 @@ void Preconditioning::accept(ConstView values) {
 }
 
 Reuse Preconditioning::plan_update(const std::string& kind) const {
+  // The values are new already, so the preconditioner must come to follow them.
+  const Uninterrupted whole;
   if (kind != kind_) return Reuse::rebuild;
   const bool same = same_structure(*candidate_, inspection_);
   if (kind == "block_jacobi" || kind == "chebyshev") return same ? Reuse::refresh : Reuse::rebuild;

@@ -102,6 +102,7 @@ void summarize(Report& report, const std::vector<ColumnResult>& results,
   }
   static_cast<Outcome&>(report) = shown;
   report.history = shown.history;
+  report.tolerance = shown.tolerance;
   report.message = explain(shown, report, circumstances);
   if (results.size() > 1) {
     const auto failed = std::ranges::count(results, false, &Outcome::converged);
