@@ -15,11 +15,24 @@ if(CMAKE_CUDA_COMPILER)
   endif()
 endif()
 if(release LESS 13)
-  if(SPARSA_CUDA STREQUAL "AUTO")
+  if(NOT SPARSA_CUDA STREQUAL "AUTO")
+    message(FATAL_ERROR "SPARSA_CUDA is on, but no nvcc of CUDA 13 was found")
+  endif()
+  find_program(driver_tool nvidia-smi NO_CACHE)
+  if(NOT driver_tool AND NOT EXISTS /proc/driver/nvidia/version)
     message(STATUS "No nvcc of CUDA 13 was found: sparsa will run on the CPU alone")
     return()
   endif()
-  message(FATAL_ERROR "SPARSA_CUDA is on, but no nvcc of CUDA 13 was found")
+  string(CONCAT notice "This machine has NVIDIA's driver, but no nvcc of CUDA 13 was found: "
+         "this build of sparsa will not use the GPU. For one that does, put that nvcc on the "
+         "path or name it in CUDACXX, or install a wheel that was built with it. "
+         "-DSPARSA_CUDA=OFF silences this.")
+  message(WARNING "${notice}")
+  if(SKBUILD)
+    # pip hides the output of a build that succeeds.
+    execute_process(COMMAND sh -c [[printf '\n%s\n' "$0" >/dev/tty]] "${notice}" ERROR_QUIET)
+  endif()
+  return()
 endif()
 
 # Machine code for Ampere, Ada and Hopper. The driver compiles the PTX for the rest, once: that of

@@ -11,7 +11,7 @@ namespace sparsa::cuda {
 namespace {
 
 const VendorLibrary& cublas_library() {
-  static const VendorLibrary library("libcublas.so.13", "libcublasLt.so.13", "nvidia-cublas");
+  static const VendorLibrary library("libcublas.so.13", "libcublasLt.so.13", "sparsa[cuda]");
   return library;
 }
 

@@ -32,7 +32,7 @@ const VendorLibrary& library() {
       return std::nullopt;
     }
   }();
-  if (!found) throw Failure("cuDSS 1.0 was not found: run `pip install sparsa[direct]`");
+  if (!found) throw Failure("cuDSS 1.0 was not found: run `pip install 'sparsa[direct]'`");
   return *found;
 }
 

@@ -20,7 +20,7 @@ bool is_from_cuda13(const VendorLibrary& library) {
 }  // namespace
 
 const VendorLibrary& cusparse_library() {
-  static const VendorLibrary library("libcusparse.so.12", "libnvJitLink.so.13", "nvidia-cusparse",
+  static const VendorLibrary library("libcusparse.so.12", "libnvJitLink.so.13", "sparsa[cuda]",
                                      is_from_cuda13);
   return library;
 }

@@ -7,17 +7,26 @@
 #include <vector>
 
 #include "runtime.hpp"
+#include "sparsa_backend_search.h"
 
 namespace sparsa::cuda {
 namespace {
 
+constexpr const char* wheel_folder = "/nvidia/cu13/lib/";
+
+/// Never destroyed, since a library may first be needed while the process exits.
+std::vector<std::string>& hinted_folders() {
+  static auto* const list = new std::vector<std::string>;
+  return *list;
+}
+
 /// Each ends in a slash; the empty one stands for the loader's own search.
 std::vector<std::string> folders() {
-  std::vector<std::string> list;
+  std::vector<std::string> list = hinted_folders();
   Dl_info self{};
   if (dladdr(reinterpret_cast<void*>(&sparsa_backend_table), &self) != 0) {
     const std::string path = self.dli_fname;
-    list.push_back(path.substr(0, path.rfind('/') + 1) + "../../nvidia/cu13/lib/");
+    list.push_back(path.substr(0, path.rfind('/') + 1) + "../.." + wheel_folder);
   }
   list.emplace_back();
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
@@ -39,8 +48,8 @@ VendorLibrary::VendorLibrary(const char* file, const char* companion, const char
     handle_ = dlopen((folder + file).c_str(), RTLD_LAZY | RTLD_LOCAL);
     if (handle_ != nullptr && (!usable || usable(*this))) return;
   }
-  throw Failure(std::string("CUDA 13's ") + file + " was not found: install the toolkit and set " +
-                "CUDA_HOME, or run `pip install " + wheel + "`");
+  throw Failure(std::string("CUDA 13's ") + file + " was not found: run `pip install '" + wheel +
+                "'`, or install the toolkit and set CUDA_HOME");
 }
 
 void* VendorLibrary::symbol(const char* name) const {
@@ -64,3 +73,7 @@ void VendorScalar::store(double* pair) const {
 }
 
 }  // namespace sparsa::cuda
+
+void sparsa_backend_search(const char* folder) {
+  sparsa::cuda::hinted_folders().push_back(folder + std::string(sparsa::cuda::wheel_folder));
+}

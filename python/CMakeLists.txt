@@ -15,13 +15,18 @@ set_target_properties(sparsa_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_
 # Copies, not links, so that the build folder can move to another machine.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/sparsa
      sparsa/*.py sparsa/*.pyi sparsa/py.typed)
+file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+     ${PROJECT_SOURCE_DIR}/include/sparsa/*)
 set(copies)
-foreach(source IN LISTS sources)
-  set(original ${CMAKE_CURRENT_SOURCE_DIR}/sparsa/${source})
-  add_custom_command(OUTPUT ${package}/${source} DEPENDS ${original} VERBATIM
-                     COMMAND ${CMAKE_COMMAND} -E copy ${original} ${package}/${source})
-  list(APPEND copies ${package}/${source})
-endforeach()
+macro(sparsa_copy_into_package folder)
+  foreach(name ${ARGN})
+    add_custom_command(OUTPUT ${package}/${name} DEPENDS ${folder}/${name} VERBATIM
+                       COMMAND ${CMAKE_COMMAND} -E copy ${folder}/${name} ${package}/${name})
+    list(APPEND copies ${package}/${name})
+  endforeach()
+endmacro()
+sparsa_copy_into_package(${CMAKE_CURRENT_SOURCE_DIR}/sparsa ${sources})
+sparsa_copy_into_package(${PROJECT_SOURCE_DIR} ${headers})
 add_custom_target(sparsa_package ALL DEPENDS ${copies})
 add_dependencies(sparsa_package sparsa_python)
 

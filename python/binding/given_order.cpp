@@ -1,4 +1,4 @@
-// The one part of the binding that looks behind the public interface. It is built with the core.
+// This looks behind the public interface, which is safe since it is built with the core.
 #include "given_order.hpp"
 
 #include "matrix/sparse_data.hpp"

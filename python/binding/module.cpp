@@ -2,6 +2,7 @@
 // a device as its index. Checking and converting arguments is the package's job.
 #include "module.hpp"
 
+#include "device/package_folders.hpp"
 #include "given_order.hpp"
 
 namespace sparsa::python {
@@ -35,6 +36,7 @@ void define_devices(py::module_& m) {
         return names;
       },
       NoGil());
+  m.def("set_package_folders", &detail::set_package_folders);
   m.def("why_no_gpu", &why_no_gpu, NoGil());
   m.def(
       "description", [](int device) { return device_at(device).description(); }, NoGil());

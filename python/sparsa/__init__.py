@@ -19,6 +19,7 @@ from ._direct import Factorization
 from ._graph import connected_components, reverse_cuthill_mckee
 from ._hierarchy import Hierarchy
 from ._io import read, write
+from ._paths import include_path, library_path
 from ._preconditioner import Preconditioner, preconditioner
 from ._products import ProductPlan, sddmm, spgemm, spmm, spmv, triple_product
 from ._report import Attempt, ConvergenceError, Outcome, Report
@@ -54,6 +55,8 @@ __all__ = [
     "gallery",
     "gemm",
     "gemv",
+    "include_path",
+    "library_path",
     "norm",
     "nrm2",
     "permute",

@@ -1,8 +1,21 @@
 """Devices: names for users, indices for the binding."""
 
+import os
+import sys
+
 from . import _core
 
 CPU = -1
+
+# NVIDIA's wheels need not lie beside this package: pip leaves them where PyTorch has put them,
+# which may be the system's Python, under a user's folder or a virtual environment.
+_core.set_package_folders(
+    [
+        os.fsencode(os.path.abspath(folder))
+        for folder in sys.path
+        if isinstance(folder, str) and os.path.isdir(os.path.join(folder, "nvidia"))
+    ]
+)
 
 
 def devices() -> list[str]:

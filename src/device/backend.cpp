@@ -1,12 +1,15 @@
 #include "device/backend.hpp"
 
 #include <dlfcn.h>
+#include <sparsa_backend_search.h>
 
 #include <cstdlib>
 #include <filesystem>
+#include <mutex>
 
 #include "device/fork.hpp"
 #include "device/message.hpp"
+#include "device/package_folders.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -20,6 +23,21 @@ const std::string* const own_folder = [] {
   return new std::string(file.parent_path());
 }();
 
+std::mutex package_mutex;
+
+std::vector<std::string>& package_folders() {
+  static auto* const list = new std::vector<std::string>;
+  return *list;
+}
+
+void pass_package_folders(void* library) {
+  auto* const search =
+      reinterpret_cast<decltype(&sparsa_backend_search)>(dlsym(library, "sparsa_backend_search"));
+  if (search == nullptr) return;
+  const std::lock_guard lock(package_mutex);
+  for (const std::string& folder : package_folders()) search(folder.c_str());
+}
+
 GpuLayer load() {
   const char* chosen = std::getenv("SPARSA_CUDA_LAYER");
   const std::string folder = own_folder != nullptr ? *own_folder + "/" : "";
@@ -28,7 +46,8 @@ GpuLayer load() {
   if (!std::filesystem::exists(path, ignored)) {
     return {nullptr, 0,
             join("the CUDA layer is missing (", path,
-                 "); it is built when nvcc of CUDA 13 is on the path")};
+                 "), so this build runs on the CPU alone: build again with nvcc of CUDA 13 on the "
+                 "path, or install a wheel that was built so")};
   }
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = library != nullptr ? dlsym(library, "sparsa_backend_table") : nullptr;
@@ -38,6 +57,7 @@ GpuLayer load() {
   if (table->version != SPARSA_BACKEND_VERSION) {
     return {nullptr, 0, join(path, " belongs to another version of sparsa")};
   }
+  pass_package_folders(library);
   int count = 0;
   if (table->device_count(&count) != SPARSA_BACKEND_OK) return {table, 0, table->last_error()};
   return {table, count, count > 0 ? "" : "the NVIDIA driver shows no GPU"};
@@ -56,6 +76,11 @@ const Loaded& loaded() {
 }
 
 }  // namespace
+
+void set_package_folders(const std::vector<std::string>& folders) {
+  const std::lock_guard lock(package_mutex);
+  package_folders() = folders;
+}
 
 const GpuLayer& gpu_layer() {
   if (!loaded().usable()) {
