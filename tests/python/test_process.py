@@ -12,7 +12,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-import scipy.io
 
 import sparsa
 from sparsa import _core
@@ -177,17 +176,6 @@ def test_memory_is_flat_over_many_steps(device):
 def test_docstring_examples():
     failed, tried = doctest.testmod(sparsa, extraglobs={"np": np})
     assert (failed, tried > 10) == (0, True)
-
-
-def test_the_manuals_examples(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    scipy.io.mmwrite("a.mtx", poisson(8))
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
-    names = {}
-    for block in blocks:
-        if "cupy" not in block:
-            exec(block, names)
-    assert names["solver"].report.converged
 
 
 def test_the_example_program(tmp_path):

@@ -1,0 +1,62 @@
+site_name: sparsa
+site_description: Sparse linear algebra on GPUs and CPUs
+site_dir: build/site
+use_directory_urls: false
+hooks: [scripts/manual_sources.py]
+
+nav:
+  - index.md
+  - Guide:
+      - install.md
+      - first-solve.md
+      - choosing.md
+      - time-stepping.md
+      - amgx.md
+  - Reference:
+      - python.md
+      - signatures.md
+      - cpp.md
+      - c.md
+      - command-line.md
+      - solvers.md
+      - multigrid.md
+      - preconditioners.md
+      - direct.md
+      - triangular.md
+      - products.md
+      - blocks.md
+      - algebra.md
+      - files.md
+  - performance.md
+  - architecture.md
+
+validation:
+  omitted_files: warn
+  anchors: warn
+  unrecognized_links: warn
+
+theme:
+  name: readthedocs
+  navigation_depth: 2
+extra_css: [site.css]
+
+markdown_extensions:
+  - pymdownx.highlight: { use_pygments: false }
+  - pymdownx.superfences
+  - toc: { permalink: true }
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [python]
+          options:
+            filters: ["!^_"]
+            heading_level: 2
+            inherited_members: true
+            merge_init_into_class: true
+            separate_signature: true
+            show_bases: false
+            show_root_heading: true
+            show_source: false
