@@ -503,7 +503,7 @@ sparsa_status sparsa_factorization_free(sparsa_factorization* factors);
 
 /* ---- Operators ---- */
 
-/* A square linear map that the caller computes, in place of a matrix or a preconditioner. */
+/* A linear map that the caller computes, in place of a matrix or a preconditioner. */
 typedef struct sparsa_operator sparsa_operator;
 
 /* Sets y = A x, on the thread that solves. Both are row-major blocks without gaps, of one or more
@@ -514,11 +514,20 @@ typedef struct sparsa_operator sparsa_operator;
 typedef sparsa_status (*sparsa_operator_function)(void* context, const sparsa_view* x,
                                                   const sparsa_view* y);
 
-/* Unless `hermitian` is 0, method "auto" may take cg and minres. `context`, which may be NULL, is
- * passed to the function and must last as long as solvers made with the operator solve. */
+/* A square operator. Unless `hermitian` is 0, it is its own adjoint, and method "auto" may take cg
+ * and minres. `context`, which may be NULL, is passed to the function and must last as long as
+ * solvers made with the operator solve. */
 sparsa_status sparsa_operator_create(int64_t rows, sparsa_dtype dtype, sparsa_device device,
                                      int32_t hermitian, sparsa_operator_function function,
                                      void* context, sparsa_operator** result);
+
+/* An operator of any shape. `adjoint`, which may be NULL, sets y = A^H x, and gets the same
+ * `context`. Least squares and singular values need it. A solver takes only square operators. */
+sparsa_status sparsa_operator_create_rectangular(int64_t rows, int64_t cols, sparsa_dtype dtype,
+                                                 sparsa_device device,
+                                                 sparsa_operator_function function,
+                                                 sparsa_operator_function adjoint, void* context,
+                                                 sparsa_operator** result);
 
 /* Frees an operator. Accepts NULL. */
 sparsa_status sparsa_operator_free(sparsa_operator* a);

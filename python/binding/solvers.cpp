@@ -101,6 +101,12 @@ void define_operator(py::module_& m) {
                     return LinearOperator(rows, Dtype(dtype), device_at(device),
                                           calling_operator(function), hermitian);
                   })
+      .def_static("calling_both",
+                  [](Index rows, Index cols, int dtype, int device, py::handle function,
+                     py::handle adjoint) {
+                    return LinearOperator(rows, cols, Dtype(dtype), device_at(device),
+                                          calling_operator(function), calling_operator(adjoint));
+                  })
       .def_static("multiplying", &multiplying)
       .def_property_readonly("hermitian", &LinearOperator::hermitian);
 }

@@ -154,6 +154,16 @@ class LinearOperator:
         /,
     ) -> LinearOperator: ...
     @staticmethod
+    def calling_both(
+        rows: int,
+        cols: int,
+        dtype: int,
+        device: int,
+        borrowed: Callable[[Array, Array], None],
+        borrowed_adjoint: Callable[[Array, Array], None],
+        /,
+    ) -> LinearOperator: ...
+    @staticmethod
     def multiplying(a: Csr, hermitian: bool, /) -> LinearOperator: ...
 
 class SolverOptions:

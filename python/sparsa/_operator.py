@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import math
 import os
 import sys
@@ -77,10 +78,13 @@ class GivenFunction:
         elif isinstance(getattr(source, "device", None), str):
             self.device = device_index(source.device)
 
-    def _rows_of(self, source: Any) -> int:
+    def _shape_of(self, source: Any) -> tuple[int, int]:
         if not hasattr(source, "shape"):
             raise TypeError(f"{self._name} has matvec, but no shape")
-        rows, cols = matrix_shape(source.shape)
+        return matrix_shape(source.shape)
+
+    def _rows_of(self, source: Any) -> int:
+        rows, cols = self._shape_of(source)
         if rows != cols:
             raise ValueError(f"{self._name} must be square, not {rows} x {cols}")
         return rows
@@ -115,13 +119,13 @@ class GivenFunction:
             self._apply(x.columns(column, 1), y.columns(column, 1))
 
     def _apply(self, x: _core.Array, y: _core.Array) -> None:
-        rows, dtype, like = x.shape[0], self._working_type, self._like or _RHS.get()
+        rows, dtype, like = y.shape[0], self._working_type, self._like or _RHS.get()
         # A copy, which the function may keep or overwrite.
         with Operands() as operands:
-            copy = empty_like(operands, like, (rows,), dtype)
-            _core.copy(x, copy.array)
-        argument = deliver(copy, like)
-        if isinstance(argument, Vector) and copy.array.device == CPU:
+            fresh = empty_like(operands, like, x.shape[:1], dtype)
+            _core.copy(x, fresh.array)
+        argument = deliver(fresh, like)
+        if isinstance(argument, Vector) and fresh.array.device == CPU:
             argument = np.asarray(argument)
         returned = self._function(argument)
         name = f"what {self._name} returns"
@@ -132,6 +136,31 @@ class GivenFunction:
             if result.dtype.kind == "c" and dtype.kind != "c":
                 raise TypeError(f"{name} is {result.dtype}, but the system is {dtype}")
             _core.copy(result.array, y)
+
+
+class GivenMap(GivenFunction):
+    """An operator of any shape, whose `rmatvec` is the product with its conjugate transpose.
+
+    One whose `hermitian` is True needs no `rmatvec`.
+    """
+
+    def __init__(self, source: Any, name: str = "the operator") -> None:
+        super().__init__(source, name)
+        self.shape = self._shape_of(source)
+        adjoint = getattr(source, "rmatvec", self._function if self._hermitian else None)
+        if not callable(adjoint):
+            raise TypeError(f"{name} needs rmatvec, the product with its conjugate transpose")
+        self._adjoint = copy.copy(self)
+        self._adjoint._function, self._adjoint._name = adjoint, f"{name}'s rmatvec"
+
+    def _rows_of(self, source: Any) -> int:
+        return self._shape_of(source)[0]
+
+    def bound_with_adjoint(self, dtype: Dtype, device: int) -> _core.LinearOperator:
+        self._working_type = self._adjoint._working_type = dtype
+        return _core.LinearOperator.calling_both(
+            *self.shape, CODES[dtype], device, self, self._adjoint
+        )
 
 
 class GivenPreconditioner(GivenFunction):
@@ -181,6 +210,15 @@ def take_system(source: Any) -> Csr | GivenFunction:
         return GivenFunction(source, "the operator")
     if callable(source) and not hasattr(source, "shape"):
         raise TypeError("A is only a function; an operator needs shape and matvec")
+    return Csr(source)
+
+
+def take_map(source: Any) -> Csr | GivenMap:
+    """A matrix, or an operator with an adjoint, of any shape."""
+    if is_operator(source):
+        return GivenMap(source)
+    if callable(source) and not hasattr(source, "shape"):
+        raise TypeError("A is only a function; an operator needs shape, matvec and rmatvec")
     return Csr(source)
 
 

@@ -20,17 +20,32 @@ void call(sparsa_operator_function function, void* context, sparsa::ConstView x,
                                       explained ? sparsa_error_message() : "");
 }
 
+sparsa::LinearOperator::Function calling(sparsa_operator_function function, void* context) {
+  if (function == nullptr) sparsa::detail::fail("function is NULL");
+  return
+      [function, context](sparsa::ConstView x, sparsa::View y) { call(function, context, x, y); };
+}
+
 }  // namespace
 
 sparsa_status sparsa_operator_create(int64_t rows, sparsa_dtype dtype, sparsa_device device,
                                      int32_t hermitian, sparsa_operator_function function,
                                      void* context, sparsa_operator** result) {
   return created(__func__, result, [&] {
-    if (function == nullptr) sparsa::detail::fail("function is NULL");
-    return sparsa::LinearOperator(
-        rows, to_dtype(dtype), to_device(device),
-        [function, context](sparsa::ConstView x, sparsa::View y) { call(function, context, x, y); },
-        hermitian != 0);
+    return sparsa::LinearOperator(rows, to_dtype(dtype), to_device(device),
+                                  calling(function, context), hermitian != 0);
+  });
+}
+
+sparsa_status sparsa_operator_create_rectangular(int64_t rows, int64_t cols, sparsa_dtype dtype,
+                                                 sparsa_device device,
+                                                 sparsa_operator_function function,
+                                                 sparsa_operator_function adjoint, void* context,
+                                                 sparsa_operator** result) {
+  return created(__func__, result, [&] {
+    return sparsa::LinearOperator(rows, cols, to_dtype(dtype), to_device(device),
+                                  calling(function, context),
+                                  adjoint != nullptr ? calling(adjoint, context) : nullptr);
   });
 }
 

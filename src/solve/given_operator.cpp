@@ -1,12 +1,18 @@
 #include "solve/given_operator.hpp"
 
 #include "device/dispatch.hpp"
+#include "device/message.hpp"
 #include "kernels/verify.hpp"
 #include "matrix/views.hpp"
 
 namespace sparsa::detail {
 
+void check_square(const LinearOperator& a, const char* name) {
+  if (a.rows() != a.cols()) fail(name, " must be square, not ", shape_text(a.rows(), a.cols()));
+}
+
 Matrix stand_in_for(const LinearOperator& a) {
+  check_square(a, "the operator");
   const Buffer offsets = Buffer::of<Index>(a.device(), a.rows() + 1).fill(0);
   return allocate_values(
       make_pattern(a.rows(), a.rows(), 0, offsets, Buffer::of<int>(a.device(), 0)), a.dtype());

@@ -19,7 +19,10 @@ class GivenOperator final : public Preconditioner {
   LinearOperator given_;
 };
 
+void check_square(const LinearOperator& a, const char* name);
+
 /// A matrix without entries, which gives the operator's size, type and device to code that asks.
+/// Throws ValueError unless it is square.
 Matrix stand_in_for(const LinearOperator& a);
 
 /// 1, or -1 if <v, A v> is negative for a vector v of mixed signs. `shape` gives the size and kind.

@@ -2,6 +2,7 @@
 
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
+#include "solve/given_operator.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -64,6 +65,7 @@ std::optional<NullVectors> take_nullspace(const SolverOptions& options, const Ma
 std::optional<LinearOperator> take_inverse(const SolverOptions& options, const Matrix& a) {
   const auto* given = std::get_if<LinearOperator>(&options.preconditioner);
   if (given == nullptr) return std::nullopt;
+  check_square(*given, "the preconditioner");
   if (given->rows() != a.rows()) {
     fail("the preconditioner has ", given->rows(), " rows but the matrix has ", a.rows());
   }

@@ -127,3 +127,35 @@ TEST_CASE("what an operator cannot do is refused") {
 }
 
 TEST_SUITE_END();
+
+TEST_CASE("an operator may be rectangular and have an adjoint, but not in a solver") {
+  on_each_device([](Device device) {
+    // x -> (x, 2 x), and its adjoint.
+    const auto spread = [](ConstView x, View y) {
+      copy(x, y.transposed().columns(0).transposed());
+      copy(x, y.transposed().columns(1).transposed());
+      scal(2, y.transposed().columns(1));
+    };
+    const auto gather = [](ConstView x, View y) {
+      copy(x.transposed().columns(0), y);
+      axpy(2, x.transposed().columns(1), y);
+    };
+    const LinearOperator a(2, 1, Dtype::float64, device, spread, gather);
+    Vector one = make_vector({3}).to(device);
+    Vector two = make_vector({0, 0}).to(device);
+    a.apply_into(one, two);
+    CHECK_CLOSE(values_of(two), (Values{3, 6}), 0);
+    a.adjoint().apply_into(two, one);
+    CHECK_CLOSE(values_of(one), Values{15}, 0);
+    CHECK(a.adjoint().adjoint().rows() == 2);
+
+    using doctest::Contains;
+    CHECK_THROWS_WITH_AS(a.apply_into(one, one), Contains("the product is 2 x 1"), ValueError);
+    CHECK_THROWS_WITH_AS(LinearOperator(2, 1, Dtype::float64, device, spread).adjoint(),
+                         Contains("no adjoint"), ValueError);
+    CHECK_THROWS_WITH_AS(Solver{a}, Contains("must be square, not 2 x 1"), ValueError);
+    CHECK_THROWS_WITH_AS(Solver(tridiagonal(2).csr(Dtype::float64), {.preconditioner = a}),
+                         Contains("preconditioner must be square"), ValueError);
+    CHECK(LinearOperator(1, Dtype::float64, device, gather, true).has_adjoint());
+  });
+}
