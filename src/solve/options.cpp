@@ -101,6 +101,14 @@ void check_choice(std::string_view what, std::string_view value,
        meant.empty() ? "" : join("; did you mean \"", meant, "\"?"));
 }
 
+double parse_real(std::string_view name, std::string_view text) {
+  return parse<double>(name, text);
+}
+
+Index parse_integer(std::string_view name, std::string_view text) {
+  return parse<Index>(name, text);
+}
+
 void check_options(const SolverOptions& options) {
   check_choice("method", options.method, {"auto", "cg", "bicgstab", "gmres", "minres", "direct"});
   if (const auto* name = std::get_if<std::string>(&options.preconditioner)) {

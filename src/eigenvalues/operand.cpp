@@ -1,0 +1,150 @@
+#include "eigenvalues/operand.hpp"
+
+#include <sparsa/algebra.hpp>
+#include <sparsa/blas.hpp>
+#include <sparsa/spmm.hpp>
+
+#include "device/dispatch.hpp"
+#include "device/message.hpp"
+#include "kernels/eigenpairs.hpp"
+#include "matrix/operator.hpp"
+#include "matrix/sparse_data.hpp"
+#include "solve/inspect.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+/// A complex block as a real one of twice the columns, on which a real matrix acts alike.
+template <class Void>
+BasicView<Void> as_pairs(BasicView<Void> block) {
+  return {block.data, Dtype::float64, block.device, block.rows, 2 * block.cols, 2 * block.cols, 1};
+}
+
+double moderating_scale(double size) {
+  if (size == 0 || (size > 0x1p-60 && size < 0x1p60)) return 1;
+  const double root = kernels::unit_scale(std::sqrt(size));
+  return std::min(root, 0x1p500) * std::min(root, 0x1p500);
+}
+
+const char* symmetry_of(Dtype dtype) { return is_complex(dtype) ? "Hermitian" : "symmetric"; }
+
+}  // namespace
+
+void fill_hashed(View block, Index seed) {
+  with_wide(block.dtype, [&]<class T>(T) {
+    map(block.device, block.size(), kernels::FillHashed<T>{elements<T>(block), seed});
+  });
+}
+
+Dtype dtype_in(const MatrixOrOperator& given) {
+  return std::visit([](const auto& a) { return a.dtype(); }, given);
+}
+
+Device device_in(const MatrixOrOperator& given) {
+  return std::visit([](const auto& a) { return a.device(); }, given);
+}
+
+std::pair<Index, Index> shape_in(const MatrixOrOperator& given) {
+  if (const Csr* a = std::get_if<Csr>(&given)) return {a->rows(), a->cols()};
+  const Index rows = std::get<LinearOperator>(given).rows();
+  return {rows, rows};
+}
+
+void apply_converted(const LinearOperator& a, ConstView x, View y) {
+  if (is_complex(x.dtype) && !is_complex(a.dtype())) {
+    return apply_converted(a, as_pairs(x), as_pairs(y));
+  }
+  if (x.dtype == a.dtype()) return a.apply_into(x, y);
+  const Block product(y.device, a.dtype(), y.rows, y.cols);
+  a.apply_into(packed_copy(x, x.device, a.dtype()), product);
+  copy_unchecked(product, y);
+}
+
+EigenOperand::EigenOperand(const MatrixOrOperator& given, const char* name, Device device,
+                           Dtype dtype, bool hermitian)
+    : held_(given), dtype_(dtype) {
+  if (const Csr* a = matrix()) {
+    held_ = a->to(device).astype(dtype);
+    scan_matrix(name, hermitian, dtype_in(given));
+  } else {
+    probe_operator(name, hermitian);
+  }
+  scale_ = moderating_scale(largest_row_);
+  typical_row_ *= scale_;
+  largest_row_ *= scale_;
+  if (matrix() != nullptr && scale_ != 1) held_ = scale_ * *matrix();
+}
+
+void EigenOperand::scan_matrix(const char* name, bool hermitian, Dtype given) {
+  const Matrix& a = matrix_of(*matrix());
+  const Extent extent = a.pattern->row_extent();
+  const Inspection found(a.device(), a.dtype, a.rows());
+  weights_ = found.weights.buffer;
+  const Index asymmetric = with_wide(a.dtype, [&]<class T>(T) -> Index {
+    using Scan = kernels::ScanRows<T>;
+    auto* kinds = found.kinds.as<kernels::RowKind>();
+    const auto entries = reduce(
+        a.device(), extent, Scan{a.ref<T>(), found.diagonal.as<T>(), weights_.as<double>(), kinds});
+    if (const Index bad = entries.flagged(Scan::not_finite); bad >= 0) {
+      fail(name, " has a value that is not finite: ", MatrixView(a).entry_text(bad));
+    }
+    if (!hermitian || std::fmod(entries.value[Scan::mirror_sum], 0x1p32) == 0) return -1;
+    // Unlike a solver, this cannot excuse the columns of Dirichlet rows.
+    found.kinds.fill(static_cast<unsigned char>(kernels::RowKind::coupled));
+    return reduce(a.device(), extent,
+                  kernels::FindAsymmetry<T>{a.ref<T>(), found.diagonal.as<T>(), kinds, 0,
+                                            is_single(given) ? 1e-5 : 1e-12})
+        .flagged(0);
+  });
+  if (asymmetric >= 0) {
+    const auto [row, column] = place_of(*a.pattern, asymmetric);
+    fail(name, " is not ", symmetry_of(given), ": ", MatrixView(a).entry_text(asymmetric),
+         row == column ? "" : ", which does not mirror the one across the diagonal",
+         "; eigs takes any square matrix");
+  }
+  using Sum = kernels::SumRowLogarithms;
+  const auto rows = reduce(a.device(), {a.rows()}, Sum{weights()});
+  if (rows.value[Sum::count] == 0) return;
+  typical_row_ = std::exp(rows.value[Sum::logarithms] / rows.value[Sum::count]);
+  largest_row_ = rows.value[Sum::largest];
+}
+
+void EigenOperand::probe_operator(const char* name, bool hermitian) {
+  const Block probes(device_in(held_), dtype_, shape_in(held_).second, 2);
+  fill_hashed(probes, -2);
+  const Block products = times(probes);
+  const double stretch = nrm2(products);
+  if (!std::isfinite(stretch)) fail("a product with ", name, " has a value that is not finite");
+  typical_row_ = largest_row_ = stretch / nrm2(probes);
+  if (!hermitian) return;
+
+  const Scalar left = dot(probes.view.columns(0), products.view.columns(1));
+  const Scalar right = dot(products.view.columns(0), probes.view.columns(1));
+  // Loose, since an operator may hide an iterative solve.
+  if (std::abs(left - right) > (coarse() ? 1e-3 : 1e-5) * stretch) {
+    fail(name, " is not ", symmetry_of(dtype_in(held_)), ": <x, ", name, " y> differs from <", name,
+         " x, y>; eigs takes any square operator");
+  }
+}
+
+void EigenOperand::apply(ConstView x, View y) const {
+  if (is_complex(x.dtype) && !is_complex(dtype_)) return apply(as_pairs(x), as_pairs(y));
+  if (const Csr* a = matrix()) return spmm(1, *a, x, 0, y);
+  apply_converted(std::get<LinearOperator>(held_), x, y);
+  if (scale_ != 1) scal(scale_, y);
+}
+
+Block EigenOperand::times(ConstView x) const {
+  Block y(x.device, x.dtype, shape_in(held_).first, x.cols);
+  apply(x, y);
+  return y;
+}
+
+LinearOperator EigenOperand::as_operator(bool hermitian) const {
+  return {shape_in(held_).first, dtype_, device_in(held_),
+          [self = *this](ConstView x, View y) { self.apply(x, y); }, hermitian};
+}
+
+bool EigenOperand::coarse() const { return is_single(dtype_in(held_)); }
+
+}  // namespace sparsa::detail

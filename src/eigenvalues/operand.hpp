@@ -1,0 +1,65 @@
+// The A or M of an eigenproblem: in double precision, on the working device, of moderate size.
+#pragma once
+
+#include <sparsa/eigenvalues.hpp>
+
+#include "kernels/scalar.hpp"
+#include "matrix/views.hpp"
+
+namespace sparsa::detail {
+
+/// As `with_scalar`, for the two types that eigensolvers work in.
+template <class Work>
+decltype(auto) with_wide(Dtype dtype, Work&& work) {
+  return is_complex(dtype) ? work(kernels::Complex<double>{}) : work(double{});
+}
+
+/// Fills a packed block with numbers in (-1, 1) that look random, and differ for each seed.
+void fill_hashed(View block, Index seed);
+
+Dtype dtype_in(const MatrixOrOperator& given);
+Device device_in(const MatrixOrOperator& given);
+std::pair<Index, Index> shape_in(const MatrixOrOperator& given);
+
+/// y = A x, for packed blocks of any scalar type that is complex if the operator's is.
+void apply_converted(const LinearOperator& a, ConstView x, View y);
+
+class EigenOperand {
+ public:
+  /// `dtype` is float64 or complex128, and `name` is for messages. Throws ValueError if it is not
+  /// finite, or is not `hermitian` and should be.
+  EigenOperand(const MatrixOrOperator& given, const char* name, Device device, Dtype dtype,
+               bool hermitian);
+
+  /// y = A x, for packed blocks in double precision that do not overlap. They may be complex where
+  /// A is real.
+  void apply(ConstView x, View y) const;
+  Block times(ConstView x) const;
+  /// The same product, for a Solver.
+  LinearOperator as_operator(bool hermitian) const;
+
+  /// Null for an operator.
+  const Csr* matrix() const { return std::get_if<Csr>(&held_); }
+  /// This is the caller's times `scale`, a power of 4 that is 1 unless squares might overflow.
+  double scale() const { return scale_; }
+  /// The geometric mean and the largest of the rows' norms; for an operator, their quadratic mean.
+  double typical_row() const { return typical_row_; }
+  double largest_row() const { return largest_row_; }
+  /// 1 / the norm of each of the caller's rows, or 0 for an empty one. Null for an operator.
+  const double* weights() const { return weights_.as<double>(); }
+  /// Whether products are only as exact as single precision.
+  bool coarse() const;
+
+ private:
+  void scan_matrix(const char* name, bool hermitian, Dtype given);
+  void probe_operator(const char* name, bool hermitian);
+
+  MatrixOrOperator held_;
+  Dtype dtype_;
+  double scale_ = 1;
+  double typical_row_ = 0;
+  double largest_row_ = 0;
+  Buffer weights_;
+};
+
+}  // namespace sparsa::detail

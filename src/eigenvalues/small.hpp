@@ -1,0 +1,26 @@
+// Small dense problems, by Eigen. Arguments are float64 or complex128, with any strides and on any
+// device. Results are column-major, of the same type, on the host.
+#pragma once
+
+#include <optional>
+#include <sparsa/dense.hpp>
+
+namespace sparsa::detail {
+
+struct HermitianEigen {
+  /// They rise. They are NaN if the matrix is not finite.
+  std::vector<double> values;
+  Dense vectors;
+};
+
+/// Reads the lower triangle.
+HermitianEigen hermitian_eigen(ConstView a);
+
+/// An upper triangular W with W^H B W = I, if B, whose lower triangle it reads, is positive
+/// definite.
+std::optional<Dense> inverse_cholesky(ConstView b);
+
+/// op(A) op(B), for two of one type on the host.
+Dense small_product(ConstView a, ConstView b, Op op_a = Op::none, Op op_b = Op::none);
+
+}  // namespace sparsa::detail

@@ -1,0 +1,64 @@
+// What every eigensolver needs: starting vectors, and the measure of a pair.
+#pragma once
+
+#include "kernels/inspect.hpp"
+
+namespace sparsa::kernels {
+
+/// A number in (-1, 1) that looks random, for each position and seed.
+template <class T>
+SPARSA_INLINE T hashed_scalar(Index position, Index seed) {
+  const std::uint64_t bits = mix_bits(mix_bits(mix_bits(seed + 1) + position) + 1);
+  const auto part = [](std::uint64_t half) { return (double(half) + 0.5) * 0x1p-31 - 1; };
+  return convert<T>(Complex<double>{part(bits >> 32), part(bits & 0xffffffff)});
+}
+
+template <class T>
+struct FillHashed {
+  T* x;
+  Index seed;
+  SPARSA_INLINE void operator()(Index i) const { x[i] = hashed_scalar<T>(i, seed); }
+};
+
+/// Over the rows that are not empty: their number, and the sum of the logarithms of their norms.
+struct SumRowLogarithms {
+  using Totals = TotalsOf<2, 1>;
+  enum { count, logarithms, largest };
+  /// 1 / the norm of each row, or 0.
+  const double* weights;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    if (weights[at.row] == 0) return;
+    totals.add(count, 1);
+    totals.add(logarithms, -::log(weights[at.row]));
+    totals.raise(largest, 1 / weights[at.row]);
+  }
+};
+
+/// For columns of row-major blocks, the squared norms of A x - lambda M x, of M x, and of x times
+/// the sizes of A's rows.
+template <class T>
+struct MeasurePairs {
+  using Totals = TotalsOf<3>;
+  enum { residual, mass, sized };
+  const Complex<double>* values;
+  const T* x;
+  const T* ax;
+  const T* mx;
+  Index stride;
+  /// Row i's size is the larger of `typical` and `scale` / weights[i], if there are weights.
+  const double* weights;
+  double scale;
+  double typical;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    const Index i = at.row * stride + at.column;
+    const double weight = weights != nullptr ? weights[at.row] : 0;
+    const double size = weight > 0 ? larger(typical, scale / weight) : typical;
+    totals.add(residual, squared(ax[i] - convert<T>(values[at.column]) * mx[i]));
+    totals.add(mass, squared(mx[i]));
+    totals.add(sized, squared(size * x[i]));
+  }
+};
+
+}  // namespace sparsa::kernels
