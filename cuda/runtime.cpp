@@ -48,6 +48,19 @@ std::unique_ptr<Context> make_context(int device) {
   return context;
 }
 
+/// An event from a stream that is being recorded would spoil the recording.
+cudaStream_t unrecorded(void* other) {
+  auto* given = static_cast<cudaStream_t>(other);
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(given, &status), "examining the caller's stream");
+  if (status != cudaStreamCaptureStatusNone) {
+    throw Failure(
+        "the caller's stream is being captured, and sparsa's calls cannot be recorded in a CUDA "
+        "graph");
+  }
+  return given;
+}
+
 void order_streams(cudaStream_t earlier, cudaStream_t later) {
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
@@ -130,13 +143,13 @@ void synchronize(int device) {
 void wait_for_stream(int device, void* other) {
   if (is_default(other)) return;
   const OnDevice on(device);
-  order_streams(static_cast<cudaStream_t>(other), cudaStreamLegacy);
+  order_streams(unrecorded(other), cudaStreamLegacy);
 }
 
 void signal_stream(int device, void* other) {
   if (is_default(other)) return;
   const OnDevice on(device);
-  order_streams(cudaStreamLegacy, static_cast<cudaStream_t>(other));
+  order_streams(cudaStreamLegacy, unrecorded(other));
 }
 
 void begin_recording(int device, const int* running) {

@@ -109,20 +109,26 @@ PyObject* lend(const Array& array, Managed header) {
 
 }  // namespace
 
+std::optional<Array> borrow_address(PyObject* owner, void* data, Dtype dtype, Device device,
+                                    const Axes& axes, bool writable) {
+  const Index size = size_of(dtype);
+  const auto [rows, cols] = axes.sizes;
+  const auto [down, across] = axes.strides;
+  if (down % size != 0 || across % size != 0) return std::nullopt;
+  return borrow(owner, {data, dtype, device, rows, cols, down / size, across / size}, axes.count,
+                writable);
+}
+
 std::optional<Array> borrow_buffer(PyObject* memoryview, Dtype dtype) {
   if (!PyMemoryView_Check(memoryview)) throw TypeError("expected a memoryview");
   const Py_buffer& buffer = *PyMemoryView_GET_BUFFER(memoryview);
   if (buffer.itemsize != size_of(dtype)) return std::nullopt;
-  Pair shape{1, 1};
-  Pair strides{1, 1};
+  Axes axes{.count = buffer.ndim};
   for (int axis = 0; axis < buffer.ndim && axis < 2; ++axis) {
-    if (buffer.strides[axis] % buffer.itemsize != 0) return std::nullopt;
-    shape[axis] = buffer.shape[axis];
-    strides[axis] = buffer.strides[axis] / buffer.itemsize;
+    axes.sizes.at(axis) = buffer.shape[axis];
+    axes.strides.at(axis) = buffer.strides[axis];
   }
-  return borrow(memoryview,
-                {buffer.buf, dtype, Device::cpu(), shape[0], shape[1], strides[0], strides[1]},
-                buffer.ndim, buffer.readonly == 0);
+  return borrow_address(memoryview, buffer.buf, dtype, Device::cpu(), axes, buffer.readonly == 0);
 }
 
 std::optional<Array> borrow_dlpack(PyObject* capsule) {

@@ -3,6 +3,7 @@
 
 #include <Python.h>
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <sparsa/view.hpp>
@@ -17,6 +18,17 @@ struct Array {
   bool writable = true;
   std::shared_ptr<void> owner;
 };
+
+/// The first two axes of an array, with strides in bytes.
+struct Axes {
+  int count = 0;
+  std::array<Index, 2> sizes{1, 1};
+  std::array<Index, 2> strides{0, 0};
+};
+
+/// Memory that lives as long as `owner`. Empty if its elements are not aligned.
+std::optional<Array> borrow_address(PyObject* owner, void* data, Dtype dtype, Device device,
+                                    const Axes& axes, bool writable);
 
 /// The memory of a memoryview whose elements are of type `dtype`. Empty if they are not aligned.
 std::optional<Array> borrow_buffer(PyObject* memoryview, Dtype dtype);

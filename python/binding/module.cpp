@@ -15,6 +15,22 @@ Array stored_array(const Matrix& matrix) {
   return {unwritten, 1, false, std::make_shared<Matrix>(matrix)};
 }
 
+py::tuple shape_of(const Array& array) {
+  if (array.ndim == 1) return py::make_tuple(array.view.rows);
+  return py::make_tuple(array.view.rows, array.view.cols);
+}
+
+std::optional<Array> array_at(py::handle owner, std::uintptr_t address, int dtype, int device,
+                              const py::tuple& shape, const py::tuple& strides, bool in_bytes) {
+  Axes axes{.count = static_cast<int>(shape.size())};
+  for (int axis = 0; axis < axes.count && axis < 2; ++axis) {
+    axes.sizes.at(axis) = shape[axis].cast<Index>();
+    axes.strides.at(axis) = strides[axis].cast<Index>() * (in_bytes ? 1 : size_of(Dtype(dtype)));
+  }
+  return borrow_address(owner.ptr(), reinterpret_cast<void*>(address), Dtype(dtype),
+                        device_at(device), axes, true);
+}
+
 /// The real (0) or imaginary (1) parts of a complex array.
 Array part_of(Array array, int part) {
   View& view = array.view;
@@ -43,6 +59,9 @@ void define_devices(py::module_& m) {
   m.def(
       "synchronize", [](int device) { device_at(device).synchronize(); }, NoGil());
   m.def("memory_in_use", [](int device) { return device_at(device).memory_in_use(); });
+  m.def("wait_for_stream", [](int device, std::uintptr_t stream) {
+    device_at(device).wait_for_stream(reinterpret_cast<void*>(stream));
+  });
   m.def("signal_stream", [](int device, std::uintptr_t stream) {
     device_at(device).signal_stream(reinterpret_cast<void*>(stream));
   });
@@ -52,15 +71,16 @@ void define_arrays(py::module_& m) {
   py::class_<Array>(m, "Array")
       .def_readonly("ndim", &Array::ndim)
       .def_readonly("writable", &Array::writable)
-      .def_property_readonly("shape",
-                             [](const Array& a) -> py::tuple {
-                               if (a.ndim == 1) return py::make_tuple(a.view.rows);
-                               return py::make_tuple(a.view.rows, a.view.cols);
-                             })
+      .def_property_readonly("shape", &shape_of)
       .def_property_readonly("dtype", [](const Array& a) { return static_cast<int>(a.view.dtype); })
       .def_property_readonly("device", [](const Array& a) { return a.view.device.index(); })
       .def_property_readonly(
           "address", [](const Array& a) { return reinterpret_cast<std::uintptr_t>(a.view.data); })
+      .def("facts",
+           [](const Array& a) {
+             return py::make_tuple(static_cast<int>(a.view.dtype), a.view.device.index(),
+                                   shape_of(a));
+           })
       .def("part", &part_of)
       .def("columns",
            [](const Array& a, Index first, Index count) {
@@ -77,6 +97,7 @@ void define_arrays(py::module_& m) {
       });
   m.def("borrow_buffer",
         [](py::handle memory, int dtype) { return borrow_buffer(memory.ptr(), Dtype(dtype)); });
+  m.def("borrow_address", &array_at);
   m.def("borrow_dlpack", [](py::handle capsule) { return borrow_dlpack(capsule.ptr()); });
   m.def(
       "allocate",

@@ -16,17 +16,33 @@ from ._operand import Operands
 from ._types import matrix_shape
 
 
+def _is_tensor(source: Any) -> bool:
+    # Whoever holds such an object has imported its library.
+    return isinstance(source, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def is_sparse_tensor(source: Any) -> bool:
+    layout = getattr(source, "layout", None)
+    return layout is not None and _is_tensor(source) and layout is not sys.modules["torch"].strided
+
+
 def is_foreign_sparse(matrix: Any) -> bool:
-    # Whoever holds such a matrix has imported its library.
+    if is_sparse_tensor(matrix):
+        return True
     libraries = (sys.modules.get(name) for name in ("scipy.sparse", "cupyx.scipy.sparse"))
     return any(library is not None and library.issparse(matrix) for library in libraries)
+
+
+def _numbers_of(values: Any) -> Any:
+    """A matrix copies its values, so it takes a tensor's whether or not they need a gradient."""
+    return values.detach() if _is_tensor(values) else values
 
 
 def _from_rows(shape: tuple[int, int], values: Any, columns: Any, offsets: Any) -> _core.Csr:
     with Operands() as operands:
         return _core.Csr.from_arrays(
             *shape,
-            operands.take(values, "values", 1).values(),
+            operands.take(_numbers_of(values), "values", 1).values(),
             operands.take(columns, "columns", 1).indices(),
             operands.take(offsets, "offsets", 1).indices(),
         )
@@ -36,7 +52,7 @@ def _from_triplets(shape: tuple[int, int], values: Any, rows: Any, cols: Any) ->
     with Operands() as operands:
         return _core.Coo.from_arrays(
             *shape,
-            operands.take(values, "values", 1).values(),
+            operands.take(_numbers_of(values), "values", 1).values(),
             operands.take(rows, "rows", 1).indices(),
             operands.take(cols, "cols", 1).indices(),
         )
@@ -47,22 +63,41 @@ def expand_offsets(offsets: Any, size: int, count: int) -> Any:
 
     Unlike the libraries' own conversions, this checks the offsets.
     """
-    arrays = np if isinstance(offsets, np.ndarray) else sys.modules["cupy"]
     if len(offsets) != size + 1 or offsets[0] != 0 or offsets[-1] != count:
         raise ValueError(f"indptr must hold {size + 1} offsets that run from 0 to {count}")
     falls = offsets[1:] < offsets[:-1]
     if falls.any():
-        raise ValueError(f"indptr falls at position {int(falls.argmax()) + 1}")
-    if arrays is np:
+        raise ValueError(f"indptr falls at position {int((1 * falls).argmax()) + 1}")
+    if isinstance(offsets, np.ndarray):
         return np.repeat(np.arange(size, dtype=offsets.dtype), np.diff(offsets))
+    if _is_tensor(offsets):
+        return sys.modules["torch"].repeat_interleave(offsets.diff(), output_size=count)
+    cupy = sys.modules["cupy"]
     with offsets.device:
-        return arrays.searchsorted(offsets, arrays.arange(count), side="right") - 1
+        return cupy.searchsorted(offsets, cupy.arange(count), side="right") - 1
+
+
+def _from_tensor(matrix: Any, shape: tuple[int, int]) -> _core.Csr | _core.Coo:
+    torch = sys.modules["torch"]
+    if matrix.dense_dim() > 0:
+        raise ValueError("the matrix must be sparse along both axes, but has a dense one")
+    if matrix.layout is torch.sparse_csr:
+        return _from_rows(shape, matrix.values(), matrix.col_indices(), matrix.crow_indices())
+    if matrix.layout is torch.sparse_csc:
+        cols = expand_offsets(matrix.ccol_indices(), shape[1], len(matrix.row_indices()))
+        return _from_triplets(shape, matrix.values(), matrix.row_indices(), cols)
+    if matrix.layout is not torch.sparse_coo:
+        matrix = matrix.to_sparse_coo()
+    # Unlike values(), these also serve a tensor that is not coalesced.
+    return _from_triplets(shape, matrix._values(), *matrix._indices())
 
 
 def _from_foreign(matrix: Any) -> _core.Csr | _core.Coo:
     if len(matrix.shape) != 2:
         raise ValueError(f"the matrix must be 2-D, not {len(matrix.shape)}-D")
     shape = matrix_shape(matrix.shape)
+    if _is_tensor(matrix):
+        return _from_tensor(matrix.detach(), shape)
     if matrix.format == "csr":
         return _from_rows(shape, matrix.data, matrix.indices, matrix.indptr)
     if matrix.format == "csc":
@@ -93,4 +128,4 @@ def assemble(matrix: Any, shape: Any) -> _core.Csr | _core.Coo:
     if is_foreign_sparse(matrix):
         return _from_foreign(matrix)
     with Operands() as operands:
-        return _core.Csr.from_dense(operands.take(matrix, "the matrix", 2).values())
+        return _core.Csr.from_dense(operands.take(_numbers_of(matrix), "the matrix", 2).values())

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 import numpy as np
 
 from . import _core
-from ._device import device_index
+from ._device import device_for_pickle, device_index
 from ._memory import OwnedArray, allocate, duplicate, to_numpy
 from ._operand import Operands
+from ._printing import dense_text
 from ._types import extent, matrix_shape, promote, scalar_type
 
 if TYPE_CHECKING:
@@ -47,8 +48,20 @@ class _Container(OwnedArray):
         """Return a copy of another scalar type."""
         return self._adopt(duplicate(self._array, scalar_type(dtype), self._array.device))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (to_numpy(self._array), None, self.device)
+    def __str__(self) -> str:
+        return f"{self!r}\n{dense_text(self._array)}"
+
+    def __copy__(self: _Self) -> _Self:
+        return self.to(self.device)
+
+    def __deepcopy__(self: _Self, memo: object) -> _Self:
+        return self.to(self.device)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"array": to_numpy(self._array), "device": self.device}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._array = type(self)(state["array"], device=device_for_pickle(state["device"]))._array
 
 
 class Vector(_Container):
@@ -89,3 +102,7 @@ class Dense(_Container):
         return cls._adopt(
             allocate(matrix_shape(shape), scalar_type(dtype), device_index(device), cleared=True)
         )
+
+
+def adopt(array: _core.Array) -> Vector | Dense:
+    return (Vector if array.ndim == 1 else Dense)._adopt(array)

@@ -2,6 +2,8 @@
 
 import os
 import sys
+import warnings
+from typing import Any
 
 from . import _core
 
@@ -28,10 +30,31 @@ def why_no_gpu() -> str:
     return _core.why_no_gpu()
 
 
-def device_index(name: object) -> int:
-    if not isinstance(name, str):
-        raise TypeError(f'device must be a name such as "cpu" or "cuda:0", not {name!r}')
-    return _core.device_index(name.encode(errors="backslashreplace").decode())
+def device_word(device: Any) -> str:
+    """A device's name, from that or from an array's attribute `device`."""
+    if isinstance(device, str):
+        return device.encode(errors="backslashreplace").decode()
+    package = type(device).__module__.partition(".")[0]
+    if package == "torch" and hasattr(device, "index"):
+        return "cpu" if device.type == "cpu" else str(device)
+    if package == "cupy" and hasattr(device, "compute_capability"):
+        return f"cuda:{device.id}"
+    if package in ("jax", "jaxlib") and hasattr(device, "platform"):
+        return f"cuda:{device.local_hardware_id}" if device.platform == "gpu" else device.platform
+    raise TypeError(f'device must be a name such as "cpu" or "cuda:0", not {device!r}')
+
+
+def device_index(device: Any) -> int:
+    return _core.device_index(device_word(device))
+
+
+def device_for_pickle(name: str) -> str:
+    """What was pickled on a GPU still opens on a machine that lacks it."""
+    if name == "cpu" or name in (present := devices()):
+        return name
+    other = present[:2][-1]
+    warnings.warn(f"this was pickled on {name}, which is not here; it is on {other}", stacklevel=3)
+    return other
 
 
 def device_name(index: int) -> str:

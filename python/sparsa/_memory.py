@@ -52,6 +52,12 @@ def to_numpy(array: _core.Array) -> NDArray[Any]:
     return result
 
 
+def wait_for_stream(device: int, stream: int | None) -> None:
+    """Make the library's later work wait for that on `stream`, if that is known."""
+    if stream is not None and stream > LEGACY_STREAM:
+        _core.wait_for_stream(device, stream)
+
+
 def signal_stream(device: int, stream: int) -> None:
     """Make later work on `stream` wait for the library's."""
     if stream > LEGACY_STREAM:

@@ -2,22 +2,14 @@
 
 from __future__ import annotations
 
-import sys
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _core
 from ._device import CPU
-from ._memory import (
-    DLPACK_CUDA,
-    DLPACK_CUDA_MANAGED,
-    LEGACY_STREAM,
-    OwnedArray,
-    borrow,
-    convert,
-    signal_stream,
-)
+from ._libraries import Library, library_for
+from ._memory import borrow, convert, signal_stream, wait_for_stream
 from ._types import CODES, DTYPES, INT64, Dtype, promote, storage_type
 
 if TYPE_CHECKING:
@@ -28,31 +20,25 @@ class Operand:
     """One dense argument.
 
     `dtype` is the caller's type, which decides promotion. Where the binding cannot use the caller's
-    memory, `array` is a converted copy and `original` the host array that it came from.
+    memory, `array` is a converted copy, and `original` the host array that it came from, if NumPy
+    can write to that.
     """
 
-    __slots__ = ("array", "dtype", "name", "original", "source")
+    __slots__ = ("array", "copied", "dtype", "library", "name", "original", "source")
 
     def __init__(self, source: Any, name: str, *ndims: int) -> None:
         self.source = source
         self.name = name
+        self.library: Library = library_for(type(source))
         self.original: NDArray[Any] | None = None
-        if isinstance(source, np.ndarray):
-            self._take_numpy(np.asarray(source))
-        elif isinstance(source, OwnedArray):
-            self.array, self.dtype = source._array, source.dtype
-        elif hasattr(source, "__dlpack__"):
-            self._take_dlpack(source)
-        elif hasattr(source, "nnz"):
-            raise TypeError(f"{name} must be a dense array, not a sparse {type(source).__name__}")
-        else:
-            try:
-                host = np.asarray(source)
-            except ValueError as error:
-                raise ValueError(f"{name} is not an array: {error}") from None
-            if host.ndim == 0 and host.dtype.kind in "OSU":
-                raise TypeError(f"{name} must be an array, not {type(source).__name__}")
+        self.copied = False
+        if (array := self.library.view(source, name)) is not None:
+            self.array, self.dtype = array, DTYPES[array.dtype]
+        elif (host := self.library.on_host(source, name)) is not None:
             self._take_numpy(host)
+        else:
+            self.dtype = self.library.dtype_of(source, name)
+            self.array, self.copied = self._converted(storage_type(self.dtype, name)), True
         if self.array.ndim not in ndims:
             wanted = " or ".join(f"{ndim}-D" for ndim in ndims)
             raise ValueError(f"{name} must be {wanted}, not {self.array.ndim}-D")
@@ -62,28 +48,16 @@ class Operand:
         code = CODES.get(host.dtype)
         array = None if code is None else _core.borrow_buffer(host.data, code)
         if array is None:
-            self.original = host
+            self.original, self.copied = host, True
             array = borrow(np.array(host, storage_type(host.dtype, self.name)))
         self.array = array
 
-    def _take_dlpack(self, source: Any) -> None:
-        on_gpu = source.__dlpack_device__()[0] in (DLPACK_CUDA, DLPACK_CUDA_MANAGED)
-        array = _borrow_dlpack(source, on_gpu)
-        if array is not None:
-            self.array, self.dtype = array, DTYPES[array.dtype]
-        elif not on_gpu:
-            self._take_numpy(np.from_dlpack(source))
-        else:
-            # Only its own library can convert it on the GPU.
-            dtype: Any = getattr(source, "dtype", "an unknown type")
-            if isinstance(dtype, np.dtype) and dtype not in CODES:
-                array = _borrow_dlpack(source.astype(storage_type(dtype, self.name)), True)
-            if array is None:
-                raise TypeError(
-                    f"{self.name} holds {dtype} on a GPU; "
-                    "give an aligned array of float32, float64, complex64 or complex128"
-                )
-            self.array, self.dtype = array, dtype
+    def _converted(self, dtype: Dtype) -> _core.Array:
+        """By its own library, on its own device."""
+        array = self.library.view(self.library.converted(self.source, dtype), self.name)
+        if array is None:
+            raise ValueError(f"{self.name} is not aligned to the size of its elements")
+        return array
 
     def values(self) -> _core.Array:
         """As scalars, on its own device."""
@@ -95,29 +69,21 @@ class Operand:
         # uint64, or an empty list, which NumPy makes floating point.
         if self.dtype.kind != "u" and self.array.shape != (0,):
             raise TypeError(f"{self.name} must hold integers, not {self.dtype}")
-        source = self.source if self.array.device != CPU else np.asarray(self.source)
-        return Operand(source.astype(INT64), self.name, 1).array
+        if self.array.device == CPU:
+            return borrow(np.asarray(self.source).astype(INT64))
+        # Kept until the call ends, as the library may at once reuse memory that it gets back.
+        self.array = self._converted(INT64)
+        wait_for_stream(self.array.device, self.library.stream(self.array.device))
+        return self.array
 
     def require_shape(self, shape: tuple[int, ...]) -> None:
         if self.array.shape != shape:
             raise ValueError(f"{self.name} must have shape {shape}, not {self.array.shape}")
 
 
-def _borrow_dlpack(source: Any, on_gpu: bool) -> _core.Array | None:
-    stream = LEGACY_STREAM if on_gpu else None
-    try:
-        capsule = source.__dlpack__(stream=stream, max_version=(1, 0))
-    except TypeError:  # a producer from before DLPack 1.0
-        capsule = source.__dlpack__(stream=stream)
-    return _core.borrow_dlpack(capsule)
-
-
 def library_of(source: Any) -> str:
     """The package that defines an array's class, or the class that it extends."""
-    for name, class_name in (("cupy", "ndarray"), ("torch", "Tensor")):
-        if isinstance(source, getattr(sys.modules.get(name), class_name, ())):
-            return name
-    return str(type(source).__module__).partition(".")[0]
+    return library_for(type(source)).package or type(source).__module__.partition(".")[0]
 
 
 class Operands:
@@ -128,28 +94,30 @@ class Operands:
     an input.
     """
 
-    __slots__ = ("_foreign",)
+    __slots__ = ("_held", "_streams")
 
     def __init__(self) -> None:
-        self._foreign: list[Operand] = []
+        self._held: list[Operand] = []
+        self._streams: set[tuple[int, int | None]] = set()
 
     def take(self, source: Any, name: str, *ndims: int) -> Operand:
         operand = Operand(source, name, *ndims)
-        if operand.array.device != CPU and not isinstance(source, OwnedArray):
-            self._foreign.append(operand)
+        if (device := operand.array.device) != CPU:
+            stream = operand.library.stream(device)
+            wait_for_stream(device, stream)
+            self._held.append(operand)
+            self._streams.add((device, stream))
         return operand
 
     def __enter__(self) -> Operands:
         return self
 
     def __exit__(self, *error: object) -> None:
-        for library, device in {(library_of(x.source), x.array.device) for x in self._foreign}:
-            if library == "cupy":
-                signal_stream(device, sys.modules[library].cuda.get_current_stream(device).ptr)
-            elif library == "torch":
-                signal_stream(device, sys.modules[library].cuda.current_stream(device).cuda_stream)
-            else:
+        for device, stream in self._streams:
+            if stream is None:
                 _core.synchronize(device)
+            else:
+                signal_stream(device, stream)
 
 
 def common_type(*operands: Operand) -> Dtype:

@@ -21,7 +21,7 @@ from ._operand import Operand, Operands
 from ._preconditioner import Preconditioner
 from ._result import deliver, empty_like
 from ._sparse import Csr, is_sparse
-from ._types import CODES, Dtype, matrix_shape, promote, storage_type
+from ._types import CODES, Dtype, as_dtype, matrix_shape, promote, storage_type
 
 _RHS: ContextVar[Operand] = ContextVar("rhs")
 
@@ -91,11 +91,7 @@ class GivenFunction:
 
     def _dtype_of(self, source: Any) -> Dtype | None:
         stated = getattr(source, "dtype", None)
-        if stated is None:
-            return None
-        if type(stated).__module__ == "torch":
-            stated = str(stated).removeprefix("torch.")
-        return promote(storage_type(np.dtype(stated), self._name))
+        return None if stated is None else promote(storage_type(as_dtype(stated), self._name))
 
     @staticmethod
     def _example_for(source: Any) -> Any:

@@ -7,6 +7,7 @@ import operator
 from typing import Any
 
 from . import _core
+from ._device import device_word
 from ._operand import Operands
 from ._types import real_number
 
@@ -27,7 +28,7 @@ def _as_text(value: Any, name: str) -> str:
         if not isinstance(value, numbers.Integral):
             raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
         return str(operator.index(value))
-    return word(value, name)
+    return device_word(value) if name == "device" else word(value, name)
 
 
 def solver_options(**given: Any) -> _core.SolverOptions:

@@ -33,6 +33,8 @@ def spmv(
     array([1., 5.])
     """
     codes = choice(op, OPS, "op"), choice(algorithm, ALGORITHMS, "algorithm")
+    if type(A) is Csr and (result := A._quick(1, x, y, alpha, beta, *codes)) is not None:
+        return result
     matrix = A if isinstance(A, Csr | Coo) else Csr(A)
     with Operands() as operands:
         vector = operands.take(x, "x", 1)
@@ -57,6 +59,8 @@ def spmm(
     """
     codes = choice(op, OPS, "op"), choice(algorithm, ALGORITHMS, "algorithm")
     matrix = as_csr(A)
+    if (result := matrix._quick(2, X, Y, alpha, beta, *codes)) is not None:
+        return result
     with Operands() as operands:
         block = operands.take(X, "X", 2)
         output = None if Y is None else take_output(operands, Y, "Y", 2)

@@ -2,48 +2,36 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._dense import Dense, Vector
+from ._dense import adopt
 from ._device import CPU
 from ._memory import OwnedArray, allocate, convert, to_numpy
-from ._operand import Operand, Operands, common_device, library_of
+from ._operand import Operand, Operands, common_device
 from ._types import DTYPES, Dtype, coefficient, promote, promote_for
 
 
 def empty_like(operands: Operands, like: Operand, shape: tuple[int, ...], dtype: Dtype) -> Operand:
     """New memory where `like` lives. `deliver` makes it an array of like's library."""
-    source, device = like.source, like.array.device
-    fresh: Any
-    if isinstance(source, np.ndarray) or not hasattr(source, "__dlpack__"):
-        fresh = np.empty(shape, dtype)
-    elif device != CPU and library_of(source) == "cupy":
-        # From CuPy's own pool, which knows on what stream the memory may be reused.
-        with source.device:
-            fresh = sys.modules["cupy"].empty(shape, dtype)
-    else:
-        fresh = (Vector if len(shape) == 1 else Dense)._adopt(allocate(shape, dtype, device))
+    device = like.array.device
+    fresh = like.library.empty(like.source, shape, dtype, device)
+    if fresh is None:
+        fresh = adopt(allocate(shape, dtype, device))
     return operands.take(fresh, "the result", len(shape))
 
 
 def deliver(result: Operand, like: Operand) -> Any:
     """The filled result of `empty_like`, for the caller."""
-    if not isinstance(result.source, OwnedArray) or isinstance(like.source, OwnedArray):
-        return result.source
-    if hasattr(like.source, "__array_namespace__"):
-        library = like.source.__array_namespace__()
-    else:
-        library = sys.modules.get(library_of(like.source))
-    return library.from_dlpack(result.source) if hasattr(library, "from_dlpack") else result.source
+    fresh = result.source
+    return like.library.adopt(fresh, like.source) if isinstance(fresh, OwnedArray) else fresh
 
 
 def hand_over(array: _core.Array) -> Any:
     """A result that has no dense argument to take after: NumPy's on the host, ours on a GPU."""
-    owned = (Vector if array.ndim == 1 else Dense)._adopt(array)
+    owned = adopt(array)
     return np.asarray(owned) if array.device == CPU else owned
 
 
@@ -56,11 +44,17 @@ def take_output(operands: Operands, source: Any, name: str, *ndims: int) -> Oper
             raise TypeError(
                 f"{name} is written to, so it must be an array, not {type(source).__name__}"
             ) from None
-    converted_on_gpu = output.original is None and output.dtype != DTYPES[output.array.dtype]
-    if output.dtype.kind not in "fc" or converted_on_gpu:
-        raise TypeError(f"{name} is written to, so it cannot be of type {output.dtype}")
+    if not output.library.mutable:
+        raise TypeError(f"{name} is written to, so it cannot be a JAX array, which never changes")
+    if output.dtype.kind not in "fc" or (output.copied and output.original is None):
+        stated = getattr(source, "dtype", output.dtype)
+        raise TypeError(
+            f"{name} is written to, so it must be a plain array of float32, float64, complex64 or "
+            f"complex128, not {stated}"
+        )
     if not (output.array.writable if output.original is None else output.original.flags.writeable):
         raise ValueError(f"{name} is written to, but it is read-only")
+    output.library.note_write(source)
     return output
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._device import device_name
+from ._device import device_name, device_word
 from ._memory import allocate
 from ._operand import Operand, Operands
 from ._operator import (
@@ -20,7 +20,7 @@ from ._operator import (
     take_system,
     working_device,
 )
-from ._options import solver_options, word
+from ._options import solver_options
 from ._report import ConvergenceError, Outcome, Report, choice_text, report_from
 from ._result import deliver, empty_like
 from ._reusable import give_values
@@ -288,6 +288,6 @@ def solve(A: Any, b: Any, x0: Any = None, **options: Any) -> Any:
     elif dtype != system.dtype:
         system = system.astype(dtype)
     if isinstance(system, GivenFunction) or isinstance(inverse, GivenFunction):
-        asked = word(options.get("device", "auto"), "device")
+        asked = device_word(options.get("device", "auto"))
         options["device"] = device_name(working_device(asked, system, inverse, rhs.array.device))
     return Solver(system, preconditioner=inverse, **options).solve(b, x0)

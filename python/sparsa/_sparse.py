@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import functools
 import numbers
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
-from . import _core
-from ._assemble import assemble, expand_offsets, is_foreign_sparse
+from . import _core, _export
+from ._assemble import assemble, expand_offsets, is_foreign_sparse, is_sparse_tensor
 from ._dense import Dense
-from ._device import CPU, device_index, device_name
+from ._device import CPU, device_for_pickle, device_index, device_name
 from ._indexing import select
 from ._memory import to_numpy
 from ._operand import Operand, Operands
+from ._printing import entry_lines
+from ._quick import QuickProduct
 from ._result import Accumulation, hand_over
 from ._types import (
     CODES,
@@ -34,14 +37,6 @@ if TYPE_CHECKING:
 
 _Stored = TypeVar("_Stored", _core.Csr, _core.Coo)
 _Self = TypeVar("_Self", bound="_Matrix[Any]")
-
-
-def _scipy_sparse() -> Any:
-    try:
-        import scipy.sparse
-    except ImportError as error:
-        raise ImportError("to_scipy needs SciPy: pip install scipy") from error
-    return scipy.sparse
 
 
 def _stored_form(matrix: Any, shape: Any) -> _core.Csr | _core.Coo:
@@ -128,6 +123,18 @@ class _Matrix(Generic[_Stored]):
         """Return every element, on this matrix's device."""
         return Dense._adopt(self._compressed()._stored.to_dense())
 
+    def to_scipy(self) -> Any:
+        """Return a copy as a `csr_array` or a `coo_array`, with its entries in the stored order."""
+        return _export.to_scipy(self._stored)
+
+    def to_cupy(self) -> Any:
+        """Return a copy as CuPy's `csr_matrix` or `coo_matrix`, on this GPU or the current one."""
+        return _export.to_cupy(self._stored)
+
+    def to_torch(self) -> Any:
+        """Return a copy as a sparse CSR or COO tensor, on this matrix's device."""
+        return _export.to_torch(self._stored)
+
     def __getitem__(self, key: Any) -> Any:
         part = select(self._compressed()._stored, key)
         return Csr._adopt(part) if isinstance(part, _core.Csr) else part
@@ -138,6 +145,15 @@ class _Matrix(Generic[_Stored]):
             return Csr._adopt(_core.spgemm(a, b, 0))
         with Operands() as operands:
             return self._multiply(operands, operands.take(other, "x", 1, 2))
+
+    def matvec(self, x: Any) -> Any:
+        """Return `A @ x`. With `rmatvec`, it lets SciPy's and CuPy's solvers take this matrix."""
+        return self @ x
+
+    def rmatvec(self, x: Any) -> Any:
+        """Return `A.H @ x`."""
+        with Operands() as operands:
+            return self._multiply(operands, operands.take(x, "x", 1, 2), op=OPS.index("adjoint"))
 
     def __rmatmul__(self, other: Any) -> Any:
         if is_sparse(other):
@@ -197,7 +213,7 @@ class _Matrix(Generic[_Stored]):
     def __setstate__(self, state: dict[str, Any]) -> None:
         form = Coo if isinstance(self, Coo) else Csr
         matrix: Any = form(state["arrays"], state["shape"])
-        self._stored = matrix.to(state["device"])._stored
+        self._stored = matrix.to(device_for_pickle(state["device"]))._stored
 
     def __repr__(self) -> str:
         rows, cols = self.shape
@@ -205,6 +221,13 @@ class _Matrix(Generic[_Stored]):
             f"<sparsa.{type(self).__name__} {rows} x {cols}, {self.nnz} entries, "
             f"{self.dtype}, on {self.device}>"
         )
+
+    def __str__(self) -> str:
+        return "\n".join([repr(self), *entry_lines(self._stored)])
+
+    def _host_arrays(self) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+        values, first, second = map(to_numpy, _export.arrays_of(self._stored))
+        return values, first, second
 
     def _stored_as(self, dtype: Dtype, device: int) -> _Stored:
         for stored in (self._stored, self._converted):
@@ -289,6 +312,14 @@ class Csr(_Matrix[_core.Csr]):
         stored = _stored_form(matrix, shape)
         self._stored = stored if isinstance(stored, _core.Csr) else stored.to_csr()
 
+    @functools.cached_property
+    def _quick(self) -> QuickProduct:
+        return QuickProduct(self._stored)
+
+    def __matmul__(self, other: Any) -> Any:
+        result = None if is_sparse_tensor(other) else self._quick(0, other, None, 1, 0, 0, 0)
+        return super().__matmul__(other) if result is None else result
+
     def with_values(self, values: Any) -> Csr:
         """Return this pattern with other values, converted to this matrix's type and device.
 
@@ -297,17 +328,6 @@ class Csr(_Matrix[_core.Csr]):
         """
         with Operands() as operands:
             return self._adopt(self._stored.with_values(operands.take(values, "values", 1).array))
-
-    def to_scipy(self) -> Any:
-        """Return a copy as a `scipy.sparse.csr_array`, with sorted columns and no duplicates."""
-        values, columns, offsets = self._host_arrays()
-        if self.nnz < 2**31:
-            offsets = offsets.astype(columns.dtype)
-        return _scipy_sparse().csr_array((values, columns, offsets), shape=self.shape)
-
-    def _host_arrays(self) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-        stored = self._stored
-        return to_numpy(stored.values()), to_numpy(stored.columns()), to_numpy(stored.offsets())
 
     def _compressed(self) -> Csr:
         return self
@@ -338,16 +358,6 @@ class Coo(_Matrix[_core.Coo]):
     def __init__(self, matrix: Any, shape: tuple[int, int] | None = None) -> None:
         stored = _stored_form(matrix, shape)
         self._stored = stored if isinstance(stored, _core.Coo) else stored.to_coo()
-
-    def to_scipy(self) -> Any:
-        """Return a copy as a `scipy.sparse.coo_array`, in the same order."""
-        values, rows, cols = self._host_arrays()
-        return _scipy_sparse().coo_array((values, (rows, cols)), shape=self.shape)
-
-    def _host_arrays(self) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-        stored = self._stored
-        rows, cols = to_numpy(stored.row_indices()), to_numpy(stored.col_indices())
-        return to_numpy(stored.values()), rows, cols
 
     def _compressed(self) -> Csr:
         if self._csr is None:

@@ -48,9 +48,15 @@ def storage_type(dtype: Dtype, name: str) -> Dtype:
     raise TypeError(f"{name} must hold numbers of at most double precision, not {dtype}")
 
 
+def as_dtype(dtype: Any) -> Dtype:
+    """From whatever NumPy takes, or from PyTorch's."""
+    theirs = type(dtype).__module__ == "torch"
+    return np.dtype(str(dtype).removeprefix("torch.") if theirs else dtype)
+
+
 def scalar_type(dtype: Any) -> Dtype:
     """A `dtype` argument, checked."""
-    checked: Dtype = np.dtype(dtype)
+    checked = as_dtype(dtype)
     if checked not in SCALARS:
         raise TypeError(f"dtype must be float32, float64, complex64 or complex128, not {checked}")
     return checked

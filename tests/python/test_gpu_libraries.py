@@ -177,13 +177,71 @@ def test_a_non_blocking_stream_waits_for_sparsa(way, cupy, write_late, gpu):
         assert seen.tolist() == [value]
 
 
-def test_pytorch_tensors(device):
+def test_a_matrix_goes_back_to_cupy(cupy, cusp, device, dtype, rng):
+    reference = random_sparse(rng, (7, 5), dtype)
+    for form, kind in [(sparsa.Csr, cusp.csr_matrix), (sparsa.Coo, cusp.coo_matrix)]:
+        with cupy.cuda.Stream(non_blocking=True):
+            matrix = form(reference).to(device).to_cupy()
+            assert type(matrix) is kind
+            assert_close(matrix.toarray().get(), reference.toarray())
+    assert sparsa.Vector([1], device=cupy.ones(1).device).device == "cuda:0"
+
+
+@pytest.mark.parametrize("width", ["int8", "uint16", "uint32", "int64", "uint64"])
+def test_cupy_indices_of_any_width(width, cupy, gpu):
+    arrays = cupy.array([2.0, 3]), cupy.array([1, 0], width), cupy.arange(3, dtype=width)
+    assert_matrix(sparsa.Csr(arrays, shape=(2, 2)), np.array([[0, 2.0], [3, 0]]), gpu)
+
+
+@pytest.mark.parametrize("call", ["solve", "product", "conversion"])
+def test_work_is_ordered_on_pytorchs_stream(call, gpu):
     torch = pytest.importorskip("torch")
-    if device != "cpu" and not torch.cuda.is_available():
-        pytest.skip("this PyTorch has no CUDA")
-    x = sparsa.solve(tridiagonal(5), torch.tensor([0, 0, 0, 0, 6], device=device), device=device)
-    assert (type(x), str(x.device), x.dtype) == (torch.Tensor, device, torch.float64)
-    assert sparsa.scal(2, x).tolist() == pytest.approx([2, 4, 6, 8, 10])
+    matrix = sparsa.Csr(tridiagonal(5)).to(gpu)
+    solver = sparsa.Solver(matrix)
+    dtype = torch.float16 if call == "conversion" else torch.float64
+    with torch.cuda.stream(torch.cuda.Stream()):
+        # The first round loads kernels and fills pools, which would synchronise by accident.
+        for scale in (1, 2):
+            b = torch.zeros(5, dtype=dtype, device=gpu)
+            torch.cuda._sleep(200_000_000)
+            b[4:].fill_(6 * scale)
+            x = (solver.solve(b) if call == "solve" else matrix @ b) / scale
+            expected = [1, 2, 3, 4, 5] if call == "solve" else [0, 0, 0, -6, 12]
+            assert x.tolist() == pytest.approx(expected)
+
+
+def test_a_stream_that_is_being_recorded_is_refused(cupy, gpu):
+    matrix, x = sparsa.Csr(tridiagonal(4)).to(gpu), cupy.ones(4)
+    y = matrix @ x
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        stream.begin_capture()
+        with pytest.raises(sparsa.DeviceError, match="cannot be recorded in a CUDA graph"):
+            sparsa.spmv(matrix, x, y)
+        stream.end_capture()
+    assert (matrix @ x).tolist() == [1, 0, 0, 1]
+
+
+def test_a_device_that_fills_up_during_set_up(cupy, gpu):
+    matrix = sparsa.gallery.poisson((160, 160, 160), device=gpu)
+    sparsa.solve(poisson(64), np.ones(64**2), device=gpu)
+    blocks, size = [], 2**34
+    # Room for the first arrays of the set-up, but not for all.
+    spare = cupy.cuda.runtime.malloc(2**27)
+    try:
+        while size >= 2**24:
+            try:
+                blocks.append(cupy.cuda.runtime.malloc(size))
+            except cupy.cuda.runtime.CUDARuntimeError:
+                size //= 2
+        cupy.cuda.runtime.free(spare)
+        with pytest.raises(MemoryError, match=r"\d+ bytes"):
+            # Enough solvers to use up what earlier tests left in the pool.
+            [sparsa.Solver(matrix, preconditioner="amg") for _ in range(100)]
+        b = np.ones(64**2)
+        assert residual(poisson(64), sparsa.solve(poisson(64), b, device=gpu), b) <= 1e-8
+    finally:
+        for block in blocks:
+            cupy.cuda.runtime.free(block)
 
 
 @pytest.mark.parametrize("method", ["cg", "bicgstab", "gmres", "minres"])
