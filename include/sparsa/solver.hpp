@@ -21,6 +21,9 @@ struct Progress {
   double residual = 0;
 };
 
+/// Sees an iterate: a row-major block on the solver's device, which is valid only during the call.
+using Observer = std::function<void(const Progress&, ConstView x)>;
+
 struct SPARSA_API SolverOptions {
   /// "auto", "cg", "bicgstab", "gmres", "minres" or "direct". "auto" picks by rule, moves on from
   /// a choice that fails or is too slow, and ends at "direct". A stated choice is never changed.
@@ -176,6 +179,11 @@ class SPARSA_API Solver {
   void update(ConstView values);
   /// The values of a matrix that has the same pattern.
   void update(const Csr& a);
+
+  /// Later solves call `observer`, unless it is empty, after every iteration, and so wait for the
+  /// device each time. The iterate of gmres moves only when a cycle ends, and more than 32 columns
+  /// are solved and shown 32 at a time. The rules for `progress` hold for it too.
+  void observe(Observer observer);
 
   /// Of the latest solve. Before the first, only the set-up's fields are filled.
   Report report() const;

@@ -16,4 +16,7 @@ LinearOperator::Function calling_operator(pybind11::handle function);
 /// Calls `callback(iterations, residual)` for a bool. Empty if that is None.
 std::function<bool(const Progress&)> calling_progress(pybind11::handle callback);
 
+/// Calls `observer(iterations, residual, x)` with a 2-D Array, which is valid only during the call.
+Observer calling_observer(pybind11::handle observer);
+
 }  // namespace sparsa::python

@@ -140,6 +140,9 @@ void define_solver(py::module_& m) {
           "update_values", [](Solver& s, const Array& values) { s.update(values.view); }, NoGil())
       .def(
           "update_matrix", [](Solver& s, const Csr& a) { s.update(a); }, NoGil())
+      .def(
+          "observe", [](Solver& s, py::handle observer) { s.observe(calling_observer(observer)); },
+          NoGil())
       .def("report", &Solver::report, NoGil())
       .def(
           "device", [](const Solver& s) { return s.device().index(); }, NoGil());

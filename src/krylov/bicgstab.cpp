@@ -64,9 +64,9 @@ class Bicgstab final : public Method {
   }
 
   // A column that has stopped keeps its p, and so its y.
-  void conclude() override {
+  void add_owed(View x) const override {
     with_scalar(s_.r.dtype, [&]<class T>(T) {
-      run(kernels::BicgstabLastStep<T>{columns(), y_.as<T>(), x<T>()});
+      run(kernels::BicgstabLastStep<T>{columns(), y_.as<T>(), elements<T>(x)});
     });
   }
 

@@ -45,9 +45,9 @@ class Cg final : public Method {
     });
   }
 
-  void conclude() override {
+  void add_owed(View x) const override {
     with_scalar(s_.r.dtype, [&]<class T>(T) {
-      run(kernels::CgLastStep<T>{s_.monitor, scalars_, p_.as<T>(), x<T>()});
+      run(kernels::CgLastStep<T>{s_.monitor, scalars_, p_.as<T>(), elements<T>(x)});
     });
   }
 

@@ -105,7 +105,10 @@ class Gmres final : public Method {
     });
   }
 
-  void conclude() override {
+  // A cycle's steps are known only when it ends.
+  void add_owed(View) const override {}
+
+  void conclude(View) override {
     with_scalar(s_.r.dtype, [&]<class T>(T) { end_cycles<T>(true); });
   }
 

@@ -36,7 +36,9 @@ Iteration::Iteration(const IterationSetup& setup, View r, View x)
       columns_(static_cast<int>(r.cols)),
       preconditioner_(setup.preconditioner),
       r_(r),
-      stride_(stride_for(setup.preconditioner)),
+      x_(x),
+      stepwise_(setup.stepwise),
+      stride_(stepwise_ ? 1 : stride_for(setup.preconditioner)),
       state_(Buffer::of<State>(device_, 1)),
       method_(setup.make_method({setup.a,
                                  setup.preconditioner,
@@ -86,8 +88,8 @@ void Iteration::run(std::vector<ColumnRun>& columns, const std::function<bool()>
 
   for (Index queued = 0; host.running > 0;) {
     // Batches grow with the solve, so both the waits and the idle iterations at the end are few.
-    const Index strides =
-        std::clamp<Index>(queued / stride_ / 2, 1, ColumnProgress::history_length / stride_);
+    const Index most = stepwise_ ? 1 : ColumnProgress::history_length / stride_;
+    const Index strides = std::clamp<Index>(queued / stride_ / 2, 1, most);
     loop_.run(static_cast<int>(strides * stride_));
     queued += strides * stride_;
     receive(host);
@@ -105,7 +107,12 @@ void Iteration::run(std::vector<ColumnRun>& columns, const std::function<bool()>
     const Stop stop = host.columns[c].stop;
     columns[c].stop = stop == Stop::running ? Stop::cancelled : stop;
   }
-  method_->conclude();
+  method_->conclude(x_);
+}
+
+void Iteration::peek(View x) const {
+  copy_unchecked(x_, x);
+  method_->add_owed(x);
 }
 
 }  // namespace sparsa::detail

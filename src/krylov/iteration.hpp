@@ -33,6 +33,8 @@ struct IterationSetup {
   double sign;
   const Reducer& reducer;
   Index restart = default_restart;
+  /// Whether each batch is one iteration.
+  bool stepwise = false;
 };
 
 class Iteration {
@@ -42,6 +44,8 @@ class Iteration {
 
   /// `keep_going` is asked between batches of iterations; false cancels the columns still running.
   void run(std::vector<ColumnRun>& columns, const std::function<bool()>& keep_going);
+  /// Between batches: writes the iterate to a packed block.
+  void peek(View x) const;
 
  private:
   struct State;
@@ -53,6 +57,8 @@ class Iteration {
   int columns_;
   Operator* preconditioner_;
   View r_;
+  View x_;
+  bool stepwise_;
   int stride_;
   Buffer state_;
   std::unique_ptr<Method> method_;

@@ -41,8 +41,10 @@ class Method {
   virtual void start() = 0;
   /// The same launches every time, so that it can be recorded.
   virtual void iterate() = 0;
+  /// Adds to x, or to a copy of it, the steps that it is owed, and changes nothing else.
+  virtual void add_owed(View x) const = 0;
   /// Completes x after the last iteration. A cancelled column is still active in the monitor.
-  virtual void conclude() = 0;
+  virtual void conclude(View x) { add_owed(x); }
 };
 
 std::unique_ptr<Method> make_cg(const System& system);

@@ -51,9 +51,9 @@ class Minres final : public Method {
         kernels::MinresAdvance{s_.monitor, columns(), dots(), epsilon_of(s_.r.dtype)});
   }
 
-  void conclude() override {
+  void add_owed(View x) const override {
     with_scalar(s_.r.dtype, [&]<class T>(T) {
-      run(kernels::MinresLastStep<T>{columns(), directions_.as<T>(), elements<T>(s_.x)});
+      run(kernels::MinresLastStep<T>{columns(), directions_.as<T>(), elements<T>(x)});
     });
   }
 

@@ -165,7 +165,8 @@ Runner& Engine::runner() {
   const Runner::Recipe recipe{.method = choice().method,
                               .sign = sign_.value_or(inspection().sign()),
                               .restart = wishes().restart,
-                              .weighted = manner().weighted};
+                              .weighted = manner().weighted,
+                              .stepwise = observer_ != nullptr};
   if (!runner_ || runner_->recipe() != recipe) {
     runner_.reset();
     runner_ = std::make_unique<Runner>(recipe, *a_, preconditioning_.get(), reducer_,
@@ -258,7 +259,7 @@ void Engine::learn_from(const std::vector<ColumnResult>& results) {
 }
 
 std::vector<ColumnResult> Engine::solve(ConstView b, View x, std::optional<ConstView> x0) {
-  Watch watch(progress_, time_limit_);
+  Watch watch(progress_, time_limit_, observer_);
   forget_if_fruitless();
   remedied_ = false;
   attempts_.clear();

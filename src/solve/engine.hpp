@@ -25,6 +25,8 @@ class Engine final : private Planner {
   /// Why the latest solve could not turn to the direct solver; empty if it did not try.
   const std::string& refusal() const { return refusal_; }
 
+  void observe(Observer observer) { observer_ = std::move(observer); }
+
   /// Takes new stored values, packed and on the device. If it throws, the old ones stay.
   void update(ConstView values);
 
@@ -35,6 +37,7 @@ class Engine final : private Planner {
   const Choice& choice() const override { return route_.choice(); }
   Manner manner() const override;
   void run(std::vector<ColumnRun>& runs, const std::function<bool()>& keep_going) override;
+  void peek(View correction) const override { runner_->peek(correction); }
   bool outpaced(const ColumnRun& run) override;
   double suspect_floor() const override;
   bool remedy(const Column& failed, std::vector<Attempt>& attempts) override;
@@ -59,6 +62,7 @@ class Engine final : private Planner {
   std::optional<Index> maxiter_;
   std::optional<double> time_limit_;
   std::function<bool(const Progress&)> progress_;
+  Observer observer_;
   Reducer reducer_;
 
   Preconditioning preconditioning_;

@@ -79,9 +79,16 @@ class Refinement {
     const Manner manner = planner_.manner();
     for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c].plan(runs_[c], manner);
     if (manner.weighted) verifier_.weigh_residual();
-    planner_.run(runs_, [&] { return (interruption = reason_to_interrupt()) == nullptr; });
+    planner_.run(runs_, [&] {
+      show([&] {
+        return verifier_.preview(those(&Column::open), manner.weighted,
+                                 [&](View correction) { planner_.peek(correction); });
+      });
+      return (interruption = reason_to_interrupt()) == nullptr;
+    });
 
     const Verifier::Checks checks = verifier_.correct(those(&Column::open), manner.weighted);
+    show([&] { return verifier_.x(); });
     for (std::size_t c = 0; c < columns_.size(); ++c) {
       Column& column = columns_[c];
       if (!column.open() || column.judge(runs_[c], checks[c], manner, interruption)) continue;
@@ -90,18 +97,32 @@ class Refinement {
     }
   }
 
+  Progress progress() const {
+    Progress now;
+    for (std::size_t c = 0; c < columns_.size(); ++c) {
+      now.iterations = std::max(now.iterations, runs_[c].iterations);
+      now.residual = std::max(now.residual, columns_[c].estimate(runs_[c]));
+    }
+    return now;
+  }
+
+  /// Gives the observer each iteration once.
+  template <class Iterate>
+  void show(const Iterate& iterate) {
+    if (!watch_.observer()) return;
+    const Progress now = progress();
+    if (std::exchange(shown_, now.iterations) < now.iterations) watch_.observer()(now, iterate());
+  }
+
   const char* reason_to_interrupt() {
-    Progress progress;
     std::size_t laggard = 0;
     const auto lag = [&](std::size_t c) {
       return std::pair(runs_[c].history.size(), columns_[c].estimate(runs_[c]));
     };
     for (std::size_t c = 0; c < columns_.size(); ++c) {
-      progress.iterations = std::max(progress.iterations, runs_[c].iterations);
-      progress.residual = std::max(progress.residual, lag(c).second);
       if (lag(c) > lag(laggard)) laggard = c;
     }
-    watch_.tell(progress);
+    watch_.tell(progress());
     if (const char* reason = watch_.reason_to_end()) return reason;
     return planner_.outpaced(runs_[laggard]) ? "slow" : nullptr;
   }
@@ -157,6 +178,7 @@ class Refinement {
   std::vector<ColumnRun> runs_;
   /// Whether the verifier's residuals are not those of its answers.
   bool residuals_stale_ = false;
+  Index shown_ = 0;
 };
 
 }  // namespace

@@ -16,6 +16,8 @@ class Planner {
   virtual Manner manner() const = 0;
   /// As Iteration::run, on the verifier's residual and correction.
   virtual void run(std::vector<ColumnRun>& runs, const std::function<bool()>& keep_going) = 0;
+  /// As Iteration::peek, from `keep_going`.
+  virtual void peek(View correction) const = 0;
   /// Whether a run should stop for a `remedy`.
   virtual bool outpaced(const ColumnRun& run) = 0;
   /// Above this, a residual at its rounding floor may be so only because x is needlessly large.

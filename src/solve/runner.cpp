@@ -29,7 +29,8 @@ Runner::Runner(Recipe recipe, Operator& a, Operator* preconditioner, const Reduc
                              preconditioner,
                              recipe_.sign,
                              reducer,
-                             recipe_.restart};
+                             recipe_.restart,
+                             recipe_.stepwise};
   iteration_ = std::make_unique<Iteration>(setup, r, x);
 }
 

@@ -14,6 +14,7 @@ class Runner {
     double sign = 1;
     Index restart = 0;
     bool weighted = false;
+    bool stepwise = false;
     bool operator==(const Recipe&) const = default;
   };
 
@@ -25,6 +26,8 @@ class Runner {
   /// As Iteration::run. `weights` are the rows', which a weighted run reads.
   void run(std::vector<ColumnRun>& runs, const Block& weights,
            const std::function<bool()>& keep_going);
+  /// As Iteration::peek, from `keep_going`.
+  void peek(View x) const { iteration_->peek(x); }
 
  private:
   Recipe recipe_;

@@ -158,6 +158,11 @@ Dense Solver::solve(const Dense& b, const Dense& x0) {
 void Solver::update(ConstView values) { state().update(values); }
 void Solver::update(const Csr& a) { state().update(a); }
 
+void Solver::observe(Observer observer) {
+  const auto lock = state().enter();
+  state().engine.observe(std::move(observer));
+}
+
 Report Solver::report() const {
   const std::lock_guard lock(state().mutex);
   return state().report;

@@ -130,14 +130,29 @@ void Verifier::weigh_residual() {
   });
 }
 
-Verifier::Checks Verifier::correct(std::uint32_t columns, bool weighted) {
-  if (nullspace_ != nullptr) nullspace_->project(correction_);
-  with_scalar(x_.view.dtype, [&]<class T>(T) {
-    sweep(x_.view.device, extent_of(x_),
+void Verifier::add_correction(std::uint32_t columns, bool weighted, View correction, View x) {
+  if (nullspace_ != nullptr) nullspace_->project(correction);
+  with_scalar(x.dtype, [&]<class T>(T) {
+    sweep(x.device, extent_of(x),
           kernels::ApplyCorrection<T>{checks_.as<ColumnCheck>(), columns, weighted,
-                                      correction_.as<T>(), x_.as<T>()},
+                                      elements<T>(correction), elements<T>(x)},
           reducer_);
   });
+}
+
+View Verifier::preview(std::uint32_t columns, bool weighted,
+                       const std::function<void(View)>& write) {
+  for (Block* block : {&preview_x_, &preview_correction_}) {
+    if (!block->buffer) *block = block_for(matrix_, matrix_.dtype, columns_);
+  }
+  write(preview_correction_);
+  copy_unchecked(x_, preview_x_);
+  add_correction(columns, weighted, preview_correction_, preview_x_);
+  return preview_x_;
+}
+
+Verifier::Checks Verifier::correct(std::uint32_t columns, bool weighted) {
+  add_correction(columns, weighted, correction_, x_);
   Checks checks = audit(measure(Product::plain));
   for (ColumnCheck& check : checks) {
     // The residual does not show an unknown whose column is empty.

@@ -1,6 +1,7 @@
 // Holds a block of right-hand sides and their answers, and measures how good the answers are.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -30,6 +31,8 @@ class Verifier {
   /// Adds `correction` to x in the columns whose bits are set, and measures again. It is `weighted`
   /// if the residuals were.
   Checks correct(std::uint32_t columns, bool weighted);
+  /// What `correct` would make of x, for the correction that `write` puts in a block.
+  View preview(std::uint32_t columns, bool weighted, const std::function<void(View)>& write);
   /// Takes back the latest correction in one column.
   void undo(int column);
   /// Keeps a copy of one column of x, and puts it back.
@@ -53,6 +56,7 @@ class Verifier {
   enum class Product { zero, plain, accurate };
 
   void solve_dirichlet_rows();
+  void add_correction(std::uint32_t columns, bool weighted, View correction, View x);
   /// Throws ValueError for what `load` found not finite.
   void require_finite(const Checks& checks, std::optional<ConstView> x0,
                       std::optional<Index> first_column) const;
@@ -77,6 +81,8 @@ class Verifier {
   Block residual_;
   Block correction_;
   Block aside_;
+  Block preview_x_;
+  Block preview_correction_;
   Buffer checks_;
 };
 

@@ -10,8 +10,11 @@ namespace sparsa::detail {
 class Watch {
  public:
   /// The callback, which may be empty, outlives this.
-  Watch(const std::function<bool(const Progress&)>& progress, std::optional<double> time_limit)
-      : progress_(progress), time_limit_(time_limit) {}
+  Watch(const std::function<bool(const Progress&)>& progress, std::optional<double> time_limit,
+        Observer observer = nullptr)
+      : progress_(progress), time_limit_(time_limit), observer_(std::move(observer)) {}
+
+  const Observer& observer() const { return observer_; }
 
   void tell(const Progress& now) {
     if (reason_ == nullptr && progress_ && !progress_(now)) reason_ = "cancelled";
@@ -30,6 +33,7 @@ class Watch {
 
   const std::function<bool(const Progress&)>& progress_;
   std::optional<double> time_limit_;
+  Observer observer_;
   Clock::time_point start_ = Clock::now();
   const char* reason_ = nullptr;
 };
