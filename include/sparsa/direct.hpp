@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <sparsa/sparse.hpp>
+#include <vector>
 
 namespace sparsa {
 
@@ -27,6 +28,16 @@ struct FactorizationOptions {
   /// Refines each solution in double precision, and checks its residual. Without this, a solve is
   /// one pass over the factors, and checks neither b nor x.
   bool refine = true;
+  /// Without this, columns are eliminated in the order given, whatever the fill, and on the host.
+  bool reorder = true;
+};
+
+/// A[i][j] is (lower upper)[row_steps[i]][column_steps[j]], and `lower` has a diagonal of ones.
+struct LuFactors {
+  Csr lower;
+  Csr upper;
+  std::vector<Index> row_steps;
+  std::vector<Index> column_steps;
 };
 
 /// Orders and factors a square matrix once, in double precision, then solves op(A) x = b any number
@@ -58,6 +69,11 @@ class SPARSA_API Factorization {
   void update(ConstView values);
   /// The values of a matrix that has the same pattern.
   void update(const Csr& a);
+
+  /// Copies of the factors, whatever their kind, of the matrix's type and on its device. cuDSS
+  /// shows none, so the host then factors the matrix again. Those of a singular matrix may be of
+  /// one with a shifted diagonal; if no shift would do, this throws ValueError.
+  LuFactors lu() const;
 
   Index rows() const;
   Dtype dtype() const;

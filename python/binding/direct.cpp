@@ -7,8 +7,8 @@ void define_direct(py::module_& m) {
   py::class_<Factorization>(m, "Factorization")
       .def_static(
           "make",
-          [](const Csr& a, int kind, bool allow_singular, bool refine) {
-            return Factorization(a, {FactorKind(kind), allow_singular, refine});
+          [](const Csr& a, int kind, bool allow_singular, bool refine, bool reorder) {
+            return Factorization(a, {FactorKind(kind), allow_singular, refine, reorder});
           },
           NoGil())
       .def(
@@ -24,6 +24,14 @@ void define_direct(py::module_& m) {
           "update_matrix", [](Factorization& f, const Csr& a) { f.update(a); }, NoGil())
       .def(
           "kind", [](const Factorization& f) { return name_of(f.kind()); }, NoGil())
+      .def(
+          "lu",
+          [](const Factorization& f) {
+            LuFactors lu = f.lu();
+            return std::tuple(lu.lower, lu.upper, own_list(std::move(lu.row_steps)),
+                              own_list(std::move(lu.column_steps)));
+          },
+          NoGil())
       .def("entries", &Factorization::entries, NoGil())
       .def("engine", &Factorization::engine, NoGil())
       .def("singular", &Factorization::singular, NoGil());

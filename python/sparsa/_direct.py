@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _core
+from ._memory import to_numpy
 from ._reusable import apply_linear, give_values
-from ._sparse import as_csr
+from ._sparse import Csr, as_csr
 from ._types import OPS, choice, flag
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 KINDS = ("auto", "cholesky", "ldlt", "lu")
 
@@ -18,20 +22,29 @@ class Factorization:
 
     `kind` is "cholesky", "ldlt", "lu", or "auto" for one that suits. A matrix that is singular to
     working precision is a ValueError unless `allow_singular`; a consistent system then gets one of
-    its solutions. With `refine`, each solve is refined and checked. A matrix on a GPU is factored
-    there if `sparsa[direct]` is installed, and otherwise on the host. Threads may share one.
+    its solutions. With `refine`, each solve is refined and checked. Without `reorder`, columns are
+    eliminated in the order given. A matrix on a GPU is factored there if `sparsa[direct]` is
+    installed, and otherwise on the host. Threads may share one.
 
     >>> Factorization([[0, 2], [4, 1]]).solve([2, 5])
     array([1., 1.])
     """
 
     def __init__(
-        self, A: Any, *, kind: str = "auto", allow_singular: bool = False, refine: bool = True
+        self,
+        A: Any,
+        *,
+        kind: str = "auto",
+        allow_singular: bool = False,
+        refine: bool = True,
+        reorder: bool = True,
     ) -> None:
         wish = choice(kind, KINDS, "kind")
         switches = flag(allow_singular, "allow_singular"), flag(refine, "refine")
         matrix = as_csr(A)
-        self._factors = _core.Factorization.make(matrix._stored, wish, *switches)
+        self._factors = _core.Factorization.make(
+            matrix._stored, wish, *switches, flag(reorder, "reorder")
+        )
         self._rows, self._dtype, self._device = matrix.shape[0], matrix.dtype, matrix.device
 
     @property
@@ -61,6 +74,14 @@ class Factorization:
         """
         into = partial(self._factors.solve_into, choice(op, OPS, "op"))
         return apply_linear(into, self._rows, self._dtype, b, "b")
+
+    def lu(self) -> tuple[Csr, Csr, NDArray[Any], NDArray[Any]]:
+        """Return copies of the factors, whatever their kind, as `L, U, rows, columns`.
+
+        `A[i, j]` is `(L @ U)[rows[i], columns[j]]`, and L has a diagonal of ones.
+        """
+        lower, upper, rows, columns = self._factors.lu()
+        return Csr._adopt(lower), Csr._adopt(upper), to_numpy(rows), to_numpy(columns)
 
     def update(self, values: Any) -> None:
         """Factor new values, or a matrix of the same pattern, in the order already found."""

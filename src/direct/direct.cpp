@@ -27,8 +27,8 @@ Matrix widened_on(PatternPtr pattern, const Matrix& a) {
   return wide;
 }
 
-std::shared_ptr<Orderings> orderings_for(const Matrix& a) {
-  return std::make_shared<Orderings>(pattern_on(a.pattern, Device()));
+std::shared_ptr<Orderings> orderings_for(const Matrix& a, bool reorder = true) {
+  return std::make_shared<Orderings>(pattern_on(a.pattern, Device()), reorder);
 }
 
 }  // namespace
@@ -70,7 +70,7 @@ bool Direct::refresh(const Matrix& a) {
 }
 
 bool Direct::factor_on_gpu(const Matrix& a) {
-  if (!has_vendor_factors(a.device())) return false;
+  if (!options_.reorder || !has_vendor_factors(a.device())) return false;
   const Matrix wide = widened_on(a.pattern, a);
   if (factorizer_ && !factorizer_->device().is_cpu()) return factorizer_->factor(wide);
 
@@ -88,7 +88,7 @@ bool Direct::factor_on_gpu(const Matrix& a) {
 }
 
 void Direct::factor_on_host(const Matrix& a) {
-  if (!orderings_) orderings_ = orderings_for(a);
+  if (!orderings_) orderings_ = orderings_for(a, options_.reorder);
   if (!factorizer_ || !factorizer_->device().is_cpu()) {
     factorizer_ = std::make_unique<HostFactorizer>(orderings_, options_, is_single(dtype_));
   }
@@ -105,6 +105,11 @@ void Direct::solve(ConstView b, View x, Op op) {
   copy_unchecked(b, columns);
   factorizer_->solve(columns, op);
   copy_unchecked(columns, x);
+}
+
+std::optional<LuFactors> Direct::lu() const {
+  const auto* host = dynamic_cast<const HostFactorizer*>(factorizer_.get());
+  return host != nullptr ? std::optional(host->lu(dtype_)) : std::nullopt;
 }
 
 FactorKind Direct::kind() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <sparsa/direct.hpp>
 
 #include "matrix/views.hpp"
@@ -54,6 +55,9 @@ class Direct final : public Preconditioner {
   /// x = op(A)^-1 b, without refinement, for blocks of any width, precision, strides and device.
   /// They may overlap, and x is complex just if A is.
   void solve(ConstView b, View x, Op op);
+
+  /// On the host, in double precision. Empty if the host has no factors.
+  std::optional<LuFactors> lu() const;
 
   FactorKind kind() const;
   /// Those of L, and of U if that differs.

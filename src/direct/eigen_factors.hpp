@@ -1,6 +1,8 @@
 // Eigen's factorisations, in an order of ours.
 #pragma once
 
+#include <functional>
+
 #include "direct/factors.hpp"
 #include "direct/orderings.hpp"
 
@@ -10,6 +12,12 @@ class EigenFactors : public Factors {
  public:
   /// For the pattern that it was made for. False if a pivot is zero.
   virtual bool factor(const Matrix& a) = 0;
+
+  using Visit = std::function<void(int row, int column, Scalar value)>;
+  /// Those of U, and those of L below its diagonal of ones, by steps.
+  virtual void each_entry(const Visit& visit) const = 0;
+  /// Of the row that comes at this place of the ordering.
+  virtual int step_of_row(int place) const { return place; }
 };
 
 /// L D L' of A + shift I, without pivoting. Its kind is `cholesky` if D has one sign.

@@ -31,6 +31,18 @@ class Ldlt final : public EigenFactors {
     });
   }
 
+  // U = D L'
+  void each_entry(const Visit& visit) const override {
+    const auto& lower = solver_.matrixL().nestedExpression();
+    for (int j = 0; j < pivots_.size(); ++j) {
+      visit(j, j, pivots_[j]);
+      for (typename Eigen::SparseMatrix<S>::InnerIterator entry(lower, j); entry; ++entry) {
+        visit(entry.index(), j, entry.value());
+        visit(j, entry.index(), pivots_[j] * Eigen::numext::conj(entry.value()));
+      }
+    }
+  }
+
   FactorKind kind() const override {
     const Index positive = (pivots_.array() > 0).count();
     return positive == 0 || positive == pivots_.size() ? FactorKind::cholesky : FactorKind::ldlt;

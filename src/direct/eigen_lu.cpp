@@ -51,6 +51,9 @@ class Lu final : public EigenFactors {
     });
   }
 
+  void each_entry(const Visit& visit) const override { solver_.each_entry(visit); }
+  int step_of_row(int place) const override { return solver_.rowsPermutation().indices()[place]; }
+
   FactorKind kind() const override { return FactorKind::lu; }
   Index entries() const override { return solver_.nnzL() + solver_.nnzU() - solver_.rows(); }
 
@@ -60,6 +63,19 @@ class Lu final : public EigenFactors {
     void expect_fill(Index ratio) { this->m_perfv.fillfactor = ratio; }
     /// `info` is not set when the first allocation fails.
     bool succeeded() const { return this->m_factorizationIsOk; }
+
+    /// The supernodes hold L and the diagonal blocks of U.
+    void each_entry(const Visit& visit) const {
+      const auto visit_all = [&]<class Store>(const Store& store) {
+        for (int j = 0; j < this->cols(); ++j) {
+          for (typename Store::InnerIterator entry(store, j); entry; ++entry) {
+            visit(static_cast<int>(entry.row()), j, entry.value());
+          }
+        }
+      };
+      visit_all(this->m_Lstore);
+      visit_all(this->m_Ustore);
+    }
   };
 
   Permuted<S> permuted_;

@@ -16,7 +16,7 @@ struct Factorization::State {
       : pattern(matrix_of(a).pattern),
         assembly(Access::data(a).assembly),
         dtype(a.dtype()),
-        refine(options.refine),
+        options(options),
         direct(matrix_of(a), options),
         wide(a.astype(widened(dtype))) {}
 
@@ -41,7 +41,7 @@ struct Factorization::State {
   const PatternPtr pattern;
   const Assembly assembly;
   const Dtype dtype;
-  const bool refine;
+  const FactorizationOptions options;
   Direct direct;
   Csr wide;
   /// Whether a refused update has overwritten the factors.
@@ -77,7 +77,7 @@ void Factorization::solve_into(ConstView b, View x, Op op) const {
   if (x.size() == 0) return;
 
   self.with_factors([&](Direct& direct) {
-    if (self.refine) {
+    if (self.options.refine) {
       solve_refined(direct, matrix_of(with_op(self.wide, op)), op, b, x);
     } else {
       direct.solve(b, x, op);
@@ -111,6 +111,18 @@ void Factorization::update(const Csr& a) {
   const Csr here = a.to(device());
   check_planned(*self.pattern, here, "the matrix");
   self.update(matrix_of(here.astype(self.dtype)).values);
+}
+
+LuFactors Factorization::lu() const {
+  State& self = state();
+  LuFactors factors = self.with_factors([&](const Direct& direct) {
+    if (std::optional<LuFactors> own = direct.lu()) return std::move(*own);
+    const Csr on_host = self.wide.to(Device());
+    return Direct(matrix_of(on_host), self.options).lu().value_or(LuFactors());
+  });
+  for (Csr* factor : {&factors.lower, &factors.upper})
+    *factor = factor->astype(dtype()).to(device());
+  return factors;
 }
 
 Index Factorization::rows() const { return state().pattern->rows; }

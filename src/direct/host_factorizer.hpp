@@ -16,6 +16,9 @@ class HostFactorizer final : public Factorizer {
   bool factor(const Matrix& a) override;
   void solve(View x, Op op) override;
 
+  /// On the host, in double precision, for a matrix of this type.
+  LuFactors lu(Dtype dtype) const;
+
   FactorKind kind() const override { return factors_->kind(); }
   Index entries() const override { return factors_->entries(); }
   Device device() const override { return {}; }

@@ -42,6 +42,12 @@ EigenPattern to_eigen(const Adjacency& lists) {
   return pattern;
 }
 
+std::vector<int> as_given(int n) {
+  std::vector<int> order(n);
+  std::iota(order.begin(), order.end(), 0);
+  return order;
+}
+
 /// Each node must be its own neighbour, or Eigen takes it for dense.
 std::vector<int> minimum_degree(const Adjacency& graph) {
   if (graph.size() == 0) return {};
@@ -125,11 +131,14 @@ double Orderings::symmetry() {
 
 OrderingPtr Orderings::symmetric(const std::vector<bool>& weak) {
   if (symmetric_ && weak == weak_) return symmetric_;
-  if (minimum_degree_.empty()) minimum_degree_ = minimum_degree(graph());
+  if (reorder_ && minimum_degree_.empty()) minimum_degree_ = minimum_degree(graph());
   symmetric_.reset();
   weak_ = weak;
-  return symmetric_ = std::make_shared<const Ordering>(
-             count_fill(graph(), postponed(graph(), minimum_degree_, weak)));
+  const int n = graph().size();
+  Ordering counted =
+      count_fill(graph(), reorder_ ? postponed(graph(), minimum_degree_, weak) : as_given(n));
+  if (!reorder_) counted.order = as_given(n);
+  return symmetric_ = std::make_shared<const Ordering>(std::move(counted));
 }
 
 OrderingPtr Orderings::by_columns() {
@@ -161,6 +170,7 @@ OrderingPtr Orderings::by_columns() {
   // Unlike AMD, it gives the step of each column.
   std::vector<int> order = inverse_of({steps.indices().data(), steps.indices().data() + n});
   std::ranges::stable_partition(order, [&](int column) { return heights[column] <= dense; });
+  if (!reorder_) order = as_given(n);
 
   // A row is a clique in A' A. A star from its first column fills in to the same.
   const std::vector<int> step_of = inverse_of(order);
@@ -174,6 +184,7 @@ OrderingPtr Orderings::by_columns() {
     });
   });
   Ordering counted = count_fill(stars, order);
+  if (!reorder_) counted.order = order;
   // Each dense row may fill a row of L, and is updated by every column of U.
   Index dense_rows = 0;
   for (int row = 0; row < n; ++row) dense_rows += a.ref().length(row) > dense ? 1 : 0;

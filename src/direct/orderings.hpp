@@ -12,7 +12,9 @@ using OrderingPtr = std::shared_ptr<const Ordering>;
 
 class Orderings {
  public:
-  explicit Orderings(PatternPtr pattern) : pattern_(std::move(pattern)) {}
+  /// Without `reorder`, each is the order given, and only its counts are found.
+  explicit Orderings(PatternPtr pattern, bool reorder = true)
+      : pattern_(std::move(pattern)), reorder_(reorder) {}
 
   const PatternPtr& pattern() const { return pattern_; }
 
@@ -34,6 +36,7 @@ class Orderings {
   const Adjacency& graph();
 
   PatternPtr pattern_;
+  bool reorder_;
   std::optional<Adjacency> graph_;
   double symmetry_ = 1;
   std::vector<int> minimum_degree_;

@@ -41,6 +41,39 @@ Model saddle_point(Index n, Dtype dtype) {
 
 }  // namespace
 
+TEST_CASE("L and U multiply to the matrix, in its own units") {
+  on_each_device_and_dtype([](Device device, Dtype dtype) {
+    Model uneven = plus_diagonal(random_matrix(30, 30, 120, dtype, 2), 0.5);
+    for (std::size_t k = 0; k < uneven.values.size(); ++k) {
+      uneven.values[k] *= std::pow(3.0, uneven.row_indices[k] % 4 - uneven.col_indices[k] % 3);
+    }
+    for (const Model& model : {random_definite(30, dtype, 1).scaled(-700), saddle_point(20, dtype),
+                               cyclic_shift(9), uneven, Model{}}) {
+      for (const bool reorder : {true, false}) {
+        const LuFactors lu = Factorization(model.csr(dtype, device), {.reorder = reorder}).lu();
+        const Index n = model.rows;
+        CHECK(lu.upper.dtype() == dtype);
+        CHECK(lu.lower.device() == device);
+        const Values lower = values_of(lu.lower.to_dense());
+        const Values upper = values_of(lu.upper.to_dense());
+        const Values product = reference::product(n, n, n, lower, upper);
+        Values unpermuted;
+        bool triangular = true;
+        for (Index i = 0; i < n; ++i) {
+          if (!reorder) CHECK(lu.column_steps[i] == i);
+          triangular = triangular && lower[i * n + i] == 1.0;
+          for (Index j = 0; j < n; ++j) {
+            unpermuted.push_back(product[lu.row_steps[i] * n + lu.column_steps[j]]);
+            triangular = triangular && (i == j || (i < j ? lower : upper)[i * n + j] == 0.0);
+          }
+        }
+        CHECK(triangular);
+        CHECK_CLOSE(unpermuted, Reference(model).dense(), is_single(dtype) ? 1e-4 : 1e-12);
+      }
+    }
+  });
+}
+
 TEST_CASE("each kind of matrix gets its factorisation") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
     const auto check = [&](const Model& model, FactorKind kind) {
