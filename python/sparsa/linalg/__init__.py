@@ -4,11 +4,25 @@ They take SciPy, CuPy, PyTorch and sparsa matrices, and give arrays of the calle
 caller's live. SciPy need not be installed.
 """
 
+from ._direct import MatrixRankWarning, SuperLU, factorized, splu, spsolve, spsolve_triangular
+from ._iterative import bicgstab, cg, gmres, minres
 from ._linear_operator import LinearOperator, aslinearoperator
+from ._norm import norm
 
 __all__ = [
     "LinearOperator",
+    "MatrixRankWarning",
+    "SuperLU",
     "aslinearoperator",
+    "bicgstab",
+    "cg",
+    "factorized",
+    "gmres",
+    "minres",
+    "norm",
+    "splu",
+    "spsolve",
+    "spsolve_triangular",
 ]
 
 # Tracebacks and pickles then use the public names, which outlast the private modules.

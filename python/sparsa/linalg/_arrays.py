@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._dense import Dense, Vector
+from .._dense import adopt
 from .._device import CPU
 from .._memory import OwnedArray, allocate, duplicate
 from .._operand import library_of
@@ -32,14 +32,10 @@ def numpy_type(dtype: Any) -> Dtype:
     return converted
 
 
-def _owning(array: _core.Array) -> OwnedArray:
-    return (Vector if array.ndim == 1 else Dense)._adopt(array)
-
-
 def _copy_into(source: _core.Array, shape: tuple[int, ...], dtype: Dtype) -> OwnedArray:
     target = allocate(shape, dtype, source.device)
     _core.copy(source, target)
-    return _owning(target)
+    return adopt(target)
 
 
 def reshaped(x: Any, shape: tuple[int, ...]) -> Any:
@@ -63,7 +59,7 @@ def conjugate(x: Any) -> Any:
     if isinstance(x, OwnedArray):
         copy = duplicate(x._array, x.dtype, x._array.device)
         _core.scal(-1, copy.part(1))
-        return _owning(copy)
+        return adopt(copy)
     # PyTorch's conj only sets a flag, which DLPack cannot carry.
     return x.conj().resolve_conj() if library_of(x) == "torch" else x.conj()
 
@@ -73,7 +69,7 @@ def scaled(alpha: Any, x: Any) -> Any:
         return x * alpha
     copy = duplicate(x._array, promote_for(x.dtype, complex(alpha)), x._array.device)
     _core.scal(complex(alpha), copy)
-    return _owning(copy)
+    return adopt(copy)
 
 
 def summed(x: Any, y: Any) -> Any:
@@ -82,7 +78,7 @@ def summed(x: Any, y: Any) -> Any:
     dtype, device = promote(x.dtype, y.dtype), x._array.device
     total = duplicate(y._array, dtype, device)
     _core.axpy(1, duplicate(x._array, dtype, device), total)
-    return _owning(total)
+    return adopt(total)
 
 
 def column(block: Any, index: int) -> Any:
@@ -98,7 +94,7 @@ def side_by_side(columns: list[Any]) -> Any:
         block = allocate((len(first), len(columns)), first.dtype, first._array.device)
         for index, each in enumerate(columns):
             _core.copy(each._array, block.columns(index, 1))
-        return _owning(block)
+        return adopt(block)
     if library_of(first) in ("numpy", "cupy", "torch"):
         return sys.modules[library_of(first)].stack(columns, 1)
     library = first.__array_namespace__() if hasattr(first, "__array_namespace__") else np

@@ -1,0 +1,111 @@
+"""The tests that SciPy installs, run against sparsa.linalg.
+
+To cover another function, add a Suite. Each expected failure is a difference that docs/scipy.md
+states.
+"""
+
+import json
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+import scipy.sparse.linalg
+
+from support import run_python
+
+# With another release, tests that we have not seen may fail, and listed ones may pass.
+KNOWN_RELEASE = scipy.__version__.startswith("1.18.")
+
+
+@dataclass
+class Suite:
+    # Under scipy/sparse/linalg.
+    file: str
+    # Of sparsa.linalg, to put in the place of SciPy's.
+    names: list[str]
+    # So many must pass, having called one of those.
+    least: int
+    # pytest's -k.
+    select: str = ""
+    # A regular expression that finds tests by their names, and why they fail.
+    failures: dict[str, str] = field(default_factory=dict)
+    # Further names of SciPy's, each with our "module:name".
+    aliases: dict[str, str] = field(default_factory=dict)
+
+
+SUITES = {
+    "iterative": Suite(
+        "_isolve/tests/test_iterative.py",
+        ["cg", "bicgstab", "gmres", "minres"],
+        least=280,
+        select="not (bicg] or cgs] or gcrotmk or lgmres or qmr or bicg- or cgs-) or bicgstab",
+        failures={
+            r"test_maxiter\[rand-diag": "Dirichlet rows are solved before the first iteration",
+            r"test_convergence\[sym-nonpd-bicgstab": "a restart cures this breakdown",
+            r"TestGMRES::test_callback$": "M is applied on the right, so it scales no residual",
+        },
+    ),
+    "minres": Suite("_isolve/tests/test_minres.py", ["minres"], least=15),
+    "direct": Suite(
+        "_dsolve/tests/test_linsolve.py",
+        ["spsolve", "splu", "factorized", "spsolve_triangular"],
+        least=78,
+        select="not (sptriangular or spbandwidth or Gstrs or (test_random and (100 or csc)))",
+        failures={
+            "test_lu_refcount": "perm_r and perm_c own their memory",
+            "test_lu_attr": "pivots stay on the diagonal, so L U rounds more in single precision",
+        },
+    ),
+    "norm": Suite("tests/test_norm.py", ["norm"], least=8),
+    "operators": Suite(
+        "tests/test_interface.py",
+        ["LinearOperator", "aslinearoperator"],
+        least=46,
+        # The rest fail as the one below does, and slowly.
+        select=(
+            "not (TestDotTests or (test_batch and not (batch_x0 and batch_A0)))"
+            " or test_aslinearop_sparse"
+        ),
+        failures={"test_aslinearop_sparse": "there are no batches of operators or of vectors"},
+        aliases={
+            f"_{kind}LinearOperator": f"sparsa.linalg._linear_operator:{kind}Operator"
+            for kind in ("Scaled", "Sum", "Product", "Power")
+        },
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SUITES)
+def test_scipys_tests(name, tmp_path):
+    suite = SUITES[name]
+    path = Path(scipy.sparse.linalg.__file__).parent / suite.file
+    if not path.exists():
+        pytest.skip(f"this SciPy has no {suite.file}")
+    names = {each: f"sparsa.linalg:{each}" for each in suite.names} | suite.aliases
+    job = {"names": names, "outcomes": str(tmp_path / "outcomes.json")}
+    result = run_python(
+        *("-m", "pytest", path, "-q", "--tb=short", "-k", suite.select),
+        *("-c", os.devnull, "--rootdir", path.parent, "--confcutdir", scipy.__path__[0]),
+        *("-p", "scipy_swap", "-p", "no:cacheprovider"),
+        SPARSA_SWAP=json.dumps(job),
+        PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",
+    )
+    if result.returncode not in (0, 1) and not KNOWN_RELEASE:
+        pytest.skip(f"the tests of SciPy {scipy.__version__} cannot be loaded in this way")
+    assert result.returncode in (0, 1), result.stdout + result.stderr
+
+    outcomes = json.loads(Path(job["outcomes"]).read_text())
+    failed = {test: trace for test, trace in outcomes.items() if trace is not None}
+    unexpected = [x for x in failed if not any(re.search(each, x) for each in suite.failures)]
+    traces = "\n\n".join(f"{test}\n{failed[test]}" for test in unexpected)
+    passed = len(outcomes) - len(failed)
+    print(f"{passed} passed, and {len(failed)} failed")
+    if not KNOWN_RELEASE:
+        assert len(unexpected) <= 2 + passed // 10, traces
+        return
+    assert not unexpected, traces
+    assert passed >= suite.least
+    cured = [each for each in suite.failures if not any(re.search(each, x) for x in failed)]
+    assert not cured, "these no longer fail"
