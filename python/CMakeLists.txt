@@ -31,6 +31,6 @@ add_custom_target(sparsa_package ALL DEPENDS ${copies})
 add_dependencies(sparsa_package sparsa_python)
 
 if(SKBUILD)
-  set_target_properties(sparsa_python PROPERTIES INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+  set_target_properties(sparsa_python PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
   install(TARGETS sparsa_python LIBRARY DESTINATION sparsa)
 endif()

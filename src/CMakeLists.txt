@@ -18,5 +18,6 @@ target_link_libraries(sparsa PRIVATE $<BUILD_INTERFACE:sparsa_objects>)
 target_include_directories(sparsa INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(sparsa INTERFACE cxx_std_20)
-target_link_options(sparsa PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
+# "now": an OpenMP runtime that is loaded later, such as PyTorch's, must not get half of the calls.
+target_link_options(sparsa PRIVATE LINKER:-z,nodelete,-z,now LINKER:--exclude-libs,ALL)
 set_target_properties(sparsa PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

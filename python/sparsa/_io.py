@@ -1,22 +1,21 @@
-"""Matrix files. The core reads and writes text; .npz files and archives are the package's."""
+"""Matrix files. The core reads and writes text; .npz files and archives are the package's.
+
+Their modules are imported on first use, since they would double the time of `import sparsa`.
+"""
 
 from __future__ import annotations
 
 import contextlib
 import os
 import re
-import shutil
-import tempfile
 import threading
 from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _core
-from ._archive import is_tar, read_member
 from ._dense import Dense
 from ._memory import to_numpy
-from ._npz import is_zip, read_npz, write_npz
 from ._operand import Operands
 from ._sparse import Coo, Csr, is_sparse
 from ._streams import replacing
@@ -51,6 +50,8 @@ def _read_text(path: str) -> Csr | NDArray[Any]:
 
 def _read_text_stream(stream: IO[bytes], name: str, head: bytes = b"") -> Csr | NDArray[Any]:
     """Feed `head` and then `stream` to the core through a pipe, so that no copy is stored."""
+    import shutil
+
     reading, writing = os.pipe()
     path = f"/dev/fd/{reading}"
     outcome: list[Any] = []
@@ -83,6 +84,12 @@ def _read_text_stream(stream: IO[bytes], name: str, head: bytes = b"") -> Csr | 
 
 def read_part(path: _Path, part: str) -> Csr | NDArray[Any]:
     """As `read`, but from an archive it takes NAME<part>.mtx."""
+    import shutil
+    import tempfile
+
+    from ._archive import is_tar, read_member
+    from ._npz import is_zip, read_npz
+
     name = _decoded(path)
     with contextlib.ExitStack() as stack:
         try:
@@ -146,6 +153,8 @@ def write(path: _Path, matrix: Any) -> None:
                 return
             sparse = _as_sparse(dense)
     if npz:
+        from ._npz import write_npz
+
         with replacing(name) as file:
             write_npz(file, sparse)
     else:

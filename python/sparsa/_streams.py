@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import errno
 import os
-import secrets
 import stat
 from collections.abc import Iterator
 from typing import IO
@@ -27,7 +26,7 @@ def check_expansion(packed_bytes: int, inflated_bytes: int) -> None:
 def _draft_for(target: str, old: os.stat_result | None) -> Iterator[IO[bytes]]:
     if old is not None and not os.access(target, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-    draft = os.path.join(os.path.dirname(target), f".sparsa-{secrets.token_hex(8)}.tmp")
+    draft = os.path.join(os.path.dirname(target), f".sparsa-{os.urandom(8).hex()}.tmp")
     descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if old else 0o666)
     try:
         with open(descriptor, "wb") as file:

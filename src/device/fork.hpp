@@ -6,6 +6,7 @@ namespace sparsa::detail {
 /// How many forks lie between the process that loaded the library and this one.
 int fork_depth();
 
-inline bool in_forked_child() { return fork_depth() > 0; }
+/// Whether OpenMP's runtime may wait for threads that stayed in a parent process.
+bool openmp_was_forked();
 
 }  // namespace sparsa::detail

@@ -52,7 +52,7 @@ class Pacer {
 
 }  // namespace
 
-int thread_count() { return in_forked_child() ? 1 : omp_get_max_threads(); }
+int thread_count() { return openmp_was_forked() ? 1 : omp_get_max_threads(); }
 
 int thread_number() { return my_number; }
 
