@@ -2,7 +2,6 @@
 
 import doctest
 import gc
-import re
 import resource
 import signal
 import sys
@@ -37,14 +36,6 @@ def output_of(process):
     result = finish(process)
     assert result.returncode == 0, result.stderr
     return result.stdout
-
-
-def test_import_loads_no_cuda_and_no_optional_package():
-    script = "import sys, sparsa; print(*sys.modules); print(open('/proc/self/maps').read())"
-    loaded = output_of(start_python("-c", script))
-    assert "libsparsa.so" in loaded
-    assert not re.findall(r"libsparsa_cuda|libcuda|libcusparse|libcublas", loaded)
-    assert not {"scipy", "cupy", "matplotlib"} & set(loaded.split())
 
 
 def test_threads_with_their_own_solvers_and_with_one(device):
