@@ -23,6 +23,7 @@ nav:
       - multigrid.md
       - preconditioners.md
       - direct.md
+      - batches.md
       - triangular.md
       - products.md
       - blocks.md

@@ -696,6 +696,46 @@ sparsa_status sparsa_solver_hierarchy(const sparsa_solver* solver, sparsa_hierar
 /* Frees a solver. Accepts NULL. */
 sparsa_status sparsa_solver_free(sparsa_solver* solver);
 
+/* ---- Batches ----
+ * Many small systems, the members, that share a pattern. One that fails spoils no other. */
+
+/* Set up once for a pattern. It never changes, so threads may use one at the same time. */
+typedef struct sparsa_batch_solver sparsa_batch_solver;
+
+/* How one member ended. The texts are never freed. */
+typedef struct sparsa_batch_outcome {
+  int64_t struct_size;
+  int64_t converged; /* 1 or 0 */
+  int64_t iterations;
+  double residual; /* |b - A x| / |b|, recomputed in double precision; 0 where b is zero */
+  /* On success "tolerance" or "precision_limit". On failure "singular", "not_finite",
+   * "precision_limit", "maxiter", "indefinite", "breakdown", "diverged" or "stagnation". */
+  const char* reason;
+  /* The last that it had: "cg", "bicgstab", "direct", "solver" or "none". */
+  const char* method;
+} sparsa_batch_outcome;
+
+/* The values and the type of `pattern` are ignored. Of `options`, which may be NULL, it reads
+ * method
+ * ("auto", "cg", "bicgstab" or "direct"), device, rtol, atol and maxiter; a stated preconditioner,
+ * nullspace, time_limit or progress callback is a SPARSA_VALUE_ERROR. Both may be freed at once. */
+sparsa_status sparsa_batch_solver_create(const sparsa_csr* pattern,
+                                         const sparsa_solver_options* options,
+                                         sparsa_batch_solver** result);
+
+/* `values`, b, x and x0 have a row for each member, and may be on any device. A row of `values` is
+ * in the order that sparsa_csr_with_values takes. x has a type that holds both `values` and b, and
+ * may overlap any input. x0 may be NULL. `outcomes` is NULL or has room on the host for every
+ * member, with the struct_size of the first set. If any member fails the status is
+ * SPARSA_CONVERGENCE_ERROR, and x and `outcomes` are filled all the same. */
+sparsa_status sparsa_batch_solver_solve(const sparsa_batch_solver* solver,
+                                        const sparsa_view* values, const sparsa_view* b,
+                                        const sparsa_view* x, const sparsa_view* x0,
+                                        sparsa_batch_outcome* outcomes);
+
+/* Frees a solver. Accepts NULL. */
+sparsa_status sparsa_batch_solver_free(sparsa_batch_solver* solver);
+
 /* ---- Preconditioners ---- */
 
 /* A linear operator M that stands for the inverse of A, and, "ilu" apart, is Hermitian if A is.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sparsa/algebra.hpp>
+#include <sparsa/batch.hpp>
 #include <sparsa/blas.hpp>
 #include <sparsa/dense.hpp>
 #include <sparsa/device.hpp>

@@ -226,4 +226,5 @@ PYBIND11_MODULE(_core, m) {
   define_algebra(m);
   define_direct(m);
   define_solvers(m);
+  define_batch(m);
 }

@@ -11,6 +11,7 @@ from types import ModuleType
 
 from . import _core, gallery
 from ._algebra import SumPlan, add, diagonal, norm, permute, scale_columns, scale_rows, submatrix
+from ._batch import BatchReport, BatchSolver, solve_batch
 from ._blas import axpy, dot, gemm, gemv, nrm2, scal
 from ._core import DeviceError
 from ._dense import Dense, Vector
@@ -31,6 +32,8 @@ __version__ = _core.version
 
 __all__ = [
     "Attempt",
+    "BatchReport",
+    "BatchSolver",
     "ConvergenceError",
     "Coo",
     "Csr",
@@ -68,6 +71,7 @@ __all__ = [
     "scale_rows",
     "sddmm",
     "solve",
+    "solve_batch",
     "spgemm",
     "spmm",
     "spmv",

@@ -110,9 +110,12 @@ def report_from(report: _core.Report) -> Report:
 
 
 class ConvergenceError(RuntimeError):
-    """A solve that did not meet its tolerance. `report` says why, and `x` is the best iterate."""
+    """A solve that did not meet its tolerance. `report` says why, and `x` is the best iterate.
 
-    def __init__(self, report: Report, x: Any) -> None:
+    The report is of the call's own kind, such as a Report or a BatchReport.
+    """
+
+    def __init__(self, report: Any, x: Any) -> None:
         super().__init__(report.message)
         self.report = report
         self.x = x

@@ -4,12 +4,10 @@
 
 #include "capi/arguments.hpp"
 #include "capi/operator.hpp"
+#include "capi/solver_options.hpp"
 #include "device/message.hpp"
 #include "solve/options.hpp"
 
-struct sparsa_solver_options {
-  sparsa::SolverOptions value;
-};
 struct sparsa_solver {
   sparsa::Solver value;
 };
@@ -61,10 +59,6 @@ void fill_hierarchy(const sparsa::Hierarchy& hierarchy, sparsa_hierarchy& filled
   filled.bytes = hierarchy.bytes;
   copy_text(hierarchy.smoother, filled.smoother);
   copy_text(hierarchy.precision, filled.precision);
-}
-
-sparsa::SolverOptions given_or_default(const sparsa_solver_options* options) {
-  return options != nullptr ? options->value : sparsa::SolverOptions();
 }
 
 }  // namespace

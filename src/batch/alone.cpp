@@ -1,0 +1,60 @@
+#include "batch/alone.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "batch/report.hpp"
+#include "device/poll.hpp"
+#include "matrix/sparse_data.hpp"
+#include "matrix/views.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+using kernels::MemberMethod;
+using kernels::MemberReason;
+
+bool all_finite(ConstView view) {
+  return std::ranges::all_of(to_std_vector<Scalar>(view), [](Scalar element) {
+    return std::isfinite(element.real()) && std::isfinite(element.imag());
+  });
+}
+
+}  // namespace
+
+void attempt_alone(const Csr& pattern, SolverOptions options, const BatchArrays& member,
+                   kernels::MemberStatus& status) {
+  poll();
+  const Assembly& assembly = Access::data(pattern).assembly;
+  const Matrix matrix = allocate_values(matrix_of(pattern).pattern, member.x.dtype);
+  assembly.apply(member.values, matrix.value_view());
+  options.device = pattern.device().name();
+  if (options.maxiter) *options.maxiter -= status.iterations;
+
+  const bool first = status.reason == MemberReason::open;
+  const Block x(pattern.device(), member.x.dtype, pattern.rows());
+  Outcome outcome;
+  try {
+    outcome = Solver(make_csr(matrix), options).solve_into(member.b, x, member.x0);
+  } catch (const ConvergenceError& error) {
+    outcome = error.report();
+  } catch (const ValueError&) {
+    // Either that, or the stated method does not suit this member.
+    const bool finite = all_finite(matrix.value_view()) && all_finite(member.b) &&
+                        (!member.x0 || all_finite(*member.x0));
+    outcome = {false, finite ? "breakdown" : "not_finite", 0, finite ? 1 : NAN};
+    fill(x, finite ? 0 : NAN);
+  }
+
+  if (first || outcome.converged || outcome.residual < status.residual) {
+    copy_unchecked(x, member.x);
+    status.residual = outcome.residual;
+  }
+  status.converged = outcome.converged;
+  status.reason = reason_named(outcome.reason == "inconsistent" ? "singular" : outcome.reason);
+  status.method = MemberMethod::solver;
+  status.iterations = static_cast<int>(
+      std::min<Index>(status.iterations + outcome.iterations, kernels::largest_int));
+}
+
+}  // namespace sparsa::detail

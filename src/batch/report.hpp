@@ -1,0 +1,16 @@
+// From the members' statuses to the report that the caller reads.
+#pragma once
+
+#include <sparsa/batch.hpp>
+
+#include "kernels/batch.hpp"
+
+namespace sparsa::detail {
+
+/// With its outcomes and its message.
+BatchReport batch_report(const std::vector<kernels::MemberStatus>& statuses, Dtype dtype);
+
+/// A word that a member's reason cannot be stands for stagnation.
+kernels::MemberReason reason_named(std::string_view name);
+
+}  // namespace sparsa::detail

@@ -1,0 +1,42 @@
+// The way of a batch's members through the methods: each attempt gets those that the one before it
+// has failed on.
+#pragma once
+
+#include <sparsa/solver.hpp>
+
+#include "batch/attempts.hpp"
+
+namespace sparsa::detail {
+
+/// A row for each member.
+struct BatchArrays {
+  ConstView values;
+  ConstView b;
+  std::optional<ConstView> x0;
+  View x;
+};
+
+class BatchRoute {
+ public:
+  /// `pattern` is on the device that does the work.
+  BatchRoute(const Csr& pattern, SolverOptions options);
+
+  const Csr& pattern() const { return pattern_; }
+
+  /// The arrays are valid, and x overlaps no other.
+  std::vector<kernels::MemberStatus> solve(const BatchArrays& arrays) const;
+
+ private:
+  /// These arrays are on the device, of x's type, and with adjacent elements in each row.
+  std::vector<kernels::MemberStatus> solve_ready(const BatchArrays& arrays) const;
+  void attempt_by_teams(Chunk& chunk, ConstView values) const;
+
+  Csr pattern_;
+  SolverOptions options_;
+  std::optional<MemberLayout> krylov_;
+  std::optional<BandLayout> band_;
+  /// The iterations that a Krylov method gets.
+  Index budget_ = 0;
+};
+
+}  // namespace sparsa::detail
