@@ -15,10 +15,11 @@ namespace {
 void fill_outcomes(const sparsa::BatchReport& report, sparsa_batch_outcome* outcomes) {
   if (outcomes == nullptr) return;
   std::ranges::transform(report.members, outcomes, [](const sparsa::BatchOutcome& member) {
-    // The texts are literals, so each ends in a NUL.
+    // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): the texts are whole literals
     return sparsa_batch_outcome{
         sizeof(sparsa_batch_outcome), member.converged ? 1 : 0, member.iterations, member.residual,
         member.reason.data(),         member.method.data()};
+    // NOLINTEND(bugprone-suspicious-stringview-data-usage)
   });
 }
 

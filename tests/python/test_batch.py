@@ -225,6 +225,18 @@ def test_types_promote_and_rows_may_be_shared(device):
     assert x.dtype == np.float64 and x.tolist() == [[1, 1], [2, 2]]
 
 
+def test_a_batch_too_large_to_copy_at_once(device):
+    # Each row of values is 8 MiB, though all share their memory.
+    places = np.zeros(2**20, int)
+    pattern = sp.coo_array((np.ones(2**20), (places, places)))
+    b = np.arange(70.0)[:, None]
+    b[68] = np.nan
+    values = np.broadcast_to(pattern.data, (70, 2**20))
+    x, report = outcome(sparsa.BatchSolver(pattern, device=device), values, b)
+    np.testing.assert_array_equal(x, b / 2**20)
+    assert list(report.failed) == [68]
+
+
 def test_empty_batches_and_members(device):
     assert sparsa.solve_batch(np.eye(3), *np.ones((2, 0, 3)), device=device).shape == (0, 3)
     assert sparsa.solve_batch(np.eye(0), *np.ones((2, 4, 0)), device=device).shape == (4, 0)
