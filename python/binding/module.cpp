@@ -4,6 +4,7 @@
 
 #include "device/package_folders.hpp"
 #include "given_order.hpp"
+#include "matrix/pattern_cells.hpp"
 
 namespace sparsa::python {
 namespace {
@@ -185,6 +186,12 @@ void define_sparse(py::module_& m) {
           NoGil())
       .def(
           "stored_positions", [](const Csr& a) { return own_list(stored_positions(a)); }, NoGil())
+      .def(
+          "count_in_cells",
+          [](const Csr& a, int height, int width) {
+            return own_list(detail::count_in_cells(a, height, width));
+          },
+          NoGil())
       .def("transpose", &Csr::transpose, NoGil())
       .def("adjoint", &Csr::adjoint, NoGil())
       .def(

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-from . import _core
+from . import _core, _html
 from ._hierarchy import Hierarchy, hierarchy_from
-from ._text import duration, table
+from ._text import counted, duration, table
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Attempt:
     seconds: float
 
     def __str__(self) -> str:
-        steps = f"{self.iterations:,} iteration{'' if self.iterations == 1 else 's'}"
+        steps = counted(self.iterations, "iteration")
         return (
             f"{choice_text(self.method, self.preconditioner)}: {self.reason}, {steps}, "
             f"residual {self.residual:.2e}, {duration(self.seconds)}"
@@ -54,13 +54,18 @@ def choice_text(method: str, preconditioner: str) -> str:
     return method if method == "direct" else f"{method} with {preconditioner}"
 
 
+def _attempt_cells(attempt: Attempt) -> list[str]:
+    figures = f"{attempt.iterations:,}", f"{attempt.residual:.2e}", duration(attempt.seconds)
+    return [choice_text(attempt.method, attempt.preconditioner), attempt.reason, *figures]
+
+
 def attempt_rows(attempts: Iterable[Attempt]) -> list[tuple[str, str]]:
     return [(f"attempt {number}", str(each)) for number, each in enumerate(attempts, 1)]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Report(Outcome):
-    """A solve's outcome, method and cost. `print` shows it as a table.
+    """A solve's outcome, method and cost. `print` and notebooks show it as a table.
 
     `method` and `preconditioner` are those of the last of `attempts`, and `rationale` says why they
     were chosen. There are no attempts if the starting guess was good enough.
@@ -77,28 +82,66 @@ class Report(Outcome):
     message: str
     method: str
     preconditioner: str
-    rationale: str = field(repr=False)
-    attempts: list[Attempt] = field(repr=False)
+    rationale: str
+    attempts: list[Attempt]
     device: str
     setup_seconds: float
     solve_seconds: float
-    history: list[float] = field(repr=False)
-    columns: list[Outcome] = field(repr=False)
-    hierarchy: Hierarchy = field(repr=False)
+    history: list[float]
+    columns: list[Outcome]
+    hierarchy: Hierarchy
     reuse: str
-    tolerance: float = field(default=0.0, repr=False)
+    tolerance: float = 0.0
+
+    def __repr__(self) -> str:
+        facts = [f"{choice_text(self.method, self.preconditioner)} on {self.device}"]
+        if self.reason:
+            steps = counted(self.iterations, "iteration")
+            facts += [steps, f"residual {self.residual:.2e}", duration(self.solve_seconds)]
+        return f"<sparsa.Report {self._verdict()}: {', '.join(facts)}>"
 
     def __str__(self) -> str:
-        rows = [
-            ("result", self.message or "nothing has been solved yet"),
+        levels = [("hierarchy", self.hierarchy._summary())] if self.hierarchy.levels else []
+        return table(
+            [
+                ("result", self._sentence()),
+                *self._choice_rows(),
+                *levels,
+                *attempt_rows(self.attempts),
+                *self._time_rows(),
+            ]
+        )
+
+    def _repr_html_(self) -> str:
+        parts = [_html.facts([*self._choice_rows(), *self._time_rows()])]
+        if len(self.attempts) > 1:
+            headings = "attempt", "reason", "iterations", "residual", "time"
+            parts.append(_html.grid(headings, map(_attempt_cells, self.attempts), headings[2:]))
+        if self.hierarchy.levels:
+            summary = f"hierarchy: {self.hierarchy._summary()}"
+            parts.append(_html.folded(summary, self.hierarchy._html_tables()))
+        return _html.card(self._sentence(), "".join(parts), self.converged if self.reason else None)
+
+    def _verdict(self) -> str:
+        if not self.reason:
+            return "before any solve"
+        verdict = "converged" if self.converged else "not converged"
+        return verdict if self.reason == "tolerance" else f"{verdict} ({self.reason})"
+
+    def _sentence(self) -> str:
+        return self.message or "nothing has been solved yet"
+
+    def _choice_rows(self) -> list[tuple[str, str]]:
+        return [
             ("device", self.device),
             ("method", self.method),
             ("preconditioner", self.preconditioner),
             ("rationale", self.rationale),
-            *attempt_rows(self.attempts),
-            ("set-up", duration(self.setup_seconds)),
         ]
-        return table([*rows, ("solve", duration(self.solve_seconds))] if self.reason else rows)
+
+    def _time_rows(self) -> list[tuple[str, str]]:
+        setup = "set-up", duration(self.setup_seconds) + (f" ({self.reuse})" if self.reuse else "")
+        return [setup, ("solve", duration(self.solve_seconds))] if self.reason else [setup]
 
 
 def report_from(report: _core.Report) -> Report:

@@ -117,16 +117,15 @@ def piped(content):
         feeder.join()
 
 
-def start_python(*arguments, **variables):
+def start_python(*arguments, streams=None, **variables):
     """A Python that imports the sparsa under test, and this module."""
     folders = [str(Path(sparsa.__file__).parents[1]), str(Path(__file__).parent)]
     folders += filter(None, [os.environ.get("PYTHONPATH")])
     return subprocess.Popen(
         [sys.executable, *map(str, arguments)],
         env={**os.environ, "PYTHONPATH": os.pathsep.join(folders), **variables},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
         text=True,
+        **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **(streams or {})},
     )
 
 

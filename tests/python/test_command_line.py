@@ -205,6 +205,18 @@ def test_plot_keeps_a_files_name_as_text(command):
     assert Path("nothing.PNG").read_bytes().startswith(b"\x89PNG")
 
 
+def test_plots_of_the_pattern_and_the_hierarchy(command):
+    matplotlib = pytest.importorskip("matplotlib")
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        assert command("info", "a.mtx", "--plot", "a.svg", "--json")["plot"] == "a.svg"
+        command("solve", "a.mtx", "--preconditioner", "amg", "--plot", "b.svg")
+    pattern, solve = (set(ElementTree.parse(f"{x}.svg").getroot().itertext()) for x in "ab")
+    assert {"a.mtx", f"100 × 100, {poisson(10).nnz} entries"} <= pattern
+    assert {"cg with amg", "tolerance", "level", "entries"} <= solve
+    assert "overwrite" in command("info", "a.mtx", "--plot", "a.mtx", status=2)
+    assert ".png" in command("info", "a.mtx", "--plot", "a.txt", status=2)
+
+
 @pytest.mark.parametrize("name", ["a.png", "a.svg", "a.pdf"])
 def test_a_plot_that_fails_keeps_the_old_one(name, command):
     pytest.importorskip("matplotlib")
@@ -380,6 +392,7 @@ def test_info(command):
     scipy.io.mmwrite("b.mtx", sp.coo_array([[4, 1, 0, np.inf], [0, -2, 0, 0], [0, 0, 0, 0]]))
     assert command("info", "b.mtx", "--json") == {
         "file": "b.mtx",
+        "plot": None,
         "storage": "sparse",
         "rows": 3,
         "cols": 4,

@@ -9,8 +9,9 @@ import numpy as np
 
 from .. import Csr, read
 from .._text import table
-from .files import INPUT_HELP
+from .files import INPUT_HELP, check_outputs
 from .output import Result
+from .plot import add_plot_flag, check_can_plot, plot_pattern
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -18,10 +19,17 @@ if TYPE_CHECKING:
 # As for the solver, mirrored entries count as equal to within this, relative to their own size or
 # that of the two diagonal entries that they join.
 _ROUNDING = 1e-12
+_MIRRORS = {"hermitian": np.conjugate, "symmetric": np.positive, "skew-symmetric": np.negative}
+_PIECE = 1 << 18  # entries at a time, since Ctrl-C waits for NumPy
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help=INPUT_HELP)
+    add_plot_flag(parser, "the pattern")
+
+
+def _agree(values: NDArray[Any], expected: NDArray[Any], slack: NDArray[Any]) -> bool:
+    return bool(np.all((values == expected) | (abs(values - expected) <= slack)))
 
 
 def _symmetry(
@@ -30,18 +38,21 @@ def _symmetry(
     if shape[0] != shape[1]:
         return "general"
     places = rows.astype(np.int64) * shape[1] + cols
-    wanted = cols.astype(np.int64) * shape[1] + rows
-    found = np.minimum(np.searchsorted(places, wanted), len(places) - 1)
-    mirrored = np.where(places[found] == wanted, values[found], 0)
+    on_diagonal = rows == cols
     roots = np.zeros(shape[0])
-    roots[rows[rows == cols]] = np.sqrt(abs(values[rows == cols]))
-    kinds = [("hermitian", mirrored.conj())] if np.iscomplexobj(values) else []
-    with np.errstate(all="ignore"):
-        slack = np.nan_to_num(_ROUNDING * np.fmax(abs(values), roots[rows] * roots[cols]), posinf=0)
-        for kind, expected in [*kinds, ("symmetric", mirrored), ("skew-symmetric", -mirrored)]:
-            if np.all((values == expected) | (abs(values - expected) <= slack)):
-                return kind
-    return "general"
+    roots[rows[on_diagonal]] = np.sqrt(abs(values[on_diagonal]))
+    kinds = [kind for kind in _MIRRORS if kind != "hermitian" or np.iscomplexobj(values)]
+    for start in range(0, len(values), _PIECE):
+        i, j, own = (each[start : start + _PIECE] for each in (rows, cols, values))
+        wanted = j.astype(np.int64) * shape[1] + i
+        found = np.minimum(np.searchsorted(places, wanted), len(places) - 1)
+        mirrored = np.where(places[found] == wanted, values[found], 0)
+        with np.errstate(all="ignore"):
+            slack = np.nan_to_num(_ROUNDING * np.fmax(abs(own), roots[i] * roots[j]), posinf=0)
+            kinds = [kind for kind in kinds if _agree(own, _MIRRORS[kind](mirrored), slack)]
+        if not kinds:
+            return "general"
+    return kinds[0]
 
 
 def _diagonal(size: int, stored: NDArray[Any]) -> dict[str, int]:
@@ -55,8 +66,13 @@ def _diagonal(size: int, stored: NDArray[Any]) -> dict[str, int]:
 
 
 def run(arguments: argparse.Namespace) -> Result:
+    if arguments.plot is not None:
+        check_outputs([arguments.file], {"--plot": arguments.plot})
+        check_can_plot(arguments.plot)
     stored = read(arguments.file)
     matrix = Csr(stored)
+    if arguments.plot is not None:
+        plot_pattern(arguments.plot, matrix, arguments.file)
     values, cols, offsets = matrix._host_arrays()
     lengths = np.diff(offsets)
     rows = np.repeat(np.arange(len(lengths), dtype=cols.dtype), lengths)
@@ -76,6 +92,7 @@ def run(arguments: argparse.Namespace) -> Result:
             "max": int(lengths.max(initial=0)),
             "empty": int((lengths == 0).sum()),
         },
+        "plot": arguments.plot,
     }
 
 
@@ -99,5 +116,6 @@ def describe(result: Result) -> str:
             ("symmetry", result["symmetry"]),
             ("diagonal", ", ".join(diagonal) or "none"),
             ("row lengths", spread + (f", {lengths['empty']:,} empty" if lengths["empty"] else "")),
+            *([("plot", result["plot"])] if result["plot"] else []),
         ]
     )

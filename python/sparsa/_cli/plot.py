@@ -1,12 +1,22 @@
-"""The picture of a solve's convergence."""
+"""The figures that --plot writes."""
 
 from __future__ import annotations
 
-import math
+import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from .. import Report
+from .. import Csr, Report
 from .._streams import replacing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_DPI = 150
+
+
+def add_plot_flag(parser: argparse.ArgumentParser, subject: str) -> None:
+    parser.add_argument("--plot", metavar="FILE", help=f"draw {subject}: .png, .svg or .pdf")
 
 
 def _format_of(path: str) -> str:
@@ -24,31 +34,36 @@ def check_can_plot(path: str) -> None:
         raise ValueError(f"--plot {path}: the name must end in a format such as .png, .svg or .pdf")
 
 
-def plot_history(path: str, report: Report, matrix_file: str) -> None:
+def _figure(size: tuple[float, float], matrix_file: str) -> Figure:
+    """Not one of pyplot's, which would look for a display."""
     from matplotlib.figure import Figure
 
-    def drawable(residual: float) -> float:
-        return residual if 0 < residual < math.inf else math.nan
-
-    figure = Figure(figsize=(7, 4.2), layout="constrained")
-    axes = figure.subplots()
-    axes.set_yscale("log")
-    points = [drawable(residual) for residual in report.history]
-    last = drawable(report.residual)
-    if all(math.isnan(point) for point in (*points, last)):
-        axes.set_ylim(1e-16, 1)
-    axes.plot(points, marker="." if len(points) < 50 else "", label="estimate")
-    axes.plot([report.iterations], [last], "o", label=f"recomputed: {report.residual:.2e}")
-    axes.locator_params(axis="x", integer=True)
-    axes.set(xlabel="iteration", ylabel="relative residual")
-    axes.grid(alpha=0.3)
-    axes.legend()
+    figure = Figure(figsize=size, dpi=_DPI, layout="compressed")
     name = "".join(c if c.isprintable() else "?" for c in Path(matrix_file).name)
-    outcome = "converged" if report.converged else f"not converged ({report.reason})"
-    axes.set_title(
-        f"{name}\n{report.method}, preconditioner {report.preconditioner}: {outcome}",
-        parse_math=False,
-        usetex=False,
-    )
+    figure.suptitle(name, fontweight="bold", parse_math=False, usetex=False)
+    return figure
+
+
+def _save(figure: Figure, path: str) -> None:
     with replacing(path) as file:
-        figure.savefig(file, format=_format_of(path), dpi=150)
+        figure.savefig(file, format=_format_of(path), dpi=_DPI, bbox_inches="tight")
+
+
+def plot_pattern(path: str, matrix: Csr, matrix_file: str) -> None:
+    from .. import plot
+
+    rows, cols = matrix.shape
+    figure = _figure((7, 1.2 + 5.3 * min(max(rows / max(cols, 1), 1 / 4), 1)), matrix_file)
+    plot.pattern(matrix, figure.add_subplot())
+    _save(figure, path)
+
+
+def plot_solve(path: str, report: Report, matrix_file: str) -> None:
+    from .. import plot
+
+    panels = 2 if report.hierarchy.levels else 1
+    figure = _figure((6.5 * panels, 4.6), matrix_file)
+    plot.history(report, figure.add_subplot(1, panels, 1))
+    if report.hierarchy.levels:
+        plot.hierarchy(report, figure.add_subplot(1, panels, 2))
+    _save(figure, path)

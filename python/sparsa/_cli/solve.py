@@ -19,7 +19,7 @@ from .._text import duration, table
 from .check import magnitudes
 from .files import INPUT_HELP, OUTPUT_HELP, check_outputs
 from .output import Result, matrix_summary
-from .plot import check_can_plot, plot_history
+from .plot import add_plot_flag, check_can_plot, plot_solve
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -62,7 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help=f"A: {INPUT_HELP}")
     parser.add_argument("--rhs", metavar="FILE", help="b, one to a column (default: A times ones)")
     parser.add_argument("--out", metavar="FILE", help=f"write x here: {OUTPUT_HELP}")
-    parser.add_argument("--plot", metavar="FILE", help="draw the convergence: .png, .svg or .pdf")
+    add_plot_flag(parser, "the convergence and any hierarchy")
     for name, (kind, text) in _SOLVER_FLAGS.items():
         parser.add_argument(_flag(name), type=kind, help=text)
     for name, (_, text) in _ARRAY_FLAGS.items():
@@ -132,7 +132,7 @@ def run(arguments: argparse.Namespace) -> Result:
     if arguments.out is not None:
         write(arguments.out, x)
     if arguments.plot is not None:
-        plot_history(arguments.plot, solver.report, arguments.file)
+        plot_solve(arguments.plot, solver.report, arguments.file)
     return {
         **dataclasses.asdict(solver.report),
         "file": arguments.file,
