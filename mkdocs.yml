@@ -11,6 +11,7 @@ nav:
       - first-solve.md
       - choosing.md
       - time-stepping.md
+      - plots.md
       - scipy.md
       - amgx.md
   - Reference:

@@ -588,6 +588,7 @@ typedef struct sparsa_report {
   char reuse[32];
   int64_t attempts;     /* none if the starting guess was good enough */
   char rationale[2048]; /* why the method and the preconditioner were chosen, as a sentence */
+  double tolerance;     /* the relative residual that rtol and atol came to; 0 where b is zero */
 } sparsa_report;
 
 /* What a multigrid preconditioner says of itself. Any other kind has no levels. */

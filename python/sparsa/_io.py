@@ -17,6 +17,7 @@ from . import _core
 from ._dense import Dense
 from ._memory import to_numpy
 from ._operand import Operands
+from ._progress import reading
 from ._sparse import Coo, Csr, is_sparse
 from ._streams import replacing
 
@@ -52,8 +53,8 @@ def _read_text_stream(stream: IO[bytes], name: str, head: bytes = b"") -> Csr | 
     """Feed `head` and then `stream` to the core through a pipe, so that no copy is stored."""
     import shutil
 
-    reading, writing = os.pipe()
-    path = f"/dev/fd/{reading}"
+    outlet, inlet = os.pipe()
+    path = f"/dev/fd/{outlet}"
     outcome: list[Any] = []
 
     def parse() -> None:
@@ -64,17 +65,17 @@ def _read_text_stream(stream: IO[bytes], name: str, head: bytes = b"") -> Csr | 
         except Exception as error:
             outcome.append(error)
         finally:
-            os.close(reading)
+            os.close(outlet)
 
     parser = threading.Thread(target=parse)
     try:
         parser.start()
         # The parser hangs up when it meets a fault.
-        with contextlib.suppress(BrokenPipeError), open(writing, "wb", closefd=False) as pipe:
+        with contextlib.suppress(BrokenPipeError), open(inlet, "wb", closefd=False) as pipe:
             pipe.write(head)
             shutil.copyfileobj(stream, pipe, _PIECE_BYTES)
     finally:
-        os.close(writing)
+        os.close(inlet)
     parser.join()
     if isinstance(outcome[0], Exception):
         raise outcome.pop()
@@ -93,7 +94,7 @@ def read_part(path: _Path, part: str) -> Csr | NDArray[Any]:
     name = _decoded(path)
     with contextlib.ExitStack() as stack:
         try:
-            file: IO[bytes] = stack.enter_context(open(name, "rb"))
+            file: IO[bytes] = stack.enter_context(reading(name))
         except OSError:
             # The core says why, or reads a descriptor that cannot be opened by its name.
             return _read_text(name)

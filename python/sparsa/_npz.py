@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import os
 import zipfile
@@ -13,6 +14,7 @@ import numpy as np
 
 from . import _core
 from ._assemble import expand_offsets
+from ._progress import Bar
 from ._sparse import Coo, Csr
 from ._streams import check_expansion
 
@@ -24,6 +26,8 @@ _Shape = tuple[int, int]
 # The limits of the core's readers. docs/files.md states them.
 _MAX_SIZE = 2**31 - 1
 _FREE_ROWS, _MAX_ROWS_PER_ENTRY = 1 << 27, 1024
+
+_PIECE_BYTES = 1 << 20
 
 
 def is_zip(head: bytes) -> bool:
@@ -184,6 +188,21 @@ def read_npz(file: IO[bytes], name: str) -> Csr:
     return Csr._adopt(_core.Csr.from_arrays(*stored.shape, *arrays))
 
 
+def _write_arrays(file: IO[bytes], given: dict[str, Any]) -> None:
+    """As numpy.savez_compressed, but in pieces so small that Ctrl-C need not wait for one."""
+    arrays = {name: np.asarray(array, order="C") for name, array in given.items()}
+    done, total = 0, sum(array.nbytes for array in arrays.values())
+    with contextlib.closing(Bar()) as bar, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as npz:
+        for name, array in arrays.items():
+            with npz.open(f"{name}.npy", "w", force_zip64=True) as member:
+                header = np.lib.format.header_data_from_array_1_0(array)
+                np.lib.format.write_array_header_1_0(member, header)
+                content = array.reshape(-1).view(np.uint8)
+                for start in range(0, len(content), _PIECE_BYTES):
+                    done += member.write(content[start : start + _PIECE_BYTES].data)
+                    bar.show("writing", done, total)
+
+
 def write_npz(file: IO[bytes], matrix: Csr | Coo) -> None:
     values, first, second = matrix._host_arrays()
     if isinstance(matrix, Coo):
@@ -191,4 +210,4 @@ def write_npz(file: IO[bytes], matrix: Csr | Coo) -> None:
     else:
         offsets = second.astype(first.dtype) if matrix.nnz < 2**31 else second
         arrays = {"format": b"csr", "indices": first, "indptr": offsets}
-    np.savez_compressed(file, **arrays, shape=matrix.shape, data=values, _is_array=True)
+    _write_arrays(file, {**arrays, "shape": matrix.shape, "data": values, "_is_array": True})

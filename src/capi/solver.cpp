@@ -40,6 +40,7 @@ void fill_report(const sparsa::Report& report, sparsa_report* filled) {
   copy_text(report.reuse, filled->reuse);
   filled->attempts = std::ssize(report.attempts);
   copy_text(report.rationale, filled->rationale);
+  filled->tolerance = report.tolerance;
 }
 
 void fill_attempt(const sparsa::Attempt& attempt, sparsa_attempt& filled) {

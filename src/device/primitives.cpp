@@ -7,6 +7,7 @@
 
 #include "device/backend.hpp"
 #include "device/launch.hpp"
+#include "device/rounds.hpp"
 #include "kernels/dense.hpp"
 
 namespace sparsa::detail {
@@ -51,19 +52,19 @@ void sort_by_digit(const SortedPairs& from, const SortedPairs& to, Index count, 
   const auto digit = [=](Index i) { return keys[i] >> shift & (digits - 1); };
 
   std::vector<std::vector<Index>> places(parts.count, std::vector<Index>(digits));
-  parallel_for(parts.count, [&](Index part) {
+  in_rounds(count, parts.count, [&](Index part, Index begin, Index end) {
     Index* counts = places[part].data();
-    for (Index i = parts.begin(part), end = parts.end(part); i < end; ++i) ++counts[digit(i)];
+    for (Index i = begin; i < end; ++i) ++counts[digit(i)];
   });
   Index next = 0;
   for (int d = 0; d < digits; ++d) {
     for (auto& place : places) next += std::exchange(place[d], next);
   }
-  parallel_for(parts.count, [&](Index part) {
+  in_rounds(count, parts.count, [&](Index part, Index begin, Index end) {
     Index* place = places[part].data();
     int* sorted_keys = to.keys.as<int>();
     auto* sorted_values = to.values.as<Index>();
-    for (Index i = parts.begin(part), end = parts.end(part); i < end; ++i) {
+    for (Index i = begin; i < end; ++i) {
       const Index target = place[digit(i)]++;
       sorted_keys[target] = keys[i];
       sorted_values[target] = values != nullptr ? values[i] : i;

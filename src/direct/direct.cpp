@@ -4,6 +4,7 @@
 #include "device/capacity.hpp"
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
+#include "device/poll.hpp"
 #include "direct/equilibrate.hpp"
 #include "direct/host_factorizer.hpp"
 #include "direct/vendor_factorizer.hpp"
@@ -65,6 +66,7 @@ Direct::Direct(const Matrix& a, FactorizationOptions options, std::shared_ptr<Or
 Direct::~Direct() = default;
 
 bool Direct::refresh(const Matrix& a) {
+  announce({.name = "factorising"});
   if (a.rows() > 0 && !factor_on_gpu(a)) factor_on_host(a);
   return true;
 }

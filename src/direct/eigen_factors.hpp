@@ -10,8 +10,10 @@ namespace sparsa::detail {
 
 class EigenFactors : public Factors {
  public:
-  /// For the pattern that it was made for. False if a pivot is zero.
-  virtual bool factor(const Matrix& a) = 0;
+  /// Copies the values of a matrix with the pattern that it was made for.
+  virtual void load(const Matrix& a) = 0;
+  /// False if a pivot is zero. It touches nothing outside this object.
+  virtual bool factor() = 0;
 
   using Visit = std::function<void(int row, int column, Scalar value)>;
   /// Those of U, and those of L below its diagonal of ones, by steps.

@@ -13,11 +13,14 @@ class Ldlt final : public EigenFactors {
   Ldlt(const Matrix& a, const OrderingPtr& ordering, double shift)
       : permuted_(*a.pattern, ordering, true), entries_(ordering->entries) {
     solver_.setShift(shift);
-    solver_.analyzePattern(permuted_.with_values(a));
   }
 
-  bool factor(const Matrix& a) override {
-    solver_.factorize(permuted_.with_values(a));
+  void load(const Matrix& a) override { permuted_.load(a); }
+
+  bool factor() override {
+    if (!analysed_) solver_.analyzePattern(permuted_.matrix());
+    analysed_ = true;
+    solver_.factorize(permuted_.matrix());
     if (solver_.info() != Eigen::Success) return false;
     pivots_ = solver_.vectorD().real();
     return true;
@@ -51,6 +54,7 @@ class Ldlt final : public EigenFactors {
 
  private:
   Permuted<S> permuted_;
+  bool analysed_ = false;
   Eigen::SimplicialLDLT<Eigen::SparseMatrix<S>, Eigen::Upper, Eigen::NaturalOrdering<int>> solver_;
   Eigen::VectorXd pivots_;
   Index entries_;

@@ -23,11 +23,14 @@ class Lu final : public EigenFactors {
     // The order is already a postorder of the tree that matters.
     solver_.isSymmetric(true);
     solver_.setPivotThreshold(prefer_diagonal ? 1e-3 : 1);
-    solver_.analyzePattern(permuted_.with_values(a));
   }
 
-  bool factor(const Matrix& a) override {
-    solver_.factorize(permuted_.with_values(a));
+  void load(const Matrix& a) override { permuted_.load(a); }
+
+  bool factor() override {
+    if (!analysed_) solver_.analyzePattern(permuted_.matrix());
+    analysed_ = true;
+    solver_.factorize(permuted_.matrix());
     if (solver_.succeeded()) return true;
     if (solver_.lastErrorMessage().starts_with("UNABLE TO")) throw std::bad_alloc();
     return false;
@@ -79,6 +82,7 @@ class Lu final : public EigenFactors {
   };
 
   Permuted<S> permuted_;
+  bool analysed_ = false;
   Solver solver_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "device/poll.hpp"
 #include "direct/factors.hpp"
 
 namespace sparsa::detail {
@@ -13,6 +14,7 @@ template <class Visit>
 void each_position(const Pattern& pattern, const Visit& visit) {
   const kernels::PatternRef a = pattern.ref();
   for (int row = 0; row < pattern.rows; ++row) {
+    poll_at(row);
     for (Index k = a.begin(row); k < a.end(row); ++k) visit(row, a.columns[k], k);
   }
 }

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "device/poll.hpp"
+
 namespace sparsa::detail {
 namespace {
 
@@ -14,6 +16,7 @@ std::vector<int> elimination_tree(const Adjacency& graph, const std::vector<int>
   std::vector<int> parent(n, n);
   std::vector<int> shortcut(n, n);
   for (int step = 0; step < n; ++step) {
+    poll_at(step);
     for (const int node : graph.of(order[step])) {
       for (int below = step_of[node]; below < step;) {
         const int next = std::exchange(shortcut[below], step);
@@ -75,6 +78,7 @@ Ordering count_fill(const Adjacency& graph, const std::vector<int>& order) {
   std::vector<int> sets(n + 1);
   std::iota(sets.begin(), sets.end(), 0);
   for (int j = 0; j < n; ++j) {
+    poll_at(j);
     if (tree.first[j] == j) ++length[j];
     --length[tree.parent[j]];
     for (const int node : graph.of(tree.order[j])) {

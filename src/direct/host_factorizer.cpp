@@ -1,6 +1,7 @@
 #include "direct/host_factorizer.hpp"
 
 #include "device/message.hpp"
+#include "direct/abandonable.hpp"
 #include "direct/equilibrate.hpp"
 #include "direct/regularise.hpp"
 
@@ -123,7 +124,13 @@ bool HostFactorizer::attempt(const Matrix& a, const Strategies& strategies, Fact
                    ? make_ldlt(a, ordering, shift)
                    : make_lu(a, ordering, strategy == FactorStrategy::lu_on_diagonal);
   }
-  return factors_->factor(a);
+  factors_->load(a);
+  // If the work is abandoned, the factors go with it.
+  const std::shared_ptr<EigenFactors> factors = std::move(factors_);
+  const auto factored = std::make_shared<bool>();
+  run_abandonably("factorising", ordering->flops, [=] { *factored = factors->factor(); });
+  factors_ = factors;
+  return *factored;
 }
 
 void HostFactorizer::note_singular(const std::string& cause) {

@@ -41,7 +41,7 @@ class HostFactorizer final : public Factorizer {
   FactorizationOptions options_;
   bool narrow_;
 
-  std::unique_ptr<EigenFactors> factors_;
+  std::shared_ptr<EigenFactors> factors_;
   /// What `factors_` was made with. While that stays, so does Eigen's analysis.
   std::tuple<OrderingPtr, FactorStrategy, double> recipe_;
   std::vector<double> row_scales_;

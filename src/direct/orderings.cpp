@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "device/poll.hpp"
+#include "direct/abandonable.hpp"
 #include "direct/eigen.hpp"
 
 namespace sparsa::detail {
@@ -16,7 +18,9 @@ using EigenPermutation = Eigen::PermutationMatrix<Eigen::Dynamic, Eigen::Dynamic
 /// A line with more entries than this would make an ordering quadratic, and is best last anyway.
 Index dense_length(Index n) { return std::max<Index>(16, static_cast<Index>(10 * std::sqrt(n))); }
 
+/// Every pass over the rows polls here.
 std::span<const int> row_of(const Pattern& a, int row) {
+  poll_at(row);
   const kernels::PatternRef ref = a.ref();
   return {ref.columns + ref.begin(row), ref.columns + ref.end(row)};
 }
@@ -48,14 +52,24 @@ std::vector<int> as_given(int n) {
   return order;
 }
 
+/// The permutation that `order(pattern, permutation)` makes.
+template <class Order>
+std::vector<int> ordered_by(const Adjacency& lists, Order order) {
+  constexpr double steps_per_entry = 100;
+  const auto pattern = std::make_shared<EigenPattern>(to_eigen(lists));
+  const auto permutation = std::make_shared<EigenPermutation>();
+  run_abandonably("ordering", steps_per_entry * static_cast<double>(lists.neighbours.size()),
+                  [=] { order(*pattern, *permutation); });
+  return {permutation->indices().data(), permutation->indices().data() + lists.size()};
+}
+
 /// Each node must be its own neighbour, or Eigen takes it for dense.
 std::vector<int> minimum_degree(const Adjacency& graph) {
   if (graph.size() == 0) return {};
-  EigenPattern pattern = to_eigen(graph);
-  EigenPermutation order;
-  // AMDOrdering would add the transpose again.
-  Eigen::internal::minimum_degree_ordering(pattern, order);
-  return {order.indices().data(), order.indices().data() + graph.size()};
+  return ordered_by(graph, [](EigenPattern& pattern, EigenPermutation& order) {
+    // AMDOrdering would add the transpose again.
+    Eigen::internal::minimum_degree_ordering(pattern, order);
+  });
 }
 
 std::vector<int> postponed(const Adjacency& graph, std::vector<int> order,
@@ -156,19 +170,18 @@ OrderingPtr Orderings::by_columns() {
     }
   };
 
-  EigenPermutation steps;
-  Eigen::COLAMDOrdering<Index>()(
-      to_eigen(collect(n,
-                       [&](const auto& add) {
-                         each_sparse_row([&](int row, std::span<const int> columns) {
-                           for (const int column : columns) {
-                             if (heights[column] <= dense) add(column, row);
-                           }
-                         });
-                       })),
-      steps);
+  const auto by_column = [&](const auto& add) {
+    each_sparse_row([&](int row, std::span<const int> columns) {
+      for (const int column : columns) {
+        if (heights[column] <= dense) add(column, row);
+      }
+    });
+  };
   // Unlike AMD, it gives the step of each column.
-  std::vector<int> order = inverse_of({steps.indices().data(), steps.indices().data() + n});
+  std::vector<int> order = inverse_of(
+      ordered_by(collect(n, by_column), [](EigenPattern& pattern, EigenPermutation& steps) {
+        Eigen::COLAMDOrdering<Index>()(pattern, steps);
+      }));
   std::ranges::stable_partition(order, [&](int column) { return heights[column] <= dense; });
   if (!reorder_) order = as_given(n);
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "device/parallel.hpp"
+#include "device/poll.hpp"
 #include "direct/eigen.hpp"
 #include "direct/orderings.hpp"
 
@@ -22,6 +23,7 @@ class Permuted {
     const kernels::PatternRef a = pattern.ref();
     const auto each_entry = [&](const auto& visit) {
       for (int i = 0; i < pattern.rows; ++i) {
+        poll_at(i);
         for (Index k = a.begin(order()[i]); k < a.end(order()[i]); ++k) {
           const int j = step_of[a.columns[k]];
           if (!upper_only || i <= j) visit(i, j, k);
@@ -42,10 +44,11 @@ class Permuted {
 
   const std::vector<int>& order() const { return ordering_->order; }
 
-  const Sparse& with_values(const Matrix& a) {
+  const Sparse& matrix() const { return matrix_; }
+
+  void load(const Matrix& a) {
     std::ranges::transform(sources_, matrix_.valuePtr(),
                            [values = a.values.as<S>()](Index k) { return values[k]; });
-    return matrix_;
   }
 
   /// Hands `solve` each column of x, permuted, and conjugated before and after if asked.

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <utility>
 
-#include "device/parallel.hpp"
+#include "device/rounds.hpp"
 #include "io/entries.hpp"
 #include "matrix/construct.hpp"
 
@@ -72,13 +72,11 @@ Rows group_by_row(const Entries& entries) {
 
   // A part has a cursor for every row, so there are no more parts than the entries can pay for.
   const Index parts = std::clamp<Index>(2 * entries.count / (n + 1), 1, thread_count());
-  const auto first_of = [&](Index part) { return entries.count * part / parts; };
-  const Buffer cursor_memory = Buffer::of<Index>(Device(), parts * n);
+  const Buffer cursor_memory = Buffer::of<Index>(Device(), parts * n).fill(0);
   auto* const cursors = cursor_memory.as<Index>();
-  parallel_for(parts, [&](Index part) {
+  in_rounds(entries.count, parts, [&](Index part, Index begin, Index end) {
     Index* const counts = cursors + part * n;
-    std::fill_n(counts, n, 0);
-    for (Index k = first_of(part), end = first_of(part + 1); k < end; ++k) {
+    for (Index k = begin; k < end; ++k) {
       if (k + lookahead < end) __builtin_prefetch(counts + rows[k + lookahead], 1);
       ++counts[rows[k]];
       if (mirror) counts[cols[k]] += Index{rows[k] != cols[k]};
@@ -99,14 +97,14 @@ Rows group_by_row(const Entries& entries) {
   result.values = Buffer::of<T>(Device(), total);
   auto* const to_columns = result.columns.as<std::int32_t>();
   T* const to_values = result.values.as<T>();
-  parallel_for(parts, [&](Index part) {
+  in_rounds(entries.count, parts, [&](Index part, Index begin, Index end) {
     Index* const cursor = cursors + part * n;
     const auto place = [&](std::int32_t row, std::int32_t col, T value) {
       const Index at = cursor[row]++;
       to_columns[at] = col;
       to_values[at] = value;
     };
-    for (Index k = first_of(part), end = first_of(part + 1); k < end; ++k) {
+    for (Index k = begin; k < end; ++k) {
       if (k + 2 * lookahead < end) {
         __builtin_prefetch(cursor + rows[k + 2 * lookahead], 1);
         __builtin_prefetch(to_columns + cursor[rows[k + lookahead]], 1);

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "device/message.hpp"
+#include "device/poll.hpp"
 
 namespace sparsa::detail::io {
 namespace {
@@ -56,18 +57,17 @@ fs::path follow_links(fs::path path) {
 
 int open_existing(const fs::path& path, int mode) {
   if (const auto number = descriptor_named(path)) return fcntl(*number, F_DUPFD_CLOEXEC, 0);
-  int descriptor = -1;
-  do {
-    descriptor = open(path.c_str(), mode | O_CLOEXEC | O_NOCTTY);
-  } while (descriptor < 0 && errno == EINTR);
-  return descriptor;
+  for (;; poll_now()) {
+    const int descriptor = open(path.c_str(), mode | O_CLOEXEC | O_NOCTTY);
+    if (descriptor >= 0 || errno != EINTR) return descriptor;
+  }
 }
 
 /// After a failed read or write. An inherited descriptor may be non-blocking.
 bool worth_retrying(int descriptor, short event) {
   if (errno != EAGAIN) return errno == EINTR;
   pollfd wanted{descriptor, event, 0};
-  return poll(&wanted, 1, -1) >= 0 || errno == EINTR;
+  return ::poll(&wanted, 1, -1) >= 0 || errno == EINTR;
 }
 
 /// While it lives, a pipe without a reader gives this thread EPIPE and does not end the process.
@@ -98,14 +98,20 @@ InputFile::InputFile(const fs::path& path) : path_(path) {
   const fs::path target = follow_links(path);
   descriptor_ = open_existing(descriptor_named(target) ? target : path, O_RDONLY);
   if (descriptor_ < 0) refused("read", path_);
+  struct stat status {};
+  if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
 }
 
 InputFile::~InputFile() { close(descriptor_); }
 
 Index InputFile::read(char* to, Index size) {
-  while (true) {
+  announce({.name = "reading", .done = taken_, .total = size_});
+  for (;; poll_now()) {
     const Index count = ::read(descriptor_, to, size);
-    if (count >= 0) return count;
+    if (count >= 0) {
+      taken_ += count;
+      return count;
+    }
     if (!worth_retrying(descriptor_, POLLIN)) refused("read", path_);
   }
 }
@@ -157,6 +163,7 @@ void OutputFile::write(std::string_view bytes) {
     } else if (!worth_retrying(descriptor_, POLLOUT)) {
       refused("write", path_);
     }
+    if (!bytes.empty()) poll_now();
   }
 }
 

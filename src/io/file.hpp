@@ -14,12 +14,15 @@ class InputFile {
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
 
-  /// Up to `size` bytes; none only at the end.
+  /// Up to `size` bytes; none only at the end. It polls.
   Index read(char* to, Index size);
 
  private:
   std::filesystem::path path_;
   int descriptor_ = -1;
+  /// For a progress bar. A pipe's size is 0.
+  Index size_ = 0;
+  Index taken_ = 0;
 };
 
 /// A regular file is written under another name, and `finish` moves it into place. Pipes, devices

@@ -1,5 +1,6 @@
 #include <sparsa/io.hpp>
 
+#include "device/poll.hpp"
 #include "io/boeing.hpp"
 #include "io/malformed.hpp"
 #include "io/market.hpp"
@@ -9,10 +10,18 @@ namespace detail::io {
 namespace {
 
 std::variant<Csr, Dense> read_matrix(Text& text) {
-  if (is_boeing(text)) return assemble_sparse(read_boeing(text));
-  const MarketHeader header = read_market_header(text);
-  if (header.indices == 0) return assemble_dense(read_market_entries(text, header));
-  return assemble_sparse(read_market_entries(text, header));
+  Entries entries;
+  bool dense = false;
+  if (is_boeing(text)) {
+    entries = read_boeing(text);
+  } else {
+    const MarketHeader header = read_market_header(text);
+    dense = header.indices == 0;
+    entries = read_market_entries(text, header);
+  }
+  announce({.name = "assembling"});
+  if (dense) return assemble_dense(entries);
+  return assemble_sparse(std::move(entries));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "device/message.hpp"
 #include "device/parallel.hpp"
+#include "device/poll.hpp"
 #include "io/file.hpp"
 #include "io/numbers.hpp"
 
@@ -61,6 +62,7 @@ void write_pieces(const std::filesystem::path& path, Index count,
   std::uint64_t text_bytes = 0;
   std::vector<Piece> pieces(std::min(count, Index{2} * thread_count()));
   for (Index first = 0; first < count; first += std::ssize(pieces)) {
+    announce({.name = "writing", .done = first, .total = count});
     const Index batch = std::min(std::ssize(pieces), count - first);
     parallel_for(batch, [&](Index i) {
       make(first + i, pieces[i].text);

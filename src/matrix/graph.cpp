@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "device/message.hpp"
+#include "device/poll.hpp"
 #include "matrix/components.hpp"
 #include "matrix/pattern_union.hpp"
 #include "matrix/sparse_data.hpp"
@@ -74,6 +75,7 @@ class BandSearch {
   }
 
   void list_neighbours(int v) {
+    poll_at(v);
     const Index first = std::ssize(order_);
     for (const int u : std::span(graph_.columns + graph_.begin(v), graph_.length(v))) {
       if (std::exchange(listed_[u], 1) == 0) order_.push_back(u);

@@ -22,9 +22,11 @@ void for_row_runs(const Pattern& a, const Pattern& b, const Work& work) {
   struct alignas(128) Apart {
     Space space;
   };
-  // Long runs keep the threads off each other's pages; several for each even out the work.
+  // Long runs keep the threads off each other's pages; several for each even out the work,
+  // and none is so long that it delays a poll.
   const double products = static_cast<double>(a.nnz) * (1 + b.mean_row());
-  const auto wanted = static_cast<Index>(std::min(1 + products / 8192, 32.0 * thread_count()));
+  const double most = std::max(32.0 * thread_count(), products / 0x1p20);
+  const auto wanted = static_cast<Index>(std::min(1 + products / 8192, most));
   const Index runs = std::min(a.rows, wanted);
   std::vector<Apart> spaces(thread_count());
   parallel_for(runs, [&](Index run) {

@@ -3,6 +3,7 @@
 #include <bit>
 #include <numeric>
 
+#include "device/poll.hpp"
 #include "device/primitives.hpp"
 #include "kernels/level_runs.hpp"
 
@@ -22,6 +23,7 @@ RowDepths find_depths(const Pattern& pattern, bool lower) {
   const kernels::PatternRef a{offsets.as<Index>(), columns.as<int>()};
   RowDepths depths{std::vector<int>(pattern.rows), std::vector<int>(pattern.rows)};
   for (Index step = 0; step < pattern.rows; ++step) {
+    poll_at(step);
     const Index row = lower ? step : pattern.rows - 1 - step;
     int level = 0;
     int length = 0;

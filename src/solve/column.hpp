@@ -63,6 +63,8 @@ class Column {
   bool troubled() const;
   const std::string& reason() const { return result_.reason; }
   Index iterations() const { return result_.iterations; }
+  /// The relative residual that it aims at, as far as the precision allows.
+  double aim() const { return std::max(result_.tolerance, goal_.epsilon); }
   double residual() const { return residual(check_); }
   /// Of that and the one with rows scaled to unit norm.
   double worst_residual() const { return std::max(residual(), weighted(check_)); }

@@ -12,7 +12,7 @@
 namespace sparsa::detail {
 namespace {
 
-/// A factorisation cannot be interrupted, so none is begun that would far outlast the time limit.
+/// The time limit does not end a factorisation, so none is begun that would far outlast it.
 constexpr double overrun = 4;
 
 const std::string& kind_for(const Choice& choice) {

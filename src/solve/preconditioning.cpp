@@ -45,6 +45,7 @@ void Preconditioning::select(const std::string& kind) {
 std::unique_ptr<detail::Preconditioner> Preconditioning::make() {
   if (kind_ == "none") return nullptr;
   if (kind_ == "jacobi") return std::make_unique<Jacobi>(inspection_.diagonal);
+  announce({.name = "setting up"});
   if (kind_ == "equilibration") return std::make_unique<Equilibration>(a_, inspection_);
   if (wishes_.inverse) return std::make_unique<GivenOperator>(*wishes_.inverse);
   if (kind_ == "direct") {

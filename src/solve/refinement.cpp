@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "device/poll.hpp"
+
 namespace sparsa::detail {
 namespace {
 
@@ -79,6 +81,7 @@ class Refinement {
     const Manner manner = planner_.manner();
     for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c].plan(runs_[c], manner);
     if (manner.weighted) verifier_.weigh_residual();
+    announce_progress();
     planner_.run(runs_, [&] {
       show([&] {
         return verifier_.preview(those(&Column::open), manner.weighted,
@@ -114,6 +117,21 @@ class Refinement {
     if (std::exchange(shown_, now.iterations) < now.iterations) watch_.observer()(now, iterate());
   }
 
+  /// That of the open column with the most digits to go.
+  void announce_progress() const {
+    Activity now{.name = "solving"};
+    for (std::size_t c = 0; c < columns_.size(); ++c) {
+      const Column& column = columns_[c];
+      if (!column.open()) continue;
+      now.iterations = std::max(now.iterations, runs_[c].iterations);
+      const double residual = column.estimate(runs_[c]);
+      if (now.target > 0 && residual / column.aim() < now.residual / now.target) continue;
+      now.residual = residual;
+      now.target = column.aim();
+    }
+    announce(now);
+  }
+
   const char* reason_to_interrupt() {
     std::size_t laggard = 0;
     const auto lag = [&](std::size_t c) {
@@ -122,6 +140,7 @@ class Refinement {
     for (std::size_t c = 0; c < columns_.size(); ++c) {
       if (lag(c) > lag(laggard)) laggard = c;
     }
+    announce_progress();
     watch_.tell(progress());
     if (const char* reason = watch_.reason_to_end()) return reason;
     return planner_.outpaced(runs_[laggard]) ? "slow" : nullptr;

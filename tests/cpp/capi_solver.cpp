@@ -36,6 +36,7 @@ TEST_CASE("C: a solve agrees with Eigen, and its report and history describe it"
     CHECK_CLOSE(values_of(x), support::Reference(model).solve(rhs), 100 * rtol);
     CHECK(report.converged == 1);
     CHECK((report.residual > 0 && report.residual <= rtol));
+    CHECK(report.tolerance == doctest::Approx(rtol).scale(0));
     CHECK(report.columns == 1);
     CHECK((report.setup_seconds > 0 && report.solve_seconds > 0));
     CHECK(std::string(report.reason) == "tolerance");

@@ -18,6 +18,7 @@ settings.load_profile("seeded")
 
 # Each test names its device, or tests what "auto" does by default.
 os.environ.pop("SPARSA_DEVICE", None)
+os.environ.pop("SPARSA_PROGRESS", None)
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,26 @@
+// Work that is cut into one part for each thread, and could still outlast a person's patience.
+#pragma once
+
+#include <algorithm>
+
+#include "device/parallel.hpp"
+
+namespace sparsa::detail {
+
+/// Cuts the items into equal parts, and calls work(part, begin, end) for the pieces of each part in
+/// order. The parts advance side by side, so there is a poll after each round of pieces.
+template <class Work>
+void in_rounds(Index items, Index parts, const Work& work) {
+  constexpr Index piece = Index{1} << 21;
+  for (Index taken = 0; taken * parts < items; taken += piece) {
+    parallel_for(
+        parts,
+        [&](Index part) {
+          const Index begin = items * part / parts + taken;
+          work(part, begin, std::min(begin + piece, items * (part + 1) / parts));
+        },
+        Sharing::even);
+  }
+}
+
+}  // namespace sparsa::detail
