@@ -234,4 +234,5 @@ PYBIND11_MODULE(_core, m) {
   define_direct(m);
   define_solvers(m);
   define_batch(m);
+  define_lobpcg(m);
 }

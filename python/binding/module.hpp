@@ -32,6 +32,7 @@ inline Array own_list(std::vector<Index> list) {
 void define_algebra(py::module_& m);
 void define_batch(py::module_& m);
 void define_direct(py::module_& m);
+void define_lobpcg(py::module_& m);
 void define_solvers(py::module_& m);
 
 }  // namespace sparsa::python

@@ -223,3 +223,16 @@ class Solver:
     def observe(self, borrowed: Callable[[int, float, Array], None], /) -> None: ...
     def report(self) -> Report: ...
     def device(self) -> int: ...
+
+def lobpcg(
+    a: Csr | LinearOperator,
+    mass: Csr | LinearOperator | None,
+    preconditioner: LinearOperator | None,
+    x: Array,
+    y: Array | None,
+    largest: bool,
+    steps: int,
+    atol: float,
+    device: int,
+    /,
+) -> tuple[list[list[float]], list[list[float]], Array]: ...

@@ -7,6 +7,7 @@ caller's live. SciPy need not be installed.
 from ._direct import MatrixRankWarning, SuperLU, factorized, splu, spsolve, spsolve_triangular
 from ._iterative import bicgstab, cg, gmres, minres
 from ._linear_operator import LinearOperator, aslinearoperator
+from ._lobpcg import lobpcg
 from ._norm import norm
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "cg",
     "factorized",
     "gmres",
+    "lobpcg",
     "minres",
     "norm",
     "splu",
