@@ -126,6 +126,11 @@ def test_norms_are_numpys(device, dtype, rng):
     np.testing.assert_array_equal(linalg.norm(A, 0, 1), np.count_nonzero(dense, 1))
 
 
+def test_norms_of_huge_and_tiny_columns():
+    norms = linalg.norm(sp.csr_array([[3e200, 3e-200, 0], [4e200, 4e-200, 0]]), axis=0)
+    np.testing.assert_allclose(norms, [5e200, 5e-200, 0])
+
+
 @pytest.mark.parametrize(
     "call, error, words",
     [

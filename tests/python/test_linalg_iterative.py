@@ -108,7 +108,7 @@ def test_types_promote_as_in_scipy(method, of_A, of_b, of_x):
 
 
 def test_success_is_verified(method):
-    # SciPy's cg returns 0 here, for a true residual of 30 times the tolerance.
+    # SciPy's cg returns 0 here, for a true residual far above the tolerance.
     A, b = poisson(48).astype(np.float32), np.ones(48**2, np.float32)
     x, info = method(A, b, rtol=1e-6, maxiter=500)
     assert (info, residual(A, x, b) > 1e-6) == (500, True)

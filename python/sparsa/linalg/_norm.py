@@ -48,12 +48,13 @@ def _column_norms(matrix: Csr, ord: Any, on_gpu: bool) -> Any:
 
     if ord == 0:
         return sums(sizes != 0).astype(np.intp)
-    if math.isinf(ord):
-        norms = xp.full(cols, 0 if ord > 0 else math.inf, sizes.dtype)
-        (xp.maximum if ord > 0 else xp.minimum).at(norms, columns, sizes)
-    else:
+    norms = xp.full(cols, 0 if ord > 0 else math.inf, sizes.dtype)
+    (xp.maximum if ord > 0 else xp.minimum).at(norms, columns, sizes)
+    if math.isfinite(ord):
+        # In units of a power of two near the entry that matters most, so that no power overflows.
+        units = xp.ldexp(xp.full(cols, 0.5), xp.frexp(norms)[1])
         with np.errstate(divide="ignore"):
-            norms = (sums(sizes.astype(np.float64) ** ord) ** (1 / ord)).astype(sizes.dtype)
+            norms = (units * sums((sizes / units[columns]) ** ord) ** (1 / ord)).astype(sizes.dtype)
     if ord < 0:  # a zero that is not stored decides these
         norms[sums(xp.ones_like(sizes)) < rows] = 0
     return norms
