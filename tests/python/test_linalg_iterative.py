@@ -196,7 +196,7 @@ def test_preconditioners(method, make):
 @pytest.mark.parametrize("name", METHODS)
 def test_scipys_solvers_take_ours(name):
     A, b = poisson(33), np.ones(33**2)
-    limits = {"rtol": 1e-7, "maxiter": 2 if name == "gmres" else 20}
+    limits = {"rtol": 1e-9, "maxiter": 3 if name == "gmres" else 25}
     for system in (sparsa.Csr(A), 2 * linalg.aslinearoperator(A / 2)):
         x, info = getattr(theirs, name)(system, b, M=sparsa.Preconditioner(A), **limits)
         assert (info, residual(A, x, b) < 1e-3) == (0, True)

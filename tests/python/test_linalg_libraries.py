@@ -42,7 +42,9 @@ def place(request, device):
 
 
 def fetched(x, like):
-    assert (type(x), x.__dlpack_device__()[0]) == (type(like), like.__dlpack_device__()[0])
+    ours = sparsa.Vector | sparsa.Dense
+    assert isinstance(x, ours if isinstance(like, ours) else type(like))
+    assert x.__dlpack_device__()[0] == like.__dlpack_device__()[0]
     return np.asarray((sparsa.Vector if x.ndim == 1 else sparsa.Dense)(x))
 
 
@@ -149,6 +151,8 @@ def test_cupys_operators_in_our_solvers(name, cupy, cusp):
 @pytest.mark.parametrize("name", ["cg", "gmres"])
 def test_ours_in_cupys_solvers(name, cupy, cusp):
     A, b = cusp.csr_matrix(sp.csr_matrix(poisson(33))), cupy.ones(33**2)
+    # Its gmres applies M to the whole answer, which then has the rounding of the cycle.
+    M = sparsa.Preconditioner(A, precision="double" if name == "gmres" else "auto")
     for system in (A, sparsa.Csr(A), 2 * linalg.aslinearoperator(A / 2)):
-        x, info = getattr(cusp.linalg, name)(system, b, M=sparsa.Preconditioner(A), maxiter=40)
+        x, info = getattr(cusp.linalg, name)(system, b, M=M, maxiter=40)
         assert (info, residual(poisson(33), x.get(), b.get()) < 1e-4) == (0, True)

@@ -49,7 +49,9 @@ def _column_norms(matrix: Csr, ord: Any, on_gpu: bool) -> Any:
     if ord == 0:
         return sums(sizes != 0).astype(np.intp)
     norms = xp.full(cols, 0 if ord > 0 else math.inf, sizes.dtype)
-    (xp.maximum if ord > 0 else xp.minimum).at(norms, columns, sizes)
+    # Magnitudes are ordered as their bits are, and CuPy would round doubles to single precision.
+    bits = np.uint32 if sizes.itemsize == 4 else np.uint64
+    (xp.maximum if ord > 0 else xp.minimum).at(norms.view(bits), columns, sizes.view(bits))
     if math.isfinite(ord):
         # In units of a power of two near the entry that matters most, so that no power overflows.
         units = xp.ldexp(xp.full(cols, 0.5), xp.frexp(norms)[1])
