@@ -162,16 +162,19 @@ class SPARSA_API Solver {
   Solver& operator=(Solver&&) noexcept;
   ~Solver();
 
-  Vector solve(const Vector& b);
-  Vector solve(const Vector& b, const Vector& x0);
+  /// Solves op(A) x = b. Every `op` uses the one set-up. Unless the matrix is Hermitian, the
+  /// caller's operators then need their adjoints, or this throws ValueError.
+  Vector solve(const Vector& b, Op op = Op::none);
+  Vector solve(const Vector& b, const Vector& x0, Op op = Op::none);
   /// One system for each column of b.
-  Dense solve(const Dense& b);
-  Dense solve(const Dense& b, const Dense& x0);
+  Dense solve(const Dense& b, Op op = Op::none);
+  Dense solve(const Dense& b, const Dense& x0, Op op = Op::none);
 
   /// Solves into the caller's memory, on any device, and returns this solve's report. x has the
   /// matrix's type and b's shape, and may be the same memory as b or x0. After a ConvergenceError
   /// it holds the best iterate.
-  Report solve_into(ConstView b, View x, std::optional<ConstView> x0 = std::nullopt);
+  Report solve_into(ConstView b, View x, std::optional<ConstView> x0 = std::nullopt,
+                    Op op = Op::none);
 
   /// New values for the same pattern, in the order that Csr::with_values takes. The matrix given
   /// to the constructor is not changed. If it throws, the solver keeps the old values. If only

@@ -667,6 +667,12 @@ sparsa_status sparsa_solver_from_operator(const sparsa_operator* a,
 sparsa_status sparsa_solver_solve(sparsa_solver* solver, const sparsa_view* b, const sparsa_view* x,
                                   const sparsa_view* x0, sparsa_report* report);
 
+/* The same for op(A) x = b, with the same set-up. Unless the matrix is Hermitian, the caller's
+ * operators need their adjoints. */
+sparsa_status sparsa_solver_solve_op(sparsa_solver* solver, sparsa_op op, const sparsa_view* b,
+                                     const sparsa_view* x, const sparsa_view* x0,
+                                     sparsa_report* report);
+
 /* New values for the same pattern, in the order that sparsa_csr_with_values takes. The matrix that
  * the solver was made from is not changed. If they are refused, the solver keeps the old ones. */
 sparsa_status sparsa_solver_update(sparsa_solver* solver, const sparsa_view* values);

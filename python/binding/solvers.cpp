@@ -85,10 +85,10 @@ LinearOperator multiplying(const Csr& a, bool hermitian) {
 }
 
 /// After a failure x holds the best iterate, and the package raises with it.
-Report solve_into(Solver& solver, const Array& b, const Array& x, const Array* x0) {
+Report solve_into(Solver& solver, const Array& b, const Array& x, const Array* x0, int op) {
   try {
-    return solver.solve_into(b.view, x.view,
-                             x0 != nullptr ? std::optional<ConstView>(x0->view) : std::nullopt);
+    return solver.solve_into(
+        b.view, x.view, x0 != nullptr ? std::optional<ConstView>(x0->view) : std::nullopt, Op(op));
   } catch (const ConvergenceError& error) {
     return error.report();
   }

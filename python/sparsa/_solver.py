@@ -26,7 +26,7 @@ from ._result import deliver, empty_like
 from ._reusable import give_values
 from ._sparse import Csr
 from ._spelling import check_keywords, keywords_of, suggesting
-from ._types import COMPLEX64, FLOAT64, Dtype, promote
+from ._types import COMPLEX64, FLOAT64, OPS, Dtype, choice, promote
 
 
 def _joined(real: Outcome, imaginary: Outcome, norms: tuple[float, float]) -> Outcome:
@@ -161,12 +161,14 @@ class Solver:
         """Of the latest solve. Before the first, only the set-up's fields are filled."""
         return self._report
 
-    def solve(self, b: Any, x0: Any = None) -> Any:
+    def solve(self, b: Any, x0: Any = None, op: str = "none") -> Any:
         """Return x, of b's kind and where b lives, starting from `x0` or zero.
 
         A 2-D `b` has one right-hand side in each column. Raises ConvergenceError if any of them
-        misses the tolerance.
+        misses the tolerance. With `op` "transpose" or "adjoint" it solves op(A) x = b, on the same
+        set-up.
         """
+        code = choice(op, OPS, "op")
         with Operands() as operands:
             rhs = operands.take(b, "b", 1, 2)
             shape = (self._rows, *rhs.array.shape[1:])
@@ -180,9 +182,11 @@ class Solver:
             result = empty_like(operands, rhs, shape, dtype)
             with solving_for(rhs):
                 if dtype == self._dtype:
-                    report = self._run(rhs.array, result.array, guess.array if guess else None)
+                    report = self._run(
+                        rhs.array, result.array, guess.array if guess else None, code
+                    )
                 else:
-                    report = self._run_by_parts(rhs, result.array, guess)
+                    report = self._run_by_parts(rhs, result.array, guess, code)
             x = deliver(result, rhs)
         self._report = report
         if not report.converged:
@@ -210,13 +214,13 @@ class Solver:
 
     def __repr__(self) -> str:
         report = self._report
-        choice = choice_text(report.method, report.preconditioner)
-        return f"<sparsa.Solver {self._rows} rows, {self._dtype}, {choice}, on {report.device}>"
+        chosen = choice_text(report.method, report.preconditioner)
+        return f"<sparsa.Solver {self._rows} rows, {self._dtype}, {chosen}, on {report.device}>"
 
-    def _run(self, b: _core.Array, x: _core.Array, x0: _core.Array | None) -> Report:
-        return report_from(self._solver.solve_into(b, x, x0))
+    def _run(self, b: _core.Array, x: _core.Array, x0: _core.Array | None, op: int) -> Report:
+        return report_from(self._solver.solve_into(b, x, x0, op))
 
-    def _run_by_parts(self, rhs: Operand, x: _core.Array, guess: Operand | None) -> Report:
+    def _run_by_parts(self, rhs: Operand, x: _core.Array, guess: Operand | None, op: int) -> Report:
         """Complex b with a real matrix: its real and imaginary parts are separate columns."""
         count = x.shape[1] if x.ndim == 2 else 1
         shape, device = (self._rows, 2 * count), self._solver.device()
@@ -234,7 +238,7 @@ class Solver:
             return columns
 
         b, solution = split(rhs), allocate(shape, self._dtype, device)
-        report = self._run(b, solution, None if guess is None else split(guess))
+        report = self._run(b, solution, None if guess is None else split(guess), op)
         _core.scal(1 / scale, solution)
         for index in (0, 1):
             _core.copy(solution.columns(index * count, count), x.part(index))

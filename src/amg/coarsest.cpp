@@ -5,6 +5,7 @@
 
 #include "device/dispatch.hpp"
 #include "device/launch.hpp"
+#include "kernels/amg_adjoint.hpp"
 #include "kernels/dense_inverse.hpp"
 
 namespace sparsa::detail {
@@ -41,6 +42,16 @@ void Coarsest::load(const BlockMatrix& a, const Scaling& scaling, Rounding round
                           rows, columns});
       sweep(device, cells, EliminatePanel<T>{dense, n_, first, rows, columns});
     }
+  });
+}
+
+void Coarsest::load_adjoint(const Coarsest& source, const Scaling& scaling, Dtype dtype) {
+  if (!source) return;
+  n_ = source.n_;
+  if (!inverse_) inverse_ = Buffer(source.inverse_.device(), n_ * n_, size_of(widened(dtype)));
+  with_wide(dtype, [&]<class T>(T) {
+    map(inverse_.device(), n_ * n_,
+        MirrorDense<T>{source.inverse_.as<T>(), scaling.scale.as<double>(), n_, inverse_.as<T>()});
   });
 }
 

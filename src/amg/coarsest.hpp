@@ -15,6 +15,8 @@ class Coarsest {
   /// Inverts the scaled matrix, which may be singular. Only the first call allocates.
   void load(const BlockMatrix& a, const Scaling& scaling, kernels::Rounding rounding,
             bool definite);
+  /// Takes the adjoint of another's inverse, likewise.
+  void load_adjoint(const Coarsest& source, const Scaling& scaling, Dtype dtype);
   /// x = inverse b, for packed blocks in the cycle's type.
   void apply(Dtype dtype, const void* b, void* x, int columns) const;
 

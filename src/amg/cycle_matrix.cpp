@@ -4,15 +4,21 @@
 #include <bit>
 
 #include "device/dispatch.hpp"
+#include "kernels/amg_adjoint.hpp"
 
 namespace sparsa::detail {
 
 using namespace kernels;
 
+BlockMatrix CycleMatrix::stored() const {
+  if (!plan_) return blocks_;
+  const Matrix& a = plan_->matrix();
+  return {a.pattern, 1, 1, a.dtype, a.values};
+}
+
 void CycleMatrix::load(const BlockMatrix& source, Role role, const Scaling& rows,
                        const Scaling& columns, Dtype dtype) {
-  BlockMatrix scaled = blocks_;
-  if (plan_) scaled = {source.nodes, 1, 1, dtype, plan_->matrix().values};
+  BlockMatrix scaled = stored();
   if (!scaled) scaled = BlockMatrix::allocate(source.nodes, source.height, source.width, dtype);
   const bool cut = role == Role::matrix && rows.has_dirichlet_rows;
   with_scalar(dtype, [&]<class V>(V) {
@@ -38,12 +44,36 @@ void CycleMatrix::load(const BlockMatrix& source, Role role, const Scaling& rows
   }
 }
 
+void CycleMatrix::load_adjoint(const CycleMatrix& source, const Scaling& scaling) {
+  const BlockMatrix from = source.stored();
+  if (!from) return;
+  const TransposedPattern& flipped = transposed(*from.nodes);
+  BlockMatrix to = stored();
+  if (!to) to = BlockMatrix::allocate(flipped.pattern, from.width, from.height, from.dtype);
+  with_scalar(from.dtype, [&]<class V>(V) {
+    sweep(to.device(), to.row_extent(),
+          MirrorScaled<V>{from.ref<const V>(), flipped.order.as<Index>(),
+                          scaling.scale.as<double>(), to.ref<V>()});
+  });
+
+  if (plan_) {
+    plan_->refresh();
+  } else if (to.scalar()) {
+    plan_.emplace(to.as_matrix());
+  } else {
+    blocks_ = to;
+  }
+  if (columns_ < source.columns_) reserve(source.columns_);
+}
+
 void CycleMatrix::shed() {
   if (plan_) plan_->shed();
 }
 
 void CycleMatrix::reserve(int columns) {
-  if (plan_) scratch_ = plan_->make_scratch(columns);
+  if (!plan_) return;
+  scratch_ = plan_->make_scratch(columns);
+  columns_ = columns;
 }
 
 void CycleMatrix::apply(const CycleWeights* weights, const void* x, const void* u, const void* v,

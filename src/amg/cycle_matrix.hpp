@@ -16,6 +16,9 @@ class CycleMatrix {
   /// pattern and type, write in place.
   void load(const BlockMatrix& source, kernels::Role role, const Scaling& rows,
             const Scaling& columns, Dtype dtype);
+  /// Takes the adjoint of a level's matrix that has not been shed, likewise, and is reserved as
+  /// that.
+  void load_adjoint(const CycleMatrix& source, const Scaling& scaling);
   /// Frees what only `load` needs, which may not be called again.
   void shed();
 
@@ -32,10 +35,14 @@ class CycleMatrix {
   Index pattern_bytes() const;
 
  private:
+  /// Its values, if it has been loaded.
+  BlockMatrix stored() const;
+
   /// Only one of these is set.
   std::optional<SpmvPlan> plan_;
   BlockMatrix blocks_;
   Buffer scratch_;
+  int columns_ = 0;
   double least_radius_ = 0;
 };
 

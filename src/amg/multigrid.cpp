@@ -141,7 +141,9 @@ struct Multigrid::State {
     if (depth == 0) blocking.shed();
     levels[depth].galerkin.reset();
     levels[depth].scaling.shed();
-    for (CycleMatrix* matrix : {&cycle[depth].a, &cycle[depth].p, &cycle[depth].r}) matrix->shed();
+    for (CycleMatrix* matrix : {&cycle[depth].p, &cycle[depth].r}) matrix->shed();
+    // Otherwise the adjoint cycle may yet be made from it.
+    if (settings.hermitian) cycle[depth].a.shed();
   }
 
   /// Of a level and its transfers, and the pattern of the level under it.
@@ -155,8 +157,26 @@ struct Multigrid::State {
 
   /// Makes the cycle anew around the prolongators.
   void rebuild_cycle(const Matrix& a) {
+    adjoint.reset();
     cycle.clear();
     build(a, nullptr);
+  }
+
+  /// A copy of the cycle shares its transfers and its weights, and follows their refreshes.
+  void load_adjoint() {
+    if (!adjoint) {
+      adjoint = cycle;
+      for (std::size_t depth = 0; depth < cycle.size(); ++depth) {
+        (*adjoint)[depth].a = {};
+        (*adjoint)[depth].inverse = {};
+      }
+    }
+    for (std::size_t depth = 0; depth < cycle.size(); ++depth) {
+      const CycleLevel& from = cycle[depth];
+      CycleLevel& to = (*adjoint)[depth];
+      to.a.load_adjoint(from.a, levels[depth].scaling);
+      to.inverse.load_adjoint(from.inverse, levels[depth].scaling, from.b.view.dtype);
+    }
   }
 
   const Scaling& finest_scaling() const { return levels.front().scaling; }
@@ -170,6 +190,7 @@ struct Multigrid::State {
   StageClock clock;
   std::vector<Level> levels;
   Cycle cycle;
+  std::optional<Cycle> adjoint;
 };
 
 Multigrid::Multigrid(const Matrix& a, AmgSettings settings)
@@ -223,13 +244,22 @@ Hierarchy Multigrid::describe() const {
   return result;
 }
 
-void Multigrid::reserve(int columns) { state_->cycle.reserve(columns); }
+void Multigrid::reserve(int columns) {
+  state_->cycle.reserve(columns);
+  if (state_->adjoint) state_->adjoint->reserve(columns);
+}
 
 void Multigrid::calibrate(ConstView r) {
   if (r.rows > 0) state_->cycle.calibrate(state_->finest_scaling(), r);
 }
 
 void Multigrid::apply(ConstView r, View z) { precondition(r, z, r, nullptr, {}); }
+
+void Multigrid::prepare_adjoint() { state_->load_adjoint(); }
+
+void Multigrid::apply_adjoint(ConstView r, View z) {
+  if (r.rows > 0) state_->adjoint->run(state_->finest_scaling(), r, z, r, nullptr, {});
+}
 
 void Multigrid::precondition(ConstView r, View z, ConstView q, kernels::CgDots* dots,
                              const Reducer& reducer) {

@@ -28,6 +28,8 @@ class Multigrid final : public Preconditioner {
   void reserve(int columns) override;
   void calibrate(ConstView r) override;
   void apply(ConstView r, View z) override;
+  void prepare_adjoint() override;
+  void apply_adjoint(ConstView r, View z) override;
   void precondition(ConstView r, View z, ConstView q, kernels::CgDots* dots,
                     const Reducer& reducer) override;
 

@@ -62,6 +62,23 @@ void fill_hierarchy(const sparsa::Hierarchy& hierarchy, sparsa_hierarchy& filled
   copy_text(hierarchy.precision, filled.precision);
 }
 
+sparsa_status solve(const char* function, sparsa_solver* solver, sparsa_op op, const sparsa_view* b,
+                    const sparsa_view* x, const sparsa_view* x0, sparsa_report* report) {
+  return guarded(function, [&] {
+    check_optional(report, "report");
+    std::optional<sparsa::ConstView> start;
+    if (x0 != nullptr) start = to_view(x0, "x0");
+    try {
+      fill_report(
+          object(solver, "solver").solve_into(to_view(b, "b"), to_view(x, "x"), start, to_op(op)),
+          report);
+    } catch (const sparsa::ConvergenceError& error) {
+      fill_report(error.report(), report);
+      throw;
+    }
+  });
+}
+
 }  // namespace
 
 sparsa_status sparsa_solver_options_create(sparsa_solver_options** result) {
@@ -137,18 +154,13 @@ sparsa_status sparsa_solver_from_operator(const sparsa_operator* a,
 
 sparsa_status sparsa_solver_solve(sparsa_solver* solver, const sparsa_view* b, const sparsa_view* x,
                                   const sparsa_view* x0, sparsa_report* report) {
-  return guarded(__func__, [&] {
-    check_optional(report, "report");
-    std::optional<sparsa::ConstView> start;
-    if (x0 != nullptr) start = to_view(x0, "x0");
-    try {
-      fill_report(object(solver, "solver").solve_into(to_view(b, "b"), to_view(x, "x"), start),
-                  report);
-    } catch (const sparsa::ConvergenceError& error) {
-      fill_report(error.report(), report);
-      throw;
-    }
-  });
+  return solve(__func__, solver, SPARSA_OP_NONE, b, x, x0, report);
+}
+
+sparsa_status sparsa_solver_solve_op(sparsa_solver* solver, sparsa_op op, const sparsa_view* b,
+                                     const sparsa_view* x, const sparsa_view* x0,
+                                     sparsa_report* report) {
+  return solve(__func__, solver, op, b, x, x0, report);
 }
 
 sparsa_status sparsa_solver_update(sparsa_solver* solver, const sparsa_view* values) {

@@ -158,6 +158,7 @@ struct ApplyJacobiBlocks {
   const T* inverse;
   int rows;
   int size;
+  bool adjoint;
   const T* x;
   T* y;
 
@@ -167,7 +168,9 @@ struct ApplyJacobiBlocks {
     T sum{};
     SPARSA_UNROLL_BY(4)
     for (Index c = 0; c < n; ++c) {
-      sum += inverse[c * rows + at.row] * x[(first + c) * at.columns + at.column];
+      const T value = adjoint ? conjugate(inverse[(at.row - first) * rows + first + c])
+                              : inverse[c * rows + at.row];
+      sum += value * x[(first + c) * at.columns + at.column];
     }
     y[at.index()] = sum;
   }

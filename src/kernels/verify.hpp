@@ -56,9 +56,10 @@ struct MeasureInput {
   }
 };
 
-/// x = b / diagonal in Dirichlet rows
+/// Solves each Dirichlet row for its unknown.
 template <class T>
 struct SetDirichletRows {
+  CsrRef<T> a;
   const RowKind* kinds;
   const T* diagonal;
   const Wide<T>* b;
@@ -66,10 +67,16 @@ struct SetDirichletRows {
 
   SPARSA_INLINE void operator()(Cell at) const {
     if (kinds[at.row] != RowKind::dirichlet) return;
+    Wide<T> rest = b[at.index()];
+    // Only in an adjoint does such a row store more than zeros beside its diagonal.
+    for (Index p = a.begin(at.row); p < a.end(at.row); ++p) {
+      if (a.values[p] == T{} || a.columns[p] == at.row) continue;
+      rest -= widen(a.values[p]) * widen(x[Index{a.columns[p]} * at.columns + at.column]);
+    }
     if constexpr (complex_type<T>) {
-      x[at.index()] = convert<T>(b[at.index()] * reciprocal(widen(diagonal[at.row])));
+      x[at.index()] = convert<T>(rest * reciprocal(widen(diagonal[at.row])));
     } else {
-      x[at.index()] = convert<T>(b[at.index()] / diagonal[at.row]);
+      x[at.index()] = convert<T>(rest / diagonal[at.row]);
     }
   }
 };

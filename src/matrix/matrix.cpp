@@ -82,15 +82,21 @@ TransposedPattern transpose_pattern(const Pattern& a) {
           sorted.values};
 }
 
+const TransposedPattern& transposed(const Pattern& a) {
+  return a.transposed.get([&] { return transpose_pattern(a); });
+}
+
 Matrix transposed(const Matrix& a, bool conjugated) {
-  const TransposedPattern& flipped =
-      a.pattern->transposed.get([&] { return transpose_pattern(*a.pattern); });
-  Matrix result = allocate_values(flipped.pattern, a.dtype);
-  gather(a.value_view(), flipped.order, result.value_view());
+  Matrix result = allocate_values(transposed(*a.pattern).pattern, a.dtype);
+  transpose_values(a, conjugated, result);
+  return result;
+}
+
+void transpose_values(const Matrix& a, bool conjugated, const Matrix& result) {
+  gather(a.value_view(), transposed(*a.pattern).order, result.value_view());
   if (conjugated && is_complex(a.dtype)) {
     copy_unchecked(result.value_view(), result.value_view(), true);
   }
-  return result;
 }
 
 void gather(ConstView from, const Buffer& positions, View to) {

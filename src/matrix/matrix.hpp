@@ -74,6 +74,10 @@ Matrix allocate_values(PatternPtr pattern, Dtype dtype);
 TransposedPattern transpose_pattern(const Pattern& a);
 /// The pattern keeps what this learns.
 Matrix transposed(const Matrix& a, bool conjugated);
+/// The same into a matrix that `transposed` made for this pattern.
+void transpose_values(const Matrix& a, bool conjugated, const Matrix& result);
+/// Made on first use, and kept by the pattern.
+const TransposedPattern& transposed(const Pattern& a);
 
 /// to[i] = from[positions[i]], for scalars.
 void gather(ConstView from, const Buffer& positions, View to);

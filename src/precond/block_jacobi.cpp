@@ -36,15 +36,8 @@ class BlockJacobi final : public SingleLevel {
     return true;
   }
 
-  void apply(ConstView x, View y) override {
-    Extent extent = extent_of(y);
-    extent.cost = size_;
-    with_scalar(y.dtype, [&]<class T>(T) {
-      sweep(y.device, extent,
-            kernels::ApplyJacobiBlocks<T>{inverse_.as<T>(), static_cast<int>(y.rows), size_,
-                                          elements<T>(x), elements<T>(y)});
-    });
-  }
+  void apply(ConstView x, View y) override { multiply(x, y, false); }
+  void apply_adjoint(ConstView x, View y) override { multiply(x, y, true); }
 
   std::string summary() const override {
     const std::string blocks = join("blocks of ", size_);
@@ -52,6 +45,16 @@ class BlockJacobi final : public SingleLevel {
   }
 
  private:
+  void multiply(ConstView x, View y, bool adjoint) const {
+    Extent extent = extent_of(y);
+    extent.cost = size_;
+    with_scalar(y.dtype, [&]<class T>(T) {
+      sweep(y.device, extent,
+            kernels::ApplyJacobiBlocks<T>{inverse_.as<T>(), static_cast<int>(y.rows), size_,
+                                          adjoint, elements<T>(x), elements<T>(y)});
+    });
+  }
+
   void invert(const Matrix& a) {
     rows_.measure(a);
     counter_.fill(0);

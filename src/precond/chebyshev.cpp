@@ -60,6 +60,7 @@ class Chebyshev final : public SingleLevel {
       if (old.cols < columns) *block = Block(old.device, old.dtype, old.rows, columns);
     }
     scaled_.reserve(columns);
+    adjoint_.reserve(columns);
     columns_ = columns;
   }
 
@@ -67,6 +68,17 @@ class Chebyshev final : public SingleLevel {
 
   void precondition(ConstView r, View z, ConstView q, kernels::CgDots* dots,
                     const Reducer& reducer) override {
+    run(scaled_, r, z, q, dots, reducer);
+  }
+
+  void prepare_adjoint() override { adjoint_.load_adjoint(scaled_, scaling_); }
+  void apply_adjoint(ConstView r, View z) override { run(adjoint_, r, z, r, nullptr, {}); }
+
+  std::string summary() const override { return join("degree ", degree_); }
+
+ private:
+  void run(const CycleMatrix& a, ConstView r, View z, ConstView q, kernels::CgDots* dots,
+           const Reducer& reducer) const {
     if (r.rows == 0) return;
     const auto* scale = scaling_.scale.as<double>();
     const auto* weights = weights_.as<CycleWeights>();
@@ -77,9 +89,9 @@ class Chebyshev final : public SingleLevel {
       T* next = spare_.as<T>();
       sweep(r.device, extent_of(r),
             kernels::EnterCycle<T, T>{scale, gains_.as<double>(), elements<T>(r), b});
-      scaled_.apply(weights, b, nullptr, b, x, columns);
+      a.apply(weights, b, nullptr, b, x, columns);
       for (int product = 1; product < degree_; ++product) {
-        scaled_.apply(weights + product, x, x, b, next, columns);
+        a.apply(weights + product, x, x, b, next, columns);
         std::swap(x, next);
       }
       sweep(r.device, extent_of(r),
@@ -92,9 +104,6 @@ class Chebyshev final : public SingleLevel {
     });
   }
 
-  std::string summary() const override { return join("degree ", degree_); }
-
- private:
   void load(const Matrix& a) {
     if (a.rows() == 0) return;
     const BlockMatrix wide = blocking_(a);
@@ -127,6 +136,7 @@ class Chebyshev final : public SingleLevel {
   Blocking blocking_;
   Scaling scaling_;
   CycleMatrix scaled_;
+  CycleMatrix adjoint_;
   Spectrum spectrum_;
   Buffer weights_;
   /// All 1, as the polynomial works in the caller's type.

@@ -31,7 +31,7 @@ class Incomplete final : public SingleLevel {
         factors_(allocate_values(layout_.pattern, a.dtype)),
         mirrored_(cholesky ? Buffer() : Buffer(a.device(), factors_.nnz(), size_of(a.dtype))),
         pivots_(a.device(), a.dtype, a.rows()),
-        inverses_(a.device(), a.dtype, a.rows()),
+        triangles_{Block(a.device(), a.dtype, a.rows())},
         failed_(Buffer::of<unsigned>(a.device(), 1)),
         probe_(a.device(), a.dtype, a.rows()) {
     reserve(1);
@@ -48,13 +48,15 @@ class Incomplete final : public SingleLevel {
     moved_ = Block(factors_.device(), factors_.dtype, factors_.rows(), columns);
   }
 
-  void apply(ConstView x, View y) override {
-    if (x.rows == 0) return;
-    if (!layout_.places) return substitute(x, y);
-    const View moved{moved_.view.data, y.dtype, y.device, y.rows, y.cols, y.cols, 1};
-    move_rows(x, moved, false);
-    substitute(moved, moved);
-    move_rows(moved, y, true);
+  void apply(ConstView x, View y) override { substitute(triangles_, x, y); }
+  void apply_adjoint(ConstView x, View y) override { substitute(adjoint_, x, y); }
+
+  // M^H = U^H D^H L^H. The pattern is symmetric, so its levels serve for this too.
+  void prepare_adjoint() override {
+    const Matrix flipped = transposed(factors_, true);
+    load(adjoint_, {layout_.pattern, flipped.dtype, flipped.values});
+    if (!adjoint_.inverses.buffer) adjoint_.inverses = packed_copy(triangles_.inverses);
+    copy_unchecked(triangles_.inverses, adjoint_.inverses, true);
   }
 
   double shift() const override { return shift_; }
@@ -68,9 +70,25 @@ class Incomplete final : public SingleLevel {
   }
 
  private:
-  void substitute(ConstView b, View x) const {
-    lower_->solve(b, x);
-    upper_->solve(x, x, inverses_.view.data);
+  struct Triangles {
+    /// Of the pivots.
+    Block inverses;
+    std::optional<TriangularPlan> lower = {};
+    std::optional<TriangularPlan> upper = {};
+
+    void solve(ConstView b, View x) const {
+      lower->solve(b, x);
+      upper->solve(x, x, inverses.view.data);
+    }
+  };
+
+  void substitute(const Triangles& triangles, ConstView x, View y) const {
+    if (x.rows == 0) return;
+    if (!layout_.places) return triangles.solve(x, y);
+    const View moved{moved_.view.data, y.dtype, y.device, y.rows, y.cols, y.cols, 1};
+    move_rows(x, moved, false);
+    triangles.solve(moved, moved);
+    move_rows(moved, y, true);
   }
 
   void move_rows(ConstView from, View to, bool back) const {
@@ -93,12 +111,12 @@ class Incomplete final : public SingleLevel {
     for (const double shift : shifts) {
       shift_ = shift;
       if (!eliminate(a)) continue;
-      load_triangles();
+      load(triangles_, factors_);
       if (is_stable(a)) return;
     }
     made_dominant_ = true;
     eliminate(a);
-    load_triangles();
+    load(triangles_, factors_);
   }
 
   /// False if a pivot failed.
@@ -117,19 +135,19 @@ class Incomplete final : public SingleLevel {
                                                     .factors = factors_.values.as<T>(),
                                                     .mirrored = mirrored_.as<T>(),
                                                     .pivots = pivots_.as<T>(),
-                                                    .inverses = inverses_.as<T>(),
+                                                    .inverses = triangles_.inverses.as<T>(),
                                                     .failed = failed_.as<unsigned>()});
     });
     return fetch(failed_.as<unsigned>(), a.device()) == 0;
   }
 
-  void load_triangles() {
-    if (upper_) {
-      lower_->refresh(factors_);
-      upper_->refresh(factors_);
+  void load(Triangles& triangles, const Matrix& factors) const {
+    if (triangles.upper) {
+      triangles.lower->refresh(factors);
+      triangles.upper->refresh(factors);
     } else {
-      lower_.emplace(factors_, layout_.lower, true);
-      upper_.emplace(factors_, layout_.upper, true);
+      triangles.lower.emplace(factors, layout_.lower, true);
+      triangles.upper.emplace(factors, layout_.upper, true);
     }
   }
 
@@ -165,13 +183,12 @@ class Incomplete final : public SingleLevel {
   Matrix factors_;
   Buffer mirrored_;
   Block pivots_;
-  Block inverses_;
+  Triangles triangles_;
+  Triangles adjoint_;
   Buffer failed_;
   Block probe_;
   /// The operand in the factors' order.
   Block moved_;
-  std::optional<TriangularPlan> lower_;
-  std::optional<TriangularPlan> upper_;
   double shift_ = 0;
   bool made_dominant_ = false;
 };

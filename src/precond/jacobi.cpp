@@ -2,6 +2,7 @@
 
 #include "device/dispatch.hpp"
 #include "kernels/inspect.hpp"
+#include "kernels/precond_blocks.hpp"
 
 namespace sparsa::detail {
 
@@ -26,6 +27,14 @@ void Jacobi::apply(ConstView x, View y) {
   with_scalar(y.dtype, [&]<class T>(T) {
     sweep(y.device, extent_of(y),
           kernels::ScaleByDiagonal<T>{inverse_.as<T>(), elements<T>(x), elements<T>(y)});
+  });
+}
+
+void Jacobi::apply_adjoint(ConstView x, View y) {
+  with_scalar(y.dtype, [&]<class T>(T) {
+    sweep(y.device, extent_of(y),
+          kernels::ApplyJacobiBlocks<T>{inverse_.as<T>(), static_cast<int>(y.rows), 1, true,
+                                        elements<T>(x), elements<T>(y)});
   });
 }
 

@@ -13,6 +13,7 @@ class Jacobi final : public Preconditioner {
 
   bool refresh(const Matrix& a) override;
   void apply(ConstView x, View y) override;
+  void apply_adjoint(ConstView x, View y) override;
   const void* diagonal() const override { return inverse_.view.data; }
 
  private:

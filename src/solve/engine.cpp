@@ -24,6 +24,14 @@ bool interrupted(const Outcome& outcome) {
   return outcome.reason == "cancelled" || outcome.reason == "time_limit";
 }
 
+Observer conjugating(const Observer& observer) {
+  return [&observer](const Progress& progress, ConstView x) {
+    const Block shown(x.device, x.dtype, x.rows, x.cols);
+    copy_unchecked(x, shown, true);
+    observer(progress, shown);
+  };
+}
+
 /// Panels that end well with one choice make one attempt.
 void append(std::vector<Attempt>& all, const std::vector<Attempt>& panel) {
   for (const Attempt& next : panel) {
@@ -50,7 +58,7 @@ Engine::Engine(const Matrix& a, const SolverOptions& options, Reducer reducer,
       time_limit_(options.time_limit),
       progress_(options.progress),
       reducer_(std::move(reducer)),
-      preconditioning_(a, Wishes(a, options, std::move(product)), [this] { runner_.reset(); }),
+      preconditioning_(a, Wishes(a, options, std::move(product)), [this] { drop_runners(); }),
       costs_(a, options.restart),
       route_(shortlist(wishes(), a, inspection()), costs_, [this] { return direct_price(); }) {
   if (const auto& given = wishes().nullspace;
@@ -105,9 +113,30 @@ void Engine::prepare() {
   }
 }
 
+void Engine::drop_runners() {
+  for (Workspace& each : workspaces_) each.runner.reset();
+}
+
 void Engine::drop_workspace() {
-  runner_.reset();
-  verifier_.reset();
+  drop_runners();
+  for (Workspace& each : workspaces_) each.verifier.reset();
+}
+
+Nullspace* Engine::nullspace() const {
+  return nullspace_ && !nullspace_->empty() ? nullspace_.get() : nullptr;
+}
+
+void Engine::pose(Op op) {
+  const auto& product = wishes().product;
+  adjoint_posed_ = false;
+  if (op == Op::none || (product ? product->hermitian() : inspection().self_adjoint)) return;
+  if (!adjoint_) adjoint_ = std::make_unique<AdjointSystem>(matrix(), product);
+  if (adjoint_stale_ && !adjoint_->follow(matrix(), inspection(), nullspace())) {
+    workspaces_[1].runner.reset();
+    workspaces_[1].verifier.reset();
+  }
+  adjoint_stale_ = false;
+  adjoint_posed_ = true;
 }
 
 void Engine::forget_if_fruitless() {
@@ -130,6 +159,7 @@ void Engine::update(ConstView values) {
   preconditioning_.accept(values);
 
   singular_ = false;
+  adjoint_stale_ = true;
   route_.follow(std::move(list));
   if (!kept) {
     drop_workspace();
@@ -150,12 +180,20 @@ void Engine::update(ConstView values) {
 }
 
 Verifier& Engine::verifier(int columns) {
-  if (!verifier_ || verifier_->x().cols != columns) {
-    drop_workspace();
-    Nullspace* known = nullspace_ && !nullspace_->empty() ? nullspace_.get() : nullptr;
-    verifier_ = std::make_unique<Verifier>(*a_, matrix(), inspection(), known, reducer_, columns);
+  for (const Workspace& each : workspaces_) {
+    if (each.verifier && each.verifier->x().cols != columns) drop_workspace();
   }
-  return *verifier_;
+  std::unique_ptr<Verifier>& made = workspace().verifier;
+  if (made) return *made;
+  if (adjoint_posed_) {
+    made = std::make_unique<Verifier>(adjoint_->product(), adjoint_->matrix(), posed(),
+                                      adjoint_->shares_nullspace() ? nullspace() : nullptr,
+                                      nullspace(), reducer_, columns);
+  } else {
+    made =
+        std::make_unique<Verifier>(*a_, matrix(), posed(), nullspace(), nullptr, reducer_, columns);
+  }
+  return *made;
 }
 
 Runner& Engine::runner() {
@@ -167,24 +205,27 @@ Runner& Engine::runner() {
                               .restart = wishes().restart,
                               .weighted = manner().weighted,
                               .stepwise = observer_ != nullptr};
-  if (!runner_ || runner_->recipe() != recipe) {
-    runner_.reset();
-    runner_ = std::make_unique<Runner>(recipe, *a_, preconditioning_.get(), reducer_,
-                                       verifier_->residual(), verifier_->correction());
+  const bool flipped = adjoint_posed_ && !adjoint_->runs_on_original();
+  Operator* inverse = flipped ? preconditioning_.adjoint() : preconditioning_.get();
+  auto& [checker, made] = workspace();
+  if (!made || made->recipe() != recipe) {
+    made.reset();
+    made = std::make_unique<Runner>(recipe, flipped ? adjoint_->product() : *a_, inverse, reducer_,
+                                    checker->residual(), checker->correction());
   }
-  return *runner_;
+  return *made;
 }
 
 Manner Engine::manner() const {
   return {.error_always_falls = choice().method == "cg",
           .blind = choice().is_direct(),
-          .weighted = needs_row_weights(choice(), wishes(), inspection()),
+          .weighted = needs_row_weights(choice(), wishes(), posed()),
           .patience = preconditioning_.patience(),
           .allowance = [this](double digits) { return preconditioning_.allowance(digits); }};
 }
 
 void Engine::run(std::vector<ColumnRun>& runs, const std::function<bool()>& keep_going) {
-  runner().run(runs, inspection().weights, keep_going);
+  runner().run(runs, posed().weights, keep_going);
 }
 
 bool Engine::outpaced(const ColumnRun& run) {
@@ -231,7 +272,7 @@ Goal Engine::goal() const {
           .maxiter = maxiter_.value_or(std::max<Index>(10 * a.rows(), 1000)),
           .maxiter_renews = !maxiter_,
           .epsilon = epsilon_of(a.dtype),
-          .heaviest_weight = inspection().heaviest_weight};
+          .heaviest_weight = posed().heaviest_weight};
 }
 
 // What the factors of a singular matrix leave of b, well above rounding, is outside the range.
@@ -258,12 +299,14 @@ void Engine::learn_from(const std::vector<ColumnResult>& results) {
   preconditioning_.note({longest.iterations, std::min(std::log10(gain), 32.0)});
 }
 
-std::vector<ColumnResult> Engine::solve(ConstView b, View x, std::optional<ConstView> x0) {
-  Watch watch(progress_, time_limit_, observer_);
+std::vector<ColumnResult> Engine::solve(ConstView b, View x, std::optional<ConstView> x0, Op op) {
+  const bool conjugated = op == Op::transpose && is_complex(matrix().dtype);
+  Watch watch(progress_, time_limit_, conjugated && observer_ ? conjugating(observer_) : observer_);
   forget_if_fruitless();
   remedied_ = false;
   attempts_.clear();
   refusal_.clear();
+  pose(op);
   // Wide blocks go in panels, and into a copy, so that a refused panel leaves x as it was.
   const StagedOutput output(x, b.cols <= kernels::max_columns, false);
 
@@ -275,12 +318,12 @@ std::vector<ColumnResult> Engine::solve(ConstView b, View x, std::optional<Const
     Verifier& panel = verifier(static_cast<int>(width));
     const Verifier::Checks checks = panel.load(
         b.columns(first, width), x0 ? std::optional(x0->columns(first, width)) : std::nullopt,
-        b.cols > 1 ? std::optional(first) : std::nullopt);
+        b.cols > 1 ? std::optional(first) : std::nullopt, conjugated);
     std::vector<Attempt> attempts;
     std::ranges::move(refine(panel, *this, checks, goal(), watch, attempts),
                       std::back_inserter(results));
     append(attempts_, attempts);
-    copy_unchecked(panel.x(), output.view().columns(first, width));
+    copy_unchecked(panel.x(), output.view().columns(first, width), conjugated);
   }
   output.commit();
   name_inconsistency(results);

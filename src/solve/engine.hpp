@@ -1,8 +1,10 @@
 // A solver's matrix, preconditioner and work space, on its device.
 #pragma once
 
+#include <array>
 #include <sparsa/solver.hpp>
 
+#include "solve/adjoint.hpp"
 #include "solve/preconditioning.hpp"
 #include "solve/refinement.hpp"
 #include "solve/runner.hpp"
@@ -31,19 +33,27 @@ class Engine final : private Planner {
   void update(ConstView values);
 
   /// The views are valid, and of one shape. x is written only after b and x0 have been read.
-  std::vector<ColumnResult> solve(ConstView b, View x, std::optional<ConstView> x0);
+  std::vector<ColumnResult> solve(ConstView b, View x, std::optional<ConstView> x0, Op op);
 
  private:
   const Choice& choice() const override { return route_.choice(); }
   Manner manner() const override;
   void run(std::vector<ColumnRun>& runs, const std::function<bool()>& keep_going) override;
-  void peek(View correction) const override { runner_->peek(correction); }
+  void peek(View correction) const override {
+    workspaces_[adjoint_posed_ ? 1 : 0].runner->peek(correction);
+  }
   bool outpaced(const ColumnRun& run) override;
   double suspect_floor() const override;
   bool remedy(const Column& failed, std::vector<Attempt>& attempts) override;
 
   const Matrix& matrix() const { return preconditioning_.matrix(); }
   const Inspection& inspection() const { return preconditioning_.inspection(); }
+  /// Of the matrix that is being solved with: A, or A^H.
+  const Inspection& posed() const { return adjoint_posed_ ? adjoint_->inspection() : inspection(); }
+  /// Null if none is known.
+  Nullspace* nullspace() const;
+  /// Turns to A or to A^H. The transpose is solved as the adjoint, between conjugations.
+  void pose(Op op);
   double direct_price();
   /// Makes what is missing of the preconditioner and the product's plan.
   void prepare();
@@ -51,6 +61,7 @@ class Engine final : private Planner {
   void unless_unfactorable(const std::function<void()>& work);
   Verifier& verifier(int columns);
   Runner& runner();
+  void drop_runners();
   void drop_workspace();
   void forget_if_fruitless();
   Goal goal() const;
@@ -72,9 +83,18 @@ class Engine final : private Planner {
   std::unique_ptr<Operator> a_;
   /// Of an operator, once cg has needed it.
   std::optional<double> sign_;
+  /// Made by the first solve that needs it, and brought up to date by the first after an update.
+  std::unique_ptr<AdjointSystem> adjoint_;
+  bool adjoint_stale_ = true;
+  bool adjoint_posed_ = false;
   /// For blocks of one width. The runner works on the verifier's.
-  std::unique_ptr<Verifier> verifier_;
-  std::unique_ptr<Runner> runner_;
+  struct Workspace {
+    std::unique_ptr<Verifier> verifier;
+    std::unique_ptr<Runner> runner;
+  };
+  /// For A and for A^H. They have one width, as both record the preconditioner's work space.
+  std::array<Workspace, 2> workspaces_;
+  Workspace& workspace() { return workspaces_[adjoint_posed_ ? 1 : 0]; }
 
   /// Whether the direct solver was left for these values, having found them singular.
   bool singular_ = false;

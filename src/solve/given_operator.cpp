@@ -11,6 +11,12 @@ void check_square(const LinearOperator& a, const char* name) {
   if (a.rows() != a.cols()) fail(name, " must be square, not ", shape_text(a.rows(), a.cols()));
 }
 
+void GivenOperator::prepare_adjoint() {
+  if (given_.has_adjoint()) return;
+  fail("solving with the transpose or adjoint needs the adjoint of the preconditioner, and the ",
+       "given one has none; name a preconditioner instead");
+}
+
 Matrix stand_in_for(const LinearOperator& a) {
   check_square(a, "the operator");
   const Buffer offsets = Buffer::of<Index>(a.device(), a.rows() + 1).fill(0);

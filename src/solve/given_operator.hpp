@@ -13,6 +13,9 @@ class GivenOperator final : public Preconditioner {
 
   bool refresh(const Matrix& /*a*/) override { return true; }
   void apply(ConstView x, View y) override { given_.apply_into(x, y); }
+  /// Throws ValueError if it has none.
+  void prepare_adjoint() override;
+  void apply_adjoint(ConstView x, View y) override { given_.adjoint().apply_into(x, y); }
   bool recordable() const override { return false; }
 
  private:

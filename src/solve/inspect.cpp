@@ -85,8 +85,8 @@ void Inspection::run(MatrixView a) {
     positive_diagonal_row = rows.flagged(Classify::positive_diagonal);
     negative_diagonal_row = rows.flagged(Classify::negative_diagonal);
 
-    asymmetric_entry =
-        mirrors_cancel(entries.value[Scan::mirror_sum]) ? -1 : find_asymmetry<T>(a, *this);
+    self_adjoint = mirrors_cancel(entries.value[Scan::mirror_sum]);
+    asymmetric_entry = self_adjoint ? -1 : find_asymmetry<T>(a, *this);
   });
 }
 

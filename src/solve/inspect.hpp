@@ -34,6 +34,11 @@ struct Traits {
   /// An entry that is not the conjugate of its mirror image, to within rounding. The columns of
   /// Dirichlet rows do not count.
   Index asymmetric_entry = -1;
+  /// Whether it is Hermitian to the last bit, those columns included.
+  bool self_adjoint = false;
+  /// For an adjoint: the rows that count as Dirichlet rows have lone columns instead, so that their
+  /// unknowns follow from the others.
+  bool dirichlet_rows_last = false;
   double heaviest_weight = 0;
   /// The largest sum of the magnitudes beside a row's diagonal, over that of the diagonal.
   double coupling = 0;

@@ -106,7 +106,10 @@ int Nullspace::missing_vector() const {
 bool Nullspace::fits(MatrixView a, const Inspection& inspection) const {
   if (inspection.stored_zeros != stored_zeros_) return false;
   if (ruled_out(inspection)) return empty();
-  if (!null_) return false;
+  return null_ && vanishes_under(a, inspection);
+}
+
+bool Nullspace::vanishes_under(MatrixView a, const Inspection& inspection) const {
   test_pieces(a, inspection, trial_);
   const kernels::FindDifference<int> compare{null_.as<int>(), trial_.as<int>()};
   return reduce(null_.device(), {pieces_}, compare).flagged(0) < 0;

@@ -32,6 +32,8 @@ class Nullspace {
   bool empty() const { return basis_ == nullptr; }
   /// Whether it also is that of these new values. Allocates nothing.
   bool fits(MatrixView a, const Inspection& inspection) const;
+  /// Whether this matrix of the same parts annihilates just the same pieces. It is not `empty`.
+  bool vanishes_under(MatrixView a, const Inspection& inspection) const;
 
   /// Makes the work space for blocks of this width.
   void reserve(int columns);

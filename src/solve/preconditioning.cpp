@@ -5,6 +5,7 @@
 #include "device/poll.hpp"
 #include "precond/factory.hpp"
 #include "precond/jacobi.hpp"
+#include "solve/adjoint.hpp"
 #include "solve/equilibration.hpp"
 #include "solve/given_operator.hpp"
 #include "solve/regularised.hpp"
@@ -72,6 +73,14 @@ Operator* Preconditioning::get() {
   return preconditioner_.get();
 }
 
+Operator* Preconditioning::adjoint() {
+  if (get() == nullptr) return nullptr;
+  if (adjoint_stale_) preconditioner_->prepare_adjoint();
+  adjoint_stale_ = false;
+  if (!adjoint_) adjoint_ = std::make_unique<AdjointOf>(*preconditioner_, a_.dtype);
+  return adjoint_.get();
+}
+
 const FactorEstimate& Preconditioning::estimate() {
   if (!estimate_) estimate_ = estimate_factors(a_);
   return *estimate_;
@@ -85,6 +94,8 @@ bool Preconditioning::found_singular() const {
 void Preconditioning::discard() {
   on_void_();
   multigrid_ = nullptr;
+  adjoint_.reset();
+  adjoint_stale_ = true;
   preconditioner_.reset();
   hierarchy_ = {};
   if (done_) done_ = Reuse::rebuild;
@@ -138,6 +149,7 @@ void Preconditioning::follow(const std::string& kind) {
   const bool adapts = multigrid_ != nullptr && wishes_.reuse == Reuse::automatic;
   alter([&] {
     if (done_ == Reuse::refresh) {
+      adjoint_stale_ = true;
       // Later hierarchies keep what a refresh needs only if there was room for this one.
       if (adapts) wishes_.amg.expects_refresh = false;
       if (!preconditioner_->refresh(a_)) on_void_();
@@ -169,6 +181,7 @@ bool Preconditioning::remedy() {
     discard();
   } else if (may_promote()) {
     on_void_();
+    adjoint_stale_ = true;
     alter([&] { multigrid_->promote(a_); });
     promoted_ = true;
   } else {

@@ -29,6 +29,8 @@ class Preconditioning {
   void select(const std::string& kind);
   /// Builds it if need be. Null for none.
   Operator* get();
+  /// Its adjoint, likewise. It is as valid as the recordings are. The matrix is not Hermitian.
+  Operator* adjoint();
 
   /// Of a factorisation. The first call orders the matrix.
   const FactorEstimate& estimate();
@@ -75,6 +77,9 @@ class Preconditioning {
   std::optional<FactorEstimate> estimate_;
 
   std::unique_ptr<detail::Preconditioner> preconditioner_;
+  std::unique_ptr<Operator> adjoint_;
+  /// Whether the preconditioner has changed since its adjoint was prepared.
+  bool adjoint_stale_ = true;
   /// The same object, if it is one.
   Multigrid* multigrid_ = nullptr;
   Hierarchy hierarchy_;

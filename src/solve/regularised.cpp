@@ -32,16 +32,19 @@ bool Regularised::refresh(const Matrix& a) {
   return true;
 }
 
-void Regularised::apply(ConstView r, View x) {
+void Regularised::solve(ConstView r, View x, bool adjoint) {
   const Block both({}, widened(r.dtype), 2 * r.rows, r.cols);
   const View upper = both.view.transposed().columns(0, r.rows).transposed();
   const View lower = both.view.transposed().columns(r.rows, r.rows).transposed();
   both.buffer.fill(0);
-  copy_unchecked(r, upper);
-  scale_rows(upper, row_scales_);
+  // The augmented matrix is Hermitian, so the adjoint only swaps the halves.
+  const View given = adjoint ? lower : upper;
+  const View found = adjoint ? upper : lower;
+  copy_unchecked(r, given);
+  scale_rows(given, adjoint ? column_scales_ : row_scales_);
   factors_->solve(both, both, Op::none);
-  scale_rows(lower, column_scales_);
-  copy_unchecked(lower, x);
+  scale_rows(found, adjoint ? row_scales_ : column_scales_);
+  copy_unchecked(found, x);
 }
 
 }  // namespace sparsa::detail

@@ -17,10 +17,13 @@ class Regularised final : public Preconditioner {
   explicit Regularised(const Matrix& a) { refresh(a); }
 
   bool refresh(const Matrix& a) override;
-  void apply(ConstView r, View x) override;
+  void apply(ConstView r, View x) override { solve(r, x, false); }
+  void apply_adjoint(ConstView r, View x) override { solve(r, x, true); }
   bool recordable() const override { return false; }
 
  private:
+  void solve(ConstView r, View x, bool adjoint);
+
   std::vector<double> row_scales_;
   std::vector<double> column_scales_;
   std::unique_ptr<Direct> factors_;

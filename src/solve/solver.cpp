@@ -103,7 +103,7 @@ Solver::State& Solver::state() const {
   return *state_;
 }
 
-Report Solver::solve_into(ConstView b, View x, std::optional<ConstView> x0) {
+Report Solver::solve_into(ConstView b, View x, std::optional<ConstView> x0, Op op) {
   State& self = state();
   check_block(b, "b", b, dtype());
   if (b.rows != rows()) fail("b has ", b.rows, " rows but the matrix has ", rows());
@@ -118,7 +118,7 @@ Report Solver::solve_into(ConstView b, View x, std::optional<ConstView> x0) {
   const Stopwatch watch;
   self.solving = true;
   const std::unique_ptr<bool, void (*)(bool*)> reset(&self.solving, [](bool* on) { *on = false; });
-  const std::vector<ColumnResult> results = self.engine.solve(b, x, x0);
+  const std::vector<ColumnResult> results = self.engine.solve(b, x, x0, op);
   self.engine.describe(self.report);
   self.report.attempts = self.engine.attempts();
   summarize(self.report, results, {dtype(), self.engine.wishes(), self.engine.refusal()});
@@ -131,27 +131,27 @@ Report Solver::solve_into(ConstView b, View x, std::optional<ConstView> x0) {
   return self.report;
 }
 
-Vector Solver::solve(const Vector& b) {
+Vector Solver::solve(const Vector& b, Op op) {
   Vector x = Vector::empty(b.size(), dtype(), b.device());
-  solve_into(b, x);
+  solve_into(b, x, std::nullopt, op);
   return x;
 }
 
-Vector Solver::solve(const Vector& b, const Vector& x0) {
+Vector Solver::solve(const Vector& b, const Vector& x0, Op op) {
   Vector x = Vector::empty(b.size(), dtype(), b.device());
-  solve_into(b, x, x0.view());
+  solve_into(b, x, x0.view(), op);
   return x;
 }
 
-Dense Solver::solve(const Dense& b) {
+Dense Solver::solve(const Dense& b, Op op) {
   Dense x = Dense::empty(b.rows(), b.cols(), dtype(), b.device(), b.layout());
-  solve_into(b, x);
+  solve_into(b, x, std::nullopt, op);
   return x;
 }
 
-Dense Solver::solve(const Dense& b, const Dense& x0) {
+Dense Solver::solve(const Dense& b, const Dense& x0, Op op) {
   Dense x = Dense::empty(b.rows(), b.cols(), dtype(), b.device(), b.layout());
-  solve_into(b, x, x0.view());
+  solve_into(b, x, x0.view(), op);
   return x;
 }
 

@@ -24,12 +24,14 @@ Block block_for(const Matrix& a, Dtype dtype, int columns) {
 }  // namespace
 
 Verifier::Verifier(Operator& a, const Matrix& matrix, const Inspection& inspection,
-                   Nullspace* nullspace, const Reducer& reducer, int columns)
+                   Nullspace* nullspace, Nullspace* left_nullspace, const Reducer& reducer,
+                   int columns)
     : a_(a),
       stored_(dynamic_cast<MatrixOperator*>(&a)),
       matrix_(matrix),
       inspection_(inspection),
       nullspace_(nullspace),
+      left_nullspace_(left_nullspace),
       reducer_(reducer),
       columns_(columns),
       b_(block_for(matrix, widened(matrix.dtype), columns)),
@@ -38,14 +40,16 @@ Verifier::Verifier(Operator& a, const Matrix& matrix, const Inspection& inspecti
       correction_(block_for(matrix, matrix.dtype, columns)),
       checks_(Buffer::of<ColumnCheck>(matrix.device(), columns)) {
   a.reserve(columns);
-  if (nullspace != nullptr) nullspace->reserve(columns);
+  for (Nullspace* known : {nullspace, left_nullspace}) {
+    if (known != nullptr) known->reserve(columns);
+  }
 }
 
 Verifier::Checks Verifier::load(ConstView b, std::optional<ConstView> x0,
-                                std::optional<Index> first_column) {
-  copy_unchecked(b, b_);
+                                std::optional<Index> first_column, bool conjugated) {
+  copy_unchecked(b, b_, conjugated);
   if (x0) {
-    copy_unchecked(*x0, x_);
+    copy_unchecked(*x0, x_, conjugated);
   } else {
     x_.buffer.fill(0);
   }
@@ -54,15 +58,15 @@ Verifier::Checks Verifier::load(ConstView b, std::optional<ConstView> x0,
           kernels::MeasureInput<T>{b_.as<Wide<T>>(), x0 ? x_.as<T>() : nullptr,
                                    inspection_.weights.as<double>(), checks_.as<ColumnCheck>()},
           reducer_);
-    if (knows_range()) {
-      const ConstView parts = nullspace_->coefficients(b_);
+    if (beyond_range() != nullptr) {
+      const ConstView parts = beyond_range()->coefficients(b_);
       sweep(parts.device, extent_of(parts),
             kernels::MeasureNullPart<Wide<T>>{elements<Wide<T>>(parts), checks_.as<ColumnCheck>()},
             reducer_);
     }
     if (x0 && nullspace_ != nullptr) nullspace_->project(x_);
   });
-  solve_dirichlet_rows();
+  solve_dirichlet_rows(x_);
   Checks checks = measure(!x0 && inspection_.dirichlet_row < 0 ? Product::zero : Product::plain);
   require_finite(checks, x0, first_column);
   if (!x0) return checks;
@@ -82,7 +86,7 @@ Verifier::Checks Verifier::start_over(std::uint32_t columns) {
   for (int c = 0; c < columns_; ++c) {
     if ((columns >> c & 1) != 0) fill(x_.view.columns(c), 0);
   }
-  solve_dirichlet_rows();
+  solve_dirichlet_rows(x_);
   return measure(Product::plain);
 }
 
@@ -95,12 +99,13 @@ void Verifier::take_back(int column) {
   copy_unchecked(aside_.view.columns(column), x_.view.columns(column));
 }
 
-void Verifier::solve_dirichlet_rows() {
+void Verifier::solve_dirichlet_rows(View x) {
   if (inspection_.dirichlet_row < 0) return;
-  with_scalar(x_.view.dtype, [&]<class T>(T) {
-    sweep(x_.view.device, extent_of(x_),
-          kernels::SetDirichletRows<T>{inspection_.kinds.as<RowKind>(),
-                                       inspection_.diagonal.as<T>(), b_.as<Wide<T>>(), x_.as<T>()});
+  with_scalar(x.dtype, [&]<class T>(T) {
+    sweep(x.device, extent_of(x),
+          kernels::SetDirichletRows<T>{matrix_.ref<T>(), inspection_.kinds.as<RowKind>(),
+                                       inspection_.diagonal.as<T>(), b_.as<Wide<T>>(),
+                                       elements<T>(x)});
   });
 }
 
@@ -138,6 +143,7 @@ void Verifier::add_correction(std::uint32_t columns, bool weighted, View correct
                                       elements<T>(correction), elements<T>(x)},
           reducer_);
   });
+  if (inspection_.dirichlet_rows_last) solve_dirichlet_rows(x);
 }
 
 View Verifier::preview(std::uint32_t columns, bool weighted,
@@ -190,12 +196,12 @@ Verifier::Checks Verifier::measure(Product product) {
       a_.apply(x_, residual_);
       sweep(x_.view.device, extent_of(x_), kernels::ResidualOfProduct<T>{step}, reducer_);
     }
-    if (knows_range()) {
+    if (beyond_range() != nullptr) {
       // Twice, since a method diverges on the little that rounding leaves of a large null part.
-      nullspace_->project(residual_);
-      nullspace_->project(residual_);
+      beyond_range()->project(residual_);
+      beyond_range()->project(residual_);
     }
-    if (knows_range() || inspection_.dirichlet_row >= 0) {
+    if (beyond_range() != nullptr || inspection_.dirichlet_row >= 0) {
       sweep(x_.view.device, extent_of(x_),
             kernels::ConfineResidual<T>{inspection_.kinds.as<RowKind>(), residual_.as<T>(),
                                         checks_.as<ColumnCheck>()},

@@ -16,15 +16,17 @@ class Verifier {
   using Checks = std::vector<kernels::ColumnCheck>;
 
   /// `a` multiplies by `matrix`, or is the caller's operator that the matrix stands in for.
-  /// `nullspace` is null if none is known. The arguments outlive this.
+  /// `nullspace` is that of the matrix, and `left_nullspace` that of its adjoint; each is null if
+  /// it is not known. The arguments outlive this.
   Verifier(Operator& a, const Matrix& matrix, const Inspection& inspection, Nullspace* nullspace,
-           const Reducer& reducer, int columns);
+           Nullspace* left_nullspace, const Reducer& reducer, int columns);
 
   /// Takes b and the starting guess, solves the guess's Dirichlet rows, removes its part in the
   /// null space, and measures it. A guess so far off that zero is nearer is dropped. Throws
   /// ValueError for a value that is not finite; the message counts columns from `first_column`, if
-  /// there is one.
-  Checks load(ConstView b, std::optional<ConstView> x0, std::optional<Index> first_column);
+  /// there is one. If `conjugated`, it takes the conjugates of both.
+  Checks load(ConstView b, std::optional<ConstView> x0, std::optional<Index> first_column,
+              bool conjugated);
 
   /// Turns the residuals into those of the rows scaled to unit norm, in the weighted scale.
   void weigh_residual();
@@ -55,7 +57,7 @@ class Verifier {
   /// How A x is formed.
   enum class Product { zero, plain, accurate };
 
-  void solve_dirichlet_rows();
+  void solve_dirichlet_rows(View x);
   void add_correction(std::uint32_t columns, bool weighted, View correction, View x);
   /// Throws ValueError for what `load` found not finite.
   void require_finite(const Checks& checks, std::optional<ConstView> x0,
@@ -64,8 +66,10 @@ class Verifier {
   /// Measures again, accurately, if a residual is so small that rounding may have made it so.
   Checks audit(Checks checks);
   Checks fetch_checks() const;
-  /// Only then is the null space also what no A x can reach.
-  bool knows_range() const { return nullspace_ != nullptr && inspection_.hermitian(); }
+  /// What no A x can reach, or null if that is not known.
+  Nullspace* beyond_range() const {
+    return left_nullspace_ == nullptr && inspection_.hermitian() ? nullspace_ : left_nullspace_;
+  }
 
   Operator& a_;
   /// The same object, if it is one.
@@ -73,6 +77,7 @@ class Verifier {
   const Matrix& matrix_;
   const Inspection& inspection_;
   Nullspace* nullspace_;
+  Nullspace* left_nullspace_;
   const Reducer& reducer_;
   int columns_;
   /// In double precision whatever the matrix is, so that the answer is judged by the caller's b.

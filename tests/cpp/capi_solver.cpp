@@ -58,6 +58,17 @@ TEST_CASE("C: a solve agrees with Eigen, and its report and history describe it"
   });
 }
 
+TEST_CASE("C: a solver solves with the transpose") {
+  on_each_device([](sparsa_device device) {
+    const Solver solver = make_solver(support::from_rows(2, 2, {2, 4, 1, 1}), options_on(device));
+    const Array x({2, 3}, SPARSA_FLOAT64, device);
+    REQUIRE_OK(sparsa_solver_solve_op(solver, SPARSA_OP_TRANSPOSE, x, x, nullptr, nullptr));
+    CHECK_CLOSE(values_of(x), {0.5, 1}, 1e-14);
+    CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_solver_solve_op(solver, 3, x, x, nullptr, nullptr),
+                 "op");
+  });
+}
+
 TEST_CASE("C: several right-hand sides, each with its outcome, from x0 and in place") {
   on_each_device([](sparsa_device device) {
     const Solver solver = make_solver(support::tridiagonal(3), options_on(device));

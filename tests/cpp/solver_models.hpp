@@ -77,6 +77,15 @@ inline Model saddle_point(Index m) {
   return model;
 }
 
+/// Zeros beside `diagonal` in the first `count` rows. Their columns stay.
+inline Model with_dirichlet_rows(Model model, Index count, Scalar diagonal) {
+  for (std::size_t k = 0; k < model.values.size(); ++k) {
+    if (model.row_indices[k] < count) model.values[k] = 0;
+  }
+  for (Index row = 0; row < count; ++row) model.add(row, row, diagonal);
+  return model;
+}
+
 /// Moves each element to the next row.
 inline Model cyclic_shift(Index n) { return banded(n, n, {-1, n - 1}, {1, 1}); }
 

@@ -3,19 +3,6 @@
 
 TEST_SUITE_BEGIN("solver");
 
-namespace {
-
-/// Zeros beside `diagonal` in the first `count` rows. Their columns stay.
-Model with_dirichlet_rows(Model model, Index count, Scalar diagonal) {
-  for (std::size_t k = 0; k < model.values.size(); ++k) {
-    if (model.row_indices[k] < count) model.values[k] = 0;
-  }
-  for (Index row = 0; row < count; ++row) model.add(row, row, diagonal);
-  return model;
-}
-
-}  // namespace
-
 TEST_CASE("BiCGSTAB finds a known answer, for one column or many") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
     const Model model = convection(12, coefficient(1.5 + 0.5i, dtype));

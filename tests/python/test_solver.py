@@ -180,3 +180,14 @@ def test_auto_takes_the_gpu_unless_the_variable_says_otherwise(monkeypatch):
 def test_bad_input_is_named(arguments, error, words, device):
     with pytest.raises(error, match=words):
         sparsa.solve(**{"A": np.eye(2), "b": [1, 2], "device": device, **arguments})
+
+
+@pytest.mark.parametrize("op", ["transpose", "adjoint"])
+def test_solving_with_the_transpose_or_adjoint(op, device, dtype, rng):
+    dense = random_array(rng, (6, 6), dtype) + 8 * np.eye(6, dtype=dtype)
+    flipped = dense.T if op == "transpose" else dense.conj().T
+    solver = sparsa.Solver(dense, device=device, preconditioner="jacobi")
+    b = random_array(rng, (6, 2), np.result_type(dtype, np.complex64))
+    np.testing.assert_allclose(solver.solve(b, op=op), np.linalg.solve(flipped, b), atol=1e-4)
+    with pytest.raises(ValueError, match="op"):
+        solver.solve(b, op="T")

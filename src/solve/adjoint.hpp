@@ -1,0 +1,57 @@
+// What solving with A^H takes beside the set-up for A.
+#pragma once
+
+#include <optional>
+#include <sparsa/operator.hpp>
+
+#include "precond/preconditioner.hpp"
+#include "solve/nullspace.hpp"
+
+namespace sparsa::detail {
+
+/// A^H, as a verifier needs it.
+///
+/// If A is Hermitian but for rounding or for the columns of its Dirichlet rows, a method runs on A
+/// and its preconditioner as they are, and only the residuals are those of A^H. The unknowns of the
+/// Dirichlet rows then come last, not first.
+class AdjointSystem {
+ public:
+  /// With a `product`, the matrix only stands in for that. Throws ValueError if it has no adjoint.
+  AdjointSystem(const Matrix& a, const std::optional<LinearOperator>& product);
+
+  /// Takes up A's values, in place, and what is known of them. It must come before the rest.
+  /// Returns false if `runs_on_original` or `shares_nullspace` has changed.
+  bool follow(const Matrix& a, const Inspection& original, const Nullspace* nullspace);
+
+  const Matrix& matrix() const { return matrix_; }
+  const Inspection& inspection() const { return inspection_; }
+  Operator& product() { return *product_; }
+  bool runs_on_original() const { return runs_on_original_; }
+  /// Whether A's null vectors also are those of A^H.
+  bool shares_nullspace() const { return shares_nullspace_; }
+
+ private:
+  Matrix matrix_;
+  Inspection inspection_;
+  std::unique_ptr<Operator> product_;
+  bool runs_on_original_ = false;
+  bool shares_nullspace_ = false;
+};
+
+/// M^H, for a preconditioner M that outlives it and has had its `prepare_adjoint`.
+class AdjointOf final : public Operator {
+ public:
+  AdjointOf(Preconditioner& inner, Dtype dtype) : inner_(inner), real_(!is_complex(dtype)) {}
+
+  void reserve(int columns) override { inner_.reserve(columns); }
+  void calibrate(ConstView x) override { inner_.calibrate(x); }
+  void apply(ConstView x, View y) override { inner_.apply_adjoint(x, y); }
+  const void* diagonal() const override { return real_ ? inner_.diagonal() : nullptr; }
+  bool recordable() const override { return inner_.recordable(); }
+
+ private:
+  Preconditioner& inner_;
+  bool real_;
+};
+
+}  // namespace sparsa::detail
