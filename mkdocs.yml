@@ -13,6 +13,7 @@ nav:
       - time-stepping.md
       - plots.md
       - scipy.md
+      - gradients.md
       - amgx.md
   - Reference:
       - python.md

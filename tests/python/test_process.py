@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import sparsa
 from sparsa import _core
@@ -162,6 +163,12 @@ def test_memory_is_flat_over_many_steps(device):
     early, late = after(100), after(2000)
     assert late[:2] == early[:2]
     assert late[2] - early[2] < 2**20  # one lost vector a step would be 4 MB
+
+
+@pytest.mark.parametrize("extra", ["torch", "jax"])
+def test_a_missing_framework_names_its_extra(extra):
+    result = run_python("-c", f"import sys; sys.modules['{extra}'] = None; import sparsa.{extra}")
+    assert f'pip install "sparsa[{extra}]"' in result.stderr.splitlines()[-1]
 
 
 def test_docstring_examples():

@@ -1,0 +1,231 @@
+"""The insides of sparsa.torch.
+
+Its functions take a pattern and a tensor of the stored values: sorted, with duplicates summed. Each
+backward pass is made of the same functions, so that it has a derivative too.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import weakref
+from functools import cached_property
+from typing import Any
+
+import torch
+
+from . import _core
+from ._gradients import FollowingSolver, check_values, multiply
+from ._memory import to_numpy
+from ._operand import Operands
+from ._products import sddmm
+from ._result import deliver, empty_like
+from ._sparse import Coo, Csr, as_csr
+
+
+def _values_of(matrix: Csr, like: torch.Tensor) -> torch.Tensor:
+    with Operands() as operands:
+        model = operands.take(like, "the model", like.ndim)
+        result = empty_like(operands, model, (matrix.nnz,), matrix.dtype)
+        _core.copy(matrix._stored.values(), result.array)
+        return deliver(result, model)
+
+
+class Pattern:
+    """A matrix in one type and on one device, and what its pattern needs to take other values."""
+
+    def __init__(self, given: Csr) -> None:
+        self.given = given
+
+    @cached_property
+    def in_stored_order(self) -> Csr:
+        return self.given * 1
+
+    @cached_property
+    def positions(self) -> torch.Tensor | None:
+        """The stored place of each given value; None if the two orders are one."""
+        places = to_numpy(self.given._stored.stored_positions())
+        return torch.from_numpy(places).to(self.given.device) if len(places) else None
+
+    @property
+    def count(self) -> int:
+        """Of the given values."""
+        return self.given.nnz if self.positions is None else len(self.positions)
+
+    def holding(self, stored: torch.Tensor | None) -> Csr:
+        return self.given if stored is None else self.in_stored_order.with_values(stored.detach())
+
+
+# For as long as the caller keeps a Csr, by type and device.
+_PATTERNS: weakref.WeakKeyDictionary[Csr, dict[tuple[Any, Any], Pattern]]
+_PATTERNS = weakref.WeakKeyDictionary()
+
+
+def _tracked_values(tensor: torch.Tensor) -> torch.Tensor:
+    """The values of a CSR tensor, or the tensor of values that it was made from.
+
+    PyTorch's way back from the first to the second makes the matrix dense.
+    """
+    maker = tensor.grad_fn
+    if maker is not None and "SparseCompressedTensor" in maker.name() and not tensor.retains_grad:
+        with contextlib.suppress(AttributeError, RuntimeError):
+            source = maker._saved_values
+            if source.data_ptr() == tensor.detach().values().data_ptr():
+                return source
+    return tensor.values()
+
+
+class Matrix:
+    """The argument `A`."""
+
+    def __init__(self, A: Any) -> None:
+        self.tensor = A if isinstance(A, torch.Tensor) else None
+        if self.tensor is not None and A.layout not in (torch.sparse_coo, torch.sparse_csr):
+            if A.requires_grad:
+                raise TypeError(
+                    f"A requires a gradient, so it must be a COO or CSR tensor, not {A.layout}"
+                )
+            self.tensor = None
+        self.csr = as_csr(A)
+        self.shape = self.csr.shape
+        self._patterns = _PATTERNS.setdefault(self.csr, {}) if isinstance(A, Csr | Coo) else {}
+
+    def pattern(self, dtype: torch.dtype, device: torch.device) -> Pattern:
+        if (dtype, device) not in self._patterns:
+            converted = self.csr.to(str(device)).astype(str(dtype).removeprefix("torch."))
+            self._patterns[dtype, device] = Pattern(converted)
+        return self._patterns[dtype, device]
+
+
+def prepare(
+    matrix: Matrix, values: Any, x: torch.Tensor, name: str
+) -> tuple[Pattern, torch.Tensor | None, torch.Tensor]:
+    """The pattern, its stored values, and x, in one type. The values are None for a constant."""
+    if values is not None and (
+        not isinstance(values, torch.Tensor) or values.layout is not torch.strided
+    ):
+        raise TypeError(f"values must be a dense torch.Tensor, not {type(values).__name__}")
+    source = matrix.tensor if values is None else values
+    if source is not None and source.device != x.device:
+        owner = "A is" if values is None else "values are"
+        raise ValueError(f"{name} is on {x.device}, but {owner} on {source.device}")
+    if x.device.type not in ("cpu", "cuda"):
+        raise ValueError(f"{name} is on {x.device}, not on the CPU or a CUDA GPU")
+
+    own = getattr(torch, matrix.csr.dtype.name) if source is None else source.dtype
+    least = torch.complex64 if matrix.csr.dtype.kind == "c" else torch.float32
+    dtype = torch.promote_types(torch.promote_types(own, x.dtype), least)
+    pattern = matrix.pattern(dtype, x.device)
+    if source is None:
+        stored = None
+    elif source.layout is torch.sparse_coo:
+        stored = source.coalesce().values().to(dtype, copy=True)
+    else:
+        given = source if values is not None else _tracked_values(source)
+        check_values(given.shape, pattern.count)
+        stored = Assemble.apply(pattern, given.to(dtype))
+    return pattern, stored, x.to(dtype)
+
+
+class _Function(torch.autograd.Function):  # type: ignore[misc]
+    """With `setup_context` apart from `forward`, as torch.func needs."""
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
+        ctx.pattern = inputs[0]
+
+
+class Assemble(_Function):
+    """From values in the given order. The result is a copy, so the caller may overwrite them."""
+
+    @staticmethod
+    def forward(pattern: Pattern, values: torch.Tensor) -> torch.Tensor:
+        if pattern.positions is None:
+            return values.clone()
+        return _values_of(pattern.given.with_values(values), values)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[Any, ...]:
+        positions = ctx.pattern.positions
+        return None, gradient if positions is None else gradient[positions]
+
+
+class Outer(_Function):
+    """u v^H, at the stored entries."""
+
+    @staticmethod
+    def forward(pattern: Pattern, u: torch.Tensor, v: torch.Tensor) -> torch.Tensor:
+        left, right = (each if each.ndim == 2 else each[:, None] for each in (u, v))
+        return _values_of(sddmm(left, right, pattern.given, op_y="adjoint"), u)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
+        ctx.pattern, u, v = inputs
+        ctx.save_for_backward(u, v)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[Any, ...]:
+        u, v = ctx.saved_tensors
+        _, wants_u, wants_v = ctx.needs_input_grad
+        return (
+            None,
+            Product.apply(ctx.pattern, gradient, v, False) if wants_u else None,
+            Product.apply(ctx.pattern, gradient, u, True) if wants_v else None,
+        )
+
+
+def _outer(pattern: Pattern, u: torch.Tensor, v: torch.Tensor, adjoint: bool) -> torch.Tensor:
+    """The gradient for A's values, where that for op(A) is u v^H."""
+    return Outer.apply(pattern, v, u) if adjoint else Outer.apply(pattern, u, v)
+
+
+class Product(_Function):
+    """A x, or A^H x."""
+
+    @staticmethod
+    def forward(pattern: Pattern, stored: Any, x: torch.Tensor, adjoint: bool) -> torch.Tensor:
+        return multiply(pattern.holding(stored), x, adjoint)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
+        ctx.pattern, stored, x, ctx.adjoint = inputs
+        _, wants_values, wants_x, _ = ctx.needs_input_grad
+        ctx.save_for_backward(stored if wants_x else None, x if wants_values else None)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[Any, ...]:
+        stored, x = ctx.saved_tensors
+        _, wants_values, wants_x, _ = ctx.needs_input_grad
+        return (
+            None,
+            _outer(ctx.pattern, gradient, x, ctx.adjoint) if wants_values else None,
+            Product.apply(ctx.pattern, stored, gradient, not ctx.adjoint) if wants_x else None,
+            None,
+        )
+
+
+class Solve(_Function):
+    """A^-1 b. For a derivative, `role` is "adjoint", or "again" for the adjoint of that."""
+
+    @staticmethod
+    def forward(
+        solver: FollowingSolver, pattern: Pattern, stored: Any, b: torch.Tensor, x0: Any, role: str
+    ) -> torch.Tensor:
+        matrix = pattern.holding(stored)
+        if role == "none":
+            return solver.solve(matrix, b, x0)
+        return solver.differentiate(matrix, b, role == "adjoint")
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
+        ctx.solver, ctx.pattern, stored, _, _, ctx.role = inputs
+        ctx.save_for_backward(stored, output if ctx.needs_input_grad[2] else None)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[Any, ...]:
+        stored, x = ctx.saved_tensors
+        adjoint = ctx.role == "adjoint"
+        role = "again" if adjoint else "adjoint"
+        y = Solve.apply(ctx.solver, ctx.pattern, stored, gradient, None, role)
+        wants_values, wants_b = ctx.needs_input_grad[2:4]
+        of_values = _outer(ctx.pattern, -y, x, adjoint) if wants_values else None
+        return None, None, of_values, y if wants_b else None, None, None

@@ -1,0 +1,120 @@
+"""What sparsa.torch and sparsa.jax share: a solver that serves whichever values it is handed."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any
+
+from ._algebra import norm
+from ._products import spmm, spmv
+from ._report import ConvergenceError, Report
+from ._solver import Solver
+from ._sparse import Csr
+from ._spelling import check_keywords, keywords_of
+
+_OPTIONS = [name for name in keywords_of(Solver.__init__) if name != "A"]
+
+
+def multiply(matrix: Csr, x: Any, adjoint: bool) -> Any:
+    return (spmv if x.ndim == 1 else spmm)(matrix, x, op="adjoint" if adjoint else "none")
+
+
+def check_square(shape: tuple[int, ...]) -> None:
+    if shape[0] != shape[1]:
+        raise ValueError(f"the matrix must be square, but is {shape[0]} x {shape[1]}")
+
+
+def check_block(shape: tuple[int, ...], name: str, rows: int, ndims: tuple[int, ...]) -> None:
+    if len(shape) not in ndims:
+        wanted = " or ".join(f"{ndim}-D" for ndim in ndims)
+        raise ValueError(f"{name} must be {wanted}, not {len(shape)}-D")
+    if shape[0] != rows:
+        raise ValueError(f"{name} must have shape {(rows, *shape[1:])}, not {tuple(shape)}")
+
+
+def check_values(shape: tuple[int, ...], count: int) -> None:
+    if tuple(shape) != (count,):
+        raise ValueError(
+            f"values must have shape ({count},), one for each entry that A was given, "
+            f"not {tuple(shape)}"
+        )
+
+
+def _only_inconsistent(report: Report) -> bool:
+    return all(each.converged or each.reason == "inconsistent" for each in report.columns)
+
+
+class FollowingSolver:
+    """Each solve names its matrix, and the set-up is updated only if that differs from the last.
+
+    So a backward pass is right whatever was solved in between, and usually finds its set-up ready.
+    """
+
+    def __init__(self, options: dict[str, Any]) -> None:
+        check_keywords(options, _OPTIONS)
+        if options.get("atol"):
+            raise ValueError(
+                "atol would also end the solve for a gradient, whose scale is another, and could "
+                "turn it into zero; give rtol"
+            )
+        self._options = options
+        self._lock = threading.RLock()
+        self._solver: Solver | None = None
+        self._matrix: Csr | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._options,)
+
+    @property
+    def report(self) -> Report | None:
+        return None if self._solver is None else self._solver.report
+
+    def solve(self, matrix: Csr, b: Any, x0: Any = None) -> Any:
+        with self._lock:
+            return self._for(matrix).solve(b, x0)
+
+    def differentiate(self, matrix: Csr, b: Any, adjoint: bool) -> Any:
+        """As `solve`, with A or its adjoint, but it drops b's part in a known null space.
+
+        An answer has no such part, so that of a gradient stands for nothing.
+        """
+        op, other = ("adjoint", "none") if adjoint else ("none", "adjoint")
+        with self._lock:
+            solver = self._for(matrix)
+            try:
+                return solver.solve(b, op=op)
+            except ConvergenceError as error:
+                if not _only_inconsistent(error.report):
+                    raise
+                nearly = error.x
+            try:
+                # b already solves this, and the solver only takes the null part out of its guess.
+                b = solver.solve(multiply(matrix, b, not adjoint), b, op=other)
+            except ConvergenceError as error:
+                # Then b is nearly all null, and its product is mostly rounding.
+                if not _only_inconsistent(error.report):
+                    raise
+                b = error.x
+            return solver.solve(b, nearly, op=op)
+
+    def _for(self, matrix: Csr) -> Solver:
+        # Until the new values are known to hold, no values are.
+        solver, held, self._matrix = self._solver, self._matrix, None
+        if (
+            solver is None
+            or held is None
+            or (held.dtype, held.device)
+            != (
+                matrix.dtype,
+                matrix.device,
+            )
+        ):
+            solver = Solver(matrix, **self._options)
+        elif held._stored is not matrix._stored and norm(matrix - held) != 0:
+            try:
+                solver.update(matrix)
+            except ValueError:
+                # The pattern is another, or this fails as well.
+                solver = Solver(matrix, **self._options)
+        self._solver, self._matrix = solver, matrix
+        return solver

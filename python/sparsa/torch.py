@@ -1,0 +1,115 @@
+"""A sparse solve and sparse products that PyTorch can differentiate.
+
+>>> import torch, sparsa.torch
+>>> A = torch.tensor([[2.0, 0], [0, 4]]).to_sparse().requires_grad_()
+>>> b = torch.tensor([2.0, 8], requires_grad=True)
+>>> sparsa.torch.solve(A, b).sum().backward()
+>>> b.grad, A.grad.coalesce().values()
+(tensor([0.5000, 0.2500]), tensor([-0.5000, -0.5000]))
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+try:
+    import torch
+except ImportError as error:
+    raise ImportError('sparsa.torch needs PyTorch: pip install "sparsa[torch]"') from error
+
+from ._autograd import Matrix, Product, Solve, prepare
+from ._gradients import FollowingSolver, check_block, check_square
+from ._report import Report
+
+__all__ = ["Solver", "solve", "spmm", "spmv"]
+
+_Call = TypeVar("_Call", bound=Callable[..., Any])
+
+
+def _uncompiled(function: _Call) -> _Call:
+    """torch.compile then ends its graph at the call, and does not try to trace it."""
+    disabled: _Call = torch.compiler.disable(function)
+    return disabled
+
+
+def _check_tensor(tensor: Any, name: str, rows: int, *ndims: int) -> None:
+    if not isinstance(tensor, torch.Tensor) or tensor.layout is not torch.strided:
+        kind = tensor.layout if isinstance(tensor, torch.Tensor) else type(tensor).__name__
+        raise TypeError(f"{name} must be a dense torch.Tensor, not {kind}")
+    check_block(tensor.shape, name, rows, ndims)
+
+
+class Solver:
+    """Solves with one pattern again and again: set up by the first solve, and updated by the rest.
+
+    `A` is a sparse tensor, or anything else that `sparsa.Csr` takes. `options` are those of
+    `sparsa.Solver`, but for `atol`.
+
+    >>> import torch, sparsa.torch
+    >>> solver = sparsa.torch.Solver(sparsa.Csr(([1, 1], ([1, 0], [1, 0])), shape=(2, 2)))
+    >>> values = torch.tensor([4.0, 2], requires_grad=True)
+    >>> solver.solve(torch.tensor([2.0, 4]), values=values).sum().backward()
+    >>> values.grad
+    tensor([-0.2500, -0.5000])
+    """
+
+    @_uncompiled
+    def __init__(self, A: Any, **options: Any) -> None:
+        self._solver = FollowingSolver(options)
+        self._matrix = Matrix(A)
+        check_square(self._matrix.shape)
+
+    @property
+    def report(self) -> Report | None:
+        """Of the latest solve, which may be that of a backward pass. None before the first."""
+        return self._solver.report
+
+    @_uncompiled
+    def solve(
+        self, b: torch.Tensor, x0: torch.Tensor | None = None, *, values: torch.Tensor | None = None
+    ) -> torch.Tensor:
+        """Return x with A x = b. Each column of a 2-D `b` is a system.
+
+        `values` stand in for A's own, in the order in which A was given them. `x0` is a starting
+        guess, and gets no gradient. Either pass raises ConvergenceError if its solve fails.
+        """
+        rows = self._matrix.shape[0]
+        _check_tensor(b, "b", rows, 1, 2)
+        if x0 is not None:
+            _check_tensor(x0, "x0", rows, b.ndim)
+            x0 = x0.detach()
+        pattern, stored, b = prepare(self._matrix, values, b, "b")
+        return Solve.apply(self._solver, pattern, stored, b, x0, "none")
+
+
+def solve(
+    A: Any,
+    b: torch.Tensor,
+    x0: torch.Tensor | None = None,
+    *,
+    values: torch.Tensor | None = None,
+    **options: Any,
+) -> torch.Tensor:
+    """Return `Solver(A, **options).solve(b, x0, values=values)`."""
+    return Solver(A, **options).solve(b, x0, values=values)
+
+
+@_uncompiled
+def _multiply(A: Any, x: torch.Tensor, values: Any, name: str, ndim: int) -> torch.Tensor:
+    matrix = Matrix(A)
+    _check_tensor(x, name, matrix.shape[1], ndim)
+    return Product.apply(*prepare(matrix, values, x, name), False)
+
+
+def spmv(A: Any, x: torch.Tensor, *, values: torch.Tensor | None = None) -> torch.Tensor:
+    """Return `A @ x` for a vector. `A` and `values` are as for Solver.
+
+    A `sparsa.Csr` keeps what a product learns of its pattern; any other `A` is converted each time.
+    """
+    return _multiply(A, x, values, "x", 1)
+
+
+def spmm(A: Any, X: torch.Tensor, *, values: torch.Tensor | None = None) -> torch.Tensor:
+    """Return `A @ X` for a 2-D `X`; otherwise as `spmv`."""
+    return _multiply(A, X, values, "X", 2)
