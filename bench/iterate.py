@@ -7,21 +7,17 @@ The exit status is 1 if a run ended early, or if GMRES's residual differed from 
 matrix with a constant diagonal.
 """
 
-import argparse
 import inspect
 import statistics
 import sys
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import scipy.sparse.linalg
-from run import scaled, write_missing
-from solve import CPU_SCALE
-from solve_support import SOLVABLE, Plan, System, Table, WrongAnswer, load, timed
+from arguments import planned, solve_parser
+from solve_support import Plan, System, Table, WrongAnswer, load, timed
 
 import sparsa
 
@@ -55,11 +51,10 @@ class Baseline:
         return inverse * function(product, system.b, restart=RESTART, **options)[0]
 
 
-def cupy_baseline(plan: Plan) -> Baseline:
+def cupy_baseline() -> Baseline:
     import cupy
     from solve_cuda import cupy_linalg, on_gpu, textbook_bicgstab
 
-    plan.device, plan.wait = "cuda", cupy.cuda.runtime.deviceSynchronize
     model = cupy.cuda.runtime.getDeviceProperties(cupy.cuda.Device().id)["name"].decode()
     print(f"{model}, CuPy {cupy.__version__}")
     if not hasattr(cupy_linalg, "bicgstab"):
@@ -109,45 +104,13 @@ def compare(plan: Plan, baseline: Baseline, method: str, system: System) -> list
     return [matrix.shape[0], our_us, their_us, their_us / our_us, *residuals]
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--device", choices=["cuda", "cpu"], required=True)
-    parser.add_argument(
-        "--problems",
-        type=lambda text: [spec for spec in text.split(",") if spec],
-        default=PROBLEMS,
-        metavar="NAME[@SCALE],...",
-    )
-    parser.add_argument(
-        "--scale", type=float, help=f"for problems that state none (default 1; {CPU_SCALE} on cpu)"
-    )
-    parser.add_argument("--repeats", type=int, default=3, help="the median of so many is reported")
-    parser.add_argument("--keep", type=Path, help="keep the raw files here, and reuse them")
-    arguments = parser.parse_args()
-    for spec in arguments.problems:
-        if spec.partition("@")[0] not in SOLVABLE:
-            parser.error(f"no problem {spec!r}; there are {', '.join(SOLVABLE)}")
-    if arguments.repeats < 1:
-        parser.error("--repeats must be at least 1")
-    return arguments
-
-
 def main() -> int:
-    arguments = parse_arguments()
-    on_cpu = arguments.device == "cpu"
-    specs = scaled(arguments.problems, arguments.scale or (CPU_SCALE if on_cpu else None))
-    with tempfile.TemporaryDirectory(prefix="sparsa-bench-") as scratch:
-        plan = Plan(specs, arguments.keep or Path(scratch), {}, arguments.repeats, baseline=True)
-        plan.folder.mkdir(parents=True, exist_ok=True)
-        # Before CUDA starts, since the workers are forked.
-        write_missing(plan.folder, set(specs))
-        if on_cpu:
+    with planned(solve_parser(__doc__, PROBLEMS).parse_args()) as plan:
+        if plan.device == "cpu":
             baseline = Baseline("SciPy", scipy.sparse.linalg, scipy.sparse.linalg.bicgstab)
         else:
-            baseline = cupy_baseline(plan)
-        systems = [baseline.place(load(plan.folder, spec)) for spec in specs]
+            baseline = cupy_baseline()
+        systems = [baseline.place(load(plan.folder, spec)) for spec in plan.specs]
 
     print(f"float64, Jacobi; the median of {plan.repeats} after a warm-up")
     for method, (few, many) in COUNTS.items():

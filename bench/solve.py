@@ -8,14 +8,10 @@ The exit status is 1 if one of sparsa's solves failed.
 
 import argparse
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
-from run import scaled
-from solve_support import SOLVABLE, Plan
-
-CPU_SCALE = 0.3
+from arguments import planned, solve_parser
 
 
 def option(text: str) -> tuple[str, Any]:
@@ -26,19 +22,7 @@ def option(text: str) -> tuple[str, Any]:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--device", choices=["cuda", "cpu"], required=True)
-    parser.add_argument(
-        "--problems",
-        type=lambda text: [spec for spec in text.split(",") if spec],
-        default=SOLVABLE,
-        metavar="NAME[@SCALE],...",
-    )
-    parser.add_argument(
-        "--scale", type=float, help=f"for problems that state none (default 1; {CPU_SCALE} on cpu)"
-    )
+    parser = solve_parser(__doc__)
     parser.add_argument(
         "--option",
         type=option,
@@ -47,24 +31,17 @@ def parse_arguments() -> argparse.Namespace:
         metavar="NAME=VALUE",
         help="one of Solver's, other than the device and the tolerances; may be repeated",
     )
-    parser.add_argument("--repeats", type=int, default=3, help="the median of so many is reported")
     parser.add_argument("--no-baseline", action="store_true", help="do not run CuPy or PyAMG")
     parser.add_argument("--no-reuse", action="store_true", help="cuda: skip the second table")
     parser.add_argument("--hierarchy", action="store_true", help="print each hierarchy at the end")
-    parser.add_argument("--keep", type=Path, help="keep the raw files (4 GB) here, and reuse them")
     parser.add_argument(
         "--matrices",
         type=Path,
         help="cpu: also solve each NAME.mtx.gz here whose kind is spd in the folder's INDEX.tsv",
     )
     arguments = parser.parse_args()
-    for spec in arguments.problems:
-        if spec.partition("@")[0] not in SOLVABLE:
-            parser.error(f"no problem {spec!r}; there are {', '.join(SOLVABLE)}")
     if fixed := {"device", "rtol", "atol"} & dict(arguments.option).keys():
         parser.error(f"--option cannot set {min(fixed)}")
-    if arguments.repeats < 1:
-        parser.error("--repeats must be at least 1")
     if arguments.matrices and not (arguments.matrices / "INDEX.tsv").is_file():
         parser.error(f"{arguments.matrices} has no INDEX.tsv")
     return arguments
@@ -72,18 +49,10 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    on_cpu = arguments.device == "cpu"
-    with tempfile.TemporaryDirectory(prefix="sparsa-bench-") as scratch:
-        plan = Plan(
-            specs=scaled(arguments.problems, arguments.scale or (CPU_SCALE if on_cpu else None)),
-            folder=arguments.keep or Path(scratch),
-            options=dict(arguments.option),
-            repeats=arguments.repeats,
-            baseline=not arguments.no_baseline,
-        )
-        plan.folder.mkdir(parents=True, exist_ok=True)
+    with planned(arguments) as plan:
+        plan.options, plan.baseline = dict(arguments.option), not arguments.no_baseline
         # Each needs libraries that the other's machine may lack.
-        if on_cpu:
+        if plan.device == "cpu":
             import solve_cpu
 
             solve_cpu.run(plan, arguments.matrices)

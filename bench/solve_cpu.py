@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
-from run import write_missing
 from solve_support import RTOL, Plan, Run, System, Table, chosen, load, median_run, timed
 
 import sparsa
@@ -96,7 +95,6 @@ def compare(plan: Plan, systems: Iterable[System]) -> None:
 
 
 def run(plan: Plan, matrices: Path | None) -> None:
-    write_missing(plan.folder, set(plan.specs))
     threads = os.environ.get("OMP_NUM_THREADS", len(os.sched_getaffinity(0)))
     print(f"{threads} CPU threads, float64; {plan.describe_options()}")
     if plan.specs:

@@ -217,8 +217,8 @@ def compare_reuse(plan: Plan, systems: list[System], runs: dict[str, Run]) -> No
 
 def run(plan: Plan, reuse: bool) -> None:
     # Before CUDA starts, since the workers are forked.
-    write_missing(plan.folder, {*plan.specs, *(map(halved, plan.specs) if reuse else ())})
-    plan.device, plan.wait = "cuda", cupy.cuda.runtime.deviceSynchronize
+    if reuse:
+        write_missing(plan.folder, set(map(halved, plan.specs)))
     model = cupy.cuda.runtime.getDeviceProperties(cupy.cuda.Device().id)["name"].decode()
     print(f"{model}, float64, CuPy {cupy.__version__}; {plan.describe_options()}")
     systems = [on_gpu(load(plan.folder, spec)) for spec in plan.specs]

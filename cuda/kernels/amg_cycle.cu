@@ -19,5 +19,8 @@ struct Typed {
 };
 const cuda::ForEachScalar<Typed> typed;
 
+const cuda::Kernels<RowProduct<BlockRows<float>, PackedCycleStep>> packed_blocks;
+const cuda::Products<float, PackedCycleStep> packed_steps;
+
 }  // namespace
 }  // namespace sparsa::kernels

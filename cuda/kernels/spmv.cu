@@ -18,5 +18,14 @@ struct Typed {
 };
 const cuda::ForEachScalar<Typed> typed;
 
+template <class T>
+struct InPacks {
+  cuda::Kernels<GatherRows<Pack<T>>, SegmentProducts<T, Pack<T>, Pack<T>>> plain;
+  cuda::Products<T, PackedDotsStep<T>> dots;
+  cuda::Products<T, PackedStoreStep<T>> store;
+};
+const InPacks<float> in_fours;
+const InPacks<double> in_pairs;
+
 }  // namespace
 }  // namespace sparsa::kernels

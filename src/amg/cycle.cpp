@@ -35,7 +35,14 @@ double Cycle::radius(std::size_t depth) {
   return spectrum_.radius(level.a, level.b, level.x, level.spare);
 }
 
+int Cycle::width_for(Index columns) const {
+  constexpr int four = kernels::Pack<float>::size;
+  const bool pads = columns > 2 && !levels_.empty() && levels_[0].b.view.dtype == Dtype::float32;
+  return static_cast<int>(pads ? (columns + four - 1) / four * four : columns);
+}
+
 void Cycle::reserve(int columns) {
+  columns = width_for(columns);
   if (columns <= columns_) return;
   for (CycleLevel& level : levels_) level.reserve(columns);
   columns_ = columns;
@@ -54,13 +61,15 @@ void Cycle::run(const Scaling& finest, ConstView r, View z, ConstView q, kernels
   const CycleLevel& top = levels_.front();
   const auto* scale = finest.scale.as<double>();
   const auto* gains = gains_.as<double>();
+  const int width = width_for(r.cols);
   with_types(r.dtype, top.b.view.dtype, [&]<class T, class V>(T, V) {
-    sweep(device_, extent_of(r),
-          kernels::EnterCycle<T, V>{scale, gains, elements<T>(r), top.b.as<V>()});
-    const auto* x = static_cast<const V*>(top.run(&levels_.back(), static_cast<int>(r.cols)));
+    sweep(device_, {r.rows, width},
+          kernels::EnterCycle<T, V>{scale, gains, elements<T>(r), static_cast<int>(r.cols),
+                                    top.b.as<V>()});
+    const auto* x = static_cast<const V*>(top.run(&levels_.back(), width));
     sweep(device_, extent_of(r),
           kernels::LeaveCycle<T, V>{
-              {elements<T>(r), elements<T>(q), dots}, scale, gains, x, elements<T>(z)},
+              {elements<T>(r), elements<T>(q), dots}, scale, gains, x, width, elements<T>(z)},
           reducer);
   });
 }

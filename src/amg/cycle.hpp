@@ -29,6 +29,9 @@ class Cycle {
            const Reducer& reducer) const;
 
  private:
+  /// Of the levels' blocks: padded where that lets products take four columns at a time.
+  int width_for(Index columns) const;
+
   Device device_;
   Spectrum spectrum_;
   /// A double for each column.

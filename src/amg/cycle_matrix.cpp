@@ -76,21 +76,30 @@ void CycleMatrix::reserve(int columns) {
   columns_ = columns;
 }
 
+template <class V, class Step>
+void CycleMatrix::run(const CycleWeights* weights, const void* x, const void* u, const void* v,
+                      void* y, int columns) const {
+  using Element = typename Step::Input;
+  const Step step{weights, static_cast<const Element*>(u), static_cast<const Element*>(v),
+                  static_cast<Element*>(y)};
+  const auto* input = static_cast<const Element*>(x);
+  if (plan_) return plan_->multiply<V>(input, columns, step, scratch_);
+  Extent extent = blocks_.row_extent();
+  extent.columns = columns;
+  const auto lanes =
+      std::bit_floor(static_cast<unsigned>(std::clamp<Index>(extent.cost / 8, 1, 32)));
+  extent.lanes = lanes_for(extent, static_cast<int>(lanes));
+  sweep(blocks_.device(), extent,
+        RowProduct<BlockRows<V>, Step>{step, {blocks_.ref<const V>()}, input, nullptr, nullptr});
+}
+
 void CycleMatrix::apply(const CycleWeights* weights, const void* x, const void* u, const void* v,
                         void* y, int columns) const {
-  with_scalar(plan_ ? plan_->matrix().dtype : blocks_.dtype, [&]<class V>(V) {
-    const CycleStep<V> step{weights, static_cast<const V*>(u), static_cast<const V*>(v),
-                            static_cast<V*>(y)};
-    const auto* input = static_cast<const V*>(x);
-    if (plan_) return plan_->multiply<V>(input, columns, step, scratch_);
-    Extent extent = blocks_.row_extent();
-    extent.columns = columns;
-    extent.lanes = static_cast<int>(
-        std::bit_floor(static_cast<unsigned>(std::clamp<Index>(extent.cost / 8, 1, 32))));
-    sweep(blocks_.device(), extent,
-          RowProduct<BlockRows<V>, CycleStep<V>>{
-              step, {blocks_.ref<const V>()}, input, nullptr, nullptr});
-  });
+  const Dtype dtype = plan_ ? plan_->matrix().dtype : blocks_.dtype;
+  if (dtype == Dtype::float32 && columns % Pack<float>::size == 0) {
+    return run<float, PackedCycleStep>(weights, x, u, v, y, columns / Pack<float>::size);
+  }
+  with_scalar(dtype, [&]<class V>(V) { run<V, CycleStep<V>>(weights, x, u, v, y, columns); });
 }
 
 Index CycleMatrix::pattern_bytes() const {

@@ -37,6 +37,9 @@ class CycleMatrix {
  private:
   /// Its values, if it has been loaded.
   BlockMatrix stored() const;
+  template <class V, class Step>
+  void run(const kernels::CycleWeights* weights, const void* x, const void* u, const void* v,
+           void* y, int columns) const;
 
   /// Only one of these is set.
   std::optional<SpmvPlan> plan_;

@@ -3,6 +3,7 @@
 
 #include "kernels/dense.hpp"
 #include "kernels/hash.hpp"
+#include "kernels/pack.hpp"
 
 namespace sparsa::kernels {
 
@@ -14,7 +15,7 @@ struct CycleWeights {
 
 /// y = w.product (M x) + w.u u + w.v v: a smoothing step, a residual, a restriction, or a
 /// prolongation with its correction. u and v may be null, and y may be either.
-template <class V>
+template <class V, class Weight = Real<V>>
 struct CycleStep {
   using Input = V;
   using Sum = V;
@@ -26,12 +27,14 @@ struct CycleStep {
 
   SPARSA_INLINE void take(Cell at, V product) const {
     const Index i = at.index();
-    V sum = static_cast<Real<V>>(weights->product) * product;
-    if (u != nullptr) sum += static_cast<Real<V>>(weights->u) * u[i];
-    if (v != nullptr) sum += static_cast<Real<V>>(weights->v) * v[i];
+    V sum = static_cast<Weight>(weights->product) * product;
+    if (u != nullptr) sum += static_cast<Weight>(weights->u) * u[i];
+    if (v != nullptr) sum += static_cast<Weight>(weights->v) * v[i];
     y[i] = sum;
   }
 };
+
+using PackedCycleStep = CycleStep<Pack<float>, float>;
 
 /// For each column, the power of two that brings the scaled residual near 1.
 template <class T>
@@ -49,16 +52,18 @@ struct FindGain {
   }
 };
 
-/// b = gain diag(s) r
+/// b = gain diag(s) r, and zeros in the columns that b has beyond r's
 template <class T, class V>
 struct EnterCycle {
   const double* scale;
   const double* gains;
   const T* r;
+  int columns;
   V* b;
 
   SPARSA_INLINE void operator()(Cell at) const {
-    b[at.index()] = convert<V>(gains[at.column] * (scale[at.row] * widen(r[at.index()])));
+    const T given = at.column < columns ? r[at.row * columns + at.column] : T{};
+    b[at.index()] = convert<V>(gains[at.column] * (scale[at.row] * widen(given)));
   }
 };
 
@@ -69,6 +74,7 @@ struct LeaveCycle : GatherCgDots<T> {
   const double* scale;
   const double* gains;
   const V* x;
+  int x_columns;
   T* z;
   double loss = 0;
 
@@ -77,7 +83,8 @@ struct LeaveCycle : GatherCgDots<T> {
     return true;
   }
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
-    const T value = convert<T>(::fabs(scale[at.row]) * (loss * widen(x[at.index()])));
+    const V found = x[at.row * x_columns + at.column];
+    const T value = convert<T>(::fabs(scale[at.row]) * (loss * widen(found)));
     if (this->dots != nullptr) this->gather(at.index(), value, totals);
     z[at.index()] = value;
   }

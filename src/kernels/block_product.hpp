@@ -16,16 +16,6 @@ struct StridedRef {
   }
 };
 
-inline constexpr int pack_bytes = 16;
-
-/// Neighbouring elements of a row, which one instruction moves.
-template <class T>
-struct alignas(pack_bytes) Pack {
-  using Element = T;
-  static constexpr int size = pack_bytes / sizeof(T);
-  T value[size];
-};
-
 /// In place of a pack, for a block with any strides and alignment.
 template <class T>
 struct Single {

@@ -2,7 +2,7 @@
 // reads whole cache lines, and each slice takes the cheapest lossless form for its indices.
 #pragma once
 
-#include "kernels/kernel.hpp"
+#include "kernels/pack.hpp"
 
 namespace sparsa::kernels {
 

@@ -184,4 +184,40 @@ struct DotsStep : GatherDots<T> {
   }
 };
 
+/// y = A x, for real blocks whose rows are whole packs
+template <class T>
+struct PackedStoreStep {
+  using Input = Pack<T>;
+  using Sum = Pack<T>;
+  Pack<T>* y;
+
+  SPARSA_INLINE void take(Cell at, Pack<T> ax) const { y[at.index()] = ax; }
+};
+
+/// DotsStep for such blocks.
+template <class T>
+struct PackedDotsStep : PackedStoreStep<T> {
+  static constexpr int size = Pack<T>::size;
+  using Totals = TotalsOf<2 * size>;
+  const Pack<T>* w;
+  Dots* dots;
+
+  SPARSA_INLINE void take(Cell at, Pack<T> ax, Totals& totals) const {
+    const Pack<T> weights = w[at.index()];
+    SPARSA_UNROLL
+    for (int i = 0; i < size; ++i) {
+      totals.add(i, widen(weights.value[i]) * widen(ax.value[i]));
+      totals.add(size + i, squared(ax.value[i]));
+    }
+    this->y[at.index()] = ax;
+  }
+
+  SPARSA_INLINE void finish(int pack, const Totals& totals) const {
+    SPARSA_UNROLL
+    for (int i = 0; i < size; ++i) {
+      dots[pack * size + i] = {{totals.value[i], 0}, totals.value[size + i]};
+    }
+  }
+};
+
 }  // namespace sparsa::kernels

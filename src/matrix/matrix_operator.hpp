@@ -11,7 +11,7 @@ class MatrixOperator final : public Operator {
   explicit MatrixOperator(SpmvPlan plan) : plan_(std::move(plan)) {}
 
   void reserve(int columns) override;
-  void apply(ConstView x, View y) override { plan_.apply(1, x, 0, y, scratch_); }
+  void apply(ConstView x, View y) override;
   void apply_dots(ConstView x, View y, ConstView w, kernels::Dots* dots,
                   const Reducer& reducer) override;
 

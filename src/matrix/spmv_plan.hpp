@@ -8,6 +8,15 @@
 
 namespace sparsa::detail {
 
+/// Down to a quarter of the lanes that one column would take, where the columns fill a GPU.
+inline int lanes_for(const Extent& extent, int lanes) {
+  constexpr Index enough_threads = 1 << 18;
+  if (extent.columns == 1) return lanes;
+  const int fewest = std::max(lanes / 4, 1);
+  while (lanes > fewest && extent.rows * extent.columns * lanes / 2 >= enough_threads) lanes /= 2;
+  return lanes;
+}
+
 class SpmvPlan {
  public:
   explicit SpmvPlan(const Matrix& matrix) : SpmvPlan(matrix, layout_of(*matrix.pattern)) {}
@@ -53,7 +62,7 @@ class SpmvPlan {
               scratch.as<Sum>()});
 
     Extent extent = matrix_.pattern->row_extent(columns);
-    extent.lanes = layout.sliced ? 1 : layout.lanes;
+    extent.lanes = layout.sliced ? 1 : lanes_for(extent, layout.lanes);
     const auto run = [&]<class Rows>(const Rows& rows) {
       const kernels::RowProduct<Rows, Step> product{step, rows, x, layout.segment_starts.as<int>(),
                                                     scratch.as<Sum>()};

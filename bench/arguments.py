@@ -1,0 +1,61 @@
+"""The flags that the benchmarks of solves share, and the plan that they describe."""
+
+import argparse
+import contextlib
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from run import scaled, write_missing
+from solve_support import SOLVABLE, Plan
+
+CPU_SCALE = 0.3
+
+
+def _specs(text: str) -> list[str]:
+    specs = [spec for spec in text.split(",") if spec]
+    for spec in specs:
+        if spec.partition("@")[0] not in SOLVABLE:
+            raise argparse.ArgumentTypeError(
+                f"no problem {spec!r}; there are {', '.join(SOLVABLE)}"
+            )
+    return specs
+
+
+def _count(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("it must be at least 1")
+    return int(text)
+
+
+def solve_parser(
+    description: str | None, problems: list[str] = SOLVABLE
+) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--device", choices=["cuda", "cpu"], required=True)
+    parser.add_argument("--problems", type=_specs, default=problems, metavar="NAME[@SCALE],...")
+    parser.add_argument(
+        "--scale", type=float, help=f"for problems that state none (default 1; {CPU_SCALE} on cpu)"
+    )
+    parser.add_argument("--repeats", type=_count, default=3, help="the median of so many counts")
+    parser.add_argument("--keep", type=Path, help="keep the raw files (4 GB) here, and reuse them")
+    return parser
+
+
+@contextlib.contextmanager
+def planned(arguments: argparse.Namespace) -> Iterator[Plan]:
+    """With its problems' files in its folder."""
+    on_cpu = arguments.device == "cpu"
+    specs = scaled(arguments.problems, arguments.scale or (CPU_SCALE if on_cpu else None))
+    with tempfile.TemporaryDirectory(prefix="sparsa-bench-") as scratch:
+        plan = Plan(specs, arguments.keep or Path(scratch), {}, arguments.repeats, baseline=False)
+        plan.folder.mkdir(parents=True, exist_ok=True)
+        # Before CUDA starts, since the workers are forked.
+        write_missing(plan.folder, set(specs))
+        if not on_cpu:
+            import cupy
+
+            plan.device, plan.wait = "cuda", cupy.cuda.runtime.deviceSynchronize
+        yield plan
