@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import json
 
 import numpy as np
 import pytest
@@ -64,6 +65,36 @@ def test_pressure_loop(pressure, device):
     early, _, late = (most_memory_in_a_rise() for _ in range(3))
     # Hierarchies differ a little in size. One lost vector a step would be 24 of them.
     assert late - early < 8 * (8 * size**3)
+
+
+def test_the_pressure_loop_in_cupy_keeps_its_data_on_the_gpu(pressure, gpu, tmp_path):
+    cupy, profiler = pytest.importorskip("cupy"), pytest.importorskip("torch.profiler")
+    size, steps = 64, 12
+    first = pressure.assemble(size, 0, 1 / steps, cupy)[0]
+    matrix = sparsa.Csr((first, pressure.pattern(size, cupy)), shape=(size**3, size**3))
+    solver = sparsa.Solver(matrix, rtol=1e-6, nullspace="constant")
+
+    def step(number):
+        values, b = pressure.assemble(size, number / steps, 1 / steps, cupy)
+        solver.update(values)
+        return solver.solve(b)
+
+    def bytes_across(work):
+        """As the driver's profiler saw them, in either direction."""
+        with profiler.profile(activities=[profiler.ProfilerActivity.CUDA]) as run:
+            work()
+            cupy.cuda.Device().synchronize()
+        run.export_chrome_trace(str(tmp_path / "trace.json"))
+        events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+        copies = [each for each in events if each.get("cat") == "gpu_memcpy"]
+        return sum(each["args"]["bytes"] for each in copies if "DtoD" not in each["name"])
+
+    pressure_field = step(1)
+    assert bytes_across(lambda: np.asarray(sparsa.Vector(pressure_field))) >= 8 * size**3
+    moved = [bytes_across(lambda number=number: step(number)) for number in range(2, 8)]
+    print("bytes between host and device in each step:", moved)
+    assert max(moved) < 8 * size**3 / 50
+    assert solver.report.iterations > 0
 
 
 def test_cantilever(cantilever, device):

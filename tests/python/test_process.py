@@ -133,23 +133,25 @@ def test_exit_with_live_objects_and_a_busy_thread(device, tmp_path):
     assert (result.returncode, result.stderr) == (0, "")
 
 
-def test_processes_agree_bit_for_bit(device, tmp_path):
+def test_five_processes_agree_bit_for_bit(device):
     script = """
-        import hashlib
-        solver = sparsa.Solver(A, device=device)
-        print(hashlib.sha256(solver.solve(b)).hexdigest(), solver.report.history)
+        import hashlib, sys
+        import numpy as np, sparsa
+        solver = sparsa.Solver(sparsa.gallery.poisson((1000, 1000)), device=sys.argv[1])
+        x, report = solver.solve(np.ones(1000**2)), solver.report
+        print(report.hierarchy.levels, report.history, hashlib.sha256(x).hexdigest())
     """
-    matrix = poisson(150)
     printed = {
-        output_of(start_script(tmp_path, matrix, device, script, OMP_NUM_THREADS=threads))
-        for threads in "123"
+        output_of(start_python("-c", textwrap.dedent(script), device, OMP_NUM_THREADS=threads))
+        for threads in "12232"
     }
     assert len(printed) == 1
+    assert "rows=1000000" in printed.pop()
 
 
-def test_memory_is_flat_over_many_steps(device):
-    matrix = poisson(16)
-    solver, b = sparsa.Solver(matrix, device=device, rtol=1e-2), np.ones(16**2)
+def test_memory_is_flat_over_ten_thousand_steps(device):
+    matrix = poisson(64)
+    solver, b = sparsa.Solver(matrix, device=device, rtol=0.1), matrix @ np.ones(64**2)
 
     def after(steps):
         for step in range(steps):
@@ -160,9 +162,9 @@ def test_memory_is_flat_over_many_steps(device):
         held = [_core.memory_in_use(device_index(name)) for name in ("cpu", device)]
         return held, sys.getrefcount(b), pages * resource.getpagesize()
 
-    early, late = after(100), after(2000)
+    early, late = after(10), after(9990)
     assert late[:2] == early[:2]
-    assert late[2] - early[2] < 2**20  # one lost vector a step would be 4 MB
+    assert late[2] - early[2] < 2**21  # 200 lost bytes a step
 
 
 @pytest.mark.parametrize("extra", ["torch", "jax"])
