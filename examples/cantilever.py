@@ -1,6 +1,7 @@
 """A steel cantilever, assembled by scikit-fem, clamped at one end and loaded at the other.
 
-The nodes' coordinates give multigrid the rigid-body modes. Needs `pip install scikit-fem`.
+It finds the deflection, and the ten lowest modes of vibration. The nodes' coordinates give
+multigrid the rigid-body modes. Needs `pip install scikit-fem`.
 """
 
 import argparse
@@ -12,11 +13,14 @@ import scipy.sparse as sp
 import skfem
 from numpy.typing import NDArray
 from skfem.models.elasticity import lame_parameters, linear_elasticity
+from skfem.models.poisson import mass as scalar_mass
 
 import sparsa
 
 LENGTH, SIDE = 1.6, 0.2  # m
 YOUNG, POISSON = 200e9, 0.3  # Pa, and a ratio
+DENSITY = 7850  # kg / m^3
+MODES = 10
 FORCE = 10e3  # N, along z
 
 STIFFNESS = linear_elasticity(*lame_parameters(YOUNG, POISSON))
@@ -29,6 +33,7 @@ class Beam(NamedTuple):
     """Without the clamped nodes. Unknown 3 i + c is node i's displacement along axis c."""
 
     matrix: Any
+    mass: Any
     load: NDArray[Any]
     coordinates: NDArray[Any]
 
@@ -51,6 +56,12 @@ def stiffness_from_one_element(mesh: Any) -> Any:
     return total
 
 
+def mass(mesh: Any, nodes: NDArray[Any]) -> Any:
+    """For these nodes. It is the same along each axis."""
+    along_one = scalar_mass.assemble(skfem.Basis(mesh, skfem.ElementHex1(), intorder=ORDER))
+    return sp.kron(DENSITY * along_one[nodes][:, nodes], sp.identity(3), format="csr")
+
+
 def make_mesh(size: int) -> Any:
     across = np.linspace(0, SIDE, size + 1)
     return skfem.MeshHex.init_tensor(np.linspace(0, LENGTH, 8 * size + 1), across, across)
@@ -68,7 +79,7 @@ def assemble(size: int) -> Beam:
     clamped = mesh.p[0] == 0
     fixed = np.flatnonzero(np.repeat(clamped, 3))
     matrix, load = skfem.condense(matrix, load, D=fixed, expand=False)
-    return Beam(matrix, load, mesh.p.T[~clamped])
+    return Beam(matrix, mass(mesh, np.flatnonzero(~clamped)), load, mesh.p.T[~clamped])
 
 
 def tip_deflection(beam: Beam, displacement: NDArray[Any]) -> float:
@@ -80,6 +91,16 @@ def beam_theory() -> float:
     """Timoshenko's deflection: bending, and shear with the factor 5/6 of a rectangle."""
     bending = FORCE * LENGTH**3 / (3 * YOUNG * SIDE**4 / 12)
     return bending + FORCE * LENGTH / (5 / 6 * YOUNG / (2 + 2 * POISSON) * SIDE**2)
+
+
+def vibration_modes(beam: Beam, **options: Any) -> Any:
+    """The squares of the lowest angular frequencies, and the shapes."""
+    return sparsa.eigsh(beam.matrix, MODES, M=beam.mass, coordinates=beam.coordinates, **options)
+
+
+def lowest_frequency_by_theory() -> float:
+    """In Hz, for a thin beam, after Euler and Bernoulli."""
+    return float((1.8751 / LENGTH) ** 2 * np.sqrt(YOUNG * SIDE**2 / 12 / DENSITY) / (2 * np.pi))
 
 
 def main() -> None:
@@ -104,6 +125,12 @@ def main() -> None:
     print(f"set-up {1e3 * report.setup_seconds:.1f} ms, solve {1e3 * report.solve_seconds:.1f} ms")
     tip, theory = tip_deflection(beam, displacement), beam_theory()
     print(f"tip deflection {1e3 * tip:.4f} mm, by beam theory {1e3 * theory:.4f} mm")
+
+    start = time.perf_counter()
+    squares, _ = vibration_modes(beam)
+    hertz = np.sqrt(squares) / (2 * np.pi)
+    print(f"{MODES} modes in {time.perf_counter() - start:.2f} s, at", *hertz.round(1), "Hz")
+    print(f"lowest {hertz[0]:.1f} Hz, by beam theory {lowest_frequency_by_theory():.1f} Hz")
 
 
 if __name__ == "__main__":

@@ -19,6 +19,13 @@ constexpr Index stretch = 8;
 /// Products are quickest on whole packs of four columns.
 Index with_guards(Index wanted) { return (wanted + std::max<Index>(2, wanted / 7) + 3) / 4 * 4; }
 
+/// Products take columns in pairs, so a converged one joins an odd number for nothing.
+void make_even(std::vector<Index>& active, Index width) {
+  for (Index j = width - 1; j >= 0 && active.size() % 2 == 1; --j) {
+    if (std::ranges::find(active, j) == active.end()) active.push_back(j);
+  }
+}
+
 /// Notices when neither the residuals nor the values are getting anywhere.
 class Headway {
  public:
@@ -162,6 +169,7 @@ class Search {
       if (std::ssize(report_.history) == report_.iterations) report_.history.push_back(worst);
       if (active.empty() && has_looked_beyond(method, wanted, guessed)) return;
       for (Index j = wanted; j < width; ++j) active.push_back(j);
+      make_even(active, width);
 
       announce({"finding eigenvalues", 0, 0, report_.iterations, worst, problem_.rtol});
       allowance_.watch.tell({report_.iterations, worst});

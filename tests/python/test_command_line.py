@@ -1,5 +1,6 @@
 """The `sparsa` command. Most cases call it in this process, which is quicker than starting one."""
 
+import functools
 import json
 import os
 import sys
@@ -9,6 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import scipy.io
+import scipy.linalg
 import scipy.sparse as sp
 
 import sparsa
@@ -442,3 +444,78 @@ def test_bench(command, device):
     assert min(square["spmv"]["plan_seconds"], square["cg"]["seconds_per_iteration"]) > 0
     assert "square" in wide["cg"]["skipped"]
     assert "100 x 100, 460 entries" in command("bench", "--grid", "10", "--device", device)
+
+
+STIFFNESS = poisson(16)
+MASS = sp.diags_array(np.linspace(1, 2, 256))
+
+
+@pytest.fixture
+def eigen(command):
+    scipy.io.mmwrite("k.mtx", STIFFNESS)
+    scipy.io.mmwrite("m.mtx", MASS)
+    scipy.io.mmwrite("turn.mtx", sp.coo_array([[0.0, -2, 0], [2, 0, 0], [0, 0, 1]]))
+    return functools.partial(command, "eigen")
+
+
+def test_eigen_finds_the_smallest_pairs_with_a_mass_matrix(eigen, device):
+    flags = ("--mass", "m.mtx", "--out", "v.mtx", "--out-values", "w.mtx", "--device", device)
+    result = eigen("k.mtx", "--k", "4", "--json", *flags)
+    expected = scipy.linalg.eigvalsh(STIFFNESS.toarray(), MASS.toarray())[:4]
+    np.testing.assert_allclose(result["values"], expected)
+    assert (result["function"], result["method"], result["imaginary"]) == ("eigsh", "lobpcg", None)
+    w, v = sparsa.read("w.mtx").ravel(), sparsa.read("v.mtx")
+    assert w.tolist() == result["values"]
+    np.testing.assert_allclose(STIFFNESS @ v, MASS @ v * w, atol=1e-8)
+
+
+def test_eigen_takes_which_and_sigma(eigen):
+    every = scipy.linalg.eigvalsh(STIFFNESS.toarray())
+    largest = eigen("k.mtx", "--which", "largest", "--json")["values"]
+    np.testing.assert_allclose(largest, every[-6:])
+    nearest = eigen("k.mtx", "--k", "1", "--sigma", "-1e-3", "--json")["values"]
+    np.testing.assert_allclose(nearest, every[:1])
+
+
+def test_eigen_of_a_nonsymmetric_matrix_gives_complex_values(eigen):
+    result = eigen("turn.mtx", "--json")
+    assert (result["function"], result["k"]) == ("eigs", 3)
+    np.testing.assert_allclose(result["values"], [0, 0, 1], atol=1e-14)
+    np.testing.assert_allclose(result["imaginary"], [2, -2, 0], atol=1e-14)
+    assert " - 2j" in eigen("turn.mtx", "--k", "1", "--sigma", "0.1-2j")
+
+
+def test_eigen_finds_singular_values(eigen, rng):
+    a = random_sparse(rng, (30, 20), np.complex128)
+    scipy.io.mmwrite("c.mtx", a)
+    flags = ("--singular", "--k", "2", "--out", "v.mtx", "--out-left", "u.mtx", "--json")
+    s = eigen("c.mtx", *flags)["values"]
+    np.testing.assert_allclose(s, scipy.linalg.svdvals(a.toarray())[:2])
+    np.testing.assert_allclose(a @ sparsa.read("v.mtx"), sparsa.read("u.mtx") * s, atol=1e-7)
+
+
+def test_eigen_that_fails_lists_no_values_and_replaces_no_file(eigen, tmp_path):
+    (tmp_path / "v.mtx").write_text("old")
+    flags = ("--maxiter", "1", "--out", "v.mtx")
+    assert eigen("k.mtx", *flags, "--json", status=1)["values"] == []
+    assert "NOT converged (maxiter)" in eigen("k.mtx", *flags, status=1)
+    assert (tmp_path / "v.mtx").read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("wide.mtx", "try --singular"),
+        ("k.mtx --k 257", "k must be from 1 to 256"),
+        ("k.mtx --which smalest", "smallest"),
+        ("k.mtx --sigma near", "--sigma"),
+        ("k.mtx --mass a.mtx", "M is 100 x 100"),
+        ("k.mtx --mass m.mtx --out-values m.mtx", "would overwrite"),
+        ("k.mtx --out-values w.rb", ".mtx"),
+        ("k.mtx --singular --mass m.mtx", "--mass is not for --singular"),
+        ("k.mtx --out-left u.mtx", "needs --singular"),
+        ("turn.mtx --preconditioner amg", "only for a symmetric"),
+    ],
+)
+def test_eigen_refuses_bad_input(eigen, words, message):
+    assert message in eigen(*words.split(), status=2)

@@ -7,6 +7,7 @@ import json
 import numpy as np
 import pytest
 import scipy.sparse as sp
+import scipy.sparse.linalg
 
 import sparsa
 from sparsa import _core
@@ -108,6 +109,15 @@ def test_cantilever(cantilever, device):
     assert 0.97 < cantilever.tip_deflection(beam, displacement) / cantilever.beam_theory() < 1
 
 
+def test_the_cantilevers_modes_are_those_of_scipys_shift_invert(cantilever, device):
+    beam = cantilever.assemble(4)
+    squares, shapes, report = cantilever.vibration_modes(beam, device=device, return_report=True)
+    expected = scipy.sparse.linalg.eigsh(beam.matrix, 10, beam.mass, sigma=0, rng=0)[0]
+    np.testing.assert_allclose(squares, np.sort(expected), rtol=1e-6)
+    np.testing.assert_allclose(shapes.T @ beam.mass @ shapes, np.eye(10), atol=1e-10)
+    assert report.method == "lobpcg" and report.iterations <= 70
+
+
 def test_one_element_gives_scikit_fems_matrix(cantilever, monkeypatch):
     monkeypatch.setattr(cantilever, "MOST_ELEMENTS_AT_ONCE", 25)
     mesh = cantilever.make_mesh(2)
@@ -127,5 +137,6 @@ def test_the_pressure_program(device):
 def test_the_cantilever_program(cantilever, device):
     result = run_python(ROOT / "examples/cantilever.py", 4, SPARSA_DEVICE=device)
     assert result.returncode == 0, result.stderr
-    words = result.stdout.splitlines()[-1].split()
-    assert float(words[2]) == pytest.approx(float(words[-2]), rel=0.06)
+    tip, _, lowest = (line.split() for line in result.stdout.splitlines()[-3:])
+    assert float(tip[2]) == pytest.approx(float(tip[-2]), rel=0.06)
+    assert float(lowest[1]) == pytest.approx(float(lowest[-2]), rel=0.03)

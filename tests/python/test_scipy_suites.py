@@ -58,6 +58,16 @@ SUITES = {
             "test_lu_attr": "pivots stay on the diagonal, so L U rounds more in single precision",
         },
     ),
+    "lobpcg": Suite(
+        "_eigen/lobpcg/tests/test_lobpcg.py",
+        ["lobpcg"],
+        least=60,
+        select="not (b_orthonormalize or longdouble or coo_array or ulong or longlong)",
+        failures={
+            "nonhermitian|nonsymmetric": "a matrix that is not Hermitian is refused",
+            "fiedler_small|inplace": "neither a small problem nor mixed types draw a warning",
+        },
+    ),
     "norm": Suite("tests/test_norm.py", ["norm"], least=8),
     "operators": Suite(
         "tests/test_interface.py",

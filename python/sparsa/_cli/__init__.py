@@ -16,11 +16,12 @@ from typing import Any, NoReturn
 
 from .. import DeviceError, __version__
 from .._spelling import suggestion
-from . import bench, convert, devices, info, multiply, solve
+from . import bench, convert, devices, eigen, info, multiply, solve
 from .output import as_json
 
 COMMANDS = {
     "solve": solve,
+    "eigen": eigen,
     "info": info,
     "multiply": multiply,
     "convert": convert,

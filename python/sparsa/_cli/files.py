@@ -32,7 +32,7 @@ def check_outputs(inputs: Iterable[str | None], outputs: dict[str, str | None]) 
             raise ValueError(f"{flag} {path} is a folder")
         if not os.path.isdir(os.path.dirname(target)):
             raise ValueError(f"{flag} {path}: there is no folder {os.path.dirname(path)}")
-        if flag == "--out":
+        if flag.startswith("--out"):
             check_output_name(path)
         taken.add(target)
 

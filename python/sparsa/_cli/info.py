@@ -32,11 +32,18 @@ def _agree(values: NDArray[Any], expected: NDArray[Any], slack: NDArray[Any]) ->
     return bool(np.all((values == expected) | (abs(values - expected) <= slack)))
 
 
-def _symmetry(
-    shape: tuple[int, int], values: NDArray[Any], rows: NDArray[Any], cols: NDArray[Any]
-) -> str:
+def _entries(matrix: Csr) -> tuple[NDArray[Any], ...]:
+    """The value, row and column of each, and the length of each row."""
+    values, cols, offsets = matrix._host_arrays()
+    lengths = np.diff(offsets)
+    return values, np.repeat(np.arange(len(lengths), dtype=cols.dtype), lengths), cols, lengths
+
+
+def symmetry_of(matrix: Csr) -> str:
+    shape = matrix.shape
     if shape[0] != shape[1]:
         return "general"
+    values, rows, cols, _ = _entries(matrix)
     places = rows.astype(np.int64) * shape[1] + cols
     on_diagonal = rows == cols
     roots = np.zeros(shape[0])
@@ -73,9 +80,7 @@ def run(arguments: argparse.Namespace) -> Result:
     matrix = Csr(stored)
     if arguments.plot is not None:
         plot_pattern(arguments.plot, matrix, arguments.file)
-    values, cols, offsets = matrix._host_arrays()
-    lengths = np.diff(offsets)
-    rows = np.repeat(np.arange(len(lengths), dtype=cols.dtype), lengths)
+    values, rows, cols, lengths = _entries(matrix)
     return {
         "file": arguments.file,
         "storage": "sparse" if isinstance(stored, Csr) else "dense",
@@ -84,7 +89,7 @@ def run(arguments: argparse.Namespace) -> Result:
         "nnz": matrix.nnz,
         "dtype": matrix.dtype.name,
         "not_finite": int((~np.isfinite(values)).sum()),
-        "symmetry": _symmetry(matrix.shape, values, rows, cols),
+        "symmetry": symmetry_of(matrix),
         "diagonal": _diagonal(min(matrix.shape), values[rows == cols]),
         "row_lengths": {
             "min": int(lengths.min(initial=matrix.nnz)),

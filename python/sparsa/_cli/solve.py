@@ -40,7 +40,7 @@ _SOLVER_FLAGS: dict[str, tuple[type, str]] = {
     "reuse": (str, "amg: auto, keep, refresh or rebuild; refresh adds to the set-up"),
 }
 # Each with the part that an archive gives for it.
-_ARRAY_FLAGS = {
+ARRAY_FLAGS = {
     "nullspace": ("_nullspace", "of a singular A: auto, none, constant, or a file of columns"),
     "near_nullspace": ("_nullspace", "amg: vectors that A nearly annihilates, one to a column"),
     "coordinates": ("_coord", "amg: a row of 2 or 3 for each node, for the rigid-body modes"),
@@ -54,7 +54,7 @@ _ZERO_DEFAULT = (
 )
 
 
-def _flag(option: str) -> str:
+def flag_for(option: str) -> str:
     return "--" + option.replace("_", "-")
 
 
@@ -64,9 +64,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", metavar="FILE", help=f"write x here: {OUTPUT_HELP}")
     add_plot_flag(parser, "the convergence and any hierarchy")
     for name, (kind, text) in _SOLVER_FLAGS.items():
-        parser.add_argument(_flag(name), type=kind, help=text)
-    for name, (_, text) in _ARRAY_FLAGS.items():
-        parser.add_argument(_flag(name), metavar="FILE", help=text)
+        parser.add_argument(flag_for(name), type=kind, help=text)
+    for name, (_, text) in ARRAY_FLAGS.items():
+        parser.add_argument(flag_for(name), metavar="FILE", help=text)
 
 
 def _as_array(stored: Csr | NDArray[Any]) -> NDArray[Any]:
@@ -85,12 +85,12 @@ def _read_rhs(path: str, rows: int) -> NDArray[Any]:
     return _as_columns(read_part(path, "_b"), rows, f"--rhs {path}")
 
 
-def _read_option(name: str, path: str, rows: int) -> NDArray[Any]:
-    source = f"{_flag(name)} {path}"
+def read_option(name: str, path: str, rows: int) -> NDArray[Any]:
+    source = f"{flag_for(name)} {path}"
     if name == "nullspace" and not os.path.exists(path):
         words, advice = ", ".join(_NULLSPACE_WORDS), suggestion(path, _NULLSPACE_WORDS)
         raise ValueError(f"{source} is not {words} or a file that exists{advice}")
-    stored = read_part(path, _ARRAY_FLAGS[name][0])
+    stored = read_part(path, ARRAY_FLAGS[name][0])
     # A sparse file given by mistake would fill the memory once it is dense.
     if min(stored.shape) > _MOST_VECTORS:
         raise ValueError(f"{source} has {stored.shape[1]} columns, and the most is {_MOST_VECTORS}")
@@ -107,9 +107,9 @@ def _rows_sum_to_zero(matrix: Csr, sums: NDArray[Any]) -> bool:
 
 def run(arguments: argparse.Namespace) -> Result:
     outputs = {"--out": arguments.out, "--plot": arguments.plot}
-    given = {name: getattr(arguments, name) for name in (*_SOLVER_FLAGS, *_ARRAY_FLAGS)}
+    given = {name: getattr(arguments, name) for name in (*_SOLVER_FLAGS, *ARRAY_FLAGS)}
     options = {name: value for name, value in given.items() if value is not None}
-    files = {name: options[name] for name in _ARRAY_FLAGS if name in options}
+    files = {name: options[name] for name in ARRAY_FLAGS if name in options}
     if files.get("nullspace") in _NULLSPACE_WORDS:
         del files["nullspace"]
     solver_options(**{name: options[name] for name in _SOLVER_FLAGS if name in options})
@@ -119,7 +119,7 @@ def run(arguments: argparse.Namespace) -> Result:
     matrix = Csr(read(arguments.file))
     rows, cols = matrix.shape
     b = None if arguments.rhs is None else _read_rhs(arguments.rhs, rows)
-    options.update({name: _read_option(name, path, rows) for name, path in files.items()})
+    options.update({name: read_option(name, path, rows) for name, path in files.items()})
     solver = Solver(matrix, **options)
     if b is None:
         b = matrix @ np.ones(cols)

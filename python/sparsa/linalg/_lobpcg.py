@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -76,6 +78,18 @@ def _copy_like(operands: Operands, like: Operand, source: _core.Array, dtype: Dt
     return result
 
 
+@contextlib.contextmanager
+def _in_scipys_terms() -> Iterator[None]:
+    """The core's messages start with eigsh's names for the arguments."""
+    try:
+        yield
+    except ValueError as error:
+        name, _, rest = str(error).partition(" ")
+        if name not in ("M", "x0"):
+            raise
+        raise ValueError(f"{'B' if name == 'M' else 'X'} {rest}") from None
+
+
 def _print_history(generalised: bool, values: Any, norms: Any) -> None:
     print(f"Solving {'generalized' if generalised else 'standard'} eigenvalue problem")
     for iteration, (some_values, some_norms) in enumerate(zip(values, norms, strict=True)):
@@ -115,10 +129,12 @@ def lobpcg(
         raise ValueError("X, the starting block, must not be None")
     # SciPy's takes one step more than it is asked to.
     steps = 1 + (20 if maxiter is None else extent(maxiter, "maxiter"))
-    with Operands() as operands:
+    with Operands() as operands, _in_scipys_terms():
         x = operands.take(X, "X", 2)
         y = None if Y is None else operands.take(Y, "Y", 2)
         rows, count = x.array.shape
+        if count == 0:
+            raise ValueError("X must have at least one column")
         a = _take(A, "A", x)
         b = None if B is None else _take(B, "B", x)
         m = None if M is None else _take(M, "M", x)
