@@ -27,6 +27,8 @@ nav:
       - direct.md
       - batches.md
       - triangular.md
+      - least-squares.md
+      - exponential.md
       - products.md
       - blocks.md
       - algebra.md

@@ -5,8 +5,6 @@
 
 namespace sparsa {
 
-using MatrixOrOperator = std::variant<Csr, LinearOperator>;
-
 /// Operators work on one device, which is then where the work is done.
 struct SPARSA_API EigenOptions {
   /// How many: from 1 to the number of rows (for `svds`, to the lesser dimension).

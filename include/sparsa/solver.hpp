@@ -15,6 +15,8 @@
 
 namespace sparsa {
 
+using MatrixOrOperator = std::variant<Csr, LinearOperator>;
+
 struct Progress {
   Index iterations = 0;
   /// The method's running estimate of the relative residual.

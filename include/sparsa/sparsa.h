@@ -774,6 +774,76 @@ sparsa_status sparsa_operator_from_preconditioner(const sparsa_preconditioner* m
 /* Frees a preconditioner. Accepts NULL. */
 sparsa_status sparsa_preconditioner_free(sparsa_preconditioner* m);
 
+/* ---- Least squares ---- */
+
+typedef struct sparsa_lstsq_options sparsa_lstsq_options;
+
+/* How a least-squares solve ended: for the worst column, except that `iterations` is the most that
+ * any took. |r|^2 is |b - A x|^2 + damp^2 |x|^2, and the normal residual is its gradient,
+ * A^H (b - A x) - damp^2 x, with each element divided by the norm of its column. */
+typedef struct sparsa_lstsq_report {
+  int64_t struct_size;
+  int64_t converged; /* 1 or 0 */
+  int64_t iterations;
+  double residual;        /* |b - A x| / |b|, which need not be small */
+  double normal_residual; /* over |r|; both are recomputed in double precision */
+  double setup_seconds;
+  double solve_seconds;
+  /* On success "tolerance" or "precision_limit". On failure "precision_limit", "maxiter" or
+   * "diverged". */
+  char reason[32];
+  char scaling[32];   /* "columns" or "none" */
+  char message[1024]; /* the outcome as a sentence, with advice after a failure */
+} sparsa_lstsq_report;
+
+/* Makes the default options. */
+sparsa_status sparsa_lstsq_options_create(sparsa_lstsq_options** result);
+
+/* Sets one option. An unknown name or a bad value is a SPARSA_VALUE_ERROR.
+ *   method   "lsmr", the default, or "lsqr"
+ *   damp     by default 0
+ *   scaling  "columns" iterates on columns of unit norm, and so of many x finds the least in a
+ *            weighted norm; "auto" does that only where it pays and x is unique; "none" never
+ *   device   a device's name; "auto" keeps a matrix that is on a GPU there
+ *   rtol     converged means |r| <= rtol |b|, or a normal residual of at most rtol |r|; by default
+ *            1e-8, or 1e-5 in single precision
+ *   maxiter  by default ten times the lesser dimension, and at least 1000 */
+sparsa_status sparsa_lstsq_options_set(sparsa_lstsq_options* options, const char* name,
+                                       const char* value);
+
+/* Frees options. Accepts NULL. */
+sparsa_status sparsa_lstsq_options_free(sparsa_lstsq_options* options);
+
+/* For each column of b, sets that of x to what minimises |r|, and of many such to the least. A has
+ * any shape and rank. The work is in x's type, to which A, b and x0 must convert; the arrays may be
+ * on any device. x0, a starting guess, `options` and `report` may be NULL. After
+ * SPARSA_CONVERGENCE_ERROR, x holds the best iterate and `report` is filled too. */
+sparsa_status sparsa_csr_lstsq(const sparsa_csr* a, const sparsa_view* b, const sparsa_view* x,
+                               const sparsa_view* x0, const sparsa_lstsq_options* options,
+                               sparsa_lstsq_report* report);
+
+/* The same for an operator that has an adjoint, on its device. x has its precision. */
+sparsa_status sparsa_operator_lstsq(const sparsa_operator* a, const sparsa_view* b,
+                                    const sparsa_view* x, const sparsa_view* x0,
+                                    const sparsa_lstsq_options* options,
+                                    sparsa_lstsq_report* report);
+
+/* ---- The matrix exponential ---- */
+
+/* For each element t of `times`, real or complex and in any order, computes exp(t A) b. x gets the
+ * results one under another, so it has b's columns, and b's rows once for each time. The work is on
+ * A's device and in x's type, to which A, b and the times must convert; the arrays may be on any
+ * device. Overflow is a SPARSA_VALUE_ERROR. So is a time that would take more than `max_products`
+ * products with A to reach; 0 stands for a million. */
+sparsa_status sparsa_csr_expm_multiply(const sparsa_csr* a, const sparsa_view* b,
+                                       const sparsa_view* times, const sparsa_view* x,
+                                       int64_t max_products);
+
+/* The same for an operator. x has its precision. One that is Hermitian takes far fewer products. */
+sparsa_status sparsa_operator_expm_multiply(const sparsa_operator* a, const sparsa_view* b,
+                                            const sparsa_view* times, const sparsa_view* x,
+                                            int64_t max_products);
+
 /* ---- Files ---- */
 
 /* Reads a Matrix Market, Rutherford-Boeing or Harwell-Boeing file, plain or gzipped, as float64 or

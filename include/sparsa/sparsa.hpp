@@ -8,10 +8,12 @@
 #include <sparsa/device.hpp>
 #include <sparsa/direct.hpp>
 #include <sparsa/error.hpp>
+#include <sparsa/expm.hpp>
 #include <sparsa/gallery.hpp>
 #include <sparsa/graph.hpp>
 #include <sparsa/hierarchy.hpp>
 #include <sparsa/io.hpp>
+#include <sparsa/lstsq.hpp>
 #include <sparsa/operator.hpp>
 #include <sparsa/preconditioner.hpp>
 #include <sparsa/solver.hpp>

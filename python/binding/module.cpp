@@ -235,4 +235,5 @@ PYBIND11_MODULE(_core, m) {
   define_solvers(m);
   define_batch(m);
   define_lobpcg(m);
+  define_lstsq(m);
 }

@@ -33,6 +33,7 @@ void define_algebra(py::module_& m);
 void define_batch(py::module_& m);
 void define_direct(py::module_& m);
 void define_lobpcg(py::module_& m);
+void define_lstsq(py::module_& m);
 void define_solvers(py::module_& m);
 
 }  // namespace sparsa::python

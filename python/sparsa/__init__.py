@@ -17,9 +17,11 @@ from ._core import DeviceError
 from ._dense import Dense, Vector
 from ._device import devices, why_no_gpu
 from ._direct import Factorization
+from ._expm import expm_multiply
 from ._graph import connected_components, reverse_cuthill_mckee
 from ._hierarchy import Hierarchy
 from ._io import read, write
+from ._lstsq import LstsqReport, lstsq
 from ._paths import include_path, library_path
 from ._preconditioner import Preconditioner, preconditioner
 from ._products import ProductPlan, sddmm, spgemm, spmm, spmv, triple_product
@@ -41,6 +43,7 @@ __all__ = [
     "DeviceError",
     "Factorization",
     "Hierarchy",
+    "LstsqReport",
     "Outcome",
     "Preconditioner",
     "ProductPlan",
@@ -55,11 +58,13 @@ __all__ = [
     "devices",
     "diagonal",
     "dot",
+    "expm_multiply",
     "gallery",
     "gemm",
     "gemv",
     "include_path",
     "library_path",
+    "lstsq",
     "norm",
     "nrm2",
     "permute",

@@ -192,6 +192,28 @@ class LinearOperator:
     @staticmethod
     def multiplying(a: Csr, hermitian: bool, /) -> LinearOperator: ...
 
+class LstsqOptions:
+    def set(self, name: str, value: str, /) -> None: ...
+
+def lstsq(
+    a: Csr | LinearOperator, b: Array, x: Array, options: LstsqOptions, x0: Array | None, /
+) -> tuple[Report, float]: ...
+def lstsq_classic(
+    a: Csr | LinearOperator,
+    b: Array,
+    x: Array,
+    options: LstsqOptions,
+    x0: Array | None,
+    atol: float,
+    btol: float,
+    conlim: float,
+    variances: Array | None,
+    /,
+) -> tuple[int, int, float, float, float, float, float, float]: ...
+def expm_multiply(
+    a: Csr | LinearOperator, b: Array, times: Array, x: Array, device: str, max_products: int, /
+) -> None: ...
+
 class SolverOptions:
     def set(self, name: str, value: str, /) -> None: ...
     def set_preconditioner(self, inverse: LinearOperator, /) -> None: ...

@@ -16,7 +16,7 @@ import numpy as np
 from . import _core
 from ._algebra import norm
 from ._dense import Vector
-from ._device import CPU, device_index
+from ._device import CPU, device_index, device_word
 from ._operand import Operand, Operands
 from ._preconditioner import Preconditioner
 from ._result import deliver, empty_like
@@ -248,3 +248,21 @@ def working_device(
     if functions:
         return where if rhs_device is None else rhs_device
     return where if where != CPU and not os.environ.get("SPARSA_DEVICE") else device_index(asked)
+
+
+def result_type(system: Csr | GivenFunction, *dense: Dtype) -> Dtype:
+    return promote(*dense) if system.dtype is None else promote(system.dtype, *dense)
+
+
+def bound_for(
+    system: Csr | GivenFunction, dtype: Dtype, device: Any, rhs: Operand
+) -> _core.Csr | _core.LinearOperator:
+    """For one call whose result is of type `dtype`. A real operator gets only real vectors."""
+    if isinstance(system, Csr):
+        return system._stored
+    if system.dtype is not None and system.dtype.kind != "c":
+        dtype = np.finfo(dtype).dtype
+    where = working_device(device_word(device), system, "none", rhs.array.device)
+    if isinstance(system, GivenMap):
+        return system.bound_with_adjoint(dtype, where)
+    return system.bound(system.rows or 0, dtype, where)

@@ -17,7 +17,8 @@ namespace {
 /// A complex block as a real one of twice the columns, on which a real matrix acts alike.
 template <class Void>
 BasicView<Void> as_pairs(BasicView<Void> block) {
-  return {block.data, Dtype::float64, block.device, block.rows, 2 * block.cols, 2 * block.cols, 1};
+  const Dtype part = is_single(block.dtype) ? Dtype::float32 : Dtype::float64;
+  return {block.data, part, block.device, block.rows, 2 * block.cols, 2 * block.cols, 1};
 }
 
 double moderating_scale(double size) {
@@ -45,9 +46,7 @@ Device device_in(const MatrixOrOperator& given) {
 }
 
 std::pair<Index, Index> shape_in(const MatrixOrOperator& given) {
-  if (const Csr* a = std::get_if<Csr>(&given)) return {a->rows(), a->cols()};
-  const Index rows = std::get<LinearOperator>(given).rows();
-  return {rows, rows};
+  return std::visit([](const auto& a) { return std::pair(a.rows(), a.cols()); }, given);
 }
 
 void apply_converted(const LinearOperator& a, ConstView x, View y) {

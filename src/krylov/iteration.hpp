@@ -24,7 +24,7 @@ struct ColumnRun {
   Index patience = 0;
 };
 
-using MethodFactory = std::unique_ptr<Method> (*)(const System&);
+using MethodFactory = std::function<std::unique_ptr<Method>(const System&)>;
 
 struct IterationSetup {
   MethodFactory make_method;

@@ -51,5 +51,7 @@ Csr make_csr(Matrix matrix);
 
 /// op(A), which A keeps once it is made.
 const Csr& with_op(const Csr& a, Op op);
+/// Our own plan for A x, which A keeps too.
+const SpmvPlan& spmv_plan_of(const Csr& a);
 
 }  // namespace sparsa::detail

@@ -16,10 +16,6 @@ bool uses_vendor(const Csr& a, ProductOptions options) {
   return options.algorithm == Algorithm::vendor && !a.device().is_cpu() && a.nnz() > 0;
 }
 
-const SpmvPlan& own_plan(const Csr& a) {
-  return *Access::data(a).spmv.get([&] { return std::make_shared<const SpmvPlan>(matrix_of(a)); });
-}
-
 const VendorSpmv& vendor_plan(const Csr& a, bool as_coo) {
   return *Access::data(a).vendor_spmv.at(as_coo ? 1 : 0).get([&] {
     return std::make_shared<const VendorSpmv>(matrix_of(a), as_coo);
@@ -48,7 +44,7 @@ void multiply(Scalar alpha, const Csr& given, ConstView x, Scalar beta, View y,
   if (vendor) {
     vendor_plan(a, as_coo).apply(alpha, input.view(), beta, output.view());
   } else {
-    const SpmvPlan& plan = own_plan(a);
+    const SpmvPlan& plan = spmv_plan_of(a);
     plan.apply(alpha, input.view(), beta, output.view(), plan.make_scratch(1));
   }
   output.commit();
@@ -62,6 +58,10 @@ Vector times(const Sparse& a, const Vector& x) {
 }
 
 }  // namespace
+
+const SpmvPlan& detail::spmv_plan_of(const Csr& a) {
+  return *Access::data(a).spmv.get([&] { return std::make_shared<const SpmvPlan>(matrix_of(a)); });
+}
 
 void spmv(Scalar alpha, const Csr& a, ConstView x, Scalar beta, View y, ProductOptions options) {
   multiply(alpha, a, x, beta, y, options, false);
@@ -87,7 +87,7 @@ SpmvPlanInfo prepare_spmv(const Csr& a, ProductOptions options) {
   if (uses_vendor(a, options)) {
     return {"cusparse", transpose_bytes + vendor_plan(flipped, false).bytes()};
   }
-  const SpmvPlan& plan = own_plan(flipped);
+  const SpmvPlan& plan = spmv_plan_of(flipped);
   return {plan.layout().sliced ? "slices" : "csr", transpose_bytes + plan.bytes()};
 }
 

@@ -11,6 +11,10 @@ Device device_for_square(const Csr& a, const std::string& name) {
   if (a.rows() != a.cols()) {
     fail("the matrix must be square, but is ", shape_text(a.rows(), a.cols()));
   }
+  return device_for(a, name);
+}
+
+Device device_for(const Csr& a, const std::string& name) {
   const char* preferred = std::getenv("SPARSA_DEVICE");
   const bool free_choice = name == "auto" && (preferred == nullptr || *preferred == '\0');
   return free_choice && !a.device().is_cpu() ? a.device() : Device(name);

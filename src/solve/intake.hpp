@@ -9,7 +9,9 @@
 
 namespace sparsa::detail {
 
-/// Where the work on `a` is done, for the option `device`. Throws ValueError unless it is square.
+/// Where the work on `a` is done, for the option `device`.
+Device device_for(const Csr& a, const std::string& name);
+/// The same. Throws ValueError unless it is square.
 Device device_for_square(const Csr& a, const std::string& name);
 
 /// Turns new values into the stored ones: packed, on the matrix's device, of its type. Those that

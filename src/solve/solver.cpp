@@ -1,5 +1,4 @@
 // The public Solver: checks on arguments, the choice of device, the lock and the clock.
-#include <chrono>
 #include <mutex>
 #include <sparsa/solver.hpp>
 
@@ -10,24 +9,13 @@
 #include "solve/intake.hpp"
 #include "solve/options.hpp"
 #include "solve/report.hpp"
+#include "solve/stopwatch.hpp"
 
 namespace sparsa {
 
 using namespace detail;
 
 namespace {
-
-class Stopwatch {
- public:
-  /// Includes the work that is still queued.
-  double seconds(Device device) const {
-    device.synchronize();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 void check_block(ConstView view, const char* name, ConstView b, Dtype dtype) {
   check_view(view, name);

@@ -197,6 +197,19 @@ TEST_CASE("C: null pointers and wrong struct sizes are refused by every function
         [](void*, const sparsa_view* from, const sparsa_view* to) { return sparsa_copy(from, to); };
     CHECK_GUARDS(sparsa_operator_create, 2, SPARSA_FLOAT64, device, 1, copy, Optional<void*>{},
                  identity.out());
+    CHECK_GUARDS(sparsa_operator_create_rectangular, 2, 2, SPARSA_FLOAT64, device, copy,
+                 Optional{copy}, Optional<void*>{}, Operator().out());
+    Handle<sparsa_lstsq_options, sparsa_lstsq_options_free> fitting;
+    auto fitted = sized<sparsa_lstsq_report>();
+    CHECK_GUARDS(sparsa_lstsq_options_create, fitting.out());
+    CHECK_GUARDS(sparsa_lstsq_options_set, fitting, "damp", "1");
+    CHECK_GUARDS(sparsa_csr_lstsq, csr, x, y, Optional{&x.view}, Optional{*fitting.out()},
+                 Optional{&fitted});
+    CHECK_GUARDS(sparsa_operator_lstsq, identity, x, y, Optional{&x.view}, Optional{*fitting.out()},
+                 Optional{&fitted});
+    const Array time({1}, SPARSA_FLOAT64, device);
+    CHECK_GUARDS(sparsa_csr_expm_multiply, csr, x, time, y, 0);
+    CHECK_GUARDS(sparsa_operator_expm_multiply, identity, x, time, y, 0);
     CHECK_GUARDS(sparsa_operator_from_preconditioner, m, Operator().out());
     CHECK_GUARDS(sparsa_solver_from_operator, identity, Optional<sparsa_solver_options*>{},
                  Solver().out());

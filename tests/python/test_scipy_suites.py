@@ -68,6 +68,9 @@ SUITES = {
             "fiedler_small|inplace": "neither a small problem nor mixed types draw a warning",
         },
     ),
+    "lsmr": Suite("_isolve/tests/test_lsmr.py", ["lsmr"], least=1),
+    "lsqr": Suite("_isolve/tests/test_lsqr.py", ["lsqr"], least=1),
+    "exponential": Suite("tests/test_expm_multiply.py", ["expm_multiply"], least=1),
     "norm": Suite("tests/test_norm.py", ["norm"], least=8),
     "operators": Suite(
         "tests/test_interface.py",

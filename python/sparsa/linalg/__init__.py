@@ -5,7 +5,9 @@ caller's live. SciPy need not be installed.
 """
 
 from ._direct import MatrixRankWarning, SuperLU, factorized, splu, spsolve, spsolve_triangular
+from ._exponential import expm_multiply
 from ._iterative import bicgstab, cg, gmres, minres
+from ._least_squares import lsmr, lsqr
 from ._linear_operator import LinearOperator, aslinearoperator
 from ._lobpcg import lobpcg
 from ._norm import norm
@@ -25,6 +27,9 @@ __all__ = [
     "splu",
     "spsolve",
     "spsolve_triangular",
+    "expm_multiply",
+    "lsmr",
+    "lsqr",
 ]
 
 # Tracebacks and pickles then use the public names, which outlast the private modules.

@@ -1,0 +1,64 @@
+// A block of right-hand sides and their answers so far: measures them, and improves them by a run.
+#pragma once
+
+#include "krylov/iteration.hpp"
+#include "lstsq/bidiagonal.hpp"
+
+namespace sparsa::detail {
+
+/// One column's norms, from products in double precision, after b was multiplied by `scale`.
+struct Misfit {
+  double scale = 1;
+  double b = 0;
+  /// |b - A x|, and |r|, which has damp |x| too.
+  double undamped = 0;
+  double residual = 0;
+  /// Of A^H r, each element over its column's norm.
+  double normal = 0;
+};
+
+struct FitSetup {
+  std::string method;
+  bool scaled = false;
+  /// As make_lsqr takes them.
+  double* variances = nullptr;
+};
+
+class Fit {
+ public:
+  /// b has 1 to 32 columns, on any device. x starts at zero. Throws ValueError if b is not finite.
+  Fit(LstsqProblem& problem, const FitSetup& setup, ConstView b);
+
+  /// The caller may write to it, and then measures.
+  View x() const { return x_; }
+  const std::vector<Misfit>& measure();
+  /// Of the latest `measure`: A^H r, times the scale.
+  ConstView normal_residual() const { return normal_; }
+
+  /// Makes b - A x the right-hand sides, and x zero, so that damping draws the answer
+  /// to the old x.
+  void recentre();
+
+  /// Adds to x the method's solution for the latest residuals, in the columns that are `running`.
+  /// The gauges come back with their estimates.
+  void improve(std::vector<ColumnRun>& runs, std::vector<kernels::LstsqGauge>& gauges);
+  /// Takes back the latest improvement in one column.
+  void undo(Index column);
+
+ private:
+  LstsqProblem& problem_;
+  std::vector<Misfit> misfits_;
+  /// These four are in double precision, and scaled. r has the parts `top_` and `low_`.
+  Block b_;
+  Block top_;
+  Block low_;
+  Block normal_;
+  Block x_;
+  Block previous_;
+  Block correction_;
+  Bidiagonalization process_;
+  Reducer reducer_;
+  Iteration iteration_;
+};
+
+}  // namespace sparsa::detail

@@ -1,0 +1,142 @@
+// The public lstsq: blocks of columns, the clock and the report.
+#include <iomanip>
+
+#include "device/dispatch.hpp"
+#include "device/message.hpp"
+#include "eigenvalues/operand.hpp"
+#include "lstsq/arguments.hpp"
+#include "lstsq/scaling.hpp"
+#include "solve/stopwatch.hpp"
+
+namespace sparsa {
+
+using namespace detail;
+
+namespace {
+
+std::string advice(const LstsqReport& report, Dtype dtype, bool could_scale) {
+  const char* scaling =
+      could_scale ? ", or take scaling \"columns\" if x need not be the least of many" : "";
+  if (report.reason == "maxiter") {
+    return join("maxiter was reached; raise it, loosen rtol, add damping", scaling);
+  }
+  if (report.reason == "diverged") {
+    return join("x is out of the range of ", name_of(dtype), ", or a product was not finite");
+  }
+  return join(name_of(dtype), " cannot reach this tolerance on this problem; loosen rtol",
+              is_single(dtype) ? join(", use ", name_of(widened(dtype))) : "", scaling);
+}
+
+void summarize(LstsqReport& report, const std::vector<LstsqOutcome>& outcomes, Dtype dtype,
+               bool could_scale) {
+  const auto worst = std::ranges::max_element(outcomes, {}, [](const LstsqOutcome& each) {
+    return std::pair(!each.converged, std::min(each.residual, each.normal_residual));
+  });
+  static_cast<Outcome&>(report) = {.converged = true, .reason = "tolerance"};
+  if (worst != outcomes.end()) {
+    static_cast<Outcome&>(report) = *worst;
+    report.normal_residual = worst->normal_residual;
+    report.history = worst->history;
+  }
+  report.columns.assign(outcomes.begin(), outcomes.end());
+  for (const Outcome& each : outcomes) {
+    report.iterations = std::max(report.iterations, each.iterations);
+  }
+
+  const std::string steps =
+      join(report.iterations, report.iterations == 1 ? " iteration" : " iterations");
+  const std::string reached = join(std::setprecision(2), "a relative residual of ", report.residual,
+                                   " and a normal residual of ", report.normal_residual);
+  if (report.converged) {
+    report.message = join("converged in ", steps, " to ", reached);
+    if (report.reason != "tolerance") report.message += join(", the limit of ", name_of(dtype));
+  } else {
+    report.message = join("not converged after ", steps, ", at ", reached, " (tolerance ",
+                          report.tolerance, "): ", advice(report, dtype, could_scale));
+  }
+  if (outcomes.size() > 1) {
+    report.message +=
+        join(" (column ", worst - outcomes.begin(), ", the worst of ", outcomes.size(), ")");
+  }
+}
+
+/// With no equations or no unknowns, x is zero and r is b.
+void solve_empty(ConstView b, View x, LstsqReport& report) {
+  std::vector<LstsqOutcome> outcomes(b.cols);
+  for (Index c = 0; c < b.cols; ++c) {
+    LstsqOutcome& outcome = outcomes[c];
+    for (const Scalar value : to_std_vector<Scalar>(b.columns(c))) {
+      if (!std::isfinite(std::abs(value))) fail("b has a value that is not finite");
+      if (value != 0.0) outcome.residual = 1;
+    }
+    outcome.converged = true;
+    outcome.reason = "tolerance";
+    outcome.history.push_back(outcome.residual);
+  }
+  fill(x, 0);
+  summarize(report, outcomes, x.dtype, false);
+}
+
+LstsqReport solve(const MatrixOrOperator& given, ConstView b, View x, const LstsqOptions& options,
+                  std::optional<ConstView> x0) {
+  const Stopwatch setup;
+  const MatrixOrOperator a = checked_problem(given, b, x, x0, options);
+  LstsqReport report;
+  report.method = options.method;
+  report.preconditioner = "none";
+  report.device = device_in(a).name();
+  if (b.size() == 0 || x.size() == 0) {
+    solve_empty(b, x, report);
+    return report;
+  }
+
+  LstsqProblem problem(a, x.dtype, options.damp);
+  problem.check_adjoint();
+  const LstsqGoal goal(options, problem);
+  const ScalingChoice choice = choose_scaling(problem, options);
+  if (choice.scaled) report.preconditioner = "columns";
+  report.rationale = choice.rationale;
+  report.tolerance = goal.rtol;
+  report.setup_seconds = setup.seconds(device_in(a));
+
+  const Stopwatch solving;
+  const StagedInput rhs(b, !overlaps(b, x));
+  const StagedInput guess(x0.value_or(b), !x0 || !overlaps(*x0, x));
+  std::vector<LstsqOutcome> outcomes;
+  for (Index first = 0; first < b.cols; first += kernels::max_columns) {
+    const Index count = std::min<Index>(kernels::max_columns, b.cols - first);
+    const auto start = x0 ? std::optional(guess.view().columns(first, count)) : std::nullopt;
+    const auto more = converge(problem, {options.method, choice.scaled}, goal,
+                               rhs.view().columns(first, count), start, x.columns(first, count));
+    outcomes.insert(outcomes.end(), more.begin(), more.end());
+  }
+  summarize(report, outcomes, x.dtype, !choice.scaled && problem.spread() > 2);
+  report.solve_seconds = solving.seconds(device_in(a));
+  return report;
+}
+
+}  // namespace
+
+void lstsq_into(const MatrixOrOperator& a, ConstView b, View x, const LstsqOptions& options,
+                std::optional<ConstView> x0, LstsqReport* report) {
+  const LstsqReport made = solve(a, b, x, options, x0);
+  if (report != nullptr) *report = made;
+  if (!made.converged) throw ConvergenceError(Report(made), Dense(x));
+}
+
+Vector lstsq(const MatrixOrOperator& a, const Vector& b, const LstsqOptions& options,
+             LstsqReport* report) {
+  Vector x = Vector::empty(shape_in(a).second, promoted(a, b.dtype()), b.device());
+  lstsq_into(a, b, x, options, std::nullopt, report);
+  return x;
+}
+
+Dense lstsq(const MatrixOrOperator& a, const Dense& b, const LstsqOptions& options,
+            LstsqReport* report) {
+  Dense x =
+      Dense::empty(shape_in(a).second, b.cols(), promoted(a, b.dtype()), b.device(), b.layout());
+  lstsq_into(a, b, x, options, std::nullopt, report);
+  return x;
+}
+
+}  // namespace sparsa
