@@ -15,8 +15,9 @@ struct SPARSA_API EigenOptions {
   /// takes "smallest_imaginary" and "largest_imaginary", which for a real problem go by the size of
   /// that part. "auto" is "smallest" for `eigsh`, "magnitude" for `eigs` and "largest" for `svds`.
   std::string which = "auto";
-  /// Asks for those nearest to this. With it, `which` ranks 1 / (lambda - sigma), so "largest" is
-  /// the nearest above and "smallest" the nearest below; "auto" is "magnitude".
+  /// Asks for those nearest to this instead; with `which` "above" or "below", for the nearest on
+  /// that side. Those two and the imaginary choices rank 1 / (lambda - sigma). It may be an
+  /// eigenvalue.
   std::optional<Scalar> sigma = std::nullopt;
   /// "auto", "dense", "krylov" (Lanczos or Arnoldi), "shift_invert" or "lobpcg". "auto" picks by
   /// rule, and moves on from a choice that fails.
@@ -79,5 +80,36 @@ class SPARSA_API EigenConvergenceError : public ConvergenceError {
 /// occurs. Throws ValueError for a k out of range, an A or M that is not Hermitian, and an M that
 /// is not positive definite.
 SPARSA_API Eigenpairs eigsh(const MatrixOrOperator& a, const EigenOptions& options = {});
+
+/// For any square matrix. M may be any matrix that is not singular, or with `sigma` any at all. If
+/// k parts a conjugate pair of a real problem, the result has the value above the real axis.
+SPARSA_API Eigenpairs eigs(const MatrixOrOperator& a, const EigenOptions& options = {});
+
+/// A v = s u and A^H u = s v. The arrays live where A does, and have its precision.
+struct SingularTriplets {
+  /// They are real, and fall.
+  Vector values;
+  /// An orthonormal column for each value.
+  Dense u;
+  Dense v;
+  /// The norm of (A v - s u, A^H u - s v) over s, or over 1e-5 of A's norm if that is more,
+  /// recomputed in double precision. That is what `rtol` bounds.
+  std::vector<double> residuals;
+  Report report;
+};
+
+class SPARSA_API SingularConvergenceError : public ConvergenceError {
+ public:
+  explicit SingularConvergenceError(SingularTriplets converged);
+  /// Only those that did converge. `x()` is their `v`.
+  const SingularTriplets& triplets() const { return *triplets_; }
+
+ private:
+  std::shared_ptr<const SingularTriplets> triplets_;
+};
+
+/// The "largest" or "smallest" singular values of a matrix of any shape, or of an operator that has
+/// an adjoint. It takes no `m`, `sigma` or `inverse`, and `x0` is of the lesser dimension.
+SPARSA_API SingularTriplets svds(const MatrixOrOperator& a, const EigenOptions& options = {});
 
 }  // namespace sparsa

@@ -844,6 +844,87 @@ sparsa_status sparsa_operator_expm_multiply(const sparsa_operator* a, const spar
                                             const sparsa_view* times, const sparsa_view* x,
                                             int64_t max_products);
 
+/* ---- Eigenvalues and singular values ---- */
+
+typedef struct sparsa_eigen_options sparsa_eigen_options;
+
+/* Where the results go. Views may be on any device, of any type that the results convert to. All
+ * but `values` may be NULL. After SPARSA_CONVERGENCE_ERROR the leading `count` places hold the
+ * pairs that did converge, and the report is filled too. */
+typedef struct sparsa_spectrum {
+  int64_t struct_size;
+  const sparsa_view* values;        /* its length is k, the number asked for */
+  const sparsa_view* vectors;       /* k columns: the eigenvectors, or the left singular vectors */
+  const sparsa_view* right_vectors; /* k columns: the right singular vectors */
+  double* residuals; /* k relative ones, on the host, recomputed in double precision */
+  sparsa_report* report;
+  int64_t count; /* is set to the number that converged */
+} sparsa_spectrum;
+
+/* Makes the default options. */
+sparsa_status sparsa_eigen_options_create(sparsa_eigen_options** result);
+
+/* Sets one option. An unknown name or a bad value is a SPARSA_VALUE_ERROR.
+ *   which    "smallest" or "largest", by real part, or "magnitude"; for eigs also
+ *            "smallest_imaginary" and "largest_imaginary". By default "smallest" for eigsh,
+ *            "magnitude" for eigs and "largest" for svds.
+ *   sigma    "1.5" or "1.5+2j": asks for the nearest to this instead; with which "above" or
+ *            "below", for the nearest on that side
+ *   method   "auto", "dense", "krylov", "shift_invert" or "lobpcg"
+ *   rtol     a pair has converged if |A x - lambda M x| <= rtol |lambda| |M x|, or if that is only
+ *            rounding; by default 1e-8, or 1e-5 in single precision
+ *   maxiter  steps of a Krylov method, each with one product or solve, or of lobpcg
+ *   basis    the most vectors in a Krylov basis
+ *   device, time_limit, and for lobpcg preconditioner: as a solver's */
+sparsa_status sparsa_eigen_options_set(sparsa_eigen_options* options, const char* name,
+                                       const char* value);
+
+/* Makes the problem A x = lambda M x; NULL undoes that. The options share the matrix. */
+sparsa_status sparsa_eigen_options_set_mass(sparsa_eigen_options* options, const sparsa_csr* m);
+
+/* Sets "M"; "inverse", which applies that of A - sigma M, or without sigma that of M, in place of
+ * our solvers; or lobpcg's "preconditioner". NULL restores the default. */
+sparsa_status sparsa_eigen_options_set_operator(sparsa_eigen_options* options, const char* name,
+                                                const sparsa_operator* given);
+
+/* Copies "x0", guesses at the vectors as columns; or for lobpcg "near_nullspace" or "coordinates",
+ * which are as a solver's. NULL restores the default. */
+sparsa_status sparsa_eigen_options_set_array(sparsa_eigen_options* options, const char* name,
+                                             const sparsa_view* array);
+
+/* As sparsa_solver_options_set_progress. */
+sparsa_status sparsa_eigen_options_set_progress(sparsa_eigen_options* options,
+                                                sparsa_progress progress, void* context);
+
+/* Frees options. Accepts NULL. */
+sparsa_status sparsa_eigen_options_free(sparsa_eigen_options* options);
+
+/* Finds k eigenvalues of a real symmetric or complex Hermitian A, each as often as it occurs. They
+ * rise, and their vectors are orthonormal, under M if there is one. `options` may be NULL. A k out
+ * of range, an A or M that is not Hermitian and an M that is not positive definite are each a
+ * SPARSA_VALUE_ERROR. */
+sparsa_status sparsa_csr_eigsh(const sparsa_csr* a, const sparsa_eigen_options* options,
+                               sparsa_spectrum* spectrum);
+/* The same for an operator, on its device. */
+sparsa_status sparsa_operator_eigsh(const sparsa_operator* a, const sparsa_eigen_options* options,
+                                    sparsa_spectrum* spectrum);
+
+/* The same for any square A. Values and vectors are complex, the best first, and each vector has
+ * unit norm. */
+sparsa_status sparsa_csr_eigs(const sparsa_csr* a, const sparsa_eigen_options* options,
+                              sparsa_spectrum* spectrum);
+/* The same for an operator. */
+sparsa_status sparsa_operator_eigs(const sparsa_operator* a, const sparsa_eigen_options* options,
+                                   sparsa_spectrum* spectrum);
+
+/* Finds the k largest or smallest singular values of an A of any shape, falling, and orthonormal
+ * vectors with A v = s u. It takes no M, sigma or inverse. */
+sparsa_status sparsa_csr_svds(const sparsa_csr* a, const sparsa_eigen_options* options,
+                              sparsa_spectrum* spectrum);
+/* The same for an operator that has an adjoint. */
+sparsa_status sparsa_operator_svds(const sparsa_operator* a, const sparsa_eigen_options* options,
+                                   sparsa_spectrum* spectrum);
+
 /* ---- Files ---- */
 
 /* Reads a Matrix Market, Rutherford-Boeing or Harwell-Boeing file, plain or gzipped, as float64 or

@@ -7,6 +7,7 @@
 #include <sparsa/dense.hpp>
 #include <sparsa/device.hpp>
 #include <sparsa/direct.hpp>
+#include <sparsa/eigenvalues.hpp>
 #include <sparsa/error.hpp>
 #include <sparsa/expm.hpp>
 #include <sparsa/gallery.hpp>

@@ -232,6 +232,7 @@ PYBIND11_MODULE(_core, m) {
   define_files(m);
   define_algebra(m);
   define_direct(m);
+  define_eigenvalues(m);
   define_solvers(m);
   define_batch(m);
   define_lobpcg(m);

@@ -34,6 +34,7 @@ void define_batch(py::module_& m);
 void define_direct(py::module_& m);
 void define_lobpcg(py::module_& m);
 void define_lstsq(py::module_& m);
+void define_eigenvalues(py::module_& m);
 void define_solvers(py::module_& m);
 
 }  // namespace sparsa::python

@@ -18,6 +18,7 @@ from ._dense import Dense, Vector
 from ._device import devices, why_no_gpu
 from ._direct import Factorization
 from ._expm import expm_multiply
+from ._eigenvalues import EigenConvergenceError, EigenReport, eigs, eigsh, svds
 from ._graph import connected_components, reverse_cuthill_mckee
 from ._hierarchy import Hierarchy
 from ._io import read, write
@@ -41,6 +42,8 @@ __all__ = [
     "Csr",
     "Dense",
     "DeviceError",
+    "EigenConvergenceError",
+    "EigenReport",
     "Factorization",
     "Hierarchy",
     "LstsqReport",
@@ -59,6 +62,8 @@ __all__ = [
     "diagonal",
     "dot",
     "expm_multiply",
+    "eigs",
+    "eigsh",
     "gallery",
     "gemm",
     "gemv",
@@ -81,6 +86,7 @@ __all__ = [
     "spmm",
     "spmv",
     "submatrix",
+    "svds",
     "triple_product",
     "why_no_gpu",
     "write",

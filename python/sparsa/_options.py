@@ -12,7 +12,7 @@ from ._operand import Operands
 from ._types import real_number
 
 _ARRAYS = ("nullspace", "near_nullspace", "coordinates")
-_UNSET_BY_NONE = ("rtol", "maxiter", "restart", "time_limit", "block_size", *_ARRAYS)
+_UNSET_BY_NONE = ("rtol", "maxiter", "restart", "time_limit", "block_size", "basis", *_ARRAYS)
 
 
 def word(value: Any, name: str) -> str:
@@ -24,14 +24,14 @@ def word(value: Any, name: str) -> str:
 def _as_text(value: Any, name: str) -> str:
     if name in ("rtol", "atol", "time_limit", "damp"):
         return repr(real_number(value, name))
-    if name in ("maxiter", "restart", "block_size"):
+    if name in ("maxiter", "restart", "block_size", "k", "basis"):
         if not isinstance(value, numbers.Integral):
             raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
         return str(operator.index(value))
     return device_word(value) if name == "device" else word(value, name)
 
 
-def set_scalars(options: _core.LstsqOptions, given: dict[str, Any]) -> None:
+def set_scalars(options: _core.EigenOptions | _core.LstsqOptions, given: dict[str, Any]) -> None:
     for name, value in given.items():
         if value is not None or name not in _UNSET_BY_NONE:
             options.set(name, _as_text(value, name))

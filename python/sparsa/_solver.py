@@ -42,7 +42,7 @@ def _joined(real: Outcome, imaginary: Outcome, norms: tuple[float, float]) -> Ou
     )
 
 
-def _going_on(
+def going_on(
     callback: Callable[[int, float], object] | None,
 ) -> Callable[[int, float], bool] | None:
     if callback is None:
@@ -138,7 +138,7 @@ class Solver:
             precision=precision,
             reuse=reuse,
         )
-        goes_on = _going_on(callback)
+        goes_on = going_on(callback)
         system = take_system(A)
         self._rows: int = system.shape[0] if isinstance(system, Csr) else system.rows or 0
         self._dtype: Dtype = FLOAT64 if system.dtype is None else system.dtype

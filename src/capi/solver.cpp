@@ -4,6 +4,7 @@
 
 #include "capi/arguments.hpp"
 #include "capi/operator.hpp"
+#include "capi/report.hpp"
 #include "capi/solver_options.hpp"
 #include "device/message.hpp"
 #include "solve/options.hpp"
@@ -25,22 +26,6 @@ void fill_outcome(const sparsa::Outcome& outcome, Struct& filled) {
   filled.iterations = outcome.iterations;
   filled.residual = outcome.residual;
   copy_text(outcome.reason, filled.reason);
-}
-
-void fill_report(const sparsa::Report& report, sparsa_report* filled) {
-  if (filled == nullptr) return;
-  fill_outcome(report, *filled);
-  filled->columns = std::ssize(report.columns);
-  filled->setup_seconds = report.setup_seconds;
-  filled->solve_seconds = report.solve_seconds;
-  copy_text(report.method, filled->method);
-  copy_text(report.preconditioner, filled->preconditioner);
-  copy_text(report.device, filled->device);
-  copy_text(report.message, filled->message);
-  copy_text(report.reuse, filled->reuse);
-  filled->attempts = std::ssize(report.attempts);
-  copy_text(report.rationale, filled->rationale);
-  filled->tolerance = report.tolerance;
 }
 
 void fill_attempt(const sparsa::Attempt& attempt, sparsa_attempt& filled) {
@@ -80,6 +65,30 @@ sparsa_status solve(const char* function, sparsa_solver* solver, sparsa_op op, c
 }
 
 }  // namespace
+
+void sparsa::capi::fill_report(const Report& report, sparsa_report* filled) {
+  if (filled == nullptr) return;
+  fill_outcome(report, *filled);
+  filled->columns = std::ssize(report.columns);
+  filled->setup_seconds = report.setup_seconds;
+  filled->solve_seconds = report.solve_seconds;
+  copy_text(report.method, filled->method);
+  copy_text(report.preconditioner, filled->preconditioner);
+  copy_text(report.device, filled->device);
+  copy_text(report.message, filled->message);
+  copy_text(report.reuse, filled->reuse);
+  filled->attempts = std::ssize(report.attempts);
+  copy_text(report.rationale, filled->rationale);
+  filled->tolerance = report.tolerance;
+}
+
+std::function<bool(const sparsa::Progress&)> sparsa::capi::calling(sparsa_progress progress,
+                                                                   void* context) {
+  if (progress == nullptr) return nullptr;
+  return [progress, context](const Progress& now) {
+    return progress(context, now.iterations, now.residual) != 0;
+  };
+}
 
 sparsa_status sparsa_solver_options_create(sparsa_solver_options** result) {
   return created(__func__, result, [] { return sparsa::SolverOptions(); });
@@ -125,16 +134,8 @@ sparsa_status sparsa_solver_options_set_preconditioner(sparsa_solver_options* op
 
 sparsa_status sparsa_solver_options_set_progress(sparsa_solver_options* options,
                                                  sparsa_progress progress, void* context) {
-  return guarded(__func__, [&] {
-    auto& callback = object(options, "options").progress;
-    if (progress == nullptr) {
-      callback = nullptr;
-      return;
-    }
-    callback = [progress, context](const sparsa::Progress& now) {
-      return progress(context, now.iterations, now.residual) != 0;
-    };
-  });
+  return guarded(__func__,
+                 [&] { object(options, "options").progress = calling(progress, context); });
 }
 
 sparsa_status sparsa_solver_options_free(sparsa_solver_options* options) { return freed(options); }

@@ -59,17 +59,18 @@ Matrix shifted(const Matrix& a, double shift) {
 }
 
 Matrix augmented(const Matrix& a, double damping) {
-  const Index n = a.rows();
+  const Index m = a.rows();
+  const Index n = a.cols();
   const Matrix adjoint = transposed(a, true);
   return with_double(a.dtype, [&]<class W>(W) {
-    RowWriter<W> writer(2 * n, 2 * (a.nnz() + n));
-    for (Index row = 0; row < n; writer.end_row(), ++row) {
+    RowWriter<W> writer(m + n, 2 * a.nnz() + m + n);
+    for (Index row = 0; row < m; writer.end_row(), ++row) {
       writer.add(row, kernels::convert<W>(damping));
-      writer.add_row(a.ref<W>(), row, n);
+      writer.add_row(a.ref<W>(), row, m);
     }
     for (Index row = 0; row < n; writer.end_row(), ++row) {
       writer.add_row(adjoint.ref<W>(), row, 0);
-      writer.add(n + row, kernels::convert<W>(-damping));
+      writer.add(m + row, kernels::convert<W>(-damping));
     }
     return writer.finish(a.dtype);
   });

@@ -4,15 +4,56 @@
 
 namespace sparsa::detail {
 
-std::vector<EigenMethod> methods_for(const EigenProblem& problem) {
-  const std::string& stated = problem.options.method;
-  const bool lowest = problem.hermitian && problem.which == Which::smallest && !problem.sigma;
-  if (stated == "lobpcg" && !lowest) {
-    fail("method \"lobpcg\" finds only the smallest eigenvalues of eigsh, without sigma");
+namespace {
+
+bool wants_lowest(const EigenProblem& problem) {
+  return problem.hermitian && problem.which == Which::smallest && !problem.sigma;
+}
+
+EigenMethod stated_method(const EigenProblem& problem) {
+  const std::string& name = problem.options.method;
+  if (name == "dense") {
+    if (problem.m && !problem.hermitian) fail("method \"dense\" of eigs takes no M");
+    return by_dense;
   }
-  if (stated == "lobpcg" || (stated == "auto" && lowest && problem.rows > 200)) return {by_lobpcg};
-  if (stated != "auto" && stated != "dense") fail("method \"", stated, "\" is not available");
-  return {by_dense};
+  if (name == "lobpcg") {
+    if (!wants_lowest(problem)) {
+      fail("method \"lobpcg\" finds only the smallest eigenvalues of eigsh, without sigma");
+    }
+    return by_lobpcg;
+  }
+  if (name == "krylov") return problem.sigma ? by_shift_invert : by_krylov;
+  if (name == "shift_invert") {
+    if (!problem.sigma && !problem.hermitian) fail("method \"shift_invert\" of eigs needs a sigma");
+    return by_shift_invert;
+  }
+  fail("method \"", name, "\" is not available");
+}
+
+/// Whether all the eigenvalues cost little, or not much more than those wanted.
+bool favours_dense(const EigenProblem& problem) {
+  if (problem.m && !problem.hermitian) return false;
+  return problem.rows <= (problem.hermitian ? 200 : 100) || problem.rows <= 4 * problem.k;
+}
+
+}  // namespace
+
+std::vector<EigenMethod> methods_for(const EigenProblem& problem) {
+  if (problem.options.method != "auto") return {stated_method(problem)};
+
+  // The dense method comes with successors too, since it loses small values beside huge ones.
+  std::vector<EigenMethod> methods;
+  if (favours_dense(problem)) methods.push_back(by_dense);
+  if (problem.sigma) {
+    methods.push_back(by_shift_invert);
+    return methods;
+  }
+  if (wants_lowest(problem) && favours_lobpcg(problem)) methods.push_back(by_lobpcg);
+  methods.push_back(by_krylov);
+  const bool factorable =
+      problem.a.matrix() != nullptr && (!problem.m || problem.m->matrix() != nullptr);
+  if (problem.hermitian && factorable) methods.push_back(by_shift_invert);
+  return methods;
 }
 
 }  // namespace sparsa::detail

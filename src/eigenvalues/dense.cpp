@@ -20,9 +20,7 @@ Dense formed(const EigenProblem& problem, const EigenOperand& operand) {
   return Dense(operand.times(identity(problem))).to(Device());
 }
 
-}  // namespace
-
-Candidates by_dense(const EigenProblem& problem, Allowance /*allowance*/) {
+Candidates hermitian_pairs(const EigenProblem& problem) {
   Dense a = formed(problem, problem.a);
   std::optional<Dense> w;
   if (problem.m) {
@@ -38,6 +36,35 @@ Candidates by_dense(const EigenProblem& problem, Allowance /*allowance*/) {
   Dense vectors(columns_at(all.vectors, wanted));
   if (w) vectors = small_product(*w, vectors);
   found.vectors = packed_copy(vectors, problem.device, problem.dtype);
+  return found;
+}
+
+Candidates general_pairs(const EigenProblem& problem) {
+  Candidates found;
+  const Projection a(formed(problem, problem.a));
+  if (auto form = SchurForm::of(a, !is_complex(problem.dtype), false)) {
+    const Projection vectors = wanted_pairs(problem, *form, found.values);
+    found.vectors = packed_copy(vectors, problem.device, Dtype::complex128);
+  }
+  return found;
+}
+
+}  // namespace
+
+Projection wanted_pairs(const EigenProblem& problem, SchurForm& form, std::vector<Scalar>& values) {
+  form.sort([&](Scalar value) { return problem.merit(value); });
+  const std::vector<Index> wanted = problem.wanted(form.values);
+  const Projection all = form.eigenvectors(std::ranges::max(wanted) + 1, problem.rtol / 4);
+  Projection chosen(all.rows(), std::ssize(wanted));
+  for (Index j = 0; j < chosen.cols(); ++j) {
+    chosen.place(0, j, all.part(0, wanted[j], all.rows(), 1));
+    values.push_back(form.values[wanted[j]]);
+  }
+  return chosen;
+}
+
+Candidates by_dense(const EigenProblem& problem, Allowance /*allowance*/) {
+  Candidates found = problem.hermitian ? hermitian_pairs(problem) : general_pairs(problem);
   found.report.method = "dense";
   found.report.preconditioner = "none";
   return found;

@@ -29,7 +29,9 @@ Eigenpairs find_pairs(const MatrixOrOperator& a, const EigenOptions& options, bo
     const Report& report = pairs.report;
     attempts.push_back({report.method, report.preconditioner, iterations, report.residual,
                         report.reason, watch.seconds() - start});
-    if (!best || pairs.values.size() >= best->values.size()) best = std::move(pairs);
+    if (!best || (report.reason != "refused" && pairs.values.size() >= best->values.size())) {
+      best = std::move(pairs);
+    }
     const bool exhausted = options.maxiter && spent >= *options.maxiter;
     if (best->report.converged || exhausted || watch.reason_to_end() != nullptr) break;
   }
@@ -47,6 +49,10 @@ Eigenpairs find_pairs(const MatrixOrOperator& a, const EigenOptions& options, bo
 
 Eigenpairs eigsh(const MatrixOrOperator& a, const EigenOptions& options) {
   return find_pairs(a, options, true, Which::smallest);
+}
+
+Eigenpairs eigs(const MatrixOrOperator& a, const EigenOptions& options) {
+  return find_pairs(a, options, false, Which::magnitude);
 }
 
 }  // namespace sparsa

@@ -144,6 +144,17 @@ LinearOperator EigenOperand::as_operator(bool hermitian) const {
           [self = *this](ConstView x, View y) { self.apply(x, y); }, hermitian};
 }
 
+EigenOperand EigenOperand::adjoint() const {
+  EigenOperand flipped = *this;
+  flipped.weights_ = {};
+  if (const Csr* a = matrix()) {
+    flipped.held_ = with_op(*a, Op::adjoint);
+  } else {
+    flipped.held_ = std::get<LinearOperator>(held_).adjoint();
+  }
+  return flipped;
+}
+
 bool EigenOperand::coarse() const { return is_single(dtype_in(held_)); }
 
 }  // namespace sparsa::detail

@@ -35,6 +35,8 @@ class EigenOperand {
   /// A is real.
   void apply(ConstView x, View y) const;
   Block times(ConstView x) const;
+  /// It keeps this one's scale and sizes, and has no weights.
+  EigenOperand adjoint() const;
   /// The same product, for a Solver.
   LinearOperator as_operator(bool hermitian) const;
 

@@ -23,9 +23,9 @@ Scalar parse_scalar(std::string_view name, std::string_view text) {
 }  // namespace
 
 void check_options(const EigenOptions& options) {
-  check_choice(
-      "which", options.which,
-      {"auto", "smallest", "largest", "magnitude", "smallest_imaginary", "largest_imaginary"});
+  check_choice("which", options.which,
+               {"auto", "smallest", "largest", "magnitude", "above", "below", "smallest_imaginary",
+                "largest_imaginary"});
   check_choice("method", options.method, {"auto", "dense", "krylov", "shift_invert", "lobpcg"});
   if (options.sigma && !std::isfinite(std::abs(*options.sigma))) fail("sigma must be finite");
   if (options.basis < 0) fail("basis must not be negative, but is ", options.basis);

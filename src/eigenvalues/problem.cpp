@@ -38,12 +38,6 @@ Index checked_rows(const MatrixOrOperator& a, const EigenOptions& options) {
   if (options.k < 1 || options.k > rows) {
     fail("k must be from 1 to ", rows, ", the number of rows, but is ", options.k);
   }
-  if (options.x0) {
-    if (options.x0->rows() != rows || options.x0->cols() == 0) {
-      fail("x0 must have ", rows, " rows and some columns, but is ", shape_text(*options.x0));
-    }
-    if (!std::isfinite(nrm2(options.x0->to(Device())))) fail("x0 has a value that is not finite");
-  }
   return rows;
 }
 
@@ -52,24 +46,17 @@ Which which_of(const EigenOptions& options, bool hermitian, Which usual) {
     fail("sigma must be real, as the eigenvalues of a Hermitian matrix are");
   }
   const std::string& name = options.which;
-  if (name == "auto") return options.sigma ? Which::magnitude : usual;
+  if (name == "above" || name == "below") {
+    if (!options.sigma) fail("which is \"", name, "\", but there is no sigma");
+    return name == "above" ? Which::largest : Which::smallest;
+  }
+  if (options.sigma && !name.ends_with("imaginary")) return Which::magnitude;
+  if (name == "auto") return usual;
   if (name == "smallest") return Which::smallest;
   if (name == "largest") return Which::largest;
   if (name == "magnitude") return Which::magnitude;
   if (hermitian) fail("which is \"", name, "\", but the values are real");
   return name == "smallest_imaginary" ? Which::smallest_imaginary : Which::largest_imaginary;
-}
-
-Device working_device(const MatrixOrOperator& a, const EigenOptions& options) {
-  const auto operators = operators_in(a, options);
-  if (operators.empty()) return device_for_square(std::get<Csr>(a), options.device);
-  const Device device =
-      options.device == "auto" ? operators.front().second->device() : Device(options.device);
-  for (const auto& [name, given] : operators) {
-    if (given->device() == device) continue;
-    fail(name, " is on ", given->device().name(), " but the work is on ", device.name());
-  }
-  return device;
 }
 
 Dtype working_type(const MatrixOrOperator& a, const EigenOptions& options) {
@@ -79,7 +66,6 @@ Dtype working_type(const MatrixOrOperator& a, const EigenOptions& options) {
   for (const auto& [name, given] : operators_in(a, options)) {
     check_convertible(given->dtype(), dtype, name);
   }
-  if (options.x0) check_convertible(options.x0->dtype(), dtype, "x0");
   return dtype;
 }
 
@@ -116,6 +102,27 @@ void check_definite(const EigenProblem& problem) {
 
 }  // namespace
 
+Device working_device(const MatrixOrOperator& a, const EigenOptions& options) {
+  const auto operators = operators_in(a, options);
+  if (operators.empty()) return device_for(std::get<Csr>(a), options.device);
+  const Device device =
+      options.device == "auto" ? operators.front().second->device() : Device(options.device);
+  for (const auto& [name, given] : operators) {
+    if (given->device() == device) continue;
+    fail(name, " is on ", given->device().name(), " but the work is on ", device.name());
+  }
+  return device;
+}
+
+void check_guess(const EigenOptions& options, Index rows, Dtype dtype) {
+  if (!options.x0) return;
+  if (options.x0->rows() != rows || options.x0->cols() == 0) {
+    fail("x0 must have ", rows, " rows and some columns, but is ", shape_text(*options.x0));
+  }
+  check_convertible(options.x0->dtype(), dtype, "x0");
+  if (!std::isfinite(nrm2(options.x0->to(Device())))) fail("x0 has a value that is not finite");
+}
+
 EigenProblem::EigenProblem(const MatrixOrOperator& given, const EigenOptions& options,
                            bool hermitian, Which usual)
     : options(options),
@@ -129,9 +136,15 @@ EigenProblem::EigenProblem(const MatrixOrOperator& given, const EigenOptions& op
       single(is_single(dtype_in(given))),
       rtol(options.rtol.value_or(single ? 1e-5 : 1e-8)),
       a(given, "A", device, dtype, hermitian) {
+  check_guess(options, rows, dtype);
   if (options.m) m.emplace(*options.m, "M", device, dtype, hermitian);
   if (m && hermitian) check_definite(*this);
   if (options.sigma) sigma = *options.sigma * value_scale();
+}
+
+bool EigenProblem::coarse() const {
+  return a.coarse() || (m && m->coarse()) ||
+         (options.inverse && is_single(options.inverse->dtype()));
 }
 
 Block EigenProblem::mass_times(ConstView x) const { return m ? m->times(x) : packed_copy(x); }

@@ -6,10 +6,16 @@
 
 namespace sparsa::detail {
 
+/// With a sigma, these rank 1 / (lambda - sigma).
 enum class Which { smallest, largest, magnitude, smallest_imaginary, largest_imaginary };
 
 /// Throws ValueError for a value that no problem could use.
 void check_options(const EigenOptions& options);
+
+/// That of the operators if there are any, which must agree; otherwise as for a Solver.
+Device working_device(const MatrixOrOperator& a, const EigenOptions& options);
+/// That x0, if it is given, is finite and suits vectors of this size and type.
+void check_guess(const EigenOptions& options, Index rows, Dtype dtype);
 
 /// Values here are those of the operands, which may be scaled: the caller's times `value_scale`.
 struct EigenProblem {
@@ -18,6 +24,8 @@ struct EigenProblem {
                Which usual);
 
   double value_scale() const { return a.scale() / (m ? m->scale() : 1); }
+  /// Whether the caller's products or solves are only as exact as single precision.
+  bool coarse() const;
   /// M x; or, without M, a copy of x.
   Block mass_times(ConstView x) const;
   /// The greater, the more an eigenvalue is wanted.

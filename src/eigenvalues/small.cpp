@@ -66,6 +66,16 @@ std::optional<Dense> inverse_cholesky(ConstView b) {
   });
 }
 
+std::optional<SchurFactors> schur_factors(ConstView a) {
+  return with_small(a, []<class T>(Small<T>& matrix) -> std::optional<SchurFactors> {
+    const std::conditional_t<std::is_same_v<T, double>, Eigen::RealSchur<Small<double>>,
+                             Eigen::ComplexSchur<Small<Scalar>>>
+        solver(matrix);
+    if (solver.info() != Eigen::Success) return std::nullopt;
+    return SchurFactors{to_dense<T>(solver.matrixT()), to_dense<T>(solver.matrixU())};
+  });
+}
+
 Dense small_product(ConstView a, ConstView b, Op op_a, Op op_b) {
   Dense c = Dense::empty(op_a == Op::none ? a.rows : a.cols, op_b == Op::none ? b.cols : b.rows,
                          a.dtype, Device(), Layout::column_major);

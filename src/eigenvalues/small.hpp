@@ -20,6 +20,15 @@ HermitianEigen hermitian_eigen(ConstView a);
 /// definite.
 std::optional<Dense> inverse_cholesky(ConstView b);
 
+/// A = vectors triangle vectors^H. For a real A the triangle has a block for each conjugate pair.
+struct SchurFactors {
+  Dense triangle;
+  Dense vectors;
+};
+
+/// For a finite A. Empty if the iteration fails.
+std::optional<SchurFactors> schur_factors(ConstView a);
+
 /// op(A) op(B), for two of one type on the host.
 Dense small_product(ConstView a, ConstView b, Op op_a = Op::none, Op op_b = Op::none);
 

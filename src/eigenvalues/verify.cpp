@@ -17,6 +17,7 @@ std::string advice(const std::string& reason) {
   if (reason == "time_limit") return "time_limit was reached; raise it or loosen rtol";
   if (reason == "cancelled") return "the search was cancelled";
   if (reason == "breakdown") return "a product or a solve failed, or was not finite";
+  if (reason == "refused") return "no shift was found outside the wanted end of the spectrum";
   return "the residuals stopped falling; loosen rtol, or give a sigma near the values wanted";
 }
 
@@ -25,48 +26,69 @@ Dtype result_type(bool complex, bool single) {
   return single ? Dtype::float32 : Dtype::float64;
 }
 
-}  // namespace
+using Sums = kernels::MeasurePairs<double>;
 
-double rounding_share(const EigenProblem& problem) {
-  return problem.a.coarse() || (problem.m && problem.m->coarse()) ? 2e-6 : 1e-13;
+/// `a` gives the sizes of the rows, and may be null.
+std::vector<Sums::Totals> sums_of(const std::vector<Scalar>& values, ConstView x, ConstView ax,
+                                  ConstView mx, const EigenOperand* a) {
+  const Index count = std::ssize(values);
+  const Block lambdas = packed_copy(values, x.device, Dtype::complex128);
+  const Buffer totals = Buffer::of<Sums::Totals>(x.device, count);
+  with_wide(x.dtype, [&]<class T>(T) {
+    for (Index first = 0; first < count; first += kernels::max_columns) {
+      const auto columns = static_cast<int>(std::min<Index>(kernels::max_columns, count - first));
+      kernels::MeasurePairs<T> kernel{lambdas.as<kernels::Complex<double>>() + first,
+                                      elements<T>(x) + first,
+                                      elements<T>(ax) + first,
+                                      elements<T>(mx) + first,
+                                      x.row_stride,
+                                      nullptr,
+                                      0,
+                                      0};
+      if (a != nullptr) {
+        kernel.weights = a->weights();
+        kernel.scale = a->scale();
+        kernel.typical = a->typical_row();
+      }
+      sweep_into(x.device, {x.rows, columns}, kernel,
+                 totals.as<double>() + first * Sums::Totals::count);
+    }
+  });
+  return fetch(totals.as<Sums::Totals>(), x.device, count);
 }
 
-PairMeasure judge(const EigenProblem& problem, double norm, double reference, double size) {
-  return {norm, std::max(problem.rtol * reference, rounding_share(problem) * size),
+}  // namespace
+
+PairMeasure judge(double rtol, double rounding, double norm, double reference, double size) {
+  if (!std::isfinite(norm + reference + size)) return {HUGE_VAL, 0, HUGE_VAL};
+  return {norm, std::max(rtol * reference, rounding * size),
           norm == 0 ? 0 : norm / std::max(reference, 1e-5 * size)};
+}
+
+std::vector<double> residual_norms(const std::vector<Scalar>& values, ConstView y, ConstView x) {
+  std::vector<double> norms;
+  for (const Sums::Totals& sums : sums_of(values, x, y, x, nullptr)) {
+    norms.push_back(std::sqrt(sums.value[Sums::residual]));
+  }
+  return norms;
 }
 
 std::vector<PairMeasure> measure(const EigenProblem& problem, const std::vector<Scalar>& values,
                                  ConstView x, ConstView ax, ConstView mx) {
   const Index count = std::ssize(values);
   if (count == 0) return {};
-  using Sums = kernels::MeasurePairs<double>;
-  const Block lambdas = packed_copy(values, x.device, Dtype::complex128);
-  const Buffer totals = Buffer::of<Sums::Totals>(x.device, count);
-  with_wide(x.dtype, [&]<class T>(T) {
-    for (Index first = 0; first < count; first += kernels::max_columns) {
-      const auto columns = static_cast<int>(std::min<Index>(kernels::max_columns, count - first));
-      sweep_into(x.device, {x.rows, columns},
-                 kernels::MeasurePairs<T>{
-                     lambdas.as<kernels::Complex<double>>() + first, elements<T>(x) + first,
-                     elements<T>(ax) + first, elements<T>(mx) + first, x.row_stride,
-                     problem.a.weights(), problem.a.scale(), problem.a.typical_row()},
-                 totals.as<double>() + first * Sums::Totals::count);
-    }
-  });
-
   // No method is more exact than rounding in the largest of the values that it finds together.
   const double largest =
       std::abs(std::ranges::max(values, {}, [](Scalar v) { return std::abs(v); }));
-  const auto sums = fetch(totals.as<Sums::Totals>(), x.device, count);
+  const auto sums = sums_of(values, x, ax, mx, &problem.a);
   std::vector<PairMeasure> pairs;
   for (Index j = 0; j < count; ++j) {
     const auto norm = [&](int which) { return std::sqrt(sums[j].value[which]); };
     const double mass = norm(Sums::mass);
     const double size = std::max(norm(Sums::sized), largest * mass);
-    const bool sound = mass > 0 && std::isfinite(norm(Sums::residual) + size + std::abs(values[j]));
-    pairs.push_back(sound ? judge(problem, norm(Sums::residual), std::abs(values[j]) * mass, size)
-                          : PairMeasure{HUGE_VAL, 0, HUGE_VAL});
+    pairs.push_back(judge(problem.rtol, rounding_share(problem),
+                          mass > 0 ? norm(Sums::residual) : HUGE_VAL, std::abs(values[j]) * mass,
+                          size));
   }
   return pairs;
 }
@@ -78,17 +100,25 @@ std::vector<PairMeasure> measure(const EigenProblem& problem, const std::vector<
   return measure(problem, values, x, problem.a.times(x), problem.m ? mx : x);
 }
 
-void summarize(Report& report, const EigenProblem& problem, const std::vector<PairMeasure>& pairs) {
-  report.tolerance = problem.rtol;
+void round_to(Dtype dtype, View block) {
+  copy_unchecked(packed_copy(block, block.device, dtype), block);
+}
+
+void take_residuals(std::vector<PairMeasure>& pairs, const std::vector<PairMeasure>& rounded) {
+  for (std::size_t j = 0; j < pairs.size(); ++j) pairs[j].relative = rounded[j].relative;
+}
+
+void summarize(Report& report, Index k, double rtol, const std::vector<PairMeasure>& pairs) {
+  report.tolerance = rtol;
   const bool gave_up = !report.reason.empty();
   const std::string failure = gave_up ? report.reason : "stagnation";
-  report.columns.assign(problem.k, {false, failure, report.iterations, HUGE_VAL});
+  report.columns.assign(k, {false, failure, report.iterations, HUGE_VAL});
   for (std::size_t j = 0; j < pairs.size(); ++j) {
     Outcome& column = report.columns[j];
     column.residual = pairs[j].relative;
     column.converged = pairs[j].converged();
     if (!column.converged) continue;
-    column.reason = column.residual <= problem.rtol ? "tolerance" : "precision_limit";
+    column.reason = column.residual <= rtol ? "tolerance" : "precision_limit";
   }
   const Index good = std::ranges::count(report.columns, true, &Outcome::converged);
   static_cast<Outcome&>(report) = std::ranges::max(report.columns, {}, [](const Outcome& column) {
@@ -105,45 +135,55 @@ void summarize(Report& report, const EigenProblem& problem, const std::vector<Pa
   }
   report.converged = false;
   report.reason = failure;
-  report.message = join(good, " of ", problem.k, " converged after ", steps, ", ",
-                        good < problem.k ? join("the worst at ", reached)
-                                         : "but the search for others that belong did not end",
-                        ": ", advice(failure));
+  report.message =
+      join(good, " of ", k, " converged after ", steps, ", ",
+           good < k ? join("the worst at ", reached)
+                    : "but the search for others that belong did not end",
+           ": ", advice(failure),
+           report.rationale.empty() || failure != "breakdown" ? "" : ". " + report.rationale);
+}
+
+std::vector<Index> converged_among(const std::vector<PairMeasure>& pairs,
+                                   std::vector<double>& residuals) {
+  std::vector<Index> good;
+  for (Index j = 0; j < std::ssize(pairs); ++j) {
+    if (!pairs[j].converged()) continue;
+    good.push_back(j);
+    residuals.push_back(pairs[j].relative);
+  }
+  return good;
+}
+
+Dense delivered(ConstView block, const std::vector<Index>& positions, Dtype dtype, Device device) {
+  Dense result = Dense::empty(block.rows, std::ssize(positions), dtype, device);
+  const bool all = result.cols() == block.cols;
+  copy_unchecked(all ? block : columns_at(block, positions), result);
+  return result;
 }
 
 Eigenpairs verify(const EigenProblem& problem, Candidates found) {
   const Dtype dtype = result_type(!problem.hermitian || is_complex(problem.dtype), problem.single);
+  if (found.values.empty()) found.vectors = Block(problem.device, problem.dtype, problem.rows, 0);
   std::vector<PairMeasure> pairs = measure(problem, found.values, found.vectors);
-  if (problem.single && !pairs.empty()) {
-    // Convergence is judged before rounding, whose own residual would hide a poor small value.
-    const Block rounded = packed_copy(found.vectors, problem.device, dtype);
-    copy_unchecked(rounded, found.vectors);
-    const auto after = measure(problem, found.values, found.vectors);
-    for (std::size_t j = 0; j < pairs.size(); ++j) pairs[j].relative = after[j].relative;
+  if (problem.single) {
+    round_to(dtype, found.vectors);
+    take_residuals(pairs, measure(problem, found.values, found.vectors));
   }
 
   Eigenpairs result;
   result.report = std::move(found.report);
-  summarize(result.report, problem, pairs);
-  std::vector<Index> good;
+  summarize(result.report, problem.k, problem.rtol, pairs);
+  const std::vector<Index> good = converged_among(pairs, result.residuals);
   std::vector<Scalar> values;
-  for (Index j = 0; j < std::ssize(pairs); ++j) {
-    if (!pairs[j].converged()) continue;
-    good.push_back(j);
-    values.push_back(found.values[j] / problem.value_scale());
-    result.residuals.push_back(pairs[j].relative);
-  }
-  const Index count = std::ssize(good);
-  result.values =
-      Vector::empty(count, result_type(!problem.hermitian, problem.single), problem.home);
-  result.vectors = Dense::empty(problem.rows, count, dtype, problem.home);
-  if (count == 0) return result;
-  if (good.size() < pairs.size()) found.vectors = columns_at(found.vectors, good);
+  values.reserve(good.size());
+  for (const Index j : good) values.push_back(found.values[j] / problem.value_scale());
+  result.values = Vector::empty(std::ssize(good), result_type(!problem.hermitian, problem.single),
+                                problem.home);
+  copy_unchecked(values, result.values);
   if (problem.hermitian && problem.m && problem.m->scale() != 1) {
     scal(std::sqrt(problem.m->scale()), found.vectors);
   }
-  copy_unchecked(values, result.values);
-  copy_unchecked(found.vectors, result.vectors);
+  result.vectors = delivered(found.vectors, good, dtype, problem.home);
   return result;
 }
 

@@ -16,10 +16,16 @@ struct PairMeasure {
 };
 
 /// The share of a matrix's size that is taken for rounding in a residual.
-double rounding_share(const EigenProblem& problem);
+constexpr double rounding_share(bool coarse) { return coarse ? 2e-6 : 1e-13; }
+inline double rounding_share(const EigenProblem& problem) {
+  return rounding_share(problem.coarse());
+}
 
 /// A residual's `norm` against `reference`, which is |lambda| |M x|, and the `size` of A at x.
-PairMeasure judge(const EigenProblem& problem, double norm, double reference, double size);
+PairMeasure judge(double rtol, double rounding, double norm, double reference, double size);
+
+/// |y - value x| for a column of two packed blocks to each value.
+std::vector<double> residual_norms(const std::vector<Scalar>& values, ConstView y, ConstView x);
 
 /// For a column of x, A x and M x to each value. The three are row-major with one stride. A method
 /// whose products are not fresh should aim somewhat below the limits.
@@ -29,8 +35,19 @@ std::vector<PairMeasure> measure(const EigenProblem& problem, const std::vector<
 std::vector<PairMeasure> measure(const EigenProblem& problem, const std::vector<Scalar>& values,
                                  ConstView x);
 
+/// Single-precision results are judged before they are rounded, as the residual of rounding would
+/// hide a poor small value. These round a block in place, and report the residuals after that.
+void round_to(Dtype dtype, View block);
+void take_residuals(std::vector<PairMeasure>& pairs, const std::vector<PairMeasure>& rounded);
+
 /// Sets the outcome, the columns and the message. `report.reason` is empty unless a method gave up.
-void summarize(Report& report, const EigenProblem& problem, const std::vector<PairMeasure>& pairs);
+void summarize(Report& report, Index k, double rtol, const std::vector<PairMeasure>& pairs);
+
+/// The positions of those that have converged. Their residuals are appended.
+std::vector<Index> converged_among(const std::vector<PairMeasure>& pairs,
+                                   std::vector<double>& residuals);
+/// These columns, in rising order, for the caller.
+Dense delivered(ConstView block, const std::vector<Index>& positions, Dtype dtype, Device device);
 
 /// The pairs that have converged, in the caller's scale, type and place, and the report on all.
 Eigenpairs verify(const EigenProblem& problem, Candidates found);

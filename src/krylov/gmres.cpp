@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "device/dispatch.hpp"
+#include "krylov/basis.hpp"
 #include "krylov/method.hpp"
 
 namespace sparsa::detail {
@@ -18,40 +19,11 @@ using kernels::Wide;
 /// few more vectors. A general preconditioner may vary, and is given orthogonal ones.
 constexpr double slack_if_linear = 0.1;
 
-Index divided_up(Index count, Index by) { return (count + by - 1) / by; }
-
 int cycle_length(const System& system) {
   // With a hook, other ranks hold more rows, and all must agree.
   const Index most = system.reducer.hook ? kernels::largest_int - 1 : system.r.rows;
   return static_cast<int>(std::max<Index>(1, std::min(system.restart, most)));
 }
-
-/// Enough slabs to fill a GPU, and few enough that adding up their sums costs little.
-kernels::Slabs slabs_for(Index rows) {
-  const Index each = std::max<Index>(1024, divided_up(divided_up(rows, 1024), 128) * 128);
-  return {rows, each, static_cast<int>(divided_up(rows, each))};
-}
-
-class Basis {
- public:
-  Basis() = default;
-  Basis(ConstView like, Index count)
-      : count_(count),
-        // An odd number of lines, so that one row's elements do not compete for a set of the cache.
-        bytes_each_((divided_up(like.rows * size_of(like.dtype), line) | 1) * line),
-        memory_(like.device, count * like.cols, bytes_each_) {}
-
-  template <class T>
-  kernels::BasisRef<T> ref() const {
-    return {memory_.as<T>(), count_, bytes_each_ / Index{sizeof(T)}};
-  }
-
- private:
-  static constexpr Index line = 256;
-  Index count_ = 0;
-  Index bytes_each_ = 0;
-  Buffer memory_;
-};
 
 class Gmres final : public Method {
  public:

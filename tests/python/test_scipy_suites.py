@@ -71,6 +71,12 @@ SUITES = {
     "lsmr": Suite("_isolve/tests/test_lsmr.py", ["lsmr"], least=1),
     "lsqr": Suite("_isolve/tests/test_lsqr.py", ["lsqr"], least=1),
     "exponential": Suite("tests/test_expm_multiply.py", ["expm_multiply"], least=1),
+    "eigenvalues": Suite(
+        "_eigen/arpack/tests/test_arpack.py",
+        ["eigsh", "eigs", "ArpackNoConvergence"],
+        least=1,
+    ),
+    "svds": Suite("_eigen/tests/test_svds.py", ["svds"], least=1, select="Test_SVDS_ARPACK"),
     "norm": Suite("tests/test_norm.py", ["norm"], least=8),
     "operators": Suite(
         "tests/test_interface.py",

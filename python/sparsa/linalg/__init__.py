@@ -6,6 +6,7 @@ caller's live. SciPy need not be installed.
 
 from ._direct import MatrixRankWarning, SuperLU, factorized, splu, spsolve, spsolve_triangular
 from ._exponential import expm_multiply
+from ._eigenvalues import ArpackError, ArpackNoConvergence, eigs, eigsh, svds
 from ._iterative import bicgstab, cg, gmres, minres
 from ._least_squares import lsmr, lsqr
 from ._linear_operator import LinearOperator, aslinearoperator
@@ -13,12 +14,16 @@ from ._lobpcg import lobpcg
 from ._norm import norm
 
 __all__ = [
+    "ArpackError",
+    "ArpackNoConvergence",
     "LinearOperator",
     "MatrixRankWarning",
     "SuperLU",
     "aslinearoperator",
     "bicgstab",
     "cg",
+    "eigs",
+    "eigsh",
     "factorized",
     "gmres",
     "lobpcg",
@@ -30,6 +35,7 @@ __all__ = [
     "expm_multiply",
     "lsmr",
     "lsqr",
+    "svds",
 ]
 
 # Tracebacks and pickles then use the public names, which outlast the private modules.

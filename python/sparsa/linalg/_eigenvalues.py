@@ -1,0 +1,249 @@
+"""Eigenvalues and singular values, by ARPACK's names for what is wanted."""
+
+from __future__ import annotations
+
+import contextlib
+import numbers
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._eigenvalues import Found, Search
+from .._types import choice, coefficient, integer, real_number
+from ._arguments import also_scipys, is_matrix_free, unwrapped
+from ._linear_operator import aslinearoperator
+
+_HERMITIAN = {"LM": "magnitude", "SM": "", "LA": "largest", "SA": "smallest", "BE": ""}
+_GENERAL = {
+    "LM": "magnitude",
+    "SM": "",
+    "LR": "largest",
+    "SR": "smallest",
+    "LI": "largest_imaginary",
+    "SI": "smallest_imaginary",
+}
+_SIDES = {"largest": "above", "smallest": "below"}
+_OPPOSITE = {"LA": "SA", "SA": "LA"}
+# Rankings that no Krylov method serves well are made of all the eigenvalues, up to so many.
+_MOST_RANKED = 2000
+
+
+class ArpackError(RuntimeError):
+    """The base of ArpackNoConvergence, as in SciPy."""
+
+
+class ArpackNoConvergence(ArpackError):
+    """`eigenvalues` and `eigenvectors` are those that did converge."""
+
+    def __init__(self, msg: str, eigenvalues: Any, eigenvectors: Any) -> None:
+        RuntimeError.__init__(self, msg)
+        self.eigenvalues, self.eigenvectors = eigenvalues, eigenvectors
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.eigenvalues, self.eigenvectors)
+
+
+def _operand(source: Any) -> Any:
+    """An operator keeps its own class if it has a type, since that tells what arrays it takes."""
+    untyped = is_matrix_free(source) and getattr(source, "dtype", None) is None
+    return aslinearoperator(source) if untyped else unwrapped(source)
+
+
+class _Problem:
+    def __init__(
+        self, function: str, A: Any, k: Any, v0: Any, ncv: Any, maxiter: Any, tol: Any
+    ) -> None:
+        self.search = Search(function, _operand(A), v0)
+        self.k = integer(k, "k")
+        self.size = min(self.search.shape)
+        if not (tol := real_number(tol, "tol")) >= 0:
+            raise ValueError(f"tol must not be negative, but is {tol}")
+        # The work is in double precision, which a result in single need not exhaust.
+        floor = 1e-8 if np.finfo(self.search.dtype).bits == 32 else 0
+        self.options: dict[str, Any] = {"rtol": max(tol, floor)}
+        if ncv is not None:
+            if not self.k < integer(ncv, "ncv"):
+                raise ValueError(f"ncv must be over k, which is {k}, but is {ncv}")
+            self.options["basis"] = ncv
+        if maxiter is not None:
+            if integer(maxiter, "maxiter") < 1:
+                raise ValueError(f"maxiter must be positive, but is {maxiter}")
+            # ARPACK counts restarts.
+            self.options["maxiter"] = min(int(maxiter) * int(ncv or max(2 * k + 1, 20)), 2**62)
+
+    def take_inverse(self, M: Any, sigma: Any, Minv: Any, OPinv: Any) -> None:
+        if Minv is not None and (M is None or sigma is not None):
+            raise ValueError("Minv is only for a problem with M and without sigma")
+        if OPinv is not None and sigma is None:
+            raise ValueError("OPinv is only for a problem with sigma")
+        self.options["M"] = None if M is None else _operand(M)
+        self.options["inverse"] = unwrapped(Minv if sigma is None else OPinv)
+
+    def find(self, which: str, sigma: Any = None, **changes: Any) -> Found:
+        if sigma is not None:
+            which = _SIDES.get(which, which)
+        return self.search.run(which=which, sigma=sigma, **{"k": self.k, **self.options, **changes})
+
+    def nearest_zero(self) -> Found:
+        return self.find("magnitude", 0, inverse=None)
+
+    def least(self, key: Callable[[Any], Any], what: str) -> Found:
+        if self.size > _MOST_RANKED:
+            raise ValueError(f"{what} is only for up to {_MOST_RANKED} rows")
+        if not 0 < self.k <= self.size:
+            raise ValueError(f"k must be from 1 to {self.size}, but is {self.k}")
+        found = self.find("magnitude", k=self.size, inverse=None, maxiter=None)
+        with np.errstate(all="ignore"):
+            return found.at(np.argsort(key(found.values), kind="stable")[: self.k])
+
+    def both_ends(self, sigma: Any) -> Found:
+        high = self.find("largest", sigma, k=self.k - self.k // 2)
+        return high if self.k == 1 else high.joined(self.find("smallest", sigma, k=self.k // 2))
+
+    def pairs(self, found: Found, with_vectors: Any) -> Any:
+        w = self.search.values_of(found)
+        if not found.report.converged:
+            vectors = self.search.vectors_of(found, -1)
+            raise also_scipys(ArpackNoConvergence)(found.report.message, w, vectors)
+        return (w, self.search.vectors_of(found)) if with_vectors else w
+
+
+def _hermitian_pairs(problem: _Problem, which: str, sigma: Any, cayley: bool) -> Found:
+    if sigma is not None and (which == "SM" or (cayley and which == "LM")):
+        sign = 1 if which == "SM" else -1
+        return problem.least(
+            lambda w: sign * abs((w + sigma if cayley else 1) / (w - sigma)),
+            f"which={which!r} with sigma{' in cayley mode' if cayley else ''}",
+        )
+    if which == "BE":
+        return problem.both_ends(sigma)
+    if which == "SM":
+        return problem.nearest_zero()
+    return problem.find(_HERMITIAN[_OPPOSITE[which] if cayley and sigma < 0 else which], sigma)
+
+
+def eigsh(
+    A: Any,
+    k: int = 6,
+    M: Any = None,
+    sigma: float | None = None,
+    which: str = "LM",
+    v0: Any = None,
+    ncv: int | None = None,
+    maxiter: int | None = None,
+    tol: float = 0,
+    return_eigenvectors: bool = True,
+    Minv: Any = None,
+    OPinv: Any = None,
+    mode: str = "normal",
+    rng: Any = None,
+) -> Any:
+    """Return `w, v`, or `w` alone: k eigenvalues of a Hermitian matrix, rising, and their vectors.
+
+    `which` is "LM", "SM", "LA", "SA" or "BE", and with `sigma` it ranks 1 / (w - sigma). `tol=0`
+    asks for a residual that is only rounding. Raises ArpackNoConvergence on failure.
+    `sparsa.eigsh` has further options and a report.
+
+    >>> eigsh(np.diag([1.0, -5, 2, 4]), k=2, return_eigenvectors=False)
+    array([-5.,  4.])
+    """
+    choice(which, tuple(_HERMITIAN), "which")
+    choice(mode, ("normal", "buckling", "cayley"), "mode")
+    if sigma is not None and mode == "buckling":
+        if sigma == 0:
+            raise ValueError("sigma must not be 0 in buckling mode")
+        # A is the definite one, so the values sought are the reciprocals of M x = (1 / w) A x.
+        other = M if M is not None else aslinearoperator(_operand(A)) ** 0
+        problem = _Problem("eigsh", other, k, v0, ncv, maxiter, tol)
+        problem.take_inverse(A, sigma, Minv, None)
+        side = _OPPOSITE.get(which, which) if sigma > 0 else which
+        found = _hermitian_pairs(problem, side, 1 / sigma, cayley=False)
+        found.values = 1 / found.values
+    else:
+        problem = _Problem("eigsh", A, k, v0, ncv, maxiter, tol)
+        problem.take_inverse(M, sigma, Minv, OPinv)
+        found = _hermitian_pairs(problem, which, sigma, sigma is not None and mode == "cayley")
+    return problem.pairs(found.at(np.argsort(found.values, kind="stable")), return_eigenvectors)
+
+
+def eigs(
+    A: Any,
+    k: int = 6,
+    M: Any = None,
+    sigma: complex | None = None,
+    which: str = "LM",
+    v0: Any = None,
+    ncv: int | None = None,
+    maxiter: int | None = None,
+    tol: float = 0,
+    return_eigenvectors: bool = True,
+    Minv: Any = None,
+    OPinv: Any = None,
+    OPpart: str | None = None,
+    rng: Any = None,
+) -> Any:
+    """As `eigsh`, for any square matrix. The results are complex, and the best comes first.
+
+    `which` is "LM", "SM", "LR", "SR", "LI" or "SI".
+
+    >>> eigs(np.triu(np.ones((4, 4))) * [1, 2, 3, 4], k=1, return_eigenvectors=False).real
+    array([4.])
+    """
+    choice(which, tuple(_GENERAL), "which")
+    problem = _Problem("eigs", A, k, v0, ncv, maxiter, tol)
+    if OPpart is not None:
+        choice(OPpart.lower(), ("r", "i"), "OPpart")
+        if sigma is None or problem.search.dtype.kind == "c":
+            raise ValueError("OPpart is only for a real matrix with sigma")
+    problem.take_inverse(M, sigma, Minv, OPinv)
+    if which != "SM":
+        found = problem.find(_GENERAL[which], sigma)
+    elif sigma is None:
+        found = problem.nearest_zero()
+    else:
+        shift = coefficient(sigma, "sigma")
+        found = problem.least(lambda w: -abs(w - shift), "which='SM' with sigma")
+    return problem.pairs(found, return_eigenvectors)
+
+
+def svds(
+    A: Any,
+    k: int = 6,
+    ncv: int | None = None,
+    tol: float = 0,
+    which: str = "LM",
+    v0: Any = None,
+    maxiter: int | None = None,
+    return_singular_vectors: bool | str = True,
+    solver: str = "arpack",
+    rng: Any = None,
+    options: Any = None,
+    *,
+    random_state: Any = None,
+) -> Any:
+    """Return `u, s, vh`: the k largest ("LM") or smallest ("SM") singular values, rising.
+
+    `return_singular_vectors` is False for `s` alone, or "u" or "vh" for None in the other's place.
+    Every `solver` is the same method. Raises ArpackNoConvergence on failure.
+
+    >>> svds(np.array([[3.0, 0, 0], [0, 1, 0], [0, 0, -4], [0, 0, 0]]), k=2)[1].round(6)
+    array([3., 4.])
+    """
+    choice(which, ("LM", "SM"), "which")
+    choice(str(solver).lower(), ("arpack", "lobpcg", "propack"), "solver")
+    wanted = return_singular_vectors
+    if wanted not in (True, False, "u", "vh"):
+        raise ValueError(
+            f"return_singular_vectors must be True, False, 'u' or 'vh', not {wanted!r}"
+        )
+    with contextlib.suppress(ValueError, OverflowError):
+        k = int(k) if isinstance(k, numbers.Real) and int(k) == k else k
+    problem = _Problem("svds", A, k, v0, ncv, maxiter, tol)
+    found = problem.find("largest" if which == "LM" else "smallest")
+    found = found.at(range(len(found.values))[::-1])
+    s = problem.pairs(found, with_vectors=False)
+    if not wanted:
+        return s
+    u = None if wanted == "vh" else problem.search.vectors_of(found)
+    return u, s, None if wanted == "u" else problem.search.vectors_of(found, 1, adjoint=True)

@@ -1,0 +1,180 @@
+// sparsa.h: eigenvalues and singular values.
+#include <sparsa/eigenvalues.hpp>
+
+#include "capi/arguments.hpp"
+#include "capi/operator.hpp"
+#include "capi/report.hpp"
+#include "device/message.hpp"
+#include "eigenvalues/operand.hpp"
+#include "solve/options.hpp"
+
+struct sparsa_eigen_options {
+  sparsa::EigenOptions value;
+};
+
+using namespace sparsa;
+using namespace sparsa::capi;
+using namespace sparsa::detail;
+
+namespace {
+
+/// The caller's arrays, checked before any work is done.
+class Outputs {
+ public:
+  /// `rows` are those of `vectors` and of `right_vectors`.
+  Outputs(sparsa_spectrum* spectrum, std::pair<Index, Index> rows, bool complex_values,
+          bool complex_vectors)
+      : spectrum_(sized(spectrum, "spectrum")), values_(to_view(spectrum_.values, "values")) {
+    check_optional(spectrum_.report, "report");
+    check(values_, "values", values_.rows, 1, complex_values);
+    const auto block = [&](const sparsa_view* given, const char* name, Index height) {
+      if (given == nullptr) return std::optional<View>();
+      check(to_view(given, name), name, height, k(), complex_vectors);
+      return std::optional(to_view(given, name));
+    };
+    vectors_ = block(spectrum_.vectors, "vectors", rows.first);
+    right_vectors_ = block(spectrum_.right_vectors, "right_vectors", rows.second);
+  }
+
+  Index k() const { return values_.rows; }
+
+  void fill(const Eigenpairs& found) { fill(found, found.vectors); }
+  void fill(const SingularTriplets& found) {
+    fill(found, found.u);
+    if (right_vectors_) copy(found.v, right_vectors_->columns(0, found.v.cols()));
+  }
+
+ private:
+  static void check(View view, const char* name, Index rows, Index cols, bool complex) {
+    check_output(view, name);
+    check_convertible(complex ? Dtype::complex128 : Dtype::float64, view.dtype, "the result");
+    if (view.rows == rows && view.cols == cols) return;
+    fail(name, " must be ", shape_text(rows, cols), ", but is ", shape_text(view));
+  }
+
+  template <class Found>
+  void fill(const Found& found, const Dense& vectors) {
+    const Index count = spectrum_.count = found.values.size();
+    copy(found.values, values_.transposed().columns(0, count).transposed());
+    if (vectors_) copy(vectors, vectors_->columns(0, count));
+    if (spectrum_.residuals != nullptr) std::ranges::copy(found.residuals, spectrum_.residuals);
+    fill_report(found.report, spectrum_.report);
+  }
+
+  sparsa_spectrum& spectrum_;
+  View values_;
+  std::optional<View> vectors_;
+  std::optional<View> right_vectors_;
+};
+
+enum class Task { eigsh, eigs, svds };
+
+void find(Task kind, const MatrixOrOperator& a, const sparsa_eigen_options* given,
+          sparsa_spectrum* spectrum) {
+  EigenOptions options = given != nullptr ? given->value : EigenOptions();
+  const bool complex = kind == Task::eigs || is_complex(dtype_in(a)) ||
+                       (options.m && is_complex(dtype_in(*options.m)));
+  Outputs outputs(spectrum, shape_in(a), kind == Task::eigs, complex);
+  options.k = outputs.k();
+  try {
+    if (kind == Task::svds) return outputs.fill(svds(a, options));
+    outputs.fill(kind == Task::eigs ? eigs(a, options) : eigsh(a, options));
+  } catch (const EigenConvergenceError& error) {
+    outputs.fill(error.pairs());
+    throw;
+  } catch (const SingularConvergenceError& error) {
+    outputs.fill(error.triplets());
+    throw;
+  }
+}
+
+}  // namespace
+
+sparsa_status sparsa_eigen_options_create(sparsa_eigen_options** result) {
+  return created(__func__, result, [] { return EigenOptions(); });
+}
+
+sparsa_status sparsa_eigen_options_set(sparsa_eigen_options* options, const char* name,
+                                       const char* value) {
+  return guarded(__func__, [&] {
+    const std::string_view option = to_text(name, "name");
+    if (option == "k") fail("k is not set here: it is the length of values");
+    object(options, "options").set(option, to_text(value, "value"));
+  });
+}
+
+sparsa_status sparsa_eigen_options_set_mass(sparsa_eigen_options* options, const sparsa_csr* m) {
+  return guarded(__func__, [&] {
+    auto& target = object(options, "options").m;
+    target.reset();
+    if (m != nullptr) target.emplace(m->value);
+  });
+}
+
+sparsa_status sparsa_eigen_options_set_operator(sparsa_eigen_options* options, const char* name,
+                                                const sparsa_operator* given) {
+  return guarded(__func__, [&] {
+    EigenOptions& target = object(options, "options");
+    const std::string_view option = to_text(name, "name");
+    check_choice("operator option", option, {"M", "inverse", "preconditioner"});
+    const auto assign = [&](auto& field, const auto& otherwise) {
+      field = otherwise;
+      if (given != nullptr) field = given->value;
+    };
+    if (option == "M") assign(target.m, std::nullopt);
+    if (option == "inverse") assign(target.inverse, std::nullopt);
+    if (option == "preconditioner") assign(target.preconditioner, "auto");
+  });
+}
+
+sparsa_status sparsa_eigen_options_set_array(sparsa_eigen_options* options, const char* name,
+                                             const sparsa_view* array) {
+  return guarded(__func__, [&] {
+    EigenOptions& target = object(options, "options");
+    const std::string_view option = to_text(name, "name");
+    check_choice("array option", option, {"x0", "near_nullspace", "coordinates"});
+    std::optional<Dense> copy;
+    if (array != nullptr) copy.emplace(to_view(array, "array"));
+    (option == "x0"            ? target.x0
+     : option == "coordinates" ? target.coordinates
+                               : target.near_nullspace) = std::move(copy);
+  });
+}
+
+sparsa_status sparsa_eigen_options_set_progress(sparsa_eigen_options* options,
+                                                sparsa_progress progress, void* context) {
+  return guarded(__func__,
+                 [&] { object(options, "options").progress = calling(progress, context); });
+}
+
+sparsa_status sparsa_eigen_options_free(sparsa_eigen_options* options) { return freed(options); }
+
+sparsa_status sparsa_csr_eigsh(const sparsa_csr* a, const sparsa_eigen_options* options,
+                               sparsa_spectrum* spectrum) {
+  return guarded(__func__, [&] { find(Task::eigsh, object(a, "a"), options, spectrum); });
+}
+
+sparsa_status sparsa_operator_eigsh(const sparsa_operator* a, const sparsa_eigen_options* options,
+                                    sparsa_spectrum* spectrum) {
+  return guarded(__func__, [&] { find(Task::eigsh, object(a, "a"), options, spectrum); });
+}
+
+sparsa_status sparsa_csr_eigs(const sparsa_csr* a, const sparsa_eigen_options* options,
+                              sparsa_spectrum* spectrum) {
+  return guarded(__func__, [&] { find(Task::eigs, object(a, "a"), options, spectrum); });
+}
+
+sparsa_status sparsa_operator_eigs(const sparsa_operator* a, const sparsa_eigen_options* options,
+                                   sparsa_spectrum* spectrum) {
+  return guarded(__func__, [&] { find(Task::eigs, object(a, "a"), options, spectrum); });
+}
+
+sparsa_status sparsa_csr_svds(const sparsa_csr* a, const sparsa_eigen_options* options,
+                              sparsa_spectrum* spectrum) {
+  return guarded(__func__, [&] { find(Task::svds, object(a, "a"), options, spectrum); });
+}
+
+sparsa_status sparsa_operator_svds(const sparsa_operator* a, const sparsa_eigen_options* options,
+                                   sparsa_spectrum* spectrum) {
+  return guarded(__func__, [&] { find(Task::svds, object(a, "a"), options, spectrum); });
+}

@@ -1,0 +1,192 @@
+#include "eigenvalues/arnoldi.hpp"
+
+#include <bit>
+
+#include "device/message.hpp"
+#include "eigenvalues/operand.hpp"
+#include "kernels/arnoldi.hpp"
+#include "matrix/operator.hpp"
+
+namespace sparsa::detail {
+
+using kernels::ArnoldiState;
+using kernels::GmresProducts;
+
+Arnoldi::Arnoldi(Device device, Dtype dtype, Index rows, Function metric)
+    : metric_(std::move(metric)),
+      slabs_(slabs_for(rows)),
+      w_(device, dtype, rows),
+      bw_(device, dtype, metric_ ? rows : 0),
+      bv_(device, dtype, metric_ ? rows : 0),
+      state_(Buffer::of<ArnoldiState>(device, 1)) {
+  resume();
+}
+
+Index Arnoldi::most_vectors(Dtype dtype) {
+  return with_wide(dtype, []<class T>(T) { return kernels::CombineBasis<T>::capacity; });
+}
+
+void Arnoldi::reserve(Index vectors) {
+  if (vectors <= capacity_) return;
+  const Device device = w_.view.device;
+  if (vectors > most_vectors(w_.view.dtype)) {
+    fail("k is too large: the basis would pass ", most_vectors(w_.view.dtype),
+         " vectors; ask for fewer at a time, around several values of sigma");
+  }
+  with_wide(w_.view.dtype, [&]<class T>(T) {
+    Basis larger(w_, vectors);
+    copy_bytes(larger.ref<T>().data, device, basis_.ref<T>().data, device,
+               size_ * basis_.ref<T>().stride * Index{sizeof(T)});
+    basis_ = larger;
+    partials_ = Buffer::of<GmresProducts<T>>(device, (vectors + 1) * slabs_.count);
+    products_ = Buffer::of<GmresProducts<T>>(device, vectors + 1);
+    terms_ = Buffer::of<kernels::ArnoldiTerm<T>>(device, vectors);
+  });
+  columns_ = Block(device, w_.view.dtype, vectors, 2 * vectors);
+  columns_.buffer.fill(0);
+  capacity_ = vectors;
+}
+
+View Arnoldi::vector(Index which) const {
+  View view = w_;
+  view.data = with_wide(view.dtype, [&]<class T>(T) -> void* {
+    return basis_.ref<T>().data + which * basis_.ref<T>().stride;
+  });
+  return view;
+}
+
+ConstView Arnoldi::weighted(ConstView x, const Block& room) const {
+  if (!metric_) return x;
+  metric_(x, room);
+  return room;
+}
+
+void Arnoldi::gather(int step, ConstView w, ConstView bw, ConstView bv) const {
+  with_wide(w.dtype, [&]<class T>(T) {
+    using Gather = kernels::ArnoldiSlabProducts<T>;
+    const auto groups = static_cast<int>(divided_up(size_ + 1, Gather::group));
+    const auto* state = state_.as<ArnoldiState>();
+    auto* partials = partials_.as<GmresProducts<T>>();
+    teams(w.device,
+          {.rows = Index{slabs_.count} * groups, .cost = Gather::group * slabs_.rows_each},
+          Gather{state, step, basis_.ref<T>(), static_cast<int>(size_), slabs_, groups,
+                 elements<T>(w), elements<T>(bw), elements<T>(bv), partials});
+    teams(w.device, {.rows = size_ + 1, .cost = slabs_.count},
+          kernels::ArnoldiSumProducts<T>{state, step, slabs_.count, partials,
+                                         products_.as<GmresProducts<T>>()});
+  });
+}
+
+Projection Arnoldi::products(ConstView x) const {
+  gather(0, x, x, x);
+  const Block both = packed_copy({products_.as(), x.dtype, x.device, size_, 2, 2, 1}, {}, x.dtype);
+  return Projection(both.view.columns(0));
+}
+
+void Arnoldi::combine(const Projection& c, View y) const {
+  if (y.size() == 0) return;
+  const Dtype dtype = w_.view.dtype;
+  if (y.dtype != dtype) {
+    Projection parts(c.rows(), 2 * c.cols());
+    for (Index j = 0; j < parts.cols(); ++j) {
+      for (Index i = 0; i < c.rows(); ++i) {
+        parts(i, j) = j % 2 == 0 ? c(i, j / 2).real() : c(i, j / 2).imag();
+      }
+    }
+    return combine(parts, {y.data, dtype, y.device, y.rows, parts.cols(), parts.cols(), 1});
+  }
+  with_wide(dtype, [&]<class T>(T) {
+    using Combine = kernels::CombineBasis<T>;
+    const Block padded({}, dtype, c.rows(), divided_up(c.cols(), Combine::group) * Combine::group);
+    padded.buffer.fill(0);
+    copy_unchecked(c, padded.view.columns(0, c.cols()));
+    const Buffer coefficients = padded.buffer.on(y.device);
+    const auto fitting = static_cast<unsigned>(Combine::capacity / c.rows());
+    const int tile_bits = std::min<int>(8, std::bit_width(fitting) - 1);
+    teams(y.device,
+          {.rows = divided_up(y.rows, Index{1} << tile_bits), .cost = c.rows() << tile_bits >> 3},
+          Combine{basis_.ref<T>(), static_cast<int>(c.rows()), y.rows, tile_bits,
+                  coefficients.as<T>(), static_cast<int>(c.cols()), elements<T>(y), y.row_stride,
+                  y.col_stride});
+  });
+}
+
+void Arnoldi::resume() {
+  const ArnoldiState running{kernels::largest_int, 0, 0, false};
+  copy_bytes(state_.as(), state_.device(), &running, Device(), sizeof(running));
+  settled_ = size_ - 1;
+}
+
+void Arnoldi::restart(Index first, const Projection& c) {
+  View target = vector(first);
+  target.cols = c.cols();
+  target.col_stride = with_wide(target.dtype, [&]<class T>(T) { return basis_.ref<T>().stride; });
+  combine(c, target);
+  size_ = first + c.cols();
+  resume();
+}
+
+double Arnoldi::append(ConstView x) {
+  reserve(size_ + 1);
+  const Index last = size_++;
+  copy_unchecked(x, vector(last));
+  // Gram-Schmidt, again as long as a pass takes away most of what there was.
+  double norm = 1;
+  for (int pass = 0; pass < 4; ++pass) {
+    Projection c = products(weighted(vector(last), bv_));
+    const double whole = c(last, 0).real();
+    if (whole < 0) fail("M is not positive definite: <x, M x> < 0 for some x");
+    if (!(whole > 0 && whole < HUGE_VAL)) break;
+    const double outside = whole - std::pow(c.part(0, 0, last, 1).norm(), 2);
+    const double left = std::sqrt(std::max(outside, 1e-12 * whole));
+    for (Index i = 0; i < last; ++i) c(i, 0) /= -left;
+    c(last, 0) = 1 / left;
+    restart(last, c);
+    norm *= left;
+    if (outside > whole / 2) return norm;
+  }
+  size_ = last;
+  return 0;
+}
+
+void Arnoldi::step(const Function& apply, bool selective) {
+  const auto step = static_cast<int>(size_ - 1);
+  const Device device = w_.view.device;
+  apply(vector(step), w_);
+  gather(step, w_, weighted(w_, bw_), weighted(vector(step), bv_));
+  with_wide(w_.view.dtype, [&]<class T>(T) {
+    auto* state = state_.as<ArnoldiState>();
+    auto* terms = terms_.as<kernels::ArnoldiTerm<T>>();
+    teams(device, {.rows = 1},
+          kernels::ArnoldiProject<T>{state, step, static_cast<int>(settled_), 2 * capacity_,
+                                     selective, products_.as<GmresProducts<T>>(), columns_.as<T>(),
+                                     columns_.as<T>() + capacity_, terms});
+    map(device, w_.view.rows,
+        kernels::ArnoldiExtend<T>{state, step, basis_.ref<T>(), terms, w_.as<T>()});
+  });
+  ++size_;
+}
+
+bool Arnoldi::halted() const {
+  return fetch(state_.as<ArnoldiState>(), state_.device()).last_step != kernels::largest_int;
+}
+
+ArnoldiSteps Arnoldi::steps() {
+  const int last_step = fetch(state_.as<ArnoldiState>(), state_.device()).last_step;
+  size_ = std::min(size_, Index{last_step} + 2);
+  const Index count = size_ - 1 - settled_;
+  ArnoldiSteps found{{size_, count}, {size_, size_}, last_step != kernels::largest_int};
+  found.gram.place(0, size_ - 1, products(weighted(vector(size_ - 1), bv_)));
+
+  ConstView written = columns_;
+  written.rows = count;
+  const Projection columns(packed_copy(written, {}, written.dtype).view.transposed());
+  for (Index j = 0; j < settled_; ++j) found.gram(j, j) = 1;
+  for (Index j = 0; j < count; ++j) {
+    found.gram.place(0, settled_ + j, columns.part(0, j, settled_ + j + 1, 1));
+    found.hessenberg.place(0, j, columns.part(capacity_, j, settled_ + j + 2, 1));
+  }
+  return found;
+}
+
+}  // namespace sparsa::detail

@@ -1,0 +1,339 @@
+"""eigsh, eigs and svds by Krylov methods, against LAPACK and closed forms."""
+
+import pickle
+
+import numpy as np
+import pytest
+import scipy.linalg
+import scipy.sparse as sp
+from scipy.sparse.linalg import aslinearoperator, splu
+
+import sparsa
+
+
+def chain(n, free=False):
+    A = sp.diags_array([-1.0, 2, -1], offsets=[-1, 0, 1], shape=(n, n)).tolil()
+    if free:
+        A[0, 0] = A[-1, -1] = 1
+    return A.tocsr()
+
+
+def chain_values(n):
+    return 2 - 2 * np.cos(np.arange(1, n + 1) * np.pi / (n + 1))
+
+
+def grid(m, dimensions):
+    values = sum(np.meshgrid(*[chain_values(m)] * dimensions, sparse=True))
+    return sparsa.gallery.poisson((m,) * dimensions).to_scipy(), np.sort(values.ravel())
+
+
+def scattered(rows, cols, dtype="float64", seed=0):
+    rng = np.random.default_rng(seed)
+    A = sp.random_array((rows, cols), density=8 / min(rows, cols), rng=rng, format="csr")
+    values = rng.standard_normal((A.nnz, 2)) @ [1, 1j]
+    return sp.csr_array(
+        ((values if np.dtype(dtype).kind == "c" else values.real), A.indices, A.indptr), A.shape
+    ).astype(dtype)
+
+
+def hermitian(n, dtype="float64", seed=0):
+    A = scattered(n, n, dtype, seed)
+    return (A + A.conj().T).tocsr()
+
+
+def mass(n):
+    weights = sp.diags_array(np.random.default_rng(1).uniform(0.3, 3, n))
+    return (weights @ abs(chain(n) + 2 * sp.eye_array(n)) @ weights).tocsr()
+
+
+def slack(array):
+    return 1e-4 if np.finfo(array.dtype).bits == 32 else 2e-8
+
+
+def check_pairs(A, result, expected, M=None, orthonormal=True):
+    w, V = result[:2]
+    size = np.max(abs(np.asarray(expected)))
+    np.testing.assert_allclose(w, expected, rtol=slack(w), atol=1e-3 * slack(w) * size + 1e-13)
+    MV = V if M is None else M @ V
+    limit = slack(w) * abs(w) * np.linalg.norm(MV, axis=0) + 1e-4 * slack(w) * abs(A).max()
+    assert np.all(np.linalg.norm(A @ V - MV * w, axis=0) <= limit)
+    if orthonormal:
+        np.testing.assert_allclose(V.conj().T @ MV, np.eye(len(w)), atol=slack(w) / 100)
+    else:
+        np.testing.assert_allclose(np.linalg.norm(V, axis=0), 1, atol=slack(w) / 100)
+        assert np.linalg.svd(V, compute_uv=False)[-1] > 1e-3
+
+
+def best(values, k, merit):
+    # Of a conjugate pair, the one above the axis comes first.
+    return values[np.lexsort((-values.imag, -merit(values).astype("float32")))[:k]]
+
+
+MERITS = {
+    "smallest": lambda w: -w.real,
+    "largest": lambda w: w.real,
+    "magnitude": abs,
+}
+
+
+@pytest.mark.parametrize("which", MERITS)
+def test_eigsh_finds_each_end(device, dtype, which):
+    A = hermitian(260, dtype)
+    expected = np.sort(best(np.linalg.eigvalsh(A.toarray().astype(complex)), 5, MERITS[which]))
+    w, V, report = sparsa.eigsh(A, 5, which=which, device=device, return_report=True)
+    check_pairs(A, (w, V), expected)
+    assert (w.dtype, V.dtype, report.method) == (np.finfo(dtype).dtype, dtype, "lanczos")
+    wide = V.astype(complex)
+    recomputed = np.linalg.norm(A @ wide - wide * w, axis=0) / abs(w)
+    np.testing.assert_allclose(report.residuals, recomputed, rtol=0.01, atol=slack(w) / 1e3)
+
+
+@pytest.mark.parametrize("method", ["krylov", "shift_invert", "dense"])
+@pytest.mark.parametrize("which", ["smallest", "largest"])
+def test_eigsh_with_a_mass_matrix(device, method, which):
+    A, M = hermitian(220, "complex128"), mass(220)
+    values = scipy.linalg.eigvalsh(A.toarray(), M.toarray())
+    result = sparsa.eigsh(A, 4, M, which, method=method, device=device)
+    check_pairs(A, result, np.sort(best(values, 4, MERITS[which])), M)
+
+
+@pytest.mark.parametrize("M", [None, mass(240)], ids=["standard", "generalised"])
+def test_eigsh_near_sigma(device, M):
+    A = hermitian(240)
+    values = scipy.linalg.eigvalsh(A.toarray(), None if M is None else M.toarray())
+    for sigma in (0.3, values[100]):
+        nearest = np.sort(best(values, 6, lambda w, s=sigma: -abs(w - s)))
+        check_pairs(A, sparsa.eigsh(A, 6, M, sigma=sigma, device=device), nearest, M)
+    check_pairs(A, sparsa.eigsh(A, 3, M, "above", 0.3, device=device), values[values > 0.3][:3], M)
+    check_pairs(A, sparsa.eigsh(A, 3, M, "below", 0.3, device=device), values[values < 0.3][-3:], M)
+
+
+@pytest.mark.parametrize("options", [{}, {"sigma": 0}, {"method": "krylov"}], ids=str)
+def test_repeated_and_zero_eigenvalues(device, options):
+    eye = sp.eye_array(100).tocsr()
+    check_pairs(eye, sparsa.eigsh(eye, device=device, **options), np.ones(6))
+    A = sp.block_diag([chain(100, free=True)] * 3, format="csr")
+    expected = np.repeat([0, 2 - 2 * np.cos(np.pi / 100)], 3)
+    check_pairs(A, sparsa.eigsh(A, device=device, **options), expected)
+    zero = sp.csr_array((300, 300))
+    check_pairs(zero, sparsa.eigsh(zero, device=device, **options), np.zeros(6))
+
+
+@pytest.mark.parametrize(("m", "dimensions", "k"), [(40, 2, 6), (14, 3, 17)])
+def test_multiplicities_of_a_grid(device, m, dimensions, k):
+    A, values = grid(m, dimensions)
+    check_pairs(A, sparsa.eigsh(A, k, which="largest", device=device), values[-k:])
+    check_pairs(A, sparsa.eigsh(A, k, sigma=0, device=device), values[:k])
+    w, V = sparsa.eigs(A, k, device=device)
+    check_pairs(A, (w, V), values[::-1][:k], orthonormal=False)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_disjoint_copies_of_a_graph(device, seed):
+    part = abs(hermitian(150, seed=seed))
+    A = sp.block_diag([part] * (seed + 2), format="csr")
+    values = np.repeat(np.linalg.eigvalsh(part.toarray()), seed + 2)
+    check_pairs(A, sparsa.eigsh(A, 9, which="largest", device=device), values[-9:])
+    s = sparsa.svds(A, 9, device=device)[1]
+    np.testing.assert_allclose(s, np.sort(abs(values))[::-1][:9], rtol=1e-8)
+
+
+def test_a_matrix_of_low_rank(device):
+    star = sp.lil_array((400, 400))
+    star[0, 1:] = star[1:, 0] = 1
+    result = sparsa.eigsh(star, 4, which="magnitude", device=device)
+    check_pairs(star.tocsr(), result, [-np.sqrt(399), 0, 0, np.sqrt(399)])
+
+
+def test_a_guess_that_lacks_the_wanted_vector(device):
+    A = sp.diags_array(np.arange(1.0, 301)).tocsr()
+    result = sparsa.eigsh(A, 1, which="largest", x0=np.eye(300)[5], device=device)
+    check_pairs(A, result, [300])
+
+
+def test_slow_lanczos_gives_way_to_factors(device):
+    n = 3000
+    w, _, report = sparsa.eigsh(chain(n), 3, which="magnitude", device=device, return_report=True)
+    np.testing.assert_allclose(w, chain_values(n)[-3:], rtol=1e-12)
+    assert [each.method for each in report.attempts] == ["lanczos", "shift_invert"]
+
+
+@pytest.mark.parametrize("n", [50, 400])
+def test_penalty_rows_do_not_excuse_a_residual(device, n):
+    A = chain(n + 2).tolil()
+    A[0, 0] = A[-1, -1] = 1e30
+    w, _ = sparsa.eigsh(A, 3, sigma=0, device=device)
+    np.testing.assert_allclose(w, chain_values(n)[:3], rtol=1e-9)
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e-12, 1e12, 1e200])
+def test_units(device, scale):
+    A, M = hermitian(230), mass(230)
+    for find in (sparsa.eigsh, sparsa.eigs):
+        w = find(A, 3, which="largest", device=device)[0]
+        np.testing.assert_allclose(find(scale * A, 3, None, "largest", device=device)[0], scale * w)
+    w = sparsa.eigsh(A, 3, M, sigma=1, device=device)[0]
+    scaled, V = sparsa.eigsh(A, 3, scale * M, sigma=1 / scale, device=device)
+    np.testing.assert_allclose(scaled * scale, w)
+    np.testing.assert_allclose(V.T @ (scale * (M @ V)), np.eye(3), atol=1e-10)
+    s = sparsa.svds(A, 3, device=device)[1]
+    np.testing.assert_allclose(sparsa.svds(scale * A, 3, device=device)[1], scale * s)
+
+
+def test_operators(dtype):
+    A, M = hermitian(210, dtype), mass(210)
+    wrapped = aslinearoperator(A)
+    values = np.linalg.eigvalsh(A.toarray().astype(complex))
+    check_pairs(A, sparsa.eigsh(wrapped, 3, which="largest"), values[-3:])
+    check_pairs(A, sparsa.eigs(wrapped, 2, which="smallest"), values[:2], orthonormal=False)
+    np.testing.assert_allclose(sparsa.svds(wrapped, 1)[1], abs(values).max(), rtol=1e-5)
+    values = scipy.linalg.eigvalsh(A.toarray().astype(complex), M.toarray())
+    check_pairs(A, sparsa.eigsh(wrapped, 2, aslinearoperator(M), "largest"), values[-2:], M)
+
+
+def test_shift_invert_of_an_operator():
+    A = chain(210)
+    wrapped, nearest = aslinearoperator(A), chain_values(210)[:2]
+    check_pairs(A, sparsa.eigsh(wrapped, 2, sigma=0, inverse=splu(A.tocsc()).solve), nearest)
+    A = A + sp.diags_array(np.arange(210.0))
+    nearest = np.linalg.eigvalsh(A.toarray())[:1]
+    check_pairs(A, sparsa.eigsh(aslinearoperator(A), 1, sigma=0.5), nearest)
+
+
+@pytest.mark.parametrize("n", [40, 220])
+@pytest.mark.parametrize("which", [*MERITS, "largest_imaginary"])
+def test_eigs_finds_each_edge(device, dtype, which, n):
+    A = scattered(n, n, dtype)
+    imaginary = np.imag if dtype.kind == "c" else lambda w: abs(w.imag)
+    values = np.linalg.eigvals(A.toarray().astype(np.result_type(dtype, float)))
+    w, V = sparsa.eigs(A, 5, which=which, device=device)
+    check_pairs(A, (w, V), best(values, 5, MERITS.get(which, imaginary)), orthonormal=False)
+    assert w.dtype == V.dtype == np.result_type(dtype, "complex64")
+
+
+@pytest.mark.parametrize("n", [12, 200])
+def test_eigs_with_sigma_and_a_general_mass_matrix(device, n):
+    A, M = scattered(n, n), scattered(n, n, seed=1) + 9 * sp.diags_array((-1.0) ** np.arange(n))
+    values = scipy.linalg.eigvals(A.toarray(), M.toarray())
+    check_pairs(A, sparsa.eigs(A, 4, M, device=device), best(values, 4, abs), M, False)
+    for sigma in (0.1, 0.1 + 0.05j):
+        nearest = best(values, 4, lambda w, s=sigma: -abs(w - s))
+        check_pairs(A, sparsa.eigs(A, 4, M, sigma=sigma, device=device), nearest, M, False)
+
+
+def test_stationary_distributions(device):
+    moves = abs(scattered(200, 200)) + sp.eye_array(200, k=1) + sp.eye_array(200, k=-199)
+    part = (moves / moves.sum(axis=1)[:, None]).T
+    A = sp.block_diag([part] * 2, format="csr")
+    values = np.repeat(np.linalg.eigvals(part.toarray()), 2)
+    for options in ({}, {"sigma": 1}):
+        w, V = sparsa.eigs(A, 2, device=device, **options)
+        check_pairs(A, (w, V), [1, 1], orthonormal=False)
+        assert not V.imag.any()
+    w, V = sparsa.eigs(A, 6, sigma=1, device=device)
+    np.testing.assert_allclose(abs(w - 1), np.sort(abs(values - 1))[:6], atol=1e-8)
+
+
+def check_triplets(A, result, expected):
+    u, s, vh = result
+    room = slack(s) * s + 1e-4 * slack(s) * abs(A).max()
+    assert np.all(abs(s - expected) <= room)
+    assert np.all(np.linalg.norm(A @ vh.conj().T - u * s, axis=0) <= room)
+    assert np.all(np.linalg.norm(A.conj().T @ u - vh.conj().T * s, axis=0) <= room)
+    for gram in (u.conj().T @ u, vh @ vh.conj().T):
+        np.testing.assert_allclose(gram, np.eye(len(s)), atol=slack(s) / 100)
+
+
+@pytest.mark.parametrize("shape", [(260, 130), (130, 260), (130, 130), (9, 20)], ids=str)
+def test_svds(device, dtype, shape):
+    A = scattered(*shape, dtype)
+    values = scipy.linalg.svdvals(A.toarray().astype(complex))
+    check_triplets(A, sparsa.svds(A, 4, device=device), values[:4])
+    check_triplets(A, sparsa.svds(A, 4, "smallest", device=device), values[-4:])
+
+
+def test_svds_of_graded_and_deficient_matrices(device, rng):
+    left, right = (np.linalg.qr(rng.standard_normal((n, 120)))[0] for n in (150, 120))
+    values = np.concatenate([10.0 ** -np.arange(0, 12, 2), np.zeros(114)])
+    A = left * values @ right.T
+    check_triplets(A, sparsa.svds(A, 8, device=device), values[:8])
+    values = np.concatenate([np.linspace(1, 0.1, 116), [1e-4, 1e-8, 0, 0]])
+    A = left * values @ right.T
+    check_triplets(A, sparsa.svds(A, 5, "smallest", device=device), values[-5:])
+    zero = sp.csr_array((150, 120))
+    check_triplets(zero, sparsa.svds(zero, 2, device=device), np.zeros(2))
+
+
+def test_the_smallest_sizes(device):
+    for method in ("auto", "krylov"):
+        assert sparsa.eigsh([[3.0]], 1, method=method, device=device)[0] == [3]
+        assert sparsa.eigs([[3.0]], 1, method=method, device=device)[0] == [3]
+        A = chain(5)
+        check_pairs(A, sparsa.eigsh(A, 5, method=method, device=device), chain_values(5))
+    assert sparsa.svds([[3.0, 4]], 1, device=device)[1] == pytest.approx([5])
+
+
+def test_only_converged_pairs_come_with_the_error(device):
+    A = sp.diags_array(np.r_[np.linspace(0, 1, 998), 50, 100]).tocsr()
+    for find in (sparsa.eigsh, sparsa.eigs, sparsa.svds):
+        with pytest.raises(sparsa.ConvergenceError, match=r"2 of 4 converged.*maxiter") as caught:
+            find(A, 4, which="largest", maxiter=30, device=device)
+        error = pickle.loads(pickle.dumps(caught.value))
+        values = error.result[find is sparsa.svds]
+        np.testing.assert_allclose(np.sort(values.real), [50, 100])
+        assert len(error.report.residuals) == 2
+        assert sorted(each.converged for each in error.report.columns) == [False] * 2 + [True] * 2
+
+
+def test_callbacks_end_a_search():
+    A = chain(500)
+    with pytest.raises(sparsa.EigenConvergenceError, match="cancelled"):
+        sparsa.eigsh(A, which="largest", callback=lambda iterations, residual: iterations < 50)
+    with pytest.raises(ZeroDivisionError):
+        sparsa.eigs(A, callback=lambda iterations, residual: 1 / 0)
+    with pytest.raises(sparsa.EigenConvergenceError, match="time_limit"):
+        sparsa.svds(A, time_limit=0)
+
+
+def test_results_repeat(device):
+    A = hermitian(3000)
+    first, second = (sparsa.eigsh(A, which="largest", device=device)[1] for _ in range(2))
+    assert first.tobytes() == second.tobytes()
+
+
+def test_bad_input(device):
+    A = chain(300)
+    dirichlet = A.tolil()
+    dirichlet[0, 1] = 0
+    indefinite = abs(A) - 0.5 * sp.eye_array(300)
+    for arguments, message in [
+        ((A, 0), "k must be from 1 to 300"),
+        ((A, 301), "k must be from 1 to 300"),
+        ((scattered(300, 300),), "A is not symmetric: the entry at row"),
+        ((dirichlet,), "A is not symmetric: the entry at row 1, column 0"),
+        ((1j * A,), "A is not Hermitian"),
+        ((np.nan * A,), "A has a value that is not finite"),
+        ((scattered(300, 20),), "A must be square"),
+        ((A, 6, chain(10)), "M is 10 x 10 but A is 300 x 300"),
+        ((A, 6, -A), "M is not positive definite"),
+        ((A, 6, indefinite), "M is not positive definite"),
+        ((A, 6, indefinite, "largest", 0.5), "M is not positive definite"),
+        ((A, 6, None, "largets"), 'did you mean "largest"'),
+        ((A, 6, None, "above"), "no sigma"),
+        ((A, 6, None, "smallest", 1j), "sigma must be real"),
+        ((A, 6, None, "smallest", np.inf), "sigma must be finite"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            sparsa.eigsh(*arguments, device=device)
+    with pytest.raises(ValueError, match="A is not symmetric"):
+        sparsa.eigsh(aslinearoperator(scattered(300, 300)))
+    with pytest.raises(ValueError, match="M is singular"):
+        sparsa.eigs(A, M=chain(300, free=True), device=device)
+    with pytest.raises(ValueError, match="k must be from 1 to 20"):
+        sparsa.svds(scattered(300, 20), 21, device=device)
+    with pytest.raises(ValueError, match="x0 must have 300 rows"):
+        sparsa.eigs(A, x0=np.ones(3))
+    with pytest.raises(TypeError, match="k must be an integer"):
+        sparsa.eigsh(A, 2.5)
+    with pytest.raises(TypeError, match="rtol"):
+        sparsa.eigsh(A, tol=1e-3)
