@@ -39,7 +39,8 @@ Index scan_on_host(Index* numbers, Index count) {
 }
 
 SortedPairs allocate_pairs(Device device, Index count) {
-  return {Buffer::of<int>(device, count), Buffer::of<Index>(device, count)};
+  SortedPairs pairs{Buffer::of<int>(device, count), Buffer::of<Index>(device, count)};
+  return device.is_cpu() ? SortedPairs{with_pages(pairs.keys), with_pages(pairs.values)} : pairs;
 }
 
 /// One pass of a radix sort.

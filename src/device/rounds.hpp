@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "device/buffer.hpp"
 #include "device/parallel.hpp"
 
 namespace sparsa::detail {
@@ -21,6 +22,20 @@ void in_rounds(Index items, Index parts, const Work& work) {
         },
         Sharing::even);
   }
+}
+
+/// For fresh host memory that is to be written at scattered places. Otherwise the first round would
+/// meet the faults of all its pages.
+inline Buffer with_pages(Buffer fresh) {
+  constexpr Index page = 4096;
+  constexpr Index piece = Index{1} << 21;
+  parallel_for(
+      fresh.bytes() / piece,
+      [&](Index i) {
+        for (Index at = 0; at < piece; at += page) fresh.as<char>()[i * piece + at] = 0;
+      },
+      Sharing::even);
+  return fresh;
 }
 
 }  // namespace sparsa::detail

@@ -93,8 +93,8 @@ Rows group_by_row(const Entries& entries) {
   }
   offsets[n] = total;
 
-  result.columns = Buffer::of<std::int32_t>(Device(), total);
-  result.values = Buffer::of<T>(Device(), total);
+  result.columns = with_pages(Buffer::of<std::int32_t>(Device(), total));
+  result.values = with_pages(Buffer::of<T>(Device(), total));
   auto* const to_columns = result.columns.as<std::int32_t>();
   T* const to_values = result.values.as<T>();
   in_rounds(entries.count, parts, [&](Index part, Index begin, Index end) {
