@@ -75,6 +75,8 @@ class SPARSA_API Factorization {
   /// one with a shifted diagonal; if no shift would do, this throws ValueError.
   LuFactors lu() const;
 
+  /// The matrix with its latest values, on this device. It takes values in the order of the first.
+  Csr matrix() const;
   Index rows() const;
   Dtype dtype() const;
   Device device() const;

@@ -42,6 +42,8 @@ class SPARSA_API Preconditioner {
 
   /// It has no levels unless the kind is "amg".
   Hierarchy hierarchy() const;
+  /// The matrix with its latest values, on this device. It takes values in the order of the first.
+  Csr matrix() const;
   Index rows() const;
   Dtype dtype() const;
   Device device() const;

@@ -192,6 +192,9 @@ class SPARSA_API Solver {
 
   /// Of the latest solve. Before the first, only the set-up's fields are filled.
   Report report() const;
+  /// The matrix with its latest values, on this device. It takes values in the order of the first.
+  /// A solver of an operator has none, and throws ValueError.
+  Csr matrix() const;
   Index rows() const;
   Dtype dtype() const;
   Device device() const;

@@ -42,6 +42,8 @@ class SPARSA_API TriangularSolver {
   /// The values of a matrix that has the same pattern.
   void update(const Csr& a);
 
+  /// The matrix with its latest values, on this device. It takes values in the order of the first.
+  Csr matrix() const;
   Index rows() const;
   Dtype dtype() const;
   Device device() const;

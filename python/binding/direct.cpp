@@ -32,6 +32,7 @@ void define_direct(py::module_& m) {
                               own_list(std::move(lu.column_steps)));
           },
           NoGil())
+      .def("matrix", &Factorization::matrix, NoGil())
       .def("entries", &Factorization::entries, NoGil())
       .def("engine", &Factorization::engine, NoGil())
       .def("singular", &Factorization::singular, NoGil());

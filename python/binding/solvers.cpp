@@ -143,6 +143,7 @@ void define_solver(py::module_& m) {
       .def(
           "observe", [](Solver& s, py::handle observer) { s.observe(calling_observer(observer)); },
           NoGil())
+      .def("matrix", &Solver::matrix, NoGil())
       .def("report", &Solver::report, NoGil())
       .def(
           "device", [](const Solver& s) { return s.device().index(); }, NoGil());
@@ -165,6 +166,7 @@ void define_preconditioner(py::module_& m) {
           "update_matrix", [](Preconditioner& p, const Csr& a) { p.update(a); }, NoGil())
       .def(
           "as_operator", [](const Preconditioner& p) -> LinearOperator { return p; }, NoGil())
+      .def("matrix", &Preconditioner::matrix, NoGil())
       .def("hierarchy", &Preconditioner::hierarchy, NoGil())
       .def(
           "device", [](const Preconditioner& p) { return p.device().index(); }, NoGil());
@@ -189,6 +191,7 @@ void define_triangular_solver(py::module_& m) {
           NoGil())
       .def(
           "update_matrix", [](TriangularSolver& s, const Csr& a) { s.update(a); }, NoGil())
+      .def("matrix", &TriangularSolver::matrix, NoGil())
       .def("levels", &TriangularSolver::levels, NoGil());
 }
 

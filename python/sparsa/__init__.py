@@ -17,8 +17,8 @@ from ._core import DeviceError
 from ._dense import Dense, Vector
 from ._device import devices, why_no_gpu
 from ._direct import Factorization
-from ._expm import expm_multiply
 from ._eigenvalues import EigenConvergenceError, EigenReport, eigs, eigsh, svds
+from ._expm import expm_multiply
 from ._graph import connected_components, reverse_cuthill_mckee
 from ._hierarchy import Hierarchy
 from ._io import read, write

@@ -14,10 +14,10 @@ using namespace detail;
 struct Factorization::State {
   State(const Csr& a, FactorizationOptions options)
       : pattern(matrix_of(a).pattern),
-        assembly(Access::data(a).assembly),
         dtype(a.dtype()),
         options(options),
         direct(matrix_of(a), options),
+        latest(a),
         wide(a.astype(widened(dtype))) {}
 
   /// Runs `work` with the factors of the last values that were accepted.
@@ -29,20 +29,21 @@ struct Factorization::State {
     return work(direct);
   }
 
-  void update(const Buffer& values) {
-    const Csr fresh = make_csr({pattern, dtype, values}).astype(widened(dtype));
+  void update(const Csr& a) {
+    const Csr fresh = a.astype(widened(dtype));
     const std::lock_guard lock(mutex);
     spoilt = true;
     direct.refresh(matrix_of(fresh));
+    latest = a;
     wide = fresh;
     spoilt = false;
   }
 
   const PatternPtr pattern;
-  const Assembly assembly;
   const Dtype dtype;
   const FactorizationOptions options;
   Direct direct;
+  Csr latest;
   Csr wide;
   /// Whether a refused update has overwritten the factors.
   bool spoilt = false;
@@ -97,20 +98,12 @@ Dense Factorization::solve(const Dense& b, Op op) const {
   return x;
 }
 
-void Factorization::update(ConstView values) {
-  State& self = state();
-  self.assembly.check(values, self.dtype);
-  const Matrix fresh = allocate_values(self.pattern, self.dtype);
-  self.assembly.apply(values, fresh.value_view());
-  self.update(fresh.values);
-}
+void Factorization::update(ConstView values) { state().update(matrix().with_values(values)); }
+void Factorization::update(const Csr& a) { state().update(updated(matrix(), a)); }
 
-void Factorization::update(const Csr& a) {
-  State& self = state();
-  check_convertible(a.dtype(), self.dtype, "the new matrix");
-  const Csr here = a.to(device());
-  check_planned(*self.pattern, here, "the matrix");
-  self.update(matrix_of(here.astype(self.dtype)).values);
+Csr Factorization::matrix() const {
+  const std::lock_guard lock(state().mutex);
+  return state().latest;
 }
 
 LuFactors Factorization::lu() const {

@@ -26,4 +26,14 @@ void check_planned(const Pattern& planned, const Csr& given, const char* name) {
        "; make a new plan");
 }
 
+Csr updated(const Csr& first, const Csr& next) {
+  check_convertible(next.dtype(), first.dtype(), "the new matrix");
+  const CsrData& known = Access::data(first);
+  const Csr here = next.to(first.device());
+  check_planned(*known.matrix.pattern, here, "the matrix");
+  const Csr converted = here.astype(first.dtype());
+  return make_csr({known.matrix.pattern, first.dtype(), matrix_of(converted).values},
+                  known.assembly);
+}
+
 }  // namespace sparsa::detail

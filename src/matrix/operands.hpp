@@ -13,4 +13,7 @@ void check_same_kind(const Csr& a, const char* a_name, const Csr& b, const char*
 /// That `given` has the pattern that a plan was made for, on the plan's device.
 void check_planned(const Pattern& planned, const Csr& given, const char* name);
 
+/// A matrix that has the pattern, type, device and order of values of `first`, and those of `next`.
+Csr updated(const Csr& first, const Csr& next);
+
 }  // namespace sparsa::detail

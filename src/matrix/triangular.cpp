@@ -48,20 +48,21 @@ struct TriangularSolver::State {
   State(const Csr& a, TriangularOptions options)
       : plan(make_plan(matrix_of(a), options)),
         options(options),
-        assembly(Access::data(a).assembly),
+        latest(a),
         pattern(matrix_of(a).pattern),
         dtype(a.dtype()) {}
 
-  void update(const Buffer& values) {
-    const Matrix operand = checked_operand({pattern, dtype, values}, options);
+  void update(const Csr& a) {
+    const Matrix operand = checked_operand(matrix_of(a), options);
     const std::lock_guard lock(mutex);
     const Uninterrupted whole;
     plan.refresh(operand);
+    latest = a;
   }
 
   TriangularPlan plan;
   const TriangularOptions options;
-  const Assembly assembly;
+  Csr latest;
   const PatternPtr pattern;
   const Dtype dtype;
   std::mutex mutex;
@@ -122,20 +123,12 @@ Dense TriangularSolver::solve(const Dense& b) const {
   return x;
 }
 
-void TriangularSolver::update(ConstView values) {
-  State& self = state();
-  self.assembly.check(values, self.dtype);
-  const Matrix fresh = allocate_values(self.pattern, self.dtype);
-  self.assembly.apply(values, fresh.value_view());
-  self.update(fresh.values);
-}
+void TriangularSolver::update(ConstView values) { state().update(matrix().with_values(values)); }
+void TriangularSolver::update(const Csr& a) { state().update(updated(matrix(), a)); }
 
-void TriangularSolver::update(const Csr& a) {
-  State& self = state();
-  check_convertible(a.dtype(), self.dtype, "the new matrix");
-  const Csr here = a.to(device());
-  check_planned(*self.pattern, here, "the matrix");
-  self.update(matrix_of(here.astype(self.dtype)).values);
+Csr TriangularSolver::matrix() const {
+  const std::lock_guard lock(state().mutex);
+  return state().latest;
 }
 
 Index TriangularSolver::rows() const { return state().pattern->rows; }

@@ -50,4 +50,10 @@ ConstView Intake::stored(const Csr& a) {
   return ready(a.values(), stored_);
 }
 
+Csr Intake::matrix(ConstView stored) const {
+  const Matrix copy = allocate_values(pattern_, dtype_);
+  copy_unchecked(stored, copy.value_view());
+  return make_csr(copy, assembly_);
+}
+
 }  // namespace sparsa::detail

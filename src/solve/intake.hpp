@@ -27,6 +27,8 @@ class Intake {
   ConstView stored(ConstView values);
   /// From a matrix, which must have the same pattern.
   ConstView stored(const Csr& a);
+  /// The other way: a matrix with a copy of these stored values, which takes others as the first.
+  Csr matrix(ConstView stored) const;
 
  private:
   ConstView ready(ConstView values, Block& room) const;

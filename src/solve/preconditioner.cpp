@@ -152,6 +152,11 @@ Hierarchy Preconditioner::hierarchy() const {
   return state().preconditioning.hierarchy();
 }
 
+Csr Preconditioner::matrix() const {
+  const std::lock_guard lock(state().mutex);
+  return state().intake.matrix(state().preconditioning.matrix().value_view());
+}
+
 Index Preconditioner::rows() const { return state().intake.pattern().rows; }
 Dtype Preconditioner::dtype() const { return state().intake.dtype(); }
 Device Preconditioner::device() const { return state().intake.pattern().device; }

@@ -156,6 +156,13 @@ Report Solver::report() const {
   return state().report;
 }
 
+Csr Solver::matrix() const {
+  State& self = state();
+  const std::lock_guard lock(self.mutex);
+  if (self.engine.wishes().product) fail("a solver of an operator has no matrix");
+  return self.intake.matrix(self.engine.matrix().value_view());
+}
+
 Index Solver::rows() const { return state().intake.pattern().rows; }
 Dtype Solver::dtype() const { return state().intake.dtype(); }
 Device Solver::device() const { return state().intake.pattern().device; }

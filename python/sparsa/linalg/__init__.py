@@ -5,8 +5,8 @@ caller's live. SciPy need not be installed.
 """
 
 from ._direct import MatrixRankWarning, SuperLU, factorized, splu, spsolve, spsolve_triangular
-from ._exponential import expm_multiply
 from ._eigenvalues import ArpackError, ArpackNoConvergence, eigs, eigsh, svds
+from ._exponential import expm_multiply
 from ._iterative import bicgstab, cg, gmres, minres
 from ._least_squares import lsmr, lsqr
 from ._linear_operator import LinearOperator, aslinearoperator
