@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "sparsa_backend.h"
+#include "sparsa_backend_launch.h"
 
 namespace sparsa::cuda {
 

@@ -6,6 +6,8 @@
 
 #include <stdint.h>
 
+#include "sparsa_backend_launch.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -14,19 +16,6 @@ enum { SPARSA_BACKEND_VERSION = 1 };
 enum { SPARSA_BACKEND_OK, SPARSA_BACKEND_NO_MEMORY, SPARSA_BACKEND_FAILED };
 
 /* Scalar types and operations are numbered as the public Dtype and Op. */
-
-struct sparsa_launch {
-  int64_t items;
-  /* For sweeps. */
-  int32_t columns;
-  int32_t lanes;
-  /* If set, a reduction leaves its totals here and does not finish. */
-  double* totals;
-  /* If not 0, it only finishes, from `totals`. */
-  int32_t resume;
-  /* If not 0, `totals` is host memory of this many bytes, and the launch waits to fill it. */
-  int32_t host_bytes;
-};
 
 /* CSR with 32-bit offsets in `rows_or_offsets`, or sorted COO with row indices there. */
 struct sparsa_vendor_matrix {

@@ -17,8 +17,8 @@ using Index = std::int64_t;
 /// A coefficient for any scalar type. With real data its imaginary part must be zero.
 using Scalar = std::complex<double>;
 
-/// The four scalar types, and the two integer types that index arrays may have.
-enum class Dtype { float32, float64, complex64, complex128, int32, int64 };
+/// The four scalar types, the two integer types that index arrays may have, and one for keys.
+enum class Dtype { float32, float64, complex64, complex128, int32, int64, uint32 };
 
 /// What a product does to its matrix first.
 enum class Op { none, transpose, adjoint };
@@ -33,11 +33,13 @@ constexpr bool is_complex(Dtype dtype) {
   return dtype == Dtype::complex64 || dtype == Dtype::complex128;
 }
 
-constexpr bool is_integer(Dtype dtype) { return dtype == Dtype::int32 || dtype == Dtype::int64; }
+constexpr bool is_integer(Dtype dtype) {
+  return dtype == Dtype::int32 || dtype == Dtype::int64 || dtype == Dtype::uint32;
+}
 
 /// Bytes in one element.
 constexpr Index size_of(Dtype dtype) {
-  if (dtype == Dtype::float32 || dtype == Dtype::int32) return 4;
+  if (dtype == Dtype::float32 || dtype == Dtype::int32 || dtype == Dtype::uint32) return 4;
   return dtype == Dtype::complex128 ? 16 : 8;
 }
 
@@ -50,6 +52,7 @@ constexpr std::string_view name_of(Dtype dtype) {
     case Dtype::complex128: return "complex128";
     case Dtype::int32: return "int32";
     case Dtype::int64: return "int64";
+    case Dtype::uint32: return "uint32";
   }
   return "unknown";
 }
@@ -58,10 +61,12 @@ constexpr std::string_view name_of(Dtype dtype) {
 template <class T>
 concept Element = std::is_same_v<T, float> || std::is_same_v<T, double> ||
     std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>> ||
+    std::is_same_v<T, std::uint32_t> ||
     (std::is_integral_v<T>&& std::is_signed_v<T> && (sizeof(T) == 4 || sizeof(T) == 8));
 
 template <Element T>
-inline constexpr Dtype dtype_of = std::is_integral_v<T>
+inline constexpr Dtype dtype_of = std::is_unsigned_v<T> ? Dtype::uint32
+                                  : std::is_integral_v<T>
                                       ? (sizeof(T) == 4 ? Dtype::int32 : Dtype::int64)
                                   : std::is_floating_point_v<T>
                                       ? (sizeof(T) == 4 ? Dtype::float32 : Dtype::float64)

@@ -2,7 +2,7 @@
 // bytes.
 #pragma once
 
-#include <sparsa_backend.h>
+#include <sparsa_backend_launch.h>
 
 #include <sparsa/device.hpp>
 #include <type_traits>

@@ -1,4 +1,6 @@
 // For a matrix so small, or a k so large, that all the eigenvalues may as well be found.
+#include <algorithm>
+
 #include "device/message.hpp"
 #include "eigenvalues/methods.hpp"
 #include "eigenvalues/small.hpp"
