@@ -47,6 +47,7 @@ theme:
 extra_css: [site.css]
 
 markdown_extensions:
+  - def_list
   - pymdownx.highlight: { use_pygments: false }
   - pymdownx.superfences
   - toc: { permalink: true }
@@ -58,6 +59,7 @@ plugins:
         python:
           paths: [python]
           options:
+            extensions: [scripts/manual_docstrings.py]
             filters: ["!^_"]
             heading_level: 2
             inherited_members: true

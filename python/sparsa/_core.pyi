@@ -5,7 +5,8 @@ from typing_extensions import Self
 
 version: str
 
-class DeviceError(RuntimeError): ...
+class DeviceError(RuntimeError):
+    """A GPU that was asked for is not there, or a call to it failed."""
 
 def device_index(name: str, /) -> int: ...
 def devices() -> list[str]: ...
