@@ -1,4 +1,5 @@
 // sparsa.h: eigenvalues and singular values.
+#include <algorithm>
 #include <sparsa/eigenvalues.hpp>
 
 #include "capi/arguments.hpp"
