@@ -23,6 +23,7 @@ class Engine final : private Planner {
   void describe(Report& report) const;
   /// Of the latest solve.
   const std::vector<Attempt>& attempts() const { return attempts_; }
+  const Matrix& matrix() const { return preconditioning_.matrix(); }
   const Wishes& wishes() const { return preconditioning_.wishes(); }
   /// Why the latest solve could not turn to the direct solver; empty if it did not try.
   const std::string& refusal() const { return refusal_; }
@@ -46,7 +47,6 @@ class Engine final : private Planner {
   double suspect_floor() const override;
   bool remedy(const Column& failed, std::vector<Attempt>& attempts) override;
 
-  const Matrix& matrix() const { return preconditioning_.matrix(); }
   const Inspection& inspection() const { return preconditioning_.inspection(); }
   /// Of the matrix that is being solved with: A, or A^H.
   const Inspection& posed() const { return adjoint_posed_ ? adjoint_->inspection() : inspection(); }
