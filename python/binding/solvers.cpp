@@ -111,6 +111,21 @@ void define_operator(py::module_& m) {
       .def_property_readonly("hermitian", &LinearOperator::hermitian);
 }
 
+/// Copies of the options that were given as arrays, by name.
+std::map<std::string, Array> arrays_of(const SolverOptions& options) {
+  std::map<std::string, Array> arrays;
+  if (const auto* vectors = std::get_if<Dense>(&options.nullspace)) {
+    arrays.emplace("nullspace", own(Dense(vectors->view()), 2));
+  }
+  if (options.near_nullspace) {
+    arrays.emplace("near_nullspace", own(Dense(options.near_nullspace->view()), 2));
+  }
+  if (options.coordinates) {
+    arrays.emplace("coordinates", own(Dense(options.coordinates->view()), 2));
+  }
+  return arrays;
+}
+
 void define_options(py::module_& m) {
   py::class_<SolverOptions>(m, "SolverOptions")
       .def(py::init())
@@ -125,7 +140,8 @@ void define_options(py::module_& m) {
           [](SolverOptions& o, const Array& a) { o.near_nullspace = Dense(a.view); }, NoGil())
       .def(
           "set_coordinates",
-          [](SolverOptions& o, const Array& a) { o.coordinates = Dense(a.view); }, NoGil());
+          [](SolverOptions& o, const Array& a) { o.coordinates = Dense(a.view); }, NoGil())
+      .def("arrays", &arrays_of, NoGil());
 }
 
 // A solve takes the GIL while it holds the solver's lock, so no call may wait for that lock with

@@ -10,6 +10,8 @@ import numpy as np
 from . import _core
 from ._memory import borrow, convert
 from ._operand import Operands, common_device
+from ._plan import plan_arguments, plan_text
+from ._rebuilt import Rebuilt
 from ._sparse import Csr, alike, as_csr
 from ._types import INT64, NORMS, choice, coefficient, promote
 
@@ -27,7 +29,7 @@ def add(A: Any, B: Any, *, alpha: complex = 1, beta: complex = 1) -> Csr:
     return Csr._adopt(_core.add(*_terms(alpha, A, beta, B)))
 
 
-class SumPlan:
+class SumPlan(Rebuilt):
     """The pattern of `A + B`, found once, so that new values cost only the arithmetic.
 
     Threads may share a plan.
@@ -40,10 +42,17 @@ class SumPlan:
     def __init__(self, A: Any, B: Any) -> None:
         a, b = alike(A, B)
         self._plan, self._device = _core.SumPlan.make(a, b), a.device
+        self._operands = [a, b]
 
     def compute(self, A: Any, B: Any, *, alpha: complex = 1, beta: complex = 1) -> Csr:
         """Return `alpha * A + beta * B`, on the plan's device, for the planned patterns."""
         return Csr._adopt(self._plan.compute(*_terms(alpha, A, beta, B, self._device)))
+
+    def _arguments(self) -> dict[str, Any]:
+        return plan_arguments(self._operands)
+
+    def __repr__(self) -> str:
+        return plan_text("SumPlan", "+", self._operands)
 
 
 def _scale(

@@ -11,7 +11,8 @@ import numpy as np
 from . import _core
 from ._device import device_name
 from ._operand import Operands
-from ._options import solver_options
+from ._options import Options
+from ._rebuilt import Rebuilt
 from ._report import ConvergenceError
 from ._result import deliver, empty_like
 from ._sparse import as_csr
@@ -90,7 +91,7 @@ def _report_from(report: _core.BatchReport) -> BatchReport:
     )
 
 
-class BatchSolver:
+class BatchSolver(Rebuilt):
     """Set up once for a pattern, then solve any number of batches. Threads may share one.
 
     `pattern` is anything that Csr takes; its values and type are ignored. `method` is "auto", "cg",
@@ -113,12 +114,10 @@ class BatchSolver:
         atol: float = 0,
         maxiter: int | None = None,
     ) -> None:
-        options = solver_options(
-            method=method, device=device, rtol=rtol, atol=atol, maxiter=maxiter
-        )
-        matrix = as_csr(pattern)
-        self._solver = _core.BatchSolver.make(matrix._stored, options)
-        self._rows = matrix.shape[0]
+        self._options = Options(method=method, device=device, rtol=rtol, atol=atol, maxiter=maxiter)
+        self._pattern = as_csr(pattern)
+        self._solver = _core.BatchSolver.make(self._pattern._stored, self._options.core)
+        self._rows = self._pattern.shape[0]
         self._report: BatchReport | None = None
 
     @property
@@ -152,6 +151,9 @@ class BatchSolver:
         if not report.converged:
             raise ConvergenceError(report, x)
         return x
+
+    def _arguments(self) -> dict[str, Any]:
+        return {"pattern": self._pattern, **self._options.given()}
 
     def __repr__(self) -> str:
         return (

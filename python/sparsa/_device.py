@@ -50,7 +50,8 @@ def device_index(device: Any) -> int:
 
 def device_for_pickle(name: str) -> str:
     """What was pickled on a GPU still opens on a machine that lacks it."""
-    if name == "cpu" or name in (present := devices()):
+    present = ["cpu"] if name == "cpu" else devices()
+    if name in present or (name == "cuda" and len(present) > 1):
         return name
     other = present[:2][-1]
     warnings.warn(f"this was pickled on {name}, which is not here; it is on {other}", stacklevel=3)

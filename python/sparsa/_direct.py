@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._memory import to_numpy
+from ._rebuilt import Rebuilt
 from ._reusable import apply_linear, give_values
 from ._sparse import Csr, as_csr
 from ._types import OPS, choice, flag
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 KINDS = ("auto", "cholesky", "ldlt", "lu")
 
 
-class Factorization:
+class Factorization(Rebuilt):
     """Order and factor `A` once, in double precision, then solve any number of times.
 
     `kind` is "cholesky", "ldlt", "lu", or "auto" for one that suits. A matrix that is singular to
@@ -44,6 +45,9 @@ class Factorization:
         matrix = as_csr(A)
         self._factors = _core.Factorization.make(
             matrix._stored, wish, *switches, flag(reorder, "reorder")
+        )
+        self._options = dict(
+            kind=kind, allow_singular=allow_singular, refine=refine, reorder=reorder
         )
         self._rows, self._dtype, self._device = matrix.shape[0], matrix.dtype, matrix.device
 
@@ -86,6 +90,9 @@ class Factorization:
     def update(self, values: Any) -> None:
         """Factor new values, or a matrix of the same pattern, in the order already found."""
         give_values(self._factors, values)
+
+    def _arguments(self) -> dict[str, Any]:
+        return {"A": Csr._adopt(self._factors.matrix()), **self._options}
 
     def __repr__(self) -> str:
         return (

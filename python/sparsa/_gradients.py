@@ -57,13 +57,10 @@ class FollowingSolver:
                 "atol would also end the solve for a gradient, whose scale is another, and could "
                 "turn it into zero; give rtol"
             )
-        self._options = options
+        self.options = options
         self._lock = threading.RLock()
         self._solver: Solver | None = None
         self._matrix: Csr | None = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._options,)
 
     @property
     def report(self) -> Report | None:
@@ -100,21 +97,14 @@ class FollowingSolver:
     def _for(self, matrix: Csr) -> Solver:
         # Until the new values are known to hold, no values are.
         solver, held, self._matrix = self._solver, self._matrix, None
-        if (
-            solver is None
-            or held is None
-            or (held.dtype, held.device)
-            != (
-                matrix.dtype,
-                matrix.device,
-            )
-        ):
-            solver = Solver(matrix, **self._options)
+        kind = matrix.dtype, matrix.device
+        if solver is None or held is None or (held.dtype, held.device) != kind:
+            solver = Solver(matrix, **self.options)
         elif held._stored is not matrix._stored and norm(matrix - held) != 0:
             try:
                 solver.update(matrix)
             except ValueError:
                 # The pattern is another, or this fails as well.
-                solver = Solver(matrix, **self._options)
+                solver = Solver(matrix, **self.options)
         self._solver, self._matrix = solver, matrix
         return solver

@@ -182,13 +182,13 @@ class GivenMatrix:
         if not is_sparse(source):
             with Operands() as operands:
                 operands.take(source, "the preconditioner", 2)
-        self._matrix = Csr(source)
-        self.dtype = self._matrix.dtype
+        self.matrix = Csr(source)
+        self.dtype = self.matrix.dtype
 
     def bound(self, rows: int, dtype: Dtype, device: int) -> _core.LinearOperator:
-        _check_size(self._matrix.shape, rows)
+        _check_size(self.matrix.shape, rows)
         _check_type(self.dtype, dtype)
-        self._matrix = matrix = Csr._adopt(self._matrix._stored_as(dtype, device))
+        self.matrix = matrix = Csr._adopt(self.matrix._stored_as(dtype, device))
         size = norm(matrix)
         if not math.isfinite(size):
             raise ValueError("the preconditioner has a value that is not finite")

@@ -7,6 +7,7 @@ import operator
 from typing import Any
 
 from . import _core
+from ._dense import adopt
 from ._device import device_word
 from ._operand import Operands
 from ._types import real_number
@@ -31,21 +32,30 @@ def _as_text(value: Any, name: str) -> str:
     return device_word(value) if name == "device" else word(value, name)
 
 
-def set_scalars(options: _core.EigenOptions | _core.LstsqOptions, given: dict[str, Any]) -> None:
+def set_scalars(
+    options: _core.SolverOptions | _core.EigenOptions | _core.LstsqOptions, given: dict[str, Any]
+) -> None:
     for name, value in given.items():
         if value is not None or name not in _UNSET_BY_NONE:
             options.set(name, _as_text(value, name))
 
 
-def solver_options(**given: Any) -> _core.SolverOptions:
-    """Arrays are copied, on the device where they are."""
-    options = _core.SolverOptions()
-    for name, value in given.items():
-        if value is None and name in _UNSET_BY_NONE:
-            continue
-        if name in _ARRAYS and not (name == "nullspace" and isinstance(value, str)):
-            with Operands() as operands:
-                getattr(options, f"set_{name}")(operands.take(value, name, 1, 2).array)
-        else:
-            options.set(name, _as_text(value, name))
-    return options
+def _is_array(name: str, value: Any) -> bool:
+    named = name == "nullspace" and isinstance(value, str)
+    return name in _ARRAYS and value is not None and not named
+
+
+class Options:
+    """Of a solver or a preconditioner. Arrays are copied, on the device where they are."""
+
+    def __init__(self, **given: Any) -> None:
+        self.core = _core.SolverOptions()
+        self._scalars = {name: each for name, each in given.items() if not _is_array(name, each)}
+        set_scalars(self.core, self._scalars)
+        for name, value in given.items():
+            if name not in self._scalars:
+                with Operands() as operands:
+                    getattr(self.core, f"set_{name}")(operands.take(value, name, 1, 2).array)
+
+    def given(self) -> dict[str, Any]:
+        return self._scalars | {name: adopt(each) for name, each in self.core.arrays().items()}

@@ -7,14 +7,15 @@ from typing import Any
 from . import _core
 from ._device import device_name
 from ._hierarchy import Hierarchy, hierarchy_from
-from ._options import solver_options, word
+from ._options import Options, word
+from ._rebuilt import Rebuilt
 from ._reusable import apply_linear, give_values
 from ._sparse import Csr
 from ._spelling import suggesting
 from ._types import Dtype
 
 
-class Preconditioner:
+class Preconditioner(Rebuilt):
     """An operator M that stands for the inverse of `A`. It is Hermitian if `A` is, ilu apart.
 
     `kind` is "amg", "jacobi", "block_jacobi", "chebyshev", "ilu" or "ic", and the options are those
@@ -42,7 +43,7 @@ class Preconditioner:
         reuse: str = "auto",
     ) -> None:
         self._kind = word(kind, "kind")
-        options = solver_options(
+        self._options = Options(
             device=device,
             nullspace=nullspace,
             near_nullspace=near_nullspace,
@@ -54,7 +55,7 @@ class Preconditioner:
             reuse=reuse,
         )
         matrix = Csr(A)
-        self._operator = _core.Preconditioner.make(matrix._stored, self._kind, options)
+        self._operator = _core.Preconditioner.make(matrix._stored, self._kind, self._options.core)
         self._rows, self._dtype = matrix.shape[0], matrix.dtype
 
     @property
@@ -86,6 +87,10 @@ class Preconditioner:
         Having no iteration counts to go by, reuse="auto" refreshes or rebuilds, and never keeps.
         """
         give_values(self._operator, values)
+
+    def _arguments(self) -> dict[str, Any]:
+        matrix = Csr._adopt(self._operator.matrix())
+        return {"A": matrix, "kind": self._kind, **self._options.given()}
 
     def __repr__(self) -> str:
         facts = f"{self._rows} rows, {self._dtype}, {self._kind}, on {self.device}"

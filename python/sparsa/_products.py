@@ -7,6 +7,8 @@ from typing import Any
 from . import _core
 from ._memory import convert
 from ._operand import Operands, common_device
+from ._plan import plan_arguments, plan_text
+from ._rebuilt import Rebuilt
 from ._result import take_output
 from ._sparse import Coo, Csr, alike, as_csr
 from ._types import ALGORITHMS, OPS, choice, coefficient, promote, promote_for
@@ -116,7 +118,7 @@ def _factors(
     return a, b, rest[0] if rest else None
 
 
-class ProductPlan:
+class ProductPlan(Rebuilt):
     """The pattern of `A @ B` or `A @ B @ C`, found once, so that new values cost only arithmetic.
 
     Threads may share a plan.
@@ -130,7 +132,14 @@ class ProductPlan:
     def __init__(self, A: Any, B: Any, C: Any = None) -> None:
         factors = _factors(A, B, C)
         self._plan, self._device = _core.ProductPlan.make(*factors), factors[0].device
+        self._operands = [each for each in factors if each is not None]
 
     def compute(self, A: Any, B: Any, C: Any = None) -> Csr:
         """Return the product, on the plan's device, of matrices that have the planned patterns."""
         return Csr._adopt(self._plan.compute(*_factors(A, B, C, self._device)))
+
+    def _arguments(self) -> dict[str, Any]:
+        return plan_arguments(self._operands)
+
+    def __repr__(self) -> str:
+        return plan_text("ProductPlan", "@", self._operands)

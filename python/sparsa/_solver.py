@@ -15,12 +15,14 @@ from ._memory import allocate
 from ._operand import Operand, Operands
 from ._operator import (
     GivenFunction,
+    GivenMatrix,
     solving_for,
     take_preconditioner,
     take_system,
     working_device,
 )
-from ._options import solver_options
+from ._options import Options
+from ._rebuilt import Rebuilt
 from ._report import ConvergenceError, Outcome, Report, choice_text, report_from
 from ._result import deliver, empty_like
 from ._reusable import give_values
@@ -57,7 +59,7 @@ def going_on(
     return goes_on
 
 
-class Solver:
+class Solver(Rebuilt):
     """Set up once for a matrix, then solve any number of times. Threads may share one.
 
     `A` is anything that Csr takes, or an operator: an object with `shape` and `matvec`. The solver
@@ -120,7 +122,7 @@ class Solver:
         reuse: str = "auto",
     ) -> None:
         inverse = take_preconditioner(preconditioner)
-        options = solver_options(
+        self._options = Options(
             method=method,
             preconditioner=inverse if isinstance(inverse, str) else "auto",
             device=device,
@@ -138,11 +140,16 @@ class Solver:
             precision=precision,
             reuse=reuse,
         )
-        goes_on = going_on(callback)
+        options, goes_on = self._options.core, going_on(callback)
         system = take_system(A)
         self._rows: int = system.shape[0] if isinstance(system, Csr) else system.rows or 0
         self._dtype: Dtype = FLOAT64 if system.dtype is None else system.dtype
         self._has_atol = atol > 0
+        self._given = {"callback": callback} | ({} if isinstance(system, Csr) else {"A": A})
+        if not isinstance(inverse, str):
+            self._given["preconditioner"] = (
+                inverse.matrix if isinstance(inverse, GivenMatrix) else preconditioner
+            )
         # The binding only borrows these, so that the garbage collector sees a cycle through them.
         self._borrowed = [goes_on, *(x for x in (system, inverse) if isinstance(x, GivenFunction))]
         if isinstance(system, Csr) and isinstance(inverse, str):
@@ -216,6 +223,10 @@ class Solver:
         report = self._report
         chosen = choice_text(report.method, report.preconditioner)
         return f"<sparsa.Solver {self._rows} rows, {self._dtype}, {chosen}, on {report.device}>"
+
+    def _arguments(self) -> dict[str, Any]:
+        matrix = {} if "A" in self._given else {"A": Csr._adopt(self._solver.matrix())}
+        return self._options.given() | self._given | matrix
 
     def _run(self, b: _core.Array, x: _core.Array, x0: _core.Array | None, op: int) -> Report:
         return report_from(self._solver.solve_into(b, x, x0, op))

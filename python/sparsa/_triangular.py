@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from . import _core
+from ._rebuilt import Rebuilt
 from ._reusable import apply_linear, give_values
-from ._sparse import as_csr
+from ._sparse import Csr, as_csr
 from ._types import OPS, choice, flag
 
 
-class TriangularSolver:
+class TriangularSolver(Rebuilt):
     """Analyse a triangle T of `A` once, then solve op(T) x = b any number of times.
 
     Entries of the other triangle are ignored, and with `unit_diagonal` the diagonal is taken as
@@ -27,6 +28,7 @@ class TriangularSolver:
         options = flag(lower, "lower"), flag(unit_diagonal, "unit_diagonal"), choice(op, OPS, "op")
         matrix = as_csr(A)
         self._solver = _core.TriangularSolver.make(matrix._stored, *options)
+        self._options = dict(lower=lower, unit_diagonal=unit_diagonal, op=op)
         self._rows, self._dtype, self._device = matrix.shape[0], matrix.dtype, matrix.device
 
     @property
@@ -41,6 +43,9 @@ class TriangularSolver:
     def update(self, values: Any) -> None:
         """Take new values for the whole of `A`, or a matrix of its pattern, as a Solver does."""
         give_values(self._solver, values)
+
+    def _arguments(self) -> dict[str, Any]:
+        return {"A": Csr._adopt(self._solver.matrix()), **self._options}
 
     def __repr__(self) -> str:
         return f"<sparsa.TriangularSolver {self._rows} rows, {self._dtype}, on {self._device}>"

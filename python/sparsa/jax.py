@@ -29,6 +29,7 @@ from ._dense import adopt
 from ._device import CPU, device_name
 from ._gradients import FollowingSolver, check_block, check_square, check_values
 from ._memory import signal_stream, wait_for_stream
+from ._rebuilt import Rebuilt
 from ._report import Report
 from ._sparse import Coo, Csr, as_csr
 
@@ -129,7 +130,7 @@ def _dense(array: Any, name: str) -> jax.Array:
         raise TypeError(f"{name} must be a dense array of numbers: {error}") from None
 
 
-class Solver:
+class Solver(Rebuilt):
     """Solves with one pattern again and again: set up by the first solve, and updated by the rest.
 
     `A` is a BCOO or BCSR matrix, or a constant one: anything that `sparsa.Csr` takes. `options` are
@@ -154,6 +155,7 @@ class Solver:
             self._triplets = values, rows, cols
         check_square(self._shape)
         self._padded = pattern is None
+        self._matrix = A if pattern is None else pattern
         self._solve = _differentiable(_Callback(self._solver, pattern))
 
     @property
@@ -180,6 +182,12 @@ class Solver:
             values, rows, cols = (jnp.where(inside, each, 0) for each in (values, rows, cols))
             rows, cols = rows.astype(jnp.int32), cols.astype(jnp.int32)
         return self._solve(b.astype(dtype), values.astype(dtype), rows, cols)
+
+    def _arguments(self) -> dict[str, Any]:
+        return {"A": self._matrix, **self._solver.options}
+
+    def __repr__(self) -> str:
+        return f"<sparsa.jax.Solver {self._shape[0]} rows>"
 
 
 def solve(A: Any, b: Any, *, values: Any = None, **options: Any) -> jax.Array:

@@ -20,6 +20,7 @@ except ImportError as error:
 
 from ._autograd import Matrix, Product, Solve, prepare
 from ._gradients import FollowingSolver, check_block, check_square
+from ._rebuilt import Rebuilt
 from ._report import Report
 
 __all__ = ["Solver", "solve", "spmm", "spmv"]
@@ -40,7 +41,7 @@ def _check_tensor(tensor: Any, name: str, rows: int, *ndims: int) -> None:
     check_block(tensor.shape, name, rows, ndims)
 
 
-class Solver:
+class Solver(Rebuilt):
     """Solves with one pattern again and again: set up by the first solve, and updated by the rest.
 
     `A` is a sparse tensor, or anything else that `sparsa.Csr` takes. `options` are those of
@@ -81,6 +82,13 @@ class Solver:
             x0 = x0.detach()
         pattern, stored, b = prepare(self._matrix, values, b, "b")
         return Solve.apply(self._solver, pattern, stored, b, x0, "none")
+
+    def _arguments(self) -> dict[str, Any]:
+        matrix = self._matrix
+        return {"A": matrix.csr if matrix.tensor is None else matrix.tensor, **self._solver.options}
+
+    def __repr__(self) -> str:
+        return f"<sparsa.torch.Solver {self._matrix.shape[0]} rows>"
 
 
 def solve(

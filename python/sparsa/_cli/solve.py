@@ -12,7 +12,7 @@ import numpy as np
 from .. import Attempt, ConvergenceError, Csr, Solver, norm, read, write
 from .._hierarchy import hierarchy_from
 from .._io import read_part
-from .._options import solver_options
+from .._options import Options
 from .._report import attempt_rows
 from .._spelling import suggestion
 from .._text import duration, table
@@ -112,7 +112,7 @@ def run(arguments: argparse.Namespace) -> Result:
     files = {name: options[name] for name in ARRAY_FLAGS if name in options}
     if files.get("nullspace") in _NULLSPACE_WORDS:
         del files["nullspace"]
-    solver_options(**{name: options[name] for name in _SOLVER_FLAGS if name in options})
+    Options(**{name: options[name] for name in _SOLVER_FLAGS if name in options})
     check_outputs([arguments.file, arguments.rhs, *files.values()], outputs)
     if arguments.plot is not None:
         check_can_plot(arguments.plot)
