@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime.hpp"
+#include "streams.hpp"
 
 namespace sparsa::cuda {
 namespace {
@@ -37,8 +38,21 @@ void allocate(int device, std::int64_t bytes, void** memory) {
 
 void deallocate(int device, void* memory) {
   const OnDevice on(device);
+  join_streams(device);
   check(on.context().pool != nullptr ? cudaFreeAsync(memory, cudaStreamLegacy) : cudaFree(memory),
         "freeing memory");
+}
+
+void allocate_pinned(int device, std::int64_t bytes, void** memory) {
+  const OnDevice on(device);
+  const cudaError_t error = cudaHostAlloc(memory, bytes, cudaHostAllocDefault);
+  if (error != cudaSuccess) check(error, ("pinning " + std::to_string(bytes) + " bytes").c_str());
+}
+
+void free_pinned(int device, void* memory) {
+  const OnDevice on(device);
+  synchronize(device);
+  check(cudaFreeHost(memory), "freeing pinned memory");
 }
 
 void release_memory(int device) {

@@ -7,16 +7,10 @@
 #include <memory>
 #include <mutex>
 
+#include "streams.hpp"
+
 namespace sparsa::cuda {
 namespace {
-
-constexpr int max_devices = 64;
-
-int attribute(cudaDeviceAttr which, int device) {
-  int value = 0;
-  check(cudaDeviceGetAttribute(&value, which, device), "reading a device's attributes");
-  return value;
-}
 
 std::unique_ptr<Context> make_context(int device) {
   auto context = std::make_unique<Context>();
@@ -82,6 +76,12 @@ void check(cudaError_t error, const char* doing) {
       error == cudaErrorMemoryAllocation ? SPARSA_BACKEND_NO_MEMORY : SPARSA_BACKEND_FAILED);
 }
 
+int attribute(cudaDeviceAttr which, int device) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, device), "reading a device's attributes");
+  return value;
+}
+
 OnDevice::OnDevice(int device) : device_(device) {
   check(cudaGetDevice(&previous_), "finding the current device");
   if (previous_ != device) check(cudaSetDevice(device), "selecting a device");
@@ -125,18 +125,21 @@ void device_count(int* count) {
 
 void current_device(int* device) { check(cudaGetDevice(device), "finding the current device"); }
 
-void describe(int device, char* name, std::int64_t name_size, std::int64_t* memory) {
+void describe(int device, sparsa_gpu_facts* facts) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, device), "reading a device's properties");
-  if (properties.major * 10 + properties.minor < 75) {
+  facts->compute_capability = properties.major * 10 + properties.minor;
+  if (facts->compute_capability < 75) {
     throw Failure(std::string(properties.name) + " is older than the GPUs that CUDA 13 serves");
   }
-  std::snprintf(name, name_size, "%s", properties.name);
-  *memory = static_cast<std::int64_t>(properties.totalGlobalMem);
+  std::snprintf(facts->model, sizeof facts->model, "%s", properties.name);
+  facts->memory = static_cast<std::int64_t>(properties.totalGlobalMem);
+  facts->processors = properties.multiProcessorCount;
 }
 
 void synchronize(int device) {
   const OnDevice on(device);
+  join_streams(device);
   check(cudaStreamSynchronize(stream()), "waiting for the device");
 }
 
@@ -144,6 +147,7 @@ void wait_for_stream(int device, void* other) {
   if (is_default(other)) return;
   const OnDevice on(device);
   order_streams(unrecorded(other), cudaStreamLegacy);
+  join_streams(device);
 }
 
 void signal_stream(int device, void* other) {

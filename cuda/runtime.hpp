@@ -1,7 +1,8 @@
 // The CUDA runtime as the rest of this layer uses it. Failures are exceptions up to the table.
 //
 // All work on a device goes to its legacy default stream. With one order for everything, memory
-// can be freed, and scratch shared, without tracking who used it.
+// can be freed, and scratch shared, without tracking who used it. streams.hpp keeps that true for
+// the streams that callers make.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -21,7 +22,10 @@ struct Failure : std::runtime_error {
   int status;
 };
 
+inline constexpr int max_devices = 64;
+
 void check(cudaError_t error, const char* doing);
+int attribute(cudaDeviceAttr which, int device);
 
 /// What the layer keeps for a device, made on first use and never destroyed.
 struct Context {
@@ -66,7 +70,7 @@ inline cudaStream_t stream() { return recorder().stream; }
 
 void device_count(int* count);
 void current_device(int* device);
-void describe(int device, char* name, std::int64_t name_size, std::int64_t* memory);
+void describe(int device, sparsa_gpu_facts* facts);
 void synchronize(int device);
 void wait_for_stream(int device, void* other);
 void signal_stream(int device, void* other);

@@ -5,15 +5,17 @@
 
 #include "cudss.hpp"
 #include "memory.hpp"
+#include "modules.hpp"
 #include "primitives.hpp"
 #include "registry.hpp"
 #include "runtime.hpp"
+#include "streams.hpp"
 #include "vendor.hpp"
 
 namespace sparsa::cuda {
 namespace {
 
-thread_local std::array<char, 512> message;
+thread_local std::array<char, 4096> message;
 
 int report(const std::exception& error, int status) {
   std::snprintf(message.data(), message.size(), "%s", error.what());
@@ -56,6 +58,7 @@ constexpr sparsa_backend table{
     .free_recording = guarded<free_recording>,
     .scan = guarded<scan>,
     .sort_pairs = guarded<sort_pairs>,
+    .sort = guarded<sort>,
     .begin_spgemm = guarded<begin_spgemm>,
     .copy_spgemm = guarded<copy_spgemm>,
     .free_spgemm = guarded<free_spgemm>,
@@ -69,6 +72,22 @@ constexpr sparsa_backend table{
     .factor = guarded<factor>,
     .solve_factors = guarded<solve_factors>,
     .free_factors = guarded<free_factors>,
+    .create_stream = guarded<create_stream>,
+    .free_stream = guarded<free_stream>,
+    .poll_stream = guarded<poll_stream>,
+    .copy_on_stream = guarded<copy_on_stream>,
+    .allocate_pinned = guarded<allocate_pinned>,
+    .free_pinned = guarded<free_pinned>,
+    .record_event = guarded<record_event>,
+    .free_event = guarded<free_event>,
+    .poll_event = guarded<poll_event>,
+    .wait_for_event = guarded<wait_for_event>,
+    .time_events = guarded<time_events>,
+    .load_module = guarded<load_module>,
+    .free_module = guarded<free_module>,
+    .find_function = guarded<find_function>,
+    .parameter_size = guarded<parameter_size>,
+    .launch_function = guarded<launch_function>,
 };
 
 }  // namespace

@@ -12,10 +12,44 @@
 extern "C" {
 #endif
 
-enum { SPARSA_BACKEND_VERSION = 1 };
-enum { SPARSA_BACKEND_OK, SPARSA_BACKEND_NO_MEMORY, SPARSA_BACKEND_FAILED };
+enum { SPARSA_BACKEND_VERSION = 2 };
+enum {
+  SPARSA_BACKEND_OK,
+  SPARSA_BACKEND_NO_MEMORY,
+  SPARSA_BACKEND_FAILED,
+  SPARSA_BACKEND_BAD_INPUT
+};
 
 /* Scalar types and operations are numbered as the public Dtype and Op. */
+
+struct sparsa_gpu_facts {
+  char model[256];
+  int64_t memory;
+  int32_t processors;
+  int32_t compute_capability;
+};
+
+/* A stable sort in place of 32-bit keys, and of values of 4 or 8 bytes unless they are null. */
+struct sparsa_sort_call {
+  void* keys;
+  void* values;
+  int64_t count;
+  int32_t value_bytes;
+  const void* ranking; /* a kernels::KeyRanking */
+};
+
+/* The shape of a launch of a module's function, or the most of each that it allows. */
+struct sparsa_grid {
+  int64_t blocks[3];
+  int64_t threads[3];
+  int64_t shared_bytes;
+};
+
+struct sparsa_function {
+  void* handle;
+  struct sparsa_grid most;
+  int64_t most_threads;
+};
 
 /* CSR with 32-bit offsets in `rows_or_offsets`, or sorted COO with row indices there. */
 struct sparsa_vendor_matrix {
@@ -91,7 +125,7 @@ struct sparsa_backend {
   int (*device_count)(int* count);
   int (*current_device)(int* device);
   /* Fails, with the reason, for a device that the kernels cannot run on. */
-  int (*describe)(int device, char* name, int64_t name_size, int64_t* memory);
+  int (*describe)(int device, struct sparsa_gpu_facts*);
   int (*synchronize)(int device);
   int (*wait_for_stream)(int device, void* stream);
   int (*signal_stream)(int device, void* stream);
@@ -118,6 +152,7 @@ struct sparsa_backend {
   /* A stable sort by the keys' low `bits`, from the first arrays into the second. */
   int (*sort_pairs)(int device, const int32_t* keys, const int64_t* values, int32_t* sorted_keys,
                     int64_t* sorted_values, int64_t count, int bits);
+  int (*sort)(int device, const struct sparsa_sort_call*);
 
   /* The vendor's A B, for CSR operands with at least one product. `begin_spgemm` computes it in
    * scratch memory, or fails with NO_MEMORY; `copy_spgemm` fills the offsets and the other arrays.
@@ -144,6 +179,31 @@ struct sparsa_backend {
   int (*factor)(int device, void* factors, struct sparsa_factor_outcome*);
   int (*solve_factors)(int device, void* factors, int transposed);
   int (*free_factors)(int device, void* factors);
+
+  /* The caller's streams. They run beside one another, and in order with all other work on their
+   * device, `deallocate` included. A null stream stands for that other work. */
+  int (*create_stream)(int device, void** stream);
+  int (*free_stream)(int device, void* stream);
+  int (*poll_stream)(int device, void* stream, int wait, int* done);
+  /* Returns before its end only if `host`, the side that is on the host, is null or pinned. */
+  int (*copy_on_stream)(int device, void* stream, void* to, const void* from, int64_t bytes,
+                        const void* host);
+  int (*allocate_pinned)(int device, int64_t bytes, void** memory);
+  int (*free_pinned)(int device, void* memory);
+  int (*record_event)(int device, void* stream, void** event);
+  int (*free_event)(int device, void* event);
+  int (*poll_event)(int device, void* event, int wait, int* done);
+  int (*wait_for_event)(int device, void* stream, void* event);
+  int (*time_events)(int device, void* start, void* end, double* seconds);
+
+  /* The caller's modules. An image is whole, aligned, and followed by a NUL. */
+  int (*load_module)(int device, const void* image, void** module);
+  int (*free_module)(int device, void* module);
+  int (*find_function)(int device, void* module, const char* name, struct sparsa_function*);
+  /* 0 past the last parameter. */
+  int (*parameter_size)(int device, void* function, int64_t position, int64_t* bytes);
+  int (*launch_function)(int device, void* stream, void* function, const struct sparsa_grid*,
+                         const void* const* arguments);
 };
 
 /* The only symbol that a back end exports. */

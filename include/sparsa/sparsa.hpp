@@ -4,6 +4,7 @@
 #include <sparsa/algebra.hpp>
 #include <sparsa/batch.hpp>
 #include <sparsa/blas.hpp>
+#include <sparsa/buffer.hpp>
 #include <sparsa/dense.hpp>
 #include <sparsa/device.hpp>
 #include <sparsa/direct.hpp>
@@ -15,13 +16,17 @@
 #include <sparsa/hierarchy.hpp>
 #include <sparsa/io.hpp>
 #include <sparsa/lstsq.hpp>
+#include <sparsa/module.hpp>
 #include <sparsa/operator.hpp>
 #include <sparsa/preconditioner.hpp>
+#include <sparsa/properties.hpp>
 #include <sparsa/solver.hpp>
+#include <sparsa/sort.hpp>
 #include <sparsa/sparse.hpp>
 #include <sparsa/spgemm.hpp>
 #include <sparsa/spmm.hpp>
 #include <sparsa/spmv.hpp>
+#include <sparsa/stream.hpp>
 #include <sparsa/triangular.hpp>
 #include <sparsa/types.hpp>
 #include <sparsa/view.hpp>

@@ -98,6 +98,7 @@ const sparsa_backend* backend_if_usable() noexcept {
 void check_backend(int status) {
   if (status == SPARSA_BACKEND_OK) return;
   if (status == SPARSA_BACKEND_NO_MEMORY) fail<MemoryError>(backend().last_error());
+  if (status == SPARSA_BACKEND_BAD_INPUT) fail(backend().last_error());
   fail<DeviceError>(backend().last_error());
 }
 

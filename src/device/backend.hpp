@@ -24,7 +24,7 @@ inline const sparsa_backend& backend() { return *gpu_layer().table; }
 /// For destructors, which must not throw: null where the GPU is out of reach after a fork.
 const sparsa_backend* backend_if_usable() noexcept;
 
-/// Turns a back end's status into MemoryError or DeviceError.
+/// Turns a back end's status into MemoryError, ValueError or DeviceError.
 void check_backend(int status);
 
 }  // namespace sparsa::detail

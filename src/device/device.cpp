@@ -1,9 +1,10 @@
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
-#include <array>
 #include <charconv>
 #include <cstdlib>
-#include <sparsa/device.hpp>
+#include <fstream>
+#include <sparsa/properties.hpp>
 
 #include "device/backend.hpp"
 #include "device/buffer.hpp"
@@ -20,9 +21,7 @@ using detail::join;
 
 namespace {
 
-struct GpuFacts {
-  std::string description;
-  Index memory = 0;
+struct GpuFacts : sparsa_gpu_facts {
   /// Why it cannot be used, if so.
   std::string problem;
 };
@@ -33,17 +32,22 @@ const std::vector<GpuFacts>& gpus() {
   static const auto* const all = [count] {
     auto* list = new std::vector<GpuFacts>(count);
     for (int i = 0; i < count; ++i) {
-      std::array<char, 256> name{};
-      Index& memory = (*list)[i].memory;
-      if (backend().describe(i, name.data(), name.size(), &memory) == SPARSA_BACKEND_OK) {
-        (*list)[i].description = join(name.data(), ", ", (memory + (1 << 29)) >> 30, " GiB");
-      } else {
+      if (backend().describe(i, &(*list)[i]) != SPARSA_BACKEND_OK) {
         (*list)[i].problem = backend().last_error();
       }
     }
     return list;
   }();
   return *all;
+}
+
+std::string cpu_model() {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line);) {
+    const std::size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "CPU";
 }
 
 Device current_gpu() {
@@ -110,7 +114,10 @@ Device Device::cuda(int index) {
 std::string Device::name() const { return is_cpu() ? "cpu" : join("cuda:", index_); }
 
 std::string Device::description() const {
-  if (!is_cpu()) return gpus()[index_].description;
+  if (!is_cpu()) {
+    const GpuFacts& gpu = gpus()[index_];
+    return join(gpu.model, ", ", (gpu.memory + (1 << 29)) >> 30, " GiB");
+  }
   const int threads = detail::thread_count();
   return join(threads, threads == 1 ? " thread" : " threads");
 }
@@ -131,6 +138,14 @@ void Device::wait_for_stream(void* stream) const {
 
 void Device::signal_stream(void* stream) const {
   if (!is_cpu()) check_backend(backend().signal_stream(index_, stream));
+}
+
+DeviceProperties device_properties(Device device) {
+  if (device.is_cpu()) {
+    return {cpu_model(), sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), detail::thread_count()};
+  }
+  const GpuFacts& gpu = gpus()[device.index()];
+  return {gpu.model, gpu.memory, gpu.processors, gpu.compute_capability};
 }
 
 std::vector<Device> devices() {

@@ -7,7 +7,7 @@
 
 #include "device/backend.hpp"
 #include "device/launch.hpp"
-#include "device/rounds.hpp"
+#include "device/radix.hpp"
 #include "kernels/dense.hpp"
 
 namespace sparsa::detail {
@@ -16,7 +16,7 @@ namespace {
 /// One run of items for each thread, or one in all if they are few.
 struct Parts {
   Index items;
-  Index count = items < 65536 ? 1 : thread_count();
+  Index count = part_count(items);
   Index begin(Index part) const { return items / count * part; }
   Index end(Index part) const { return part + 1 == count ? items : begin(part + 1); }
 };
@@ -43,34 +43,18 @@ SortedPairs allocate_pairs(Device device, Index count) {
   return device.is_cpu() ? SortedPairs{with_pages(pairs.keys), with_pages(pairs.values)} : pairs;
 }
 
-/// One pass of a radix sort.
 void sort_by_digit(const SortedPairs& from, const SortedPairs& to, Index count, int shift,
                    int bits) {
-  const Parts parts{count};
-  const int digits = 1 << bits;
   const int* keys = from.keys.as<int>();
   const Index* values = from.values.as<Index>();
-  const auto digit = [=](Index i) { return keys[i] >> shift & (digits - 1); };
-
-  std::vector<std::vector<Index>> places(parts.count, std::vector<Index>(digits));
-  in_rounds(count, parts.count, [&](Index part, Index begin, Index end) {
-    Index* counts = places[part].data();
-    for (Index i = begin; i < end; ++i) ++counts[digit(i)];
-  });
-  Index next = 0;
-  for (int d = 0; d < digits; ++d) {
-    for (auto& place : places) next += std::exchange(place[d], next);
-  }
-  in_rounds(count, parts.count, [&](Index part, Index begin, Index end) {
-    Index* place = places[part].data();
-    int* sorted_keys = to.keys.as<int>();
-    auto* sorted_values = to.values.as<Index>();
-    for (Index i = begin; i < end; ++i) {
-      const Index target = place[digit(i)]++;
-      sorted_keys[target] = keys[i];
-      sorted_values[target] = values != nullptr ? values[i] : i;
-    }
-  });
+  int* sorted_keys = to.keys.as<int>();
+  auto* sorted_values = to.values.as<Index>();
+  radix_pass(
+      count, bits, [=](Index i) { return keys[i] >> shift; },
+      [=](Index i, Index target) {
+        sorted_keys[target] = keys[i];
+        sorted_values[target] = values != nullptr ? values[i] : i;
+      });
 }
 
 SortedPairs sort_on_host(const SortedPairs& given, Index count, int bits) {

@@ -167,7 +167,7 @@ void check_construction(Index rows, Index cols, ConstView values, int base) {
 void check_index_array(ConstView indices, const char* name, ConstView values) {
   check_view(indices, name);
   check_vector(indices, name, indices.rows);
-  if (!is_integer(indices.dtype)) {
+  if (indices.dtype != Dtype::int32 && indices.dtype != Dtype::int64) {
     fail<TypeError>(name, " must be int32 or int64, not ", name_of(indices.dtype));
   }
   if (indices.device != values.device) {

@@ -7,12 +7,14 @@
 #include "device/launch.hpp"
 #include "device/message.hpp"
 #include "kernels/dense.hpp"
+#include "kernels/keys.hpp"
+#include "matrix/copy.hpp"
 
 namespace sparsa {
 namespace detail {
 namespace {
 
-bool is_known(Dtype dtype) { return dtype >= Dtype::float32 && dtype <= Dtype::int64; }
+bool is_known(Dtype dtype) { return dtype >= Dtype::float32 && dtype <= Dtype::uint32; }
 
 /// The addresses from a view's lowest byte to past its highest.
 std::pair<std::intptr_t, std::intptr_t> span_of(ConstView view) {
@@ -31,6 +33,14 @@ kernels::CopyStrided::Side side_of(ConstView view) {
 
 View flattened(ConstView packed) {
   return {const_cast<void*>(packed.data), packed.dtype, packed.device, packed.size()};
+}
+
+Block as_int64(ConstView from) {
+  Block wide(from.device, Dtype::int64, from.rows, from.cols);
+  map(from.device, from.size(),
+      kernels::WidenUnsigned{static_cast<const std::uint32_t*>(from.data), from.cols,
+                             from.row_stride, from.col_stride, wide.as<Index>()});
+  return wide;
 }
 
 }  // namespace
@@ -100,11 +110,20 @@ void check_coefficient(Scalar value, const char* name, Dtype dtype) {
 }
 
 void check_convertible(Dtype from, Dtype to, const char* name) {
-  const bool lossy = is_integer(to) ? !is_integer(from) || size_of(from) > size_of(to)
+  const bool lossy = is_integer(to) ? from != to && (!is_integer(from) || to != Dtype::int64)
                                     : is_complex(from) && !is_complex(to);
   if (lossy) {
     fail<TypeError>(name, " is ", name_of(from), ", which does not convert to ", name_of(to));
   }
+}
+
+void check_copy(ConstView from, View to) {
+  check_view(from, "the source");
+  check_output(to, "the target");
+  if (from.rows != to.rows || from.cols != to.cols) {
+    fail("the source is ", shape_text(from), " but the target is ", shape_text(to));
+  }
+  check_convertible(from.dtype, to.dtype, "the source");
 }
 
 bool is_packed(ConstView view) {
@@ -136,6 +155,8 @@ void copy_unchecked(ConstView from, View to, bool conjugated) {
     const Block step = packed_copy(from, is_packed(from) ? to.device : from.device, from.dtype);
     return copy_unchecked(step, to, conjugated);
   }
+  if (to.dtype == Dtype::uint32) from.dtype = to.dtype = Dtype::int32;  // The same bits.
+  if (from.dtype == Dtype::uint32) return copy_unchecked(as_int64(from), to);
   if (flat) {
     from = flattened(from);
     to = flattened(to);
@@ -166,13 +187,7 @@ StagedOutput::StagedOutput(View view, bool usable, bool read_too) : target_(view
 }  // namespace detail
 
 void copy(ConstView from, View to) {
-  detail::check_view(from, "the source");
-  detail::check_output(to, "the target");
-  if (from.rows != to.rows || from.cols != to.cols) {
-    detail::fail("the source is ", detail::shape_text(from), " but the target is ",
-                 detail::shape_text(to));
-  }
-  detail::check_convertible(from.dtype, to.dtype, "the source");
+  detail::check_copy(from, to);
   detail::copy_unchecked(from, to);
 }
 

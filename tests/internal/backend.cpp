@@ -15,8 +15,8 @@ using namespace sparsa::detail;
 namespace {
 
 template <class T>
-Buffer upload(const std::vector<T>& values, Device device) {
-  Buffer buffer = Buffer::of<T>(device, static_cast<Index>(values.size()));
+detail::Buffer upload(const std::vector<T>& values, Device device) {
+  detail::Buffer buffer = detail::Buffer::of<T>(device, static_cast<Index>(values.size()));
   copy_bytes(buffer.as(), device, values.data(), Device(), buffer.bytes());
   return buffer;
 }
@@ -38,7 +38,7 @@ TEST_CASE("scan agrees with std::exclusive_scan") {
     for (const Index count : {0, 1, 1000, 200001}) {
       std::vector<Index> numbers(count + 1);
       for (Index i = 0; i <= count; ++i) numbers[i] = (i * 7919 % 13) << 30;
-      const Buffer buffer = upload(numbers, device);
+      const detail::Buffer buffer = upload(numbers, device);
       std::exclusive_scan(numbers.begin(), numbers.end(), numbers.begin(), Index{0});
       CHECK(scan(buffer, count) == numbers.back());
       CHECK(fetch(buffer.as<Index>(), device, count + 1) == numbers);

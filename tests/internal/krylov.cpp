@@ -74,7 +74,7 @@ TEST_CASE("every reduction of a solve passes through the hook") {
                     ++calls;
                     scal(2, {totals, Dtype::float64, device, columns, sums, count, 1});
                   },
-                  Buffer::of<double>(device, 8 * kernels::max_columns)};
+                  detail::Buffer::of<double>(device, 8 * kernels::max_columns)};
     const Model model = random_definite(700, Dtype::float64, 1);
     const Matrix a = matrix_of(model.csr(Dtype::float64, device));
     const Dense b = make_dense(700, 3, random_values(2100, Dtype::float64, 2));

@@ -18,7 +18,7 @@ SpmvPlan plan_with(const Csr& a, const LayoutChoice& choice) {
 }
 
 std::set<kernels::SliceForm> forms_of(const SpmvPlan& plan) {
-  const Buffer& slices = plan.layout().slices;
+  const detail::Buffer& slices = plan.layout().slices;
   std::set<kernels::SliceForm> forms;
   for (const auto& slice :
        fetch(slices.as<kernels::Slice>(), slices.device(), plan.layout().slice_count())) {

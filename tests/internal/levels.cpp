@@ -65,7 +65,7 @@ TEST_CASE("a triangular solve can be recorded, and then follows a refresh") {
     const Values solution = random_values(model.rows, Dtype::float64, 1);
     const Vector b = make_vector(Reference(model).times(solution), Dtype::float64, device);
     Vector x(model.rows, Dtype::float64, device);
-    const Buffer running = Buffer::of<int>(device, 1).fill(1);
+    const detail::Buffer running = detail::Buffer::of<int>(device, 1).fill(1);
     const Matrix halved = matrix_of(model.scaled(0.5).csr(Dtype::float64, device));
 
     const Index allocations = memory_use(device).allocations;

@@ -223,7 +223,7 @@ TEST_CASE("a recorded single-level preconditioner follows a refresh, which alloc
     const Values r = random_values(3 * model.rows, dtype, 8);
     const Dense x = make_dense(model.rows, 3, r, dtype, device);
     Dense y(model.rows, 3, dtype, device);
-    const Buffer running = Buffer::of<int>(device, 1).fill(1);
+    const detail::Buffer running = detail::Buffer::of<int>(device, 1).fill(1);
     for_each_kind([&](std::string_view, const auto& make) {
       const auto m = make(a);
       m->reserve(3);

@@ -1,0 +1,41 @@
+#include <algorithm>
+#include <bit>
+#include <sparsa/module.hpp>
+
+#include "device/message.hpp"
+
+namespace sparsa {
+namespace {
+
+/// The least power of two that covers `size`, or `most`.
+Index side(Index size, Index most) {
+  return static_cast<Index>(std::bit_ceil<std::uint64_t>(std::clamp<Index>(size, 1, most)));
+}
+
+Index blocks_over(Index size, Index threads, char axis) {
+  if (size < 0) detail::fail("size.", axis, " is ", size, "; it must not be negative");
+  if (threads < 1) detail::fail("block.", axis, " is ", threads, "; it must be at least 1");
+  return size == 0 ? 0 : (size - 1) / threads + 1;
+}
+
+}  // namespace
+
+LaunchConfig LaunchConfig::covering(Dim3 size, Dim3 block) {
+  return {{blocks_over(size.x, block.x, 'x'), blocks_over(size.y, block.y, 'y'),
+           blocks_over(size.z, block.z, 'z')},
+          block};
+}
+
+LaunchConfig LaunchConfig::covering(Dim3 size) {
+  constexpr Index threads = 256;
+  constexpr Index deepest = 64;
+  // A warp along x, for whole cache lines. What a short axis cannot use goes to the others.
+  const Index warp = side(size.x, 32);
+  Dim3 block;
+  block.y = side(size.y, threads / warp / side(size.z, 2));
+  block.z = side(size.z, std::min(threads / warp / block.y, deepest));
+  block.x = side(size.x, threads / block.y / block.z);
+  return covering(size, block);
+}
+
+}  // namespace sparsa
