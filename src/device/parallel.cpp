@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "device/fork.hpp"
+#include "device/later_openmp.hpp"
 #include "device/poll.hpp"
 
 namespace sparsa::detail {
@@ -50,16 +51,36 @@ class Pacer {
   Index left_ = 1;
 };
 
+/// Calls `work(number, size)` on each thread of a team.
+template <class Work>
+void run_team(const Work& work) {
+  const OpenmpRuntime* const runtime = find_later_openmp();
+  if (runtime == nullptr) {
+#pragma omp parallel
+    work(omp_get_thread_num(), omp_get_num_threads());
+    return;
+  }
+  auto body = [&] { work(runtime->thread_number(), runtime->team_size()); };
+  runtime->parallel([](void* erased) { (*static_cast<decltype(body)*>(erased))(); }, &body,
+                    static_cast<unsigned>(thread_count()), 0);
+}
+
 }  // namespace
 
-int thread_count() { return openmp_was_forked() ? 1 : omp_get_max_threads(); }
+int thread_count() {
+  if (openmp_was_forked()) return 1;
+  // Finding a runtime never raises the count, by which a caller may have sized its work space.
+  const OpenmpRuntime* const runtime = later_openmp();
+  const int own = omp_get_max_threads();
+  return runtime != nullptr ? std::min(own, runtime->max_threads()) : own;
+}
 
 int thread_number() { return my_number; }
 
 void run_tasks(Index count, Sharing sharing, void (*task)(const void*, Index),
                const void* context) {
-  Pacer pacer(count);
   if (count <= 1 || inside || thread_count() == 1) {
+    Pacer pacer(count);
     for (Index i = 0; i < count; ++i) {
       pacer.step();
       task(context, i);
@@ -67,9 +88,10 @@ void run_tasks(Index count, Sharing sharing, void (*task)(const void*, Index),
     return;
   }
   FirstFailure failure;
-  std::atomic<bool> interrupted = false;
-#pragma omp parallel firstprivate(pacer)
-  {
+  alignas(64) std::atomic<bool> interrupted = false;
+  alignas(64) std::atomic<Index> next = 0;
+  run_team([&](int number, int size) {
+    Pacer pacer(count);
     const auto attempt = [&](Index i) {
       if (interrupted.load(std::memory_order_relaxed)) return;
       Index culprit = -1;
@@ -82,18 +104,17 @@ void run_tasks(Index count, Sharing sharing, void (*task)(const void*, Index),
         if (culprit < 0) interrupted = true;
       }
     };
-    my_number = omp_get_thread_num();
+    my_number = number;
     inside = true;
-    if (sharing == Sharing::even) {  // NOLINT(bugprone-branch-clone): the schedules differ
-#pragma omp for schedule(static) nowait
-      for (Index i = 0; i < count; ++i) attempt(i);
+    if (sharing == Sharing::even) {
+      const Index end = count * (number + 1) / size;
+      for (Index i = count * number / size; i < end; ++i) attempt(i);
     } else {
-#pragma omp for schedule(dynamic) nowait
-      for (Index i = 0; i < count; ++i) attempt(i);
+      for (Index i = next++; i < count; i = next++) attempt(i);
     }
     inside = false;
     my_number = 0;
-  }
+  });
   failure.rethrow();
 }
 

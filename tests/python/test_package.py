@@ -33,6 +33,9 @@ def solves(device):
     b = np.ones(A.shape[0])
     return np.linalg.norm(b - A @ sparsa.solve(A, b, device=device)) <= 1e-8 * np.linalg.norm(b)
 
+def thread_count():
+    return len(os.listdir("/proc/self/task"))
+
 def call_cusparse():
     import sparsa
     A = sparsa.Csr([[1.0, 2.0], [0.0, 3.0]]).to("cuda")
@@ -143,7 +146,10 @@ def test_openmp_beside_torchs(order):
             return torch.ones(1 << 20).cos().sum().item() > 5e5
 
         threads = torch.get_num_threads()
+        assert sums()
+        running = thread_count()
         assert all(solves("cpu") and sums() for _ in range(2))
+        assert thread_count() == running, "a second team would spin against the first"
         assert torch.get_num_threads() == threads
         if os.fork() == 0:
             torch.set_num_threads(1)  # as a DataLoader's worker does
@@ -151,6 +157,23 @@ def test_openmp_beside_torchs(order):
         print(os.wait()[1])
     """
     assert printed_by(script, OMP_NUM_THREADS="2") == "0\n"
+
+
+def test_an_openmp_runtime_that_comes_later_lends_its_threads(tmp_path):
+    """A copy under another name is what PyTorch's runtime is to a wheel's."""
+    script = """
+        import ctypes, shutil, sparsa
+        if not mapped("libgomp"):
+            sys.exit(print("not GCC's"))
+        later = ctypes.CDLL(shutil.copy(mapped("libgomp")[0], sys.argv[1]), ctypes.RTLD_GLOBAL)
+        later.omp_set_num_threads(2)
+        later.GOMP_parallel(ctypes.CDLL(None).getpid, None, 0, 0)
+        print(thread_count(), solves("cpu"), thread_count())
+    """
+    printed = printed_by(script, tmp_path, OMP_NUM_THREADS="3", OPENBLAS_NUM_THREADS="1")
+    if printed == "not GCC's\n":
+        pytest.skip("this build does not use GCC's OpenMP runtime")
+    assert printed == "2 True 2\n"
 
 
 @pytest.mark.parametrize("parent", ["torch", "nothing"])
@@ -165,7 +188,7 @@ def test_a_forked_child_may_be_the_first_to_import(parent):
         if os.fork() == 0:
             import signal
             signal.alarm(60)
-            print(solves("cpu"), len(os.listdir("/proc/self/task")), flush=True)
+            print(solves("cpu"), thread_count(), flush=True)
             os._exit(0)
         os.wait()
     """
