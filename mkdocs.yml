@@ -20,6 +20,7 @@ nav:
       - signatures.md
       - cpp.md
       - c.md
+      - c-reference.md
       - command-line.md
       - solvers.md
       - multigrid.md

@@ -15,6 +15,7 @@ if(TARGET sparsa_cuda)
   install(TARGETS sparsa_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()
 install(DIRECTORY include/sparsa DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY bindings/ DESTINATION ${CMAKE_INSTALL_DATADIR}/sparsa)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/sparsa)
 install(EXPORT sparsa NAMESPACE sparsa:: FILE sparsa-targets.cmake DESTINATION ${package_folder})

@@ -1,4 +1,4 @@
-/* Assembles a 1-D Poisson problem from triplets and solves it, on the GPU if there is one.
+/* Assembles a 1-D Poisson matrix from triplets, multiplies, solves, and handles an error.
  *     cc solve.c $(pkg-config --cflags --libs sparsa) */
 #include <sparsa/sparsa.h>
 #include <stdio.h>
@@ -15,6 +15,10 @@ static void check(sparsa_status status) {
 static sparsa_view vector(void* data, sparsa_dtype dtype, int64_t size) {
   const sparsa_view view = {sizeof view, data, dtype, SPARSA_CPU, size, 1, 1, 1};
   return view;
+}
+
+static void show(const char* name, const double* v) {
+  printf("%s = %g %g %g %g %g\n", name, v[0], v[1], v[2], v[3], v[4]);
 }
 
 int main(void) {
@@ -38,19 +42,32 @@ int main(void) {
   check(sparsa_coo_create(N, N, &values_view, &rows_view, &cols_view, 0, &triplets));
   check(sparsa_csr_from_coo(triplets, &a));
 
+  double exact[N] = {1, 2, 3, 4, 5};
+  double b[N] = {0};
+  const sparsa_view exact_view = vector(exact, SPARSA_FLOAT64, N);
+  const sparsa_view b_view = vector(b, SPARSA_FLOAT64, N);
+  const sparsa_scalar one = {1, 0};
+  const sparsa_scalar zero = {0, 0};
+  check(sparsa_csr_spmv(one, a, &exact_view, zero, &b_view, SPARSA_OP_NONE, SPARSA_ALGORITHM_AUTO));
+  show("b", b);
+
   sparsa_solver_options* options = NULL;
   sparsa_solver* solver = NULL;
   check(sparsa_solver_options_create(&options));
+  check(sparsa_solver_options_set(options, "device", "auto"));
   check(sparsa_solver_options_set(options, "rtol", "1e-10"));
   check(sparsa_solver_create(a, options, &solver));
 
-  double b[N] = {0, 0, 0, 0, 6};
   double x[N] = {0};
-  const sparsa_view b_view = vector(b, SPARSA_FLOAT64, N);
   const sparsa_view x_view = vector(x, SPARSA_FLOAT64, N);
   sparsa_report report = {.struct_size = sizeof report};
   check(sparsa_solver_solve(solver, &b_view, &x_view, NULL, &report));
-  printf("%s\nx = %g %g %g %g %g\n", report.message, x[0], x[1], x[2], x[3], x[4]);
+  printf("%s\ndevice = %s\n", report.message, report.device);
+  show("x", x);
+
+  const sparsa_view too_short = vector(b, SPARSA_FLOAT64, N - 1);
+  const sparsa_status status = sparsa_solver_solve(solver, &too_short, &x_view, NULL, NULL);
+  if (status != SPARSA_OK) printf("error %d: %s\n", (int)status, sparsa_error_message());
 
   sparsa_solver_free(solver);
   sparsa_solver_options_free(options);

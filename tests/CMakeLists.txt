@@ -31,6 +31,7 @@ function(sparsa_add_script_test name script)
 endfunction()
 
 sparsa_add_script_test(plain_c_header plain_header.cmake)
+sparsa_add_script_test(c_covers_cpp c_coverage.cmake -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:sparsa>)
 
 # An absolute folder would ignore the scratch prefix, and the test would install for real.
 if(IS_ABSOLUTE ${CMAKE_INSTALL_LIBDIR} OR IS_ABSOLUTE ${CMAKE_INSTALL_INCLUDEDIR})

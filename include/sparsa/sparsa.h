@@ -1,13 +1,14 @@
 /* The C99 interface of sparsa. These rules hold for every function.
  *
  * Errors    A call returns a status. After a failure sparsa_error_message() names the cause, and
- *           no output has changed, except as sparsa_solver_solve describes. A pointer may be NULL
- *           only where its function says so.
+ *           no output has changed, except where a function tells of SPARSA_CONVERGENCE_ERROR. A
+ *           pointer may be NULL only where its function says so. No call throws or aborts.
  * Handles   A function whose last parameter is `result` makes a new object, which the caller frees.
- *           Objects may be freed in any order. Nothing needs to be initialised or finalised.
+ *           It does not need the objects that it was made from, so all may be freed in any order.
+ *           Nothing needs to be initialised or finalised.
  * Arrays    Arrays are passed as views. No function keeps a view or changes an input array.
- * Structs   Set `struct_size` to the struct's sizeof before any call that reads or fills it.
- *           Text in a struct ends with a NUL.
+ * Structs   Clear a struct and set `struct_size` to its sizeof before a call reads or fills it.
+ *           Later releases may add fields at the end. Text in a struct ends with a NUL.
  * Threads   Any thread may call any function. Threads may share matrices, and solvers, where they
  *           take turns. Do not free or change an object while another thread uses it.
  * GPUs      Work is queued on the legacy default stream, and a call returns before that work ends
@@ -43,7 +44,7 @@ enum {
   SPARSA_CONVERGENCE_ERROR = 6,
   /* Anything else, such as an exception from a callback written in C++. */
   SPARSA_OTHER_ERROR = 7,
-  /* An operator's function failed. The message gives the status that it returned. */
+  /* An operator's function or an observer failed. The message gives the status that it returned. */
   SPARSA_CALLBACK_ERROR = 8
 };
 
@@ -69,12 +70,16 @@ typedef struct sparsa_device_info {
 
 /* Finds "cpu", "cuda" (this thread's current GPU), "cuda:N" or "auto". "auto" is what the variable
  * SPARSA_DEVICE names, else "cuda" if there is a GPU, else "cpu". An absent GPU is a
- * SPARSA_DEVICE_ERROR whose message says why: ask for "cuda" to learn why there is none. */
+ * SPARSA_DEVICE_ERROR whose message says why. */
 sparsa_status sparsa_device_find(const char* name, sparsa_device* device);
 
 /* Lists the CPU, then each usable GPU. Sets `count` to their number and writes at most `capacity`
  * of them; `devices` may be NULL if that is 0. */
 sparsa_status sparsa_devices(sparsa_device* devices, int64_t capacity, int64_t* count);
+
+/* Writes why sparsa_devices lists no GPU, or "" if it lists one. The text is cut to `capacity`
+ * bytes with its NUL, so that must be at least 1. */
+sparsa_status sparsa_why_no_gpu(char* reason, int64_t capacity);
 
 /* Fills `info`. */
 sparsa_status sparsa_device_describe(sparsa_device device, sparsa_device_info* info);
@@ -89,7 +94,8 @@ sparsa_status sparsa_device_release_memory(sparsa_device device);
  * be NULL. Does not block the host, and does nothing on the CPU. */
 sparsa_status sparsa_device_wait_for_stream(sparsa_device device, void* stream);
 
-/* Makes later work on `stream` wait for what the library has queued; otherwise as above. */
+/* Makes later work on `stream` wait for what the library has queued; otherwise as
+ * sparsa_device_wait_for_stream. */
 sparsa_status sparsa_device_signal_stream(sparsa_device device, void* stream);
 
 /* ---- Dense arrays ---- */
@@ -224,7 +230,7 @@ sparsa_status sparsa_csr_transpose(const sparsa_csr* a, sparsa_op op, sparsa_csr
 /* A as a dense matrix on its device. */
 sparsa_status sparsa_csr_to_dense(const sparsa_csr* a, sparsa_layout layout, sparsa_dense** result);
 
-/* Fills `info`. */
+/* Gives A's shape, type and device. */
 sparsa_status sparsa_csr_describe(const sparsa_csr* a, sparsa_matrix_info* info);
 
 /* Fills views of the stored arrays, which must not be written and last until A is freed. Columns
@@ -248,7 +254,7 @@ sparsa_status sparsa_coo_from_csr(const sparsa_csr* a, sparsa_coo** result);
 sparsa_status sparsa_coo_convert(const sparsa_coo* a, sparsa_dtype dtype, sparsa_device device,
                                  sparsa_coo** result);
 
-/* Fills `info`. Its `nnz` counts duplicates. */
+/* Gives A's shape, type and device. Its `nnz` counts duplicates. */
 sparsa_status sparsa_coo_describe(const sparsa_coo* a, sparsa_matrix_info* info);
 
 /* Fills views of the stored arrays, which must not be written and last until A is freed. Indices
@@ -281,7 +287,7 @@ sparsa_status sparsa_csr_spmv(sparsa_scalar alpha, const sparsa_csr* a, const sp
                               sparsa_scalar beta, const sparsa_view* y, sparsa_op op,
                               sparsa_algorithm algorithm);
 
-/* The same for triplets. */
+/* As sparsa_csr_spmv, for triplets. */
 sparsa_status sparsa_coo_spmv(sparsa_scalar alpha, const sparsa_coo* a, const sparsa_view* x,
                               sparsa_scalar beta, const sparsa_view* y, sparsa_op op,
                               sparsa_algorithm algorithm);
@@ -325,7 +331,7 @@ sparsa_status sparsa_csr_scale(sparsa_scalar alpha, const sparsa_csr* a, sparsa_
 sparsa_status sparsa_csr_scale_rows(const sparsa_csr* a, const sparsa_view* factors,
                                     sparsa_csr** result);
 
-/* A diag(factors). */
+/* A diag(factors), for a vector of factors. */
 sparsa_status sparsa_csr_scale_columns(const sparsa_csr* a, const sparsa_view* factors,
                                        sparsa_csr** result);
 
@@ -349,7 +355,7 @@ sparsa_status sparsa_csr_norm(const sparsa_csr* a, sparsa_norm kind, double* nor
 sparsa_status sparsa_csr_submatrix(const sparsa_csr* a, const sparsa_view* rows,
                                    const sparsa_view* columns, sparsa_csr** result);
 
-/* The same for two ranges, each with 0 <= begin <= end <= A's size, and without its end. */
+/* A block of A. Each range has 0 <= begin <= end <= A's size, and is without its end. */
 sparsa_status sparsa_csr_submatrix_range(const sparsa_csr* a, int64_t row_begin, int64_t row_end,
                                          int64_t column_begin, int64_t column_end,
                                          sparsa_csr** result);
@@ -411,7 +417,8 @@ sparsa_status sparsa_csr_connected_components(const sparsa_csr* a, const sparsa_
 sparsa_status sparsa_gallery_poisson(const int64_t* grid, int32_t dimensions, sparsa_dtype dtype,
                                      sparsa_device device, sparsa_csr** result);
 
-/* That plus upwind differences for a flow along every axis, with this cell Peclet number. */
+/* The matrix of sparsa_gallery_poisson plus upwind differences for a flow along every axis, with
+ * this cell Peclet number. */
 sparsa_status sparsa_gallery_convection(const int64_t* grid, int32_t dimensions, double peclet,
                                         sparsa_dtype dtype, sparsa_device device,
                                         sparsa_csr** result);
@@ -426,7 +433,8 @@ sparsa_status sparsa_gallery_elasticity(const int64_t* cells, double young_modul
 
 /* ---- Triangular systems ---- */
 
-/* Analyses a triangle T once, then solves op(T) x = b on the matrix's device. */
+/* Analyses a triangle T once, then solves op(T) x = b on the matrix's device. Threads may share
+ * one; they take turns. */
 typedef struct sparsa_triangular_solver sparsa_triangular_solver;
 
 /* T is A's lower triangle, or its upper one if `lower` is 0; the other is ignored. Unless
@@ -446,9 +454,13 @@ sparsa_status sparsa_triangular_solver_solve(const sparsa_triangular_solver* sol
 sparsa_status sparsa_triangular_solver_update(sparsa_triangular_solver* solver,
                                               const sparsa_view* values);
 
-/* The same, with the values of a matrix that has the same pattern. */
+/* As sparsa_triangular_solver_update, with the values of a matrix that has the same pattern. */
 sparsa_status sparsa_triangular_solver_update_csr(sparsa_triangular_solver* solver,
                                                   const sparsa_csr* a);
+
+/* As sparsa_solver_matrix: the whole of A, which also gives the size, the type and the device. */
+sparsa_status sparsa_triangular_solver_matrix(const sparsa_triangular_solver* solver,
+                                              sparsa_csr** result);
 
 /* The longest chain of rows that each need the one before. */
 sparsa_status sparsa_triangular_solver_levels(const sparsa_triangular_solver* solver,
@@ -459,7 +471,8 @@ sparsa_status sparsa_triangular_solver_free(sparsa_triangular_solver* solver);
 
 /* ---- Factorisations ---- */
 
-/* A square matrix, ordered and factored once in double precision, for any number of solves. */
+/* A square matrix, ordered and factored once in double precision, for any number of solves. Threads
+ * may share one; they take turns. */
 typedef struct sparsa_factorization sparsa_factorization;
 
 /* The texts are never freed. */
@@ -477,9 +490,10 @@ typedef struct sparsa_factorization_info {
 
 /* `kind` is "cholesky", "ldlt", "lu", or "auto" or NULL for one that suits. A singular matrix is a
  * SPARSA_VALUE_ERROR if `allow_singular` is 0. Unless `refine` is 0, each solve is refined and
- * checked. Factors that cannot fit are a SPARSA_MEMORY_ERROR. A may be freed at once. */
+ * checked. If `reorder` is 0, columns are eliminated in the order given, and on the host. Factors
+ * that cannot fit are a SPARSA_MEMORY_ERROR. */
 sparsa_status sparsa_factorization_create(const sparsa_csr* a, const char* kind,
-                                          int32_t allow_singular, int32_t refine,
+                                          int32_t allow_singular, int32_t refine, int32_t reorder,
                                           sparsa_factorization** result);
 
 /* Solves op(A) x = b for each column of b, which may be of any type that converts to the matrix's.
@@ -491,10 +505,21 @@ sparsa_status sparsa_factorization_solve(const sparsa_factorization* factors, sp
  * they are refused, the old ones still hold. */
 sparsa_status sparsa_factorization_update(sparsa_factorization* factors, const sparsa_view* values);
 
-/* The same, with the values of a matrix that has the same pattern. */
+/* As sparsa_factorization_update, with the values of a matrix that has the same pattern. */
 sparsa_status sparsa_factorization_update_csr(sparsa_factorization* factors, const sparsa_csr* a);
 
-/* Fills `info`, whose struct_size the caller has set. */
+/* As sparsa_solver_matrix. It also gives the size, the type and the device. */
+sparsa_status sparsa_factorization_matrix(const sparsa_factorization* factors, sparsa_csr** result);
+
+/* Makes copies of the factors, whatever their kind, which the caller frees. A(i, j) is the element
+ * (row_steps[i], column_steps[j]) of their product, and `lower` has a diagonal of ones. The lists
+ * are int64 vectors with an element for each row, on any device, and count from 0. A singular
+ * matrix may give those of one with a shifted diagonal, or a SPARSA_VALUE_ERROR. */
+sparsa_status sparsa_factorization_lu(const sparsa_factorization* factors,
+                                      const sparsa_view* row_steps, const sparsa_view* column_steps,
+                                      sparsa_csr** lower, sparsa_csr** upper);
+
+/* Fills `info`, which an update may change. */
 sparsa_status sparsa_factorization_describe(const sparsa_factorization* factors,
                                             sparsa_factorization_info* info);
 
@@ -505,6 +530,16 @@ sparsa_status sparsa_factorization_free(sparsa_factorization* factors);
 
 /* A linear map that the caller computes, in place of a matrix or a preconditioner. */
 typedef struct sparsa_operator sparsa_operator;
+
+typedef struct sparsa_operator_info {
+  int64_t struct_size;
+  int64_t rows;
+  int64_t cols;
+  sparsa_dtype dtype;
+  sparsa_device device;
+  int64_t hermitian;   /* 1 or 0 */
+  int64_t has_adjoint; /* 1 or 0 */
+} sparsa_operator_info;
 
 /* Sets y = A x, on the thread that solves. Both are row-major blocks without gaps, of one or more
  * columns, of the operator's type and on its device. They do not overlap, they are valid only
@@ -522,12 +557,23 @@ sparsa_status sparsa_operator_create(int64_t rows, sparsa_dtype dtype, sparsa_de
                                      void* context, sparsa_operator** result);
 
 /* An operator of any shape. `adjoint`, which may be NULL, sets y = A^H x, and gets the same
- * `context`. Least squares and singular values need it. A solver takes only square operators. */
+ * `context`, which is as sparsa_operator_create's. Least squares and singular values need it. A
+ * solver takes only square operators. */
 sparsa_status sparsa_operator_create_rectangular(int64_t rows, int64_t cols, sparsa_dtype dtype,
                                                  sparsa_device device,
                                                  sparsa_operator_function function,
                                                  sparsa_operator_function adjoint, void* context,
                                                  sparsa_operator** result);
+
+/* Sets y = A x by A's function, after checking that x and y are as it expects them. */
+sparsa_status sparsa_operator_apply(const sparsa_operator* a, const sparsa_view* x,
+                                    const sparsa_view* y);
+
+/* A^H, with A's `context`. If A has no adjoint, that is a SPARSA_VALUE_ERROR. */
+sparsa_status sparsa_operator_adjoint(const sparsa_operator* a, sparsa_operator** result);
+
+/* Gives what A was made with. */
+sparsa_status sparsa_operator_describe(const sparsa_operator* a, sparsa_operator_info* info);
 
 /* Frees an operator. Accepts NULL. */
 sparsa_status sparsa_operator_free(sparsa_operator* a);
@@ -542,6 +588,20 @@ typedef struct sparsa_solver sparsa_solver;
 /* Called every few iterations, on the thread that solves, with the method's running estimate of
  * the relative residual. Returning 0 cancels the solve. It must not use that solver or longjmp. */
 typedef int32_t (*sparsa_progress)(void* context, int64_t iterations, double residual);
+
+/* Sees an iterate: a row-major block on the solver's device, which is valid only during the call
+ * and must not be changed. Any status but SPARSA_OK ends the solve with SPARSA_CALLBACK_ERROR.
+ * Otherwise it is as sparsa_progress. */
+typedef sparsa_status (*sparsa_observer)(void* context, int64_t iterations, double residual,
+                                         const sparsa_view* x);
+
+/* What a solver works in. */
+typedef struct sparsa_solver_info {
+  int64_t struct_size;
+  int64_t rows;
+  sparsa_dtype dtype;
+  sparsa_device device;
+} sparsa_solver_info;
 
 /* How one right-hand side ended. */
 typedef struct sparsa_outcome {
@@ -601,7 +661,26 @@ typedef struct sparsa_hierarchy {
   char smoother[32];
   char precision[32];     /* of the cycle */
   char description[4096]; /* for people: a table of the levels, and the time of each stage */
+  int64_t stages;         /* of the latest set-up or refresh */
 } sparsa_hierarchy;
+
+/* One level of a hierarchy. */
+typedef struct sparsa_level {
+  int64_t struct_size;
+  int64_t rows;
+  int64_t nnz;
+  int64_t block_size; /* unknowns for each node */
+  /* How the next level was made: "aggregation", "unsmoothed" or "classical". The last level has
+   * "dense" if it is solved exactly, and "smoother" if it is only smoothed. */
+  char method[32];
+} sparsa_level;
+
+/* One stage of a hierarchy's set-up, over all levels. */
+typedef struct sparsa_stage {
+  int64_t struct_size;
+  double seconds;
+  char name[64];
+} sparsa_stage;
 
 /* Makes the default options. */
 sparsa_status sparsa_solver_options_create(sparsa_solver_options** result);
@@ -653,9 +732,9 @@ sparsa_status sparsa_solver_options_free(sparsa_solver_options* options);
 sparsa_status sparsa_solver_create(const sparsa_csr* a, const sparsa_solver_options* options,
                                    sparsa_solver** result);
 
-/* The same for an operator. The solver works on its device, by a Krylov method, and takes a stated
- * method on trust. The preconditioner is "auto", "none" or an operator. It has no update and no
- * nullspace. */
+/* As sparsa_solver_create, for an operator. The solver works on its device, by a Krylov method, and
+ * takes a stated method on trust. The preconditioner is "auto", "none" or an operator. It has no
+ * update and no nullspace. */
 sparsa_status sparsa_solver_from_operator(const sparsa_operator* a,
                                           const sparsa_solver_options* options,
                                           sparsa_solver** result);
@@ -667,8 +746,8 @@ sparsa_status sparsa_solver_from_operator(const sparsa_operator* a,
 sparsa_status sparsa_solver_solve(sparsa_solver* solver, const sparsa_view* b, const sparsa_view* x,
                                   const sparsa_view* x0, sparsa_report* report);
 
-/* The same for op(A) x = b, with the same set-up. Unless the matrix is Hermitian, the caller's
- * operators need their adjoints. */
+/* As sparsa_solver_solve, for op(A) x = b with the same set-up. Unless the matrix is Hermitian, the
+ * caller's operators need their adjoints. */
 sparsa_status sparsa_solver_solve_op(sparsa_solver* solver, sparsa_op op, const sparsa_view* b,
                                      const sparsa_view* x, const sparsa_view* x0,
                                      sparsa_report* report);
@@ -677,8 +756,20 @@ sparsa_status sparsa_solver_solve_op(sparsa_solver* solver, sparsa_op op, const 
  * the solver was made from is not changed. If they are refused, the solver keeps the old ones. */
 sparsa_status sparsa_solver_update(sparsa_solver* solver, const sparsa_view* values);
 
-/* The same, with the values of a matrix that has the same pattern. */
+/* As sparsa_solver_update, with the values of a matrix that has the same pattern. */
 sparsa_status sparsa_solver_update_csr(sparsa_solver* solver, const sparsa_csr* a);
+
+/* Later solves call `observer`, unless it is NULL, after every iteration, and so wait for the
+ * device each time. `context`, which may be NULL, is passed to it. The iterate of gmres moves only
+ * when a cycle ends, and more than 32 columns are solved and shown 32 at a time. */
+sparsa_status sparsa_solver_observe(sparsa_solver* solver, sparsa_observer observer, void* context);
+
+/* The matrix with its latest values, on the device of the work. Later updates do not change it. A
+ * solver of an operator has none, which is a SPARSA_VALUE_ERROR. */
+sparsa_status sparsa_solver_matrix(const sparsa_solver* solver, sparsa_csr** result);
+
+/* Gives the size, the type, and the device that the option came to. */
+sparsa_status sparsa_solver_describe(const sparsa_solver* solver, sparsa_solver_info* info);
 
 /* Fills the report of the latest solve. Before the first, only the set-up's fields are set. */
 sparsa_status sparsa_solver_report(const sparsa_solver* solver, sparsa_report* report);
@@ -700,6 +791,12 @@ sparsa_status sparsa_solver_history(const sparsa_solver* solver, double* history
 /* Fills `hierarchy`, as it is after the latest set-up, update or solve. */
 sparsa_status sparsa_solver_hierarchy(const sparsa_solver* solver, sparsa_hierarchy* hierarchy);
 
+/* Fills one level of the hierarchy, counting from 0 at the finest. */
+sparsa_status sparsa_solver_level(const sparsa_solver* solver, int64_t index, sparsa_level* level);
+
+/* Fills one stage of the hierarchy's set-up, counting from 0. */
+sparsa_status sparsa_solver_stage(const sparsa_solver* solver, int64_t index, sparsa_stage* stage);
+
 /* Frees a solver. Accepts NULL. */
 sparsa_status sparsa_solver_free(sparsa_solver* solver);
 
@@ -708,6 +805,13 @@ sparsa_status sparsa_solver_free(sparsa_solver* solver);
 
 /* Set up once for a pattern. It never changes, so threads may use one at the same time. */
 typedef struct sparsa_batch_solver sparsa_batch_solver;
+
+typedef struct sparsa_batch_solver_info {
+  int64_t struct_size;
+  int64_t value_count; /* the length of a row of `values` */
+  int32_t rows;        /* of one member */
+  sparsa_device device;
+} sparsa_batch_solver_info;
 
 /* How one member ended. The texts are never freed. */
 typedef struct sparsa_batch_outcome {
@@ -723,9 +827,8 @@ typedef struct sparsa_batch_outcome {
 } sparsa_batch_outcome;
 
 /* The values and the type of `pattern` are ignored. Of `options`, which may be NULL, it reads
- * method
- * ("auto", "cg", "bicgstab" or "direct"), device, rtol, atol and maxiter; a stated preconditioner,
- * nullspace, time_limit or progress callback is a SPARSA_VALUE_ERROR. Both may be freed at once. */
+ * method ("auto", "cg", "bicgstab" or "direct"), device, rtol, atol and maxiter; a stated
+ * preconditioner, nullspace, time_limit or progress callback is a SPARSA_VALUE_ERROR. */
 sparsa_status sparsa_batch_solver_create(const sparsa_csr* pattern,
                                          const sparsa_solver_options* options,
                                          sparsa_batch_solver** result);
@@ -739,6 +842,10 @@ sparsa_status sparsa_batch_solver_solve(const sparsa_batch_solver* solver,
                                         const sparsa_view* values, const sparsa_view* b,
                                         const sparsa_view* x, const sparsa_view* x0,
                                         sparsa_batch_outcome* outcomes);
+
+/* Gives the sizes of a member, and the device that the option came to. */
+sparsa_status sparsa_batch_solver_describe(const sparsa_batch_solver* solver,
+                                           sparsa_batch_solver_info* info);
 
 /* Frees a solver. Accepts NULL. */
 sparsa_status sparsa_batch_solver_free(sparsa_batch_solver* solver);
@@ -760,11 +867,26 @@ sparsa_status sparsa_preconditioner_create(const sparsa_csr* a, const char* kind
 sparsa_status sparsa_preconditioner_apply(const sparsa_preconditioner* m, const sparsa_view* r,
                                           const sparsa_view* z);
 
-/* These three are as a solver's, except that reuse "auto" never keeps the hierarchy. */
+/* As sparsa_solver_update, except that reuse "auto" never keeps the hierarchy. */
 sparsa_status sparsa_preconditioner_update(sparsa_preconditioner* m, const sparsa_view* values);
+
+/* As sparsa_preconditioner_update, with the values of a matrix that has the same pattern. */
 sparsa_status sparsa_preconditioner_update_csr(sparsa_preconditioner* m, const sparsa_csr* a);
+
+/* As sparsa_solver_matrix. It also gives the size, the type and the device. */
+sparsa_status sparsa_preconditioner_matrix(const sparsa_preconditioner* m, sparsa_csr** result);
+
+/* Fills `hierarchy`, as it is after the set-up or the latest update. */
 sparsa_status sparsa_preconditioner_hierarchy(const sparsa_preconditioner* m,
                                               sparsa_hierarchy* hierarchy);
+
+/* Fills one level of the hierarchy, counting from 0 at the finest. */
+sparsa_status sparsa_preconditioner_level(const sparsa_preconditioner* m, int64_t index,
+                                          sparsa_level* level);
+
+/* Fills one stage of the hierarchy's set-up, counting from 0. */
+sparsa_status sparsa_preconditioner_stage(const sparsa_preconditioner* m, int64_t index,
+                                          sparsa_stage* stage);
 
 /* M as an operator, for sparsa_solver_options_set_preconditioner. It sees m's updates, and m may be
  * freed at once. */
@@ -794,6 +916,14 @@ typedef struct sparsa_lstsq_report {
   char reason[32];
   char scaling[32];   /* "columns" or "none" */
   char message[1024]; /* the outcome as a sentence, with advice after a failure */
+  char device[32];
+  /* The caller sets this: NULL, or room for each column of b, with the first's struct_size set. */
+  sparsa_outcome* outcomes;
+  /* And this: room for `history_capacity` estimates of |r| / |b|, or NULL if that is 0. They are of
+   * the start and of each iteration. */
+  double* history;
+  int64_t history_capacity;
+  int64_t history_count; /* how many there were, whether or not they fitted */
 } sparsa_lstsq_report;
 
 /* Makes the default options. */
@@ -822,7 +952,7 @@ sparsa_status sparsa_csr_lstsq(const sparsa_csr* a, const sparsa_view* b, const 
                                const sparsa_view* x0, const sparsa_lstsq_options* options,
                                sparsa_lstsq_report* report);
 
-/* The same for an operator that has an adjoint, on its device. x has its precision. */
+/* As sparsa_csr_lstsq, for an operator that has an adjoint, on its device. x has its precision. */
 sparsa_status sparsa_operator_lstsq(const sparsa_operator* a, const sparsa_view* b,
                                     const sparsa_view* x, const sparsa_view* x0,
                                     const sparsa_lstsq_options* options,
@@ -839,7 +969,8 @@ sparsa_status sparsa_csr_expm_multiply(const sparsa_csr* a, const sparsa_view* b
                                        const sparsa_view* times, const sparsa_view* x,
                                        int64_t max_products);
 
-/* The same for an operator. x has its precision. One that is Hermitian takes far fewer products. */
+/* As sparsa_csr_expm_multiply, for an operator. x has its precision. One that is Hermitian takes
+ * far fewer products. */
 sparsa_status sparsa_operator_expm_multiply(const sparsa_operator* a, const sparsa_view* b,
                                             const sparsa_view* times, const sparsa_view* x,
                                             int64_t max_products);
@@ -905,23 +1036,26 @@ sparsa_status sparsa_eigen_options_free(sparsa_eigen_options* options);
  * SPARSA_VALUE_ERROR. */
 sparsa_status sparsa_csr_eigsh(const sparsa_csr* a, const sparsa_eigen_options* options,
                                sparsa_spectrum* spectrum);
-/* The same for an operator, on its device. */
+
+/* As sparsa_csr_eigsh, for an operator, on its device. */
 sparsa_status sparsa_operator_eigsh(const sparsa_operator* a, const sparsa_eigen_options* options,
                                     sparsa_spectrum* spectrum);
 
-/* The same for any square A. Values and vectors are complex, the best first, and each vector has
- * unit norm. */
+/* As sparsa_csr_eigsh, for any square A. Values and vectors are complex, the best first, and each
+ * vector has unit norm. */
 sparsa_status sparsa_csr_eigs(const sparsa_csr* a, const sparsa_eigen_options* options,
                               sparsa_spectrum* spectrum);
-/* The same for an operator. */
+
+/* As sparsa_csr_eigs, for an operator, on its device. */
 sparsa_status sparsa_operator_eigs(const sparsa_operator* a, const sparsa_eigen_options* options,
                                    sparsa_spectrum* spectrum);
 
 /* Finds the k largest or smallest singular values of an A of any shape, falling, and orthonormal
- * vectors with A v = s u. It takes no M, sigma or inverse. */
+ * vectors with A v = s u. `options` may be NULL, and have no M, sigma or inverse. */
 sparsa_status sparsa_csr_svds(const sparsa_csr* a, const sparsa_eigen_options* options,
                               sparsa_spectrum* spectrum);
-/* The same for an operator that has an adjoint. */
+
+/* As sparsa_csr_svds, for an operator that has an adjoint, on its device. */
 sparsa_status sparsa_operator_svds(const sparsa_operator* a, const sparsa_eigen_options* options,
                                    sparsa_spectrum* spectrum);
 
@@ -937,10 +1071,10 @@ sparsa_status sparsa_read(const char* path, sparsa_csr** sparse, sparsa_dense** 
  * same bits. An existing file is replaced only once the new one is whole. */
 sparsa_status sparsa_write_csr(const char* path, const sparsa_csr* a);
 
-/* The same for triplets. */
+/* As sparsa_write_csr, for triplets. */
 sparsa_status sparsa_write_coo(const char* path, const sparsa_coo* a);
 
-/* The same for a dense vector or matrix. */
+/* As sparsa_write_csr, for a dense vector or matrix. */
 sparsa_status sparsa_write_dense(const char* path, const sparsa_view* dense);
 
 #ifdef __GNUC__

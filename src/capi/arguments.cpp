@@ -3,6 +3,7 @@
 #include <array>
 
 #include "device/message.hpp"
+#include "matrix/views.hpp"
 
 namespace sparsa::capi {
 namespace {
@@ -89,6 +90,17 @@ View to_view(const sparsa_view* view, const char* name) {
   const Dtype dtype = to_dtype(given.dtype, name);
   const Device device = to_device(given.device, name);
   return {given.data, dtype, device, given.rows, given.cols, given.row_stride, given.col_stride};
+}
+
+View to_list(const sparsa_view* view, const char* name, Index size) {
+  const View list = to_view(view, name);
+  if (list.dtype != Dtype::int64)
+    fail<TypeError>(name, " must be int64, not ", name_of(list.dtype));
+  if (list.rows != size || list.cols != 1) {
+    fail(name, " must be ", size, " x 1, not ", list.rows, " x ", list.cols);
+  }
+  detail::check_output(list, name);
+  return list;
 }
 
 sparsa_view from_view(ConstView view) {

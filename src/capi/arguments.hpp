@@ -77,6 +77,8 @@ Layout to_layout(sparsa_layout layout);
 Op to_op(sparsa_op op, const char* name = "op");
 Algorithm to_algorithm(sparsa_algorithm algorithm);
 View to_view(const sparsa_view* view, const char* name);
+/// An output of `size` int64s.
+View to_list(const sparsa_view* view, const char* name, Index size);
 inline Scalar to_scalar(sparsa_scalar scalar) { return {scalar.real, scalar.imag}; }
 
 sparsa_device from_device(Device device);

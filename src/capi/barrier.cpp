@@ -7,6 +7,8 @@
 #include <new>
 #include <sparsa/solver.hpp>
 
+#include "device/message.hpp"
+
 namespace sparsa::capi {
 namespace {
 
@@ -24,6 +26,12 @@ sparsa_status record(sparsa_status status, const char* function, const char* cau
 }  // namespace
 
 std::uint64_t failures_recorded() { return failures; }
+
+void fail_callback(const char* who, sparsa_status status, std::uint64_t earlier_failures) {
+  const bool explained = failures != earlier_failures;
+  detail::fail<CallbackError>(who, " returned status ", status, explained ? ", after " : "",
+                              explained ? message : "");
+}
 
 sparsa_status record_exception(const char* function) {
   try {

@@ -19,6 +19,17 @@ class CallbackError : public std::runtime_error {
 /// How many this thread has recorded, which tells a fresh message from a stale one.
 std::uint64_t failures_recorded();
 
+/// Quotes this thread's message too, if more than `earlier_failures` have been recorded.
+[[noreturn]] void fail_callback(const char* who, sparsa_status status,
+                                std::uint64_t earlier_failures);
+
+/// Runs `call`, which returns a status of the caller's, and throws CallbackError unless it is OK.
+template <class Call>
+void call_back(const char* who, const Call& call) {
+  const std::uint64_t failures = failures_recorded();
+  if (const sparsa_status status = call()) fail_callback(who, status, failures);
+}
+
 /// Records the exception being handled as this thread's message and returns its status.
 sparsa_status record_exception(const char* function);
 

@@ -53,4 +53,15 @@ sparsa_status sparsa_batch_solver_solve(const sparsa_batch_solver* solver,
   });
 }
 
+sparsa_status sparsa_batch_solver_describe(const sparsa_batch_solver* solver,
+                                           sparsa_batch_solver_info* info) {
+  return guarded(__func__, [&] {
+    const sparsa::BatchSolver& described = object(solver, "solver");
+    sparsa_batch_solver_info& filled = sized(info, "info");
+    filled.value_count = described.value_count();
+    filled.rows = static_cast<int32_t>(described.rows());
+    filled.device = from_device(described.device());
+  });
+}
+
 sparsa_status sparsa_batch_solver_free(sparsa_batch_solver* solver) { return freed(solver); }

@@ -1,5 +1,6 @@
 // sparsa.h: devices.
 #include "capi/arguments.hpp"
+#include "device/message.hpp"
 
 using namespace sparsa::capi;
 
@@ -16,6 +17,14 @@ sparsa_status sparsa_devices(sparsa_device* devices, int64_t capacity, int64_t* 
     std::vector<sparsa_device> found;
     for (const sparsa::Device device : sparsa::devices()) found.push_back(from_device(device));
     fill_list(found, devices, capacity, count);
+  });
+}
+
+sparsa_status sparsa_why_no_gpu(char* reason, int64_t capacity) {
+  return guarded(__func__, [&] {
+    check_pointer(reason, "reason");
+    if (capacity < 1) sparsa::detail::fail("capacity is ", capacity, "; it must be at least 1");
+    reason[sparsa::why_no_gpu().copy(reason, capacity - 1)] = '\0';
   });
 }
 

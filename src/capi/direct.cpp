@@ -24,10 +24,11 @@ sparsa::FactorKind to_kind(const char* name) {
 }  // namespace
 
 sparsa_status sparsa_factorization_create(const sparsa_csr* a, const char* kind,
-                                          int32_t allow_singular, int32_t refine,
+                                          int32_t allow_singular, int32_t refine, int32_t reorder,
                                           sparsa_factorization** result) {
   return created(__func__, result, [&] {
-    return sparsa::Factorization(object(a, "a"), {to_kind(kind), allow_singular != 0, refine != 0});
+    return sparsa::Factorization(object(a, "a"),
+                                 {to_kind(kind), allow_singular != 0, refine != 0, reorder != 0});
   });
 }
 
@@ -45,6 +46,30 @@ sparsa_status sparsa_factorization_update(sparsa_factorization* factors,
 
 sparsa_status sparsa_factorization_update_csr(sparsa_factorization* factors, const sparsa_csr* a) {
   return guarded(__func__, [&] { object(factors, "factors").update(object(a, "a")); });
+}
+
+sparsa_status sparsa_factorization_matrix(const sparsa_factorization* factors,
+                                          sparsa_csr** result) {
+  return created(__func__, result, [&] { return object(factors, "factors").matrix(); });
+}
+
+sparsa_status sparsa_factorization_lu(const sparsa_factorization* factors,
+                                      const sparsa_view* row_steps, const sparsa_view* column_steps,
+                                      sparsa_csr** lower, sparsa_csr** upper) {
+  return guarded(__func__, [&] {
+    const sparsa::Factorization& self = object(factors, "factors");
+    const sparsa::View rows = to_list(row_steps, "row_steps", self.rows());
+    const sparsa::View columns = to_list(column_steps, "column_steps", self.rows());
+    check_pointer(lower, "lower");
+    check_pointer(upper, "upper");
+    const sparsa::LuFactors lu = self.lu();
+    auto made_lower = std::make_unique<sparsa_csr>(sparsa_csr{lu.lower});
+    auto made_upper = std::make_unique<sparsa_csr>(sparsa_csr{lu.upper});
+    sparsa::copy(lu.row_steps, rows);
+    sparsa::copy(lu.column_steps, columns);
+    *lower = made_lower.release();
+    *upper = made_upper.release();
+  });
 }
 
 sparsa_status sparsa_factorization_describe(const sparsa_factorization* factors,

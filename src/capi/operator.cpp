@@ -8,22 +8,13 @@ using namespace sparsa::capi;
 
 namespace {
 
-void call(sparsa_operator_function function, void* context, sparsa::ConstView x, sparsa::View y) {
-  const sparsa_view input = from_view(x);
-  const sparsa_view output = from_view(y);
-  const std::uint64_t failures = failures_recorded();
-  const sparsa_status status = function(context, &input, &output);
-  if (status == SPARSA_OK) return;
-  const bool explained = failures_recorded() != failures;
-  sparsa::detail::fail<CallbackError>("an operator's function returned status ", status,
-                                      explained ? ", after " : "",
-                                      explained ? sparsa_error_message() : "");
-}
-
 sparsa::LinearOperator::Function calling(sparsa_operator_function function, void* context) {
   if (function == nullptr) sparsa::detail::fail("function is NULL");
-  return
-      [function, context](sparsa::ConstView x, sparsa::View y) { call(function, context, x, y); };
+  return [function, context](sparsa::ConstView x, sparsa::View y) {
+    const sparsa_view input = from_view(x);
+    const sparsa_view output = from_view(y);
+    call_back("an operator's function", [&] { return function(context, &input, &output); });
+  };
 }
 
 }  // namespace
@@ -46,6 +37,28 @@ sparsa_status sparsa_operator_create_rectangular(int64_t rows, int64_t cols, spa
     return sparsa::LinearOperator(rows, cols, to_dtype(dtype), to_device(device),
                                   calling(function, context),
                                   adjoint != nullptr ? calling(adjoint, context) : nullptr);
+  });
+}
+
+sparsa_status sparsa_operator_apply(const sparsa_operator* a, const sparsa_view* x,
+                                    const sparsa_view* y) {
+  return guarded(__func__, [&] { object(a, "a").apply_into(to_view(x, "x"), to_view(y, "y")); });
+}
+
+sparsa_status sparsa_operator_adjoint(const sparsa_operator* a, sparsa_operator** result) {
+  return created(__func__, result, [&] { return object(a, "a").adjoint(); });
+}
+
+sparsa_status sparsa_operator_describe(const sparsa_operator* a, sparsa_operator_info* info) {
+  return guarded(__func__, [&] {
+    const sparsa::LinearOperator& described = object(a, "a");
+    sparsa_operator_info& filled = sized(info, "info");
+    filled.rows = described.rows();
+    filled.cols = described.cols();
+    filled.dtype = from_dtype(described.dtype());
+    filled.device = from_device(described.device());
+    filled.hermitian = described.hermitian() ? 1 : 0;
+    filled.has_adjoint = described.has_adjoint() ? 1 : 0;
   });
 }
 

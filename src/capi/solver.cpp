@@ -20,14 +20,6 @@ using namespace sparsa::capi;
 
 namespace {
 
-template <class Struct>
-void fill_outcome(const sparsa::Outcome& outcome, Struct& filled) {
-  filled.converged = outcome.converged ? 1 : 0;
-  filled.iterations = outcome.iterations;
-  filled.residual = outcome.residual;
-  copy_text(outcome.reason, filled.reason);
-}
-
 void fill_attempt(const sparsa::Attempt& attempt, sparsa_attempt& filled) {
   filled.iterations = attempt.iterations;
   filled.residual = attempt.residual;
@@ -45,6 +37,39 @@ void fill_hierarchy(const sparsa::Hierarchy& hierarchy, sparsa_hierarchy& filled
   filled.bytes = hierarchy.bytes;
   copy_text(hierarchy.smoother, filled.smoother);
   copy_text(hierarchy.precision, filled.precision);
+  filled.stages = std::ssize(hierarchy.stages);
+}
+
+template <class T>
+const T& part_at(const std::vector<T>& parts, int64_t index, const char* plural) {
+  if (index < 0 || index >= std::ssize(parts)) {
+    sparsa::detail::fail("index is ", index, ", but the hierarchy's ", plural, " number ",
+                         parts.size());
+  }
+  return parts[index];
+}
+
+void fill_level(const sparsa::Hierarchy& hierarchy, int64_t index, sparsa_level& filled) {
+  const sparsa::Hierarchy::Level& level = part_at(hierarchy.levels, index, "levels");
+  filled.rows = level.rows;
+  filled.nnz = level.nnz;
+  filled.block_size = level.block_size;
+  copy_text(level.method, filled.method);
+}
+
+void fill_stage(const sparsa::Hierarchy& hierarchy, int64_t index, sparsa_stage& filled) {
+  const sparsa::Hierarchy::Stage& stage = part_at(hierarchy.stages, index, "stages");
+  filled.seconds = stage.seconds;
+  copy_text(stage.name, filled.name);
+}
+
+sparsa::Observer observing(sparsa_observer observer, void* context) {
+  if (observer == nullptr) return nullptr;
+  return [observer, context](const sparsa::Progress& now, sparsa::ConstView x) {
+    const sparsa_view iterate = from_view(x);
+    call_back("the observer",
+              [&] { return observer(context, now.iterations, now.residual, &iterate); });
+  };
 }
 
 sparsa_status solve(const char* function, sparsa_solver* solver, sparsa_op op, const sparsa_view* b,
@@ -172,6 +197,25 @@ sparsa_status sparsa_solver_update_csr(sparsa_solver* solver, const sparsa_csr* 
   return guarded(__func__, [&] { object(solver, "solver").update(object(a, "a")); });
 }
 
+sparsa_status sparsa_solver_observe(sparsa_solver* solver, sparsa_observer observer,
+                                    void* context) {
+  return guarded(__func__, [&] { object(solver, "solver").observe(observing(observer, context)); });
+}
+
+sparsa_status sparsa_solver_matrix(const sparsa_solver* solver, sparsa_csr** result) {
+  return created(__func__, result, [&] { return object(solver, "solver").matrix(); });
+}
+
+sparsa_status sparsa_solver_describe(const sparsa_solver* solver, sparsa_solver_info* info) {
+  return guarded(__func__, [&] {
+    const sparsa::Solver& described = object(solver, "solver");
+    sparsa_solver_info& filled = sized(info, "info");
+    filled.rows = described.rows();
+    filled.dtype = from_dtype(described.dtype());
+    filled.device = from_device(described.device());
+  });
+}
+
 sparsa_status sparsa_solver_report(const sparsa_solver* solver, sparsa_report* report) {
   return guarded(__func__,
                  [&] { fill_report(object(solver, "solver").report(), &sized(report, "report")); });
@@ -216,6 +260,18 @@ sparsa_status sparsa_solver_hierarchy(const sparsa_solver* solver, sparsa_hierar
   });
 }
 
+sparsa_status sparsa_solver_level(const sparsa_solver* solver, int64_t index, sparsa_level* level) {
+  return guarded(__func__, [&] {
+    fill_level(object(solver, "solver").report().hierarchy, index, sized(level, "level"));
+  });
+}
+
+sparsa_status sparsa_solver_stage(const sparsa_solver* solver, int64_t index, sparsa_stage* stage) {
+  return guarded(__func__, [&] {
+    fill_stage(object(solver, "solver").report().hierarchy, index, sized(stage, "stage"));
+  });
+}
+
 sparsa_status sparsa_solver_free(sparsa_solver* solver) { return freed(solver); }
 
 sparsa_status sparsa_preconditioner_create(const sparsa_csr* a, const char* kind,
@@ -239,10 +295,26 @@ sparsa_status sparsa_preconditioner_update_csr(sparsa_preconditioner* m, const s
   return guarded(__func__, [&] { object(m, "m").update(object(a, "a")); });
 }
 
+sparsa_status sparsa_preconditioner_matrix(const sparsa_preconditioner* m, sparsa_csr** result) {
+  return created(__func__, result, [&] { return object(m, "m").matrix(); });
+}
+
 sparsa_status sparsa_preconditioner_hierarchy(const sparsa_preconditioner* m,
                                               sparsa_hierarchy* hierarchy) {
   return guarded(
       __func__, [&] { fill_hierarchy(object(m, "m").hierarchy(), sized(hierarchy, "hierarchy")); });
+}
+
+sparsa_status sparsa_preconditioner_level(const sparsa_preconditioner* m, int64_t index,
+                                          sparsa_level* level) {
+  return guarded(__func__,
+                 [&] { fill_level(object(m, "m").hierarchy(), index, sized(level, "level")); });
+}
+
+sparsa_status sparsa_preconditioner_stage(const sparsa_preconditioner* m, int64_t index,
+                                          sparsa_stage* stage) {
+  return guarded(__func__,
+                 [&] { fill_stage(object(m, "m").hierarchy(), index, sized(stage, "stage")); });
 }
 
 sparsa_status sparsa_operator_from_preconditioner(const sparsa_preconditioner* m,

@@ -33,6 +33,11 @@ sparsa_status sparsa_triangular_solver_update_csr(sparsa_triangular_solver* solv
   return guarded(__func__, [&] { object(solver, "solver").update(object(a, "a")); });
 }
 
+sparsa_status sparsa_triangular_solver_matrix(const sparsa_triangular_solver* solver,
+                                              sparsa_csr** result) {
+  return created(__func__, result, [&] { return object(solver, "solver").matrix(); });
+}
+
 sparsa_status sparsa_triangular_solver_levels(const sparsa_triangular_solver* solver,
                                               int64_t* levels) {
   return guarded(__func__, [&] { required(levels, "levels") = object(solver, "solver").levels(); });

@@ -159,7 +159,7 @@ TEST_CASE("C: null pointers and wrong struct sizes are refused by every function
 
     Handle<sparsa_factorization, sparsa_factorization_free> factors;
     auto factors_info = sized<sparsa_factorization_info>();
-    REQUIRE_OK(sparsa_factorization_create(csr, "auto", 0, 1, factors.out()));
+    REQUIRE_OK(sparsa_factorization_create(csr, "auto", 0, 1, 1, factors.out()));
     CHECK_GUARDS(sparsa_factorization_update_csr, factors, csr);
     CHECK_GUARDS(sparsa_factorization_solve, factors, none, x, y);
     CHECK_GUARDS(sparsa_factorization_describe, factors, &factors_info);

@@ -7,11 +7,11 @@ TEST_CASE("C: a factorisation solves, describes itself and takes new values") {
   on_each_device([](sparsa_device device) {
     const Csr a = make_csr(support::from_rows(2, 2, {2, 4, 1, 1}), SPARSA_FLOAT64, device);
     Handle<sparsa_factorization, sparsa_factorization_free> factors;
-    CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_factorization_create(a, "qr", 0, 1, factors.out()),
+    CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_factorization_create(a, "qr", 0, 1, 1, factors.out()),
                  "kind", "qr");
-    CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_factorization_create(a, "ldlt", 0, 1, factors.out()),
+    CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_factorization_create(a, "ldlt", 0, 1, 1, factors.out()),
                  "not Hermitian");
-    REQUIRE_OK(sparsa_factorization_create(a, nullptr, 0, 1, factors.out()));
+    REQUIRE_OK(sparsa_factorization_create(a, nullptr, 0, 1, 1, factors.out()));
     const auto solve = [&](sparsa_op op) {
       const Array x({2, 3}, SPARSA_FLOAT64, device);
       REQUIRE_OK(sparsa_factorization_solve(factors, op, x, x));
@@ -36,6 +36,31 @@ TEST_CASE("C: a factorisation solves, describes itself and takes new values") {
     CHECK_CLOSE(solve(SPARSA_OP_NONE), {3, 2}, 1e-14);
     REQUIRE_OK(sparsa_factorization_update_csr(factors, a));
     CHECK_CLOSE(solve(SPARSA_OP_NONE), {5, -2}, 1e-14);
+  });
+}
+
+TEST_CASE("C: a factorisation gives out its factors, in the order given if asked") {
+  on_each_device([](sparsa_device device) {
+    // An arrow, whose factors are full unless its first column goes last.
+    const support::Values arrow{9, 1, 2, 3, 4, 5, 0, 0, 1, 0, 6, 0, 2, 0, 0, 7};
+    const Csr a = make_csr(support::from_rows(4, 4, arrow), SPARSA_FLOAT64, device);
+    for (const int32_t reorder : {0, 1}) {
+      Handle<sparsa_factorization, sparsa_factorization_free> factors;
+      REQUIRE_OK(sparsa_factorization_create(a, "lu", 0, 1, reorder, factors.out()));
+      const std::vector<int64_t> row_steps(4);
+      const std::vector<int64_t> column_steps(4);
+      const sparsa_view rows = host_view(row_steps);
+      const sparsa_view columns = host_view(column_steps);
+      Csr lower;
+      Csr upper;
+      Csr product;
+      Csr restored;
+      REQUIRE_OK(sparsa_factorization_lu(factors, &rows, &columns, lower.out(), upper.out()));
+      REQUIRE_OK(sparsa_csr_spgemm(lower, upper, SPARSA_ALGORITHM_AUTO, product.out()));
+      REQUIRE_OK(sparsa_csr_permute(product, &rows, &columns, restored.out()));
+      CHECK_CLOSE(values_of(restored), arrow, 1e-14);
+      CHECK(std::ranges::is_sorted(column_steps) == (reorder == 0));
+    }
   });
 }
 
