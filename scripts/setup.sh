@@ -40,7 +40,8 @@ apt_unpack() {
   (cd "$state" && rm -f ./*.deb && "${apt[@]}" download "$1" && dpkg -x ./*.deb "$unpacked")
 }
 
-pip_install() { "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "$@"; }
+pip() { "$venv/bin/python" -m pip --quiet --disable-pip-version-check "$@"; }
+pip_install() { pip install "$@"; }
 
 need_compiler_and_python() {
   local missing=()
@@ -73,14 +74,19 @@ need_venv() {
   fi
 }
 
-# Installs the requirements that pyproject.toml lists under a dotted key.
+# Installs the requirements that pyproject.toml lists under these dotted keys.
 pip_install_listed() {
   local listed requirements
-  listed=$("$venv/bin/python" - "$root/pyproject.toml" "$1" <<'PYTHON'
+  listed=$("$venv/bin/python" - "$root/pyproject.toml" "$@" <<'PYTHON'
 import functools, sys
 toml = __import__("tomllib" if sys.version_info >= (3, 11) else "tomli")
 with open(sys.argv[1], "rb") as file:
-    print(*functools.reduce(dict.get, sys.argv[2].split("."), toml.load(file)), sep="\n")
+    project = toml.load(file)
+for key in sys.argv[2:]:
+    try:
+        print(*functools.reduce(dict.__getitem__, key.split("."), project), sep="\n")
+    except KeyError:
+        sys.exit(f"sparsa: pyproject.toml has no {key}")
 PYTHON
   )
   mapfile -t requirements <<<"$listed"
@@ -142,7 +148,8 @@ forget_old_options() {
 # into $venv. The suites and the package share that one build of the library.
 install_package() (
   export PATH=$venv/bin:$PATH
-  local tests=$1 extras=$2 built
+  local tests=$1 extras built installer status=0
+  IFS=, read -ra extras <<<"$2"
   local defines=("SPARSA_TESTS=$tests" CMAKE_EXPORT_COMPILE_COMMANDS=ON)
   mkdir -p "$root/build"
   exec 9>"$root/build/setup.lock"
@@ -158,8 +165,16 @@ install_package() (
   forget_old_options
   say "building in $build; the first time takes a few minutes"
   rm -f "$venv/sparsa-built"
+  rm -rf "$build.wheel"
+  # The requirements arrive while the compiler runs. Only one pip writes to $venv at a time.
+  pip_install_listed project.dependencies "${extras[@]/#/project.optional-dependencies.}" &
+  installer=$!
   CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)} \
-    pip_install --no-build-isolation "--config-settings=build-dir=$build" \
-    "${defines[@]/#/--config-settings=cmake.define.}" "$root[$extras]"
+    pip wheel --no-deps --no-build-isolation "--wheel-dir=$build.wheel" \
+    "--config-settings=build-dir=$build" "${defines[@]/#/--config-settings=cmake.define.}" \
+    "$root" || status=$?
+  wait "$installer"
+  ((status == 0)) || return "$status"
+  pip_install --no-deps --force-reinstall "$build.wheel"/*.whl
   echo "$built" >"$venv/sparsa-built"
 )
