@@ -3,17 +3,14 @@
 The exit status is 1 if a run ended early, or if the two residuals differ.
 """
 
-import argparse
 import statistics
 import sys
-import tempfile
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import problems
+from arguments import planned, solve_parser
 from iterate import Baseline, cupy_baseline, per_iteration
-from run import write_missing
 from solve_support import Plan, System, Table, WrongAnswer, load, timed
 
 import sparsa
@@ -66,21 +63,15 @@ def compare(plan: Plan, baseline: Baseline, system: System) -> list[Any]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("problems", nargs="*", default=STORED, metavar="NAME[@SCALE]")
-    parser.add_argument("--repeats", type=int, default=3, help="the median of so many is reported")
-    parser.add_argument("--keep", type=Path, help="keep the raw files here, and reuse them")
+    parser = solve_parser(__doc__, STORED)
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory(prefix="sparsa-bench-") as scratch:
-        folder = arguments.keep or Path(scratch)
-        plan = Plan(arguments.problems, folder, {}, arguments.repeats, baseline=True)
-        folder.mkdir(parents=True, exist_ok=True)
-        # Before CUDA starts, since the workers are forked.
-        write_missing(folder, set(plan.specs))
-        baseline = cupy_baseline(plan)
+    if arguments.device != "cuda":
+        parser.error("CuPy needs --device cuda")
+    with planned(arguments) as plan:
+        baseline = cupy_baseline()
         gradient = problems.gradient3d(GRADIENT_EDGE)
         systems = [System("gradient3d", gradient, problems.rhs(gradient.shape[0]))]
-        systems += [load(folder, spec) for spec in plan.specs]
+        systems += [load(plan.folder, spec) for spec in plan.specs]
 
     print(
         f"float64, no scaling; iterations {COUNTS[0]} to {COUNTS[1]}, and the residual after them"

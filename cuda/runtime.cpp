@@ -55,13 +55,17 @@ cudaStream_t unrecorded(void* other) {
   return given;
 }
 
-void order_streams(cudaStream_t earlier, cudaStream_t later) {
-  cudaEvent_t event = nullptr;
-  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
-  cudaError_t error = cudaEventRecord(event, earlier);
-  if (error == cudaSuccess) error = cudaStreamWaitEvent(later, event);
-  cudaEventDestroy(event);
-  check(error, "ordering two streams");
+/// One event serves a device, since a wait holds on to what was recorded when it began.
+void order_streams(int device, cudaStream_t earlier, cudaStream_t later) {
+  static std::mutex mutex;
+  static std::array<cudaEvent_t, 64> events{};
+  const std::lock_guard lock(mutex);
+  cudaEvent_t& event = events.at(device);
+  if (event == nullptr) {
+    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  }
+  check(cudaEventRecord(event, earlier), "ordering two streams");
+  check(cudaStreamWaitEvent(later, event), "ordering two streams");
 }
 
 bool is_default(void* other) { return other == nullptr || other == cudaStreamLegacy; }
@@ -146,14 +150,14 @@ void synchronize(int device) {
 void wait_for_stream(int device, void* other) {
   if (is_default(other)) return;
   const OnDevice on(device);
-  order_streams(unrecorded(other), cudaStreamLegacy);
+  order_streams(device, unrecorded(other), cudaStreamLegacy);
   join_streams(device);
 }
 
 void signal_stream(int device, void* other) {
   if (is_default(other)) return;
   const OnDevice on(device);
-  order_streams(cudaStreamLegacy, unrecorded(other));
+  order_streams(device, cudaStreamLegacy, unrecorded(other));
 }
 
 void begin_recording(int device, const int* running) {

@@ -58,6 +58,12 @@ class Library:
         """A new array of this library, or None if it must `adopt` one of sparsa's."""
         return None
 
+    def view_of_empty(
+        self, made: Any, code: int, device: int, shape: tuple[int, ...]
+    ) -> _core.Array | None:
+        """`view` of what `empty` made, which need not be examined."""
+        return self.view(made, "the result")
+
     def adopt(self, owned: OwnedArray, like: Any) -> Any:
         if hasattr(like, "__array_namespace__"):
             module = like.__array_namespace__()
@@ -199,6 +205,11 @@ class PyTorch(Library):
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: Dtype, device: int) -> Any:
         return like.new_empty(shape, dtype=self._dtypes[dtype])
+
+    def view_of_empty(
+        self, made: Any, code: int, device: int, shape: tuple[int, ...]
+    ) -> _core.Array | None:
+        return _core.borrow_address(made, made.data_ptr(), code, device, shape, (*shape[1:], 1), 0)
 
     def stream(self, device: int) -> int | None:
         stream: int = self._stream(device)

@@ -48,7 +48,7 @@ class QuickProduct:
             y = library.empty(x, shape, DTYPES[dtype], device)
             if y is None:
                 y = adopt(allocate(shape, DTYPES[dtype], device))
-            target = library.view(y, "the result")
+            target = library.view_of_empty(y, dtype, device, shape)
             assert target is not None
         else:
             target = library.view(y, "yY"[axes - 1]) if type(y) is type(x) else None
