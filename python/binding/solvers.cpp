@@ -77,11 +77,14 @@ Solver make_solver(const System& a, SolverOptions& options, py::handle callback)
 }
 
 LinearOperator multiplying(const Csr& a, bool hermitian) {
-  const auto multiply = [a](ConstView x, View y) {
-    if (x.cols == 1) return spmv(1, a, x, 0, y);
-    spmm(1, a, x, 0, y);
+  const auto product = [&](Op op) {
+    return [a, op](ConstView x, View y) {
+      if (x.cols == 1) return spmv(1, a, x, 0, y, {.op = op});
+      spmm(1, a, x, 0, y, {.op = op});
+    };
   };
-  return {a.rows(), a.dtype(), a.device(), multiply, hermitian};
+  if (hermitian) return {a.rows(), a.dtype(), a.device(), product(Op::none), true};
+  return {a.rows(), a.rows(), a.dtype(), a.device(), product(Op::none), product(Op::adjoint)};
 }
 
 /// After a failure x holds the best iterate, and the package raises with it.
@@ -108,6 +111,12 @@ void define_operator(py::module_& m) {
                                           calling_operator(function), calling_operator(adjoint));
                   })
       .def_static("multiplying", &multiplying)
+      .def(
+          "adjoint_into",
+          [](const LinearOperator& a, const Array& x, const Array& y) {
+            a.adjoint().apply_into(x.view, y.view);
+          },
+          NoGil())
       .def_property_readonly("hermitian", &LinearOperator::hermitian);
 }
 

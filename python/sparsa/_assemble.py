@@ -77,10 +77,10 @@ def expand_offsets(offsets: Any, size: int, count: int) -> Any:
         return cupy.searchsorted(offsets, cupy.arange(count), side="right") - 1
 
 
-def _from_tensor(matrix: Any, shape: tuple[int, int]) -> _core.Csr | _core.Coo:
+def _from_tensor(matrix: Any, shape: tuple[int, int], name: str) -> _core.Csr | _core.Coo:
     torch = sys.modules["torch"]
     if matrix.dense_dim() > 0:
-        raise ValueError("the matrix must be sparse along both axes, but has a dense one")
+        raise ValueError(f"{name} must be sparse along both axes, but has a dense one")
     if matrix.layout is torch.sparse_csr:
         return _from_rows(shape, matrix.values(), matrix.col_indices(), matrix.crow_indices())
     if matrix.layout is torch.sparse_csc:
@@ -92,12 +92,12 @@ def _from_tensor(matrix: Any, shape: tuple[int, int]) -> _core.Csr | _core.Coo:
     return _from_triplets(shape, matrix._values(), *matrix._indices())
 
 
-def _from_foreign(matrix: Any) -> _core.Csr | _core.Coo:
+def _from_foreign(matrix: Any, name: str) -> _core.Csr | _core.Coo:
     if len(matrix.shape) != 2:
-        raise ValueError(f"the matrix must be 2-D, not {len(matrix.shape)}-D")
+        raise ValueError(f"{name} must be 2-D, not {len(matrix.shape)}-D")
     shape = matrix_shape(matrix.shape)
     if _is_tensor(matrix):
-        return _from_tensor(matrix.detach(), shape)
+        return _from_tensor(matrix.detach(), shape, name)
     if matrix.format == "csr":
         return _from_rows(shape, matrix.data, matrix.indices, matrix.indptr)
     if matrix.format == "csc":
@@ -121,11 +121,21 @@ def _from_tuple(arrays: tuple[Any, ...], shape: Any) -> _core.Csr | _core.Coo:
     return _from_triplets(matrix_shape(shape), values, rows, cols)
 
 
-def assemble(matrix: Any, shape: Any) -> _core.Csr | _core.Coo:
+def _may_be_dense(source: Any) -> bool:
+    protocols = "__array__", "__array_interface__", "__dlpack__", "__len__"
+    return not isinstance(source, str) and any(hasattr(source, each) for each in protocols)
+
+
+def assemble(matrix: Any, shape: Any, name: str) -> _core.Csr | _core.Coo:
     """Whichever form is nearest to the argument's."""
     if isinstance(matrix, tuple):
         return _from_tuple(matrix, shape)
     if is_foreign_sparse(matrix):
-        return _from_foreign(matrix)
+        return _from_foreign(matrix, name)
+    if hasattr(matrix, "nnz") or hasattr(matrix, "nse") or not _may_be_dense(matrix):
+        raise TypeError(
+            f"{name} must be a sparse matrix of SciPy, CuPy, PyTorch or sparsa, or a dense array, "
+            f"not {type(matrix).__name__}"
+        )
     with Operands() as operands:
-        return _core.Csr.from_dense(operands.take(_numbers_of(matrix), "the matrix", 2).values())
+        return _core.Csr.from_dense(operands.take(_numbers_of(matrix), name, 2).values())

@@ -115,7 +115,7 @@ class BatchSolver(Rebuilt):
         maxiter: int | None = None,
     ) -> None:
         self._options = Options(method=method, device=device, rtol=rtol, atol=atol, maxiter=maxiter)
-        self._pattern = as_csr(pattern)
+        self._pattern = as_csr(pattern, "pattern")
         self._solver = _core.BatchSolver.make(self._pattern._stored, self._options.core)
         self._rows = self._pattern.shape[0]
         self._report: BatchReport | None = None

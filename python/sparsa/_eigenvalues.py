@@ -92,7 +92,7 @@ def _taken(source: Any, name: str) -> Csr | GivenFunction:
         return GivenFunction(source, name)
     if callable(source) and not hasattr(source, "shape"):
         raise TypeError(f"{name} is only a function; an operator needs shape and matvec")
-    return as_csr(source)
+    return as_csr(source, name)
 
 
 def _example_for(matrix: Any) -> Any:

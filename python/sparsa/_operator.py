@@ -19,8 +19,8 @@ from ._dense import Vector
 from ._device import CPU, device_index, device_word
 from ._operand import Operand, Operands
 from ._preconditioner import Preconditioner
-from ._result import deliver, empty_like
-from ._sparse import Csr, is_sparse
+from ._result import copy_like
+from ._sparse import Csr, as_csr, is_sparse
 from ._types import CODES, Dtype, as_dtype, matrix_shape, promote, storage_type
 
 _RHS: ContextVar[Operand] = ContextVar("rhs")
@@ -58,9 +58,12 @@ def _check_type(given: Dtype | None, dtype: Dtype) -> None:
 class GivenFunction:
     """An object with `shape` and `matvec`, or a plain callable.
 
-    `rows`, `dtype` and `device` are None where it does not say them. The binding only borrows this
-    object, so it must outlive the solver that is made from `bound`.
+    `rows`, `dtype` and `device` are None where it does not say them. Its `rmatvec`, if it has one,
+    is the product with its adjoint. The binding only borrows this object, so it must outlive the
+    solver that is made from `bound`.
     """
+
+    _adjoint: GivenFunction | None = None
 
     def __init__(self, source: Any, name: str) -> None:
         self._name = name
@@ -77,6 +80,12 @@ class GivenFunction:
             self.device = self._like.array.device
         elif isinstance(getattr(source, "device", None), str):
             self.device = device_index(source.device)
+        if callable(adjoint := getattr(source, "rmatvec", None)):
+            self._take_adjoint(adjoint)
+
+    def _take_adjoint(self, function: Callable[[Any], Any]) -> None:
+        self._adjoint = copy.copy(self)
+        self._adjoint._function, self._adjoint._name = function, f"{self._name}'s rmatvec"
 
     def _shape_of(self, source: Any) -> tuple[int, int]:
         if not hasattr(source, "shape"):
@@ -106,8 +115,17 @@ class GivenFunction:
         if self.rows is not None:
             _check_size((self.rows, self.rows), rows)
         _check_type(self.dtype, dtype)
+        if self._adjoint is not None and not self._hermitian:
+            return self._bound_both((rows, rows), dtype, device)
         self._working_type = dtype
         return _core.LinearOperator.calling(rows, CODES[dtype], device, self, self._hermitian)
+
+    def _bound_both(
+        self, shape: tuple[int, int], dtype: Dtype, device: int
+    ) -> _core.LinearOperator:
+        assert self._adjoint is not None
+        self._working_type = self._adjoint._working_type = dtype
+        return _core.LinearOperator.calling_both(*shape, CODES[dtype], device, self, self._adjoint)
 
     def __call__(self, x: _core.Array, y: _core.Array) -> None:
         # Column by column, since many a matvec goes wrong in silence on a 2-D array.
@@ -117,11 +135,8 @@ class GivenFunction:
     def _apply(self, x: _core.Array, y: _core.Array) -> None:
         rows, dtype, like = y.shape[0], self._working_type, self._like or _RHS.get()
         # A copy, which the function may keep or overwrite.
-        with Operands() as operands:
-            fresh = empty_like(operands, like, x.shape[:1], dtype)
-            _core.copy(x, fresh.array)
-        argument = deliver(fresh, like)
-        if isinstance(argument, Vector) and fresh.array.device == CPU:
+        argument = copy_like(like, x, x.shape[:1], dtype)
+        if isinstance(argument, Vector) and like.array.device == CPU:
             argument = np.asarray(argument)
         returned = self._function(argument)
         name = f"what {self._name} returns"
@@ -143,20 +158,16 @@ class GivenMap(GivenFunction):
     def __init__(self, source: Any, name: str = "the operator") -> None:
         super().__init__(source, name)
         self.shape = self._shape_of(source)
-        adjoint = getattr(source, "rmatvec", self._function if self._hermitian else None)
-        if not callable(adjoint):
-            raise TypeError(f"{name} needs rmatvec, the product with its conjugate transpose")
-        self._adjoint = copy.copy(self)
-        self._adjoint._function, self._adjoint._name = adjoint, f"{name}'s rmatvec"
+        if self._adjoint is None:
+            if not self._hermitian:
+                raise TypeError(f"{name} needs rmatvec, the product with its conjugate transpose")
+            self._take_adjoint(self._function)
 
     def _rows_of(self, source: Any) -> int:
         return self._shape_of(source)[0]
 
     def bound_with_adjoint(self, dtype: Dtype, device: int) -> _core.LinearOperator:
-        self._working_type = self._adjoint._working_type = dtype
-        return _core.LinearOperator.calling_both(
-            *self.shape, CODES[dtype], device, self, self._adjoint
-        )
+        return self._bound_both(self.shape, dtype, device)
 
 
 class GivenPreconditioner(GivenFunction):
@@ -178,10 +189,10 @@ class GivenMatrix:
 
     device = None
 
-    def __init__(self, source: Any) -> None:
+    def __init__(self, source: Any, name: str = "the preconditioner") -> None:
         if not is_sparse(source):
             with Operands() as operands:
-                operands.take(source, "the preconditioner", 2)
+                operands.take(source, name, 2)
         self.matrix = Csr(source)
         self.dtype = self.matrix.dtype
 
@@ -206,7 +217,7 @@ def take_system(source: Any) -> Csr | GivenFunction:
         return GivenFunction(source, "the operator")
     if callable(source) and not hasattr(source, "shape"):
         raise TypeError("A is only a function; an operator needs shape and matvec")
-    return Csr(source)
+    return as_csr(source)
 
 
 def take_map(source: Any) -> Csr | GivenMap:
@@ -215,21 +226,21 @@ def take_map(source: Any) -> Csr | GivenMap:
         return GivenMap(source)
     if callable(source) and not hasattr(source, "shape"):
         raise TypeError("A is only a function; an operator needs shape, matvec and rmatvec")
-    return Csr(source)
+    return as_csr(source)
 
 
-def take_preconditioner(source: Any) -> str | Given:
+def take_preconditioner(source: Any, name: str = "the preconditioner") -> str | Given:
     if isinstance(source, str | Given):
         return source
     if isinstance(source, Preconditioner):
         return GivenPreconditioner(source)
     if is_operator(source) or callable(source):
-        return GivenFunction(source, "the preconditioner")
+        return GivenFunction(source, name)
     dense = isinstance(source, list) or any(hasattr(source, x) for x in ("__array__", "__dlpack__"))
     if dense or is_sparse(source):
-        return GivenMatrix(source)
+        return GivenMatrix(source, name)
     raise TypeError(
-        "preconditioner must be a string, a matrix, a callable, or an object with shape and "
+        f"{name} must be a string, a matrix, a callable, or an object with shape and "
         f"matvec, not {type(source).__name__}"
     )
 

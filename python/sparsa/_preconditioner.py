@@ -7,10 +7,11 @@ from typing import Any
 from . import _core
 from ._device import device_name
 from ._hierarchy import Hierarchy, hierarchy_from
+from ._memory import allocate, convert
 from ._options import Options, word
 from ._rebuilt import Rebuilt
 from ._reusable import apply_linear, give_values
-from ._sparse import Csr
+from ._sparse import Csr, as_csr
 from ._spelling import suggesting
 from ._types import Dtype
 
@@ -54,7 +55,7 @@ class Preconditioner(Rebuilt):
             precision=precision,
             reuse=reuse,
         )
-        matrix = Csr(A)
+        matrix = as_csr(A)
         self._operator = _core.Preconditioner.make(matrix._stored, self._kind, self._options.core)
         self._rows, self._dtype = matrix.shape[0], matrix.dtype
 
@@ -80,6 +81,16 @@ class Preconditioner(Rebuilt):
         return apply_linear(self._operator.apply_into, self._rows, self._dtype, r, "r")
 
     __matmul__ = matvec
+
+    def rmatvec(self, r: Any) -> Any:
+        """As `matvec`, for the adjoint of M. SciPy's `bicg` and `qmr` need it."""
+        return apply_linear(self._adjoint_into, self._rows, self._dtype, r, "r")
+
+    def _adjoint_into(self, r: _core.Array, z: _core.Array) -> None:
+        kind = self._dtype, self._operator.device()
+        result = allocate(r.shape, *kind)
+        self._operator.as_operator().adjoint_into(convert(r, *kind), result)
+        _core.copy(result, z)
 
     def update(self, values: Any) -> None:
         """Take new values, or a matrix of the same pattern, as a Solver does.

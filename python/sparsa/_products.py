@@ -37,7 +37,7 @@ def spmv(
     codes = choice(op, OPS, "op"), choice(algorithm, ALGORITHMS, "algorithm")
     if type(A) is Csr and (result := A._quick(1, x, y, alpha, beta, *codes)) is not None:
         return result
-    matrix = A if isinstance(A, Csr | Coo) else Csr(A)
+    matrix = A if isinstance(A, Coo) else as_csr(A)
     with Operands() as operands:
         vector = operands.take(x, "x", 1)
         output = None if y is None else take_output(operands, y, "y", 1)
@@ -108,7 +108,7 @@ def spgemm(A: Any, B: Any, *, algorithm: str = "auto") -> Csr:
 
 def triple_product(R: Any, A: Any, P: Any) -> Csr:
     """Return `R @ (A @ P)`."""
-    return Csr._adopt(_core.triple_product(*alike(R, A, P)))
+    return Csr._adopt(_core.triple_product(*alike(R, A, P, names="RAP")))
 
 
 def _factors(

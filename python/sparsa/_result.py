@@ -29,6 +29,14 @@ def deliver(result: Operand, like: Operand) -> Any:
     return like.library.adopt(fresh, like.source) if isinstance(fresh, OwnedArray) else fresh
 
 
+def copy_like(like: Operand, source: _core.Array, shape: tuple[int, ...], dtype: Dtype) -> Any:
+    """An array of like's library, where that lives. `shape` may drop the axis of one column."""
+    with Operands() as operands:
+        result = empty_like(operands, like, shape, dtype)
+        _core.copy(source, result.array)
+    return deliver(result, like)
+
+
 def hand_over(array: _core.Array) -> Any:
     """A result that has no dense argument to take after: NumPy's on the host, ours on a GPU."""
     owned = adopt(array)

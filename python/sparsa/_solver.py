@@ -175,6 +175,13 @@ class Solver(Rebuilt):
         misses the tolerance. With `op` "transpose" or "adjoint" it solves op(A) x = b, on the same
         set-up.
         """
+        x, report = self._outcome(b, x0, op)
+        if not report.converged:
+            raise ConvergenceError(report, x)
+        return x
+
+    def _outcome(self, b: Any, x0: Any = None, op: str = "none") -> tuple[Any, Report]:
+        """For callers that go on after a failure. A ConvergenceError from here is a callback's."""
         code = choice(op, OPS, "op")
         with Operands() as operands:
             rhs = operands.take(b, "b", 1, 2)
@@ -196,9 +203,7 @@ class Solver(Rebuilt):
                     report = self._run_by_parts(rhs, result.array, guess, code)
             x = deliver(result, rhs)
         self._report = report
-        if not report.converged:
-            raise ConvergenceError(report, x)
-        return x
+        return x, report
 
     def update(self, values: Any) -> None:
         """Take new values for the same pattern, or a matrix that has it.
@@ -220,9 +225,12 @@ class Solver(Rebuilt):
         )
 
     def __repr__(self) -> str:
+        return f"<sparsa.Solver {self._facts()}>"
+
+    def _facts(self) -> str:
         report = self._report
         chosen = choice_text(report.method, report.preconditioner)
-        return f"<sparsa.Solver {self._rows} rows, {self._dtype}, {chosen}, on {report.device}>"
+        return f"{self._rows} rows, {self._dtype}, {chosen}, on {report.device}"
 
     def _arguments(self) -> dict[str, Any]:
         matrix = {} if "A" in self._given else {"A": Csr._adopt(self._solver.matrix())}

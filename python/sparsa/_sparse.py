@@ -39,8 +39,8 @@ _Stored = TypeVar("_Stored", _core.Csr, _core.Coo)
 _Self = TypeVar("_Self", bound="_Matrix[Any]")
 
 
-def _stored_form(matrix: Any, shape: Any) -> _core.Csr | _core.Coo:
-    stored = matrix._stored if isinstance(matrix, _Matrix) else assemble(matrix, shape)
+def _stored_form(matrix: Any, shape: Any, name: str = "the matrix") -> _core.Csr | _core.Coo:
+    stored = matrix._stored if isinstance(matrix, _Matrix) else assemble(matrix, shape, name)
     if shape is not None and matrix_shape(shape) != stored.shape:
         raise ValueError(f"shape is {shape}, but the matrix has shape {stored.shape}")
     return stored
@@ -50,7 +50,7 @@ def is_sparse(matrix: Any) -> bool:
     return isinstance(matrix, _Matrix) or is_foreign_sparse(matrix)
 
 
-def _is_scalar(value: Any) -> bool:
+def is_scalar(value: Any) -> bool:
     return isinstance(value, numbers.Number) or getattr(value, "ndim", None) == 0
 
 
@@ -272,7 +272,7 @@ class _Matrix(Generic[_Stored]):
         if is_sparse(other):
             a, b = alike(self, other)
             return Csr._adopt(_core.add(alpha, a, beta, b))
-        if _is_scalar(other) and other == 0:  # with which `sum` starts
+        if is_scalar(other) and other == 0:  # with which `sum` starts
             return self * alpha
         raise TypeError(
             f"the sum of a sparse matrix and {type(other).__name__} would be dense; "
@@ -281,7 +281,7 @@ class _Matrix(Generic[_Stored]):
 
     def _type_with(self, scalar: Any) -> Dtype:
         """As in NumPy, whose own scalars count with their precision while Python's do not."""
-        if not _is_scalar(scalar):
+        if not is_scalar(scalar):
             raise TypeError(
                 f"* and / take a number, not {type(scalar).__name__}; "
                 "for products use @, scale_rows or scale_columns"
@@ -369,16 +369,22 @@ class Coo(_Matrix[_core.Coo]):
         return values, (rows, cols)
 
 
-def as_csr(matrix: Any) -> Csr:
-    """Unlike the constructor, this keeps what a Csr or Coo has learnt in earlier calls."""
-    return matrix._compressed() if isinstance(matrix, _Matrix) else Csr(matrix)
+def as_csr(matrix: Any, name: str = "A") -> Csr:
+    """For the argument `name`. Unlike the constructor, it keeps what a Csr or Coo has learnt."""
+    if isinstance(matrix, _Matrix):
+        return matrix._compressed()
+    stored = _stored_form(matrix, None, f"the matrix {name}")
+    return Csr._adopt(stored if isinstance(stored, _core.Csr) else stored.to_csr())
 
 
 def alike(
-    *matrices: Any, coefficients: tuple[complex, ...] = (), device: int | None = None
+    *matrices: Any,
+    names: str = "ABC",
+    coefficients: tuple[complex, ...] = (),
+    device: int | None = None,
 ) -> list[_core.Csr]:
     """The operands of one call in their common type, by default on the first GPU that holds one."""
-    given = [as_csr(matrix) for matrix in matrices]
+    given = [as_csr(matrix, name) for matrix, name in zip(matrices, names, strict=False)]
     dtype = promote_for(promote(*[matrix.dtype for matrix in given]), *coefficients)
     if device is None:
         device = next((each._stored.device for each in given if each._stored.device != CPU), CPU)

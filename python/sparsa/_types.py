@@ -86,6 +86,8 @@ def flag(value: Any, name: str) -> bool:
 
 
 def real_number(value: Any, name: str) -> float:
+    if getattr(value, "shape", None) == ():  # what CuPy's, PyTorch's and JAX's norms give
+        value = value.item()
     if not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a real number, not {type(value).__name__}")
     return float(value)

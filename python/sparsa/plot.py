@@ -14,7 +14,7 @@ import numpy as np
 from ._hierarchy import Hierarchy
 from ._memory import to_numpy
 from ._report import Report, choice_text
-from ._sparse import Csr
+from ._sparse import as_csr
 from ._text import counted
 from ._types import integer
 
@@ -100,7 +100,7 @@ def pattern(A: Any, ax: Axes | None = None, *, resolution: int | None = None) ->
     """
     if resolution is not None and not 1 <= integer(resolution, "resolution") <= _MOST_CELLS:
         raise ValueError(f"resolution must be from 1 to {_MOST_CELLS}, not {resolution}")
-    matrix = Csr(A)
+    matrix = as_csr(A)
     ax = _axes(ax, (6.8, 6))
     rows, cols = matrix.shape
     shape = max(rows, 1), max(cols, 1)
@@ -222,7 +222,7 @@ def history(reports: Any, ax: Axes | None = None) -> Axes:
     else:
         _draw_reports(ax, labelled)
     for tolerance in tolerances:
-        label = "tolerance" if tolerance == tolerances[0] else None
+        label = None if any(line.get_label() == "tolerance" for line in ax.lines) else "tolerance"
         ax.axhline(tolerance, color=_GREY, linestyle="--", linewidth=1, zorder=1, label=label)
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5], min_n_ticks=1))
     ax.set(xlabel="iteration", ylabel="relative residual")

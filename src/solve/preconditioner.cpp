@@ -36,8 +36,23 @@ struct Preconditioner::State {
     return room;
   }
 
-  void apply_panel(ConstView r, View z) {
-    detail::Operator& m = *preconditioning.get();
+  bool hermitian() const {
+    return preconditioning.inspection().hermitian() && preconditioning.kind() != "ilu";
+  }
+
+  void apply(ConstView r, View z, bool adjoint) {
+    // One panel's result must not overwrite another's input.
+    const detail::StagedInput staged(r, r.cols <= kernels::max_columns || !detail::overlaps(r, z));
+    const std::lock_guard lock(mutex);
+    detail::Operator& m =
+        *(adjoint && !hermitian() ? preconditioning.adjoint() : preconditioning.get());
+    for (Index first = 0; first < r.cols; first += kernels::max_columns) {
+      const Index width = std::min<Index>(kernels::max_columns, r.cols - first);
+      apply_panel(m, staged.view().columns(first, width), z.columns(first, width));
+    }
+  }
+
+  void apply_panel(detail::Operator& m, ConstView r, View z) {
     if (reserved != r.cols) {
       reserved = 0;
       m.reserve(static_cast<int>(r.cols));
@@ -112,15 +127,7 @@ void Preconditioner::apply_into(ConstView r, View z) const {
   if (z.rows != r.rows || z.cols != r.cols) {
     fail("z is ", detail::shape_text(z), " but r is ", detail::shape_text(r));
   }
-  if (r.size() == 0) return;
-
-  // One panel's result must not overwrite another's input.
-  const detail::StagedInput input(r, r.cols <= kernels::max_columns || !detail::overlaps(r, z));
-  const std::lock_guard lock(self.mutex);
-  for (Index first = 0; first < r.cols; first += kernels::max_columns) {
-    const Index width = std::min<Index>(kernels::max_columns, r.cols - first);
-    self.apply_panel(input.view().columns(first, width), z.columns(first, width));
-  }
+  if (r.size() > 0) self.apply(r, z, false);
 }
 
 Vector Preconditioner::apply(const Vector& r) const {
@@ -140,11 +147,11 @@ void Preconditioner::update(const Csr& a) { state().update(a); }
 
 Preconditioner::operator LinearOperator() const {
   const std::lock_guard lock(state().mutex);
-  const auto apply = [shared = state_](ConstView r, View z) {
-    Preconditioner(shared).apply_into(r, z);
+  const auto product = [&](bool adjoint) {
+    return [shared = state_, adjoint](ConstView r, View z) { shared->apply(r, z, adjoint); };
   };
-  const detail::Preconditioning& made = state().preconditioning;
-  return {rows(), dtype(), device(), apply, made.inspection().hermitian() && made.kind() != "ilu"};
+  if (state().hermitian()) return {rows(), dtype(), device(), product(false), true};
+  return {rows(), rows(), dtype(), device(), product(false), product(true)};
 }
 
 Hierarchy Preconditioner::hierarchy() const {

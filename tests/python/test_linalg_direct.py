@@ -41,6 +41,8 @@ def test_spsolve_keeps_b_sparse(form, monkeypatch):
     assert (type(inverse), inverse.nnz) == (form, 9 + 16)
     assert_close(inverse.toarray(), np.linalg.inv(A.toarray()))
     assert_close(linalg.spsolve(A, form(sp.eye(7, 1))), inverse.toarray()[:, 0])
+    for other in (sp.eye(7), sp.eye_array(7)):
+        assert type(linalg.spsolve(A, other)) is form
     assert type(linalg.spsolve(A, sparsa.Csr(A))) is sparsa.Csr
 
 

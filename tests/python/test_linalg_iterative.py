@@ -254,3 +254,47 @@ def test_it_loads_on_first_use_and_needs_no_scipy():
 def test_docstring_examples():
     failed, tried = doctest.testmod(linalg, extraglobs={"np": np, "Csr": sparsa.Csr})
     assert (failed, tried > 10) == (0, True)
+
+
+@pytest.mark.parametrize("role", ["M", "callback"])
+def test_the_failure_of_an_inner_solve_is_not_taken_for_its_own(method, role):
+    A, b = poisson(6), np.ones(36)
+
+    def inner(_):
+        return sparsa.solve(A, b, method="cg", preconditioner="none", maxiter=1)
+
+    options = {"callback_type": "x"} if method is linalg.gmres else {}
+    with pytest.raises(sparsa.ConvergenceError, match="after 1 iteration"):
+        method(A, b, **{role: inner}, **options)
+
+
+@pytest.mark.parametrize("name", ["bicg", "qmr"])
+def test_scipys_solvers_that_need_the_adjoint_take_our_preconditioners(name):
+    A, b = sparsa.gallery.convection((20, 20), 2).to_scipy(), np.ones(400)
+    M, identity = sparsa.Preconditioner(A, "ilu"), theirs.aslinearoperator(sp.eye(400))
+    options = {"M": M} if name == "bicg" else {"M1": identity, "M2": M}
+    x, info = getattr(theirs, name)(A, b, rtol=1e-8, maxiter=40, **options)
+    assert (info, residual(A, x, b) < 2e-8) == (0, True)
+
+
+def test_a_number_may_be_an_array_without_axes():
+    A, b = tridiagonal(5), np.ones(5)
+    x, _ = linalg.minres(A, b, rtol=np.array(1e-9), shift=np.array(-1.0))
+    assert_close(sparsa.solve(A + sp.eye(5), b, atol=np.array(1e-9)), x, 1e8)
+
+
+@pytest.mark.parametrize("bad", [None, "text", np.ones(2), sp.coo_array(np.ones(2)), [[1], []]])
+def test_an_error_names_the_argument_that_is_no_matrix(bad):
+    good, b = np.eye(2), np.ones(2)
+    for name, call in [
+        ("A", lambda: linalg.cg(bad, b)),
+        ("A", lambda: linalg.spsolve(bad, b)),
+        ("A", lambda: sparsa.solve(bad, b)),
+        ("A", lambda: sparsa.spmv(bad, b)),
+        ("A", lambda: sparsa.Preconditioner(bad)),
+        ("B", lambda: sparsa.add(good, bad)),
+        ("P", lambda: sparsa.triple_product(good, good, bad)),
+        ("M", lambda: linalg.cg(good, b, M=3 if bad is None or isinstance(bad, str) else bad)),
+    ]:
+        with pytest.raises((TypeError, ValueError), match=rf"\b{name} (must|is)"):
+            call()

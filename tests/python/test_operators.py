@@ -319,3 +319,28 @@ def test_exit_while_a_thread_is_in_its_operator(device):
     """
     result = run_python("-c", textwrap.dedent(script))
     assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("kind", ["amg", "jacobi", "block_jacobi", "chebyshev", "ilu"])
+@pytest.mark.parametrize("flow", [0, 1 + 0.5j], ids=["symmetric", "complex"])
+def test_a_preconditioners_rmatvec_is_its_adjoint(kind, flow, device, rng):
+    matrix = sp.csr_array(poisson(24) + flow * (sp.eye(576) - sp.eye(576, k=-1)))
+    inverse = sparsa.Preconditioner(matrix, kind, device=device, precision="double")
+    for width in (1, 40, 3):
+        u, v = (random_array(rng, (576, width), complex) for _ in range(2))
+        np.testing.assert_allclose(
+            inverse.rmatvec(u).conj().T @ v, u.conj().T @ (inverse @ v), rtol=1e-8
+        )
+        inverse.update(matrix + width * sp.eye(576))
+
+
+@pytest.mark.parametrize("op", ["transpose", "adjoint"])
+def test_a_transposed_solve_takes_the_adjoints_of_what_it_was_given(op, device, rng):
+    dense = random_array(rng, (6, 6), complex) + 4 * np.eye(6)
+    inverse, b = np.linalg.inv(dense), random_array(rng, 6, complex)
+    exact = (inverse.T if op == "transpose" else inverse.conj().T) @ b
+    for A in (dense, aslinearoperator(dense)):
+        for M in (inverse, aslinearoperator(inverse), sparsa.Preconditioner(dense, "ilu")):
+            solver = sparsa.Solver(A, "gmres", M, device)
+            np.testing.assert_allclose(solver.solve(b, op=op), exact)
+            assert solver.report.iterations == 1

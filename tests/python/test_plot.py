@@ -153,3 +153,9 @@ def test_bad_arguments_are_named_and_open_no_figure():
 def test_without_matplotlib_the_extra_is_named():
     script = "import sys; sys.modules['matplotlib'] = None; import sparsa; sparsa.plot"
     assert "pip install 'sparsa[plot]'" in run_python("-c", script).stderr
+
+
+def test_two_histories_in_one_axes_name_the_tolerance_once():
+    ax = sparsa.plot.history(solved(poisson(4)))
+    sparsa.plot.history(solved(poisson(5)), ax)
+    assert [text.get_text() for text in ax.get_legend().get_texts()].count("tolerance") == 1

@@ -139,7 +139,7 @@ def test_no_entries(shape, device):
         ((2, 2), (2, 2), TypeError, "a tuple must be"),
         (np.eye(2), (3, 3), ValueError, r"has shape \(2, 2\)"),
         ([1, 2], None, ValueError, "must be 2-D"),
-        ("a.mtx", None, TypeError, "must be an array, not str"),
+        ("a.mtx", None, TypeError, "or a dense array, not str"),
     ],
 )
 def test_bad_input_is_named(matrix, shape, error, words):

@@ -13,7 +13,7 @@ from .._device import CPU
 from .._memory import OwnedArray, allocate, duplicate
 from .._operand import library_of
 from .._sparse import is_sparse
-from .._types import Dtype, promote, promote_for
+from .._types import Dtype, as_dtype, promote, promote_for
 
 
 def as_array(x: Any) -> Any:
@@ -23,13 +23,6 @@ def as_array(x: Any) -> Any:
     if isinstance(x, np.ndarray) or not (hasattr(x, "__dlpack__") or is_sparse(x)):
         return np.asarray(x)
     return x
-
-
-def numpy_type(dtype: Any) -> Dtype:
-    """Also of PyTorch's types."""
-    named = str(dtype).removeprefix("torch.") if type(dtype).__module__ == "torch" else dtype
-    converted: Dtype = np.dtype(named)
-    return converted
 
 
 def _copy_into(source: _core.Array, shape: tuple[int, ...], dtype: Dtype) -> OwnedArray:
@@ -54,7 +47,7 @@ def transposed(x: Any) -> Any:
 
 
 def conjugate(x: Any) -> Any:
-    if numpy_type(x.dtype).kind != "c":
+    if as_dtype(x.dtype).kind != "c":
         return x
     if isinstance(x, OwnedArray):
         copy = duplicate(x._array, x.dtype, x._array.device)

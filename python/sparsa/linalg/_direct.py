@@ -11,12 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
 from .._direct import Factorization
 from .._memory import borrow
 from .._operand import Operand, Operands, library_of
-from .._report import ConvergenceError
-from .._result import deliver, empty_like
+from .._result import copy_like
 from .._solver import Solver
 from .._sparse import Csr, as_csr, is_sparse
 from .._triangular import TriangularSolver
@@ -86,29 +84,19 @@ def _factor(matrix: Csr, reorder: bool, checked: bool) -> Factorization:
     return Factorization(matrix, allow_singular=True, refine=checked, reorder=reorder)
 
 
-def _filled(like: Operand, source: _core.Array, dtype: Dtype) -> Any:
-    with Operands() as operands:
-        result = empty_like(operands, like, source.shape, dtype)
-        _core.copy(source, result.array)
-    return deliver(result, like)
-
-
 def _by_solver(matrix: Csr, rhs: Operand) -> Any:
     """x, if a Solver's own choice of method brings the residual down to rounding; else None."""
     wide, epsilon = promote(matrix.dtype, FLOAT64), float(np.finfo(matrix.dtype).eps)
     # An error is the residual times the condition number, which single precision need not suffer.
     solver = Solver(_in_type(matrix, wide), rtol=4 * epsilon if wide == matrix.dtype else 1e-11)
-    try:
-        x = solver.solve(rhs.source)
-    except ConvergenceError as error:
-        at_floor = ("tolerance", "precision_limit")
-        if not all(x.reason in at_floor and x.residual < 1e-6 for x in error.report.columns):
-            return None
-        x = error.x
+    x, report = solver._outcome(rhs.source)
+    at_floor = ("tolerance", "precision_limit")
+    if not all(each.reason in at_floor and each.residual < 1e-6 for each in report.columns):
+        return None
     if wide == matrix.dtype:
         return x
     with Operands() as operands:
-        return _filled(rhs, operands.take(x, "x", 1, 2).array, matrix.dtype)
+        return copy_like(rhs, operands.take(x, "x", 1, 2).array, rhs.array.shape, matrix.dtype)
 
 
 def _solve_dense(matrix: Csr, rhs: Operand, reorder: bool) -> Any:
@@ -166,7 +154,7 @@ def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = T
             rhs = _right_side(b, rows)
             dtype = promote(matrix.dtype, rhs.dtype)
             return _solve_dense(_in_type(matrix, dtype), rhs, reorder)
-        columns = as_csr(b)
+        columns = as_csr(b, "b")
         if columns.shape[0] != rows:
             raise ValueError(f"b is of incompatible size: {columns.shape[0]} rows, not {rows}")
         dtype = promote(matrix.dtype, columns.dtype)
@@ -176,8 +164,11 @@ def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = T
         if is_sparse(b):  # as in SciPy; an x of NaN would be dense
             raise RuntimeError(text) from None
         warnings.warn(text, also_scipys(MatrixRankWarning), stacklevel=2)
-        return _filled(rhs, borrow(np.full(rhs.array.shape, np.nan, dtype)), dtype)
-    return exporter_like(b, "csr" if getattr(A, "format", None) == "csr" else "csc")(x)
+        shape = rhs.array.shape
+        return copy_like(rhs, borrow(np.full(shape, np.nan, dtype)), shape, dtype)
+    # SciPy gives A's class, on which the meaning of * depends.
+    example = A if is_sparse(A) and library_of(A) == library_of(b) else b
+    return exporter_like(example, "csr" if getattr(A, "format", None) == "csr" else "csc")(x)
 
 
 class SuperLU:
@@ -251,6 +242,8 @@ def splu(
     >>> splu(Csr([[0, 2], [4, 1]])).solve([4, 3], "T")
     array([1., 1.])
     """
+    if not isinstance(options, Mapping | None):
+        raise TypeError(f"options must be a dictionary, not {type(options).__name__}")
     return SuperLU(A, _reorders((options or {}).get("ColPerm", permc_spec)))
 
 

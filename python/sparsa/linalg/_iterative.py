@@ -17,8 +17,8 @@ from .._device import device_name
 from .._operand import Operands
 from .._operator import GivenFunction, take_preconditioner, working_device
 from .._preconditioner import Preconditioner
-from .._report import ConvergenceError, Report
-from .._result import deliver, empty_like
+from .._report import Report
+from .._result import copy_like
 from .._solver import Solver
 from .._sparse import Csr, as_csr
 from .._types import extent, promote, real_number
@@ -47,8 +47,6 @@ class _Trusted(GivenFunction):
 
 
 def _tolerance(value: Any, name: str) -> float:
-    if getattr(value, "shape", None) == ():
-        value = value.item()
     if value is None or isinstance(value, str) or not real_number(value, name) >= 0:
         raise ValueError(f"{name} must be a number that is not negative, not {value!r}")
     return min(float(value), sys.float_info.max)
@@ -70,6 +68,8 @@ class _System:
             raise TypeError(f"callback must be callable, not {type(callback).__name__}")
         if hasattr(A, "shape"):
             square_size(A)
+        if is_matrix_free(A) and not hasattr(A, "shape"):
+            raise TypeError("A has matvec, but no shape")
         self.A = A if is_matrix_free(A) else as_csr(unwrapped(A))
         self.size = square_size(self.A)
         self.b, dtype, self._b_device = _as_vector(b, "b", self.size)
@@ -77,7 +77,9 @@ class _System:
         square = (self.size, self.size)
         if (shape := tuple(getattr(self.M, "shape", square))) != square:
             raise ValueError(f"M must have shape {square}, not {shape}")
-        self._inverse = take_preconditioner("none" if self.M is None else self.M)
+        self._inverse = take_preconditioner(
+            "none" if self.M is None else self.M, "the preconditioner M"
+        )
 
         stated = self.A.dtype if isinstance(self.A, Csr) else GivenFunction(self.A, "A").dtype
         self.dtype = dtype if stated is None else promote(dtype, stated)
@@ -112,10 +114,7 @@ class _System:
         with Operands() as operands:
             if not isinstance(vector, _core.Array):
                 vector = operands.take(vector, "the vector", 1, 2).array
-            like = operands.take(self.b, "b", 1)
-            copy = empty_like(operands, like, (self.size,), self.dtype)
-            _core.copy(vector, copy.array)
-        return deliver(copy, like)
+            return copy_like(operands.take(self.b, "b", 1), vector, (self.size,), self.dtype)
 
     def solve(
         self, method: str, maxiter: int, observer: _Observer | None, **options: Any
@@ -128,10 +127,7 @@ class _System:
 
         if observer is not None:
             solver._solver.observe(observe)
-        try:
-            return solver.solve(self.b, self.x0), solver.report
-        except ConvergenceError as error:
-            return error.x, error.report
+        return solver._outcome(self.b, self.x0)
 
     def _solver(self, **options: Any) -> Solver:
         # SciPy's iterates keep the guess's part in the null space. Our preconditioners do better

@@ -13,13 +13,12 @@ from typing import Any
 import numpy as np
 
 from .._operand import library_of
-from .._sparse import Csr, as_csr, is_sparse
-from .._types import INT64, matrix_shape
+from .._sparse import Csr, as_csr, is_scalar, is_sparse
+from .._types import INT64, as_dtype, matrix_shape
 from ._arrays import (
     as_array,
     column,
     conjugate,
-    numpy_type,
     reshaped,
     scaled,
     side_by_side,
@@ -28,10 +27,6 @@ from ._arrays import (
 )
 
 Product = Callable[[Any], Any]
-
-
-def _is_scalar(x: Any) -> bool:
-    return isinstance(x, numbers.Number) or getattr(x, "shape", None) == ()
 
 
 def _is_operator(x: Any) -> bool:
@@ -81,7 +76,7 @@ class LinearOperator:
         if hasattr(shape, "__len__") and len(shape) != 2:
             raise ValueError(f"shape is {tuple(shape)}, but expected 2-D")
         self.shape = matrix_shape(shape)
-        self.dtype = None if dtype is None else numpy_type(dtype)
+        self.dtype = None if dtype is None else as_dtype(dtype)
 
     def matvec(self, x: Any) -> Any:
         """Return A x, for x of shape (n,) or (n, 1)."""
@@ -103,13 +98,13 @@ class LinearOperator:
         """Return the product with an array, or the operator that is that with a number or one."""
         if _is_operator(x):
             return ProductOperator(self, aslinearoperator(x))
-        return ScaledOperator(self, x) if _is_scalar(x) else self._times(as_array(x))
+        return ScaledOperator(self, x) if is_scalar(x) else self._times(as_array(x))
 
     def rdot(self, x: Any) -> Any:
         """As `dot`, with x on the left."""
         if _is_operator(x):
             return ProductOperator(aslinearoperator(x), self)
-        if _is_scalar(x):
+        if is_scalar(x):
             return ScaledOperator(self, x)
         return transposed(self.T._times(transposed(as_array(x))))
 
@@ -144,12 +139,12 @@ class LinearOperator:
         return self.rdot(_unless_scalar(x))
 
     def __truediv__(self, divisor: Any) -> LinearOperator:
-        if not _is_scalar(divisor):
+        if not is_scalar(divisor):
             raise ValueError(f"an operator is divided by a number, not {type(divisor).__name__}")
         return ScaledOperator(self, 1 / divisor)
 
     def __pow__(self, exponent: Any) -> LinearOperator:
-        return PowerOperator(self, exponent) if _is_scalar(exponent) else NotImplemented
+        return PowerOperator(self, exponent) if is_scalar(exponent) else NotImplemented
 
     def __neg__(self) -> LinearOperator:
         return ScaledOperator(self, -1)
@@ -226,7 +221,7 @@ class LinearOperator:
         if is_sparse(X):
             raise TypeError(f"{self!r} takes no sparse matrix; wrap that with aslinearoperator")
         if X.shape[1] == 0:
-            return np.empty((rows, 0), np.result_type(self.dtype, numpy_type(X.dtype)))
+            return np.empty((rows, 0), np.result_type(self.dtype, as_dtype(X.dtype)))
         return side_by_side([product(column(X, index)) for index in range(X.shape[1])])
 
     def _init_dtype(self, xp: Any = None) -> None:
@@ -241,7 +236,7 @@ class LinearOperator:
                 return
             except Exception:  # a function of another library's arrays may fail in any way
                 continue
-            self.dtype = numpy_type(as_array(product).dtype)
+            self.dtype = as_dtype(as_array(product).dtype)
             return
 
 
@@ -254,7 +249,7 @@ def _trial_vectors(size: int, xp: Any) -> Iterator[Any]:
 
 
 def _unless_scalar(x: Any) -> Any:
-    if _is_scalar(x):
+    if is_scalar(x):
         raise ValueError("@ takes no scalar operand; use *")
     return x
 

@@ -56,7 +56,7 @@ def _take(source: Any, name: str, x: Operand) -> Csr | GivenFunction:
     elif is_matrix_free(source) or callable(unwrapped(source)):
         taken = _BlockFunction(source, name, x)
     else:
-        taken = as_csr(unwrapped(source))
+        taken = as_csr(unwrapped(source), name)
     rows = x.array.shape[0]
     shape = tuple(getattr(source, "shape", None) or getattr(taken, "shape", (rows, rows)))
     if shape != (rows, rows):

@@ -96,7 +96,7 @@ def norm(x: Any, ord: Any = None, axis: Any = None) -> Any:
     if len(x.shape) == 1:
         column = as_csr(x.reshape(-1, 1))
         return _column_norms(column, 2 if ord in (None, "f", "fro") else ord, on_gpu)[0]
-    matrix = as_csr(x)
+    matrix = as_csr(x, "x")
     if len(axes) == 1:
         return _column_norms(matrix.T if axes[0] else matrix, 2 if ord is None else ord, on_gpu)
     size = _matrix_norm(matrix.T if axes[0] else matrix, ord, on_gpu)
