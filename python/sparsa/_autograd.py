@@ -13,21 +13,18 @@ from typing import Any
 
 import torch
 
-from . import _core
-from ._gradients import FollowingSolver, check_values, multiply
+from ._gradients import FollowingSolver, check_values, multiply, take_matrix
 from ._memory import to_numpy
 from ._operand import Operands
 from ._products import sddmm
-from ._result import deliver, empty_like
-from ._sparse import Coo, Csr, as_csr
+from ._result import copy_like
+from ._sparse import Coo, Csr
 
 
 def _values_of(matrix: Csr, like: torch.Tensor) -> torch.Tensor:
     with Operands() as operands:
         model = operands.take(like, "the model", like.ndim)
-        result = empty_like(operands, model, (matrix.nnz,), matrix.dtype)
-        _core.copy(matrix._stored.values(), result.array)
-        return deliver(result, model)
+        return copy_like(model, matrix._stored.values(), (matrix.nnz,), matrix.dtype)
 
 
 class Pattern:
@@ -44,7 +41,9 @@ class Pattern:
     def positions(self) -> torch.Tensor | None:
         """The stored place of each given value; None if the two orders are one."""
         places = to_numpy(self.given._stored.stored_positions())
-        return torch.from_numpy(places).to(self.given.device) if len(places) else None
+        # It is kept, and a later call may have to record it.
+        with torch.inference_mode(False):
+            return torch.from_numpy(places).to(self.given.device) if len(places) else None
 
     @property
     def count(self) -> int:
@@ -85,7 +84,7 @@ class Matrix:
                     f"A requires a gradient, so it must be a COO or CSR tensor, not {A.layout}"
                 )
             self.tensor = None
-        self.csr = as_csr(A)
+        self.csr = take_matrix(A)
         self.shape = self.csr.shape
         self._patterns = _PATTERNS.setdefault(self.csr, {}) if isinstance(A, Csr | Coo) else {}
 
@@ -95,15 +94,24 @@ class Matrix:
             self._patterns[dtype, device] = Pattern(converted)
         return self._patterns[dtype, device]
 
+    @property
+    def count(self) -> int:
+        """Of the values that it was given."""
+        return next(iter(self._patterns.values()), Pattern(self.csr)).count
+
+
+def check_dense(tensor: Any, name: str) -> None:
+    if not isinstance(tensor, torch.Tensor) or tensor.layout is not torch.strided:
+        kind = tensor.layout if isinstance(tensor, torch.Tensor) else type(tensor).__name__
+        raise TypeError(f"{name} must be a dense torch.Tensor, not {kind}")
+
 
 def prepare(
     matrix: Matrix, values: Any, x: torch.Tensor, name: str
 ) -> tuple[Pattern, torch.Tensor | None, torch.Tensor]:
     """The pattern, its stored values, and x, in one type. The values are None for a constant."""
-    if values is not None and (
-        not isinstance(values, torch.Tensor) or values.layout is not torch.strided
-    ):
-        raise TypeError(f"values must be a dense torch.Tensor, not {type(values).__name__}")
+    if values is not None:
+        check_dense(values, "values")
     source = matrix.tensor if values is None else values
     if source is not None and source.device != x.device:
         owner = "A is" if values is None else "values are"
@@ -127,10 +135,24 @@ def prepare(
 
 
 class _Function(torch.autograd.Function):  # type: ignore[misc]
-    """With `setup_context` apart from `forward`, as torch.func needs."""
+    """A subclass has `forward`, `keep` to save what it needs, and `derivative`."""
+
+    # Apart from `forward`, as torch.func needs.
+    @classmethod
+    def setup_context(cls, ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
+        ctx.set_materialize_grads(False)
+        cls.keep(ctx, inputs, output)
+
+    @classmethod
+    def backward(cls, ctx: Any, gradient: torch.Tensor | None) -> tuple[Any, ...]:
+        if gradient is None:
+            return (None,) * len(ctx.needs_input_grad)
+        # That of an embedding or a gather may be sparse.
+        gradients: tuple[Any, ...] = cls.derivative(ctx, gradient.to_dense())
+        return gradients
 
     @staticmethod
-    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
+    def keep(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
         ctx.pattern = inputs[0]
 
 
@@ -144,7 +166,7 @@ class Assemble(_Function):
         return _values_of(pattern.given.with_values(values), values)
 
     @staticmethod
-    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[Any, ...]:
+    def derivative(ctx: Any, gradient: torch.Tensor) -> tuple[Any, ...]:
         positions = ctx.pattern.positions
         return None, gradient if positions is None else gradient[positions]
 
@@ -158,12 +180,12 @@ class Outer(_Function):
         return _values_of(sddmm(left, right, pattern.given, op_y="adjoint"), u)
 
     @staticmethod
-    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
+    def keep(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
         ctx.pattern, u, v = inputs
         ctx.save_for_backward(u, v)
 
     @staticmethod
-    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[Any, ...]:
+    def derivative(ctx: Any, gradient: torch.Tensor) -> tuple[Any, ...]:
         u, v = ctx.saved_tensors
         _, wants_u, wants_v = ctx.needs_input_grad
         return (
@@ -186,13 +208,13 @@ class Product(_Function):
         return multiply(pattern.holding(stored), x, adjoint)
 
     @staticmethod
-    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
+    def keep(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
         ctx.pattern, stored, x, ctx.adjoint = inputs
         _, wants_values, wants_x, _ = ctx.needs_input_grad
         ctx.save_for_backward(stored if wants_x else None, x if wants_values else None)
 
     @staticmethod
-    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[Any, ...]:
+    def derivative(ctx: Any, gradient: torch.Tensor) -> tuple[Any, ...]:
         stored, x = ctx.saved_tensors
         _, wants_values, wants_x, _ = ctx.needs_input_grad
         return (
@@ -216,12 +238,12 @@ class Solve(_Function):
         return solver.differentiate(matrix, b, role == "adjoint")
 
     @staticmethod
-    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
+    def keep(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
         ctx.solver, ctx.pattern, stored, _, _, ctx.role = inputs
         ctx.save_for_backward(stored, output if ctx.needs_input_grad[2] else None)
 
     @staticmethod
-    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[Any, ...]:
+    def derivative(ctx: Any, gradient: torch.Tensor) -> tuple[Any, ...]:
         stored, x = ctx.saved_tensors
         adjoint = ctx.role == "adjoint"
         role = "again" if adjoint else "adjoint"

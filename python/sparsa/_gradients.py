@@ -6,10 +6,12 @@ import threading
 from typing import Any
 
 from ._algebra import norm
+from ._operator import take_preconditioner
+from ._options import Options
 from ._products import spmm, spmv
 from ._report import ConvergenceError, Report
-from ._solver import Solver
-from ._sparse import Csr
+from ._solver import Solver, going_on
+from ._sparse import Csr, as_csr
 from ._spelling import check_keywords, keywords_of
 
 _OPTIONS = [name for name in keywords_of(Solver.__init__) if name != "A"]
@@ -19,9 +21,18 @@ def multiply(matrix: Csr, x: Any, adjoint: bool) -> Any:
     return (spmv if x.ndim == 1 else spmm)(matrix, x, op="adjoint" if adjoint else "none")
 
 
+def take_matrix(A: Any) -> Csr:
+    if isinstance(A, Solver):
+        raise TypeError(
+            "A must be a matrix, not a sparsa.Solver; sparsa.torch.Solver and sparsa.jax.Solver "
+            "keep a set-up and have gradients"
+        )
+    return as_csr(A)
+
+
 def check_square(shape: tuple[int, ...]) -> None:
     if shape[0] != shape[1]:
-        raise ValueError(f"the matrix must be square, but is {shape[0]} x {shape[1]}")
+        raise ValueError(f"the matrix A must be square, but is {shape[0]} x {shape[1]}")
 
 
 def check_block(shape: tuple[int, ...], name: str, rows: int, ndims: tuple[int, ...]) -> None:
@@ -40,8 +51,27 @@ def check_values(shape: tuple[int, ...], count: int) -> None:
         )
 
 
-def _only_inconsistent(report: Report) -> bool:
-    return all(each.converged or each.reason == "inconsistent" for each in report.columns)
+def _unless_inconsistent(solver: Solver, b: Any, x0: Any, op: str) -> tuple[Any, Report]:
+    """Raises on any other failure."""
+    x, report = solver._outcome(b, x0, op)
+    if not all(each.converged or each.reason == "inconsistent" for each in report.columns):
+        raise ConvergenceError(report, x)
+    return x, report
+
+
+def _check_options(options: dict[str, Any]) -> None:
+    """At once, since the set-up waits for the first solve, which may be inside a compiled one."""
+    check_keywords(options, _OPTIONS)
+    rest = dict(options)
+    going_on(rest.pop("callback", None))
+    if not isinstance(take_preconditioner(rest.get("preconditioner", "auto")), str):
+        del rest["preconditioner"]
+    Options(**rest)
+    if options.get("atol"):
+        raise ValueError(
+            "atol would also end the solve for a gradient, whose scale is another, and could "
+            "turn it into zero; give rtol"
+        )
 
 
 class FollowingSolver:
@@ -51,12 +81,7 @@ class FollowingSolver:
     """
 
     def __init__(self, options: dict[str, Any]) -> None:
-        check_keywords(options, _OPTIONS)
-        if options.get("atol"):
-            raise ValueError(
-                "atol would also end the solve for a gradient, whose scale is another, and could "
-                "turn it into zero; give rtol"
-            )
+        _check_options(options)
         self.options = options
         self._lock = threading.RLock()
         self._solver: Solver | None = None
@@ -65,6 +90,9 @@ class FollowingSolver:
     @property
     def report(self) -> Report | None:
         return None if self._solver is None else self._solver.report
+
+    def describe(self, rows: int) -> str:
+        return f"{rows} rows, not set up yet" if self._solver is None else self._solver._facts()
 
     def solve(self, matrix: Csr, b: Any, x0: Any = None) -> Any:
         with self._lock:
@@ -78,20 +106,12 @@ class FollowingSolver:
         op, other = ("adjoint", "none") if adjoint else ("none", "adjoint")
         with self._lock:
             solver = self._for(matrix)
-            try:
-                return solver.solve(b, op=op)
-            except ConvergenceError as error:
-                if not _only_inconsistent(error.report):
-                    raise
-                nearly = error.x
-            try:
-                # b already solves this, and the solver only takes the null part out of its guess.
-                b = solver.solve(multiply(matrix, b, not adjoint), b, op=other)
-            except ConvergenceError as error:
-                # Then b is nearly all null, and its product is mostly rounding.
-                if not _only_inconsistent(error.report):
-                    raise
-                b = error.x
+            nearly, report = _unless_inconsistent(solver, b, None, op)
+            if report.converged:
+                return nearly
+            # b already solves this, and the solver only takes the null part out of its guess. It is
+            # inconsistent if b is nearly all null, so that its product is mostly rounding.
+            b, _ = _unless_inconsistent(solver, multiply(matrix, b, not adjoint), b, other)
             return solver.solve(b, nearly, op=op)
 
     def _for(self, matrix: Csr) -> Solver:

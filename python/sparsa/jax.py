@@ -10,7 +10,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+import traceback
 from functools import partial
 from typing import Any
 
@@ -22,16 +23,14 @@ try:
 except ImportError as error:
     raise ImportError('sparsa.jax needs JAX 0.6.2 or later: pip install "sparsa[jax]"') from error
 
-import numpy as np
-
 from . import _core
 from ._dense import adopt
 from ._device import CPU, device_name
-from ._gradients import FollowingSolver, check_block, check_square, check_values
+from ._gradients import FollowingSolver, check_block, check_square, check_values, take_matrix
 from ._memory import signal_stream, wait_for_stream
 from ._rebuilt import Rebuilt
 from ._report import Report
-from ._sparse import Coo, Csr, as_csr
+from ._sparse import Coo, Csr
 
 __all__ = ["Solver", "solve"]
 
@@ -47,71 +46,112 @@ class _Callback:
 
     def __init__(self, solver: FollowingSolver, pattern: Csr | None) -> None:
         self.solver, self.pattern = solver, pattern
+        # XLA passes on only the text of an exception.
+        self.failure: BaseException | None = None
 
-    def __call__(self, adjoint: bool, context: Any, out: Any, *buffers: Any) -> None:
+    def __call__(self, role: str, *arguments: Any) -> None:
+        try:
+            self._run(role, *arguments)
+        except BaseException as error:
+            # It outlives XLA's buffers, so its frames let go of them.
+            del arguments
+            traceback.clear_frames(error.__traceback__)
+            self.failure = error
+            raise
+
+    def _run(self, role: str, context: Any, out: Any, *buffers: Any) -> None:
+        """`role` is "none", "adjoint", or "guessed" if x0 follows b."""
         x = _borrow(out)
         stream = None if x.device == CPU else int(context.stream)
         wait_for_stream(x.device, stream)
         try:
-            b, values, *indices = (adopt(_borrow(buffer)) for buffer in buffers)
+            b, *arrays = (adopt(_borrow(buffer)) for buffer in buffers)
+            x0 = arrays.pop(0) if role == "guessed" else None
+            values, *indices = arrays
             if self.pattern is None:
                 matrix = Csr((values, indices), shape=(len(b), len(b)))
             else:
                 self.pattern = self.pattern.to(device_name(x.device))
                 matrix = self.pattern.astype(values.dtype).with_values(values)
-            if adjoint:
-                answer = self.solver.differentiate(matrix, b, adjoint)
+            if role == "adjoint":
+                answer = self.solver.differentiate(matrix, b, adjoint=True)
             else:
-                answer = self.solver.solve(matrix, b)
+                answer = self.solver.solve(matrix, b, x0)
             _core.copy(answer._array, x)
         finally:
             if stream is not None:
                 signal_stream(x.device, stream)
 
 
-def _mappable(callback: Callable[..., None]) -> Any:
-    """A function of b and the matrix's arrays. Under vmap, many b for one matrix are one block."""
+def _mappable(callback: _Callback, role: str) -> Any:
+    """A function of b, any x0, and the matrix's arrays. Under vmap, many b are one block."""
+    run, blocks = partial(callback, role), 2 if role == "guessed" else 1
 
-    def call(b: jax.Array, *matrix: jax.Array) -> jax.Array:
+    def call(b: jax.Array, *others: jax.Array) -> jax.Array:
         if b.size == 0:
             return b
-        return buffer_callback(callback, jax.ShapeDtypeStruct(b.shape, b.dtype))(b, *matrix)
+        return buffer_callback(run, jax.ShapeDtypeStruct(b.shape, b.dtype))(b, *others)
 
     function = jax.custom_batching.custom_vmap(call)
 
     def mapped(size: int, batched: list[bool], *arrays: jax.Array) -> tuple[jax.Array, bool]:
-        if any(batched[1:]):
+        pairs = list(zip(arrays, batched, strict=True))
+        if any(batched[blocks:]):
 
             def one(i: jax.Array) -> jax.Array:
-                pairs = zip(arrays, batched, strict=True)
                 return function(*(array[i] if many else array for array, many in pairs))
 
             return jax.lax.map(one, jnp.arange(size)), True
-        block = jnp.moveaxis(arrays[0], 0, -1)
-        flat = block.reshape(len(block), int(np.prod(block.shape[1:])))
-        return jnp.moveaxis(function(flat, *arrays[1:]).reshape(block.shape), -1, 0), True
+        dense = [
+            jnp.moveaxis(array, 0, -1) if many else jnp.repeat(array[..., None], size, -1)
+            for array, many in pairs[:blocks]
+        ]
+        shape = dense[0].shape
+        flat = [block.reshape(shape[0], math.prod(shape[1:])) for block in dense]
+        return jnp.moveaxis(function(*flat, *arrays[blocks:]).reshape(shape), -1, 0), True
 
     function.def_vmap(mapped)
     return function
 
 
+def _product(values: jax.Array, rows: jax.Array, cols: jax.Array, x: jax.Array) -> jax.Array:
+    """Only derivatives use this.
+
+    It takes a column at a time, and the checkpoint keeps x for them in place of x at every entry,
+    so that they need no room for nnz x columns numbers.
+    """
+    multiply = jax.checkpoint(lambda x: jax.ops.segment_sum(values * x[cols], rows, len(x)))
+    return multiply(x) if x.ndim == 1 else jax.lax.map(multiply, x.T).T
+
+
 def _differentiable(callback: _Callback) -> Any:
-    forward, backward = (_mappable(partial(callback, adjoint)) for adjoint in (False, True))
+    """A function of b, x0 or None, and the matrix's values, rows and columns."""
+    forward, backward, guessed = (_mappable(callback, x) for x in ("none", "adjoint", "guessed"))
+    needed = 3 if callback.pattern is None else 1
 
-    def linear_solve(b: jax.Array, values: jax.Array, rows: jax.Array, cols: jax.Array) -> Any:
-        matrix = (values,) if callback.pattern is not None else (values, rows, cols)
-
-        # Only derivatives use this. It takes a column at a time, and the checkpoint keeps x for
-        # them in place of x at every entry, so that they need no room for nnz x columns numbers.
-        multiply = jax.checkpoint(lambda x: jax.ops.segment_sum(values * x[cols], rows, len(x)))
+    def from_zero(b: jax.Array, *matrix: jax.Array) -> Any:
         return jax.lax.custom_linear_solve(
-            multiply if b.ndim == 1 else lambda block: jax.lax.map(multiply, block.T).T,
+            partial(_product, *matrix),
             b,
-            solve=lambda _, rhs: forward(rhs, *matrix),
-            transpose_solve=lambda _, rhs: backward(rhs.conj(), *matrix).conj(),
+            solve=lambda _, rhs: forward(rhs, *matrix[:needed]),
+            transpose_solve=lambda _, rhs: backward(rhs.conj(), *matrix[:needed]).conj(),
         )
 
-    return jax.jit(linear_solve)
+    # Within custom_linear_solve, the guess would start the solves of derivatives too.
+    def start_at(b: jax.Array, x0: jax.Array, *matrix: jax.Array) -> Any:
+        return guessed(b, x0, *matrix[:needed])
+
+    def with_tangent(given: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Any, Any]:
+        _, _, values, rows, cols = given
+        x = from_guess(*given)
+        _, change = jax.jvp(lambda each: _product(each, rows, cols, x), (values,), (tangents[2],))
+        return x, from_zero(tangents[0] - change, values, rows, cols)
+
+    from_guess = jax.custom_jvp(start_at)
+    from_guess.defjvp(with_tangent)
+    return jax.jit(
+        lambda b, x0, *matrix: from_zero(b, *matrix) if x0 is None else from_guess(b, x0, *matrix)
+    )
 
 
 def _triplets(matrix: Csr) -> tuple[Any, Any, Any]:
@@ -148,7 +188,7 @@ class Solver(Rebuilt):
         elif isinstance(A, jax.core.Tracer):
             raise TypeError("A is traced, so it must be a BCOO or BCSR matrix, not a dense one")
         else:
-            pattern = as_csr(A)
+            pattern = take_matrix(A)
             self._shape = pattern.shape
             with jax.ensure_compile_time_eval():
                 values, rows, cols = (jnp.asarray(each) for each in _triplets(pattern))
@@ -156,18 +196,20 @@ class Solver(Rebuilt):
         check_square(self._shape)
         self._padded = pattern is None
         self._matrix = A if pattern is None else pattern
-        self._solve = _differentiable(_Callback(self._solver, pattern))
+        self._callback = _Callback(self._solver, pattern)
+        self._solve = _differentiable(self._callback)
 
     @property
     def report(self) -> Report | None:
         """Of the latest solve that has run, which may be a derivative's. None before the first."""
         return self._solver.report
 
-    def solve(self, b: Any, *, values: Any = None) -> jax.Array:
+    def solve(self, b: Any, x0: Any = None, *, values: Any = None) -> jax.Array:
         """Return x with A x = b. Each column of a 2-D `b` is a system.
 
-        `values` stand in for A's own, in the order in which A was given them. A solve that fails
-        raises `jax.errors.JaxRuntimeError` with the reason, at the latest when its result is read.
+        `values` stand in for A's own, in the order in which A was given them. `x0` is a starting
+        guess, and gets no gradient. A solve that fails raises ConvergenceError; or, under jit, grad
+        or vmap, `jax.errors.JaxRuntimeError` with its text, at the latest when the result is read.
         """
         own, rows, cols = self._triplets
         b, size = _dense(b, "b"), self._shape[0]
@@ -176,20 +218,41 @@ class Solver(Rebuilt):
         check_values(values.shape, len(own))
         least = jnp.complex64 if jnp.iscomplexobj(own) else jnp.float32
         dtype = jnp.result_type(b, values, least)
+        if x0 is not None:
+            x0 = _dense(x0, "x0")
+            if x0.shape != b.shape:
+                raise ValueError(f"x0 must have shape {b.shape}, not {x0.shape}")
+            if jnp.iscomplexobj(x0) and dtype.kind != "c":
+                raise TypeError("x0 is complex, but the matrix and b are real")
+            x0 = x0.astype(dtype)
         if self._padded:
             # JAX fills a matrix up with entries that lie outside it.
             inside = (rows < size) & (cols < size)
             values, rows, cols = (jnp.where(inside, each, 0) for each in (values, rows, cols))
             rows, cols = rows.astype(jnp.int32), cols.astype(jnp.int32)
-        return self._solve(b.astype(dtype), values.astype(dtype), rows, cols)
+        arrays = b.astype(dtype), x0, values.astype(dtype), rows, cols
+        if any(isinstance(each, jax.core.Tracer) for each in arrays):
+            return self._solve(*arrays)
+        return self._solve_now(arrays)
+
+    def _solve_now(self, arrays: tuple[Any, ...]) -> jax.Array:
+        """Waits, so that it can raise the solve's own exception, or a KeyboardInterrupt."""
+        self._callback.failure = None
+        try:
+            return jax.block_until_ready(self._solve(*arrays))
+        except jax.errors.JaxRuntimeError:
+            failure, self._callback.failure = self._callback.failure, None
+            if failure is None:
+                raise
+        raise failure
 
     def _arguments(self) -> dict[str, Any]:
         return {"A": self._matrix, **self._solver.options}
 
     def __repr__(self) -> str:
-        return f"<sparsa.jax.Solver {self._shape[0]} rows>"
+        return f"<sparsa.jax.Solver {self._solver.describe(self._shape[0])}>"
 
 
-def solve(A: Any, b: Any, *, values: Any = None, **options: Any) -> jax.Array:
-    """Return `Solver(A, **options).solve(b, values=values)`. Outside jit, each call compiles."""
-    return Solver(A, **options).solve(b, values=values)
+def solve(A: Any, b: Any, x0: Any = None, *, values: Any = None, **options: Any) -> jax.Array:
+    """Return `Solver(A, **options).solve(b, x0, values=values)`. Outside jit, it compiles."""
+    return Solver(A, **options).solve(b, x0, values=values)

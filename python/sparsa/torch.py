@@ -10,6 +10,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -18,10 +19,11 @@ try:
 except ImportError as error:
     raise ImportError('sparsa.torch needs PyTorch: pip install "sparsa[torch]"') from error
 
-from ._autograd import Matrix, Product, Solve, prepare
-from ._gradients import FollowingSolver, check_block, check_square
+from ._autograd import Matrix, Product, Solve, check_dense, prepare
+from ._gradients import FollowingSolver, check_block, check_square, check_values
 from ._rebuilt import Rebuilt
 from ._report import Report
+from ._sparse import is_sparse
 
 __all__ = ["Solver", "solve", "spmm", "spmv"]
 
@@ -35,9 +37,7 @@ def _uncompiled(function: _Call) -> _Call:
 
 
 def _check_tensor(tensor: Any, name: str, rows: int, *ndims: int) -> None:
-    if not isinstance(tensor, torch.Tensor) or tensor.layout is not torch.strided:
-        kind = tensor.layout if isinstance(tensor, torch.Tensor) else type(tensor).__name__
-        raise TypeError(f"{name} must be a dense torch.Tensor, not {kind}")
+    check_dense(tensor, name)
     check_block(tensor.shape, name, rows, ndims)
 
 
@@ -59,6 +59,7 @@ class Solver(Rebuilt):
     def __init__(self, A: Any, **options: Any) -> None:
         self._solver = FollowingSolver(options)
         self._matrix = Matrix(A)
+        self._values: torch.Tensor | None = None
         check_square(self._matrix.shape)
 
     @property
@@ -80,15 +81,55 @@ class Solver(Rebuilt):
         if x0 is not None:
             _check_tensor(x0, "x0", rows, b.ndim)
             x0 = x0.detach()
-        pattern, stored, b = prepare(self._matrix, values, b, "b")
+        pattern, stored, b = prepare(
+            self._matrix, self._values if values is None else values, b, "b"
+        )
         return Solve.apply(self._solver, pattern, stored, b, x0, "none")
+
+    @_uncompiled
+    def update(self, values: Any) -> None:
+        """Take a tensor of values for the later solves, or a matrix that takes A's place.
+
+        Their gradients go to it. Those of earlier solves are not affected.
+        """
+        if not is_sparse(values) and getattr(values, "ndim", 1) != 2:
+            check_dense(values, "values")
+            check_values(values.shape, self._matrix.count)
+            self._values = values
+            return
+        matrix = Matrix(values)
+        if matrix.shape != self._matrix.shape:
+            raise ValueError(
+                f"values is a matrix of shape {matrix.shape}, not {self._matrix.shape}"
+            )
+        self._matrix, self._values = matrix, None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"values": self._values}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._values = state["values"]
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Solver:
+        for tensor in (self._matrix.tensor, self._values):
+            if tensor is None or isinstance(tensor, torch.nn.Parameter):
+                continue
+            # PyTorch's own copy fails for a CSR tensor, and for one that was computed.
+            if tensor.is_sparse_csr or not tensor.is_leaf:
+                memo.setdefault(
+                    id(tensor), tensor.detach().clone().requires_grad_(tensor.requires_grad)
+                )
+        twin = memo[id(self)] = object.__new__(type(self))
+        twin.__setstate__(copy.deepcopy(self.__getstate__(), memo))
+        return twin
 
     def _arguments(self) -> dict[str, Any]:
         matrix = self._matrix
         return {"A": matrix.csr if matrix.tensor is None else matrix.tensor, **self._solver.options}
 
     def __repr__(self) -> str:
-        return f"<sparsa.torch.Solver {self._matrix.shape[0]} rows>"
+        return f"<sparsa.torch.Solver {self._solver.describe(self._matrix.shape[0])}>"
 
 
 def solve(

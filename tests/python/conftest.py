@@ -1,4 +1,6 @@
+import copy
 import os
+import pickle
 
 import numpy as np
 import pytest
@@ -41,3 +43,8 @@ def dtype(request):
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture(params=["copy", "deepcopy", "pickle"])
+def clone(request):
+    return getattr(copy, request.param, lambda each: pickle.loads(pickle.dumps(each)))

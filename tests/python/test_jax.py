@@ -126,7 +126,38 @@ def test_a_failure_is_an_error_and_the_solver_goes_on(device):
     for call, b in ((jax.jit(solver.solve), np.ones(8)), (gradient, eigenvector)):
         with pytest.raises(jax.errors.JaxRuntimeError, match="ConvergenceError.*maxiter"):
             call(b).block_until_ready()
+    with pytest.raises(sparsa.ConvergenceError, match="maxiter"):
+        solver.solve(np.ones(8))
     close(solver.solve(eigenvector), eigenvector)
+
+
+@pytest.mark.parametrize("error", [KeyError("mine"), KeyboardInterrupt()], ids=repr)
+def test_outside_jit_an_exception_arrives_unchanged(error, device):
+    def fail(r):
+        raise error
+
+    solver = sparsa.jax.Solver(flow(4), device=device, preconditioner=fail)
+    with pytest.raises(type(error)) as caught:
+        solver.solve(np.ones(16))
+    assert caught.value is error
+
+
+def test_a_guess_saves_iterations_and_changes_no_derivative(device, rng):
+    matrix, b = flow(4), rng.standard_normal((16, 2))
+    solver = sparsa.jax.Solver(matrix, device=device, method="gmres", rtol=1e-12)
+    x = np.linalg.solve(matrix.toarray(), b)
+    close(jax.jit(jax.vmap(solver.solve, 1, 1))(b, x), x)
+    assert solver.report.iterations == 0
+    close(jax.vmap(solver.solve, (1, None), 1)(b, x[:, 0]), x)
+    check_grads(lambda v, b: solver.solve(b, x + b, values=v), (matrix.data, b), 2, ("fwd", "rev"))
+
+
+@pytest.mark.parametrize("form", [sp.coo_array, sparse.BCOO.fromdense], ids=["SciPy", "BCOO"])
+def test_a_solver_is_copied_with_its_options(form, clone, device):
+    twin = clone(sparsa.jax.Solver(form(np.diag([2.0, 4])), method="gmres", device=device))
+    assert repr(twin) == "<sparsa.jax.Solver 2 rows, not set up yet>"
+    close(twin.solve([2, 8]), [1, 2])
+    assert repr(twin).startswith("<sparsa.jax.Solver 2 rows, float64, gmres")
 
 
 def test_a_solver_is_freed():
@@ -147,6 +178,9 @@ def test_empty_and_bad_arguments():
         (ValueError, r"b must have shape \(2,\)", lambda: solver.solve(np.ones(3))),
         (TypeError, "b must be a dense", lambda: solver.solve("text")),
         (ValueError, "values must have shape", lambda: solver.solve([1, 1], values=[1])),
+        (ValueError, "x0 must have shape", lambda: solver.solve([1, 1], [1])),
+        (TypeError, "x0 is complex", lambda: solver.solve([1, 1], [1j, 1])),
+        (TypeError, "rtol must be", lambda: sparsa.jax.Solver(np.eye(2), rtol="small")),
         (ValueError, "square", lambda: sparsa.jax.Solver(np.ones((2, 3)))),
         (TypeError, "BCOO", lambda: jax.jit(sparsa.jax.solve)(np.eye(2), np.ones(2))),
     ]:

@@ -1,6 +1,5 @@
 """Copies and pickles of the objects that hold a set-up."""
 
-import copy
 import pickle
 
 import numpy as np
@@ -14,11 +13,6 @@ import sparsa.linalg
 
 # Out of order, and with a duplicate: [[4, 1], [1, 3]].
 TRIPLETS = np.array([3.0, 1, 1, 1, 3]), ([1, 0, 1, 0, 0], [1, 1, 0, 0, 0])
-
-
-@pytest.fixture(params=["copy", "deepcopy", "pickle"])
-def clone(request):
-    return getattr(copy, request.param, lambda each: pickle.loads(pickle.dumps(each)))
 
 
 @pytest.mark.parametrize(

@@ -165,6 +165,52 @@ def test_backward_is_right_after_updates_and_changes_in_place(shuffled, leaf, de
     close(rhs.grad, of_b)
 
 
+@pytest.mark.parametrize("form", ["values", "matrix"])
+def test_each_solve_has_the_gradient_of_its_own_update(form, leaf, device, rng):
+    given, rows, cols = shuffled_triplets(rng, "float64")
+    matrix, places = sp.coo_array((given, (rows, cols))), leaf(np.stack([rows, cols]), grad=False)
+    solver, (b, weights) = sparsa.torch.Solver(matrix, device=device), rng.standard_normal((2, 5))
+    steps = []
+    for factor in (2, -3):
+        values = leaf(factor * given)
+        solver.update(values if form == "values" else torch.sparse_coo_tensor(places, values))
+        steps.append((factor, values, solver.solve(leaf(b))))
+    for factor, values, x in steps:
+        x.backward(leaf(weights, grad=False))
+        close(values.grad, exact_gradients(factor * matrix, b, weights)[0])
+
+
+@pytest.mark.parametrize("layout", ["coo", "csr"])
+@pytest.mark.parametrize("call", ["solve", "spmv"])
+def test_gradcheck_on_a_sparse_tensor_itself(layout, call, leaf):
+    dense = leaf(np.array([[4.0, 1, 0], [2, 5, 1], [0, -1, 3]]), grad=False)
+    A = getattr(dense, f"to_sparse_{layout}")().requires_grad_()
+    assert gradcheck(getattr(sparsa.torch, call), (A, leaf(np.arange(3.0))), masked=True)
+
+
+def test_a_sparse_gradient_for_the_answer(leaf):
+    b = leaf(np.eye(2))
+    x = sparsa.torch.solve([[2.0, 0], [0, 4]], b)
+    torch.nn.functional.embedding(leaf([1], grad=False), x, sparse=True).sum().backward()
+    close(b.grad, [[0, 0], [0.25, 0.25]])
+
+
+def test_a_solver_first_used_for_inference_still_has_gradients(leaf):
+    solver, b = sparsa.torch.Solver(sp.coo_array(([1, 1], ([1, 0], [1, 0])))), leaf([2.0, 4])
+    values = leaf([4.0, 2])
+    with torch.inference_mode():
+        solver.solve(b, values=values)
+    (slope,) = torch.autograd.grad(solver.solve(b, values=values).sum(), values, create_graph=True)
+    close(torch.autograd.grad(slope.sum(), values)[0], [0.125, 0.5])
+
+
+def test_the_backward_pass_takes_the_adjoint_of_a_given_preconditioner(leaf, device, rng):
+    matrix, (b, weights) = flow(8), rng.standard_normal((2, 64))
+    inverse, rhs = sparsa.Preconditioner(matrix, "ilu", device=device), leaf(b)
+    sparsa.torch.solve(matrix, rhs, preconditioner=inverse, rtol=1e-10).backward(leaf(weights))
+    close(rhs.grad, exact_gradients(matrix, b, weights)[1])
+
+
 def test_a_solver_follows_the_tensor_that_it_was_given(leaf):
     A = leaf(np.diag([2.0, 4]), grad=False).to_sparse_csr().requires_grad_()
     solver, b = sparsa.torch.Solver(A), leaf([2.0, 8], grad=False)
@@ -269,11 +315,37 @@ def test_inside_a_compiled_function(leaf):
     close(values.grad, [-1, -1])
 
 
-def test_a_solver_can_be_copied_and_is_freed(leaf):
+@pytest.mark.parametrize("layout", ["coo", "csr"])
+@pytest.mark.parametrize("computed", [False, True])
+def test_a_solver_is_copied_with_its_options_and_latest_values(
+    layout, computed, clone, leaf, device
+):
+    A = getattr(leaf(np.diag([2.0, 4]), computed), f"to_sparse_{layout}")()
+    solver, b = sparsa.torch.Solver(A, method="gmres", device=device), leaf([2.0, 8])
+    close(clone(solver).solve(b), [1, 2])
+    solver.update(2 * leaf([2.0, 4], computed))
+    twin = clone(solver)
+    solver.update(A)
+    assert repr(twin) == "<sparsa.torch.Solver 2 rows, not set up yet>"
+    close(twin.solve(b), [0.5, 1])
+    assert repr(twin).startswith("<sparsa.torch.Solver 2 rows, float32, gmres")
+
+
+def test_the_copy_of_a_module_solves_with_its_own_parameter(leaf):
+    module = torch.nn.Module()
+    module.values = torch.nn.Parameter(leaf([2.0, 4]))
+    module.solver = sparsa.torch.Solver(np.eye(2))
+    module.solver.update(module.values)
+    twin = copy.deepcopy(module)
+    twin.solver.solve(leaf([2.0, 8])).sum().backward()
+    close(twin.values.grad, [-0.5, -0.5])
+    assert module.values.grad is None
+
+
+def test_a_solver_is_freed(leaf):
     A = sparsa.Csr(np.diag([2.0, 4]))
     solver = sparsa.torch.Solver(A)
     x = solver.solve(leaf([2.0, 8]), values=leaf([2.0, 4]))
-    close(copy.deepcopy(solver).solve(leaf([2.0, 8])), [1, 2])
     watched = [weakref.ref(each) for each in (A, solver._solver, x.grad_fn.pattern)]
     del A, solver, x
     gc.collect()
@@ -291,6 +363,11 @@ def test_bad_arguments_are_named():
         (ValueError, "b is on meta", lambda: sparsa.torch.solve(A, b.to("meta"))),
         (ValueError, "square", lambda: sparsa.torch.Solver(np.ones((2, 3)))),
         (TypeError, 'did you mean "rtol"', lambda: sparsa.torch.Solver(A, tol=1)),
+        (ValueError, "unknown method", lambda: sparsa.torch.Solver(A, method="qr")),
+        (TypeError, "callback must be", lambda: sparsa.torch.Solver(A, callback=1)),
+        (TypeError, "sparsa.torch.Solver", lambda: sparsa.torch.solve(sparsa.Solver(A), b)),
+        (ValueError, "values must have shape", lambda: sparsa.torch.Solver(A).update(b[:1])),
+        (ValueError, "values is a matrix", lambda: sparsa.torch.Solver(A).update(np.eye(3))),
         (ValueError, "atol", lambda: sparsa.torch.Solver(A, atol=1e-3)),
         (TypeError, "COO or CSR", lambda: sparsa.torch.solve(torch.eye(2, requires_grad=True), b)),
         (ValueError, "X must be 2-D", lambda: sparsa.torch.spmm(A, b)),
