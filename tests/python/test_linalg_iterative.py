@@ -273,7 +273,7 @@ def test_scipys_solvers_that_need_the_adjoint_take_our_preconditioners(name):
     A, b = sparsa.gallery.convection((20, 20), 2).to_scipy(), np.ones(400)
     M, identity = sparsa.Preconditioner(A, "ilu"), theirs.aslinearoperator(sp.eye(400))
     options = {"M": M} if name == "bicg" else {"M1": identity, "M2": M}
-    x, info = getattr(theirs, name)(A, b, rtol=1e-8, maxiter=40, **options)
+    x, info = getattr(theirs, name)(A, b, rtol=1e-8, **options)
     assert (info, residual(A, x, b) < 2e-8) == (0, True)
 
 

@@ -344,3 +344,11 @@ def test_a_transposed_solve_takes_the_adjoints_of_what_it_was_given(op, device, 
             solver = sparsa.Solver(A, "gmres", M, device)
             np.testing.assert_allclose(solver.solve(b, op=op), exact)
             assert solver.report.iterations == 1
+
+
+def test_a_preconditioner_of_another_precision_brings_its_adjoint(device, rng):
+    dense, b = random_array(rng, (6, 6)) + 4 * np.eye(6), np.ones(6)
+    inverse = sparsa.Preconditioner(dense.astype(np.float32), "ilu", device=device)
+    solver = sparsa.Solver(dense, "gmres", inverse, rtol=1e-4)
+    assert residual(dense.T, solver.solve(b, op="transpose"), b) < 1e-4
+    assert solver.report.iterations == 1
