@@ -29,7 +29,7 @@ from ._device import CPU, device_name
 from ._gradients import FollowingSolver, check_block, check_square, check_values, take_matrix
 from ._memory import signal_stream, wait_for_stream
 from ._rebuilt import Rebuilt
-from ._report import Report
+from ._report import ConvergenceError, Report
 from ._sparse import Coo, Csr
 
 __all__ = ["Solver", "solve"]
@@ -244,6 +244,8 @@ class Solver(Rebuilt):
             failure, self._callback.failure = self._callback.failure, None
             if failure is None:
                 raise
+        if isinstance(failure, ConvergenceError) and failure.report is self.report:
+            failure.x = jnp.from_dlpack(failure.x)
         raise failure
 
     def _arguments(self) -> dict[str, Any]:

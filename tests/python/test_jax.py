@@ -126,8 +126,9 @@ def test_a_failure_is_an_error_and_the_solver_goes_on(device):
     for call, b in ((jax.jit(solver.solve), np.ones(8)), (gradient, eigenvector)):
         with pytest.raises(jax.errors.JaxRuntimeError, match="ConvergenceError.*maxiter"):
             call(b).block_until_ready()
-    with pytest.raises(sparsa.ConvergenceError, match="maxiter"):
+    with pytest.raises(sparsa.ConvergenceError, match="maxiter") as caught:
         solver.solve(np.ones(8))
+    assert isinstance(caught.value.x, jax.Array)
     close(solver.solve(eigenvector), eigenvector)
 
 
