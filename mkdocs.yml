@@ -21,6 +21,7 @@ nav:
       - cpp.md
       - c.md
       - c-reference.md
+      - languages.md
       - command-line.md
       - solvers.md
       - multigrid.md

@@ -86,14 +86,10 @@ def spelling(node: c_ast.Node) -> str:
 def is_list(parameter: Item, following: Item | None) -> bool:
     """Whether a pointer is to several elements, by the header's conventions."""
     type = Type(parameter["type"])
-    if not type.pointers or type.pointers == 1 and type.base == "void":
-        return False
-    return (
+    return type.pointers == 1 and (
         (following is not None and following["name"] == "capacity")
-        or type.base in ("char", "void")
         or (type.base in SIZES and type.const[0])
         or parameter["name"] == type.base.rpartition("_")[2] + "s"
-        and type.pointers == 1
     )
 
 

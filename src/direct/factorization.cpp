@@ -57,7 +57,7 @@ Factorization::Factorization(Factorization&&) noexcept = default;
 Factorization& Factorization::operator=(Factorization&&) noexcept = default;
 Factorization::~Factorization() = default;
 
-Factorization::State& Factorization::state() const {
+inline Factorization::State& Factorization::state() const {
   if (!state_) fail("this factorisation was moved from");
   return *state_;
 }

@@ -75,7 +75,7 @@ TriangularSolver::TriangularSolver(TriangularSolver&&) noexcept = default;
 TriangularSolver& TriangularSolver::operator=(TriangularSolver&&) noexcept = default;
 TriangularSolver::~TriangularSolver() = default;
 
-TriangularSolver::State& TriangularSolver::state() const {
+inline TriangularSolver::State& TriangularSolver::state() const {
   if (!state_) fail("this solver was moved from");
   return *state_;
 }

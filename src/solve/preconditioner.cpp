@@ -104,12 +104,12 @@ Preconditioner preconditioner(const Csr& a, std::string_view kind, const SolverO
   return Preconditioner(std::make_shared<Preconditioner::State>(placed, std::move(wishes)));
 }
 
-Preconditioner::Preconditioner(std::shared_ptr<State> state) : state_(std::move(state)) {}
+inline Preconditioner::Preconditioner(std::shared_ptr<State> state) : state_(std::move(state)) {}
 Preconditioner::Preconditioner(Preconditioner&&) noexcept = default;
 Preconditioner& Preconditioner::operator=(Preconditioner&&) noexcept = default;
 Preconditioner::~Preconditioner() = default;
 
-Preconditioner::State& Preconditioner::state() const {
+inline Preconditioner::State& Preconditioner::state() const {
   if (!state_) detail::fail("this preconditioner was moved from");
   return *state_;
 }

@@ -86,7 +86,7 @@ Solver::Solver(Solver&&) noexcept = default;
 Solver& Solver::operator=(Solver&&) noexcept = default;
 Solver::~Solver() = default;
 
-Solver::State& Solver::state() const {
+inline Solver::State& Solver::state() const {
   if (!state_) fail("this solver was moved from");
   return *state_;
 }

@@ -94,7 +94,7 @@ def good_argument(function, name, type):
     if type in CALLBACKS:
         return callback(type)
     if base == "void":
-        return ffi.NULL
+        return new("char[]", 8)
     if type.endswith("*"):
         return new(f"{base}[8]", [1] * 8 if base == "int64_t" else None)
     if type == "double":
