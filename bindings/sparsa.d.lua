@@ -212,7 +212,7 @@ sparsa.SPARSA_NORM_MAX = 3
 --- 1 or 0
 ---@field converged integer
 ---@field iterations integer
---- |b - A x| / |b|, recomputed in double precision; 0 where b is zero
+--- \|b - A x| / |b|, recomputed in double precision; 0 where b is zero
 ---@field residual number
 --- On success "tolerance" or "precision_limit". On failure "precision_limit", "maxiter",
 --- "time_limit", "indefinite", "breakdown", "diverged", "stagnation", "inconsistent" or
@@ -312,7 +312,7 @@ sparsa.SPARSA_NORM_MAX = 3
 --- 1 or 0
 ---@field converged integer
 ---@field iterations integer
---- |b - A x| / |b|, recomputed in double precision; 0 where b is zero
+--- \|b - A x| / |b|, recomputed in double precision; 0 where b is zero
 ---@field residual number
 --- On success "tolerance" or "precision_limit". On failure "singular", "not_finite",
 --- "precision_limit", "maxiter", "indefinite", "breakdown", "diverged" or "stagnation".
@@ -328,7 +328,7 @@ sparsa.SPARSA_NORM_MAX = 3
 --- 1 or 0
 ---@field converged integer
 ---@field iterations integer
---- |b - A x| / |b|, which need not be small
+--- \|b - A x| / |b|, which need not be small
 ---@field residual number
 --- over |r|; both are recomputed in double precision
 ---@field normal_residual number

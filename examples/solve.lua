@@ -15,6 +15,9 @@ local function check(status)
 end
 
 -- Calls `create` with a place for its result, which the collector will free.
+---@generic T
+---@param type `T`
+---@return T
 local function new(type, create)
   local result = ffi.new(type .. "*[1]")
   check(create(result))

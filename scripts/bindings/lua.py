@@ -1,5 +1,7 @@
 """Annotations from which the Lua language server completes the library that LuaJIT has loaded."""
 
+import re
+
 from api import NOTICE, Item, Type, by_name, markdown, prefixed
 
 KEYWORDS = {"and", "end", "function", "in", "local", "nil", "not", "or", "repeat", "then", "until"}
@@ -54,7 +56,8 @@ def name_of(parameter: Item) -> str:
 
 
 def documentation(item: Item) -> list[str]:
-    return prefixed("--- ", markdown(item["comment"]))
+    # A line that opens with a bar would continue the type above it.
+    return prefixed("--- ", re.sub(r"(?m)^\|", r"\\|", markdown(item["comment"])))
 
 
 def write(api: Item) -> str:

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "capi_support.hpp"
 
 namespace capi {

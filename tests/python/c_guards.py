@@ -159,6 +159,21 @@ def check_size(function, position, type, size, good_status):
         problems.append(f"{function['name']} {what}: it wrote where it must not")
 
 
+def check_survival(function, position):
+    """Some of these are allowed, so all that is asked is a return, with a message if it fails."""
+    name, type = (function["parameters"][position][key] for key in ("name", "type"))
+    if type.endswith("sparsa_view*"):
+        for field, value in (("data", ffi.NULL), ("rows", -1), ("cols", -1), ("dtype", 0)):
+            arguments = good_arguments(function)
+            setattr(arguments[position], field, value)
+            attempt(function, f"with {name}->{field} {value}", arguments)
+    elif type in ("int32_t", "int64_t", *ENUMS):
+        for value in (-1, -(2 ** (8 * ffi.sizeof(type) - 1))):
+            arguments = good_arguments(function)
+            arguments[position] = value
+            attempt(function, f"with {name} {value}", arguments)
+
+
 def check(function):
     """Returns the message if even the good arguments are refused."""
     good_status, message = attempt(function, "with good arguments", good_arguments(function))
@@ -168,6 +183,8 @@ def check(function):
     attempt(
         function, "all NULL", [ffi.NULL if i in pointers else a for i, a in enumerate(arguments)]
     )
+    for position in range(len(types)):
+        check_survival(function, position)
     for position in pointers:
         check_null(function, position, good_status)
         if (type := types[position].removeprefix("const ").removesuffix("*")) in SIZES:
