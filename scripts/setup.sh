@@ -1,5 +1,5 @@
 # The set-up that scripts/sparsa, scripts/test and .ci/run share. Source it from bash.
-# It writes only under .venv and build, unless a compiler or Python has to be installed.
+# It writes only under .venv and build, unless a compiler or an interpreter has to be installed.
 
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 venv=$root/.venv
@@ -54,6 +54,15 @@ need_compiler_and_python() {
   ((${#missing[@]} == 0)) || apt_install ca-certificates "${missing[@]}"
   "$python" -c 'import sys; sys.exit(sys.version_info < (3, 10))' ||
     die "$python is older than 3.10; name a newer one in the variable PYTHON"
+}
+
+# Fails rather than ask for a password, since only three examples need these.
+want_other_languages() {
+  local tool missing=()
+  for tool in rustc luajit gfortran; do have "$tool" || missing+=("$tool"); done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || sudo -n true 2>/dev/null || die "without root, not installing: ${missing[*]}"
+  apt_install "${missing[@]}" >/dev/null
 }
 
 need_venv() {
