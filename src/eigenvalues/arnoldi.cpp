@@ -12,9 +12,18 @@ namespace sparsa::detail {
 using kernels::ArnoldiState;
 using kernels::GmresProducts;
 
+namespace {
+
+kernels::Slabs slabs_for_warps(Index rows) {
+  const Index each = slabs_for(rows).rows_each / 2;
+  return {rows, each, static_cast<int>(divided_up(rows, each))};
+}
+
+}  // namespace
+
 Arnoldi::Arnoldi(Device device, Dtype dtype, Index rows, Function metric)
     : metric_(std::move(metric)),
-      slabs_(slabs_for(rows)),
+      slabs_(slabs_for_warps(rows)),
       w_(device, dtype, rows),
       bw_(device, dtype, metric_ ? rows : 0),
       bv_(device, dtype, metric_ ? rows : 0),

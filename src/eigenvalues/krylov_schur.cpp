@@ -1,9 +1,14 @@
 // A Krylov space holds one vector of each eigenvalue, however often that is repeated. So the search
 // goes in rounds: each starts from a new random vector, orthogonal to those that earlier rounds
 // locked, and locks what it finds among the k most wanted. The last round finds nothing.
+//
+// Showing that takes long if the next values are close. But a missing copy is orthogonal to their
+// Ritz vectors too, so the round is also kept orthogonal to those, its "shields". If it then finds
+// something after all, it is run again without them.
 #include "eigenvalues/krylov_schur.hpp"
 
 #include <algorithm>
+#include <sparsa/blas.hpp>
 
 #include "device/message.hpp"
 #include "device/poll.hpp"
@@ -18,7 +23,7 @@ constexpr double epsilon = 0x1p-52;
 constexpr double chance_of_a_miss = 1e-4;
 
 /// The round's decomposition A Q = Q T + v b, where Q and v are orthonormal, and orthogonal to the
-/// locked vectors.
+/// fixed vectors.
 struct Decomposition {
   /// T above b.
   Projection projected;
@@ -72,7 +77,6 @@ class KrylovSchur {
 
   InvariantSubspace run() && {
     for (Index round = 0; locked() < search_.rows; ++round) {
-      list_suspects();
       if (complete_ && suspects_.empty()) break;
       if (!start(round) || !search_round(round) || !found_.report.reason.empty()) break;
     }
@@ -82,25 +86,38 @@ class KrylovSchur {
 
  private:
   Index locked() const { return std::ssize(found_.values); }
+  /// The vectors that lead the basis: those locked, and then the shields.
+  Index fixed() const { return locked() + shields_; }
 
   Index longest_basis() const {
     const Index stated = search_.options->basis;
     const Index usual = std::max<Index>(32, 2 * search_.k + 20);
-    const Index room = Arnoldi::most_vectors(search_.dtype) - locked() - 1;
+    const Index room = Arnoldi::most_vectors(search_.dtype) - fixed() - 1;
     const Index size = std::max(search_.k + 2, std::min(stated > 0 ? stated : usual, room));
-    return std::min(size, search_.rows - locked());
+    return std::min(size, search_.rows - fixed());
+  }
+
+  Index most_shields() const {
+    const Index most = longest_basis() / 2;
+    const Index room = std::min(search_.rows / 2, Arnoldi::most_vectors(search_.dtype));
+    return search_.hermitian && std::max(locked(), search_.k) + 4 * most < room ? most : 0;
+  }
+
+  /// The k-th most wanted of the locked values.
+  Scalar last_wanted() const {
+    std::vector<Scalar> ranked = found_.values;
+    std::ranges::stable_sort(ranked, std::greater(), search_.merit);
+    return ranked[search_.k - 1];
   }
 
   /// Only a copy of a value that is better than the k-th would change the result.
   void list_suspects() {
     suspects_.clear();
     if (!complete_ || locked() < search_.k) return;
-    std::vector<Scalar> ranked = found_.values;
-    std::ranges::stable_sort(ranked, std::greater(), search_.merit);
-    const Scalar last = ranked[search_.k - 1];
+    const Scalar last = last_wanted();
     Projection one(1, 1);
     one(0, 0) = 1;
-    for (const Scalar value : ranked) {
+    for (const Scalar value : found_.values) {
       if (search_.merit(value) > search_.merit(last) && !search_.alike(value, last)) {
         suspects_.push_back({value, one});
       }
@@ -110,9 +127,9 @@ class KrylovSchur {
   bool start(Index round) {
     Arnoldi& basis = found_.basis;
     // Room for the next round too, which spares a copy.
-    const Index room = std::max(locked(), search_.k) + longest_basis() + 1;
+    const Index room = std::max(fixed(), search_.k + most_shields()) + longest_basis() + 1;
     basis.reserve(std::max(std::min(room, Arnoldi::most_vectors(search_.dtype)),
-                           locked() + longest_basis() + 1));
+                           fixed() + longest_basis() + 1));
     kept_ = Projection(1, 0);
     guessed_ = round == 0 && search_.options->x0 && basis.append(summed_guess()) > 0;
     if (guessed_) return true;
@@ -121,15 +138,15 @@ class KrylovSchur {
     fill_hashed(x, round);
     if (basis.append(x) > 0 && search_.inverted) {
       // Then no vector has more of the far end of the spectrum than the inverse leaves.
-      search_.apply(basis.vector(locked()), x);
-      basis.restart(locked(), {});
+      search_.apply(basis.vector(fixed()), x);
+      basis.restart(fixed(), {});
       if (basis.append(x) == 0) {
         fill_hashed(x, round);
         basis.append(x);
       }
     }
-    if (basis.size() == locked()) found_.report.reason = "breakdown";
-    return basis.size() > locked();
+    if (basis.size() == fixed()) found_.report.reason = "breakdown";
+    return basis.size() > fixed();
   }
 
   Block summed_guess() const {
@@ -140,16 +157,20 @@ class KrylovSchur {
     return packed_copy(guesses * weights, search_.device, search_.dtype);
   }
 
-  /// Returns whether it locked anything.
+  /// Returns whether it found anything.
   bool search_round(Index round) {
     Report& report = found_.report;
     const Index longest = longest_basis();
     Index steps = search_.queued ? longest : std::min(longest, search_.k + 8);
     std::optional<std::pair<Index, double>> before;
+    if (shields_ > 0) {
+      steps = 8;
+      before = {report.iterations, std::log(clearing_growth())};
+    }
     for (;;) {
       if (out_of_allowance()) return false;
-      advance(std::min({steps, longest - (found_.basis.size() - locked() - 1),
-                        most_steps_ - report.iterations}));
+      advance(std::min(
+          {steps, longest - (found_.basis.size() - fixed() - 1), most_steps_ - report.iterations}));
       const ArnoldiSteps taken = found_.basis.steps();
       const std::optional<Decomposition> now = decompose(taken);
       std::optional<SchurForm> form = now ? schur_form(*now) : std::nullopt;
@@ -159,6 +180,12 @@ class KrylovSchur {
       }
       const Assessment state = assess(*now, *form);
       tell(state);
+      if (shields_ > 0 && state.wanted > 0) {
+        shields_ = 0;
+        found_.basis.restart(locked(), {});
+        list_suspects();
+        return true;
+      }
       if (state.shortfall <= 1 || out_of_allowance()) {
         found_.of_one_space = found_.of_one_space && (round == 0 || state.wanted == 0);
         lock(*now, *form, state);
@@ -190,10 +217,27 @@ class KrylovSchur {
     return !report.reason.empty();
   }
 
+  /// x -= L L^H x, for the locked vectors.
+  void purge(View x) const {
+    const Block along(search_.device, search_.dtype, search_.rows);
+    found_.basis.combine(found_.basis.products(x).part(0, 0, locked(), 1), along);
+    axpy(-1, along, x);
+  }
+
+  void apply(ConstView x, View y) const {
+    if (!search_.inverted || search_.metric || locked() == 0) return search_.apply(x, y);
+    // An inverse would amplify a trace of a locked vector until its rounding swamped the rest.
+    const Block clean = packed_copy(x);
+    purge(clean);
+    search_.apply(clean, y);
+    purge(y);
+  }
+
   void advance(Index steps) {
     const bool watched = !search_.queued || search_.device.is_cpu();
     for (Index i = 0; i < steps; ++i) {
-      found_.basis.step(search_.apply, !search_.inverted && search_.spread == HUGE_VAL);
+      found_.basis.step([&](ConstView x, View y) { apply(x, y); },
+                        !search_.inverted && search_.spread == HUGE_VAL);
       ++found_.report.iterations;
       if (watched && (found_.basis.halted() || allowance_.watch.reason_to_end() != nullptr)) break;
     }
@@ -213,7 +257,7 @@ class KrylovSchur {
   /// With G = R^H R, the orthonormal basis is V R^-1, and H becomes R H R^-1.
   std::optional<Decomposition> decompose(const ArnoldiSteps& taken) const {
     const Index last = taken.gram.rows() - 1;
-    const Index size = last - locked();
+    const Index size = last - fixed();
     const Projection lower = taken.gram.adjoint();
     const std::optional<Dense> leading = inverse_cholesky(lower.part(0, 0, last, last));
     const double whole = taken.gram(last, last).real();
@@ -228,10 +272,10 @@ class KrylovSchur {
     const double outside = whole - std::pow(along.norm(), 2);
 
     Decomposition now{{}, {last + 1, size + 1}, !(outside > 1e-8 * whole) || last == search_.rows};
-    now.coordinates.place(0, 0, inverse.part(0, locked(), last, size));
+    now.coordinates.place(0, 0, inverse.part(0, fixed(), last, size));
     Projection active_factor(size + 1, size + 1);
     for (Index j = 0; j <= size; ++j) {
-      active_factor.place(0, j, factor.part(locked(), locked() + j, std::min(j + 1, size), 1));
+      active_factor.place(0, j, factor.part(fixed(), fixed() + j, std::min(j + 1, size), 1));
     }
     if (!now.exhausted) {
       const double norm = std::sqrt(outside);
@@ -243,8 +287,8 @@ class KrylovSchur {
     Projection hessenberg(size + 1, size);
     hessenberg.place(0, 0, kept_);
     hessenberg.place(0, kept_.cols(),
-                     taken.hessenberg.part(locked(), 0, size + 1, taken.hessenberg.cols()));
-    now.projected = active_factor * hessenberg * inverse.part(locked(), locked(), size, size);
+                     taken.hessenberg.part(fixed(), 0, size + 1, taken.hessenberg.cols()));
+    now.projected = active_factor * hessenberg * inverse.part(fixed(), fixed(), size, size);
     return now;
   }
 
@@ -320,12 +364,13 @@ class KrylovSchur {
     }
   }
 
+  double clearing_growth() const { return std::sqrt(double(search_.rows)) / chance_of_a_miss; }
+
   /// Drops the suspects that are cleared, and returns the growth that the others still lack.
   double doubt(const Decomposition& now) {
-    const double enough = std::sqrt(double(search_.rows)) / chance_of_a_miss;
     double most = 0;
     std::erase_if(suspects_, [&](const Suspect& suspect) {
-      const double lacking = enough / suspect.extended(now.projected).norm();
+      const double lacking = clearing_growth() / suspect.extended(now.projected).norm();
       if (lacking > 1) most = std::max(most, lacking);
       return !(lacking > 1);
     });
@@ -349,23 +394,42 @@ class KrylovSchur {
     kept_ = Projection(keep + 1, keep);
     kept_.place(0, 0, form.t.part(0, 0, keep, keep));
     kept_.place(keep, 0, now.projected.part(size, 0, 1, size) * turn.part(0, 0, size, keep));
-    found_.basis.restart(locked(), now.coordinates * turn);
+    found_.basis.restart(fixed(), now.coordinates * turn);
   }
 
   void lock(const Decomposition& now, const SchurForm& form, const Assessment& state) {
     const Index size = now.size();
     const Index count = state.wanted;
-    const Projection leading = form.q.part(0, 0, size, count);
-    found_.basis.restart(locked(), now.coordinates.part(0, 0, locked() + size, size) * leading);
-    if (count == 0) return;
-    if (locked() == 0) {
-      found_.first_residual = std::abs((now.projected.part(size, 0, 1, size) * leading)(0, 0));
+    const Index first = locked();
+    const Projection coordinates = now.coordinates.part(0, 0, fixed() + size, size);
+    shields_ = 0;
+    if (count > 0) {
+      const Projection residuals = now.projected.part(size, 0, 1, size) * form.q;
+      if (first == 0) found_.first_residual = std::abs(residuals(0, 0));
+      const auto ahead = std::ranges::count_if(found_.values, [&](Scalar other) {
+        return search_.merit(other) >= search_.merit(form.values[count - 1]);
+      });
+      complete_ = complete_ || (!guessed_ && !state.dominant && ahead + count >= search_.k);
+      found_.values.insert(found_.values.end(), form.values.begin(), form.values.begin() + count);
+      list_suspects();
+      const Index end = state.dominant ? count : std::min(size, count + most_shields());
+      Index next = count;
+      while (next < end && can_shield(form.values[next], std::abs(residuals(0, next)))) ++next;
+      shields_ = next - count;
     }
-    const auto ahead = std::ranges::count_if(found_.values, [&](Scalar other) {
-      return search_.merit(other) >= search_.merit(form.values[count - 1]);
+    found_.basis.restart(first, coordinates * form.q.part(0, 0, size, count + shields_));
+  }
+
+  /// Rounding may have put a share of a copy into a Ritz vector: at most its residual over the
+  /// distance of their values. What is left of the copy must still stand out from the k-th value.
+  bool can_shield(Scalar value, double residual) const {
+    if (suspects_.empty()) return false;
+    const double last = std::abs(last_wanted());
+    return std::ranges::all_of(suspects_, [&](const Suspect& suspect) {
+      const double lead = std::abs(std::abs(suspect.value) - last);
+      const double loss = residual * (residual / std::abs(suspect.value - value));
+      return loss * double(most_shields()) < lead / 8;
     });
-    complete_ = complete_ || (!guessed_ && !state.dominant && ahead + count >= search_.k);
-    found_.values.insert(found_.values.end(), form.values.begin(), form.values.begin() + count);
   }
 
   const KrylovSearch& search_;
@@ -377,6 +441,7 @@ class KrylovSchur {
   /// Whether this round started from the caller's guess, which may lack any vector.
   bool guessed_ = false;
   std::vector<Suspect> suspects_;
+  Index shields_ = 0;
   /// The columns of H that the last restart left.
   Projection kept_;
 };

@@ -3,6 +3,8 @@
 // removes large values before it seeks those that their rounding would swamp.
 #include <algorithm>
 #include <numeric>
+#include <sparsa/blas.hpp>
+#include <sparsa/spmv.hpp>
 
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
@@ -22,8 +24,9 @@ namespace {
 Index checked_count(const MatrixOrOperator& a, const EigenOptions& options) {
   check_options(options);
   if (options.m || options.sigma || options.inverse) fail("svds takes no M, sigma or inverse");
-  if (options.which != "auto")
+  if (options.which != "auto") {
     check_choice("which for svds", options.which, {"largest", "smallest"});
+  }
   check_choice("method for svds", options.method, {"auto", "krylov"});
   const auto [rows, cols] = shape_in(a);
   const Index count = std::min(rows, cols);
@@ -131,7 +134,20 @@ class SingularSearch {
     if (b_.matrix() == nullptr || options_.method == "krylov") return {};
     const Csr host = b_.matrix()->to(Device());
     const Csr both = make_csr(augmented(matrix_of(host), -damping())).to(device_);
-    return factors_within(both, 60) ? factored_inverse(both, false) : Inverse();
+    const Inverse inverse = factors_within(both, 60) ? factored_inverse(both, false) : Inverse();
+    if (!inverse) return {};
+    // The lower part of an answer may be d times the upper, so a residual that is small in norm
+    // leaves it few digits. Refinement restores them.
+    return [both, inverse](ConstView b, View x) {
+      const Block given = packed_copy(b);
+      inverse(b, x);
+      for (int pass = 0; pass < 2; ++pass) {
+        const Block rest = packed_copy(given);
+        spmv(-1, both, x, 1, rest);
+        inverse(rest, rest);
+        axpy(1, rest, x);
+      }
+    };
   }
 
   double damping() const { return 0x1p-36 * norm_; }
@@ -162,16 +178,25 @@ class SingularSearch {
     for (const Index partner : sides.partners) {
       const View v = sides.right.vector(partner);
       const Block product = b_.times(v);
-      sides.values.push_back(residual_norms({0}, product, product)[0]);
-      if (sides.values.back() > rounding_ / 4 * norm_) {
-        solve_for(v);
-      } else {
-        // Any null vector of B^H will do, and solves for a right-hand side above amplify those.
-        fill_hashed(upper, -partner - 4);
-        for (int pass = 0; pass < 2; ++pass) {
-          fill(lower, 0);
-          inverse(both, both);
+      const double value = sides.values.emplace_back(nrm2(product));
+      if (value > rounding_ / 4 * norm_) {
+        // u = B v / s magnifies the rounding of v. A solve for u itself would gain null vectors of
+        // B^H, so one only mends what u leaves of B^H u = s v.
+        scal(1 / value, product);
+        const Block excess = adjoint_.times(product);
+        axpy(-value, v, excess);
+        if (nrm2(excess) > std::max(rtol_ * value, rounding_ * norm_) / 4) {
+          solve_for(excess);
+          axpy(-1, upper, product);
         }
+        sides.left.append(product);
+        continue;
+      }
+      // Any null vector of B^H will do, and solves for a right-hand side above amplify those.
+      fill_hashed(upper, -partner - 4);
+      for (int pass = 0; pass < 2; ++pass) {
+        fill(lower, 0);
+        inverse(both, both);
       }
       sides.left.append(upper);
     }

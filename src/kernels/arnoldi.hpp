@@ -30,7 +30,8 @@ struct ArnoldiTerm {
 /// groups of a slab run together, so that all but one find w and v in the cache.
 template <class T>
 struct ArnoldiSlabProducts {
-  static constexpr int lanes = 128;
+  /// One warp, since a larger team's many sums would each wait at barriers.
+  static constexpr int lanes = 32;
   static constexpr int group = complex_type<T> ? 4 : 8;
   const ArnoldiState* state;
   int step;
@@ -58,9 +59,7 @@ struct ArnoldiSlabProducts {
     for (Index row = slab * slabs.rows_each + team.rank(); row < end; row += Team::size) {
       T elements[group];
       SPARSA_UNROLL
-      for (int q = 0; q < group; ++q) {
-        elements[q] = vectors[q] != w ? load_once(vectors[q] + row) : w[row];
-      }
+      for (int q = 0; q < group; ++q) elements[q] = load_once(vectors[q] + row);
       const T product = bw[row];
       const T newest = bv[row];
       SPARSA_UNROLL
