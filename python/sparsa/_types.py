@@ -110,6 +110,7 @@ def extent(value: Any, name: str) -> int:
 def matrix_shape(shape: Any) -> tuple[int, int]:
     try:
         rows, cols = shape
-    except (TypeError, ValueError):
-        raise TypeError(f"shape must be a pair (rows, columns), not {shape!r}") from None
+    except (TypeError, ValueError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"shape must be a pair (rows, columns), not {shape!r}") from None
     return extent(rows, "the number of rows"), extent(cols, "the number of columns")

@@ -207,6 +207,24 @@ TEST_CASE("C: null pointers and wrong struct sizes are refused by every function
                  Optional{&fitted});
     CHECK_GUARDS(sparsa_operator_lstsq, identity, x, y, Optional{&x.view}, Optional{*fitting.out()},
                  Optional{&fitted});
+    Handle<sparsa_eigen_options, sparsa_eigen_options_free> seeking;
+    const Array eigenvalues({0, 0}, SPARSA_COMPLEX128, device);
+    auto spectrum = sized<sparsa_spectrum>();
+    spectrum.values = eigenvalues;
+    CHECK_GUARDS(sparsa_eigen_options_create, seeking.out());
+    const Optional sought{*seeking.out()};
+    CHECK_GUARDS(sparsa_csr_svds, csr, sought, &spectrum);
+    CHECK_GUARDS(sparsa_eigen_options_set, seeking, "which", "largest");
+    CHECK_GUARDS(sparsa_eigen_options_set_array, seeking, "x0", Optional{&x.view});
+    CHECK_GUARDS(sparsa_eigen_options_set_progress, seeking, Optional<sparsa_progress>{},
+                 Optional<void*>{});
+    CHECK_GUARDS(sparsa_operator_svds, operator_of(csr, true), sought, &spectrum);
+    CHECK_GUARDS(sparsa_eigen_options_set_mass, seeking, Optional<sparsa_csr*>{csr});
+    CHECK_GUARDS(sparsa_eigen_options_set_operator, seeking, "M", Optional{*identity.out()});
+    CHECK_GUARDS(sparsa_csr_eigsh, csr, sought, &spectrum);
+    CHECK_GUARDS(sparsa_operator_eigsh, identity, sought, &spectrum);
+    CHECK_GUARDS(sparsa_csr_eigs, csr, sought, &spectrum);
+    CHECK_GUARDS(sparsa_operator_eigs, identity, sought, &spectrum);
     const Array time({1}, SPARSA_FLOAT64, device);
     CHECK_GUARDS(sparsa_csr_expm_multiply, csr, x, time, y, 0);
     CHECK_GUARDS(sparsa_operator_expm_multiply, identity, x, time, y, 0);

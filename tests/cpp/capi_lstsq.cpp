@@ -7,21 +7,6 @@ namespace {
 using support::Values;
 using LstsqOptions = Handle<sparsa_lstsq_options, sparsa_lstsq_options_free>;
 
-template <sparsa_op Op>
-sparsa_status multiply(void* a, const sparsa_view* x, const sparsa_view* y) {
-  return sparsa_csr_spmm(one, static_cast<sparsa_csr*>(a), x, zero, y, Op, SPARSA_ALGORITHM_AUTO);
-}
-
-Operator operator_of(sparsa_csr* a, sparsa_operator_function adjoint) {
-  auto info = sized<sparsa_matrix_info>();
-  REQUIRE_OK(sparsa_csr_describe(a, &info));
-  Operator result;
-  REQUIRE_OK(sparsa_operator_create_rectangular(info.rows, info.cols, info.dtype, info.device,
-                                                multiply<SPARSA_OP_NONE>, adjoint, a,
-                                                result.out()));
-  return result;
-}
-
 TEST_CASE("C: least squares of a matrix and of an operator") {
   on_each_device([](sparsa_device device) {
     const Csr a = make_csr(support::from_rows(3, 2, {1, 0, 1, 1, 1, 2}), SPARSA_FLOAT64, device);
@@ -35,7 +20,7 @@ TEST_CASE("C: least squares of a matrix and of an operator") {
     LstsqOptions options;
     REQUIRE_OK(sparsa_lstsq_options_create(options.out()));
     REQUIRE_OK(sparsa_lstsq_options_set(options, "damp", "1"));
-    const Operator both = operator_of(a, multiply<SPARSA_OP_ADJOINT>);
+    const Operator both = operator_of(a, true);
     REQUIRE_OK(sparsa_operator_lstsq(both, b, x, x, options, nullptr));
     CHECK_CLOSE(values_of(x), {0.8, 19. / 15}, 1e-12);
 
@@ -45,7 +30,7 @@ TEST_CASE("C: least squares of a matrix and of an operator") {
     CHECK(report.converged == 0);
     CHECK(report.iterations == 1);
     CHECK_STATUS(SPARSA_VALUE_ERROR,
-                 sparsa_operator_lstsq(operator_of(a, nullptr), b, x, nullptr, nullptr, nullptr),
+                 sparsa_operator_lstsq(operator_of(a, false), b, x, nullptr, nullptr, nullptr),
                  "no adjoint");
     CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_solver_from_operator(both, nullptr, Solver().out()),
                  "square");
@@ -62,7 +47,7 @@ TEST_CASE("C: the exponential of a matrix and of an operator") {
     REQUIRE_OK(sparsa_csr_expm_multiply(a, b, times, x, 0));
     CHECK_CLOSE(values_of(x), expected, 1e-14);
     const Array y(Values(4), SPARSA_COMPLEX128, device);
-    REQUIRE_OK(sparsa_operator_expm_multiply(operator_of(a, nullptr), b, times, y, 0));
+    REQUIRE_OK(sparsa_operator_expm_multiply(operator_of(a, false), b, times, y, 0));
     CHECK_CLOSE(values_of(y), expected, 1e-14);
     CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_csr_expm_multiply(a, b, times, x, 1), "max_products");
   });

@@ -87,6 +87,21 @@ Options options_on(sparsa_device device) {
   return options;
 }
 
+template <sparsa_op Op>
+sparsa_status multiply(void* a, const sparsa_view* x, const sparsa_view* y) {
+  return sparsa_csr_spmm(one, static_cast<sparsa_csr*>(a), x, zero, y, Op, SPARSA_ALGORITHM_AUTO);
+}
+
+Operator operator_of(sparsa_csr* a, bool with_adjoint) {
+  auto info = sized<sparsa_matrix_info>();
+  REQUIRE_OK(sparsa_csr_describe(a, &info));
+  Operator result;
+  REQUIRE_OK(sparsa_operator_create_rectangular(
+      info.rows, info.cols, info.dtype, info.device, multiply<SPARSA_OP_NONE>,
+      with_adjoint ? multiply<SPARSA_OP_ADJOINT> : nullptr, a, result.out()));
+  return result;
+}
+
 std::string status_mismatch(sparsa_status actual, sparsa_status expected,
                             std::initializer_list<std::string> words) {
   const std::string message = actual == SPARSA_OK ? "" : sparsa_error_message();

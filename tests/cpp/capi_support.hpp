@@ -81,6 +81,8 @@ support::Values values_of(const sparsa_csr* a);
 Coo make_coo(const support::Model& model, sparsa_dtype dtype, sparsa_device device);
 Csr make_csr(const support::Model& model, sparsa_dtype dtype, sparsa_device device);
 Options options_on(sparsa_device device);
+/// Products with `a`, which must outlive it.
+Operator operator_of(sparsa_csr* a, bool with_adjoint);
 
 /// Empty if the statuses agree and the latest message holds every one of `words`.
 std::string status_mismatch(sparsa_status actual, sparsa_status expected,

@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from scipy.sparse.linalg import aslinearoperator, splu
 
 import sparsa
+import sparsa.linalg
 
 
 def chain(n, free=False):
@@ -138,6 +139,22 @@ def test_disjoint_copies_of_a_graph(device, seed):
     np.testing.assert_allclose(s, np.sort(abs(values))[::-1][:9], rtol=1e-8)
 
 
+@pytest.mark.parametrize("copies", [1, 2, 3])
+def test_a_copy_hides_behind_a_cluster(device, copies):
+    values = np.r_[np.linspace(0, 1, 900), np.linspace(2, 2.1, 12), [2.2] * copies, 50]
+    A = sp.diags_array(values).tocsr()
+    check_pairs(A, sparsa.eigsh(A, 5, which="largest", device=device), values[-5:])
+
+
+def test_both_ends_that_meet_in_a_repeated_value():
+    A = sp.diags_array(np.r_[-1.0, np.ones(20), 3]).tocsr()
+    check_pairs(A, sparsa.linalg.eigsh(A, 6, which="BE"), [-1, 1, 1, 1, 1, 3])
+    with pytest.raises(ValueError, match="k must be from 1 to 22"):
+        sparsa.linalg.eigsh(A, 23, which="BE")
+    with pytest.raises(ValueError, match="v0 must have 22 rows"):
+        sparsa.linalg.eigsh(A, v0=np.ones(3))
+
+
 def test_a_matrix_of_low_rank(device):
     star = sp.lil_array((400, 400))
     star[0, 1:] = star[1:, 0] = 1
@@ -260,6 +277,7 @@ def test_svds_of_graded_and_deficient_matrices(device, rng):
     values = np.concatenate([np.linspace(1, 0.1, 116), [1e-4, 1e-8, 0, 0]])
     A = left * values @ right.T
     check_triplets(A, sparsa.svds(A, 5, "smallest", device=device), values[-5:])
+    check_triplets(A, sparsa.linalg.svds(A, 5, which="SM"), values[:-6:-1])
     zero = sp.csr_array((150, 120))
     check_triplets(zero, sparsa.svds(zero, 2, device=device), np.zeros(2))
 

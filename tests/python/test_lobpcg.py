@@ -9,7 +9,7 @@ import scipy.sparse.linalg
 
 import sparsa
 from sparsa.linalg import LinearOperator, lobpcg
-from support import listed, neumann, poisson, random_array
+from support import DATA, listed, neumann, poisson, random_array
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -47,17 +47,22 @@ def test_penalty_rows_cost_no_digits(device):
 def test_a_factorisation_takes_over_from_slow_multigrid(device):
     line = neumann(500)
     w, _, report = sparsa.eigsh(line @ line, 3, device=device, return_report=True)
-    assert (report.method, report.preconditioner) == ("lobpcg", "cholesky")
+    assert report.method == "lobpcg"
+    # A GPU iterates so cheaply that factors need not pay.
+    assert report.preconditioner == "cholesky" or device != "cpu"
     np.testing.assert_allclose(w, (2 * np.sin(np.pi * np.arange(3) / 1000)) ** 4, atol=1e-15)
 
 
-@pytest.mark.parametrize("name", ["1138_bus", "mhd1280b", "nos7", "s3rmt3m3", "Na5"])
-def test_real_matrices(device, name):
-    [(path, _)] = listed("matrices", lambda row: row["name"] == name)
+REAL_MATRICES = ("1138_bus", "mhd1280b", "nos7", "s3rmt3m3", "Na5")
+
+
+@pytest.mark.parametrize("row", listed("matrices", lambda row: row["name"] in REAL_MATRICES))
+def test_real_matrices(device, row):
+    path = DATA / "matrices" / f"{row['name']}.mtx.gz"
     a = sp.csc_array(scipy.io.mmread(path, spmatrix=False))
     w, _ = sparsa.eigsh(a, device=device)
     # Na5 is indefinite, and slow to factor.
-    how = {"which": "SA"} if name == "Na5" else {"sigma": 0}
+    how = {"which": "SA"} if row["name"] == "Na5" else {"sigma": 0}
     expected = scipy.sparse.linalg.eigsh(a, 8, v0=np.arange(a.shape[0]), **how)[0]
     np.testing.assert_allclose(w, np.sort(expected)[:6], rtol=1e-6)
 

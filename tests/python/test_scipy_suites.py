@@ -74,9 +74,27 @@ SUITES = {
     "eigenvalues": Suite(
         "_eigen/arpack/tests/test_arpack.py",
         ["eigsh", "eigs", "ArpackNoConvergence"],
-        least=1,
+        least=670,
+        failures={
+            r"real_nonsymmetric_modes\[D0-.-LI-.*0.1j": "OPpart has no effect",
+            "no_convergence": "a small problem is solved at once, whatever maxiter",
+            "k_greater": "k pairs come, however near k is to the size",
+            "test_reentering": "its function is not linear, so no pair passes the check",
+        },
     ),
-    "svds": Suite("_eigen/tests/test_svds.py", ["svds"], least=1, select="Test_SVDS_ARPACK"),
+    "svds": Suite(
+        "_eigen/tests/test_svds.py",
+        ["svds", "ArpackNoConvergence"],
+        least=143,
+        select="Test_SVDS_ARPACK",
+        failures={
+            r"validation_(k_1\[3|v0_3\[v02|ncv_1\[[67])": "these arguments are accepted",
+            r"validation_(A\[args1|v0_3\[hi|(k|maxiter|ncv)_(2|1\[(\d\.5|1|5_1)\]))": (
+                "an argument of the wrong type is a TypeError"
+            ),
+            "test_svd_rng(_3)?$": "rng has no effect",
+        },
+    ),
     "norm": Suite("tests/test_norm.py", ["norm"], least=8),
     "operators": Suite(
         "tests/test_interface.py",

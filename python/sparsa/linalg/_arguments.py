@@ -63,5 +63,5 @@ def also_scipys(ours: type[_Raised]) -> type[_Raised]:
     """
     theirs = getattr(sys.modules.get("scipy.sparse.linalg"), ours.__name__, None)
     base: type = ours
-    joined: type[_Raised] = ours if theirs is None else _joined(base, theirs)
+    joined: type[_Raised] = ours if theirs is None or theirs is ours else _joined(base, theirs)
     return joined

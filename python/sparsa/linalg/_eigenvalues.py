@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._eigenvalues import Found, Search
+from .._operand import Operands
 from .._types import choice, coefficient, integer, real_number
 from ._arguments import also_scipys, is_matrix_free, unwrapped
 from ._linear_operator import aslinearoperator
@@ -54,11 +55,17 @@ class _Problem:
     def __init__(
         self, function: str, A: Any, k: Any, v0: Any, ncv: Any, maxiter: Any, tol: Any
     ) -> None:
+        with Operands() as operands:
+            guess = None if v0 is None else operands.take(v0, "v0", 1, 2).array.shape
         self.search = Search(function, _operand(A), v0)
         self.k = integer(k, "k")
         self.size = min(self.search.shape)
-        if not (tol := real_number(tol, "tol")) >= 0:
-            raise ValueError(f"tol must not be negative, but is {tol}")
+        if not 0 < self.k <= self.size:
+            raise ValueError(f"k must be from 1 to {self.size}, but is {self.k}")
+        if guess is not None and guess[0] != self.size:
+            raise ValueError(f"v0 must have {self.size} rows, but has {guess[0]}")
+        if not 0 <= (tol := real_number(tol, "tol")) < np.inf:
+            raise ValueError(f"tol must be finite and not negative, but is {tol}")
         # The work is in double precision, which a result in single need not exhaust.
         floor = 1e-8 if np.finfo(self.search.dtype).bits == 32 else 0
         self.options: dict[str, Any] = {"rtol": max(tol, floor)}
@@ -91,15 +98,22 @@ class _Problem:
     def least(self, key: Callable[[Any], Any], what: str) -> Found:
         if self.size > _MOST_RANKED:
             raise ValueError(f"{what} is only for up to {_MOST_RANKED} rows")
-        if not 0 < self.k <= self.size:
-            raise ValueError(f"k must be from 1 to {self.size}, but is {self.k}")
         found = self.find("magnitude", k=self.size, inverse=None, maxiter=None)
         with np.errstate(all="ignore"):
             return found.at(np.argsort(key(found.values), kind="stable")[: self.k])
 
     def both_ends(self, sigma: Any) -> Found:
         high = self.find("largest", sigma, k=self.k - self.k // 2)
-        return high if self.k == 1 else high.joined(self.find("smallest", sigma, k=self.k // 2))
+        if self.k == 1 or not high.report.converged:
+            return high
+        low = self.find("smallest", sigma, k=self.k // 2)
+        # Where the ends meet in a repeated value, only one search gives it orthogonal vectors.
+        room = 1e-12 * abs(high.values).max()
+        shared = np.isclose(low.values[:, None], high.values, rtol=1e-10, atol=room).any(axis=1)
+        if shared.any() and low.report.converged:
+            low = low.at(np.flatnonzero(~shared))
+            high = self.find("largest", sigma, k=self.k - len(low.values))
+        return high.joined(low)
 
     def pairs(self, found: Found, with_vectors: Any) -> Any:
         w = self.search.values_of(found)
@@ -240,7 +254,11 @@ def svds(
     with contextlib.suppress(ValueError, OverflowError):
         k = int(k) if isinstance(k, numbers.Real) and int(k) == k else k
     problem = _Problem("svds", A, k, v0, ncv, maxiter, tol)
-    found = problem.find("largest" if which == "LM" else "smallest")
+    end = "largest" if which == "LM" else "smallest"
+    found = problem.find(end)
+    if tol == 0 and found.report.reason == "stagnation":
+        # Beside a value near zero, the next ones do not get down to rounding.
+        found = problem.find(end, rtol=1e-8)
     found = found.at(range(len(found.values))[::-1])
     s = problem.pairs(found, with_vectors=False)
     if not wanted:
