@@ -29,6 +29,7 @@ nav:
       - direct.md
       - batches.md
       - triangular.md
+      - eigenvalues.md
       - least-squares.md
       - exponential.md
       - products.md

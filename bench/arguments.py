@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from run import scaled, write_missing
@@ -12,13 +13,11 @@ from solve_support import SOLVABLE, Plan
 CPU_SCALE = 0.3
 
 
-def _specs(text: str) -> list[str]:
+def _specs(known: list[str], text: str) -> list[str]:
     specs = [spec for spec in text.split(",") if spec]
     for spec in specs:
-        if spec.partition("@")[0] not in SOLVABLE:
-            raise argparse.ArgumentTypeError(
-                f"no problem {spec!r}; there are {', '.join(SOLVABLE)}"
-            )
+        if spec.partition("@")[0] not in known:
+            raise argparse.ArgumentTypeError(f"no problem {spec!r}; there are {', '.join(known)}")
     return specs
 
 
@@ -29,13 +28,15 @@ def _count(text: str) -> int:
 
 
 def solve_parser(
-    description: str | None, problems: list[str] = SOLVABLE
+    description: str | None, problems: list[str] = SOLVABLE, known: list[str] = SOLVABLE
 ) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--device", choices=["cuda", "cpu"], required=True)
-    parser.add_argument("--problems", type=_specs, default=problems, metavar="NAME[@SCALE],...")
+    parser.add_argument(
+        "--problems", type=partial(_specs, known), default=problems, metavar="NAME[@SCALE],..."
+    )
     parser.add_argument(
         "--scale", type=float, help=f"for problems that state none (default 1; {CPU_SCALE} on cpu)"
     )
