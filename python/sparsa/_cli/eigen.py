@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import dataclasses
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ _FLAGS: dict[str, tuple[type, str]] = {
     "time_limit": (float, "the most seconds for the search"),
 }
 _MODES = ("near_nullspace", "coordinates")
-_FUNCTIONS = {"eigsh": eigsh, "eigs": eigs, "svds": svds}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {"eigsh": eigsh, "eigs": eigs, "svds": svds}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -165,7 +165,7 @@ def lobpcg(
             None if b is None else _bound(b, rows, dtype, device),
             inverse.bound(rows, wide, device)
             if isinstance(inverse, GivenMatrix)
-            else inverse and _bound(inverse, rows, dtype, device),
+            else (None if inverse is None else _bound(inverse, rows, dtype, device)),
             start,
             None if y is None else y.array,
             bool(largest),
