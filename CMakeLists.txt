@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(sparsa VERSION 0.1.0 DESCRIPTION "Sparse linear algebra on GPUs and CPUs" LANGUAGES C CXX)
 
 set(SPARSA_CUDA AUTO CACHE STRING "Build the CUDA layer: ON, OFF, or AUTO for where nvcc 13 is found")
+option(SPARSA_STATIC "Build the static library too" ON)
 option(SPARSA_PYTHON "Build the Python module" OFF)
 option(SPARSA_TESTS "Build the C and C++ tests and examples" OFF)
 option(SPARSA_BENCH "Build the benchmarks" OFF)
@@ -32,6 +33,10 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)
 add_subdirectory(cuda)
+if(SPARSA_STATIC AND (SPARSA_TESTS OR NOT SKBUILD))
+  include(cmake/Static.cmake)
+endif()
+include(cmake/Kernels.cmake)
 include(cmake/Install.cmake)
 
 if(SPARSA_PYTHON)

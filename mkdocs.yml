@@ -14,6 +14,7 @@ nav:
       - plots.md
       - scipy.md
       - gradients.md
+      - kernels.md
       - amgx.md
   - Reference:
       - python.md
@@ -36,6 +37,7 @@ nav:
       - blocks.md
       - algebra.md
       - files.md
+      - backends.md
   - performance.md
   - architecture.md
 

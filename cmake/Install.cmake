@@ -21,9 +21,29 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/sparsa)
 install(EXPORT sparsa NAMESPACE sparsa:: FILE sparsa-targets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(package/sparsa-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/sparsa-config.cmake ${PROJECT_BINARY_DIR}/package/sparsa-config-version.cmake
-        DESTINATION ${package_folder})
+              cmake/Kernels.cmake cmake/Nvcc.cmake cmake/EmbedPtx.cmake DESTINATION ${package_folder})
 
-file(RELATIVE_PATH includedir_from_libdir ${CMAKE_INSTALL_FULL_LIBDIR}
-     ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(cmake/sparsa.pc.in package/sparsa.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/package/sparsa.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+# Further arguments go to install().
+function(sparsa_install_pkg_config name libraries)
+  list(JOIN libraries " " libraries)
+  file(RELATIVE_PATH includedir_from_libdir ${CMAKE_INSTALL_FULL_LIBDIR}
+       ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  configure_file(cmake/sparsa.pc.in package/${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/package/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig
+          ${ARGN})
+endfunction()
+sparsa_install_pkg_config(sparsa -lsparsa)
+
+if(TARGET sparsa_static)
+  # A wheel leaves it out, even where it was built for the tests.
+  set(component COMPONENT static)
+  if(SKBUILD)
+    list(APPEND component EXCLUDE_FROM_ALL)
+  endif()
+  install(TARGETS sparsa_static EXPORT sparsa_static ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}
+          ${component})
+  install(EXPORT sparsa_static NAMESPACE sparsa:: FILE sparsa-static-targets.cmake
+          DESTINATION ${package_folder} ${component})
+  # A file of its own, since -lsparsa takes the shared library whatever pkg-config is told.
+  sparsa_install_pkg_config(sparsa-static "-l:libsparsa.a;${static_libraries}" ${component})
+endif()

@@ -15,6 +15,8 @@ function(sparsa_add_suite name folder library)
 endfunction()
 
 sparsa_add_suite(sparsa_tests cpp sparsa)
+sparsa_add_kernels(sparsa_test_kernels PORTABLE cpp/portable_kernels.hpp)
+target_link_libraries(sparsa_tests PRIVATE sparsa_test_kernels)
 sparsa_add_suite(sparsa_internal_tests internal sparsa_objects)
 # It holds the core, which looks for the CUDA layer beside itself.
 set_target_properties(sparsa_internal_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY
@@ -38,9 +40,18 @@ if(IS_ABSOLUTE ${CMAKE_INSTALL_LIBDIR} OR IS_ABSOLUTE ${CMAKE_INSTALL_INCLUDEDIR
   message(STATUS "The installation is not tested, since its folders are absolute")
   return()
 endif()
+set(nvcc OFF)
+if(SPARSA_NVCC_FOUND)
+  set(nvcc ${SPARSA_NVCC})
+endif()
+set(installation
+    -DLIBDIR=${CMAKE_INSTALL_LIBDIR} -DCXX_COMPILER=${CMAKE_CXX_COMPILER} -DNVCC=${nvcc}
+    -DGENERATOR=${CMAKE_GENERATOR} -DMAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}
+    -DHAS_CUDA_LAYER=$<TARGET_EXISTS:sparsa_cuda>)
 foreach(route cmake pkg-config)
-  sparsa_add_script_test(
-    installed_by_${route} check.cmake -DROUTE=${route} -DLIBDIR=${CMAKE_INSTALL_LIBDIR}
-    -DCXX_COMPILER=${CMAKE_CXX_COMPILER} -DGENERATOR=${CMAKE_GENERATOR}
-    -DMAKE_PROGRAM=${CMAKE_MAKE_PROGRAM} -DHAS_CUDA_LAYER=$<TARGET_EXISTS:sparsa_cuda>)
+  sparsa_add_script_test(installed_by_${route} check.cmake -DROUTE=${route} ${installation})
 endforeach()
+sparsa_add_script_test(installed_kernels kernels.cmake ${installation})
+if(TARGET sparsa_static)
+  sparsa_add_script_test(installed_static static.cmake ${installation})
+endif()

@@ -1,4 +1,4 @@
-// The whole C++ interface, apart from the optional <sparsa/eigen.hpp>.
+// The whole C++ interface, apart from the optional <sparsa/eigen.hpp> and <sparsa/portable.hpp>.
 #pragma once
 
 #include <sparsa/algebra.hpp>

@@ -1,0 +1,214 @@
+# sparsa_add_kernels(<target> PTX|STATIC|PORTABLE <file>...
+#                    [INCLUDE_DIRECTORIES <folder>...] [DEFINITIONS <name=value>...]
+#                    [OPTIONS <flag of nvcc>...])
+#
+# Makes a static library from a project's own kernels; docs/kernels.md describes the three kinds.
+# It runs nvcc as a plain command, so the project need not enable the language CUDA.
+#
+# SPARSA_NVCC names the compiler, or is OFF for none. SPARSA_NVCC_FOUND says whether there is one.
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.22)
+
+include(${CMAKE_CURRENT_LIST_DIR}/Nvcc.cmake)
+if(CMAKE_CUDA_COMPILER AND NOT DEFINED SPARSA_NVCC)
+  set(SPARSA_NVCC ${CMAKE_CUDA_COMPILER} CACHE FILEPATH "The nvcc for sparsa_add_kernels")
+endif()
+_sparsa_find_nvcc(SPARSA_NVCC SPARSA_NVCC_FOUND)
+# In the cache, so that a project that holds sparsa as a subdirectory sees them.
+set(SPARSA_NVCC_FOUND ${SPARSA_NVCC_FOUND} CACHE INTERNAL "")
+set(_SPARSA_NVCC ${SPARSA_NVCC} CACHE INTERNAL "")
+
+# Sets `variable` to the flags that choose the GPUs, for PTX alone or for machine code.
+function(_sparsa_architecture_flags variable kind)
+  set(wanted ${CMAKE_CUDA_ARCHITECTURES})
+  if(NOT wanted)
+    set(wanted $ENV{CUDAARCHS})
+  endif()
+  set(flags "")
+  if(kind STREQUAL "PTX")
+    # PTX serves every later GPU too.
+    list(FILTER wanted INCLUDE REGEX "^[0-9]")
+    list(SORT wanted COMPARE NATURAL)
+    list(APPEND wanted 75)
+    string(REGEX MATCH "^[0-9]+[a-z]?" oldest "${wanted}")
+    set(flags -arch=compute_${oldest})
+  elseif(NOT wanted)
+    set(flags -arch=compute_75 -code=compute_75,sm_75,sm_80,sm_90)
+  else()
+    foreach(name IN LISTS wanted)
+      string(REGEX MATCH "^[0-9]+[a-z]?" number ${name})
+      if(NOT number)
+        list(APPEND flags -arch=${name})
+        continue()
+      endif()
+      if(NOT name MATCHES "-virtual$")
+        list(APPEND flags -gencode=arch=compute_${number},code=sm_${number})
+      endif()
+      if(NOT name MATCHES "-real$")
+        list(APPEND flags -gencode=arch=compute_${number},code=compute_${number})
+      endif()
+    endforeach()
+  endif()
+  set(${variable} ${flags} PARENT_SCOPE)
+endfunction()
+
+function(_sparsa_run_nvcc source output)
+  get_filename_component(name ${source} NAME)
+  # nvcc escapes the spaces in a dependency's path, but not those in the target's.
+  string(REPLACE " " "\\ " escaped ${output})
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${_SPARSA_NVCC} ${ARGN} -x cu ${source} -o ${output} -MD -MF ${output}.d -MT ${escaped}
+    DEPENDS ${source}
+    DEPFILE ${output}.d
+    COMMENT "Compiling ${name} with nvcc"
+    COMMAND_EXPAND_LISTS VERBATIM)
+endfunction()
+
+function(_sparsa_link_cuda_runtime target)
+  get_filename_component(nvcc ${_SPARSA_NVCC} PROGRAM)
+  get_filename_component(nvcc ${nvcc} REALPATH)
+  get_filename_component(toolkit ${nvcc}/../.. ABSOLUTE)
+  find_library(SPARSA_CUDART cudart_static HINTS ${toolkit} PATHS /usr/local/cuda
+               PATH_SUFFIXES lib64 lib DOC "The libcudart_static.a that belongs to SPARSA_NVCC" REQUIRED)
+  # By name, since the program may be in C.
+  target_link_libraries(${target} INTERFACE ${SPARSA_CUDART} stdc++ m dl rt pthread)
+endfunction()
+
+# The three that follow read `target`, `files`, `folder`, `flags` and `language` of their caller.
+
+function(_sparsa_add_ptx)
+  set(suffix cpp)
+  if(language STREQUAL "C")
+    set(suffix c)
+  endif()
+  set(declarations "")
+  foreach(file IN LISTS files)
+    get_filename_component(stem ${file} NAME_WLE)
+    string(MAKE_C_IDENTIFIER ${stem}_ptx constant)
+    if(declarations MATCHES " ${constant}\\[")
+      message(FATAL_ERROR "sparsa_add_kernels(${target}): two files would both be named ${constant}")
+    endif()
+    string(APPEND declarations "extern const char ${constant}[];\n")
+    set(ptx ${folder}/${stem}.ptx)
+    set(source ${folder}/${constant}.${suffix})
+    set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/EmbedPtx.cmake)
+    _sparsa_run_nvcc(${file} ${ptx} -ptx ${flags})
+    add_custom_command(
+      OUTPUT ${source}
+      COMMAND ${CMAKE_COMMAND} -DPTX=${ptx} -DCONSTANT=${constant} -DHEADER=${target}.h
+              -DSOURCE=${source} -P ${script}
+      DEPENDS ${ptx} ${script}
+      VERBATIM)
+    target_sources(${target} PRIVATE ${source})
+  endforeach()
+  file(CONFIGURE OUTPUT ${folder}/include/${target}.h @ONLY CONTENT [[
+/* Made by sparsa_add_kernels. Each constant is the PTX of one file, and ends in a null byte. */
+#pragma once
+#ifdef __cplusplus
+extern "C" {
+#endif
+@declarations@#ifdef __cplusplus
+}
+#endif
+]])
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${folder}/include>)
+endfunction()
+
+function(_sparsa_add_objects)
+  set(number 0)
+  foreach(file IN LISTS files)
+    get_filename_component(name ${file} NAME)
+    math(EXPR number "${number} + 1")
+    set(object ${folder}/${number}-${name}.o)
+    _sparsa_run_nvcc(${file} ${object} -c -Xcompiler=-fPIC ${flags})
+    target_sources(${target} PRIVATE ${object})
+  endforeach()
+  _sparsa_link_cuda_runtime(${target})
+endfunction()
+
+function(_sparsa_add_portable)
+  # Nothing refers to the objects that register the kernels, so the linker is told to keep them.
+  string(MAKE_C_IDENTIFIER sparsa_kernels_of_${target} anchor)
+  list(TRANSFORM files REPLACE "^.+$" "#include \"\\0\"\n")
+  list(JOIN files "" includes)
+  set(files ${folder}/${target}.cu)
+  file(CONFIGURE OUTPUT ${files} @ONLY CONTENT "@includes@extern \"C\" void @anchor@() {}\n")
+  set(headers "$<TARGET_PROPERTY:sparsa::sparsa,INTERFACE_INCLUDE_DIRECTORIES>")
+  list(APPEND flags "-I$<JOIN:${headers},$<SEMICOLON>-I>" --expt-relaxed-constexpr)
+  _sparsa_add_objects()
+  target_link_options(${target} INTERFACE LINKER:-u,${anchor})
+endfunction()
+
+function(sparsa_add_kernels target kind)
+  cmake_parse_arguments(PARSE_ARGV 2 given "" "" "INCLUDE_DIRECTORIES;DEFINITIONS;OPTIONS")
+  set(call "sparsa_add_kernels(${target})")
+  if(NOT kind MATCHES "^(PTX|STATIC|PORTABLE)$")
+    message(FATAL_ERROR "${call}: PTX, STATIC or PORTABLE must follow the name, not \"${kind}\"")
+  elseif(NOT given_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "${call}: no file is named")
+  elseif(NOT SPARSA_NVCC_FOUND AND NOT kind STREQUAL "PORTABLE")
+    message(FATAL_ERROR "${call}: ${kind} needs nvcc of CUDA 13, and none was found. Name it in "
+                        "SPARSA_NVCC, or put this call under if(SPARSA_NVCC_FOUND).")
+  endif()
+
+  set(files "")
+  foreach(file IN LISTS given_UNPARSED_ARGUMENTS)
+    cmake_path(ABSOLUTE_PATH file NORMALIZE)
+    list(APPEND files ${file})
+  endforeach()
+  set(folders "")
+  foreach(folder IN LISTS given_INCLUDE_DIRECTORIES)
+    cmake_path(ABSOLUTE_PATH folder NORMALIZE)
+    list(APPEND folders ${folder})
+  endforeach()
+
+  if(SPARSA_NVCC_FOUND)
+    get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+    if("C" IN_LIST languages)
+      set(language C)
+    elseif("CXX" IN_LIST languages)
+      set(language CXX)
+    else()
+      message(FATAL_ERROR "${call}: the project must enable the language C or CXX")
+    endif()
+    add_library(${target} STATIC)
+    set_target_properties(${target} PROPERTIES LINKER_LANGUAGE ${language} POSITION_INDEPENDENT_CODE ON
+                                               EXPORT_COMPILE_COMMANDS OFF)
+
+    list(TRANSFORM folders PREPEND -I OUTPUT_VARIABLE flags)
+    list(TRANSFORM given_DEFINITIONS PREPEND -D OUTPUT_VARIABLE definitions)
+    list(APPEND flags ${definitions} ${given_OPTIONS})
+    if(NOT flags MATCHES "(^|;)--?std[=;]")
+      list(APPEND flags -std=c++20)
+    endif()
+    if(NOT flags MATCHES "(^|;)(-arch|-gencode|--gpu-architecture|--generate-code)")
+      _sparsa_architecture_flags(architectures ${kind})
+      list(APPEND flags ${architectures})
+    endif()
+    if(CMAKE_CUDA_HOST_COMPILER)
+      list(APPEND flags -ccbin=${CMAKE_CUDA_HOST_COMPILER})
+    endif()
+
+    set(folder ${CMAKE_CURRENT_BINARY_DIR}/${target}.kernels)
+    file(MAKE_DIRECTORY ${folder})
+    if(kind STREQUAL "PTX")
+      _sparsa_add_ptx()
+    elseif(kind STREQUAL "STATIC")
+      _sparsa_add_objects()
+    else()
+      _sparsa_add_portable()
+    endif()
+  else()
+    message(STATUS "No nvcc of CUDA 13 was found: the kernels of ${target} will run on the CPU alone")
+    add_library(${target} INTERFACE)
+  endif()
+
+  if(kind STREQUAL "PORTABLE")
+    # The C++ compiler must see the same kernels as nvcc.
+    target_include_directories(${target} INTERFACE "$<BUILD_INTERFACE:${folders}>")
+    target_compile_definitions(${target} INTERFACE ${given_DEFINITIONS})
+  endif()
+endfunction()
+
+cmake_policy(POP)
