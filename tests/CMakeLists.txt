@@ -36,7 +36,8 @@ sparsa_add_script_test(plain_c_header plain_header.cmake)
 sparsa_add_script_test(c_covers_cpp c_coverage.cmake -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:sparsa>)
 
 # An absolute folder would ignore the scratch prefix, and the test would install for real.
-if(IS_ABSOLUTE ${CMAKE_INSTALL_LIBDIR} OR IS_ABSOLUTE ${CMAKE_INSTALL_INCLUDEDIR})
+if(IS_ABSOLUTE ${CMAKE_INSTALL_LIBDIR} OR IS_ABSOLUTE ${CMAKE_INSTALL_INCLUDEDIR}
+   OR IS_ABSOLUTE ${CMAKE_INSTALL_DATADIR})
   message(STATUS "The installation is not tested, since its folders are absolute")
   return()
 endif()
@@ -50,6 +51,10 @@ set(installation
     -DHAS_CUDA_LAYER=$<TARGET_EXISTS:sparsa_cuda>)
 foreach(route cmake pkg-config)
   sparsa_add_script_test(installed_by_${route} check.cmake -DROUTE=${route} ${installation})
+endforeach()
+foreach(tool rustc luajit gfortran)
+  sparsa_add_script_test(installed_for_${tool} languages.cmake -DTOOL=${tool} ${installation}
+                         -DINCLUDEDIR=${CMAKE_INSTALL_INCLUDEDIR} -DDATADIR=${CMAKE_INSTALL_DATADIR})
 endforeach()
 sparsa_add_script_test(installed_kernels kernels.cmake ${installation})
 if(TARGET sparsa_static)

@@ -41,9 +41,16 @@ function(build_project name)
   set(output "${output}" PARENT_SCOPE)
 endfunction()
 
+# What the example `solve` prints in C, Rust, Lua and Fortran.
+function(check_solve_output)
+  string(REPLACE ".000000" "" output "${output}")
+  expect("b = 0 0 0 0 6\n.*\ndevice = (cpu|cuda:[0-9]+)\nx = 1 2 3 4 5\n")
+  expect("\nerror 1: sparsa_solver_solve: b has . rows")
+endfunction()
+
 function(check_c_example program)
   run(${program})
-  expect("x = 1 2 3 4 5\n")
+  check_solve_output()
 endfunction()
 
 # Runs a program that needs a GPU, and must print `answer` or else say that there is none.
