@@ -21,7 +21,7 @@ struct SPARSA_API LstsqOptions {
   /// the progress first, one of rtol |b| is enough, or 1,000 times that under the default, which is
   /// 1e-8, or 1e-5 in single precision.
   std::optional<double> rtol = std::nullopt;
-  /// By default ten times the lesser dimension, and at least 1,000.
+  /// By default ten times the lesser dimension, and at least 100,000.
   std::optional<Index> maxiter = std::nullopt;
 
   /// Sets one of these from text. Throws ValueError for an unknown name or a bad value.

@@ -937,7 +937,7 @@ sparsa_status sparsa_lstsq_options_create(sparsa_lstsq_options** result);
  *   device   a device's name; "auto" keeps a matrix that is on a GPU there
  *   rtol     converged means |r| <= rtol |b|, or a normal residual of at most rtol |r|; by default
  *            1e-8, or 1e-5 in single precision
- *   maxiter  by default ten times the lesser dimension, and at least 1000 */
+ *   maxiter  by default ten times the lesser dimension, and at least 100000 */
 sparsa_status sparsa_lstsq_options_set(sparsa_lstsq_options* options, const char* name,
                                        const char* value);
 

@@ -136,7 +136,11 @@ class BatchSolver(Rebuilt):
         with Operands() as operands:
             members = operands.take(values, "values", 2)
             count = members.array.shape[0]
-            members.require_shape((count, self._solver.value_count()))
+            if members.array.shape[1] != (given := self._solver.value_count()):
+                raise ValueError(
+                    f"values must have shape (members, {given}), not {members.array.shape}: "
+                    f"a row for each member, since the pattern was given {given} values"
+                )
             rhs = operands.take(b, "b", 2)
             rhs.require_shape((count, self._rows))
             guess = None if x0 is None else operands.take(x0, "x0", 2)

@@ -48,13 +48,15 @@ def expm_multiply(
     """
     system = take_system(A)
     rows = system.shape[0] if isinstance(system, Csr) else system.rows or 0
+    if isinstance(system, Csr) and system.shape[1] != rows:
+        raise ValueError(f"A must be square, but is {rows} x {system.shape[1]}")
     several = len(t.shape) > 0 if hasattr(t, "shape") else np.ndim(t) > 0
     with Operands() as operands:
         listed = operands.take(t if several else [coefficient(t, "t")], "t", 1)
         times = to_numpy(listed.array).astype(complex)
         rhs = operands.take(B, "B", 1, 2)
-        shape = (rows, *rhs.array.shape[1:])
-        rhs.require_shape(shape)
+        rhs.require_rows(rows)
+        shape = rhs.array.shape
         dtype = result_type(system, rhs.dtype)
         if times.imag.any():
             dtype = promote(dtype, COMPLEX64)

@@ -76,7 +76,7 @@ def lstsq(
     scaling        "columns" iterates on columns of unit norm, and so of many x finds the least in a
                    weighted norm. "auto" does that only where it pays and x is unique; "none" never.
     rtol           By default 1e-8, or 1e-5 in single precision.
-    maxiter        By default ten times the lesser dimension, and at least 1,000.
+    maxiter        By default ten times the lesser dimension, and at least 100,000.
     return_report  If True, the result is `x, report`.
 
     >>> lstsq([[1, 0], [1, 1], [1, 2]], [1, 2, 4]).round(6)
@@ -87,7 +87,7 @@ def lstsq(
     rows, cols = system.shape
     with Operands() as operands:
         rhs = operands.take(b, "b", 1, 2)
-        rhs.require_shape((rows, *rhs.array.shape[1:]))
+        rhs.require_rows(rows)
         shape = (cols, *rhs.array.shape[1:])
         guess = None if x0 is None else operands.take(x0, "x0", 1, 2)
         if guess is not None:

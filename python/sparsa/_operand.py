@@ -76,6 +76,14 @@ class Operand:
         wait_for_stream(self.array.device, self.library.stream(self.array.device))
         return self.array
 
+    def require_rows(self, rows: int) -> None:
+        """For a vector, or a block of any width."""
+        shape = self.array.shape
+        if len(shape) == 1:
+            self.require_shape((rows,))
+        elif shape[0] != rows:
+            raise ValueError(f"{self.name} must have shape ({rows}, any), not {shape}")
+
     def require_shape(self, shape: tuple[int, ...]) -> None:
         if self.array.shape != shape:
             raise ValueError(f"{self.name} must have shape {shape}, not {self.array.shape}")

@@ -185,8 +185,8 @@ class Solver(Rebuilt):
         code = choice(op, OPS, "op")
         with Operands() as operands:
             rhs = operands.take(b, "b", 1, 2)
-            shape = (self._rows, *rhs.array.shape[1:])
-            rhs.require_shape(shape)
+            rhs.require_rows(self._rows)
+            shape = rhs.array.shape
             guess = None if x0 is None else operands.take(x0, "x0", 1, 2)
             if guess is not None:
                 guess.require_shape(shape)

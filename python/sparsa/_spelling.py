@@ -10,13 +10,18 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # What other libraries, or the other languages, call the same thing.
 _SYNONYMS = {
+    "iter_lim": "maxiter",
     "m": "preconditioner",
     "max_iterations": "maxiter",
+    "ncv": "basis",
+    "opinv": "inverse",
     "progress": "callback",
+    "scale_columns": "scaling",
     "solver": "method",
     "timeout": "time_limit",
     "tol": "rtol",
     "tolerance": "rtol",
+    "v0": "x0",
 }
 
 

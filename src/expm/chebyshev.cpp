@@ -99,31 +99,48 @@ class Chebyshev final : public Stepper {
 
   void advance(Evolution& evolution, Scalar t) override {
     const auto steps = static_cast<Index>(steps_for(interval_, t));
-    const Scalar step = t / static_cast<double>(steps);
-    // With h of this sign, c + h is the leading end, and Re(step h) is not negative.
-    const double h = (t.real() < 0 ? -0.5 : 0.5) * interval_.width();
-    const double c = leading_end(interval_, t) - h;
-    const std::vector<Scalar> weights = weights_for(step * h, epsilon_);
-
-    for (Index done = 0; done < steps; ++done) {
-      evolution.begin(step * leading_end(interval_, t), weights[0]);
-      // T_1 = X;  T_k = 2 X T_k-1 - T_k-2
-      evolution.add({.shift = c, .factor = 1 / h, .weight = weights[1]});
-      for (std::size_t k = 2; k < weights.size(); ++k) {
-        evolution.add({.shift = c, .factor = 2 / h, .weight = weights[k], .recurs = true});
-        if (k % 256 == 0 || k + 1 == weights.size()) check_bounded(evolution, k);
-      }
-      evolution.accept();
-    }
+    for (Index done = 0; done < steps; ++done) step(evolution, t / static_cast<double>(steps));
   }
 
  private:
-  /// |T_k(X)| <= 1 if all is as assumed.
-  static void check_bounded(const Evolution& evolution, std::size_t k) {
-    const auto sizes = evolution.term_sizes();
-    const std::size_t first = (k - 1) % Evolution::remembered * evolution.columns();
+  /// In halves, if a column would otherwise sink into the rounding of the leading end.
+  void step(Evolution& evolution, Scalar t) {
+    sum_series(evolution, t);
+    if (keeps_digits(evolution)) return evolution.accept();
+    step(evolution, t / 2.0);
+    step(evolution, t / 2.0);
+  }
+
+  void sum_series(Evolution& evolution, Scalar t) {
+    // With h of this sign, c + h is the leading end, and Re(t h) is not negative.
+    const double h = (t.real() < 0 ? -0.5 : 0.5) * interval_.width();
+    const double c = leading_end(interval_, t) - h;
+    const std::vector<Scalar> weights = weights_for(t * h, epsilon_);
+    evolution.begin(t * leading_end(interval_, t), weights[0]);
+    // T_1 = X;  T_k = 2 X T_k-1 - T_k-2
+    for (std::size_t k = 1; k < weights.size(); ++k) {
+      evolution.add(
+          {.shift = c, .factor = (k > 1 ? 2 : 1) / h, .weight = weights[k], .recurs = k > 1});
+      if (k % 256 == 0) check_bounded(evolution, evolution.latest_sizes());
+    }
+  }
+
+  bool keeps_digits(const Evolution& evolution) const {
+    const std::vector<kernels::TermSize> sizes = evolution.latest_sizes();
+    check_bounded(evolution, sizes);
+    const double least = epsilon_ > 1e-10 ? 1e-4 : 1e-6;
     for (int c = 0; c < evolution.columns(); ++c) {
-      if (std::sqrt(sizes[first + c].term) <= 100 * evolution.norm(c)) continue;
+      if (!evolution.vanished(c) && std::sqrt(sizes[c].sum) < least * evolution.norm(c))
+        return false;
+    }
+    return true;
+  }
+
+  /// |T_k(X)| <= 1 if all is as assumed.
+  static void check_bounded(const Evolution& evolution,
+                            const std::vector<kernels::TermSize>& sizes) {
+    for (int c = 0; c < evolution.columns(); ++c) {
+      if (std::sqrt(sizes[c].term) <= 100 * evolution.norm(c)) continue;
       fail("the series for exp(t A) B diverges: A is said to be Hermitian, but is not, or is not ",
            "linear and finite");
     }

@@ -79,6 +79,11 @@ std::vector<TermSize> Evolution::term_sizes() const {
   return fetch(sizes_.as<TermSize>(), a_.device(), Index{remembered} * columns());
 }
 
+std::vector<TermSize> Evolution::latest_sizes() const {
+  return fetch(sizes_.as<TermSize>() + (terms_ - 1) % remembered * columns(), a_.device(),
+               columns());
+}
+
 void Evolution::accept() {
   std::swap(vectors_, sum_);
   for (double& exponent : exponents_) exponent += exponent_;

@@ -32,12 +32,16 @@ class Evolution {
   void add(const Term& term);
   /// Waits for them. Term k, counting from 1, is at ((k - 1) % remembered) * columns + column.
   std::vector<kernels::TermSize> term_sizes() const;
+  /// Those of the last term, for each column.
+  std::vector<kernels::TermSize> latest_sizes() const;
   /// Makes the sum the vectors.
   void accept();
 
   int columns() const { return static_cast<int>(norms_.size()); }
   /// Of a column, in the scale of the terms.
   double norm(int column) const { return norms_[column]; }
+  /// Whether it would be stored as zero.
+  bool vanished(int column) const { return norms_[column] == 0 || exponents_[column] < -1100; }
 
  private:
   void normalise(const char* name);

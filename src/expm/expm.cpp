@@ -4,9 +4,11 @@
 #include <sparsa/expm.hpp>
 
 #include "device/message.hpp"
+#include "device/poll.hpp"
 #include "eigenvalues/operand.hpp"
 #include "expm/evolution.hpp"
 #include "expm/spectrum.hpp"
+#include "solve/finite_copy.hpp"
 
 namespace sparsa {
 
@@ -32,6 +34,7 @@ void check_arguments(const MatrixOrOperator& a, ConstView b, std::span<const Sca
     check_coefficient(t, "t", x.dtype);
   }
   if (options.max_products < 1) fail("max_products must be positive, not ", options.max_products);
+  require_finite(b, "B");
 }
 
 /// Whether A is Hermitian. If only i A is, A and the times are turned to keep their products.
@@ -77,6 +80,7 @@ void expm_multiply_into(const MatrixOrOperator& a, ConstView b, std::span<const 
   check_arguments(a, b, times, x, options);
   MatrixOrOperator ready = placed(a, options.device, x.dtype);
   if (x.size() == 0) return;
+  announce({.name = "applying the exponential"});
   Horizon horizon{{times.begin(), times.end()}, options.max_products};
   const bool hermitian = make_hermitian(ready, horizon.times);
   FusedOperator generator(ready, x.dtype);

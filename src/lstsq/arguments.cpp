@@ -2,6 +2,7 @@
 
 #include "device/message.hpp"
 #include "eigenvalues/operand.hpp"
+#include "solve/finite_copy.hpp"
 #include "solve/fused_operator.hpp"
 #include "solve/options.hpp"
 
@@ -51,6 +52,8 @@ MatrixOrOperator detail::checked_problem(const MatrixOrOperator& a, ConstView b,
   check_block(b, "b", rows);
   check_block(x, "x", cols);
   if (x0) check_block(*x0, "x0", cols);
+  require_finite(b, "b");
+  if (x0) require_finite(*x0, "x0");
   return placed(a, options.device, x.dtype);
 }
 

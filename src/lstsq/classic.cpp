@@ -51,7 +51,6 @@ ClassicOutcome lstsq_classic(const MatrixOrOperator& a, ConstView b, View x,
   Misfit misfit = fit.measure()[0];
   const Block centre = x0 && misfit.b > 0 ? packed_copy(*x0, device, x.dtype) : Block();
   if (centre.buffer) {
-    unit_scales(centre, "x0");
     copy_unchecked(centre, fit.x());
     fit.recentre();
     misfit = fit.measure()[0];

@@ -1,7 +1,6 @@
 #include "lstsq/converge.hpp"
 
 #include "device/dispatch.hpp"
-#include "matrix/combine.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -12,10 +11,11 @@ using kernels::Stop;
 /// One right-hand side, from its first measure to its outcome.
 class Verdict {
  public:
-  Verdict(const LstsqGoal& goal, const Misfit& first, double epsilon)
+  Verdict(const LstsqGoal& goal, const Misfit& first, bool guessed, double epsilon)
       : goal_(goal), best_(first), least_normal_(first.normal), epsilon_(epsilon) {
     outcome_.history = {over(first.residual, first.b)};
-    if (meets(first)) {
+    // Under heavy damping zero passes the test, yet has no digit of x, which one step gives.
+    if (meets(first) && (guessed || first.normal == 0 || goal.maxiter == 0)) {
       end("tolerance", true);
     } else if (goal.maxiter == 0) {
       end("maxiter", false);
@@ -36,7 +36,7 @@ class Verdict {
   /// A normal residual, as the run sees it, of `sharpness` is at most 1 as it is judged.
   kernels::LstsqGauge next_gauge(double sharpness) const {
     // A later run aims so low that failing to halve anything can only be the work of rounding.
-    const double aim = goal_.rtol * (outcome_.iterations == 0 ? 0.9 : 0.25);
+    const double aim = outcome_.iterations == 0 ? 0.9 * goal_.first_aim : 0.25 * goal_.rtol;
     return {.residual_bound = aim * over(best_.b, best_.residual), .normal_bound = aim * sharpness};
   }
 
@@ -94,7 +94,6 @@ class Verdict {
 std::vector<Misfit> first_measure(Fit& fit, std::optional<ConstView> x0) {
   if (!x0) return fit.measure();
   copy_unchecked(*x0, fit.x());
-  unit_scales(fit.x(), "x0");
   std::vector<Misfit> misfits = fit.measure();
   bool dropped = false;
   for (Index c = 0; c < x0->cols; ++c) {
@@ -110,8 +109,9 @@ std::vector<Misfit> first_measure(Fit& fit, std::optional<ConstView> x0) {
 LstsqGoal::LstsqGoal(const LstsqOptions& options, const LstsqProblem& problem)
     : rtol(options.rtol.value_or(is_single(problem.a.dtype()) ? 1e-5 : 1e-8)),
       at_precision_limit(options.rtol ? rtol : 1000 * rtol),
+      first_aim(options.rtol || is_single(problem.a.dtype()) ? rtol : 1e-12),
       maxiter(options.maxiter.value_or(
-          std::max<Index>(1000, 10 * std::min(problem.a.rows(), problem.a.cols())))) {}
+          std::max<Index>(100000, 10 * std::min(problem.a.rows(), problem.a.cols())))) {}
 
 std::vector<LstsqOutcome> converge(LstsqProblem& problem, const FitSetup& setup,
                                    const LstsqGoal& goal, ConstView b, std::optional<ConstView> x0,
@@ -119,7 +119,7 @@ std::vector<LstsqOutcome> converge(LstsqProblem& problem, const FitSetup& setup,
   Fit fit(problem, setup, b);
   std::vector<Verdict> verdicts;
   for (const Misfit& first : first_measure(fit, x0)) {
-    verdicts.emplace_back(goal, first, epsilon_of(x.dtype));
+    verdicts.emplace_back(goal, first, x0.has_value(), epsilon_of(x.dtype));
   }
   const double sharpness =
       setup.scaled ? 1 : over(problem.scaling(false).all, problem.weights().all);

@@ -13,6 +13,9 @@ struct LstsqGoal {
   double rtol;
   /// The normal residual, over |b|, that is enough once rounding has stopped the progress.
   double at_precision_limit;
+  /// What a first run seeks. The part of r along a singular value below it goes unseen, so by
+  /// default it is as low as is safe from the rounding of a zero one.
+  double first_aim;
   Index maxiter;
 };
 

@@ -1,6 +1,7 @@
 #include "lstsq/fit.hpp"
 
 #include "device/dispatch.hpp"
+#include "device/poll.hpp"
 #include "matrix/combine.hpp"
 
 namespace sparsa::detail {
@@ -11,6 +12,20 @@ MethodFactory factory_for(const FitSetup& setup, Bidiagonalization& process) {
     return setup.method == "lsqr" ? make_lsqr(system, process, setup.variances)
                                   : make_lsmr(system, process);
   };
+}
+
+/// Of the column that has run longest, whichever residual is nearer to its bound.
+Activity activity_of(const std::vector<ColumnRun>& runs,
+                     const std::vector<kernels::LstsqGauge>& gauges) {
+  const auto longest = std::ranges::max_element(runs, {}, &ColumnRun::iterations);
+  const kernels::LstsqGauge& gauge = gauges[longest - runs.begin()];
+  const double normal = kernels::over(gauge.normal, gauge.residual);
+  const double normal_bound = gauge.normal_bound + gauge.atol * gauge.norm_a;
+  const bool fits = gauge.residual * normal_bound <= normal * gauge.residual_bound;
+  return {.name = "fitting",
+          .iterations = longest->iterations,
+          .residual = fits ? gauge.residual : normal,
+          .target = fits ? gauge.residual_bound : normal_bound};
 }
 
 }  // namespace
@@ -71,7 +86,10 @@ void Fit::improve(std::vector<ColumnRun>& runs, std::vector<kernels::LstsqGauge>
   scale_each(to_unit, top_);
   if (problem_.damp > 0) scale_each(to_unit, low_);
   process_.load(top_, low_, gauges);
-  iteration_.run(runs, [] { return true; });
+  iteration_.run(runs, [&] {
+    if (supervised()) announce(activity_of(runs, process_.fetch_gauges()));
+    return true;
+  });
   gauges = process_.fetch_gauges();
   copy_unchecked(x_, previous_);
   combine(back, correction_, x_);

@@ -26,7 +26,7 @@ struct FitSetup {
 
 class Fit {
  public:
-  /// b has 1 to 32 columns, on any device. x starts at zero. Throws ValueError if b is not finite.
+  /// b has 1 to 32 columns, on any device. x starts at zero.
   Fit(LstsqProblem& problem, const FitSetup& setup, ConstView b);
 
   /// The caller may write to it, and then measures.

@@ -66,7 +66,6 @@ void solve_empty(ConstView b, View x, LstsqReport& report) {
   for (Index c = 0; c < b.cols; ++c) {
     LstsqOutcome& outcome = outcomes[c];
     for (const Scalar value : to_std_vector<Scalar>(b.columns(c))) {
-      if (!std::isfinite(std::abs(value))) fail("b has a value that is not finite");
       if (value != 0.0) outcome.residual = 1;
     }
     outcome.converged = true;

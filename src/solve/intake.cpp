@@ -9,7 +9,8 @@ namespace sparsa::detail {
 
 Device device_for_square(const Csr& a, const std::string& name) {
   if (a.rows() != a.cols()) {
-    fail("the matrix must be square, but is ", shape_text(a.rows(), a.cols()));
+    fail("the matrix must be square, but is ", shape_text(a.rows(), a.cols()),
+         "; lstsq takes any shape");
   }
   return device_for(a, name);
 }

@@ -2,22 +2,11 @@
 
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
+#include "solve/finite_copy.hpp"
 #include "solve/given_operator.hpp"
 
 namespace sparsa::detail {
 namespace {
-
-Block finite_copy(ConstView source, const char* name, Device device, Dtype dtype) {
-  check_convertible(source.dtype, dtype, name);
-  Block copy = packed_copy(source, device, dtype);
-  const Index parts = is_complex(dtype) ? 2 : 1;
-  const kernels::FindNotFinite find{copy.as<double>()};
-  if (const Index bad = reduce(device, {source.size() * parts}, find).flagged(0); bad >= 0) {
-    fail(name, " has a value that is not finite, at row ", bad / parts / source.cols, ", column ",
-         bad / parts % source.cols, " (from 0)");
-  }
-  return copy;
-}
 
 Block take_modes(ConstView modes, const char* name, const Matrix& a) {
   if (modes.rows != a.rows()) {

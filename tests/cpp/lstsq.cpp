@@ -72,5 +72,6 @@ TEST_CASE("lstsq names what is wrong with its arguments") {
   CHECK_ERROR(TypeError, lstsq_into(a, b.astype(Dtype::complex64), narrow), "b is complex64");
   CHECK_ERROR(ValueError, lstsq(forward, b), "no adjoint");
   CHECK_ERROR(TypeError, lstsq_into(forward, b, narrow), "the operator is float64");
+  CHECK_ERROR(ValueError, solve(a, b), "square", "lstsq");
   CHECK_ERROR(ValueError, LstsqOptions().set("dump", "1"), "did you mean \"damp\"");
 }

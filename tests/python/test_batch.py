@@ -312,7 +312,7 @@ def test_bad_arguments_are_named():
     solver, ones = sparsa.BatchSolver(np.eye(2), device="cpu"), np.ones((3, 2))
     assert solver.report is None
     for arrays, error, words in [
-        ((np.ones((3, 4)), ones), ValueError, r"values must have shape \(3, 2\)"),
+        ((np.ones((3, 4)), ones), ValueError, r"values must have shape \(members, 2\)"),
         ((ones[0], ones), ValueError, "values must be 2-D"),
         ((ones, ones.T), ValueError, r"b must have shape \(3, 2\)"),
         ((ones, ones, ones[:1]), ValueError, "x0 must have shape"),

@@ -95,6 +95,16 @@ def test_a_part_that_grows_does_not_swamp_one_that_does_not(device):
     assert not x[:30].any()
 
 
+@pytest.mark.parametrize("t", [1, 10, 1e4])
+def test_a_part_that_decays_is_not_swamped_by_one_that_does_not(device, dtype, t):
+    fast = np.array([[-50.0, 3], [3, -52]])
+    A = scipy.linalg.block_diag(-neumann(20).toarray(), fast).astype(dtype)
+    x = sparsa.expm_multiply(A, np.eye(22, dtype=dtype)[:, 19:21], t, device=device)
+    wanted = scipy.linalg.expm(t * fast)[:, 0].astype(dtype)
+    np.testing.assert_allclose(x[20:, 1], wanted, rtol=1e-3 if wanted.real.itemsize == 4 else 1e-8)
+    assert x[:, 0].sum() == pytest.approx(1, abs=0.1 if wanted.real.itemsize == 4 else 1e-9)
+
+
 def test_a_long_quantum_walk_matches_bessel_functions(device):
     n, t = 4501, 1000
     start = np.eye(1, n, n // 2)[0]
@@ -176,9 +186,9 @@ ROTATION = np.array([[0.0, 1], [-1, 0]])
 @pytest.mark.parametrize(
     ("changes", "error", "words"),
     [
-        ({"A": np.ones((2, 3))}, ValueError, "square"),
+        ({"A": np.ones((3, 2))}, ValueError, "square"),
         ({"B": np.ones(3)}, ValueError, r"B must have shape \(2,\)"),
-        ({"B": [1, np.nan]}, ValueError, "B has a value that is not finite"),
+        ({"B": [1, np.nan]}, ValueError, "B has a value that is not finite, at row 1"),
         ({"A": [[1, np.inf], [0, 1]]}, ValueError, "not finite.*row 0, column 1"),
         ({"A": Counting(ROTATION * np.nan)}, ValueError, "not finite"),
         ({"t": np.nan}, ValueError, "t must be finite"),

@@ -77,10 +77,22 @@ def test_units_of_the_columns_do_not_matter(device, dtype, rng, method, damp):
     assert_near((x * norms).astype(dtype), wanted)
 
 
+def test_an_exact_fit_finds_the_unknowns_of_small_columns(device, rng):
+    A, x = random_sparse(rng, (90, 30)) * np.logspace(-3, 3, 30), rng.standard_normal(30)
+    assert_near(sparsa.lstsq(A, A @ x, device=device), x, 1e-5)
+
+
+@METHODS
+def test_heavy_damping_gives_a_small_answer_and_not_zero(device, dtype, rng, method):
+    A, b = random_sparse(rng, (30, 10), dtype), random_array(rng, 30, dtype)
+    x = sparsa.lstsq(A, b, damp=1e10, method=method, device=device)
+    assert_near(x * 1e20, A.conj().T @ b)
+
+
 def test_small_columns_are_never_passed_over_in_silence(device, rng):
     A = random_sparse(rng, (300, 100)) * np.logspace(-12, 0, 100)
     with pytest.raises(sparsa.ConvergenceError, match='scaling "columns"'):
-        sparsa.lstsq(A, rng.standard_normal(300), scaling="none", device=device)
+        sparsa.lstsq(A, rng.standard_normal(300), scaling="none", maxiter=1000, device=device)
 
 
 @pytest.mark.parametrize("damp", [0, 0.5])
@@ -154,6 +166,20 @@ def test_an_ill_conditioned_square_system_is_solved_to_its_residual(device):
     assert np.linalg.norm(b - A @ x) <= 1e-8 * np.linalg.norm(b)
 
 
+@METHODS
+@pytest.mark.parametrize("rows", [30, 40])
+def test_a_singular_value_below_the_tolerance_is_not_taken_for_zero(device, rng, method, rows):
+    U, V = (np.linalg.qr(rng.standard_normal((n, 30)))[0] for n in (rows, 30))
+    A, b = U * np.r_[np.linspace(1, 2, 29), 1e-9] @ V.T, U.sum(axis=1) + rng.random(rows)
+    assert_near(sparsa.lstsq(A, b, method=method, device=device), expected(A, b), 1e-5)
+
+
+def test_a_small_problem_gets_the_iterations_that_its_condition_asks(device, rng):
+    U, V = (np.linalg.qr(rng.standard_normal((n, 80)))[0] for n in (120, 80))
+    A, b = U * np.logspace(0, -4, 80) @ V.T, rng.standard_normal(120)
+    assert_near(sparsa.lstsq(A, b, device=device), expected(A, b))
+
+
 def test_long_rows_and_columns_and_many_right_hand_sides(device, dtype, rng):
     n = 3000
     A = sp.lil_array(sp.vstack([sp.eye(n), sp.eye(n, k=1)]))
@@ -223,6 +249,8 @@ TALL = np.array([[1, 2j], [3j, 4], [5, 6j]])
         ({"b": np.ones(2)}, ValueError, r"b must have shape \(3,\)"),
         ({"x0": np.ones(3)}, ValueError, r"x0 must have shape \(2,\)"),
         ({"b": [1, np.nan, 1]}, ValueError, "b has a value that is not finite"),
+        ({"b": np.ones((3, 1)) * np.r_[np.ones(39), np.inf]}, ValueError, "row 0, column 39"),
+        ({"b": np.ones((5, 3))}, ValueError, r"b must have shape \(3, any\), not \(5, 3\)"),
         ({"x0": [1, np.inf]}, ValueError, "x0 has a value that is not finite"),
         ({"A": [[1, 0], [0, 1], [np.nan, 1]]}, ValueError, "not finite.*row 2, column 0"),
         ({"damp": -1}, ValueError, "damp must be"),

@@ -47,6 +47,27 @@ def test_a_long_solve_has_a_bar_that_leaves_nothing_behind(device):
         assert (terminal.finish(), terminal.screen()) == (0, ["stopped"])
 
 
+@pytest.mark.parametrize(
+    ("call", "shown"),
+    [
+        ("lstsq(A, b, device=device)", r"fitting \[.*digits  iteration"),
+        ("expm_multiply(A, b, 1e5j, device=device)", r"applying the exponential  \d+ s"),
+    ],
+)
+def test_other_long_calls_have_one(call, shown, device):
+    script = f"""
+        A, b, device = sparsa.gallery.poisson(10**6), np.arange(1e6), sys.argv[1]
+        try:
+            sparsa.{call}
+        except KeyboardInterrupt:
+            print("stopped", file=sys.stderr)
+    """
+    with Terminal(script, device, SPARSA_PROGRESS="1") as terminal:
+        terminal.wait_for(shown)
+        terminal.process.send_signal(signal.SIGINT)
+        assert (terminal.finish(), terminal.screen()) == (0, ["stopped"])
+
+
 def test_the_command_has_one_and_ends_on_ctrl_c(tmp_path):
     sparsa.write(tmp_path / "a.mtx", sparsa.gallery.poisson(300_000))
     script = "from sparsa._cli import main; sys.exit(main(sys.argv[1:]))"
