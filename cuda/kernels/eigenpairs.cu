@@ -6,7 +6,7 @@ namespace sparsa::kernels {
 namespace {
 
 template <class T>
-using Typed = cuda::Kernels<FillHashed<T>, MeasurePairs<T>>;
+using Typed = cuda::Kernels<FillHashed<T>, WeighByRows<T>, MeasurePairs<T>>;
 const Typed<double> float64;
 const Typed<Complex<double>> complex128;
 const cuda::Kernels<SumRowLogarithms> untyped;

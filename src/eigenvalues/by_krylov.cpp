@@ -190,30 +190,46 @@ ShiftedInverse inverse_outside(const EigenProblem& problem, Allowance allowance)
   return {};
 }
 
-/// Where the shift is nearly an eigenvalue of a matrix that is not normal, every solve is huge and
-/// its rounding spoils the other pairs. Returns a shift that keeps more distance, if that is so.
-std::optional<Scalar> safer_shift(const EigenProblem& problem, const Candidates& found) {
-  if (found.values.empty() || !found.report.reason.empty()) return std::nullopt;
+/// From sigma to the nearest and the farthest of the values, which may be none.
+std::pair<double, double> distances_of(const EigenProblem& problem, const Candidates& found) {
+  if (found.values.empty()) return {0, 0};
   const auto distance = [&](Scalar value) { return std::abs(value - *problem.sigma); };
-  const double farthest = distance(std::ranges::max(found.values, {}, distance));
-  if (distance(std::ranges::min(found.values, {}, distance)) > 1e-4 * farthest) return std::nullopt;
-  if (std::ranges::all_of(measure(problem, found.values, found.vectors), &PairMeasure::converged)) {
-    return std::nullopt;
-  }
-  return *problem.sigma - 1e-3 * farthest;
+  const auto [nearest, farthest] = std::ranges::minmax(found.values, {}, distance);
+  return {distance(nearest), distance(farthest)};
+}
+
+/// Whether it failed in a way that a shift too near an eigenvalue would explain.
+bool is_spoilt(const EigenProblem& problem, const Candidates& found) {
+  if (!found.report.reason.empty()) return found.report.reason == "breakdown";
+  return !std::ranges::all_of(measure(problem, found.values, found.vectors),
+                              &PairMeasure::converged);
 }
 
 Candidates near_sigma(const EigenProblem& problem, Allowance allowance) {
+  const Scalar sigma = *problem.sigma;
   if (problem.options.inverse) {
-    const Inverse given = given_inverse(problem, problem.a.scale());
-    return inverted_search(problem, {*problem.sigma, 1, given}, allowance);
+    return inverted_search(problem, {sigma, 1, given_inverse(problem, problem.a.scale())},
+                           allowance);
   }
-  Candidates found = inverted_search(problem, inverse_near(problem, *problem.sigma), allowance);
-  if (const std::optional<Scalar> shift = safer_shift(problem, found)) {
-    const Index spent = found.report.iterations;
-    if (allowance.iterations) *allowance.iterations -= spent;
-    found = inverted_search(problem, inverse_near(problem, *shift), allowance);
-    found.report.iterations += spent;
+  // Where the shift is nearly an eigenvalue, every solve is huge. If that value is repeated, or the
+  // matrix is not normal, their rounding spoils the pairs; so the search keeps more distance.
+  Candidates found = inverted_search(problem, inverse_near(problem, sigma), allowance);
+  const double size = std::max(std::abs(sigma), typical_value(problem));
+  double tried = 0;
+  for (const double least : {0x1p-28 * size, 0x1p-18 * size}) {
+    const auto [nearest, farthest] = distances_of(problem, found);
+    const double clearance = std::max(1e-3 * farthest, least);
+    if (clearance < 2 * tried || nearest > clearance / 10 || !is_spoilt(problem, found)) continue;
+    tried = clearance;
+    Allowance rest = allowance;
+    if (rest.iterations) *rest.iterations -= found.report.iterations;
+    Candidates again = inverted_search(problem, inverse_near(problem, sigma - clearance), rest);
+    const Index spent = found.report.iterations + again.report.iterations;
+    // Hermitian values are sound even if their vectors are not, and may show that it has strayed.
+    const bool strayed = problem.hermitian && std::ssize(found.values) == problem.k &&
+                         distances_of(problem, again).second > 1.001 * farthest + clearance / 1000;
+    if (!strayed) found = std::move(again);
+    found.report.iterations = spent;
   }
   return found;
 }
@@ -223,10 +239,11 @@ Candidates near_sigma(const EigenProblem& problem, Allowance allowance) {
 Candidates by_krylov(const EigenProblem& problem, Allowance allowance) {
   KrylovSearch search = plain_search(problem);
   if (const Csr* a = problem.a.matrix(); a != nullptr && allowance.has_successor) {
-    // Now and then: would factors cost less than has been spent?
+    // Now and then: would factors cost less than has been spent? For eigs, the dense method does.
     const double step = Costs(matrix_of(*a), 32).iteration({"gmres", "none"});
     search.too_slow = [&, a, step, due = Index{1500}](Index steps) mutable {
       if (steps < due) return false;
+      if (!problem.hermitian) return true;
       due *= 2;
       if (!factors_within(*a, step * static_cast<double>(steps))) return false;
       if (problem.which != Which::magnitude || inverse_below_zero(problem).apply) return true;

@@ -2,9 +2,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include "device/dispatch.hpp"
 #include "device/poll.hpp"
 #include "eigenvalues/methods.hpp"
 #include "eigenvalues/shifted_preconditioner.hpp"
+#include "kernels/eigenpairs.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -118,6 +120,12 @@ class Search {
     Block block = block_of(width);
     fill_hashed(block, seed);
     if (preconditioner_.smooths()) {
+      // The preconditioner damps heavy rows, and would hide a small value that lives on those.
+      with_wide(problem_.dtype, [&]<class T>(T) {
+        const EigenOperand& a = problem_.a;
+        sweep(problem_.device, extent_of(block),
+              kernels::WeighByRows<T>{a.weights(), a.typical_row() / a.scale(), block.as<T>()});
+      });
       Block smooth = block_of(width);
       preconditioner_.function()(block, smooth);
       block = smooth;

@@ -30,10 +30,15 @@ EigenMethod stated_method(const EigenProblem& problem) {
   fail("method \"", name, "\" is not available");
 }
 
-/// Whether all the eigenvalues cost little, or not much more than those wanted.
-bool favours_dense(const EigenProblem& problem) {
-  if (problem.m && !problem.hermitian) return false;
-  return problem.rows <= (problem.hermitian ? 200 : 100) || problem.rows <= 4 * problem.k;
+std::vector<EigenMethod> sparse_methods(const EigenProblem& problem) {
+  if (problem.sigma) return {by_shift_invert};
+  std::vector<EigenMethod> methods;
+  if (wants_lowest(problem) && favours_lobpcg(problem)) methods.push_back(by_lobpcg);
+  methods.push_back(by_krylov);
+  const bool factorable =
+      problem.a.matrix() != nullptr && (!problem.m || problem.m->matrix() != nullptr);
+  if (problem.hermitian && factorable) methods.push_back(by_shift_invert);
+  return methods;
 }
 
 }  // namespace
@@ -41,18 +46,15 @@ bool favours_dense(const EigenProblem& problem) {
 std::vector<EigenMethod> methods_for(const EigenProblem& problem) {
   if (problem.options.method != "auto") return {stated_method(problem)};
 
-  // The dense method comes with successors too, since it loses small values beside huge ones.
-  std::vector<EigenMethod> methods;
-  if (favours_dense(problem)) methods.push_back(by_dense);
-  if (problem.sigma) {
-    methods.push_back(by_shift_invert);
-    return methods;
+  std::vector<EigenMethod> methods = sparse_methods(problem);
+  if (problem.m && !problem.hermitian) return methods;
+  const Index few_rows = problem.hermitian ? 200 : 100;
+  if (problem.rows <= std::max(few_rows, 4 * problem.k)) {
+    // It has successors too, since it loses small values beside huge ones.
+    methods.insert(methods.begin(), by_dense);
+  } else if (problem.rows <= 5 * few_rows) {
+    methods.push_back(by_dense);
   }
-  if (wants_lowest(problem) && favours_lobpcg(problem)) methods.push_back(by_lobpcg);
-  methods.push_back(by_krylov);
-  const bool factorable =
-      problem.a.matrix() != nullptr && (!problem.m || problem.m->matrix() != nullptr);
-  if (problem.hermitian && factorable) methods.push_back(by_shift_invert);
   return methods;
 }
 

@@ -20,9 +20,27 @@ Scalar parse_scalar(std::string_view name, std::string_view text) {
   return {parse_real(name, text.substr(0, sign)), parse_real(name, text.substr(sign))};
 }
 
+/// Words from elsewhere, for which the nearest spelling would be no help.
+void refuse_foreign_words(const EigenOptions& options) {
+  const std::string& which = options.which;
+  if (which == "nearest") fail("unknown which \"nearest\": sigma alone asks for the nearest");
+  for (const auto& [code, ours] : {std::pair("SA", "\"smallest\""),
+                                   {"SR", "\"smallest\""},
+                                   {"LA", "\"largest\""},
+                                   {"LR", "\"largest\""},
+                                   {"LM", "\"magnitude\", or \"largest\" for svds"},
+                                   {"SM", "a sigma of 0, or \"smallest\" for svds"}}) {
+    if (which == code) fail("unknown which \"", code, "\": for that code of ARPACK's, give ", ours);
+  }
+  if (options.method == "lanczos" || options.method == "arnoldi") {
+    fail("unknown method \"", options.method, "\": \"krylov\" is Lanczos or Arnoldi, as fits");
+  }
+}
+
 }  // namespace
 
 void check_options(const EigenOptions& options) {
+  refuse_foreign_words(options);
   check_choice("which", options.which,
                {"auto", "smallest", "largest", "magnitude", "above", "below", "smallest_imaginary",
                 "largest_imaginary"});

@@ -20,6 +20,21 @@ struct FillHashed {
   SPARSA_INLINE void operator()(Index i) const { x[i] = hashed_scalar<T>(i, seed); }
 };
 
+/// Multiplies each row of x by the square root of the size of A's, over `typical`.
+template <class T>
+struct WeighByRows {
+  /// 1 / the norm of each row, or 0.
+  const double* weights;
+  double typical;
+  T* x;
+
+  SPARSA_INLINE void operator()(Cell at) const {
+    if (weights[at.row] == 0) return;
+    const double factor = 1 / ::sqrt(weights[at.row] * typical);
+    x[at.index()] = larger(1e-8, smaller(factor, 1e8)) * x[at.index()];
+  }
+};
+
 /// Over the rows that are not empty: their number, and the sum of the logarithms of their norms.
 struct SumRowLogarithms {
   using Totals = TotalsOf<2, 1>;

@@ -155,6 +155,32 @@ def test_both_ends_that_meet_in_a_repeated_value():
         sparsa.linalg.eigsh(A, v0=np.ones(3))
 
 
+@pytest.mark.parametrize("k", [1, 6])
+@pytest.mark.parametrize("m", [20, 40])
+def test_sigma_on_an_eigenvalue_with_more_copies_than_are_wanted(device, m, k):
+    A = grid(m, 2)[0]
+    *pairs, report = sparsa.eigsh(A, k, sigma=4, device=device, return_report=True)
+    check_pairs(A, pairs, [4] * k)
+    assert report.method == "shift_invert"
+    check_pairs(A, sparsa.eigsh(A, k, sigma=4, rtol=0, device=device), [4] * k)
+
+
+@pytest.mark.parametrize("weight", [1e6, 1e9, 1e11])
+@pytest.mark.parametrize("lowest", [0, -1])
+def test_a_small_value_on_heavy_rows_is_not_skipped(device, weight, lowest):
+    light, values = grid(18, 2)
+    A = sp.block_diag([light, weight * chain(2, free=True) + lowest * sp.eye_array(2)])
+    w, _ = sparsa.eigsh(A, 4, device=device)
+    np.testing.assert_allclose(w, [lowest, *values[:3]], atol=1e-4)
+
+
+def test_a_moderate_matrix_that_defeats_arnoldi_is_solved_whole(device):
+    turn = sp.eye_array(150, k=1) + sp.eye_array(150, k=-149)
+    w, V, report = sparsa.eigs(turn, 6, device=device, return_report=True)
+    assert [each.method for each in report.attempts] == ["arnoldi", "dense"]
+    np.testing.assert_allclose(turn @ V, V * w, atol=1e-10)
+
+
 def test_a_matrix_of_low_rank(device):
     star = sp.lil_array((400, 400))
     star[0, 1:] = star[1:, 0] = 1
@@ -337,6 +363,8 @@ def test_bad_input(device):
         ((A, 6, indefinite), "M is not positive definite"),
         ((A, 6, indefinite, "largest", 0.5), "M is not positive definite"),
         ((A, 6, None, "largets"), 'did you mean "largest"'),
+        ((A, 6, None, "SA"), 'give "smallest"'),
+        ((A, 6, None, "nearest", 1), "sigma alone"),
         ((A, 6, None, "above"), "no sigma"),
         ((A, 6, None, "smallest", 1j), "sigma must be real"),
         ((A, 6, None, "smallest", np.inf), "sigma must be finite"),
