@@ -88,6 +88,7 @@ Interval interval_for(FusedOperator& a, const Horizon& horizon) {
     horizon.afford(std::max(products_for(ends.inner(), horizon), double(ends.steps())), "");
     if (is_tight(ends, horizon)) break;
   }
+  horizon.afford(products_for(ends.outer(), horizon), "");
   const double rounding = 4 * epsilon * radius(ends.outer()) + 1e-300;
   return {ends.outer().low - rounding, ends.outer().high + rounding};
 }
