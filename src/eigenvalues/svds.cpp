@@ -177,6 +177,13 @@ class SingularSearch {
 
     for (const Index partner : sides.partners) {
       const View v = sides.right.vector(partner);
+      if (const Block left = b_.times(v); nrm2(left) < 1e-9 * norm_) {
+        // Among many null vectors, rounding leaves each a little of the rest: S^-1 B^H B v.
+        copy_unchecked(left, upper);
+        fill(lower, 0);
+        inverse(both, both);
+        if (nrm2(lower) < 1e-9) axpy(-1, lower, v);
+      }
       const Block product = b_.times(v);
       const double value = sides.values.emplace_back(nrm2(product));
       if (value > rounding_ / 4 * norm_) {
@@ -244,7 +251,7 @@ class SingularSearch {
       round_to(given_, v);
       take_residuals(triplets, measured(values, u, v));
     }
-    summarize(report_, options_.k, rtol_, triplets);
+    summarize(report_, options_.k, rtol_, triplets, false);
 
     SingularTriplets result;
     const std::vector<Index> good = converged_among(triplets, result.residuals);

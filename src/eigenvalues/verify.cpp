@@ -12,13 +12,14 @@ namespace sparsa {
 namespace detail {
 namespace {
 
-std::string advice(const std::string& reason) {
-  if (reason == "maxiter") return "maxiter was reached; raise it, loosen rtol, or give a sigma";
+std::string advice(const std::string& reason, bool could_shift) {
+  const char* shift = could_shift ? ", or give a sigma near the values wanted" : "";
+  if (reason == "maxiter") return join("maxiter was reached; raise it or loosen rtol", shift);
   if (reason == "time_limit") return "time_limit was reached; raise it or loosen rtol";
   if (reason == "cancelled") return "the search was cancelled";
   if (reason == "breakdown") return "a product or a solve failed, or was not finite";
   if (reason == "refused") return "no shift was found outside the wanted end of the spectrum";
-  return "the residuals stopped falling; loosen rtol, or give a sigma near the values wanted";
+  return join("the residuals stopped falling; loosen rtol", shift);
 }
 
 Dtype result_type(bool complex, bool single) {
@@ -108,7 +109,8 @@ void take_residuals(std::vector<PairMeasure>& pairs, const std::vector<PairMeasu
   for (std::size_t j = 0; j < pairs.size(); ++j) pairs[j].relative = rounded[j].relative;
 }
 
-void summarize(Report& report, Index k, double rtol, const std::vector<PairMeasure>& pairs) {
+void summarize(Report& report, Index k, double rtol, const std::vector<PairMeasure>& pairs,
+               bool could_shift) {
   report.tolerance = rtol;
   const bool gave_up = !report.reason.empty();
   const std::string failure = gave_up ? report.reason : "stagnation";
@@ -135,12 +137,12 @@ void summarize(Report& report, Index k, double rtol, const std::vector<PairMeasu
   }
   report.converged = false;
   report.reason = failure;
-  report.message =
-      join(good, " of ", k, " converged after ", steps, ", ",
-           good < k ? join("the worst at ", reached)
-                    : "but the search for others that belong did not end",
-           ": ", advice(failure),
-           report.rationale.empty() || failure != "breakdown" ? "" : ". " + report.rationale);
+  const std::string others = good == k ? "but the search for others that belong did not end"
+                             : std::isfinite(report.residual) ? join("the worst at ", reached)
+                                                              : "and some were not found at all";
+  report.message = join(
+      good, " of ", k, " converged after ", steps, ", ", others, ": ", advice(failure, could_shift),
+      report.rationale.empty() || failure != "breakdown" ? "" : ". " + report.rationale);
 }
 
 std::vector<Index> converged_among(const std::vector<PairMeasure>& pairs,
@@ -172,7 +174,7 @@ Eigenpairs verify(const EigenProblem& problem, Candidates found) {
 
   Eigenpairs result;
   result.report = std::move(found.report);
-  summarize(result.report, problem.k, problem.rtol, pairs);
+  summarize(result.report, problem.k, problem.rtol, pairs, !problem.sigma);
   const std::vector<Index> good = converged_among(pairs, result.residuals);
   std::vector<Scalar> values;
   values.reserve(good.size());

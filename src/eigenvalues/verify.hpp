@@ -41,7 +41,9 @@ void round_to(Dtype dtype, View block);
 void take_residuals(std::vector<PairMeasure>& pairs, const std::vector<PairMeasure>& rounded);
 
 /// Sets the outcome, the columns and the message. `report.reason` is empty unless a method gave up.
-void summarize(Report& report, Index k, double rtol, const std::vector<PairMeasure>& pairs);
+/// `could_shift` says whether a sigma is something to advise.
+void summarize(Report& report, Index k, double rtol, const std::vector<PairMeasure>& pairs,
+               bool could_shift);
 
 /// The positions of those that have converged. Their residuals are appended.
 std::vector<Index> converged_among(const std::vector<PairMeasure>& pairs,

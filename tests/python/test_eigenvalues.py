@@ -308,6 +308,22 @@ def test_svds_of_graded_and_deficient_matrices(device, rng):
     check_triplets(zero, sparsa.svds(zero, 2, device=device), np.zeros(2))
 
 
+@pytest.mark.parametrize("k", [1, 6])
+def test_svds_finds_a_few_of_many_zeros(device, rng, k):
+    left, right = (sp.random_array((n, 3), density=0.3, rng=rng) for n in (400, 300))
+    A = (left @ right.T).tocsr()
+    check_triplets(A, sparsa.svds(A, k, "smallest", device=device), np.zeros(k))
+
+
+def test_a_failure_advises_a_sigma_only_where_one_can_be_given(device):
+    A = hermitian(1500)
+    for find, advised in [(sparsa.eigsh, True), (sparsa.svds, False)]:
+        with pytest.raises(sparsa.EigenConvergenceError) as failure:
+            find(A, which="largest", maxiter=3, device=device)
+        assert ("sigma" in str(failure.value)) == advised
+        assert "inf" not in str(failure.value)
+
+
 def test_the_smallest_sizes(device):
     for method in ("auto", "krylov"):
         assert sparsa.eigsh([[3.0]], 1, method=method, device=device)[0] == [3]
