@@ -1359,7 +1359,7 @@ function sparsa.sparsa_lstsq_options_create(result) end
 ---   device   a device's name; "auto" keeps a matrix that is on a GPU there
 ---   rtol     converged means |r| <= rtol |b|, or a normal residual of at most rtol |r|; by default
 ---            1e-8, or 1e-5 in single precision
----   maxiter  by default ten times the lesser dimension, and at least 1000
+---   maxiter  by default ten times the lesser dimension, and at least 100000
 --- ```
 ---@param options sparsa_lstsq_options? # `sparsa_lstsq_options*`
 ---@param name string? # `const char*`

@@ -1196,7 +1196,7 @@ extern "C" {
     ///   device   a device's name; "auto" keeps a matrix that is on a GPU there
     ///   rtol     converged means |r| <= rtol |b|, or a normal residual of at most rtol |r|; by default
     ///            1e-8, or 1e-5 in single precision
-    ///   maxiter  by default ten times the lesser dimension, and at least 1000
+    ///   maxiter  by default ten times the lesser dimension, and at least 100000
     /// ```
     pub fn sparsa_lstsq_options_set(options: *mut sparsa_lstsq_options, name: *const c_char,
                                     value: *const c_char) -> sparsa_status;
