@@ -473,7 +473,7 @@ def test_eigen_takes_which_and_sigma(eigen):
     every = scipy.linalg.eigvalsh(STIFFNESS.toarray())
     largest = eigen("k.mtx", "--which", "largest", "--json")["values"]
     np.testing.assert_allclose(largest, every[-6:])
-    nearest = eigen("k.mtx", "--k", "1", "--sigma", "-1e-3", "--json")["values"]
+    nearest = eigen("k.mtx", "-k", "1", "--sigma", "-1e-3", "--json")["values"]
     np.testing.assert_allclose(nearest, every[:1])
 
 

@@ -48,7 +48,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out-values", metavar="FILE", help="write the values here")
     parser.add_argument("--out-left", metavar="FILE", help="write the left singular vectors here")
     for name, (kind, text) in _FLAGS.items():
-        parser.add_argument(flag_for(name), type=kind, help=text)
+        short = ["-k"] if name == "k" else []
+        parser.add_argument(*short, flag_for(name), type=kind, help=text)
     for name in _MODES:
         parser.add_argument(flag_for(name), metavar="FILE", help=ARRAY_FLAGS[name][1])
 
