@@ -38,6 +38,7 @@ nav:
       - algebra.md
       - files.md
       - backends.md
+      - devices.md
   - performance.md
   - architecture.md
 

@@ -41,4 +41,12 @@ if(TARGET sparsa_cuda)
   target_link_libraries(sparsa_bench_vendor PUBLIC CUDA::cudart_static CUDA::cusparse CUDA::cublas)
   add_dependencies(sparsa_bench sparsa_cuda)
   sparsa_add_benchmarks(gpu sparsa_bench_vendor)
+
+  # CUB compiles slowly, so this one is built only with the target sparsa_bench.
+  add_library(sparsa_bench_cub STATIC EXCLUDE_FROM_ALL gpu/cub/sort.cu)
+  set_target_properties(sparsa_bench_cub PROPERTIES CUDA_STANDARD 17
+                        CUDA_ARCHITECTURES "${architectures}")
+  target_include_directories(sparsa_bench_cub PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(sparsa_bench_gpu_sort PRIVATE sparsa_bench_cub)
+  set_target_properties(sparsa_bench_gpu_sort PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

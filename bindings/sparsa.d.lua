@@ -48,8 +48,8 @@ sparsa.SPARSA_CALLBACK_ERROR = 8
 
 sparsa.SPARSA_CPU = 0
 
---- Four scalar types, and two types for indices. A complex element is its real part, then its
---- imaginary part.
+--- Four scalar types, two types for indices, and one for keys. A complex element is its real part,
+--- then its imaginary part.
 ---@alias sparsa_dtype integer
 
 sparsa.SPARSA_FLOAT32 = 1
@@ -58,6 +58,7 @@ sparsa.SPARSA_COMPLEX64 = 3
 sparsa.SPARSA_COMPLEX128 = 4
 sparsa.SPARSA_INT32 = 5
 sparsa.SPARSA_INT64 = 6
+sparsa.SPARSA_UINT32 = 7
 
 ---@alias sparsa_layout integer
 
@@ -87,6 +88,11 @@ sparsa.SPARSA_NORM_ONE = 1
 sparsa.SPARSA_NORM_INFINITY = 2
 --- the largest magnitude of an entry
 sparsa.SPARSA_NORM_MAX = 3
+
+---@alias sparsa_sort_order integer
+
+sparsa.SPARSA_ASCENDING = 0
+sparsa.SPARSA_DESCENDING = 1
 
 --- A vector or matrix of scalars that owns its memory.
 ---@class sparsa_dense: ffi.cdata*
@@ -128,6 +134,21 @@ sparsa.SPARSA_NORM_MAX = 3
 
 ---@class sparsa_eigen_options: ffi.cdata*
 
+--- Elements of any type, integers included, without gaps.
+---@class sparsa_buffer: ffi.cdata*
+
+--- Work that runs in order on one device.
+---@class sparsa_stream: ffi.cdata*
+
+--- A mark behind the work that had been queued when it was made. On the CPU it reads a clock.
+---@class sparsa_event: ffi.cdata*
+
+--- PTX, a cubin or a fatbin, loaded on one GPU.
+---@class sparsa_module: ffi.cdata*
+
+--- A function of a module, which it keeps loaded.
+---@class sparsa_kernel: ffi.cdata*
+
 ---@class sparsa_device_info: ffi.cdata*
 ---@field struct_size integer
 --- bytes that the library's live objects hold there
@@ -136,6 +157,17 @@ sparsa.SPARSA_NORM_MAX = 3
 ---@field name ffi.cdata*
 --- for people: the model and its memory, or the number of threads
 ---@field description ffi.cdata*
+
+---@class sparsa_device_properties: ffi.cdata*
+---@field struct_size integer
+--- all its bytes
+---@field memory integer
+--- a GPU's multiprocessors, or the threads used on the CPU
+---@field processors integer
+--- 90 for 9.0; 0 for the CPU
+---@field compute_capability integer
+--- such as "NVIDIA H100 80GB HBM3"
+---@field model ffi.cdata*
 
 --- Memory that someone else owns. Element (i, j) is `i * row_stride + j * col_stride` elements past
 --- `data`; strides may be negative. A vector has one column, so n doubles on the host are
@@ -368,6 +400,29 @@ sparsa.SPARSA_NORM_MAX = 3
 --- is set to the number that converged
 ---@field count integer
 
+---@class sparsa_dim3: ffi.cdata*
+---@field x integer
+---@field y integer
+---@field z integer
+
+---@class sparsa_launch_config: ffi.cdata*
+---@field struct_size integer
+--- blocks; with none, a launch does nothing
+---@field grid sparsa_dim3
+--- threads in each
+---@field block sparsa_dim3
+--- dynamic shared memory for each, up to all that the GPU has
+---@field shared_bytes integer
+
+--- The bytes of one parameter's value. For a pointer those are the pointer's own, so a view is
+---
+--- ```text
+---     sparsa_kernel_argument a = {&view.data, sizeof view.data};
+--- ```
+---@class sparsa_kernel_argument: ffi.cdata*
+---@field data ffi.cdata*
+---@field size integer
+
 --- Sets y = A x, on the thread that solves. Both are row-major blocks without gaps, of one or more
 --- columns, of the operator's type and on its device. They do not overlap, they are valid only
 --- during the call, and x must not be changed. On a GPU it queues its work on the legacy default
@@ -422,6 +477,12 @@ function sparsa.sparsa_why_no_gpu(reason, capacity) end
 ---@return sparsa_status
 function sparsa.sparsa_device_describe(device, info) end
 
+--- Fills `properties`.
+---@param device sparsa_device # `sparsa_device`
+---@param properties sparsa_device_properties? # `sparsa_device_properties*`
+---@return sparsa_status
+function sparsa.sparsa_device_get_properties(device, properties) end
+
 --- Waits for the work that the library has queued on the device.
 ---@param device sparsa_device # `sparsa_device`
 ---@return sparsa_status
@@ -468,7 +529,7 @@ function sparsa.sparsa_dense_view(dense, view) end
 function sparsa.sparsa_dense_free(dense) end
 
 --- Copies between views of one shape, across devices, strides and types. Integers convert to
---- scalars and reals to complex; the reverse of either, and int64 to int32, is a type error.
+--- scalars and to int64, and reals to complex; any other change of kind is a type error.
 ---@param from sparsa_view? # `const sparsa_view*`
 ---@param to sparsa_view? # `const sparsa_view*`
 ---@return sparsa_status
@@ -1524,6 +1585,186 @@ function sparsa.sparsa_csr_svds(a, options, spectrum) end
 ---@param spectrum sparsa_spectrum? # `sparsa_spectrum*`
 ---@return sparsa_status
 function sparsa.sparsa_operator_svds(a, options, spectrum) end
+
+--- Makes `size` zeros.
+---@param size integer # `int64_t`
+---@param dtype sparsa_dtype # `sparsa_dtype`
+---@param device sparsa_device # `sparsa_device`
+---@param result ffi.cdata*? # `sparsa_buffer**`
+---@return sparsa_status
+function sparsa.sparsa_buffer_create(size, dtype, device, result) end
+
+--- Makes zeros on the host, pinned so that a stream of `device` copies them while the host goes on.
+--- Freeing them waits for the GPU. If `device` is the CPU they are ordinary memory.
+---@param size integer # `int64_t`
+---@param dtype sparsa_dtype # `sparsa_dtype`
+---@param device sparsa_device # `sparsa_device`
+---@param result ffi.cdata*? # `sparsa_buffer**`
+---@return sparsa_status
+function sparsa.sparsa_buffer_pinned(size, dtype, device, result) end
+
+--- Fills `view`, through which the buffer may be read and written until it is freed.
+---@param buffer sparsa_buffer? # `sparsa_buffer*`
+---@param view sparsa_view? # `sparsa_view*`
+---@return sparsa_status
+function sparsa.sparsa_buffer_view(buffer, view) end
+
+--- Frees a buffer. Accepts NULL.
+---@param buffer sparsa_buffer? # `sparsa_buffer*`
+---@return sparsa_status
+function sparsa.sparsa_buffer_free(buffer) end
+
+--- Makes a stream. Threads may share it.
+---@param device sparsa_device # `sparsa_device`
+---@param result ffi.cdata*? # `sparsa_stream**`
+---@return sparsa_status
+function sparsa.sparsa_stream_create(device, result) end
+
+--- Sets `handle` to the stream's cudaStream_t, which lasts until it is freed; NULL on the CPU.
+---@param stream sparsa_stream? # `const sparsa_stream*`
+---@param handle ffi.cdata*? # `void**`
+---@return sparsa_status
+function sparsa.sparsa_stream_handle(stream, handle) end
+
+--- Queues a sparsa_copy between views that are on the host or on the stream's device. Pinned memory
+--- belongs to the copy until the stream has passed it; other host memory is free on return. Only
+--- views of one type and without gaps are copied beside other streams.
+---@param stream sparsa_stream? # `const sparsa_stream*`
+---@param from sparsa_view? # `const sparsa_view*`
+---@param to sparsa_view? # `const sparsa_view*`
+---@return sparsa_status
+function sparsa.sparsa_stream_copy(stream, from, to) end
+
+--- Makes the stream's later work wait for `event`, which may be of another device.
+---@param stream sparsa_stream? # `const sparsa_stream*`
+---@param event sparsa_event? # `const sparsa_event*`
+---@return sparsa_status
+function sparsa.sparsa_stream_wait(stream, event) end
+
+--- Sets `done` to 1 if all that was queued has ended, else to 0.
+---@param stream sparsa_stream? # `const sparsa_stream*`
+---@param done ffi.cdata*? # `int32_t*`
+---@return sparsa_status
+function sparsa.sparsa_stream_done(stream, done) end
+
+--- Waits until all that was queued has ended.
+---@param stream sparsa_stream? # `const sparsa_stream*`
+---@return sparsa_status
+function sparsa.sparsa_stream_synchronize(stream) end
+
+--- Frees a stream. Its work goes on. Accepts NULL.
+---@param stream sparsa_stream? # `sparsa_stream*`
+---@return sparsa_status
+function sparsa.sparsa_stream_free(stream) end
+
+--- Makes a mark behind a stream's work.
+---@param stream sparsa_stream? # `const sparsa_stream*`
+---@param result ffi.cdata*? # `sparsa_event**`
+---@return sparsa_status
+function sparsa.sparsa_event_on_stream(stream, result) end
+
+--- Makes a mark behind the library's work on a device, and so behind that of every stream.
+---@param device sparsa_device # `sparsa_device`
+---@param result ffi.cdata*? # `sparsa_event**`
+---@return sparsa_status
+function sparsa.sparsa_event_on_device(device, result) end
+
+--- Sets `done` to 1 if the work before the event has ended, else to 0.
+---@param event sparsa_event? # `const sparsa_event*`
+---@param done ffi.cdata*? # `int32_t*`
+---@return sparsa_status
+function sparsa.sparsa_event_done(event, done) end
+
+--- Waits until the work before the event has ended.
+---@param event sparsa_event? # `const sparsa_event*`
+---@return sparsa_status
+function sparsa.sparsa_event_synchronize(event) end
+
+--- Waits for both events, which are of one device, and gives the time from `start` to `event`.
+---@param event sparsa_event? # `const sparsa_event*`
+---@param start sparsa_event? # `const sparsa_event*`
+---@param seconds ffi.cdata*? # `double*`
+---@return sparsa_status
+function sparsa.sparsa_event_seconds_since(event, start, seconds) end
+
+--- Frees an event. Accepts NULL.
+---@param event sparsa_event? # `sparsa_event*`
+---@return sparsa_status
+function sparsa.sparsa_event_free(event) end
+
+--- Loads the `bytes` bytes at `image`, which are not kept. A faulty image is a SPARSA_VALUE_ERROR
+--- with the driver's log. The CPU, or a GPU that it has no code for, is a SPARSA_DEVICE_ERROR.
+---@param image ffi.cdata*? # `const void*`
+---@param bytes integer # `int64_t`
+---@param device sparsa_device # `sparsa_device`
+---@param result ffi.cdata*? # `sparsa_module**`
+---@return sparsa_status
+function sparsa.sparsa_module_create(image, bytes, device, result) end
+
+--- The same for the content of a file.
+---@param path string? # `const char*`
+---@param device sparsa_device # `sparsa_device`
+---@param result ffi.cdata*? # `sparsa_module**`
+---@return sparsa_status
+function sparsa.sparsa_module_from_file(path, device, result) end
+
+--- Finds a kernel by its symbol, which is the plain name of an extern "C" kernel. If there is none
+--- such, the message lists the kernels.
+---@param module sparsa_module? # `const sparsa_module*`
+---@param name string? # `const char*`
+---@param result ffi.cdata*? # `sparsa_kernel**`
+---@return sparsa_status
+function sparsa.sparsa_module_kernel(module, name, result) end
+
+--- Frees a module. Once its kernels are freed too it is unloaded, which waits for the GPU. Accepts
+--- NULL.
+---@param module sparsa_module? # `sparsa_module*`
+---@return sparsa_status
+function sparsa.sparsa_module_free(module) end
+
+--- Fills `config` with the fewest blocks that have a thread for each item of `size`, and no shared
+--- memory. The kernel must skip the other threads. With `block` NULL, blocks have at most 256
+--- threads, shaped to suit `size`.
+---@param size sparsa_dim3? # `const sparsa_dim3*`
+---@param block sparsa_dim3? # `const sparsa_dim3*`
+---@param config sparsa_launch_config? # `sparsa_launch_config*`
+---@return sparsa_status
+function sparsa.sparsa_launch_config_covering(size, block, config) end
+
+--- Lists the bytes of each parameter. Sets `count` to their number and writes at most `capacity` of
+--- them; `sizes` may be NULL if that is 0.
+---@param kernel sparsa_kernel? # `const sparsa_kernel*`
+---@param sizes ffi.cdata*? # `int64_t*`
+---@param capacity integer # `int64_t`
+---@param count ffi.cdata*? # `int64_t*`
+---@return sparsa_status
+function sparsa.sparsa_kernel_parameter_sizes(kernel, sizes, capacity, count) end
+
+--- Queues the kernel on a stream of its device, or behind the library's work if `stream` is NULL.
+--- The `count` arguments are copied; `arguments` may be NULL if there are none. An impossible
+--- `config`, or arguments of the wrong number or size, are a SPARSA_VALUE_ERROR.
+---@param kernel sparsa_kernel? # `const sparsa_kernel*`
+---@param stream sparsa_stream? # `const sparsa_stream*`
+---@param config sparsa_launch_config? # `const sparsa_launch_config*`
+---@param arguments sparsa_kernel_argument? # `const sparsa_kernel_argument*`
+---@param count integer # `int64_t`
+---@return sparsa_status
+function sparsa.sparsa_kernel_launch(kernel, stream, config, arguments, count) end
+
+--- Frees a kernel. Accepts NULL.
+---@param kernel sparsa_kernel? # `sparsa_kernel*`
+---@return sparsa_status
+function sparsa.sparsa_kernel_free(kernel) end
+
+--- Sorts a vector of uint32, int32 or float32 in place, with the same result on every device. Equal
+--- keys keep their order and their bits; -0 equals +0, and NaNs equal one another and exceed every
+--- number. Unless `values` is NULL each value moves with its key: it is a vector of any type on the
+--- keys' device, and lies apart from them.
+---@param keys sparsa_view? # `const sparsa_view*`
+---@param values sparsa_view? # `const sparsa_view*`
+---@param order sparsa_sort_order # `sparsa_sort_order`
+---@return sparsa_status
+function sparsa.sparsa_sort(keys, values, order) end
 
 --- Reads a Matrix Market, Rutherford-Boeing or Harwell-Boeing file, plain or gzipped, as float64 or
 --- complex128 on the host. With one of `sparse` and `dense` NULL, the other receives the matrix,

@@ -51,14 +51,15 @@ module sparsa
   ! sparsa_device. The CPU, or a GPU as sparsa_device_find or sparsa_devices gives it
   integer(c_int32_t), parameter :: SPARSA_CPU = 0
 
-  ! sparsa_dtype. Four scalar types, and two types for indices. A complex element is its real part, then its
-  ! imaginary part
+  ! sparsa_dtype. Four scalar types, two types for indices, and one for keys. A complex element is its real part,
+  ! then its imaginary part
   integer(c_int32_t), parameter :: SPARSA_FLOAT32 = 1
   integer(c_int32_t), parameter :: SPARSA_FLOAT64 = 2
   integer(c_int32_t), parameter :: SPARSA_COMPLEX64 = 3
   integer(c_int32_t), parameter :: SPARSA_COMPLEX128 = 4
   integer(c_int32_t), parameter :: SPARSA_INT32 = 5
   integer(c_int32_t), parameter :: SPARSA_INT64 = 6
+  integer(c_int32_t), parameter :: SPARSA_UINT32 = 7
 
   ! sparsa_layout
   integer(c_int32_t), parameter :: SPARSA_ROW_MAJOR = 0
@@ -84,6 +85,10 @@ module sparsa
   !> the largest magnitude of an entry
   integer(c_int32_t), parameter :: SPARSA_NORM_MAX = 3
 
+  ! sparsa_sort_order
+  integer(c_int32_t), parameter :: SPARSA_ASCENDING = 0
+  integer(c_int32_t), parameter :: SPARSA_DESCENDING = 1
+
   type, bind(C) :: sparsa_device_info
     integer(c_int64_t) :: struct_size = 304
     !> bytes that the library's live objects hold there
@@ -92,6 +97,18 @@ module sparsa
     character(kind=c_char) :: name(32) = c_null_char
     !> for people: the model and its memory, or the number of threads
     character(kind=c_char) :: description(256) = c_null_char
+  end type
+
+  type, bind(C) :: sparsa_device_properties
+    integer(c_int64_t) :: struct_size = 280
+    !> all its bytes
+    integer(c_int64_t) :: memory = 0
+    !> a GPU's multiprocessors, or the threads used on the CPU
+    integer(c_int32_t) :: processors = 0
+    !> 90 for 9.0; 0 for the CPU
+    integer(c_int32_t) :: compute_capability = 0
+    !> such as "NVIDIA H100 80GB HBM3"
+    character(kind=c_char) :: model(256) = c_null_char
   end type
 
   !> Memory that someone else owns. Element (i, j) is `i * row_stride + j * col_stride` elements past
@@ -338,6 +355,29 @@ module sparsa
     integer(c_int64_t) :: count = 0
   end type
 
+  type, bind(C) :: sparsa_dim3
+    integer(c_int64_t) :: x = 0
+    integer(c_int64_t) :: y = 0
+    integer(c_int64_t) :: z = 0
+  end type
+
+  type, bind(C) :: sparsa_launch_config
+    integer(c_int64_t) :: struct_size = 64
+    !> blocks; with none, a launch does nothing
+    type(sparsa_dim3) :: grid = sparsa_dim3()
+    !> threads in each
+    type(sparsa_dim3) :: block = sparsa_dim3()
+    !> dynamic shared memory for each, up to all that the GPU has
+    integer(c_int64_t) :: shared_bytes = 0
+  end type
+
+  !> The bytes of one parameter's value. For a pointer those are the pointer's own, so a view is
+  !>     sparsa_kernel_argument a = {&view.data, sizeof view.data};
+  type, bind(C) :: sparsa_kernel_argument
+    type(c_ptr) :: data = c_null_ptr
+    integer(c_int64_t) :: size = 0
+  end type
+
   abstract interface
 
     !> Sets y = A x, on the thread that solves. Both are row-major blocks without gaps, of one or more
@@ -429,6 +469,14 @@ module sparsa
       integer(c_int32_t) :: sparsa_device_describe
     end function
 
+    !> Fills `properties`.
+    function sparsa_device_get_properties(device, properties) bind(C)
+      import
+      integer(c_int32_t), value :: device
+      type(sparsa_device_properties), intent(inout), optional :: properties
+      integer(c_int32_t) :: sparsa_device_get_properties
+    end function
+
     !> Waits for the work that the library has queued on the device.
     function sparsa_device_synchronize(device) bind(C)
       import
@@ -489,7 +537,7 @@ module sparsa
     end function
 
     !> Copies between views of one shape, across devices, strides and types. Integers convert to
-    !> scalars and reals to complex; the reverse of either, and int64 to int32, is a type error.
+    !> scalars and to int64, and reals to complex; any other change of kind is a type error.
     function sparsa_copy(from, to) bind(C)
       import
       type(sparsa_view), optional :: from
@@ -1789,6 +1837,238 @@ module sparsa
       type(c_ptr), value :: options
       type(sparsa_spectrum), intent(inout), optional :: spectrum
       integer(c_int32_t) :: sparsa_operator_svds
+    end function
+
+    !> Makes `size` zeros.
+    function sparsa_buffer_create(size, dtype, device, result) bind(C)
+      import
+      integer(c_int64_t), value :: size
+      integer(c_int32_t), value :: dtype
+      integer(c_int32_t), value :: device
+      type(c_ptr), intent(inout), optional :: result
+      integer(c_int32_t) :: sparsa_buffer_create
+    end function
+
+    !> Makes zeros on the host, pinned so that a stream of `device` copies them while the host goes on.
+    !> Freeing them waits for the GPU. If `device` is the CPU they are ordinary memory.
+    function sparsa_buffer_pinned(size, dtype, device, result) bind(C)
+      import
+      integer(c_int64_t), value :: size
+      integer(c_int32_t), value :: dtype
+      integer(c_int32_t), value :: device
+      type(c_ptr), intent(inout), optional :: result
+      integer(c_int32_t) :: sparsa_buffer_pinned
+    end function
+
+    !> Fills `view`, through which the buffer may be read and written until it is freed.
+    function sparsa_buffer_view(buffer, view) bind(C)
+      import
+      type(c_ptr), value :: buffer
+      type(sparsa_view), intent(inout), optional :: view
+      integer(c_int32_t) :: sparsa_buffer_view
+    end function
+
+    !> Frees a buffer. Accepts NULL.
+    function sparsa_buffer_free(buffer) bind(C)
+      import
+      type(c_ptr), value :: buffer
+      integer(c_int32_t) :: sparsa_buffer_free
+    end function
+
+    !> Makes a stream. Threads may share it.
+    function sparsa_stream_create(device, result) bind(C)
+      import
+      integer(c_int32_t), value :: device
+      type(c_ptr), intent(inout), optional :: result
+      integer(c_int32_t) :: sparsa_stream_create
+    end function
+
+    !> Sets `handle` to the stream's cudaStream_t, which lasts until it is freed; NULL on the CPU.
+    function sparsa_stream_handle(stream, handle) bind(C)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), intent(inout), optional :: handle
+      integer(c_int32_t) :: sparsa_stream_handle
+    end function
+
+    !> Queues a sparsa_copy between views that are on the host or on the stream's device. Pinned memory
+    !> belongs to the copy until the stream has passed it; other host memory is free on return. Only
+    !> views of one type and without gaps are copied beside other streams.
+    function sparsa_stream_copy(stream, from, to) bind(C)
+      import
+      type(c_ptr), value :: stream
+      type(sparsa_view), optional :: from
+      type(sparsa_view), optional :: to
+      integer(c_int32_t) :: sparsa_stream_copy
+    end function
+
+    !> Makes the stream's later work wait for `event`, which may be of another device.
+    function sparsa_stream_wait(stream, event) bind(C)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: event
+      integer(c_int32_t) :: sparsa_stream_wait
+    end function
+
+    !> Sets `done` to 1 if all that was queued has ended, else to 0.
+    function sparsa_stream_done(stream, done) bind(C)
+      import
+      type(c_ptr), value :: stream
+      integer(c_int32_t), intent(inout), optional :: done
+      integer(c_int32_t) :: sparsa_stream_done
+    end function
+
+    !> Waits until all that was queued has ended.
+    function sparsa_stream_synchronize(stream) bind(C)
+      import
+      type(c_ptr), value :: stream
+      integer(c_int32_t) :: sparsa_stream_synchronize
+    end function
+
+    !> Frees a stream. Its work goes on. Accepts NULL.
+    function sparsa_stream_free(stream) bind(C)
+      import
+      type(c_ptr), value :: stream
+      integer(c_int32_t) :: sparsa_stream_free
+    end function
+
+    !> Makes a mark behind a stream's work.
+    function sparsa_event_on_stream(stream, result) bind(C)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), intent(inout), optional :: result
+      integer(c_int32_t) :: sparsa_event_on_stream
+    end function
+
+    !> Makes a mark behind the library's work on a device, and so behind that of every stream.
+    function sparsa_event_on_device(device, result) bind(C)
+      import
+      integer(c_int32_t), value :: device
+      type(c_ptr), intent(inout), optional :: result
+      integer(c_int32_t) :: sparsa_event_on_device
+    end function
+
+    !> Sets `done` to 1 if the work before the event has ended, else to 0.
+    function sparsa_event_done(event, done) bind(C)
+      import
+      type(c_ptr), value :: event
+      integer(c_int32_t), intent(inout), optional :: done
+      integer(c_int32_t) :: sparsa_event_done
+    end function
+
+    !> Waits until the work before the event has ended.
+    function sparsa_event_synchronize(event) bind(C)
+      import
+      type(c_ptr), value :: event
+      integer(c_int32_t) :: sparsa_event_synchronize
+    end function
+
+    !> Waits for both events, which are of one device, and gives the time from `start` to `event`.
+    function sparsa_event_seconds_since(event, start, seconds) bind(C)
+      import
+      type(c_ptr), value :: event
+      type(c_ptr), value :: start
+      real(c_double), intent(inout), optional :: seconds
+      integer(c_int32_t) :: sparsa_event_seconds_since
+    end function
+
+    !> Frees an event. Accepts NULL.
+    function sparsa_event_free(event) bind(C)
+      import
+      type(c_ptr), value :: event
+      integer(c_int32_t) :: sparsa_event_free
+    end function
+
+    !> Loads the `bytes` bytes at `image`, which are not kept. A faulty image is a SPARSA_VALUE_ERROR
+    !> with the driver's log. The CPU, or a GPU that it has no code for, is a SPARSA_DEVICE_ERROR.
+    function sparsa_module_create(image, bytes, device, result) bind(C)
+      import
+      type(c_ptr), value :: image
+      integer(c_int64_t), value :: bytes
+      integer(c_int32_t), value :: device
+      type(c_ptr), intent(inout), optional :: result
+      integer(c_int32_t) :: sparsa_module_create
+    end function
+
+    !> The same for the content of a file.
+    function sparsa_module_from_file(path, device, result) bind(C)
+      import
+      character(kind=c_char), intent(in), optional :: path(*)
+      integer(c_int32_t), value :: device
+      type(c_ptr), intent(inout), optional :: result
+      integer(c_int32_t) :: sparsa_module_from_file
+    end function
+
+    !> Finds a kernel by its symbol, which is the plain name of an extern "C" kernel. If there is none
+    !> such, the message lists the kernels.
+    function sparsa_module_kernel(module, name, result) bind(C)
+      import
+      type(c_ptr), value :: module
+      character(kind=c_char), intent(in), optional :: name(*)
+      type(c_ptr), intent(inout), optional :: result
+      integer(c_int32_t) :: sparsa_module_kernel
+    end function
+
+    !> Frees a module. Once its kernels are freed too it is unloaded, which waits for the GPU. Accepts
+    !> NULL.
+    function sparsa_module_free(module) bind(C)
+      import
+      type(c_ptr), value :: module
+      integer(c_int32_t) :: sparsa_module_free
+    end function
+
+    !> Fills `config` with the fewest blocks that have a thread for each item of `size`, and no shared
+    !> memory. The kernel must skip the other threads. With `block` NULL, blocks have at most 256
+    !> threads, shaped to suit `size`.
+    function sparsa_launch_config_covering(size, block, config) bind(C)
+      import
+      type(sparsa_dim3), optional :: size
+      type(sparsa_dim3), optional :: block
+      type(sparsa_launch_config), intent(inout), optional :: config
+      integer(c_int32_t) :: sparsa_launch_config_covering
+    end function
+
+    !> Lists the bytes of each parameter. Sets `count` to their number and writes at most `capacity` of
+    !> them; `sizes` may be NULL if that is 0.
+    function sparsa_kernel_parameter_sizes(kernel, sizes, capacity, count) bind(C)
+      import
+      type(c_ptr), value :: kernel
+      integer(c_int64_t), intent(inout), optional :: sizes(*)
+      integer(c_int64_t), value :: capacity
+      integer(c_int64_t), intent(inout), optional :: count
+      integer(c_int32_t) :: sparsa_kernel_parameter_sizes
+    end function
+
+    !> Queues the kernel on a stream of its device, or behind the library's work if `stream` is NULL.
+    !> The `count` arguments are copied; `arguments` may be NULL if there are none. An impossible
+    !> `config`, or arguments of the wrong number or size, are a SPARSA_VALUE_ERROR.
+    function sparsa_kernel_launch(kernel, stream, config, arguments, count) bind(C)
+      import
+      type(c_ptr), value :: kernel
+      type(c_ptr), value :: stream
+      type(sparsa_launch_config), optional :: config
+      type(sparsa_kernel_argument), optional :: arguments(*)
+      integer(c_int64_t), value :: count
+      integer(c_int32_t) :: sparsa_kernel_launch
+    end function
+
+    !> Frees a kernel. Accepts NULL.
+    function sparsa_kernel_free(kernel) bind(C)
+      import
+      type(c_ptr), value :: kernel
+      integer(c_int32_t) :: sparsa_kernel_free
+    end function
+
+    !> Sorts a vector of uint32, int32 or float32 in place, with the same result on every device. Equal
+    !> keys keep their order and their bits; -0 equals +0, and NaNs equal one another and exceed every
+    !> number. Unless `values` is NULL each value moves with its key: it is a vector of any type on the
+    !> keys' device, and lies apart from them.
+    function sparsa_sort(keys, values, order) bind(C)
+      import
+      type(sparsa_view), optional :: keys
+      type(sparsa_view), optional :: values
+      integer(c_int32_t), value :: order
+      integer(c_int32_t) :: sparsa_sort
     end function
 
     !> Reads a Matrix Market, Rutherford-Boeing or Harwell-Boeing file, plain or gzipped, as float64 or

@@ -46,8 +46,8 @@ pub const SPARSA_CALLBACK_ERROR: sparsa_status = 8;
 pub type sparsa_device = i32;
 pub const SPARSA_CPU: sparsa_device = 0;
 
-/// Four scalar types, and two types for indices. A complex element is its real part, then its
-/// imaginary part.
+/// Four scalar types, two types for indices, and one for keys. A complex element is its real part,
+/// then its imaginary part.
 pub type sparsa_dtype = i32;
 pub const SPARSA_FLOAT32: sparsa_dtype = 1;
 pub const SPARSA_FLOAT64: sparsa_dtype = 2;
@@ -55,6 +55,7 @@ pub const SPARSA_COMPLEX64: sparsa_dtype = 3;
 pub const SPARSA_COMPLEX128: sparsa_dtype = 4;
 pub const SPARSA_INT32: sparsa_dtype = 5;
 pub const SPARSA_INT64: sparsa_dtype = 6;
+pub const SPARSA_UINT32: sparsa_dtype = 7;
 
 pub type sparsa_layout = i32;
 pub const SPARSA_ROW_MAJOR: sparsa_layout = 0;
@@ -80,6 +81,10 @@ pub const SPARSA_NORM_ONE: sparsa_norm = 1;
 pub const SPARSA_NORM_INFINITY: sparsa_norm = 2;
 /// the largest magnitude of an entry
 pub const SPARSA_NORM_MAX: sparsa_norm = 3;
+
+pub type sparsa_sort_order = i32;
+pub const SPARSA_ASCENDING: sparsa_sort_order = 0;
+pub const SPARSA_DESCENDING: sparsa_sort_order = 1;
 
 /// A vector or matrix of scalars that owns its memory.
 #[repr(C)]
@@ -163,6 +168,36 @@ pub struct sparsa_eigen_options {
     _opaque: [u8; 0],
 }
 
+/// Elements of any type, integers included, without gaps.
+#[repr(C)]
+pub struct sparsa_buffer {
+    _opaque: [u8; 0],
+}
+
+/// Work that runs in order on one device.
+#[repr(C)]
+pub struct sparsa_stream {
+    _opaque: [u8; 0],
+}
+
+/// A mark behind the work that had been queued when it was made. On the CPU it reads a clock.
+#[repr(C)]
+pub struct sparsa_event {
+    _opaque: [u8; 0],
+}
+
+/// PTX, a cubin or a fatbin, loaded on one GPU.
+#[repr(C)]
+pub struct sparsa_module {
+    _opaque: [u8; 0],
+}
+
+/// A function of a module, which it keeps loaded.
+#[repr(C)]
+pub struct sparsa_kernel {
+    _opaque: [u8; 0],
+}
+
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct sparsa_device_info {
@@ -176,6 +211,26 @@ pub struct sparsa_device_info {
 }
 const _: () = assert!(size_of::<sparsa_device_info>() == 304);
 impl Default for sparsa_device_info {
+    fn default() -> Self {
+        Self { struct_size: size_of::<Self>() as i64, ..unsafe { zeroed() } }
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct sparsa_device_properties {
+    pub struct_size: i64,
+    /// all its bytes
+    pub memory: i64,
+    /// a GPU's multiprocessors, or the threads used on the CPU
+    pub processors: i32,
+    /// 90 for 9.0; 0 for the CPU
+    pub compute_capability: i32,
+    /// such as "NVIDIA H100 80GB HBM3"
+    pub model: [c_char; 256],
+}
+const _: () = assert!(size_of::<sparsa_device_properties>() == 280);
+impl Default for sparsa_device_properties {
     fn default() -> Self {
         Self { struct_size: size_of::<Self>() as i64, ..unsafe { zeroed() } }
     }
@@ -565,6 +620,56 @@ impl Default for sparsa_spectrum {
     }
 }
 
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct sparsa_dim3 {
+    pub x: i64,
+    pub y: i64,
+    pub z: i64,
+}
+const _: () = assert!(size_of::<sparsa_dim3>() == 24);
+impl Default for sparsa_dim3 {
+    fn default() -> Self {
+        unsafe { zeroed() }
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct sparsa_launch_config {
+    pub struct_size: i64,
+    /// blocks; with none, a launch does nothing
+    pub grid: sparsa_dim3,
+    /// threads in each
+    pub block: sparsa_dim3,
+    /// dynamic shared memory for each, up to all that the GPU has
+    pub shared_bytes: i64,
+}
+const _: () = assert!(size_of::<sparsa_launch_config>() == 64);
+impl Default for sparsa_launch_config {
+    fn default() -> Self {
+        Self { struct_size: size_of::<Self>() as i64, ..unsafe { zeroed() } }
+    }
+}
+
+/// The bytes of one parameter's value. For a pointer those are the pointer's own, so a view is
+///
+/// ```text
+///     sparsa_kernel_argument a = {&view.data, sizeof view.data};
+/// ```
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct sparsa_kernel_argument {
+    pub data: *const c_void,
+    pub size: i64,
+}
+const _: () = assert!(size_of::<sparsa_kernel_argument>() == 16);
+impl Default for sparsa_kernel_argument {
+    fn default() -> Self {
+        unsafe { zeroed() }
+    }
+}
+
 /// Sets y = A x, on the thread that solves. Both are row-major blocks without gaps, of one or more
 /// columns, of the operator's type and on its device. They do not overlap, they are valid only
 /// during the call, and x must not be changed. On a GPU it queues its work on the legacy default
@@ -613,6 +718,10 @@ extern "C" {
     pub fn sparsa_device_describe(device: sparsa_device,
                                   info: *mut sparsa_device_info) -> sparsa_status;
 
+    /// Fills `properties`.
+    pub fn sparsa_device_get_properties(device: sparsa_device,
+                                        properties: *mut sparsa_device_properties) -> sparsa_status;
+
     /// Waits for the work that the library has queued on the device.
     pub fn sparsa_device_synchronize(device: sparsa_device) -> sparsa_status;
 
@@ -640,7 +749,7 @@ extern "C" {
     pub fn sparsa_dense_free(dense: *mut sparsa_dense) -> sparsa_status;
 
     /// Copies between views of one shape, across devices, strides and types. Integers convert to
-    /// scalars and reals to complex; the reverse of either, and int64 to int32, is a type error.
+    /// scalars and to int64, and reals to complex; any other change of kind is a type error.
     pub fn sparsa_copy(from: *const sparsa_view, to: *const sparsa_view) -> sparsa_status;
 
     /// y += alpha x, for vectors or matrices of one shape.
@@ -1305,6 +1414,116 @@ extern "C" {
     /// As sparsa_csr_svds, for an operator that has an adjoint, on its device.
     pub fn sparsa_operator_svds(a: *const sparsa_operator, options: *const sparsa_eigen_options,
                                 spectrum: *mut sparsa_spectrum) -> sparsa_status;
+
+    /// Makes `size` zeros.
+    pub fn sparsa_buffer_create(size: i64, dtype: sparsa_dtype, device: sparsa_device,
+                                result: *mut *mut sparsa_buffer) -> sparsa_status;
+
+    /// Makes zeros on the host, pinned so that a stream of `device` copies them while the host goes on.
+    /// Freeing them waits for the GPU. If `device` is the CPU they are ordinary memory.
+    pub fn sparsa_buffer_pinned(size: i64, dtype: sparsa_dtype, device: sparsa_device,
+                                result: *mut *mut sparsa_buffer) -> sparsa_status;
+
+    /// Fills `view`, through which the buffer may be read and written until it is freed.
+    pub fn sparsa_buffer_view(buffer: *mut sparsa_buffer, view: *mut sparsa_view) -> sparsa_status;
+
+    /// Frees a buffer. Accepts NULL.
+    pub fn sparsa_buffer_free(buffer: *mut sparsa_buffer) -> sparsa_status;
+
+    /// Makes a stream. Threads may share it.
+    pub fn sparsa_stream_create(device: sparsa_device,
+                                result: *mut *mut sparsa_stream) -> sparsa_status;
+
+    /// Sets `handle` to the stream's cudaStream_t, which lasts until it is freed; NULL on the CPU.
+    pub fn sparsa_stream_handle(stream: *const sparsa_stream,
+                                handle: *mut *mut c_void) -> sparsa_status;
+
+    /// Queues a sparsa_copy between views that are on the host or on the stream's device. Pinned memory
+    /// belongs to the copy until the stream has passed it; other host memory is free on return. Only
+    /// views of one type and without gaps are copied beside other streams.
+    pub fn sparsa_stream_copy(stream: *const sparsa_stream, from: *const sparsa_view,
+                              to: *const sparsa_view) -> sparsa_status;
+
+    /// Makes the stream's later work wait for `event`, which may be of another device.
+    pub fn sparsa_stream_wait(stream: *const sparsa_stream,
+                              event: *const sparsa_event) -> sparsa_status;
+
+    /// Sets `done` to 1 if all that was queued has ended, else to 0.
+    pub fn sparsa_stream_done(stream: *const sparsa_stream, done: *mut i32) -> sparsa_status;
+
+    /// Waits until all that was queued has ended.
+    pub fn sparsa_stream_synchronize(stream: *const sparsa_stream) -> sparsa_status;
+
+    /// Frees a stream. Its work goes on. Accepts NULL.
+    pub fn sparsa_stream_free(stream: *mut sparsa_stream) -> sparsa_status;
+
+    /// Makes a mark behind a stream's work.
+    pub fn sparsa_event_on_stream(stream: *const sparsa_stream,
+                                  result: *mut *mut sparsa_event) -> sparsa_status;
+
+    /// Makes a mark behind the library's work on a device, and so behind that of every stream.
+    pub fn sparsa_event_on_device(device: sparsa_device,
+                                  result: *mut *mut sparsa_event) -> sparsa_status;
+
+    /// Sets `done` to 1 if the work before the event has ended, else to 0.
+    pub fn sparsa_event_done(event: *const sparsa_event, done: *mut i32) -> sparsa_status;
+
+    /// Waits until the work before the event has ended.
+    pub fn sparsa_event_synchronize(event: *const sparsa_event) -> sparsa_status;
+
+    /// Waits for both events, which are of one device, and gives the time from `start` to `event`.
+    pub fn sparsa_event_seconds_since(event: *const sparsa_event, start: *const sparsa_event,
+                                      seconds: *mut f64) -> sparsa_status;
+
+    /// Frees an event. Accepts NULL.
+    pub fn sparsa_event_free(event: *mut sparsa_event) -> sparsa_status;
+
+    /// Loads the `bytes` bytes at `image`, which are not kept. A faulty image is a SPARSA_VALUE_ERROR
+    /// with the driver's log. The CPU, or a GPU that it has no code for, is a SPARSA_DEVICE_ERROR.
+    pub fn sparsa_module_create(image: *const c_void, bytes: i64, device: sparsa_device,
+                                result: *mut *mut sparsa_module) -> sparsa_status;
+
+    /// The same for the content of a file.
+    pub fn sparsa_module_from_file(path: *const c_char, device: sparsa_device,
+                                   result: *mut *mut sparsa_module) -> sparsa_status;
+
+    /// Finds a kernel by its symbol, which is the plain name of an extern "C" kernel. If there is none
+    /// such, the message lists the kernels.
+    pub fn sparsa_module_kernel(module: *const sparsa_module, name: *const c_char,
+                                result: *mut *mut sparsa_kernel) -> sparsa_status;
+
+    /// Frees a module. Once its kernels are freed too it is unloaded, which waits for the GPU. Accepts
+    /// NULL.
+    pub fn sparsa_module_free(module: *mut sparsa_module) -> sparsa_status;
+
+    /// Fills `config` with the fewest blocks that have a thread for each item of `size`, and no shared
+    /// memory. The kernel must skip the other threads. With `block` NULL, blocks have at most 256
+    /// threads, shaped to suit `size`.
+    pub fn sparsa_launch_config_covering(size: *const sparsa_dim3, block: *const sparsa_dim3,
+                                         config: *mut sparsa_launch_config) -> sparsa_status;
+
+    /// Lists the bytes of each parameter. Sets `count` to their number and writes at most `capacity` of
+    /// them; `sizes` may be NULL if that is 0.
+    pub fn sparsa_kernel_parameter_sizes(kernel: *const sparsa_kernel, sizes: *mut i64,
+                                         capacity: i64, count: *mut i64) -> sparsa_status;
+
+    /// Queues the kernel on a stream of its device, or behind the library's work if `stream` is NULL.
+    /// The `count` arguments are copied; `arguments` may be NULL if there are none. An impossible
+    /// `config`, or arguments of the wrong number or size, are a SPARSA_VALUE_ERROR.
+    pub fn sparsa_kernel_launch(kernel: *const sparsa_kernel, stream: *const sparsa_stream,
+                                config: *const sparsa_launch_config,
+                                arguments: *const sparsa_kernel_argument,
+                                count: i64) -> sparsa_status;
+
+    /// Frees a kernel. Accepts NULL.
+    pub fn sparsa_kernel_free(kernel: *mut sparsa_kernel) -> sparsa_status;
+
+    /// Sorts a vector of uint32, int32 or float32 in place, with the same result on every device. Equal
+    /// keys keep their order and their bits; -0 equals +0, and NaNs equal one another and exceed every
+    /// number. Unless `values` is NULL each value moves with its key: it is a vector of any type on the
+    /// keys' device, and lies apart from them.
+    pub fn sparsa_sort(keys: *const sparsa_view, values: *const sparsa_view,
+                       order: sparsa_sort_order) -> sparsa_status;
 
     /// Reads a Matrix Market, Rutherford-Boeing or Harwell-Boeing file, plain or gzipped, as float64 or
     /// complex128 on the host. With one of `sparse` and `dense` NULL, the other receives the matrix,

@@ -68,6 +68,14 @@ typedef struct sparsa_device_info {
   char description[256]; /* for people: the model and its memory, or the number of threads */
 } sparsa_device_info;
 
+typedef struct sparsa_device_properties {
+  int64_t struct_size;
+  int64_t memory;             /* all its bytes */
+  int32_t processors;         /* a GPU's multiprocessors, or the threads used on the CPU */
+  int32_t compute_capability; /* 90 for 9.0; 0 for the CPU */
+  char model[256];            /* such as "NVIDIA H100 80GB HBM3" */
+} sparsa_device_properties;
+
 /* Finds "cpu", "cuda" (this thread's current GPU), "cuda:N" or "auto". "auto" is what the variable
  * SPARSA_DEVICE names, else "cuda" if there is a GPU, else "cpu". An absent GPU is a
  * SPARSA_DEVICE_ERROR whose message says why. */
@@ -83,6 +91,10 @@ sparsa_status sparsa_why_no_gpu(char* reason, int64_t capacity);
 
 /* Fills `info`. */
 sparsa_status sparsa_device_describe(sparsa_device device, sparsa_device_info* info);
+
+/* Fills `properties`. */
+sparsa_status sparsa_device_get_properties(sparsa_device device,
+                                           sparsa_device_properties* properties);
 
 /* Waits for the work that the library has queued on the device. */
 sparsa_status sparsa_device_synchronize(sparsa_device device);
@@ -100,8 +112,8 @@ sparsa_status sparsa_device_signal_stream(sparsa_device device, void* stream);
 
 /* ---- Dense arrays ---- */
 
-/* Four scalar types, and two types for indices. A complex element is its real part, then its
- * imaginary part. */
+/* Four scalar types, two types for indices, and one for keys. A complex element is its real part,
+ * then its imaginary part. */
 typedef int32_t sparsa_dtype;
 enum {
   SPARSA_FLOAT32 = 1,
@@ -109,7 +121,8 @@ enum {
   SPARSA_COMPLEX64 = 3,
   SPARSA_COMPLEX128 = 4,
   SPARSA_INT32 = 5,
-  SPARSA_INT64 = 6
+  SPARSA_INT64 = 6,
+  SPARSA_UINT32 = 7
 };
 
 typedef int32_t sparsa_layout;
@@ -145,7 +158,7 @@ sparsa_status sparsa_dense_view(sparsa_dense* dense, sparsa_view* view);
 sparsa_status sparsa_dense_free(sparsa_dense* dense);
 
 /* Copies between views of one shape, across devices, strides and types. Integers convert to
- * scalars and reals to complex; the reverse of either, and int64 to int32, is a type error. */
+ * scalars and to int64, and reals to complex; any other change of kind is a type error. */
 sparsa_status sparsa_copy(const sparsa_view* from, const sparsa_view* to);
 
 /* ---- Dense operations ----
@@ -1058,6 +1071,158 @@ sparsa_status sparsa_csr_svds(const sparsa_csr* a, const sparsa_eigen_options* o
 /* As sparsa_csr_svds, for an operator that has an adjoint, on its device. */
 sparsa_status sparsa_operator_svds(const sparsa_operator* a, const sparsa_eigen_options* options,
                                    sparsa_spectrum* spectrum);
+
+/* ---- Buffers, streams and events ----
+ * Streams run beside one another, but never beside the library's other work on their device: that
+ * waits for what every stream has been given, and their later work waits for it. Freeing counts as
+ * such work, so any object may be freed while work on it is still queued. On the CPU each call has
+ * ended when it returns. */
+
+/* Elements of any type, integers included, without gaps. */
+typedef struct sparsa_buffer sparsa_buffer;
+
+/* Work that runs in order on one device. */
+typedef struct sparsa_stream sparsa_stream;
+
+/* A mark behind the work that had been queued when it was made. On the CPU it reads a clock. */
+typedef struct sparsa_event sparsa_event;
+
+/* Makes `size` zeros. */
+sparsa_status sparsa_buffer_create(int64_t size, sparsa_dtype dtype, sparsa_device device,
+                                   sparsa_buffer** result);
+
+/* Makes zeros on the host, pinned so that a stream of `device` copies them while the host goes on.
+ * Freeing them waits for the GPU. If `device` is the CPU they are ordinary memory. */
+sparsa_status sparsa_buffer_pinned(int64_t size, sparsa_dtype dtype, sparsa_device device,
+                                   sparsa_buffer** result);
+
+/* Fills `view`, through which the buffer may be read and written until it is freed. */
+sparsa_status sparsa_buffer_view(sparsa_buffer* buffer, sparsa_view* view);
+
+/* Frees a buffer. Accepts NULL. */
+sparsa_status sparsa_buffer_free(sparsa_buffer* buffer);
+
+/* Makes a stream. Threads may share it. */
+sparsa_status sparsa_stream_create(sparsa_device device, sparsa_stream** result);
+
+/* Sets `handle` to the stream's cudaStream_t, which lasts until it is freed; NULL on the CPU. */
+sparsa_status sparsa_stream_handle(const sparsa_stream* stream, void** handle);
+
+/* Queues a sparsa_copy between views that are on the host or on the stream's device. Pinned memory
+ * belongs to the copy until the stream has passed it; other host memory is free on return. Only
+ * views of one type and without gaps are copied beside other streams. */
+sparsa_status sparsa_stream_copy(const sparsa_stream* stream, const sparsa_view* from,
+                                 const sparsa_view* to);
+
+/* Makes the stream's later work wait for `event`, which may be of another device. */
+sparsa_status sparsa_stream_wait(const sparsa_stream* stream, const sparsa_event* event);
+
+/* Sets `done` to 1 if all that was queued has ended, else to 0. */
+sparsa_status sparsa_stream_done(const sparsa_stream* stream, int32_t* done);
+
+/* Waits until all that was queued has ended. */
+sparsa_status sparsa_stream_synchronize(const sparsa_stream* stream);
+
+/* Frees a stream. Its work goes on. Accepts NULL. */
+sparsa_status sparsa_stream_free(sparsa_stream* stream);
+
+/* Makes a mark behind a stream's work. */
+sparsa_status sparsa_event_on_stream(const sparsa_stream* stream, sparsa_event** result);
+
+/* Makes a mark behind the library's work on a device, and so behind that of every stream. */
+sparsa_status sparsa_event_on_device(sparsa_device device, sparsa_event** result);
+
+/* Sets `done` to 1 if the work before the event has ended, else to 0. */
+sparsa_status sparsa_event_done(const sparsa_event* event, int32_t* done);
+
+/* Waits until the work before the event has ended. */
+sparsa_status sparsa_event_synchronize(const sparsa_event* event);
+
+/* Waits for both events, which are of one device, and gives the time from `start` to `event`. */
+sparsa_status sparsa_event_seconds_since(const sparsa_event* event, const sparsa_event* start,
+                                         double* seconds);
+
+/* Frees an event. Accepts NULL. */
+sparsa_status sparsa_event_free(sparsa_event* event);
+
+/* ---- Modules and kernels ---- */
+
+/* PTX, a cubin or a fatbin, loaded on one GPU. */
+typedef struct sparsa_module sparsa_module;
+
+/* A function of a module, which it keeps loaded. */
+typedef struct sparsa_kernel sparsa_kernel;
+
+typedef struct sparsa_dim3 {
+  int64_t x;
+  int64_t y;
+  int64_t z;
+} sparsa_dim3;
+
+typedef struct sparsa_launch_config {
+  int64_t struct_size;
+  sparsa_dim3 grid;     /* blocks; with none, a launch does nothing */
+  sparsa_dim3 block;    /* threads in each */
+  int64_t shared_bytes; /* dynamic shared memory for each, up to all that the GPU has */
+} sparsa_launch_config;
+
+/* The bytes of one parameter's value. For a pointer those are the pointer's own, so a view is
+ *     sparsa_kernel_argument a = {&view.data, sizeof view.data}; */
+typedef struct sparsa_kernel_argument {
+  const void* data;
+  int64_t size;
+} sparsa_kernel_argument;
+
+/* Loads the `bytes` bytes at `image`, which are not kept. A faulty image is a SPARSA_VALUE_ERROR
+ * with the driver's log. The CPU, or a GPU that it has no code for, is a SPARSA_DEVICE_ERROR. */
+sparsa_status sparsa_module_create(const void* image, int64_t bytes, sparsa_device device,
+                                   sparsa_module** result);
+
+/* The same for the content of a file. */
+sparsa_status sparsa_module_from_file(const char* path, sparsa_device device,
+                                      sparsa_module** result);
+
+/* Finds a kernel by its symbol, which is the plain name of an extern "C" kernel. If there is none
+ * such, the message lists the kernels. */
+sparsa_status sparsa_module_kernel(const sparsa_module* module, const char* name,
+                                   sparsa_kernel** result);
+
+/* Frees a module. Once its kernels are freed too it is unloaded, which waits for the GPU. Accepts
+ * NULL. */
+sparsa_status sparsa_module_free(sparsa_module* module);
+
+/* Fills `config` with the fewest blocks that have a thread for each item of `size`, and no shared
+ * memory. The kernel must skip the other threads. With `block` NULL, blocks have at most 256
+ * threads, shaped to suit `size`. */
+sparsa_status sparsa_launch_config_covering(const sparsa_dim3* size, const sparsa_dim3* block,
+                                            sparsa_launch_config* config);
+
+/* Lists the bytes of each parameter. Sets `count` to their number and writes at most `capacity` of
+ * them; `sizes` may be NULL if that is 0. */
+sparsa_status sparsa_kernel_parameter_sizes(const sparsa_kernel* kernel, int64_t* sizes,
+                                            int64_t capacity, int64_t* count);
+
+/* Queues the kernel on a stream of its device, or behind the library's work if `stream` is NULL.
+ * The `count` arguments are copied; `arguments` may be NULL if there are none. An impossible
+ * `config`, or arguments of the wrong number or size, are a SPARSA_VALUE_ERROR. */
+sparsa_status sparsa_kernel_launch(const sparsa_kernel* kernel, const sparsa_stream* stream,
+                                   const sparsa_launch_config* config,
+                                   const sparsa_kernel_argument* arguments, int64_t count);
+
+/* Frees a kernel. Accepts NULL. */
+sparsa_status sparsa_kernel_free(sparsa_kernel* kernel);
+
+/* ---- Sorting ---- */
+
+typedef int32_t sparsa_sort_order;
+enum { SPARSA_ASCENDING = 0, SPARSA_DESCENDING = 1 };
+
+/* Sorts a vector of uint32, int32 or float32 in place, with the same result on every device. Equal
+ * keys keep their order and their bits; -0 equals +0, and NaNs equal one another and exceed every
+ * number. Unless `values` is NULL each value moves with its key: it is a vector of any type on the
+ * keys' device, and lies apart from them. */
+sparsa_status sparsa_sort(const sparsa_view* keys, const sparsa_view* values,
+                          sparsa_sort_order order);
 
 /* ---- Files ---- */
 

@@ -6,7 +6,7 @@
 namespace sparsa::python::dlpack {
 
 enum DeviceType : std::int32_t { cpu = 1, cuda = 2, cuda_host = 3, cuda_managed = 13 };
-enum TypeCode : std::uint8_t { integer = 0, real = 2, complex = 5 };
+enum TypeCode : std::uint8_t { integer = 0, unsigned_integer = 1, real = 2, complex = 5 };
 enum Flag : std::uint64_t { read_only = 1, copied = 2 };
 
 struct Tensor {

@@ -12,13 +12,14 @@ namespace {
 using Pair = std::array<Index, 2>;
 
 dlpack::TypeCode code_of(Dtype dtype) {
+  if (dtype == Dtype::uint32) return dlpack::unsigned_integer;
   if (is_integer(dtype)) return dlpack::integer;
   return is_complex(dtype) ? dlpack::complex : dlpack::real;
 }
 
 std::optional<Dtype> dtype_in(const dlpack::Tensor& tensor) {
   for (const Dtype dtype : {Dtype::float32, Dtype::float64, Dtype::complex64, Dtype::complex128,
-                            Dtype::int32, Dtype::int64}) {
+                            Dtype::int32, Dtype::int64, Dtype::uint32}) {
     if (tensor.code == code_of(dtype) && tensor.bits == 8 * size_of(dtype) && tensor.lanes == 1) {
       return dtype;
     }

@@ -227,6 +227,7 @@ PYBIND11_MODULE(_core, m) {
   define_supervision(m);
   define_devices(m);
   define_arrays(m);
+  define_user_work(m);
   define_blas(m);
   define_sparse(m);
   define_files(m);

@@ -36,5 +36,6 @@ void define_lobpcg(py::module_& m);
 void define_lstsq(py::module_& m);
 void define_eigenvalues(py::module_& m);
 void define_solvers(py::module_& m);
+void define_user_work(py::module_& m);
 
 }  // namespace sparsa::python

@@ -14,8 +14,16 @@ from ._algebra import SumPlan, add, diagonal, norm, permute, scale_columns, scal
 from ._batch import BatchReport, BatchSolver, solve_batch
 from ._blas import axpy, dot, gemm, gemv, nrm2, scal
 from ._core import DeviceError
-from ._dense import Dense, Vector
-from ._device import devices, why_no_gpu
+from ._dense import Buffer, Dense, Vector
+from ._device import (
+    DeviceProperties,
+    device_properties,
+    devices,
+    memory_in_use,
+    release_memory,
+    synchronize,
+    why_no_gpu,
+)
 from ._direct import Factorization
 from ._eigenvalues import EigenConvergenceError, EigenReport, eigs, eigsh, svds
 from ._expm import expm_multiply
@@ -23,11 +31,14 @@ from ._graph import connected_components, reverse_cuthill_mckee
 from ._hierarchy import Hierarchy
 from ._io import read, write
 from ._lstsq import LstsqReport, lstsq
+from ._module import Kernel, LaunchConfig, Module
 from ._paths import include_path, library_path
 from ._preconditioner import Preconditioner, preconditioner
 from ._products import ProductPlan, sddmm, spgemm, spmm, spmv, triple_product
+from ._queues import Event, Stream, copy
 from ._report import Attempt, ConvergenceError, Outcome, Report
 from ._solver import Solver, solve
+from ._sort import sort
 from ._sparse import Coo, Csr
 from ._triangular import TriangularSolver
 
@@ -37,27 +48,36 @@ __all__ = [
     "Attempt",
     "BatchReport",
     "BatchSolver",
+    "Buffer",
     "ConvergenceError",
     "Coo",
     "Csr",
     "Dense",
     "DeviceError",
+    "DeviceProperties",
     "EigenConvergenceError",
     "EigenReport",
+    "Event",
     "Factorization",
     "Hierarchy",
+    "Kernel",
+    "LaunchConfig",
     "LstsqReport",
+    "Module",
     "Outcome",
     "Preconditioner",
     "ProductPlan",
     "Report",
     "Solver",
+    "Stream",
     "SumPlan",
     "TriangularSolver",
     "Vector",
     "add",
     "axpy",
     "connected_components",
+    "copy",
+    "device_properties",
     "devices",
     "diagonal",
     "dot",
@@ -70,11 +90,13 @@ __all__ = [
     "include_path",
     "library_path",
     "lstsq",
+    "memory_in_use",
     "norm",
     "nrm2",
     "permute",
     "preconditioner",
     "read",
+    "release_memory",
     "reverse_cuthill_mckee",
     "scal",
     "scale_columns",
@@ -82,11 +104,13 @@ __all__ = [
     "sddmm",
     "solve",
     "solve_batch",
+    "sort",
     "spgemm",
     "spmm",
     "spmv",
     "submatrix",
     "svds",
+    "synchronize",
     "triple_product",
     "why_no_gpu",
     "write",

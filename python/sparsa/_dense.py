@@ -11,7 +11,16 @@ from ._device import device_for_pickle, device_index
 from ._memory import OwnedArray, allocate, duplicate, to_numpy
 from ._operand import Operands
 from ._printing import dense_text
-from ._types import extent, matrix_shape, promote, scalar_type
+from ._types import (
+    CODES,
+    Dtype,
+    element_type,
+    extent,
+    matrix_shape,
+    promote,
+    scalar_type,
+    storage_type,
+)
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -22,6 +31,9 @@ _Self = TypeVar("_Self", bound="_Container")
 class _Container(OwnedArray):
     __slots__ = ()
     _NDIM: ClassVar[int]
+    # The type that a copy of an array gets by default, and the check of one that is asked for.
+    _default_type: ClassVar[staticmethod[[Dtype], Dtype]] = staticmethod(promote)
+    _checked_type: ClassVar[staticmethod[[Any], Dtype]] = staticmethod(scalar_type)
 
     def __init__(
         self, array: Any, dtype: DTypeLike | None = None, device: str | None = None
@@ -30,7 +42,7 @@ class _Container(OwnedArray):
             source = operands.take(array, "array", self._NDIM)
             self._array = duplicate(
                 source.array,
-                promote(source.dtype) if dtype is None else scalar_type(dtype),
+                self._default_type(source.dtype) if dtype is None else self._checked_type(dtype),
                 source.array.device if device is None else device_index(device),
             )
 
@@ -45,8 +57,8 @@ class _Container(OwnedArray):
         return self._adopt(duplicate(self._array, self.dtype, device_index(device)))
 
     def astype(self: _Self, dtype: DTypeLike) -> _Self:
-        """Return a copy of another scalar type."""
-        return self._adopt(duplicate(self._array, scalar_type(dtype), self._array.device))
+        """Return a copy of another type."""
+        return self._adopt(duplicate(self._array, self._checked_type(dtype), self._array.device))
 
     def __str__(self) -> str:
         return f"{self!r}\n{dense_text(self._array)}"
@@ -102,6 +114,45 @@ class Dense(_Container):
         return cls._adopt(
             allocate(matrix_shape(shape), scalar_type(dtype), device_index(device), cleared=True)
         )
+
+
+def _kept_type(dtype: Dtype) -> Dtype:
+    return dtype if dtype in CODES else storage_type(dtype, "array")
+
+
+class Buffer(_Container):
+    """A Vector that may also hold int32, int64 or uint32, for keys and for your own kernels.
+
+    It may be used on any Stream at once, and dropped while work on it is still queued.
+
+    >>> np.asarray(Buffer([3, 1, 2], "uint32", "auto"))
+    array([3, 1, 2], dtype=uint32)
+    """
+
+    __slots__ = ()
+    _NDIM = 1
+    _default_type = staticmethod(_kept_type)
+    _checked_type = staticmethod(element_type)
+
+    def __init__(
+        self, array: Any, dtype: DTypeLike | None = None, device: str | None = None
+    ) -> None:
+        # Python's integers have no width of their own, and NumPy checks that they fit.
+        plain = isinstance(array, list | tuple | range) and all(type(x) is int for x in array)
+        if plain and dtype is not None:
+            array = np.array(array, element_type(dtype))
+        super().__init__(array, dtype, device)
+
+    @classmethod
+    def zeros(cls, size: int, dtype: DTypeLike = np.float64, device: str = "cpu") -> Buffer:
+        shape = (extent(size, "size"),)
+        return cls._adopt(allocate(shape, element_type(dtype), device_index(device), cleared=True))
+
+    @classmethod
+    def pinned(cls, size: int, dtype: DTypeLike = np.float64, device: str = "auto") -> Buffer:
+        """Return zeros on the host, which a Stream of `device` copies while the host goes on."""
+        code = CODES[element_type(dtype)]
+        return cls._adopt(_core.allocate_pinned(extent(size, "size"), code, device_index(device)))
 
 
 def adopt(array: _core.Array) -> Vector | Dense:

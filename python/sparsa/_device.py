@@ -3,7 +3,7 @@
 import os
 import sys
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import _core
 
@@ -28,6 +28,39 @@ def devices() -> list[str]:
 def why_no_gpu() -> str:
     """Return why `devices()` lists no GPU, or "" if it lists one."""
     return _core.why_no_gpu()
+
+
+class DeviceProperties(NamedTuple):
+    """What a device is. `memory` is all its bytes.
+
+    `processors` are a GPU's multiprocessors, or the threads that the library uses on the CPU.
+    `compute_capability` is 90 for 9.0, and 0 for the CPU.
+    """
+
+    model: str
+    memory: int
+    processors: int
+    compute_capability: int
+
+
+def device_properties(device: str = "auto") -> DeviceProperties:
+    """Return what `device` is."""
+    return DeviceProperties(*_core.device_properties(device_index(device)))
+
+
+def synchronize(device: str = "auto") -> None:
+    """Wait for the work that the library and its streams have queued on `device`."""
+    _core.synchronize(device_index(device))
+
+
+def memory_in_use(device: str = "auto") -> int:
+    """Return the bytes that the library's live objects hold on `device`."""
+    return _core.memory_in_use(device_index(device))
+
+
+def release_memory(device: str = "auto") -> None:
+    """Return to the system the memory that the library keeps for reuse on `device`."""
+    _core.release_memory(device_index(device))
 
 
 def device_word(device: Any) -> str:

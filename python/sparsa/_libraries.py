@@ -14,7 +14,22 @@ import numpy as np
 
 from . import _core
 from ._memory import DLPACK_CUDA, DLPACK_CUDA_MANAGED, LEGACY_STREAM, OwnedArray
-from ._types import CODES, DTYPES, FLOAT32, INT64, Dtype
+from ._types import CODES, DTYPES, FLOAT32, Dtype
+
+
+def _start_of(
+    source: Any, name: str, address: int, device: int, strides: tuple[int, ...], step: int
+) -> _core.Array:
+    """No elements, at the address of an array of any type and shape that has no gaps."""
+    for stride, size in sorted(zip(strides, source.shape, strict=True)):
+        if size > 1 and stride != step and 0 not in source.shape:
+            raise ValueError(
+                f"{name} has gaps or runs backwards, and a kernel gets only its address"
+            )
+        step *= size
+    start = _core.borrow_address(source, address, CODES[FLOAT32], device, (0,), (1,), 0)
+    assert start is not None
+    return start
 
 
 class Library:
@@ -37,6 +52,16 @@ class Library:
             return _core.borrow_dlpack(capsule)
         except (BufferError, ValueError) as error:
             raise ValueError(f"{name} cannot be read: {error}") from None
+
+    def memory(self, source: Any, name: str) -> _core.Array:
+        """The array's memory, where only its address matters."""
+        array = self.view(source, name)
+        if array is None or array.ndim > 2:
+            raise TypeError(
+                f"{name} must be an array of CuPy or PyTorch, or have at most two axes and one of "
+                f"the types {', '.join(map(str, DTYPES))}"
+            )
+        return array
 
     def on_host(self, source: Any, name: str) -> Any:
         """A NumPy array over the same memory, or None if only `converted` can read it."""
@@ -139,6 +164,10 @@ class CuPy(Library):
             source, memory.ptr, code, memory.device_id, source.shape, source.strides, 1
         )
 
+    def memory(self, source: Any, name: str) -> _core.Array:
+        data = source.data
+        return _start_of(source, name, data.ptr, data.device_id, source.strides, source.itemsize)
+
     def on_host(self, source: Any, name: str) -> Any:
         return None
 
@@ -159,7 +188,9 @@ class PyTorch(Library):
 
     def __init__(self) -> None:
         self._torch = torch = sys.modules["torch"]
-        self._dtypes = {dtype: getattr(torch, dtype.name) for dtype in DTYPES}
+        self._dtypes = {
+            dtype: getattr(torch, dtype.name) for dtype in DTYPES if hasattr(torch, dtype.name)
+        }
         self._codes = {theirs: CODES[ours] for ours, theirs in self._dtypes.items()}
         # The public way builds a Stream object, which takes several microseconds.
         self._stream = getattr(
@@ -168,7 +199,7 @@ class PyTorch(Library):
             lambda device: torch.cuda.current_stream(device).cuda_stream,
         )
 
-    def view(self, source: Any, name: str) -> _core.Array | None:
+    def _address(self, source: Any, name: str) -> int:
         if source.layout is not self._torch.strided:
             raise TypeError(f"{name} must be a dense array, not a tensor of {source.layout}")
         if source.requires_grad and self._torch.is_grad_enabled():
@@ -178,16 +209,25 @@ class PyTorch(Library):
             )
         if not (source.is_cuda or source.is_cpu):
             raise ValueError(f"{name} is on {source.device}, not on the CPU or a CUDA GPU")
-        code = self._codes.get(source.dtype)
-        if code is None or source.is_conj() or source.is_neg():
-            return None
         try:
-            address = source.data_ptr()
+            address: int = source.data_ptr()
         except RuntimeError as error:
             raise TypeError(f"{name} cannot be read: {error}") from None
+        return address
+
+    def view(self, source: Any, name: str) -> _core.Array | None:
+        address, code = self._address(source, name), self._codes.get(source.dtype)
+        if code is None or source.is_conj() or source.is_neg():
+            return None
         return _core.borrow_address(
             source, address, code, source.get_device(), source.shape, source.stride(), 0
         )
+
+    def memory(self, source: Any, name: str) -> _core.Array:
+        address = self._address(source, name)
+        if source.is_conj() or source.is_neg():
+            raise ValueError(f"{name} is conjugated or negated lazily; call resolve_conj or clone")
+        return _start_of(source, name, address, source.get_device(), source.stride(), 1)
 
     def on_host(self, source: Any, name: str) -> Any:
         return None
@@ -236,9 +276,6 @@ class Jax(Library):
 
     def converted(self, source: Any, dtype: Dtype) -> Any:
         # Without jax_enable_x64 there are no 64-bit types to convert to.
-        if source.dtype.name == "uint32" and dtype == INT64:
-            with sys.modules["jax"].enable_x64(True):
-                return source.astype(dtype)
         return source.astype(sys.modules["jax"].dtypes.canonicalize_dtype(dtype))
 
 

@@ -21,6 +21,9 @@ NO_STREAM, LEGACY_STREAM = -1, 1
 def allocate(
     shape: tuple[int, ...], dtype: Dtype, device: int, cleared: bool = False
 ) -> _core.Array:
+    if dtype.kind in "iu":
+        (size,) = shape
+        return _core.allocate_buffer(size, CODES[dtype], device, cleared)
     cols = shape[1] if len(shape) == 2 else 1
     return _core.allocate(shape[0], cols, len(shape), CODES[dtype], device, cleared)
 
@@ -78,7 +81,7 @@ class _HostMemory:
 
 
 class OwnedArray:
-    """Row-major memory of the library's on a device: what Vector and Dense share."""
+    """Row-major memory of the library's on a device: what Vector, Dense and Buffer share."""
 
     __slots__ = ("__weakref__", "_array")
     _array: _core.Array

@@ -10,7 +10,7 @@ from . import _core
 from ._device import CPU
 from ._libraries import Library, library_for
 from ._memory import borrow, convert, signal_stream, wait_for_stream
-from ._types import CODES, DTYPES, INT64, Dtype, promote, storage_type
+from ._types import CODES, DTYPES, INT64, UINT32, Dtype, promote, storage_type
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -66,6 +66,8 @@ class Operand:
     def indices(self) -> _core.Array:
         if self.dtype.kind in "iu" and DTYPES[self.array.dtype].kind == "i":
             return self.array
+        if self.array.dtype == CODES[UINT32]:
+            return convert(self.array, INT64, self.array.device)
         # uint64, or an empty list, which NumPy makes floating point.
         if self.dtype.kind != "u" and self.array.shape != (0,):
             raise TypeError(f"{self.name} must hold integers, not {self.dtype}")
@@ -105,17 +107,27 @@ class Operands:
     __slots__ = ("_held", "_streams")
 
     def __init__(self) -> None:
-        self._held: list[Operand] = []
+        self._held: list[object] = []
         self._streams: set[tuple[int, int | None]] = set()
 
     def take(self, source: Any, name: str, *ndims: int) -> Operand:
         operand = Operand(source, name, *ndims)
-        if (device := operand.array.device) != CPU:
-            stream = operand.library.stream(device)
+        self._hold(operand, operand.library, operand.array.device)
+        return operand
+
+    def take_memory(self, source: Any, name: str) -> _core.Array:
+        """The array's own memory, for a kernel that is given only its address."""
+        library = library_for(type(source))
+        array = library.memory(source, name)
+        self._hold(array, library, array.device)
+        return array
+
+    def _hold(self, operand: object, library: Library, device: int) -> None:
+        if device != CPU:
+            stream = library.stream(device)
             wait_for_stream(device, stream)
             self._held.append(operand)
             self._streams.add((device, stream))
-        return operand
 
     def __enter__(self) -> Operands:
         return self

@@ -43,7 +43,7 @@ def hand_over(array: _core.Array) -> Any:
     return np.asarray(owned) if array.device == CPU else owned
 
 
-def take_output(operands: Operands, source: Any, name: str, *ndims: int) -> Operand:
+def _take_mutable(operands: Operands, source: Any, name: str, *ndims: int) -> Operand:
     output = operands.take(source, name, *ndims)
     if not isinstance(source, np.ndarray) and not hasattr(source, "__dlpack__"):
         try:
@@ -54,16 +54,36 @@ def take_output(operands: Operands, source: Any, name: str, *ndims: int) -> Oper
             ) from None
     if not output.library.mutable:
         raise TypeError(f"{name} is written to, so it cannot be a JAX array, which never changes")
+    return output
+
+
+def _begin_writing(output: Operand) -> Operand:
+    if not (output.array.writable if output.original is None else output.original.flags.writeable):
+        raise ValueError(f"{output.name} is written to, but it is read-only")
+    output.library.note_write(output.source)
+    return output
+
+
+def take_plain_output(operands: Operands, source: Any, name: str, *ndims: int) -> Operand:
+    """One that is written where it lies, and may hold integers."""
+    output = _take_mutable(operands, source, name, *ndims)
+    if output.copied:
+        raise TypeError(
+            f"{name} is written to, so it must be a plain, aligned array of one of "
+            f"{', '.join(map(str, DTYPES))}, not {getattr(source, 'dtype', output.dtype)}"
+        )
+    return _begin_writing(output)
+
+
+def take_output(operands: Operands, source: Any, name: str, *ndims: int) -> Operand:
+    output = _take_mutable(operands, source, name, *ndims)
     if output.dtype.kind not in "fc" or (output.copied and output.original is None):
         stated = getattr(source, "dtype", output.dtype)
         raise TypeError(
             f"{name} is written to, so it must be a plain array of float32, float64, complex64 or "
             f"complex128, not {stated}"
         )
-    if not (output.array.writable if output.original is None else output.original.flags.writeable):
-        raise ValueError(f"{name} is written to, but it is read-only")
-    output.library.note_write(source)
-    return output
+    return _begin_writing(output)
 
 
 class Accumulation:

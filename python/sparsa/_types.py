@@ -15,7 +15,8 @@ Dtype = np.dtype[Any]
 
 # Each is in the order of its C++ enumeration.
 DTYPES: tuple[Dtype, ...] = tuple(
-    np.dtype(name) for name in ("float32", "float64", "complex64", "complex128", "int32", "int64")
+    np.dtype(name)
+    for name in ("float32", "float64", "complex64", "complex128", "int32", "int64", "uint32")
 )
 OPS = ("none", "transpose", "adjoint")
 ALGORITHMS = ("auto", "vendor")
@@ -23,7 +24,7 @@ NORMS = ("frobenius", "one", "infinity", "max")
 
 CODES = {dtype: code for code, dtype in enumerate(DTYPES)}
 SCALARS = DTYPES[:4]
-FLOAT32, FLOAT64, COMPLEX64, _, INT32, INT64 = DTYPES
+FLOAT32, FLOAT64, COMPLEX64, _, INT32, INT64, UINT32 = DTYPES
 
 
 @functools.cache
@@ -59,6 +60,14 @@ def scalar_type(dtype: Any) -> Dtype:
     checked = as_dtype(dtype)
     if checked not in SCALARS:
         raise TypeError(f"dtype must be float32, float64, complex64 or complex128, not {checked}")
+    return checked
+
+
+def element_type(dtype: Any) -> Dtype:
+    """A `dtype` argument that may be an integer type too, checked."""
+    checked = as_dtype(dtype)
+    if checked not in CODES:
+        raise TypeError(f"dtype must be one of {', '.join(map(str, DTYPES))}, not {checked}")
     return checked
 
 

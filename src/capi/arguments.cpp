@@ -12,8 +12,8 @@ using detail::fail;
 
 // In the order of SPARSA_FLOAT32 and its fellows, which start at 1 so that a view that was only
 // cleared is refused.
-constexpr std::array dtypes{Dtype::float32,    Dtype::float64, Dtype::complex64,
-                            Dtype::complex128, Dtype::int32,   Dtype::int64};
+constexpr std::array dtypes{Dtype::float32, Dtype::float64, Dtype::complex64, Dtype::complex128,
+                            Dtype::int32,   Dtype::int64,   Dtype::uint32};
 
 }  // namespace
 
@@ -49,7 +49,7 @@ sparsa_device from_device(Device device) {
 }
 
 Dtype to_dtype(sparsa_dtype dtype, const char* name) {
-  if (dtype < SPARSA_FLOAT32 || dtype > SPARSA_INT64) {
+  if (dtype < SPARSA_FLOAT32 || dtype > SPARSA_UINT32) {
     fail<TypeError>(name, ": ", dtype, " is not a sparsa_dtype");
   }
   return dtypes[dtype - SPARSA_FLOAT32];

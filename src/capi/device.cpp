@@ -1,4 +1,6 @@
 // sparsa.h: devices.
+#include <sparsa/properties.hpp>
+
 #include "capi/arguments.hpp"
 #include "device/message.hpp"
 
@@ -36,6 +38,18 @@ sparsa_status sparsa_device_describe(sparsa_device device, sparsa_device_info* i
     copy_text(described.name(), filled.name);
     copy_text(described.description(), filled.description);
     *info = filled;
+  });
+}
+
+sparsa_status sparsa_device_get_properties(sparsa_device device,
+                                           sparsa_device_properties* properties) {
+  return guarded(__func__, [&] {
+    sparsa_device_properties& filled = sized(properties, "properties");
+    const sparsa::DeviceProperties found = sparsa::device_properties(to_device(device));
+    filled.memory = found.memory;
+    filled.processors = found.processors;
+    filled.compute_capability = found.compute_capability;
+    copy_text(found.model, filled.model);
   });
 }
 

@@ -11,6 +11,7 @@ sparsa_dtype dtype_for(sparsa::Dtype dtype) {
     case sparsa::Dtype::complex64: return SPARSA_COMPLEX64;
     case sparsa::Dtype::complex128: return SPARSA_COMPLEX128;
     case sparsa::Dtype::int32: return SPARSA_INT32;
+    case sparsa::Dtype::uint32: return SPARSA_UINT32;
     default: return SPARSA_INT64;
   }
 }

@@ -9,6 +9,10 @@ set(exempt
     solve lstsq expm_multiply "[A-Za-z]+::solve" Preconditioner::apply "operator[-+]"
     # sparsa_dense_create, sparsa_dense_view and sparsa_copy do these.
     "(Dense|Vector)::.*"
+    # The same for buffers, whose view also gives a kernel its argument.
+    "Buffer::(empty|address)" Kernel::address_of
+    # It is the one given to sparsa_module_create.
+    Kernel::device
     # A move.
     Preconditioner::Preconditioner
     # The matrix that these give out has them.

@@ -76,6 +76,10 @@ def struct(type, name):
         made.dtype = lib.SPARSA_INT64 if indices else lib.SPARSA_FLOAT64
         made.rows = len(indices) or 1
         made.cols = made.row_stride = made.col_stride = 1
+        if name == "keys":
+            made.dtype = lib.SPARSA_INT32
+    if type == "sparsa_dim3":
+        made.x = made.y = made.z = 1
     if type == "sparsa_spectrum":
         made.values = struct("sparsa_view", "values")
         made.values.dtype = lib.SPARSA_COMPLEX128
