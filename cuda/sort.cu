@@ -1,4 +1,4 @@
-// CUB's radix sort, compiled once for each width of value. CUB would compile it again for each
+// CUB's radix sort, compiled for each width of value. CUB would compile it again for each
 // type of key and each direction, and would part NaNs by their sign; so it is given a key type of
 // ours, whose digits are those of a KeyRanking.
 #include <cub/device/device_radix_sort.cuh>
@@ -63,6 +63,16 @@ constexpr int key_bits = 32;
 
 std::size_t aligned(std::size_t bytes) { return (bytes + 255) / 256 * 256; }
 
+/// With values and a 64-bit count, the main kernel needs so many registers that only one block fits
+/// on a multiprocessor, and it takes up to half as long again.
+template <class Value, class Sort>
+cudaError_t with_narrowest(std::int64_t count, Sort sort) {
+  if constexpr (!std::is_same_v<Value, cub::NullType>) {
+    if (count <= kernels::largest_int) return sort(static_cast<int>(count));
+  }
+  return sort(count);
+}
+
 template <class Value>
 void sort_in_place(int device, const sparsa_sort_call& call) {
   constexpr bool has_values = !std::is_same_v<Value, cub::NullType>;
@@ -71,11 +81,19 @@ void sort_in_place(int device, const sparsa_sort_call& call) {
   cub::DoubleBuffer<Value> values(static_cast<Value*>(call.values), nullptr);
   std::size_t scratch_bytes = 0;
   const auto run = [&](void* scratch) {
-    check(cub::DeviceRadixSort::SortPairs(scratch, scratch_bytes, keys, values, call.count, rule, 0,
-                                          key_bits, stream()),
-          "sorting");
+    const auto sort = [&](auto count) {
+      return cub::DeviceRadixSort::SortPairs(scratch, scratch_bytes, keys, values, count, rule, 0,
+                                             key_bits, stream());
+    };
+    check(with_narrowest<Value>(call.count, sort), "sorting");
   };
   run(nullptr);
+  // With no room to work in, one block holds all the items before it writes any.
+  if (scratch_bytes <= 1) {
+    keys.d_buffers[1] = keys.Current();
+    values.d_buffers[1] = values.Current();
+    return run(call.keys);
+  }
 
   const std::size_t key_bytes = call.count * sizeof(SortKey);
   const std::size_t value_bytes = has_values ? call.count * sizeof(Value) : 0;
@@ -104,9 +122,12 @@ void sort_pairs(int device, const std::int32_t* keys, const std::int64_t* values
                 int bits) {
   const SortRule rule{kernels::KeyRanking::of(false, false, false)};
   run_with_workspace(device, "sorting", [&](void* workspace, std::size_t& bytes) {
-    return cub::DeviceRadixSort::SortPairs(workspace, bytes, reinterpret_cast<const SortKey*>(keys),
-                                           reinterpret_cast<SortKey*>(sorted_keys), values,
-                                           sorted_values, count, rule, 0, bits, stream());
+    return with_narrowest<std::int64_t>(count, [&](auto narrowest) {
+      return cub::DeviceRadixSort::SortPairs(workspace, bytes,
+                                             reinterpret_cast<const SortKey*>(keys),
+                                             reinterpret_cast<SortKey*>(sorted_keys), values,
+                                             sorted_values, narrowest, rule, 0, bits, stream());
+    });
   });
 }
 

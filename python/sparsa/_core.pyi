@@ -78,16 +78,20 @@ class Event:
 
 _Dim3: TypeAlias = tuple[int, ...]
 
-def covering(size: _Dim3, block: _Dim3 | None, /) -> tuple[_Dim3, _Dim3]: ...
+class LaunchConfig:
+    grid: _Dim3
+    block: _Dim3
+    shared_bytes: int
+    def __init__(self, grid: _Dim3, block: _Dim3, shared_bytes: int, /) -> None: ...
+
+def covering(size: _Dim3, block: _Dim3 | None, /) -> LaunchConfig: ...
 
 class Kernel:
     name: str
     device: int
     parameter_sizes: list[int]
-    def address_of(self, array: Array, position: int, /) -> int: ...
-    def launch(
-        self, stream: Stream | None, grid: _Dim3, block: _Dim3, shared: int, values: list[bytes], /
-    ) -> None: ...
+    def launch(self, stream: Stream, config: LaunchConfig, values: list[Any], /) -> None: ...
+    def launch_in_order(self, config: LaunchConfig, values: list[Any], /) -> None: ...
 
 class Module:
     device: int

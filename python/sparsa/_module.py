@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,12 +10,14 @@ import numpy as np
 
 from . import _core
 from ._device import device_index, device_name
+from ._memory import OwnedArray
 from ._operand import Operands
 from ._queues import Stream
 from ._types import extent
 
 Dim3 = int | Sequence[int]
-_POINTER_BYTES = 8
+# What the binding takes as it is.
+_PLAIN = (int, float, complex, bytes, type(None))
 
 
 def _three_axes(value: Dim3, name: str) -> tuple[int, ...]:
@@ -36,11 +37,14 @@ class LaunchConfig:
     LaunchConfig(grid=(4, 7, 1), block=(32, 8, 1), shared_bytes=0)
     """
 
-    __slots__ = ("_block", "_grid", "_shared_bytes")
+    __slots__ = ("_config",)
 
     def __init__(self, grid: Dim3, block: Dim3, shared_bytes: int = 0) -> None:
-        self._grid, self._block = _three_axes(grid, "grid"), _three_axes(block, "block")
-        self._shared_bytes = extent(shared_bytes, "shared_bytes")
+        self._config = _core.LaunchConfig(
+            _three_axes(grid, "grid"),
+            _three_axes(block, "block"),
+            extent(shared_bytes, "shared_bytes"),
+        )
 
     @classmethod
     def covering(cls, size: Dim3, block: Dim3 | None = None, shared_bytes: int = 0) -> LaunchConfig:
@@ -49,19 +53,23 @@ class LaunchConfig:
         By default blocks have at most 256 threads, shaped to suit `size`.
         """
         threads = None if block is None else _three_axes(block, "block")
-        return cls(*_core.covering(_three_axes(size, "size"), threads), shared_bytes)
+        found = _core.covering(_three_axes(size, "size"), threads)
+        return cls(found.grid, found.block, shared_bytes)
 
     @property
     def grid(self) -> tuple[int, ...]:
-        return self._grid
+        return self._config.grid
 
     @property
     def block(self) -> tuple[int, ...]:
-        return self._block
+        return self._config.block
 
     @property
     def shared_bytes(self) -> int:
-        return self._shared_bytes
+        return self._config.shared_bytes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.grid, self.block, self.shared_bytes)
 
     def __repr__(self) -> str:
         return (
@@ -69,34 +77,17 @@ class LaunchConfig:
         )
 
 
-def _number_bytes(value: complex, size: int, name: str) -> bytes:
-    """A number of Python's, which has no width of its own, at that of its parameter."""
-    if isinstance(value, int):
-        try:
-            return value.to_bytes(size, sys.byteorder, signed=value < 0)
-        except OverflowError:
-            raise ValueError(f"{name} is {value}, which does not fit in {size} bytes") from None
-    kind, sizes = ("f", (2, 4, 8)) if isinstance(value, float) else ("c", (8, 16))
-    if size not in sizes:
-        raise TypeError(f"{name} is a {type(value).__name__}, but the parameter has {size} bytes")
-    return np.array(value, f"{kind}{size}").tobytes()
-
-
 class Kernel:
     """A function of a Module, which it keeps loaded. `Module.kernel` makes it."""
 
-    __slots__ = ("__weakref__", "_kernel", "_parameters")
+    __slots__ = ("__weakref__", "_kernel", "_name")
 
     def __init__(self, kernel: _core.Kernel) -> None:
-        self._kernel = kernel
-        self._parameters = [
-            (size, f"argument {position} of {kernel.name}")
-            for position, size in enumerate(kernel.parameter_sizes)
-        ]
+        self._kernel, self._name = kernel, kernel.name
 
     @property
     def name(self) -> str:
-        return self._kernel.name
+        return self._name
 
     @property
     def device(self) -> str:
@@ -105,7 +96,7 @@ class Kernel:
     @property
     def parameter_sizes(self) -> tuple[int, ...]:
         """In bytes. The driver does not know their types."""
-        return tuple(size for size, _ in self._parameters)
+        return tuple(self._kernel.parameter_sizes)
 
     def launch(self, config: LaunchConfig, *arguments: Any, stream: Stream | None = None) -> None:
         """Queue the kernel on `stream`, or behind the library's work.
@@ -118,29 +109,33 @@ class Kernel:
             raise TypeError(f"config must be a sparsa.LaunchConfig, not {type(config).__name__}")
         if stream is not None and not isinstance(stream, Stream):
             raise TypeError(f"stream must be a sparsa.Stream, not {type(stream).__name__}")
-        if len(arguments) != (count := len(self._parameters)):
-            raise TypeError(
-                f"{self.name} takes {count} argument{'s' * (count != 1)}, not {len(arguments)}"
-            )
+        values, foreign = list(arguments), []
+        for position, value in enumerate(arguments):
+            if type(value) in _PLAIN:
+                continue
+            if isinstance(value, OwnedArray):
+                values[position] = value._array
+            elif isinstance(value, np.generic):
+                values[position] = value.tobytes()
+            elif not isinstance(value, _PLAIN):
+                foreign.append(position)
+        if not foreign:
+            self._queue(config, values, stream)
+            return
         with Operands() as operands:
-            values = [self._bytes_of(operands, value, i) for i, value in enumerate(arguments)]
-            queue = None if stream is None else stream._stream
-            self._kernel.launch(queue, config.grid, config.block, config.shared_bytes, values)
+            for position in foreign:
+                value, name = values[position], f"argument {position} of {self._name}"
+                if not hasattr(value, "__dlpack__"):
+                    kind = type(value).__name__
+                    raise TypeError(f"{name} must be an array or a number, not {kind}")
+                values[position] = operands.take_memory(value, name)
+            self._queue(config, values, stream)
 
-    def _bytes_of(self, operands: Operands, value: Any, position: int) -> bytes:
-        size, name = self._parameters[position]
-        if isinstance(value, bytes | np.generic):
-            return value.tobytes() if isinstance(value, np.generic) else value
-        if isinstance(value, int | float | complex):
-            return _number_bytes(value, size, name)
-        address = 0 if value is None else self._address_of(operands, value, position)
-        return address.to_bytes(_POINTER_BYTES, sys.byteorder)
-
-    def _address_of(self, operands: Operands, value: Any, position: int) -> int:
-        _, name = self._parameters[position]
-        if not hasattr(value, "__dlpack__"):
-            raise TypeError(f"{name} must be an array or a number, not {type(value).__name__}")
-        return self._kernel.address_of(operands.take_memory(value, name), position)
+    def _queue(self, config: LaunchConfig, values: list[Any], stream: Stream | None) -> None:
+        if stream is None:
+            self._kernel.launch_in_order(config._config, values)
+        else:
+            self._kernel.launch(stream._stream, config._config, values)
 
     def __repr__(self) -> str:
         return f"<sparsa.Kernel {self.name} on {self.device}>"

@@ -63,7 +63,7 @@ struct Places {
 
 TEST_CASE("sort agrees with std::stable_sort for every key, order and width of value") {
   on_each_device([](Device device) {
-    for (const Index count : {0, 1, 2, 300, 20011, 70001}) {
+    for (const Index count : {0, 1, 2, 300, 2304, 4864, 20011, 70001}) {
       const Words keys = random_words(count);
       for (const Dtype dtype : key_types) {
         for (const SortOrder order : orders) {

@@ -93,6 +93,7 @@ def test_a_solve_between_copies_on_streams(device):
 
 def test_launch_configs():
     config = LaunchConfig.covering([100, 7], (10, 2), shared_bytes=64)
+    config = pickle.loads(pickle.dumps(config))
     assert (config.grid, config.block, config.shared_bytes) == ((10, 4, 1), (10, 2, 1), 64)
     assert LaunchConfig.covering(np.int64(1000)).grid == (4, 1, 1)
     with pytest.raises(ValueError, match="size must have 1, 2 or 3 axes"):
@@ -131,7 +132,7 @@ def test_scalars_take_their_parameters_width(gpu, kernels):
     axpy.launch(config, 1.0, x, x, 2)
     axpy.launch(config, np.float64(1), x, x, np.int32(2), stream=Stream(gpu))
     axpy.launch(config, np.float64(1).tobytes(), x, x, True)
-    axpy.launch(config, 1.0, None, None, -1)
+    axpy.launch(config, 1.0, None, 2**64 - 1, -1)
     kernels.kernel("fill_late").launch(config, cells, 0.5, 0)
     assert (np.asarray(x).tolist(), np.asarray(cells).tolist()) == ([8, 8], [0.5, 0.5])
 
@@ -146,10 +147,12 @@ def test_bad_modules_and_launches_name_their_cause(gpu, kernels):
         (TypeError, "takes 4 arguments, not 3", (config, 1.0, x, x)),
         (TypeError, "config must be", ((1, 1), 1.0, x, x, 1)),
         (TypeError, "argument 1 of axpy must be an array or", (config, 1.0, [1.0], x, 1)),
-        (TypeError, "argument 3 of axpy is a complex", (config, 1.0, x, x, 1j)),
+        (TypeError, "argument 3 of axpy is a Python complex", (config, 1.0, x, x, 1j)),
         (ValueError, "argument 0 of axpy has 4 bytes", (config, np.float32(1), x, x, 1)),
         (ValueError, "argument 2 of axpy is on cpu", (config, 1.0, x, np.ones(1), 1)),
         (ValueError, "argument 3 of axpy is 4294967296", (config, 1.0, x, x, 2**32)),
+        (ValueError, "argument 3 of axpy is -2147483649", (config, 1.0, x, x, -(2**31) - 1)),
+        (ValueError, "argument 1 of axpy is 1844", (config, 1.0, 2**64, x, 1)),
         (ValueError, "block.x is 2000", (LaunchConfig(1, 2000), 1.0, x, x, 1)),
     ]:
         with pytest.raises(error, match=words):
