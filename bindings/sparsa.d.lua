@@ -1701,7 +1701,7 @@ function sparsa.sparsa_event_free(event) end
 ---@return sparsa_status
 function sparsa.sparsa_module_create(image, bytes, device, result) end
 
---- The same for the content of a file.
+--- As sparsa_module_create, for the content of a file.
 ---@param path string? # `const char*`
 ---@param device sparsa_device # `sparsa_device`
 ---@param result ffi.cdata*? # `sparsa_module**`

@@ -1990,7 +1990,7 @@ module sparsa
       integer(c_int32_t) :: sparsa_module_create
     end function
 
-    !> The same for the content of a file.
+    !> As sparsa_module_create, for the content of a file.
     function sparsa_module_from_file(path, device, result) bind(C)
       import
       character(kind=c_char), intent(in), optional :: path(*)

@@ -1483,7 +1483,7 @@ extern "C" {
     pub fn sparsa_module_create(image: *const c_void, bytes: i64, device: sparsa_device,
                                 result: *mut *mut sparsa_module) -> sparsa_status;
 
-    /// The same for the content of a file.
+    /// As sparsa_module_create, for the content of a file.
     pub fn sparsa_module_from_file(path: *const c_char, device: sparsa_device,
                                    result: *mut *mut sparsa_module) -> sparsa_status;
 

@@ -1178,7 +1178,7 @@ typedef struct sparsa_kernel_argument {
 sparsa_status sparsa_module_create(const void* image, int64_t bytes, sparsa_device device,
                                    sparsa_module** result);
 
-/* The same for the content of a file. */
+/* As sparsa_module_create, for the content of a file. */
 sparsa_status sparsa_module_from_file(const char* path, sparsa_device device,
                                       sparsa_module** result);
 
