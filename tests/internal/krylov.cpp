@@ -82,8 +82,9 @@ TEST_CASE("every reduction of a solve passes through the hook") {
     Dense together(700, 3);
     for (const std::string method : {"cg", "bicgstab"}) {
       calls = 0;
-      const auto expected = Engine(a, {.method = method}).solve(b, alone, std::nullopt);
-      const auto results = Engine(a, {.method = method}, twins).solve(b, together, std::nullopt);
+      const auto expected = Engine(a, {.method = method}).solve(b, alone, std::nullopt, Op::none);
+      const auto results =
+          Engine(a, {.method = method}, twins).solve(b, together, std::nullopt, Op::none);
       Index iterations = 0;
       for (int c = 0; c < 3; ++c) {
         CHECK(results[c].converged);
