@@ -11,7 +11,7 @@ from typing import Any
 import problems
 from arguments import planned, solve_parser
 from iterate import Baseline, cupy_baseline, per_iteration
-from solve_support import Plan, System, Table, WrongAnswer, load, timed
+from solve_support import SOLVABLE, Plan, System, Table, WrongAnswer, load, timed
 
 import sparsa
 
@@ -63,7 +63,7 @@ def compare(plan: Plan, baseline: Baseline, system: System) -> list[Any]:
 
 
 def main() -> int:
-    parser = solve_parser(__doc__, STORED)
+    parser = solve_parser(__doc__, STORED, [*SOLVABLE, "rmat"])
     arguments = parser.parse_args()
     if arguments.device != "cuda":
         parser.error("CuPy needs --device cuda")

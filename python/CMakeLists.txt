@@ -5,9 +5,10 @@ find_package(pybind11 2.12 CONFIG REQUIRED HINTS ${pybind11_hint})
 
 set(package ${PROJECT_BINARY_DIR}/python/sparsa)
 
-# NO_EXTRAS and OPT_SIZE: the binding only forwards calls, so it is built for a short compile.
 file(GLOB binding_sources CONFIGURE_DEPENDS binding/*.cpp)
-pybind11_add_module(sparsa_python NO_EXTRAS OPT_SIZE ${binding_sources})
+pybind11_add_module(sparsa_python NO_EXTRAS ${binding_sources})
+# As one file, since most of a file's time goes to compiling pybind11 itself.
+set_target_properties(sparsa_python PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(sparsa_python PRIVATE sparsa::sparsa Eigen3::Eigen)
 target_include_directories(sparsa_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(sparsa_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})

@@ -39,8 +39,8 @@ py::dict batch_fields(const BatchReport& report) {
 }
 
 /// After a failure x holds every answer, and the package raises with it.
-BatchReport solve_into(const BatchSolver& solver, const Array& values, const Array& b,
-                       const Array& x, const Array* x0) {
+BatchReport solve_batch_into(const BatchSolver& solver, const Array& values, const Array& b,
+                             const Array& x, const Array* x0) {
   try {
     return solver.solve_into(values.view, b.view, x.view,
                              x0 != nullptr ? std::optional<ConstView>(x0->view) : std::nullopt);
@@ -56,7 +56,7 @@ void define_batch(py::module_& m) {
   py::class_<BatchSolver>(m, "BatchSolver")
       .def_static(
           "make", [](const Csr& a, const SolverOptions& o) { return BatchSolver(a, o); }, NoGil())
-      .def("solve_into", &solve_into, NoGil())
+      .def("solve_into", &solve_batch_into, NoGil())
       .def("value_count", &BatchSolver::value_count)
       .def("device", [](const BatchSolver& s) { return s.device().index(); });
 }
