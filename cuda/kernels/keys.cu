@@ -1,11 +1,11 @@
-// The kernel that converts unsigned keys.
+// The kernels that rank and convert keys.
 #include "kernels/keys.hpp"
 #include "launch.cuh"
 
 namespace sparsa::kernels {
 namespace {
 
-const cuda::Kernels<WidenUnsigned> keys;
+const cuda::Kernels<RankKeys, WidenUnsigned> keys;
 
 }  // namespace
 }  // namespace sparsa::kernels

@@ -15,7 +15,8 @@ struct SortedPairs {
   Buffer values;
 };
 
-/// A stable sort by keys that lie in [0, limit). Without `values`, each key carries its position.
+/// A stable sort by keys that, read as unsigned, lie below `limit`. Without `values`, each key
+/// carries its position.
 SortedPairs sort_pairs(const Buffer& keys, const Buffer& values, Index count, Index limit);
 
 }  // namespace sparsa::detail

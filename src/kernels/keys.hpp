@@ -44,6 +44,13 @@ struct KeyRanking {
   }
 };
 
+struct RankKeys {
+  KeyRanking ranking;
+  const std::uint32_t* keys;
+  std::uint32_t* ranks;
+  SPARSA_INLINE void operator()(Index i) const { ranks[i] = ranking.rank(keys[i]); }
+};
+
 /// A strided matrix of uint32, as int64 row by row.
 struct WidenUnsigned {
   const std::uint32_t* from;

@@ -5,6 +5,7 @@
 #include "device/launch.hpp"
 #include "device/message.hpp"
 #include "device/poll.hpp"
+#include "device/primitives.hpp"
 #include "device/radix.hpp"
 #include "kernels/dense.hpp"
 #include "kernels/keys.hpp"
@@ -53,9 +54,41 @@ void sort_on_host(Pairs given, Index count, KeyRanking ranking) {
   sort_by_digit<ValueBytes>(second, given, count, ranking, 2 * bits, bits);
 }
 
-/// For arrays without gaps, and values of at most 8 bytes. `values.data` may be null.
+template <class T>
+Buffer gathered_as(ConstView from, const Buffer& positions) {
+  Buffer to = Buffer::of<T>(from.device, from.rows);
+  map(from.device, from.rows,
+      kernels::Gather<T>{static_cast<const T*>(from.data), positions.as<Index>(), to.as<T>()});
+  return to;
+}
+
+Buffer gathered(ConstView from, const Buffer& positions) {
+  if (size_of(from.dtype) == 4) return gathered_as<int>(from, positions);
+  if (size_of(from.dtype) == 8) return gathered_as<Index>(from, positions);
+  return gathered_as<kernels::Complex<double>>(from, positions);
+}
+
+/// Sorts ranks with their positions, and then fetches the keys and the values.
+void sort_by_positions(View keys, View values, KeyRanking ranking) {
+  const Device device = keys.device;
+  const Buffer ranks = Buffer::of<std::uint32_t>(device, keys.rows);
+  map(device, keys.rows,
+      kernels::RankKeys{ranking, static_cast<const std::uint32_t*>(keys.data),
+                        ranks.as<std::uint32_t>()});
+  const Buffer positions = sort_pairs(ranks, {}, keys.rows, Index{1} << 32).values;
+  const Buffer new_keys = gathered(keys, positions);
+  const Buffer new_values = values.data != nullptr ? gathered(values, positions) : Buffer();
+  const Uninterrupted whole;
+  copy_bytes(keys.data, device, new_keys.as(), device, new_keys.bytes());
+  if (new_values) copy_bytes(values.data, device, new_values.as(), device, new_values.bytes());
+}
+
+/// For arrays without gaps. `values.data` may be null.
 void sort_packed(View keys, View values, KeyRanking ranking) {
   const auto value_bytes = values.data != nullptr ? static_cast<int>(size_of(values.dtype)) : 0;
+  if (value_bytes > 8 || (!keys.device.is_cpu() && backend().sort == nullptr)) {
+    return sort_by_positions(keys, values, ranking);
+  }
   if (!keys.device.is_cpu()) {
     const sparsa_sort_call call{keys.data, values.data, keys.rows, value_bytes, &ranking};
     return check_backend(backend().sort(keys.device.index(), &call));
@@ -71,20 +104,6 @@ View as_integers(View view) {
   const Index parts = is_complex(view.dtype) ? 2 : 1;
   const Dtype dtype = size_of(view.dtype) / parts == 4 ? Dtype::int32 : Dtype::int64;
   return {view.data, dtype, view.device, view.rows, parts, parts * view.row_stride, 1};
-}
-
-/// Sorts positions with the keys, and then fetches the values.
-void sort_wide(View keys, View values, KeyRanking ranking) {
-  using Wide = kernels::Complex<double>;
-  const Device device = keys.device;
-  const Block positions(device, Dtype::int64, keys.rows);
-  const Block sorted(device, Dtype::int64, keys.rows, 2);
-  map(device, keys.rows, kernels::Sequence{positions.as<Index>()});
-  sort_packed(keys, positions, ranking);
-  map(device, keys.rows,
-      kernels::Gather<Wide>{static_cast<const Wide*>(values.data), positions.as<Index>(),
-                            sorted.as<Wide>()});
-  copy_unchecked(sorted, values);
 }
 
 KeyRanking checked_ranking(View keys, SortOrder order) {
@@ -134,17 +153,11 @@ void sort(View keys, View values, SortOrder order) {
   if (may_collide(keys, values)) fail("keys and values overlap in memory");
   if (keys.rows < 2) return;
 
-  // Wide values move after their keys, and an interruption must not come between.
-  const bool wide = size_of(values.dtype) > 8;
-  const bool in_place = !wide && is_packed(keys) && is_packed(values) && is_vendor_aligned(values);
+  const bool in_place = is_packed(keys) && is_packed(values) && is_vendor_aligned(values);
   const StagedOutput staged_keys(as_integers(keys), in_place, true);
   const StagedOutput staged_values(as_integers(values), in_place, true);
-  if (wide) {
-    sort_wide(staged_keys.view(), staged_values.view(), ranking);
-  } else {
-    const View packed(staged_values.view().data, values.dtype, values.device, values.rows);
-    sort_packed(staged_keys.view(), packed, ranking);
-  }
+  const View packed(staged_values.view().data, values.dtype, values.device, values.rows);
+  sort_packed(staged_keys.view(), packed, ranking);
   const Uninterrupted whole;
   staged_keys.commit();
   staged_values.commit();
