@@ -54,6 +54,8 @@ void Stream::copy(ConstView from, View to) const {
   // The host may take part in this copy, and no stream orders the host.
   if (host != nullptr) synchronize();
   detail::copy_unchecked(from, to);
+  // That was the library's work, which `done` and `synchronize` would not otherwise see.
+  if (!to.device.is_cpu()) wait(Event(device_));
 }
 
 void Stream::wait(const Event& event) const {

@@ -1,6 +1,8 @@
 // Modules, launches, and the order of their work on streams.
 #include <elf.h>
 
+#include <atomic>
+#include <future>
 #include <numeric>
 #include <thread>
 
@@ -182,11 +184,52 @@ TEST_CASE("work on a stream is ordered with the library's, with frees, and by ev
     }
     CHECK(slow.done());
 
+    // A copy that converts is still the stream's own.
+    Buffer wider(32, Dtype::float64, gpu);
+    fill.launch(config, cells, 10.0F, a_while);
+    const Event before(gpu);
+    quick.copy(cells, wider);
+    quick.synchronize();
+    CHECK(before.done());
+
     const Event start(slow);
     fill.launch(slow, config, fresh(), 11.0F, a_while);
     gpu.release_memory();
     CHECK(slow.done());
     CHECK(Event(slow).seconds_since(start) > 0.9e-9 * a_while);
+  });
+}
+
+TEST_CASE("one thread makes and frees streams, modules and pinned memory while another solves") {
+  on_each_device([](Device device) {
+    const Csr a = gallery::poisson({24, 24}, Dtype::float64, device);
+    const Vector ones = Vector::ones(a.rows(), Dtype::float64, device);
+    const Vector b = a * ones;
+    std::atomic<bool> working = true;
+    // Each new solver records a graph, which another thread's calls must not spoil.
+    auto solves = std::async(std::launch::async, [&] {
+      double worst = 0;
+      do {
+        Vector x = solve(a, b, {.method = "cg", .preconditioner = "none", .device = device.name()});
+        axpy(-1, ones, x);
+        worst = std::max(worst, nrm2(x));
+      } while (working);
+      return worst;
+    });
+    const auto round_trip = [&](float value) {
+      const Stream stream(device);
+      Buffer cells(Floats(32, device.is_cpu() ? value : 0), device);
+      Buffer pinned = Buffer::pinned(32, Dtype::float32, device);
+      if (!device.is_cpu()) {
+        kernel_on(device, "fill_late").launch(stream, {{1}, {32}}, cells, value, at_once);
+      }
+      stream.copy(cells, pinned);
+      Event(stream).synchronize();
+      return pinned.data<float>()[31];
+    };
+    for (int i = 1; i <= 30; ++i) CHECK(round_trip(float(i)) == float(i));
+    working = false;
+    CHECK(solves.get() < 1e-5);
   });
 }
 
