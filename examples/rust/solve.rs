@@ -13,7 +13,7 @@ fn print(name: &str, vector: &[f64]) {
     println!("{name} = {}", elements.join(" "));
 }
 
-fn main() -> safe::Result<()> {
+fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut entries: Vec<_> = (0..N).map(|i| (i, i, 2.0)).collect();
     for i in 1..N {
         entries.extend([(i, i - 1, -1.0), (i - 1, i, -1.0)]);
@@ -30,7 +30,7 @@ fn main() -> safe::Result<()> {
 
     // A right-hand side that is too short.
     if let Err(error) = solver.solve(&b[1..]) {
-        println!("error {}: {}", error.status, error.message);
+        println!("{error}");
     }
     Ok(())
 }
