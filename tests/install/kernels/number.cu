@@ -1,6 +1,11 @@
 #include <number.h>
+#include <sparsa/sparsa.h>
 
-constexpr int number = FROM_HEADER + DEFINED + FROM_OPTION;
+#if !defined(__CUDA_ARCH__) && !defined(__OPTIMIZE__)
+#error Host code is not optimised.
+#endif
+
+constexpr int number = FROM_HEADER + DEFINED + FROM_OPTION + SPARSA_OK;
 
 extern "C" __global__ void store_number(int* place) { *place = number; }
 
