@@ -15,7 +15,7 @@
 --- Arrays    Arrays are passed as views. No function keeps a view or changes an input array.
 --- Structs   Clear a struct and set `struct_size` to its sizeof before a call reads or fills it.
 ---           Later releases may add fields at the end. Text in a struct ends with a NUL.
---- Threads   Any thread may call any function. Threads may share matrices, and solvers, where they
+--- Threads   Any thread may call any function. Threads may share any object, and at a solver they
 ---           take turns. Do not free or change an object while another thread uses it.
 --- GPUs      Work is queued on the legacy default stream, and a call returns before that work ends
 ---           unless it hands a result to the host.
@@ -117,6 +117,9 @@ sparsa.SPARSA_DESCENDING = 1
 
 --- A linear map that the caller computes, in place of a matrix or a preconditioner.
 ---@class sparsa_operator: ffi.cdata*
+
+--- A copy of the lists that go with a report. It never changes. Positions count from 0.
+---@class sparsa_details: ffi.cdata*
 
 ---@class sparsa_solver_options: ffi.cdata*
 
@@ -231,13 +234,6 @@ sparsa.SPARSA_DESCENDING = 1
 --- 1 or 0
 ---@field has_adjoint integer
 
---- What a solver works in.
----@class sparsa_solver_info: ffi.cdata*
----@field struct_size integer
----@field rows integer
----@field dtype sparsa_dtype
----@field device sparsa_device
-
 --- How one right-hand side ended.
 ---@class sparsa_outcome: ffi.cdata*
 ---@field struct_size integer
@@ -260,7 +256,7 @@ sparsa.SPARSA_DESCENDING = 1
 --- with any set-up that the solve did for it
 ---@field seconds number
 ---@field method ffi.cdata*
---- "operator" for the caller's own
+--- also "operator", "equilibration" or "regularised"
 ---@field preconditioner ffi.cdata*
 --- As an outcome's; or "slow" if it was left for a cheaper one, or "refused" if it could not be
 --- set up.
@@ -274,7 +270,7 @@ sparsa.SPARSA_DESCENDING = 1
 ---@field iterations integer
 ---@field residual number
 ---@field reason ffi.cdata*
---- right-hand sides
+--- right-hand sides, eigenpairs asked for, or members of a batch
 ---@field columns integer
 --- the solver's creation or its latest update
 ---@field setup_seconds number
@@ -294,6 +290,8 @@ sparsa.SPARSA_DESCENDING = 1
 ---@field rationale ffi.cdata*
 --- the relative residual that rtol and atol came to; 0 where b is zero
 ---@field tolerance number
+--- of least squares; otherwise 0
+---@field normal_residual number
 
 --- What a multigrid preconditioner says of itself. Any other kind has no levels.
 ---@class sparsa_hierarchy: ffi.cdata*
@@ -330,6 +328,13 @@ sparsa.SPARSA_DESCENDING = 1
 ---@field seconds number
 ---@field name ffi.cdata*
 
+--- What a solver works in.
+---@class sparsa_solver_info: ffi.cdata*
+---@field struct_size integer
+---@field rows integer
+---@field dtype sparsa_dtype
+---@field device sparsa_device
+
 ---@class sparsa_batch_solver_info: ffi.cdata*
 ---@field struct_size integer
 --- the length of a row of `values`
@@ -352,40 +357,9 @@ sparsa.SPARSA_DESCENDING = 1
 --- The last that it had: "cg", "bicgstab", "direct", "solver" or "none".
 ---@field method ffi.cdata*
 
---- How a least-squares solve ended: for the worst column, except that `iterations` is the most that
---- any took. |r|^2 is |b - A x|^2 + damp^2 |x|^2, and the normal residual is its gradient,
---- A^H (b - A x) - damp^2 x, with each element divided by the norm of its column.
----@class sparsa_lstsq_report: ffi.cdata*
----@field struct_size integer
---- 1 or 0
----@field converged integer
----@field iterations integer
---- \|b - A x| / |b|, which need not be small
----@field residual number
---- over |r|; both are recomputed in double precision
----@field normal_residual number
----@field setup_seconds number
----@field solve_seconds number
---- On success "tolerance" or "precision_limit". On failure "precision_limit", "maxiter" or
---- "diverged".
----@field reason ffi.cdata*
---- "columns" or "none"
----@field scaling ffi.cdata*
---- the outcome as a sentence, with advice after a failure
----@field message ffi.cdata*
----@field device ffi.cdata*
---- The caller sets this: NULL, or room for each column of b, with the first's struct_size set.
----@field outcomes sparsa_outcome
---- And this: room for `history_capacity` estimates of |r| / |b|, or NULL if that is 0. They are of
---- the start and of each iteration.
----@field history ffi.cdata*
----@field history_capacity integer
---- how many there were, whether or not they fitted
----@field history_count integer
-
 --- Where the results go. Views may be on any device, of any type that the results convert to. All
 --- but `values` may be NULL. After SPARSA_CONVERGENCE_ERROR the leading `count` places hold the
---- pairs that did converge, and the report is filled too.
+--- pairs that did converge, and the report and details are given too.
 ---@class sparsa_spectrum: ffi.cdata*
 ---@field struct_size integer
 --- its length is k, the number asked for
@@ -399,6 +373,8 @@ sparsa.SPARSA_DESCENDING = 1
 ---@field report sparsa_report
 --- is set to the number that converged
 ---@field count integer
+--- receives a new object, which the caller frees
+---@field details ffi.cdata*
 
 ---@class sparsa_dim3: ffi.cdata*
 ---@field x integer
@@ -1104,6 +1080,55 @@ function sparsa.sparsa_operator_describe(a, info) end
 ---@return sparsa_status
 function sparsa.sparsa_operator_free(a) end
 
+--- Fills the outcome of one of the report's `columns`.
+---@param details sparsa_details? # `const sparsa_details*`
+---@param column integer # `int64_t`
+---@param outcome sparsa_outcome? # `sparsa_outcome*`
+---@return sparsa_status
+function sparsa.sparsa_details_outcome(details, column, outcome) end
+
+--- Fills one of the report's `attempts`, in the order that they were made.
+---@param details sparsa_details? # `const sparsa_details*`
+---@param index integer # `int64_t`
+---@param attempt sparsa_attempt? # `sparsa_attempt*`
+---@return sparsa_status
+function sparsa.sparsa_details_attempt(details, index, attempt) end
+
+--- The method's estimates of the relative residual in the worst column, at the start and after each
+--- iteration. Sets `count` to their number and writes at most `capacity` of them to host memory;
+--- `history` may be NULL if that is 0.
+---@param details sparsa_details? # `const sparsa_details*`
+---@param history ffi.cdata*? # `double*`
+---@param capacity integer # `int64_t`
+---@param count ffi.cdata*? # `int64_t*`
+---@return sparsa_status
+function sparsa.sparsa_details_history(details, history, capacity, count) end
+
+--- Fills `hierarchy`.
+---@param details sparsa_details? # `const sparsa_details*`
+---@param hierarchy sparsa_hierarchy? # `sparsa_hierarchy*`
+---@return sparsa_status
+function sparsa.sparsa_details_hierarchy(details, hierarchy) end
+
+--- Fills one of the hierarchy's `levels`, from the finest.
+---@param details sparsa_details? # `const sparsa_details*`
+---@param index integer # `int64_t`
+---@param level sparsa_level? # `sparsa_level*`
+---@return sparsa_status
+function sparsa.sparsa_details_level(details, index, level) end
+
+--- Fills one of the hierarchy's `stages`.
+---@param details sparsa_details? # `const sparsa_details*`
+---@param index integer # `int64_t`
+---@param stage sparsa_stage? # `sparsa_stage*`
+---@return sparsa_status
+function sparsa.sparsa_details_stage(details, index, stage) end
+
+--- Frees details. Accepts NULL.
+---@param details sparsa_details? # `sparsa_details*`
+---@return sparsa_status
+function sparsa.sparsa_details_free(details) end
+
 --- Makes the default options.
 ---@param result ffi.cdata*? # `sparsa_solver_options**`
 ---@return sparsa_status
@@ -1255,49 +1280,11 @@ function sparsa.sparsa_solver_describe(solver, info) end
 ---@return sparsa_status
 function sparsa.sparsa_solver_report(solver, report) end
 
---- Fills the outcome of one column of the latest solve, counting from 0.
+--- The details of the latest solve, and the hierarchy as it now is.
 ---@param solver sparsa_solver? # `const sparsa_solver*`
----@param column integer # `int64_t`
----@param outcome sparsa_outcome? # `sparsa_outcome*`
+---@param result ffi.cdata*? # `sparsa_details**`
 ---@return sparsa_status
-function sparsa.sparsa_solver_outcome(solver, column, outcome) end
-
---- Fills one attempt of the latest solve, counting from 0 in the order that they were made.
----@param solver sparsa_solver? # `const sparsa_solver*`
----@param index integer # `int64_t`
----@param attempt sparsa_attempt? # `sparsa_attempt*`
----@return sparsa_status
-function sparsa.sparsa_solver_attempt(solver, index, attempt) end
-
---- The method's estimates of the relative residual in the latest solve's worst column, at the start
---- and after each iteration. Sets `count` to their number and writes at most `capacity` of them to
---- host memory; `history` may be NULL if that is 0.
----@param solver sparsa_solver? # `const sparsa_solver*`
----@param history ffi.cdata*? # `double*`
----@param capacity integer # `int64_t`
----@param count ffi.cdata*? # `int64_t*`
----@return sparsa_status
-function sparsa.sparsa_solver_history(solver, history, capacity, count) end
-
---- Fills `hierarchy`, as it is after the latest set-up, update or solve.
----@param solver sparsa_solver? # `const sparsa_solver*`
----@param hierarchy sparsa_hierarchy? # `sparsa_hierarchy*`
----@return sparsa_status
-function sparsa.sparsa_solver_hierarchy(solver, hierarchy) end
-
---- Fills one level of the hierarchy, counting from 0 at the finest.
----@param solver sparsa_solver? # `const sparsa_solver*`
----@param index integer # `int64_t`
----@param level sparsa_level? # `sparsa_level*`
----@return sparsa_status
-function sparsa.sparsa_solver_level(solver, index, level) end
-
---- Fills one stage of the hierarchy's set-up, counting from 0.
----@param solver sparsa_solver? # `const sparsa_solver*`
----@param index integer # `int64_t`
----@param stage sparsa_stage? # `sparsa_stage*`
----@return sparsa_status
-function sparsa.sparsa_solver_stage(solver, index, stage) end
+function sparsa.sparsa_solver_details(solver, result) end
 
 --- Frees a solver. Accepts NULL.
 ---@param solver sparsa_solver? # `sparsa_solver*`
@@ -1316,16 +1303,18 @@ function sparsa.sparsa_batch_solver_create(pattern, options, result) end
 --- `values`, b, x and x0 have a row for each member, and may be on any device. A row of `values` is
 --- in the order that sparsa_csr_with_values takes. x has a type that holds both `values` and b, and
 --- may overlap any input. x0 may be NULL. `outcomes` is NULL or has room on the host for every
---- member, with the struct_size of the first set. If any member fails the status is
---- SPARSA_CONVERGENCE_ERROR, and x and `outcomes` are filled all the same.
+--- member, with the struct_size of the first set. `report`, which may be NULL, gets the outcome and
+--- method of the worst member, `columns`, `message`, `device` and `solve_seconds`. If any member
+--- fails the status is SPARSA_CONVERGENCE_ERROR, and every output is filled all the same.
 ---@param solver sparsa_batch_solver? # `const sparsa_batch_solver*`
 ---@param values sparsa_view? # `const sparsa_view*`
 ---@param b sparsa_view? # `const sparsa_view*`
 ---@param x sparsa_view? # `const sparsa_view*`
 ---@param x0 sparsa_view? # `const sparsa_view*`
 ---@param outcomes sparsa_batch_outcome? # `sparsa_batch_outcome*`
+---@param report sparsa_report? # `sparsa_report*`
 ---@return sparsa_status
-function sparsa.sparsa_batch_solver_solve(solver, values, b, x, x0, outcomes) end
+function sparsa.sparsa_batch_solver_solve(solver, values, b, x, x0, outcomes, report) end
 
 --- Gives the sizes of a member, and the device that the option came to.
 ---@param solver sparsa_batch_solver? # `const sparsa_batch_solver*`
@@ -1373,25 +1362,11 @@ function sparsa.sparsa_preconditioner_update_csr(m, a) end
 ---@return sparsa_status
 function sparsa.sparsa_preconditioner_matrix(m, result) end
 
---- Fills `hierarchy`, as it is after the set-up or the latest update.
+--- Details that hold only the hierarchy, as it now is.
 ---@param m sparsa_preconditioner? # `const sparsa_preconditioner*`
----@param hierarchy sparsa_hierarchy? # `sparsa_hierarchy*`
+---@param result ffi.cdata*? # `sparsa_details**`
 ---@return sparsa_status
-function sparsa.sparsa_preconditioner_hierarchy(m, hierarchy) end
-
---- Fills one level of the hierarchy, counting from 0 at the finest.
----@param m sparsa_preconditioner? # `const sparsa_preconditioner*`
----@param index integer # `int64_t`
----@param level sparsa_level? # `sparsa_level*`
----@return sparsa_status
-function sparsa.sparsa_preconditioner_level(m, index, level) end
-
---- Fills one stage of the hierarchy's set-up, counting from 0.
----@param m sparsa_preconditioner? # `const sparsa_preconditioner*`
----@param index integer # `int64_t`
----@param stage sparsa_stage? # `sparsa_stage*`
----@return sparsa_status
-function sparsa.sparsa_preconditioner_stage(m, index, stage) end
+function sparsa.sparsa_preconditioner_details(m, result) end
 
 --- M as an operator, for sparsa_solver_options_set_preconditioner. It sees m's updates, and m may be
 --- freed at once.
@@ -1435,16 +1410,18 @@ function sparsa.sparsa_lstsq_options_free(options) end
 
 --- For each column of b, sets that of x to what minimises |r|, and of many such to the least. A has
 --- any shape and rank. The work is in x's type, to which A, b and x0 must convert; the arrays may be
---- on any device. x0, a starting guess, `options` and `report` may be NULL. After
---- SPARSA_CONVERGENCE_ERROR, x holds the best iterate and `report` is filled too.
+--- on any device. x0, a starting guess, `options` and `report` may be NULL. Unless `details` is NULL
+--- it receives a new object, which the caller frees. After SPARSA_CONVERGENCE_ERROR, x holds the
+--- best iterate, and those two are given too.
 ---@param a sparsa_csr? # `const sparsa_csr*`
 ---@param b sparsa_view? # `const sparsa_view*`
 ---@param x sparsa_view? # `const sparsa_view*`
 ---@param x0 sparsa_view? # `const sparsa_view*`
 ---@param options sparsa_lstsq_options? # `const sparsa_lstsq_options*`
----@param report sparsa_lstsq_report? # `sparsa_lstsq_report*`
+---@param report sparsa_report? # `sparsa_report*`
+---@param details ffi.cdata*? # `sparsa_details**`
 ---@return sparsa_status
-function sparsa.sparsa_csr_lstsq(a, b, x, x0, options, report) end
+function sparsa.sparsa_csr_lstsq(a, b, x, x0, options, report, details) end
 
 --- As sparsa_csr_lstsq, for an operator that has an adjoint, on its device. x has its precision.
 ---@param a sparsa_operator? # `const sparsa_operator*`
@@ -1452,9 +1429,10 @@ function sparsa.sparsa_csr_lstsq(a, b, x, x0, options, report) end
 ---@param x sparsa_view? # `const sparsa_view*`
 ---@param x0 sparsa_view? # `const sparsa_view*`
 ---@param options sparsa_lstsq_options? # `const sparsa_lstsq_options*`
----@param report sparsa_lstsq_report? # `sparsa_lstsq_report*`
+---@param report sparsa_report? # `sparsa_report*`
+---@param details ffi.cdata*? # `sparsa_details**`
 ---@return sparsa_status
-function sparsa.sparsa_operator_lstsq(a, b, x, x0, options, report) end
+function sparsa.sparsa_operator_lstsq(a, b, x, x0, options, report, details) end
 
 --- For each element t of `times`, real or complex and in any order, computes exp(t A) b. x gets the
 --- results one under another, so it has b's columns, and b's rows once for each time. The work is on
@@ -1668,6 +1646,12 @@ function sparsa.sparsa_event_on_stream(stream, result) end
 ---@param result ffi.cdata*? # `sparsa_event**`
 ---@return sparsa_status
 function sparsa.sparsa_event_on_device(device, result) end
+
+--- Sets `handle` to the event's cudaEvent_t, which lasts until it is freed; NULL on the CPU.
+---@param event sparsa_event? # `const sparsa_event*`
+---@param handle ffi.cdata*? # `void**`
+---@return sparsa_status
+function sparsa.sparsa_event_handle(event, handle) end
 
 --- Sets `done` to 1 if the work before the event has ended, else to 0.
 ---@param event sparsa_event? # `const sparsa_event*`

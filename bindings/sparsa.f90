@@ -11,7 +11,7 @@
 ! Arrays    Arrays are passed as views. No function keeps a view or changes an input array.
 ! Structs   Clear a struct and set `struct_size` to its sizeof before a call reads or fills it.
 !           Later releases may add fields at the end. Text in a struct ends with a NUL.
-! Threads   Any thread may call any function. Threads may share matrices, and solvers, where they
+! Threads   Any thread may call any function. Threads may share any object, and at a solver they
 !           take turns. Do not free or change an object while another thread uses it.
 ! GPUs      Work is queued on the legacy default stream, and a call returns before that work ends
 !           unless it hands a result to the host.
@@ -175,14 +175,6 @@ module sparsa
     integer(c_int64_t) :: has_adjoint = 0
   end type
 
-  !> What a solver works in.
-  type, bind(C) :: sparsa_solver_info
-    integer(c_int64_t) :: struct_size = 24
-    integer(c_int64_t) :: rows = 0
-    integer(c_int32_t) :: dtype = 0
-    integer(c_int32_t) :: device = 0
-  end type
-
   !> How one right-hand side ended.
   type, bind(C) :: sparsa_outcome
     integer(c_int64_t) :: struct_size = 64
@@ -206,7 +198,7 @@ module sparsa
     !> with any set-up that the solve did for it
     real(c_double) :: seconds = 0
     character(kind=c_char) :: method(32) = c_null_char
-    !> "operator" for the caller's own
+    !> also "operator", "equilibration" or "regularised"
     character(kind=c_char) :: preconditioner(32) = c_null_char
     !> As an outcome's; or "slow" if it was left for a cheaper one, or "refused" if it could not be
     !> set up.
@@ -216,12 +208,12 @@ module sparsa
   !> How a solve ended. `converged`, `residual` and `reason` are the outcome of the worst column, and
   !> `iterations` is the most that any took.
   type, bind(C) :: sparsa_report
-    integer(c_int64_t) :: struct_size = 3304
+    integer(c_int64_t) :: struct_size = 3312
     integer(c_int64_t) :: converged = 0
     integer(c_int64_t) :: iterations = 0
     real(c_double) :: residual = 0
     character(kind=c_char) :: reason(32) = c_null_char
-    !> right-hand sides
+    !> right-hand sides, eigenpairs asked for, or members of a batch
     integer(c_int64_t) :: columns = 0
     !> the solver's creation or its latest update
     real(c_double) :: setup_seconds = 0
@@ -241,6 +233,8 @@ module sparsa
     character(kind=c_char) :: rationale(2048) = c_null_char
     !> the relative residual that rtol and atol came to; 0 where b is zero
     real(c_double) :: tolerance = 0
+    !> of least squares; otherwise 0
+    real(c_double) :: normal_residual = 0
   end type
 
   !> What a multigrid preconditioner says of itself. Any other kind has no levels.
@@ -281,6 +275,14 @@ module sparsa
     character(kind=c_char) :: name(64) = c_null_char
   end type
 
+  !> What a solver works in.
+  type, bind(C) :: sparsa_solver_info
+    integer(c_int64_t) :: struct_size = 24
+    integer(c_int64_t) :: rows = 0
+    integer(c_int32_t) :: dtype = 0
+    integer(c_int32_t) :: device = 0
+  end type
+
   type, bind(C) :: sparsa_batch_solver_info
     integer(c_int64_t) :: struct_size = 24
     !> the length of a row of `values`
@@ -305,43 +307,11 @@ module sparsa
     type(c_ptr) :: method = c_null_ptr
   end type
 
-  !> How a least-squares solve ended: for the worst column, except that `iterations` is the most that
-  !> any took. |r|^2 is |b - A x|^2 + damp^2 |x|^2, and the normal residual is its gradient,
-  !> A^H (b - A x) - damp^2 x, with each element divided by the norm of its column.
-  type, bind(C) :: sparsa_lstsq_report
-    integer(c_int64_t) :: struct_size = 1208
-    !> 1 or 0
-    integer(c_int64_t) :: converged = 0
-    integer(c_int64_t) :: iterations = 0
-    !> |b - A x| / |b|, which need not be small
-    real(c_double) :: residual = 0
-    !> over |r|; both are recomputed in double precision
-    real(c_double) :: normal_residual = 0
-    real(c_double) :: setup_seconds = 0
-    real(c_double) :: solve_seconds = 0
-    !> On success "tolerance" or "precision_limit". On failure "precision_limit", "maxiter" or
-    !> "diverged".
-    character(kind=c_char) :: reason(32) = c_null_char
-    !> "columns" or "none"
-    character(kind=c_char) :: scaling(32) = c_null_char
-    !> the outcome as a sentence, with advice after a failure
-    character(kind=c_char) :: message(1024) = c_null_char
-    character(kind=c_char) :: device(32) = c_null_char
-    !> The caller sets this: NULL, or room for each column of b, with the first's struct_size set.
-    type(c_ptr) :: outcomes = c_null_ptr
-    !> And this: room for `history_capacity` estimates of |r| / |b|, or NULL if that is 0. They are of
-    !> the start and of each iteration.
-    type(c_ptr) :: history = c_null_ptr
-    integer(c_int64_t) :: history_capacity = 0
-    !> how many there were, whether or not they fitted
-    integer(c_int64_t) :: history_count = 0
-  end type
-
   !> Where the results go. Views may be on any device, of any type that the results convert to. All
   !> but `values` may be NULL. After SPARSA_CONVERGENCE_ERROR the leading `count` places hold the
-  !> pairs that did converge, and the report is filled too.
+  !> pairs that did converge, and the report and details are given too.
   type, bind(C) :: sparsa_spectrum
-    integer(c_int64_t) :: struct_size = 56
+    integer(c_int64_t) :: struct_size = 64
     !> its length is k, the number asked for
     type(c_ptr) :: values = c_null_ptr
     !> k columns: the eigenvectors, or the left singular vectors
@@ -353,6 +323,8 @@ module sparsa
     type(c_ptr) :: report = c_null_ptr
     !> is set to the number that converged
     integer(c_int64_t) :: count = 0
+    !> receives a new object, which the caller frees
+    type(c_ptr) :: details = c_null_ptr
   end type
 
   type, bind(C) :: sparsa_dim3
@@ -1259,6 +1231,69 @@ module sparsa
       integer(c_int32_t) :: sparsa_operator_free
     end function
 
+    !> Fills the outcome of one of the report's `columns`.
+    function sparsa_details_outcome(details, column, outcome) bind(C)
+      import
+      type(c_ptr), value :: details
+      integer(c_int64_t), value :: column
+      type(sparsa_outcome), intent(inout), optional :: outcome
+      integer(c_int32_t) :: sparsa_details_outcome
+    end function
+
+    !> Fills one of the report's `attempts`, in the order that they were made.
+    function sparsa_details_attempt(details, index, attempt) bind(C)
+      import
+      type(c_ptr), value :: details
+      integer(c_int64_t), value :: index
+      type(sparsa_attempt), intent(inout), optional :: attempt
+      integer(c_int32_t) :: sparsa_details_attempt
+    end function
+
+    !> The method's estimates of the relative residual in the worst column, at the start and after each
+    !> iteration. Sets `count` to their number and writes at most `capacity` of them to host memory;
+    !> `history` may be NULL if that is 0.
+    function sparsa_details_history(details, history, capacity, count) bind(C)
+      import
+      type(c_ptr), value :: details
+      real(c_double), intent(inout), optional :: history(*)
+      integer(c_int64_t), value :: capacity
+      integer(c_int64_t), intent(inout), optional :: count
+      integer(c_int32_t) :: sparsa_details_history
+    end function
+
+    !> Fills `hierarchy`.
+    function sparsa_details_hierarchy(details, hierarchy) bind(C)
+      import
+      type(c_ptr), value :: details
+      type(sparsa_hierarchy), intent(inout), optional :: hierarchy
+      integer(c_int32_t) :: sparsa_details_hierarchy
+    end function
+
+    !> Fills one of the hierarchy's `levels`, from the finest.
+    function sparsa_details_level(details, index, level) bind(C)
+      import
+      type(c_ptr), value :: details
+      integer(c_int64_t), value :: index
+      type(sparsa_level), intent(inout), optional :: level
+      integer(c_int32_t) :: sparsa_details_level
+    end function
+
+    !> Fills one of the hierarchy's `stages`.
+    function sparsa_details_stage(details, index, stage) bind(C)
+      import
+      type(c_ptr), value :: details
+      integer(c_int64_t), value :: index
+      type(sparsa_stage), intent(inout), optional :: stage
+      integer(c_int32_t) :: sparsa_details_stage
+    end function
+
+    !> Frees details. Accepts NULL.
+    function sparsa_details_free(details) bind(C)
+      import
+      type(c_ptr), value :: details
+      integer(c_int32_t) :: sparsa_details_free
+    end function
+
     !> Makes the default options.
     function sparsa_solver_options_create(result) bind(C)
       import
@@ -1432,60 +1467,12 @@ module sparsa
       integer(c_int32_t) :: sparsa_solver_report
     end function
 
-    !> Fills the outcome of one column of the latest solve, counting from 0.
-    function sparsa_solver_outcome(solver, column, outcome) bind(C)
+    !> The details of the latest solve, and the hierarchy as it now is.
+    function sparsa_solver_details(solver, result) bind(C)
       import
       type(c_ptr), value :: solver
-      integer(c_int64_t), value :: column
-      type(sparsa_outcome), intent(inout), optional :: outcome
-      integer(c_int32_t) :: sparsa_solver_outcome
-    end function
-
-    !> Fills one attempt of the latest solve, counting from 0 in the order that they were made.
-    function sparsa_solver_attempt(solver, index, attempt) bind(C)
-      import
-      type(c_ptr), value :: solver
-      integer(c_int64_t), value :: index
-      type(sparsa_attempt), intent(inout), optional :: attempt
-      integer(c_int32_t) :: sparsa_solver_attempt
-    end function
-
-    !> The method's estimates of the relative residual in the latest solve's worst column, at the start
-    !> and after each iteration. Sets `count` to their number and writes at most `capacity` of them to
-    !> host memory; `history` may be NULL if that is 0.
-    function sparsa_solver_history(solver, history, capacity, count) bind(C)
-      import
-      type(c_ptr), value :: solver
-      real(c_double), intent(inout), optional :: history(*)
-      integer(c_int64_t), value :: capacity
-      integer(c_int64_t), intent(inout), optional :: count
-      integer(c_int32_t) :: sparsa_solver_history
-    end function
-
-    !> Fills `hierarchy`, as it is after the latest set-up, update or solve.
-    function sparsa_solver_hierarchy(solver, hierarchy) bind(C)
-      import
-      type(c_ptr), value :: solver
-      type(sparsa_hierarchy), intent(inout), optional :: hierarchy
-      integer(c_int32_t) :: sparsa_solver_hierarchy
-    end function
-
-    !> Fills one level of the hierarchy, counting from 0 at the finest.
-    function sparsa_solver_level(solver, index, level) bind(C)
-      import
-      type(c_ptr), value :: solver
-      integer(c_int64_t), value :: index
-      type(sparsa_level), intent(inout), optional :: level
-      integer(c_int32_t) :: sparsa_solver_level
-    end function
-
-    !> Fills one stage of the hierarchy's set-up, counting from 0.
-    function sparsa_solver_stage(solver, index, stage) bind(C)
-      import
-      type(c_ptr), value :: solver
-      integer(c_int64_t), value :: index
-      type(sparsa_stage), intent(inout), optional :: stage
-      integer(c_int32_t) :: sparsa_solver_stage
+      type(c_ptr), intent(inout), optional :: result
+      integer(c_int32_t) :: sparsa_solver_details
     end function
 
     !> Frees a solver. Accepts NULL.
@@ -1509,9 +1496,10 @@ module sparsa
     !> `values`, b, x and x0 have a row for each member, and may be on any device. A row of `values` is
     !> in the order that sparsa_csr_with_values takes. x has a type that holds both `values` and b, and
     !> may overlap any input. x0 may be NULL. `outcomes` is NULL or has room on the host for every
-    !> member, with the struct_size of the first set. If any member fails the status is
-    !> SPARSA_CONVERGENCE_ERROR, and x and `outcomes` are filled all the same.
-    function sparsa_batch_solver_solve(solver, values, b, x, x0, outcomes) bind(C)
+    !> member, with the struct_size of the first set. `report`, which may be NULL, gets the outcome and
+    !> method of the worst member, `columns`, `message`, `device` and `solve_seconds`. If any member
+    !> fails the status is SPARSA_CONVERGENCE_ERROR, and every output is filled all the same.
+    function sparsa_batch_solver_solve(solver, values, b, x, x0, outcomes, report) bind(C)
       import
       type(c_ptr), value :: solver
       type(sparsa_view), optional :: values
@@ -1519,6 +1507,7 @@ module sparsa
       type(sparsa_view), optional :: x
       type(sparsa_view), optional :: x0
       type(sparsa_batch_outcome), intent(inout), optional :: outcomes(*)
+      type(sparsa_report), intent(inout), optional :: report
       integer(c_int32_t) :: sparsa_batch_solver_solve
     end function
 
@@ -1582,30 +1571,12 @@ module sparsa
       integer(c_int32_t) :: sparsa_preconditioner_matrix
     end function
 
-    !> Fills `hierarchy`, as it is after the set-up or the latest update.
-    function sparsa_preconditioner_hierarchy(m, hierarchy) bind(C)
+    !> Details that hold only the hierarchy, as it now is.
+    function sparsa_preconditioner_details(m, result) bind(C)
       import
       type(c_ptr), value :: m
-      type(sparsa_hierarchy), intent(inout), optional :: hierarchy
-      integer(c_int32_t) :: sparsa_preconditioner_hierarchy
-    end function
-
-    !> Fills one level of the hierarchy, counting from 0 at the finest.
-    function sparsa_preconditioner_level(m, index, level) bind(C)
-      import
-      type(c_ptr), value :: m
-      integer(c_int64_t), value :: index
-      type(sparsa_level), intent(inout), optional :: level
-      integer(c_int32_t) :: sparsa_preconditioner_level
-    end function
-
-    !> Fills one stage of the hierarchy's set-up, counting from 0.
-    function sparsa_preconditioner_stage(m, index, stage) bind(C)
-      import
-      type(c_ptr), value :: m
-      integer(c_int64_t), value :: index
-      type(sparsa_stage), intent(inout), optional :: stage
-      integer(c_int32_t) :: sparsa_preconditioner_stage
+      type(c_ptr), intent(inout), optional :: result
+      integer(c_int32_t) :: sparsa_preconditioner_details
     end function
 
     !> M as an operator, for sparsa_solver_options_set_preconditioner. It sees m's updates, and m may be
@@ -1657,28 +1628,31 @@ module sparsa
 
     !> For each column of b, sets that of x to what minimises |r|, and of many such to the least. A has
     !> any shape and rank. The work is in x's type, to which A, b and x0 must convert; the arrays may be
-    !> on any device. x0, a starting guess, `options` and `report` may be NULL. After
-    !> SPARSA_CONVERGENCE_ERROR, x holds the best iterate and `report` is filled too.
-    function sparsa_csr_lstsq(a, b, x, x0, options, report) bind(C)
+    !> on any device. x0, a starting guess, `options` and `report` may be NULL. Unless `details` is NULL
+    !> it receives a new object, which the caller frees. After SPARSA_CONVERGENCE_ERROR, x holds the
+    !> best iterate, and those two are given too.
+    function sparsa_csr_lstsq(a, b, x, x0, options, report, details) bind(C)
       import
       type(c_ptr), value :: a
       type(sparsa_view), optional :: b
       type(sparsa_view), optional :: x
       type(sparsa_view), optional :: x0
       type(c_ptr), value :: options
-      type(sparsa_lstsq_report), intent(inout), optional :: report
+      type(sparsa_report), intent(inout), optional :: report
+      type(c_ptr), intent(inout), optional :: details
       integer(c_int32_t) :: sparsa_csr_lstsq
     end function
 
     !> As sparsa_csr_lstsq, for an operator that has an adjoint, on its device. x has its precision.
-    function sparsa_operator_lstsq(a, b, x, x0, options, report) bind(C)
+    function sparsa_operator_lstsq(a, b, x, x0, options, report, details) bind(C)
       import
       type(c_ptr), value :: a
       type(sparsa_view), optional :: b
       type(sparsa_view), optional :: x
       type(sparsa_view), optional :: x0
       type(c_ptr), value :: options
-      type(sparsa_lstsq_report), intent(inout), optional :: report
+      type(sparsa_report), intent(inout), optional :: report
+      type(c_ptr), intent(inout), optional :: details
       integer(c_int32_t) :: sparsa_operator_lstsq
     end function
 
@@ -1946,6 +1920,14 @@ module sparsa
       integer(c_int32_t), value :: device
       type(c_ptr), intent(inout), optional :: result
       integer(c_int32_t) :: sparsa_event_on_device
+    end function
+
+    !> Sets `handle` to the event's cudaEvent_t, which lasts until it is freed; NULL on the CPU.
+    function sparsa_event_handle(event, handle) bind(C)
+      import
+      type(c_ptr), value :: event
+      type(c_ptr), intent(inout), optional :: handle
+      integer(c_int32_t) :: sparsa_event_handle
     end function
 
     !> Sets `done` to 1 if the work before the event has ended, else to 0.

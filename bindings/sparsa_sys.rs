@@ -12,7 +12,7 @@
 //! Arrays    Arrays are passed as views. No function keeps a view or changes an input array.
 //! Structs   Clear a struct and set `struct_size` to its sizeof before a call reads or fills it.
 //!           Later releases may add fields at the end. Text in a struct ends with a NUL.
-//! Threads   Any thread may call any function. Threads may share matrices, and solvers, where they
+//! Threads   Any thread may call any function. Threads may share any object, and at a solver they
 //!           take turns. Do not free or change an object while another thread uses it.
 //! GPUs      Work is queued on the legacy default stream, and a call returns before that work ends
 //!           unless it hands a result to the host.
@@ -131,6 +131,12 @@ pub struct sparsa_factorization {
 /// A linear map that the caller computes, in place of a matrix or a preconditioner.
 #[repr(C)]
 pub struct sparsa_operator {
+    _opaque: [u8; 0],
+}
+
+/// A copy of the lists that go with a report. It never changes. Positions count from 0.
+#[repr(C)]
+pub struct sparsa_details {
     _opaque: [u8; 0],
 }
 
@@ -352,22 +358,6 @@ impl Default for sparsa_operator_info {
     }
 }
 
-/// What a solver works in.
-#[repr(C)]
-#[derive(Clone, Copy, Debug)]
-pub struct sparsa_solver_info {
-    pub struct_size: i64,
-    pub rows: i64,
-    pub dtype: sparsa_dtype,
-    pub device: sparsa_device,
-}
-const _: () = assert!(size_of::<sparsa_solver_info>() == 24);
-impl Default for sparsa_solver_info {
-    fn default() -> Self {
-        Self { struct_size: size_of::<Self>() as i64, ..unsafe { zeroed() } }
-    }
-}
-
 /// How one right-hand side ended.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
@@ -401,7 +391,7 @@ pub struct sparsa_attempt {
     /// with any set-up that the solve did for it
     pub seconds: f64,
     pub method: [c_char; 32],
-    /// "operator" for the caller's own
+    /// also "operator", "equilibration" or "regularised"
     pub preconditioner: [c_char; 32],
     /// As an outcome's; or "slow" if it was left for a cheaper one, or "refused" if it could not be
     /// set up.
@@ -424,7 +414,7 @@ pub struct sparsa_report {
     pub iterations: i64,
     pub residual: f64,
     pub reason: [c_char; 32],
-    /// right-hand sides
+    /// right-hand sides, eigenpairs asked for, or members of a batch
     pub columns: i64,
     /// the solver's creation or its latest update
     pub setup_seconds: f64,
@@ -444,8 +434,10 @@ pub struct sparsa_report {
     pub rationale: [c_char; 2048],
     /// the relative residual that rtol and atol came to; 0 where b is zero
     pub tolerance: f64,
+    /// of least squares; otherwise 0
+    pub normal_residual: f64,
 }
-const _: () = assert!(size_of::<sparsa_report>() == 3304);
+const _: () = assert!(size_of::<sparsa_report>() == 3312);
 impl Default for sparsa_report {
     fn default() -> Self {
         Self { struct_size: size_of::<Self>() as i64, ..unsafe { zeroed() } }
@@ -514,6 +506,22 @@ impl Default for sparsa_stage {
     }
 }
 
+/// What a solver works in.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct sparsa_solver_info {
+    pub struct_size: i64,
+    pub rows: i64,
+    pub dtype: sparsa_dtype,
+    pub device: sparsa_device,
+}
+const _: () = assert!(size_of::<sparsa_solver_info>() == 24);
+impl Default for sparsa_solver_info {
+    fn default() -> Self {
+        Self { struct_size: size_of::<Self>() as i64, ..unsafe { zeroed() } }
+    }
+}
+
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct sparsa_batch_solver_info {
@@ -554,49 +562,9 @@ impl Default for sparsa_batch_outcome {
     }
 }
 
-/// How a least-squares solve ended: for the worst column, except that `iterations` is the most that
-/// any took. |r|^2 is |b - A x|^2 + damp^2 |x|^2, and the normal residual is its gradient,
-/// A^H (b - A x) - damp^2 x, with each element divided by the norm of its column.
-#[repr(C)]
-#[derive(Clone, Copy, Debug)]
-pub struct sparsa_lstsq_report {
-    pub struct_size: i64,
-    /// 1 or 0
-    pub converged: i64,
-    pub iterations: i64,
-    /// |b - A x| / |b|, which need not be small
-    pub residual: f64,
-    /// over |r|; both are recomputed in double precision
-    pub normal_residual: f64,
-    pub setup_seconds: f64,
-    pub solve_seconds: f64,
-    /// On success "tolerance" or "precision_limit". On failure "precision_limit", "maxiter" or
-    /// "diverged".
-    pub reason: [c_char; 32],
-    /// "columns" or "none"
-    pub scaling: [c_char; 32],
-    /// the outcome as a sentence, with advice after a failure
-    pub message: [c_char; 1024],
-    pub device: [c_char; 32],
-    /// The caller sets this: NULL, or room for each column of b, with the first's struct_size set.
-    pub outcomes: *mut sparsa_outcome,
-    /// And this: room for `history_capacity` estimates of |r| / |b|, or NULL if that is 0. They are of
-    /// the start and of each iteration.
-    pub history: *mut f64,
-    pub history_capacity: i64,
-    /// how many there were, whether or not they fitted
-    pub history_count: i64,
-}
-const _: () = assert!(size_of::<sparsa_lstsq_report>() == 1208);
-impl Default for sparsa_lstsq_report {
-    fn default() -> Self {
-        Self { struct_size: size_of::<Self>() as i64, ..unsafe { zeroed() } }
-    }
-}
-
 /// Where the results go. Views may be on any device, of any type that the results convert to. All
 /// but `values` may be NULL. After SPARSA_CONVERGENCE_ERROR the leading `count` places hold the
-/// pairs that did converge, and the report is filled too.
+/// pairs that did converge, and the report and details are given too.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct sparsa_spectrum {
@@ -612,8 +580,10 @@ pub struct sparsa_spectrum {
     pub report: *mut sparsa_report,
     /// is set to the number that converged
     pub count: i64,
+    /// receives a new object, which the caller frees
+    pub details: *mut *mut sparsa_details,
 }
-const _: () = assert!(size_of::<sparsa_spectrum>() == 56);
+const _: () = assert!(size_of::<sparsa_spectrum>() == 64);
 impl Default for sparsa_spectrum {
     fn default() -> Self {
         Self { struct_size: size_of::<Self>() as i64, ..unsafe { zeroed() } }
@@ -1086,6 +1056,35 @@ extern "C" {
     /// Frees an operator. Accepts NULL.
     pub fn sparsa_operator_free(a: *mut sparsa_operator) -> sparsa_status;
 
+    /// Fills the outcome of one of the report's `columns`.
+    pub fn sparsa_details_outcome(details: *const sparsa_details, column: i64,
+                                  outcome: *mut sparsa_outcome) -> sparsa_status;
+
+    /// Fills one of the report's `attempts`, in the order that they were made.
+    pub fn sparsa_details_attempt(details: *const sparsa_details, index: i64,
+                                  attempt: *mut sparsa_attempt) -> sparsa_status;
+
+    /// The method's estimates of the relative residual in the worst column, at the start and after each
+    /// iteration. Sets `count` to their number and writes at most `capacity` of them to host memory;
+    /// `history` may be NULL if that is 0.
+    pub fn sparsa_details_history(details: *const sparsa_details, history: *mut f64, capacity: i64,
+                                  count: *mut i64) -> sparsa_status;
+
+    /// Fills `hierarchy`.
+    pub fn sparsa_details_hierarchy(details: *const sparsa_details,
+                                    hierarchy: *mut sparsa_hierarchy) -> sparsa_status;
+
+    /// Fills one of the hierarchy's `levels`, from the finest.
+    pub fn sparsa_details_level(details: *const sparsa_details, index: i64,
+                                level: *mut sparsa_level) -> sparsa_status;
+
+    /// Fills one of the hierarchy's `stages`.
+    pub fn sparsa_details_stage(details: *const sparsa_details, index: i64,
+                                stage: *mut sparsa_stage) -> sparsa_status;
+
+    /// Frees details. Accepts NULL.
+    pub fn sparsa_details_free(details: *mut sparsa_details) -> sparsa_status;
+
     /// Makes the default options.
     pub fn sparsa_solver_options_create(result: *mut *mut sparsa_solver_options) -> sparsa_status;
 
@@ -1196,31 +1195,9 @@ extern "C" {
     pub fn sparsa_solver_report(solver: *const sparsa_solver,
                                 report: *mut sparsa_report) -> sparsa_status;
 
-    /// Fills the outcome of one column of the latest solve, counting from 0.
-    pub fn sparsa_solver_outcome(solver: *const sparsa_solver, column: i64,
-                                 outcome: *mut sparsa_outcome) -> sparsa_status;
-
-    /// Fills one attempt of the latest solve, counting from 0 in the order that they were made.
-    pub fn sparsa_solver_attempt(solver: *const sparsa_solver, index: i64,
-                                 attempt: *mut sparsa_attempt) -> sparsa_status;
-
-    /// The method's estimates of the relative residual in the latest solve's worst column, at the start
-    /// and after each iteration. Sets `count` to their number and writes at most `capacity` of them to
-    /// host memory; `history` may be NULL if that is 0.
-    pub fn sparsa_solver_history(solver: *const sparsa_solver, history: *mut f64, capacity: i64,
-                                 count: *mut i64) -> sparsa_status;
-
-    /// Fills `hierarchy`, as it is after the latest set-up, update or solve.
-    pub fn sparsa_solver_hierarchy(solver: *const sparsa_solver,
-                                   hierarchy: *mut sparsa_hierarchy) -> sparsa_status;
-
-    /// Fills one level of the hierarchy, counting from 0 at the finest.
-    pub fn sparsa_solver_level(solver: *const sparsa_solver, index: i64,
-                               level: *mut sparsa_level) -> sparsa_status;
-
-    /// Fills one stage of the hierarchy's set-up, counting from 0.
-    pub fn sparsa_solver_stage(solver: *const sparsa_solver, index: i64,
-                               stage: *mut sparsa_stage) -> sparsa_status;
+    /// The details of the latest solve, and the hierarchy as it now is.
+    pub fn sparsa_solver_details(solver: *const sparsa_solver,
+                                 result: *mut *mut sparsa_details) -> sparsa_status;
 
     /// Frees a solver. Accepts NULL.
     pub fn sparsa_solver_free(solver: *mut sparsa_solver) -> sparsa_status;
@@ -1235,12 +1212,13 @@ extern "C" {
     /// `values`, b, x and x0 have a row for each member, and may be on any device. A row of `values` is
     /// in the order that sparsa_csr_with_values takes. x has a type that holds both `values` and b, and
     /// may overlap any input. x0 may be NULL. `outcomes` is NULL or has room on the host for every
-    /// member, with the struct_size of the first set. If any member fails the status is
-    /// SPARSA_CONVERGENCE_ERROR, and x and `outcomes` are filled all the same.
+    /// member, with the struct_size of the first set. `report`, which may be NULL, gets the outcome and
+    /// method of the worst member, `columns`, `message`, `device` and `solve_seconds`. If any member
+    /// fails the status is SPARSA_CONVERGENCE_ERROR, and every output is filled all the same.
     pub fn sparsa_batch_solver_solve(solver: *const sparsa_batch_solver, values: *const sparsa_view,
                                      b: *const sparsa_view, x: *const sparsa_view,
-                                     x0: *const sparsa_view,
-                                     outcomes: *mut sparsa_batch_outcome) -> sparsa_status;
+                                     x0: *const sparsa_view, outcomes: *mut sparsa_batch_outcome,
+                                     report: *mut sparsa_report) -> sparsa_status;
 
     /// Gives the sizes of a member, and the device that the option came to.
     pub fn sparsa_batch_solver_describe(solver: *const sparsa_batch_solver,
@@ -1272,17 +1250,9 @@ extern "C" {
     pub fn sparsa_preconditioner_matrix(m: *const sparsa_preconditioner,
                                         result: *mut *mut sparsa_csr) -> sparsa_status;
 
-    /// Fills `hierarchy`, as it is after the set-up or the latest update.
-    pub fn sparsa_preconditioner_hierarchy(m: *const sparsa_preconditioner,
-                                           hierarchy: *mut sparsa_hierarchy) -> sparsa_status;
-
-    /// Fills one level of the hierarchy, counting from 0 at the finest.
-    pub fn sparsa_preconditioner_level(m: *const sparsa_preconditioner, index: i64,
-                                       level: *mut sparsa_level) -> sparsa_status;
-
-    /// Fills one stage of the hierarchy's set-up, counting from 0.
-    pub fn sparsa_preconditioner_stage(m: *const sparsa_preconditioner, index: i64,
-                                       stage: *mut sparsa_stage) -> sparsa_status;
+    /// Details that hold only the hierarchy, as it now is.
+    pub fn sparsa_preconditioner_details(m: *const sparsa_preconditioner,
+                                         result: *mut *mut sparsa_details) -> sparsa_status;
 
     /// M as an operator, for sparsa_solver_options_set_preconditioner. It sees m's updates, and m may be
     /// freed at once.
@@ -1315,17 +1285,19 @@ extern "C" {
 
     /// For each column of b, sets that of x to what minimises |r|, and of many such to the least. A has
     /// any shape and rank. The work is in x's type, to which A, b and x0 must convert; the arrays may be
-    /// on any device. x0, a starting guess, `options` and `report` may be NULL. After
-    /// SPARSA_CONVERGENCE_ERROR, x holds the best iterate and `report` is filled too.
+    /// on any device. x0, a starting guess, `options` and `report` may be NULL. Unless `details` is NULL
+    /// it receives a new object, which the caller frees. After SPARSA_CONVERGENCE_ERROR, x holds the
+    /// best iterate, and those two are given too.
     pub fn sparsa_csr_lstsq(a: *const sparsa_csr, b: *const sparsa_view, x: *const sparsa_view,
                             x0: *const sparsa_view, options: *const sparsa_lstsq_options,
-                            report: *mut sparsa_lstsq_report) -> sparsa_status;
+                            report: *mut sparsa_report,
+                            details: *mut *mut sparsa_details) -> sparsa_status;
 
     /// As sparsa_csr_lstsq, for an operator that has an adjoint, on its device. x has its precision.
     pub fn sparsa_operator_lstsq(a: *const sparsa_operator, b: *const sparsa_view,
                                  x: *const sparsa_view, x0: *const sparsa_view,
-                                 options: *const sparsa_lstsq_options,
-                                 report: *mut sparsa_lstsq_report) -> sparsa_status;
+                                 options: *const sparsa_lstsq_options, report: *mut sparsa_report,
+                                 details: *mut *mut sparsa_details) -> sparsa_status;
 
     /// For each element t of `times`, real or complex and in any order, computes exp(t A) b. x gets the
     /// results one under another, so it has b's columns, and b's rows once for each time. The work is on
@@ -1464,6 +1436,10 @@ extern "C" {
     /// Makes a mark behind the library's work on a device, and so behind that of every stream.
     pub fn sparsa_event_on_device(device: sparsa_device,
                                   result: *mut *mut sparsa_event) -> sparsa_status;
+
+    /// Sets `handle` to the event's cudaEvent_t, which lasts until it is freed; NULL on the CPU.
+    pub fn sparsa_event_handle(event: *const sparsa_event,
+                               handle: *mut *mut c_void) -> sparsa_status;
 
     /// Sets `done` to 1 if the work before the event has ended, else to 0.
     pub fn sparsa_event_done(event: *const sparsa_event, done: *mut i32) -> sparsa_status;

@@ -9,7 +9,7 @@
  * Arrays    Arrays are passed as views. No function keeps a view or changes an input array.
  * Structs   Clear a struct and set `struct_size` to its sizeof before a call reads or fills it.
  *           Later releases may add fields at the end. Text in a struct ends with a NUL.
- * Threads   Any thread may call any function. Threads may share matrices, and solvers, where they
+ * Threads   Any thread may call any function. Threads may share any object, and at a solver they
  *           take turns. Do not free or change an object while another thread uses it.
  * GPUs      Work is queued on the legacy default stream, and a call returns before that work ends
  *           unless it hands a result to the host.
@@ -591,30 +591,7 @@ sparsa_status sparsa_operator_describe(const sparsa_operator* a, sparsa_operator
 /* Frees an operator. Accepts NULL. */
 sparsa_status sparsa_operator_free(sparsa_operator* a);
 
-/* ---- Solving A x = b ---- */
-
-typedef struct sparsa_solver_options sparsa_solver_options;
-
-/* Set up once for a matrix, then used for any number of solves. */
-typedef struct sparsa_solver sparsa_solver;
-
-/* Called every few iterations, on the thread that solves, with the method's running estimate of
- * the relative residual. Returning 0 cancels the solve. It must not use that solver or longjmp. */
-typedef int32_t (*sparsa_progress)(void* context, int64_t iterations, double residual);
-
-/* Sees an iterate: a row-major block on the solver's device, which is valid only during the call
- * and must not be changed. Any status but SPARSA_OK ends the solve with SPARSA_CALLBACK_ERROR.
- * Otherwise it is as sparsa_progress. */
-typedef sparsa_status (*sparsa_observer)(void* context, int64_t iterations, double residual,
-                                         const sparsa_view* x);
-
-/* What a solver works in. */
-typedef struct sparsa_solver_info {
-  int64_t struct_size;
-  int64_t rows;
-  sparsa_dtype dtype;
-  sparsa_device device;
-} sparsa_solver_info;
+/* ---- Reports ---- */
 
 /* How one right-hand side ended. */
 typedef struct sparsa_outcome {
@@ -635,7 +612,7 @@ typedef struct sparsa_attempt {
   double residual; /* the relative residual of the best answer at its end */
   double seconds;  /* with any set-up that the solve did for it */
   char method[32];
-  char preconditioner[32]; /* "operator" for the caller's own */
+  char preconditioner[32]; /* also "operator", "equilibration" or "regularised" */
   /* As an outcome's; or "slow" if it was left for a cheaper one, or "refused" if it could not be
    * set up. */
   char reason[32];
@@ -649,7 +626,7 @@ typedef struct sparsa_report {
   int64_t iterations;
   double residual;
   char reason[32];
-  int64_t columns;      /* right-hand sides */
+  int64_t columns;      /* right-hand sides, eigenpairs asked for, or members of a batch */
   double setup_seconds; /* the solver's creation or its latest update */
   double solve_seconds;
   char method[32]; /* this and the preconditioner are those of the last attempt */
@@ -659,9 +636,10 @@ typedef struct sparsa_report {
   /* What the latest update, or a solve after it, did with the preconditioner: "keep", "refresh" or
    * "rebuild". Empty before the first update. */
   char reuse[32];
-  int64_t attempts;     /* none if the starting guess was good enough */
-  char rationale[2048]; /* why the method and the preconditioner were chosen, as a sentence */
-  double tolerance;     /* the relative residual that rtol and atol came to; 0 where b is zero */
+  int64_t attempts;       /* none if the starting guess was good enough */
+  char rationale[2048];   /* why the method and the preconditioner were chosen, as a sentence */
+  double tolerance;       /* the relative residual that rtol and atol came to; 0 where b is zero */
+  double normal_residual; /* of least squares; otherwise 0 */
 } sparsa_report;
 
 /* What a multigrid preconditioner says of itself. Any other kind has no levels. */
@@ -694,6 +672,62 @@ typedef struct sparsa_stage {
   double seconds;
   char name[64];
 } sparsa_stage;
+
+/* A copy of the lists that go with a report. It never changes. Positions count from 0. */
+typedef struct sparsa_details sparsa_details;
+
+/* Fills the outcome of one of the report's `columns`. */
+sparsa_status sparsa_details_outcome(const sparsa_details* details, int64_t column,
+                                     sparsa_outcome* outcome);
+
+/* Fills one of the report's `attempts`, in the order that they were made. */
+sparsa_status sparsa_details_attempt(const sparsa_details* details, int64_t index,
+                                     sparsa_attempt* attempt);
+
+/* The method's estimates of the relative residual in the worst column, at the start and after each
+ * iteration. Sets `count` to their number and writes at most `capacity` of them to host memory;
+ * `history` may be NULL if that is 0. */
+sparsa_status sparsa_details_history(const sparsa_details* details, double* history,
+                                     int64_t capacity, int64_t* count);
+
+/* Fills `hierarchy`. */
+sparsa_status sparsa_details_hierarchy(const sparsa_details* details, sparsa_hierarchy* hierarchy);
+
+/* Fills one of the hierarchy's `levels`, from the finest. */
+sparsa_status sparsa_details_level(const sparsa_details* details, int64_t index,
+                                   sparsa_level* level);
+
+/* Fills one of the hierarchy's `stages`. */
+sparsa_status sparsa_details_stage(const sparsa_details* details, int64_t index,
+                                   sparsa_stage* stage);
+
+/* Frees details. Accepts NULL. */
+sparsa_status sparsa_details_free(sparsa_details* details);
+
+/* ---- Solving A x = b ---- */
+
+typedef struct sparsa_solver_options sparsa_solver_options;
+
+/* Set up once for a matrix, then used for any number of solves. */
+typedef struct sparsa_solver sparsa_solver;
+
+/* Called every few iterations, on the thread that solves, with the method's running estimate of
+ * the relative residual. Returning 0 cancels the solve. It must not use that solver or longjmp. */
+typedef int32_t (*sparsa_progress)(void* context, int64_t iterations, double residual);
+
+/* Sees an iterate: a row-major block on the solver's device, which is valid only during the call
+ * and must not be changed. Any status but SPARSA_OK ends the solve with SPARSA_CALLBACK_ERROR.
+ * Otherwise it is as sparsa_progress. */
+typedef sparsa_status (*sparsa_observer)(void* context, int64_t iterations, double residual,
+                                         const sparsa_view* x);
+
+/* What a solver works in. */
+typedef struct sparsa_solver_info {
+  int64_t struct_size;
+  int64_t rows;
+  sparsa_dtype dtype;
+  sparsa_device device;
+} sparsa_solver_info;
 
 /* Makes the default options. */
 sparsa_status sparsa_solver_options_create(sparsa_solver_options** result);
@@ -787,28 +821,8 @@ sparsa_status sparsa_solver_describe(const sparsa_solver* solver, sparsa_solver_
 /* Fills the report of the latest solve. Before the first, only the set-up's fields are set. */
 sparsa_status sparsa_solver_report(const sparsa_solver* solver, sparsa_report* report);
 
-/* Fills the outcome of one column of the latest solve, counting from 0. */
-sparsa_status sparsa_solver_outcome(const sparsa_solver* solver, int64_t column,
-                                    sparsa_outcome* outcome);
-
-/* Fills one attempt of the latest solve, counting from 0 in the order that they were made. */
-sparsa_status sparsa_solver_attempt(const sparsa_solver* solver, int64_t index,
-                                    sparsa_attempt* attempt);
-
-/* The method's estimates of the relative residual in the latest solve's worst column, at the start
- * and after each iteration. Sets `count` to their number and writes at most `capacity` of them to
- * host memory; `history` may be NULL if that is 0. */
-sparsa_status sparsa_solver_history(const sparsa_solver* solver, double* history, int64_t capacity,
-                                    int64_t* count);
-
-/* Fills `hierarchy`, as it is after the latest set-up, update or solve. */
-sparsa_status sparsa_solver_hierarchy(const sparsa_solver* solver, sparsa_hierarchy* hierarchy);
-
-/* Fills one level of the hierarchy, counting from 0 at the finest. */
-sparsa_status sparsa_solver_level(const sparsa_solver* solver, int64_t index, sparsa_level* level);
-
-/* Fills one stage of the hierarchy's set-up, counting from 0. */
-sparsa_status sparsa_solver_stage(const sparsa_solver* solver, int64_t index, sparsa_stage* stage);
+/* The details of the latest solve, and the hierarchy as it now is. */
+sparsa_status sparsa_solver_details(const sparsa_solver* solver, sparsa_details** result);
 
 /* Frees a solver. Accepts NULL. */
 sparsa_status sparsa_solver_free(sparsa_solver* solver);
@@ -849,12 +863,13 @@ sparsa_status sparsa_batch_solver_create(const sparsa_csr* pattern,
 /* `values`, b, x and x0 have a row for each member, and may be on any device. A row of `values` is
  * in the order that sparsa_csr_with_values takes. x has a type that holds both `values` and b, and
  * may overlap any input. x0 may be NULL. `outcomes` is NULL or has room on the host for every
- * member, with the struct_size of the first set. If any member fails the status is
- * SPARSA_CONVERGENCE_ERROR, and x and `outcomes` are filled all the same. */
+ * member, with the struct_size of the first set. `report`, which may be NULL, gets the outcome and
+ * method of the worst member, `columns`, `message`, `device` and `solve_seconds`. If any member
+ * fails the status is SPARSA_CONVERGENCE_ERROR, and every output is filled all the same. */
 sparsa_status sparsa_batch_solver_solve(const sparsa_batch_solver* solver,
                                         const sparsa_view* values, const sparsa_view* b,
                                         const sparsa_view* x, const sparsa_view* x0,
-                                        sparsa_batch_outcome* outcomes);
+                                        sparsa_batch_outcome* outcomes, sparsa_report* report);
 
 /* Gives the sizes of a member, and the device that the option came to. */
 sparsa_status sparsa_batch_solver_describe(const sparsa_batch_solver* solver,
@@ -889,17 +904,9 @@ sparsa_status sparsa_preconditioner_update_csr(sparsa_preconditioner* m, const s
 /* As sparsa_solver_matrix. It also gives the size, the type and the device. */
 sparsa_status sparsa_preconditioner_matrix(const sparsa_preconditioner* m, sparsa_csr** result);
 
-/* Fills `hierarchy`, as it is after the set-up or the latest update. */
-sparsa_status sparsa_preconditioner_hierarchy(const sparsa_preconditioner* m,
-                                              sparsa_hierarchy* hierarchy);
-
-/* Fills one level of the hierarchy, counting from 0 at the finest. */
-sparsa_status sparsa_preconditioner_level(const sparsa_preconditioner* m, int64_t index,
-                                          sparsa_level* level);
-
-/* Fills one stage of the hierarchy's set-up, counting from 0. */
-sparsa_status sparsa_preconditioner_stage(const sparsa_preconditioner* m, int64_t index,
-                                          sparsa_stage* stage);
+/* Details that hold only the hierarchy, as it now is. */
+sparsa_status sparsa_preconditioner_details(const sparsa_preconditioner* m,
+                                            sparsa_details** result);
 
 /* M as an operator, for sparsa_solver_options_set_preconditioner. It sees m's updates, and m may be
  * freed at once. */
@@ -909,35 +916,13 @@ sparsa_status sparsa_operator_from_preconditioner(const sparsa_preconditioner* m
 /* Frees a preconditioner. Accepts NULL. */
 sparsa_status sparsa_preconditioner_free(sparsa_preconditioner* m);
 
-/* ---- Least squares ---- */
+/* ---- Least squares ----
+ * |r|^2 is |b - A x|^2 + damp^2 |x|^2, and the normal residual is its gradient,
+ * A^H (b - A x) - damp^2 x, with each element divided by the norm of its column. In a report,
+ * `residual` need not be small, `normal_residual` is over |r|, and `preconditioner` is the scaling:
+ * "columns" or "none". The history is of |r| / |b|. */
 
 typedef struct sparsa_lstsq_options sparsa_lstsq_options;
-
-/* How a least-squares solve ended: for the worst column, except that `iterations` is the most that
- * any took. |r|^2 is |b - A x|^2 + damp^2 |x|^2, and the normal residual is its gradient,
- * A^H (b - A x) - damp^2 x, with each element divided by the norm of its column. */
-typedef struct sparsa_lstsq_report {
-  int64_t struct_size;
-  int64_t converged; /* 1 or 0 */
-  int64_t iterations;
-  double residual;        /* |b - A x| / |b|, which need not be small */
-  double normal_residual; /* over |r|; both are recomputed in double precision */
-  double setup_seconds;
-  double solve_seconds;
-  /* On success "tolerance" or "precision_limit". On failure "precision_limit", "maxiter" or
-   * "diverged". */
-  char reason[32];
-  char scaling[32];   /* "columns" or "none" */
-  char message[1024]; /* the outcome as a sentence, with advice after a failure */
-  char device[32];
-  /* The caller sets this: NULL, or room for each column of b, with the first's struct_size set. */
-  sparsa_outcome* outcomes;
-  /* And this: room for `history_capacity` estimates of |r| / |b|, or NULL if that is 0. They are of
-   * the start and of each iteration. */
-  double* history;
-  int64_t history_capacity;
-  int64_t history_count; /* how many there were, whether or not they fitted */
-} sparsa_lstsq_report;
 
 /* Makes the default options. */
 sparsa_status sparsa_lstsq_options_create(sparsa_lstsq_options** result);
@@ -959,17 +944,18 @@ sparsa_status sparsa_lstsq_options_free(sparsa_lstsq_options* options);
 
 /* For each column of b, sets that of x to what minimises |r|, and of many such to the least. A has
  * any shape and rank. The work is in x's type, to which A, b and x0 must convert; the arrays may be
- * on any device. x0, a starting guess, `options` and `report` may be NULL. After
- * SPARSA_CONVERGENCE_ERROR, x holds the best iterate and `report` is filled too. */
+ * on any device. x0, a starting guess, `options` and `report` may be NULL. Unless `details` is NULL
+ * it receives a new object, which the caller frees. After SPARSA_CONVERGENCE_ERROR, x holds the
+ * best iterate, and those two are given too. */
 sparsa_status sparsa_csr_lstsq(const sparsa_csr* a, const sparsa_view* b, const sparsa_view* x,
                                const sparsa_view* x0, const sparsa_lstsq_options* options,
-                               sparsa_lstsq_report* report);
+                               sparsa_report* report, sparsa_details** details);
 
 /* As sparsa_csr_lstsq, for an operator that has an adjoint, on its device. x has its precision. */
 sparsa_status sparsa_operator_lstsq(const sparsa_operator* a, const sparsa_view* b,
                                     const sparsa_view* x, const sparsa_view* x0,
-                                    const sparsa_lstsq_options* options,
-                                    sparsa_lstsq_report* report);
+                                    const sparsa_lstsq_options* options, sparsa_report* report,
+                                    sparsa_details** details);
 
 /* ---- The matrix exponential ---- */
 
@@ -994,7 +980,7 @@ typedef struct sparsa_eigen_options sparsa_eigen_options;
 
 /* Where the results go. Views may be on any device, of any type that the results convert to. All
  * but `values` may be NULL. After SPARSA_CONVERGENCE_ERROR the leading `count` places hold the
- * pairs that did converge, and the report is filled too. */
+ * pairs that did converge, and the report and details are given too. */
 typedef struct sparsa_spectrum {
   int64_t struct_size;
   const sparsa_view* values;        /* its length is k, the number asked for */
@@ -1002,7 +988,8 @@ typedef struct sparsa_spectrum {
   const sparsa_view* right_vectors; /* k columns: the right singular vectors */
   double* residuals; /* k relative ones, on the host, recomputed in double precision */
   sparsa_report* report;
-  int64_t count; /* is set to the number that converged */
+  int64_t count;            /* is set to the number that converged */
+  sparsa_details** details; /* receives a new object, which the caller frees */
 } sparsa_spectrum;
 
 /* Makes the default options. */
@@ -1131,6 +1118,9 @@ sparsa_status sparsa_event_on_stream(const sparsa_stream* stream, sparsa_event**
 
 /* Makes a mark behind the library's work on a device, and so behind that of every stream. */
 sparsa_status sparsa_event_on_device(sparsa_device device, sparsa_event** result);
+
+/* Sets `handle` to the event's cudaEvent_t, which lasts until it is freed; NULL on the CPU. */
+sparsa_status sparsa_event_handle(const sparsa_event* event, void** handle);
 
 /* Sets `done` to 1 if the work before the event has ended, else to 0. */
 sparsa_status sparsa_event_done(const sparsa_event* event, int32_t* done);

@@ -44,6 +44,8 @@ void define_streams(py::module_& m) {
       .def(py::init<const Stream&>())
       .def(py::init([](int device) { return Event(device_at(device)); }))
       .def_property_readonly("device", [](const Event& e) { return e.device().index(); })
+      .def_property_readonly(
+          "handle", [](const Event& e) { return reinterpret_cast<std::uintptr_t>(e.handle()); })
       .def("done", &Event::done)
       .def("synchronize", &Event::synchronize, NoGil())
       .def("seconds_since", &Event::seconds_since, NoGil());

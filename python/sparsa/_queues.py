@@ -105,6 +105,11 @@ class Event:
     def device(self) -> str:
         return device_name(self._event.device)
 
+    @property
+    def handle(self) -> int:
+        """Its cudaEvent_t; 0 on the CPU."""
+        return self._event.handle
+
     def done(self) -> bool:
         """Return whether the work before it has ended."""
         return self._event.done()

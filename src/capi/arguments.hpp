@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <sparsa/sparse.hpp>
 #include <vector>
 
@@ -77,6 +78,10 @@ Layout to_layout(sparsa_layout layout);
 Op to_op(sparsa_op op, const char* name = "op");
 Algorithm to_algorithm(sparsa_algorithm algorithm);
 View to_view(const sparsa_view* view, const char* name);
+inline std::optional<ConstView> to_optional_view(const sparsa_view* view, const char* name) {
+  if (view == nullptr) return std::nullopt;
+  return to_view(view, name);
+}
 /// An output of `size` int64s.
 View to_list(const sparsa_view* view, const char* name, Index size);
 inline Scalar to_scalar(sparsa_scalar scalar) { return {scalar.real, scalar.imag}; }

@@ -2,6 +2,7 @@
 #include <sparsa/batch.hpp>
 
 #include "capi/arguments.hpp"
+#include "capi/report.hpp"
 #include "capi/solver_options.hpp"
 
 struct sparsa_batch_solver {
@@ -23,6 +24,32 @@ void fill_outcomes(const sparsa::BatchReport& report, sparsa_batch_outcome* outc
   });
 }
 
+void fill_summary(const sparsa::BatchReport& batch, sparsa_report* filled) {
+  if (filled == nullptr) return;
+  sparsa::Report report;
+  report.converged = batch.converged;
+  report.reason = "tolerance";
+  report.message = batch.message;
+  report.device = batch.device;
+  report.solve_seconds = batch.solve_seconds;
+  const sparsa::BatchOutcome* worst = nullptr;
+  for (const sparsa::BatchOutcome& member : batch.members) {
+    report.iterations = std::max(report.iterations, member.iterations);
+    // The first that failed, as in the message.
+    if (worst == nullptr ||
+        (worst->converged && (!member.converged || member.residual > worst->residual))) {
+      worst = &member;
+    }
+  }
+  if (worst != nullptr) {
+    report.residual = worst->residual;
+    report.reason = worst->reason;
+    report.method = worst->method;
+  }
+  fill_report(report, filled);
+  filled->columns = std::ssize(batch.members);
+}
+
 }  // namespace
 
 sparsa_status sparsa_batch_solver_create(const sparsa_csr* pattern,
@@ -36,18 +63,20 @@ sparsa_status sparsa_batch_solver_create(const sparsa_csr* pattern,
 sparsa_status sparsa_batch_solver_solve(const sparsa_batch_solver* solver,
                                         const sparsa_view* values, const sparsa_view* b,
                                         const sparsa_view* x, const sparsa_view* x0,
-                                        sparsa_batch_outcome* outcomes) {
+                                        sparsa_batch_outcome* outcomes, sparsa_report* report) {
   return guarded(__func__, [&] {
     const sparsa::View members = to_view(values, "values");
     if (members.rows > 0) check_optional(outcomes, "outcomes");
-    std::optional<sparsa::ConstView> start;
-    if (x0 != nullptr) start = to_view(x0, "x0");
+    check_optional(report, "report");
+    const auto fill = [&](const sparsa::BatchReport& batch) {
+      fill_summary(batch, report);
+      fill_outcomes(batch, outcomes);
+    };
     try {
-      fill_outcomes(
-          object(solver, "solver").solve_into(members, to_view(b, "b"), to_view(x, "x"), start),
-          outcomes);
+      fill(object(solver, "solver")
+               .solve_into(members, to_view(b, "b"), to_view(x, "x"), to_optional_view(x0, "x0")));
     } catch (const sparsa::BatchConvergenceError& error) {
-      fill_outcomes(error.batch_report(), outcomes);
+      fill(error.batch_report());
       throw;
     }
   });

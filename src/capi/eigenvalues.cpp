@@ -59,7 +59,7 @@ class Outputs {
     copy(found.values, values_.transposed().columns(0, count).transposed());
     if (vectors_) copy(vectors, vectors_->columns(0, count));
     if (spectrum_.residuals != nullptr) std::ranges::copy(found.residuals, spectrum_.residuals);
-    fill_report(found.report, spectrum_.report);
+    fill_report(found.report, spectrum_.report, spectrum_.details);
   }
 
   sparsa_spectrum& spectrum_;

@@ -5,18 +5,14 @@
 
 #include "capi/barrier.hpp"
 
+struct sparsa_details {
+  sparsa::Report value;
+};
+
 namespace sparsa::capi {
 
-template <class Struct>
-void fill_outcome(const Outcome& outcome, Struct& filled) {
-  filled.converged = outcome.converged ? 1 : 0;
-  filled.iterations = outcome.iterations;
-  filled.residual = outcome.residual;
-  copy_text(outcome.reason, filled.reason);
-}
-
-/// Does nothing if `filled` is null.
-void fill_report(const Report& report, sparsa_report* filled);
+/// Gives the caller those of the two that are not null.
+void fill_report(const Report& report, sparsa_report* filled, sparsa_details** details = nullptr);
 
 /// Empty if `progress` is null.
 std::function<bool(const Progress&)> calling(sparsa_progress progress, void* context);

@@ -1,4 +1,4 @@
-// sparsa.h: solvers and preconditioners, their options and their reports.
+// sparsa.h: solvers and preconditioners, and their options.
 #include <sparsa/preconditioner.hpp>
 #include <sparsa/solver.hpp>
 
@@ -6,7 +6,6 @@
 #include "capi/operator.hpp"
 #include "capi/report.hpp"
 #include "capi/solver_options.hpp"
-#include "device/message.hpp"
 #include "solve/options.hpp"
 
 struct sparsa_solver {
@@ -19,49 +18,6 @@ struct sparsa_preconditioner {
 using namespace sparsa::capi;
 
 namespace {
-
-void fill_attempt(const sparsa::Attempt& attempt, sparsa_attempt& filled) {
-  filled.iterations = attempt.iterations;
-  filled.residual = attempt.residual;
-  filled.seconds = attempt.seconds;
-  copy_text(attempt.method, filled.method);
-  copy_text(attempt.preconditioner, filled.preconditioner);
-  copy_text(attempt.reason, filled.reason);
-}
-
-void fill_hierarchy(const sparsa::Hierarchy& hierarchy, sparsa_hierarchy& filled) {
-  copy_text(hierarchy.describe(), filled.description);
-  filled.levels = std::ssize(hierarchy.levels);
-  filled.operator_complexity = hierarchy.operator_complexity;
-  filled.grid_complexity = hierarchy.grid_complexity;
-  filled.bytes = hierarchy.bytes;
-  copy_text(hierarchy.smoother, filled.smoother);
-  copy_text(hierarchy.precision, filled.precision);
-  filled.stages = std::ssize(hierarchy.stages);
-}
-
-template <class T>
-const T& part_at(const std::vector<T>& parts, int64_t index, const char* plural) {
-  if (index < 0 || index >= std::ssize(parts)) {
-    sparsa::detail::fail("index is ", index, ", but the hierarchy's ", plural, " number ",
-                         parts.size());
-  }
-  return parts[index];
-}
-
-void fill_level(const sparsa::Hierarchy& hierarchy, int64_t index, sparsa_level& filled) {
-  const sparsa::Hierarchy::Level& level = part_at(hierarchy.levels, index, "levels");
-  filled.rows = level.rows;
-  filled.nnz = level.nnz;
-  filled.block_size = level.block_size;
-  copy_text(level.method, filled.method);
-}
-
-void fill_stage(const sparsa::Hierarchy& hierarchy, int64_t index, sparsa_stage& filled) {
-  const sparsa::Hierarchy::Stage& stage = part_at(hierarchy.stages, index, "stages");
-  filled.seconds = stage.seconds;
-  copy_text(stage.name, filled.name);
-}
 
 sparsa::Observer observing(sparsa_observer observer, void* context) {
   if (observer == nullptr) return nullptr;
@@ -76,8 +32,7 @@ sparsa_status solve(const char* function, sparsa_solver* solver, sparsa_op op, c
                     const sparsa_view* x, const sparsa_view* x0, sparsa_report* report) {
   return guarded(function, [&] {
     check_optional(report, "report");
-    std::optional<sparsa::ConstView> start;
-    if (x0 != nullptr) start = to_view(x0, "x0");
+    const auto start = to_optional_view(x0, "x0");
     try {
       fill_report(
           object(solver, "solver").solve_into(to_view(b, "b"), to_view(x, "x"), start, to_op(op)),
@@ -90,30 +45,6 @@ sparsa_status solve(const char* function, sparsa_solver* solver, sparsa_op op, c
 }
 
 }  // namespace
-
-void sparsa::capi::fill_report(const Report& report, sparsa_report* filled) {
-  if (filled == nullptr) return;
-  fill_outcome(report, *filled);
-  filled->columns = std::ssize(report.columns);
-  filled->setup_seconds = report.setup_seconds;
-  filled->solve_seconds = report.solve_seconds;
-  copy_text(report.method, filled->method);
-  copy_text(report.preconditioner, filled->preconditioner);
-  copy_text(report.device, filled->device);
-  copy_text(report.message, filled->message);
-  copy_text(report.reuse, filled->reuse);
-  filled->attempts = std::ssize(report.attempts);
-  copy_text(report.rationale, filled->rationale);
-  filled->tolerance = report.tolerance;
-}
-
-std::function<bool(const sparsa::Progress&)> sparsa::capi::calling(sparsa_progress progress,
-                                                                   void* context) {
-  if (progress == nullptr) return nullptr;
-  return [progress, context](const Progress& now) {
-    return progress(context, now.iterations, now.residual) != 0;
-  };
-}
 
 sparsa_status sparsa_solver_options_create(sparsa_solver_options** result) {
   return created(__func__, result, [] { return sparsa::SolverOptions(); });
@@ -221,55 +152,8 @@ sparsa_status sparsa_solver_report(const sparsa_solver* solver, sparsa_report* r
                  [&] { fill_report(object(solver, "solver").report(), &sized(report, "report")); });
 }
 
-sparsa_status sparsa_solver_outcome(const sparsa_solver* solver, int64_t column,
-                                    sparsa_outcome* outcome) {
-  return guarded(__func__, [&] {
-    sparsa_outcome& filled = sized(outcome, "outcome");
-    const auto columns = object(solver, "solver").report().columns;
-    if (column < 0 || column >= std::ssize(columns)) {
-      sparsa::detail::fail("column is ", column, ", but the latest solve had ", columns.size());
-    }
-    fill_outcome(columns[column], filled);
-  });
-}
-
-sparsa_status sparsa_solver_attempt(const sparsa_solver* solver, int64_t index,
-                                    sparsa_attempt* attempt) {
-  return guarded(__func__, [&] {
-    sparsa_attempt& filled = sized(attempt, "attempt");
-    const auto attempts = object(solver, "solver").report().attempts;
-    if (index < 0 || index >= std::ssize(attempts)) {
-      sparsa::detail::fail("index is ", index, ", but the latest solve made ", attempts.size(),
-                           attempts.size() == 1 ? " attempt" : " attempts");
-    }
-    fill_attempt(attempts[index], filled);
-  });
-}
-
-sparsa_status sparsa_solver_history(const sparsa_solver* solver, double* history, int64_t capacity,
-                                    int64_t* count) {
-  return guarded(__func__, [&] {
-    check_list(history, "history", capacity, count);
-    fill_list(object(solver, "solver").report().history, history, capacity, count);
-  });
-}
-
-sparsa_status sparsa_solver_hierarchy(const sparsa_solver* solver, sparsa_hierarchy* hierarchy) {
-  return guarded(__func__, [&] {
-    fill_hierarchy(object(solver, "solver").report().hierarchy, sized(hierarchy, "hierarchy"));
-  });
-}
-
-sparsa_status sparsa_solver_level(const sparsa_solver* solver, int64_t index, sparsa_level* level) {
-  return guarded(__func__, [&] {
-    fill_level(object(solver, "solver").report().hierarchy, index, sized(level, "level"));
-  });
-}
-
-sparsa_status sparsa_solver_stage(const sparsa_solver* solver, int64_t index, sparsa_stage* stage) {
-  return guarded(__func__, [&] {
-    fill_stage(object(solver, "solver").report().hierarchy, index, sized(stage, "stage"));
-  });
+sparsa_status sparsa_solver_details(const sparsa_solver* solver, sparsa_details** result) {
+  return created(__func__, result, [&] { return object(solver, "solver").report(); });
 }
 
 sparsa_status sparsa_solver_free(sparsa_solver* solver) { return freed(solver); }
@@ -299,22 +183,13 @@ sparsa_status sparsa_preconditioner_matrix(const sparsa_preconditioner* m, spars
   return created(__func__, result, [&] { return object(m, "m").matrix(); });
 }
 
-sparsa_status sparsa_preconditioner_hierarchy(const sparsa_preconditioner* m,
-                                              sparsa_hierarchy* hierarchy) {
-  return guarded(
-      __func__, [&] { fill_hierarchy(object(m, "m").hierarchy(), sized(hierarchy, "hierarchy")); });
-}
-
-sparsa_status sparsa_preconditioner_level(const sparsa_preconditioner* m, int64_t index,
-                                          sparsa_level* level) {
-  return guarded(__func__,
-                 [&] { fill_level(object(m, "m").hierarchy(), index, sized(level, "level")); });
-}
-
-sparsa_status sparsa_preconditioner_stage(const sparsa_preconditioner* m, int64_t index,
-                                          sparsa_stage* stage) {
-  return guarded(__func__,
-                 [&] { fill_stage(object(m, "m").hierarchy(), index, sized(stage, "stage")); });
+sparsa_status sparsa_preconditioner_details(const sparsa_preconditioner* m,
+                                            sparsa_details** result) {
+  return created(__func__, result, [&] {
+    sparsa::Report report;
+    report.hierarchy = object(m, "m").hierarchy();
+    return report;
+  });
 }
 
 sparsa_status sparsa_operator_from_preconditioner(const sparsa_preconditioner* m,

@@ -67,6 +67,10 @@ sparsa_status sparsa_event_on_device(sparsa_device device, sparsa_event** result
   return created(__func__, result, [&] { return sparsa::Event(to_device(device)); });
 }
 
+sparsa_status sparsa_event_handle(const sparsa_event* event, void** handle) {
+  return guarded(__func__, [&] { required(handle, "handle") = object(event, "event").handle(); });
+}
+
 sparsa_status sparsa_event_done(const sparsa_event* event, int32_t* done) {
   return guarded(__func__, [&] { required(done, "done") = object(event, "event").done(); });
 }

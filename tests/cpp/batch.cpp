@@ -99,19 +99,25 @@ TEST_CASE("C: a batch fills x and the outcomes, also when a member fails") {
     const capi::Array bad({0, 1, 2, 1, 1, 1, 1, 1}, SPARSA_FLOAT64, device, 4);
     const capi::Array b({2, 5, 2, 5}, SPARSA_FLOAT64, device, 2);
     const capi::Array x({0, 0, 0, 0}, SPARSA_FLOAT64, device, 2);
-    REQUIRE_OK(sparsa_batch_solver_solve(solver, good, b, x, nullptr, nullptr));
+    auto report = capi::sized<sparsa_report>();
+    REQUIRE_OK(sparsa_batch_solver_solve(solver, good, b, x, nullptr, nullptr, &report));
+    CHECK((report.converged == 1 && report.columns == 2 && report.solve_seconds > 0));
+    CHECK(std::string(report.message).starts_with("2 systems converged"));
     CHECK_CLOSE(capi::values_of(x), {1, 1, 1, 1}, 1e-14);
 
     std::array<sparsa_batch_outcome, 2> outcomes{};
     CHECK_STATUS(SPARSA_VALUE_ERROR,
-                 sparsa_batch_solver_solve(solver, bad, b, x, x, outcomes.data()), "outcomes");
+                 sparsa_batch_solver_solve(solver, bad, b, x, x, outcomes.data(), nullptr),
+                 "outcomes");
     outcomes[0].struct_size = sizeof outcomes[0];
     CHECK_STATUS(SPARSA_CONVERGENCE_ERROR,
-                 sparsa_batch_solver_solve(solver, bad, b, x, x, outcomes.data()), "1 of 2");
+                 sparsa_batch_solver_solve(solver, bad, b, x, x, outcomes.data(), &report),
+                 "1 of 2");
     CHECK(capi::values_of(x).at(0) == 1.5);
     CHECK(outcomes[0].converged == 1);
     CHECK(std::string(outcomes[0].method) == "direct");
     CHECK(std::string(outcomes[1].reason) == "singular");
+    CHECK((report.converged == 0 && std::string(report.reason) == "singular"));
   });
 }
 

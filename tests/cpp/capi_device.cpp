@@ -64,6 +64,9 @@ TEST_CASE("C: keys are sorted in a buffer, and come back on a stream") {
     CHECK_GUARDS(sparsa_stream_wait, stream, start);
     CHECK_GUARDS(sparsa_stream_copy, stream, &keys.view, &host);
     CHECK_GUARDS(sparsa_event_on_stream, stream, end.out());
+    void* mark = nullptr;
+    REQUIRE_OK(sparsa_event_handle(end, &mark));
+    CHECK((device == SPARSA_CPU ? mark == nullptr : mark != nullptr && mark != handle));
     CHECK_GUARDS(sparsa_event_synchronize, end);
     CHECK(static_cast<uint32_t*>(host.data)[2] == 4000000000U);
     CHECK_GUARDS(sparsa_event_done, end, &done);

@@ -15,7 +15,8 @@ struct Results {
       : values(Values(k, -7), dtype, device),
         vectors(Values(rows * k), dtype, device, k, SPARSA_COLUMN_MAJOR),
         residuals(k, -7),
-        spectrum{sizeof spectrum, values, vectors, nullptr, residuals.data(), &report, -7} {}
+        spectrum{sizeof spectrum,  values,  vectors, nullptr,
+                 residuals.data(), &report, -7,      nullptr} {}
 
   Array values;
   Array vectors;
@@ -105,9 +106,24 @@ TEST_CASE("C: a search that is cut short fills only the places of converged pair
     const EigenOptions options = eigen_options({{"which", "largest"}, {"maxiter", "30"}});
     for (const auto find : {sparsa_csr_eigsh, sparsa_csr_eigs, sparsa_csr_svds}) {
       Results found(3, 1000, SPARSA_COMPLEX128, device);
+      Details details;
+      found.spectrum.details = details.out();
       CHECK_STATUS(SPARSA_CONVERGENCE_ERROR, find(a, options, &found.spectrum), "1 of 3");
       CHECK_CLOSE(values_of(found.values), {50, -7, -7}, 1e-12);
       CHECK((found.spectrum.count == 1 && found.report.converged == 0));
+
+      auto outcome = sized<sparsa_outcome>();
+      auto attempt = sized<sparsa_attempt>();
+      int64_t converged = 0;
+      int64_t estimates = 0;
+      for (int64_t pair = 0; pair < 3; ++pair) {
+        REQUIRE_OK(sparsa_details_outcome(details, pair, &outcome));
+        converged += outcome.converged;
+      }
+      REQUIRE_OK(sparsa_details_attempt(details, found.report.attempts - 1, &attempt));
+      REQUIRE_OK(sparsa_details_history(details, nullptr, 0, &estimates));
+      CHECK((converged == 1 && estimates > 1));
+      CHECK(std::string(attempt.method) == found.report.method);
     }
     const sparsa_progress cancel = [](void*, int64_t, double) { return 0; };
     REQUIRE_OK(sparsa_eigen_options_set(options, "maxiter", "1000"));

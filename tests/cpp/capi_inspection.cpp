@@ -72,26 +72,27 @@ TEST_CASE("C: an operator describes itself, and applies itself and its adjoint")
 TEST_CASE("C: the levels of a hierarchy add up to its complexities") {
   on_each_device([](sparsa_device device) {
     const Csr a = make_csr(support::poisson(48), SPARSA_FLOAT64, device);
-    const auto check = [](auto* handle, auto hierarchy_of, auto level_of, auto stage_of) {
+    const auto check = [](const Details& details) {
       auto hierarchy = sized<sparsa_hierarchy>();
       auto level = sized<sparsa_level>();
       auto stage = sized<sparsa_stage>();
-      REQUIRE_OK(hierarchy_of(handle, &hierarchy));
+      REQUIRE_OK(sparsa_details_hierarchy(details, &hierarchy));
       double rows = 0;
       double nnz = 0;
       for (int64_t i = 0; i < hierarchy.levels; ++i) {
-        REQUIRE_OK(level_of(handle, i, &level));
+        REQUIRE_OK(sparsa_details_level(details, i, &level));
         rows += static_cast<double>(level.rows);
         nnz += static_cast<double>(level.nnz);
       }
       CHECK(rows / (48 * 48) == doctest::Approx(hierarchy.grid_complexity));
       CHECK(nnz / (5 * 48 * 48 - 4 * 48) == doctest::Approx(hierarchy.operator_complexity));
       CHECK((std::string(level.method) == "dense" && level.block_size == 1));
-      REQUIRE_OK(stage_of(handle, hierarchy.stages - 1, &stage));
+      REQUIRE_OK(sparsa_details_stage(details, hierarchy.stages - 1, &stage));
       CHECK(std::string(hierarchy.description).find(stage.name) != std::string::npos);
       CHECK((stage.name[0] != 0 && stage.seconds > 0));
-      CHECK_STATUS(SPARSA_VALUE_ERROR, level_of(handle, hierarchy.levels, &level), "levels");
-      CHECK_STATUS(SPARSA_VALUE_ERROR, stage_of(handle, -1, &stage), "stages");
+      CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_details_level(details, hierarchy.levels, &level),
+                   "levels");
+      CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_details_stage(details, -1, &stage), "stages");
     };
     const Options options = options_on(device);
     REQUIRE_OK(sparsa_solver_options_set(options, "preconditioner", "amg"));
@@ -99,9 +100,20 @@ TEST_CASE("C: the levels of a hierarchy add up to its complexities") {
     Preconditioner m;
     REQUIRE_OK(sparsa_solver_create(a, options, solver.out()));
     REQUIRE_OK(sparsa_preconditioner_create(a, "amg", options, m.out()));
-    check(*solver.out(), sparsa_solver_hierarchy, sparsa_solver_level, sparsa_solver_stage);
-    check(*m.out(), sparsa_preconditioner_hierarchy, sparsa_preconditioner_level,
-          sparsa_preconditioner_stage);
+    check(details_of(solver));
+    check(details_of(m));
+
+    Handle<sparsa_eigen_options, sparsa_eigen_options_free> lobpcg;
+    REQUIRE_OK(sparsa_eigen_options_create(lobpcg.out()));
+    REQUIRE_OK(sparsa_eigen_options_set(lobpcg, "method", "lobpcg"));
+    REQUIRE_OK(sparsa_eigen_options_set(lobpcg, "preconditioner", "amg"));
+    const Array value(Values(1), SPARSA_FLOAT64, device);
+    Details of_search;
+    auto spectrum = sized<sparsa_spectrum>();
+    spectrum.values = value;
+    spectrum.details = of_search.out();
+    REQUIRE_OK(sparsa_csr_eigsh(a, lobpcg, &spectrum));
+    check(of_search);
   });
 }
 
@@ -142,18 +154,19 @@ TEST_CASE("C: least squares tells of each column, and gives its history") {
     const Csr a = make_csr(support::from_rows(3, 2, {1, 0, 1, 1, 1, 2}), SPARSA_FLOAT64, device);
     const Array b({0, 1, 0, 2, 0, 4}, SPARSA_FLOAT64, device, 2);
     const Array x(Values(4), SPARSA_FLOAT64, device, 2);
-    sparsa_outcome outcomes[2] = {sized<sparsa_outcome>()};
+    auto report = sized<sparsa_report>();
+    Details details;
+    REQUIRE_OK(sparsa_csr_lstsq(a, b, x, nullptr, nullptr, &report, details.out()));
+    CHECK((report.columns == 2 && std::string(report.method) == "lsmr"));
+    auto outcome = sized<sparsa_outcome>();
+    REQUIRE_OK(sparsa_details_outcome(details, 0, &outcome));
+    CHECK((outcome.converged == 1 && outcome.iterations == 0));
+    REQUIRE_OK(sparsa_details_outcome(details, 1, &outcome));
+    CHECK(outcome.residual == doctest::Approx(std::sqrt(1. / 6 / 21)));
     double history[2] = {-1, -1};
-    auto report = sized<sparsa_lstsq_report>();
-    report.outcomes = outcomes;
-    report.history_capacity = 1;
-    CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_csr_lstsq(a, b, x, nullptr, nullptr, &report),
-                 "report->history is NULL");
-    report.history = history;
-    REQUIRE_OK(sparsa_csr_lstsq(a, b, x, nullptr, nullptr, &report));
-    CHECK((outcomes[0].converged == 1 && outcomes[0].iterations == 0));
-    CHECK(outcomes[1].residual == doctest::Approx(std::sqrt(1. / 6 / 21)));
-    CHECK(report.history_count == report.iterations + 1);
+    int64_t count = 0;
+    REQUIRE_OK(sparsa_details_history(details, history, 1, &count));
+    CHECK(count == report.iterations + 1);
     CHECK((history[0] == doctest::Approx(1) && history[1] == -1));
   });
 }

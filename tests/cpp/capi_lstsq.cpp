@@ -12,8 +12,8 @@ TEST_CASE("C: least squares of a matrix and of an operator") {
     const Csr a = make_csr(support::from_rows(3, 2, {1, 0, 1, 1, 1, 2}), SPARSA_FLOAT64, device);
     const Array b({1, 2, 4}, SPARSA_FLOAT64, SPARSA_CPU);
     const Array x(Values(2), SPARSA_FLOAT64, device);
-    auto report = sized<sparsa_lstsq_report>();
-    REQUIRE_OK(sparsa_csr_lstsq(a, b, x, nullptr, nullptr, &report));
+    auto report = sized<sparsa_report>();
+    REQUIRE_OK(sparsa_csr_lstsq(a, b, x, nullptr, nullptr, &report, nullptr));
     CHECK_CLOSE(values_of(x), {5. / 6, 1.5}, 1e-12);
     CHECK(report.residual == doctest::Approx(std::sqrt(1. / 6 / 21)));
 
@@ -21,17 +21,20 @@ TEST_CASE("C: least squares of a matrix and of an operator") {
     REQUIRE_OK(sparsa_lstsq_options_create(options.out()));
     REQUIRE_OK(sparsa_lstsq_options_set(options, "damp", "1"));
     const Operator both = operator_of(a, true);
-    REQUIRE_OK(sparsa_operator_lstsq(both, b, x, x, options, nullptr));
+    REQUIRE_OK(sparsa_operator_lstsq(both, b, x, x, options, nullptr, nullptr));
     CHECK_CLOSE(values_of(x), {0.8, 19. / 15}, 1e-12);
 
     REQUIRE_OK(sparsa_lstsq_options_set(options, "maxiter", "1"));
-    CHECK_STATUS(SPARSA_CONVERGENCE_ERROR, sparsa_csr_lstsq(a, b, x, nullptr, options, &report),
-                 "maxiter");
+    Details details;
+    CHECK_STATUS(SPARSA_CONVERGENCE_ERROR,
+                 sparsa_csr_lstsq(a, b, x, nullptr, options, &report, details.out()), "maxiter");
     CHECK(report.converged == 0);
-    CHECK(report.iterations == 1);
-    CHECK_STATUS(SPARSA_VALUE_ERROR,
-                 sparsa_operator_lstsq(operator_of(a, false), b, x, nullptr, nullptr, nullptr),
-                 "no adjoint");
+    CHECK((report.iterations == 1 && report.normal_residual > 1e-3));
+    CHECK(*details.out() != nullptr);
+    CHECK_STATUS(
+        SPARSA_VALUE_ERROR,
+        sparsa_operator_lstsq(operator_of(a, false), b, x, nullptr, nullptr, nullptr, nullptr),
+        "no adjoint");
     CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_solver_from_operator(both, nullptr, Solver().out()),
                  "square");
   });

@@ -9,7 +9,7 @@ using support::Values;
 
 sparsa_hierarchy hierarchy_of(const Solver& solver) {
   auto hierarchy = sized<sparsa_hierarchy>();
-  REQUIRE_OK(sparsa_solver_hierarchy(solver, &hierarchy));
+  REQUIRE_OK(sparsa_details_hierarchy(details_of(solver), &hierarchy));
   return hierarchy;
 }
 
@@ -134,7 +134,7 @@ TEST_CASE("C: a preconditioner stands for the inverse, and follows new values") 
           sparsa_preconditioner_update_csr(m, make_csr(model.scaled(3), SPARSA_FLOAT64, device)));
       CHECK_CLOSE(applied(18), expected, 1e-5);
       auto hierarchy = sized<sparsa_hierarchy>();
-      REQUIRE_OK(sparsa_preconditioner_hierarchy(m, &hierarchy));
+      REQUIRE_OK(sparsa_details_hierarchy(details_of(m), &hierarchy));
       CHECK(hierarchy.levels == levels);
     };
     check("jacobi", 0, {0, 0, 0, 0, 3});

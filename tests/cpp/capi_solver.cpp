@@ -51,7 +51,7 @@ TEST_CASE("C: a solve agrees with Eigen, and its report and history describe it"
 
     int64_t count = 0;
     double start[3] = {-1, -1, -1};
-    REQUIRE_OK(sparsa_solver_history(solver, start, 2, &count));
+    REQUIRE_OK(sparsa_details_history(details_of(solver), start, 2, &count));
     CHECK(count == report.iterations + 1);
     CHECK(start[0] == doctest::Approx(1));
     CHECK((start[1] > 0 && start[2] == -1));
@@ -73,19 +73,22 @@ TEST_CASE("C: several right-hand sides, each with its outcome, from x0 and in pl
   on_each_device([](sparsa_device device) {
     const Solver solver = make_solver(support::tridiagonal(3), options_on(device));
     auto outcome = sized<sparsa_outcome>();
-    CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_solver_outcome(solver, 0, &outcome), "column is 0");
+    CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_details_outcome(details_of(solver), 0, &outcome),
+                 "column is 0");
 
     const Array b({0, 1, 0, 0, 4, 1}, SPARSA_FLOAT64, device, 2);
     const Array x0({0, 1, 0, 1, 0, 1}, SPARSA_FLOAT64, SPARSA_CPU, 2);
     REQUIRE_OK(sparsa_solver_solve(solver, b, b, x0, nullptr));
     CHECK_CLOSE(values_of(b), {1, 1, 2, 1, 3, 1}, 1e-8);
-    REQUIRE_OK(sparsa_solver_outcome(solver, 0, &outcome));
+    REQUIRE_OK(sparsa_details_outcome(details_of(solver), 0, &outcome));
     CHECK((outcome.converged == 1 && outcome.iterations == 1));
-    REQUIRE_OK(sparsa_solver_outcome(solver, 1, &outcome));
+    REQUIRE_OK(sparsa_details_outcome(details_of(solver), 1, &outcome));
     CHECK((outcome.converged == 1 && outcome.iterations == 0));
     CHECK(std::string(outcome.reason) == "tolerance");
-    CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_solver_outcome(solver, 2, &outcome), "column is 2");
-    CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_solver_outcome(solver, -1, &outcome), "column is -1");
+    CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_details_outcome(details_of(solver), 2, &outcome),
+                 "column is 2");
+    CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_details_outcome(details_of(solver), -1, &outcome),
+                 "column is -1");
   });
 }
 
@@ -215,7 +218,7 @@ TEST_CASE("C: the report lists each attempt, and the reason for the choice") {
     auto attempt = sized<sparsa_attempt>();
     int64_t iterations = 0;
     for (int64_t index = 0; index < report.attempts; ++index) {
-      REQUIRE_OK(sparsa_solver_attempt(solver, index, &attempt));
+      REQUIRE_OK(sparsa_details_attempt(details_of(solver), index, &attempt));
       CHECK((std::string(attempt.reason) == "tolerance") == (index + 1 == report.attempts));
       iterations += attempt.iterations;
     }
@@ -224,7 +227,8 @@ TEST_CASE("C: the report lists each attempt, and the reason for the choice") {
     CHECK(std::string(attempt.method) == report.method);
     CHECK(std::string(attempt.preconditioner) == report.preconditioner);
     for (const int64_t index : {int64_t{-1}, report.attempts}) {
-      CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_solver_attempt(solver, index, &attempt), "index is");
+      CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_details_attempt(details_of(solver), index, &attempt),
+                   "index is");
     }
   });
 }

@@ -93,6 +93,18 @@ sparsa_status multiply(void* a, const sparsa_view* x, const sparsa_view* y) {
   return sparsa_csr_spmm(one, static_cast<sparsa_csr*>(a), x, zero, y, Op, SPARSA_ALGORITHM_AUTO);
 }
 
+Details details_of(const Solver& solver) {
+  Details details;
+  REQUIRE_OK(sparsa_solver_details(solver, details.out()));
+  return details;
+}
+
+Details details_of(const Preconditioner& m) {
+  Details details;
+  REQUIRE_OK(sparsa_preconditioner_details(m, details.out()));
+  return details;
+}
+
 Operator operator_of(sparsa_csr* a, bool with_adjoint) {
   auto info = sized<sparsa_matrix_info>();
   REQUIRE_OK(sparsa_csr_describe(a, &info));

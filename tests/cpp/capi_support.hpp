@@ -30,6 +30,7 @@ using Dense = Handle<sparsa_dense, sparsa_dense_free>;
 using Options = Handle<sparsa_solver_options, sparsa_solver_options_free>;
 using Solver = Handle<sparsa_solver, sparsa_solver_free>;
 using Preconditioner = Handle<sparsa_preconditioner, sparsa_preconditioner_free>;
+using Details = Handle<sparsa_details, sparsa_details_free>;
 using Operator = Handle<sparsa_operator, sparsa_operator_free>;
 using ProductPlan = Handle<sparsa_product_plan, sparsa_product_plan_free>;
 using SumPlan = Handle<sparsa_sum_plan, sparsa_sum_plan_free>;
@@ -81,6 +82,8 @@ support::Values values_of(const sparsa_csr* a);
 Coo make_coo(const support::Model& model, sparsa_dtype dtype, sparsa_device device);
 Csr make_csr(const support::Model& model, sparsa_dtype dtype, sparsa_device device);
 Options options_on(sparsa_device device);
+Details details_of(const Solver& solver);
+Details details_of(const Preconditioner& m);
 /// Products with `a`, which must outlive it.
 Operator operator_of(sparsa_csr* a, bool with_adjoint);
 

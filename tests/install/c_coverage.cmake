@@ -1,5 +1,5 @@
 # sparsa.h covers the C++ interface: src/capi calls each function that the library exports, or one of
-# its overloads. Inline functions and the fields of structs leave no symbol, so they are not seen.
+# its overloads. Inline functions leave no symbol, so they are not seen; test_c_interface.py has fields.
 cmake_minimum_required(VERSION 3.22)
 
 # What C has no need of, as regular expressions.

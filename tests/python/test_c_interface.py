@@ -95,6 +95,23 @@ def test_the_library_exports_what_the_headers_declare_and_what_python_needs():
     assert sorted(name for name in others if not is_declared(name)) == []
 
 
+def test_each_field_of_the_cpp_structs_is_reached_from_c():
+    """By its name alone. tests/install/c_coverage.cmake does the same for functions."""
+    headers = Path(sparsa.include_path(), "sparsa")
+    umbrella = re.findall(r"<sparsa/(.*)>", (headers / "sparsa.hpp").read_text().partition("\n")[2])
+    code = re.sub(r"//.*", "", "".join((headers / name).read_text() for name in umbrella))
+    bodies = "".join(re.findall(r"(?ms)^struct [^;]*?\{$(.*?)^\};", code))
+    fields = set(re.findall(r"(?m)^ +(?!return|using)\w[^=;]*[\w>*] (\w+)(?: = .*)?;$", bodies))
+    assert {"history", "normal_residual", "progress", "shared_bytes", "nnz"} <= fields
+
+    glue = "".join(file.read_text() for file in (ROOT / "src/capi").iterdir())
+    options = " ".join(f["comment"] for name, f in FUNCTIONS.items() if "options_set" in name)
+    reached = {*re.findall(r"(?:\.|->)(\w+)", glue), *re.findall(r"\w+", options)}
+    # Some structs are made whole, from parameters of these names.
+    reached |= {each["name"] for function in FUNCTIONS.values() for each in function["parameters"]}
+    assert sorted(fields - reached) == []
+
+
 def test_null_pointers_and_wrong_struct_sizes_get_a_status_and_a_message(tmp_path):
     command = [sys.executable, Path(__file__).with_name("c_guards.py")]
     result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)

@@ -82,6 +82,8 @@ def test_a_solve_between_copies_on_streams(device):
     b = Buffer.zeros(64, device=device)
     np.asarray(given)[:] = np.arange(64)
     start = Event(up)
+    handles = {up.handle, down.handle, start.handle}
+    assert handles == {0} if device == "cpu" else len(handles - {0}) == 3
     start.synchronize()
     time.sleep(0.02)
     up.copy(given, b)
