@@ -383,7 +383,7 @@ sparsa.SPARSA_DESCENDING = 1
 
 ---@class sparsa_launch_config: ffi.cdata*
 ---@field struct_size integer
---- blocks; with none, a launch does nothing
+--- blocks; if x is 0, a launch does nothing; y and z are at least 1
 ---@field grid sparsa_dim3
 --- threads in each
 ---@field block sparsa_dim3
@@ -1708,7 +1708,7 @@ function sparsa.sparsa_module_free(module) end
 
 --- Fills `config` with the fewest blocks that have a thread for each item of `size`, and no shared
 --- memory. The kernel must skip the other threads. With `block` NULL, blocks have at most 256
---- threads, shaped to suit `size`.
+--- threads, shaped to suit `size`. In both, a y or z that is left as 0 counts as 1.
 ---@param size sparsa_dim3? # `const sparsa_dim3*`
 ---@param block sparsa_dim3? # `const sparsa_dim3*`
 ---@param config sparsa_launch_config? # `sparsa_launch_config*`

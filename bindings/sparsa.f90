@@ -335,7 +335,7 @@ module sparsa
 
   type, bind(C) :: sparsa_launch_config
     integer(c_int64_t) :: struct_size = 64
-    !> blocks; with none, a launch does nothing
+    !> blocks; if x is 0, a launch does nothing; y and z are at least 1
     type(sparsa_dim3) :: grid = sparsa_dim3()
     !> threads in each
     type(sparsa_dim3) :: block = sparsa_dim3()
@@ -2001,7 +2001,7 @@ module sparsa
 
     !> Fills `config` with the fewest blocks that have a thread for each item of `size`, and no shared
     !> memory. The kernel must skip the other threads. With `block` NULL, blocks have at most 256
-    !> threads, shaped to suit `size`.
+    !> threads, shaped to suit `size`. In both, a y or z that is left as 0 counts as 1.
     function sparsa_launch_config_covering(size, block, config) bind(C)
       import
       type(sparsa_dim3), optional :: size

@@ -608,7 +608,7 @@ impl Default for sparsa_dim3 {
 #[derive(Clone, Copy, Debug)]
 pub struct sparsa_launch_config {
     pub struct_size: i64,
-    /// blocks; with none, a launch does nothing
+    /// blocks; if x is 0, a launch does nothing; y and z are at least 1
     pub grid: sparsa_dim3,
     /// threads in each
     pub block: sparsa_dim3,
@@ -1474,7 +1474,7 @@ extern "C" {
 
     /// Fills `config` with the fewest blocks that have a thread for each item of `size`, and no shared
     /// memory. The kernel must skip the other threads. With `block` NULL, blocks have at most 256
-    /// threads, shaped to suit `size`.
+    /// threads, shaped to suit `size`. In both, a y or z that is left as 0 counts as 1.
     pub fn sparsa_launch_config_covering(size: *const sparsa_dim3, block: *const sparsa_dim3,
                                          config: *mut sparsa_launch_config) -> sparsa_status;
 

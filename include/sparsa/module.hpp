@@ -23,7 +23,7 @@ struct Dim3 {
 };
 
 struct SPARSA_API LaunchConfig {
-  /// Blocks. With none, a launch does nothing.
+  /// Blocks. If x is 0, a launch does nothing; y and z are at least 1.
   Dim3 grid;
   /// Threads in each.
   Dim3 block;

@@ -1151,7 +1151,7 @@ typedef struct sparsa_dim3 {
 
 typedef struct sparsa_launch_config {
   int64_t struct_size;
-  sparsa_dim3 grid;     /* blocks; with none, a launch does nothing */
+  sparsa_dim3 grid;     /* blocks; if x is 0, a launch does nothing; y and z are at least 1 */
   sparsa_dim3 block;    /* threads in each */
   int64_t shared_bytes; /* dynamic shared memory for each, up to all that the GPU has */
 } sparsa_launch_config;
@@ -1183,7 +1183,7 @@ sparsa_status sparsa_module_free(sparsa_module* module);
 
 /* Fills `config` with the fewest blocks that have a thread for each item of `size`, and no shared
  * memory. The kernel must skip the other threads. With `block` NULL, blocks have at most 256
- * threads, shaped to suit `size`. */
+ * threads, shaped to suit `size`. In both, a y or z that is left as 0 counts as 1. */
 sparsa_status sparsa_launch_config_covering(const sparsa_dim3* size, const sparsa_dim3* block,
                                             sparsa_launch_config* config);
 

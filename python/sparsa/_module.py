@@ -30,8 +30,8 @@ def _three_axes(value: Dim3, name: str) -> tuple[int, ...]:
 class LaunchConfig:
     """The blocks of a launch, the threads in each, and each one's dynamic shared memory.
 
-    `grid` and `block` are a number, or up to three in the order x, y, z. With no blocks a launch
-    does nothing.
+    `grid` and `block` are a number, or up to three in the order x, y, z. If the grid's x is 0, a
+    launch does nothing.
 
     >>> LaunchConfig.covering((100, 50))
     LaunchConfig(grid=(4, 7, 1), block=(32, 8, 1), shared_bytes=0)

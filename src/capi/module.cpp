@@ -16,6 +16,10 @@ using namespace sparsa::capi;
 namespace {
 
 sparsa::Dim3 to_dim3(sparsa_dim3 given) { return {given.x, given.y, given.z}; }
+/// C clears the axes that an initialiser leaves out.
+sparsa::Dim3 completed(sparsa_dim3 given) {
+  return {given.x, given.y == 0 ? 1 : given.y, given.z == 0 ? 1 : given.z};
+}
 sparsa_dim3 from_dim3(sparsa::Dim3 found) { return {found.x, found.y, found.z}; }
 
 }  // namespace
@@ -47,8 +51,8 @@ sparsa_status sparsa_launch_config_covering(const sparsa_dim3* size, const spars
                                             sparsa_launch_config* config) {
   return guarded(__func__, [&] {
     using sparsa::LaunchConfig;
-    const sparsa::Dim3 items = to_dim3(required(size, "size"));
-    const LaunchConfig found = block != nullptr ? LaunchConfig::covering(items, to_dim3(*block))
+    const sparsa::Dim3 items = completed(required(size, "size"));
+    const LaunchConfig found = block != nullptr ? LaunchConfig::covering(items, completed(*block))
                                                 : LaunchConfig::covering(items);
     sized(config, "config") = {sizeof *config, from_dim3(found.grid), from_dim3(found.block), 0};
   });

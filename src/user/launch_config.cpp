@@ -21,9 +21,9 @@ Index blocks_over(Index size, Index threads, char axis) {
 }  // namespace
 
 LaunchConfig LaunchConfig::covering(Dim3 size, Dim3 block) {
-  return {{blocks_over(size.x, block.x, 'x'), blocks_over(size.y, block.y, 'y'),
-           blocks_over(size.z, block.z, 'z')},
-          block};
+  const Dim3 grid{blocks_over(size.x, block.x, 'x'), blocks_over(size.y, block.y, 'y'),
+                  blocks_over(size.z, block.z, 'z')};
+  return {std::min({grid.x, grid.y, grid.z}) == 0 ? Dim3{0} : grid, block};
 }
 
 LaunchConfig LaunchConfig::covering(Dim3 size) {

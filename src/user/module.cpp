@@ -52,7 +52,8 @@ void check_grid(const sparsa_grid& grid, const detail::LoadedKernel& kernel) {
     }
   };
   for (int axis = 0; axis < 3; ++axis) {
-    within(grid.blocks[axis], 0, most.blocks[axis], "grid.", "xyz"[axis]);
+    // An axis that was merely left unset must not pass for an empty problem.
+    within(grid.blocks[axis], axis == 0 ? 0 : 1, most.blocks[axis], "grid.", "xyz"[axis]);
     within(grid.threads[axis], 1, most.threads[axis], "block.", "xyz"[axis]);
   }
   within(grid.threads[0] * grid.threads[1] * grid.threads[2], 1, most_threads,
@@ -145,7 +146,7 @@ void Kernel::launch_list(const Stream* stream, const LaunchConfig& config,
       {blocks.x, blocks.y, blocks.z}, {threads.x, threads.y, threads.z}, shared_bytes};
   check_grid(grid, *loaded_);
   check_arguments(arguments, *loaded_);
-  if (blocks.x == 0 || blocks.y == 0 || blocks.z == 0) return;
+  if (blocks.x == 0) return;
 
   std::vector<const void*> values(arguments.size());
   std::ranges::transform(arguments, values.begin(), &KernelArgument::data);

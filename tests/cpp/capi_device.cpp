@@ -81,13 +81,14 @@ TEST_CASE("C: keys are sorted in a buffer, and come back on a stream") {
 
 TEST_CASE("C: a kernel is loaded and launched, or refused with the cause") {
   on_each_device([](sparsa_device device) {
-    const sparsa_dim3 size{3, 1, 1};
-    const sparsa_dim3 block{2, 1, 1};
+    const sparsa_dim3 size{3, 0, 0};
+    const sparsa_dim3 block{2, 0, 0};
     auto config = sized<sparsa_launch_config>();
     REQUIRE_OK(sparsa_launch_config_covering(&size, nullptr, &config));
     CHECK((config.grid.x == 1 && config.block.x == 4));
     CHECK_GUARDS(sparsa_launch_config_covering, &size, Optional{&block}, &config);
     CHECK((config.grid.x == 2 && config.block.x == 2));
+    CHECK(config.grid.y * config.grid.z * config.block.y * config.block.z == 1);
 
     Module module;
     CHECK_STATUS(SPARSA_FILE_ERROR, sparsa_module_from_file("absent", device, module.out()));

@@ -39,7 +39,11 @@ TEST_CASE("a covering launch has the fewest blocks that reach every item") {
           return blocks * threads >= size && (blocks - 1) * threads < size;
         };
         const Index threads = block.x * block.y * block.z;
-        CHECK((fits(x, grid.x, block.x) && fits(y, grid.y, block.y) && fits(z, grid.z, block.z)));
+        if (x * y * z == 0) {
+          CHECK((grid.x == 0 && grid.y == 1 && grid.z == 1));
+        } else {
+          CHECK((fits(x, grid.x, block.x) && fits(y, grid.y, block.y) && fits(z, grid.z, block.z)));
+        }
         CHECK((threads <= 256 && block.z <= 64 && shared_bytes == 0));
         if (x > 256 || (y > 256 && x > 0)) CHECK(threads == 256);
       }
@@ -89,7 +93,7 @@ TEST_CASE("kernels run in one, two and three dimensions, with shared memory") {
     Buffer y(1000, Dtype::float64, gpu);
     axpy.launch(LaunchConfig::covering({1000}), 2.0, x, y, 1000);
     axpy.launch(Stream(gpu), {{4}, {250}}, 0.5, x.view(), y.data<double>(), 1000);
-    axpy.launch(LaunchConfig::covering({0}), 9.0, x, y, 1000);
+    axpy.launch(LaunchConfig::covering({1000, 0}), 9.0, x, y, 1000);
     std::thread([&] { axpy.launch({{1}, {1000}}, 1.0, x, y, 1000); }).join();
     CHECK(to_std_vector<double>(y) == Reals(1000, 3.5));
     kernel_on(gpu, "nothing").launch({});
@@ -124,6 +128,7 @@ TEST_CASE("a faulty module or launch is refused with its cause, and the GPU stay
     CHECK_ERROR(ValueError, shaped({{1}, {2048}}), "axpy", "block.x is 2048", "1024");
     CHECK_ERROR(ValueError, shaped({{1}, {64, 64}}), "threads", "4096");
     CHECK_ERROR(ValueError, shaped({{1}, {1, 0}}), "block.y is 0");
+    CHECK_ERROR(ValueError, shaped({{4, 0, 0}, {1}}), "grid.y is 0");
     CHECK_ERROR(ValueError, shaped({{-1}, {1}}), "grid.x is -1");
     CHECK_ERROR(ValueError, shaped({{(Index{1} << 32) + 1}, {1}}), "grid.x");
     CHECK_ERROR(ValueError, shaped({{1, 1, 65536}, {1}}), "grid.z", "65535");
