@@ -135,7 +135,7 @@ SPARSA_INLINE void GramOfChunks::operator()(Team& team, Index item) const {
 }
 
 template <class Team>
-SPARSA_INLINE void CombineColumns::operator()(Team& team, Index item) const {
+SPARSA_INLINE void CombineTallColumns::operator()(Team& team, Index item) const {
   constexpr int tiles = patch / 8;
   constexpr int depth = step / 4;
   const int lane = team.rank();
@@ -185,7 +185,7 @@ SPARSA_INLINE void CombineColumns::operator()(Team& team, Index item) const {
 
 namespace {
 
-const cuda::Kernels<GramOfChunks, AddChunks, CombineColumns> all;
+const cuda::Kernels<GramOfChunks, AddChunks, CombineTallColumns> all;
 
 }  // namespace
 }  // namespace sparsa::kernels

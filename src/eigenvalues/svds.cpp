@@ -175,6 +175,7 @@ class SingularSearch {
       return std::sqrt(std::max(0.0, d / value - d * d));
     });
 
+    std::vector<Index> finished;
     for (const Index partner : sides.partners) {
       const View v = sides.right.vector(partner);
       if (const Block left = b_.times(v); nrm2(left) < 1e-9 * norm_) {
@@ -184,6 +185,8 @@ class SingularSearch {
         inverse(both, both);
         if (nrm2(lower) < 1e-9) axpy(-1, lower, v);
       }
+      orthogonalize(sides.right, partner, finished);
+      finished.push_back(partner);
       const Block product = b_.times(v);
       const double value = sides.values.emplace_back(nrm2(product));
       if (value > rounding_ / 4 * norm_) {
@@ -208,6 +211,16 @@ class SingularSearch {
       sides.left.append(upper);
     }
     return sides;
+  }
+
+  /// Takes from one vector of a nearly orthonormal basis its parts along some others.
+  void orthogonalize(const Arnoldi& basis, Index which, const std::vector<Index>& others) const {
+    const Projection products = basis.products(basis.vector(which));
+    Projection weights(basis.size(), 1);
+    for (const Index other : others) weights(other, 0) = products(other, 0);
+    const Block along(device_, dtype_, cols_);
+    basis.combine(weights, along);
+    axpy(-1, along, basis.vector(which));
   }
 
   /// The basis vectors at these positions, packed.

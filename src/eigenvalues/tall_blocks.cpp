@@ -78,7 +78,7 @@ void gram(const Blocks& left, const Blocks& right, View result) {
 
 void combine(const Blocks& from_blocks, ConstView weights, const std::vector<View>& to_blocks) {
   if (weights.cols == 0 || to_blocks.front().rows == 0) return;
-  using Kernel = kernels::CombineColumns;
+  using Kernel = kernels::CombineTallColumns;
   const auto from = as_reals<const double>(from_blocks);
   const auto to = as_reals<double>(to_blocks);
   const auto across = static_cast<int>(parts_for(to.width(), Kernel::patch));

@@ -79,7 +79,7 @@ struct AddChunks {
 };
 
 /// to = from weights. A team takes one square patch of `to`.
-struct CombineColumns {
+struct CombineTallColumns {
   static constexpr int lanes = 32;
   static constexpr int patch = 32;
   /// The columns of `from` that a team takes at a time.

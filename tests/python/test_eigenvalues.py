@@ -302,7 +302,9 @@ def test_svds_of_graded_and_deficient_matrices(device, rng):
     check_triplets(A, sparsa.svds(A, 8, device=device), values[:8])
     values = np.concatenate([np.linspace(1, 0.1, 116), [1e-4, 1e-8, 0, 0]])
     A = left * values @ right.T
-    check_triplets(A, sparsa.svds(A, 5, "smallest", device=device), values[-5:])
+    smallest = sparsa.svds(A, 5, "smallest", device=device)
+    check_triplets(A, smallest, values[-5:])
+    np.testing.assert_allclose(smallest[2] @ smallest[2].T, np.eye(5), atol=1e-13)
     check_triplets(A, sparsa.linalg.svds(A, 5, which="SM"), values[:-6:-1])
     zero = sp.csr_array((150, 120))
     check_triplets(zero, sparsa.svds(zero, 2, device=device), np.zeros(2))
