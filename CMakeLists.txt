@@ -6,6 +6,7 @@ option(SPARSA_STATIC "Build the static library too" ON)
 option(SPARSA_PYTHON "Build the Python module" OFF)
 option(SPARSA_TESTS "Build the C and C++ tests and examples" OFF)
 option(SPARSA_BENCH "Build the benchmarks" OFF)
+option(SPARSA_UNITY "Compile files in groups: a clean build is quicker, and a rebuild slower" ON)
 option(SPARSA_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND PROJECT_IS_TOP_LEVEL)
@@ -30,6 +31,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
+include(cmake/Unity.cmake)
 
 add_subdirectory(src)
 add_subdirectory(cuda)

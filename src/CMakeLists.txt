@@ -7,6 +7,10 @@ target_compile_definitions(sparsa_objects PRIVATE SPARSA_VERSION="${PROJECT_VERS
 target_link_libraries(sparsa_objects PUBLIC OpenMP::OpenMP_CXX Threads::Threads ZLIB::ZLIB
                       Eigen3::Eigen ${CMAKE_DL_LIBS})
 
+# Eigen's files take long enough alone, and the static library leaves the loader out.
+sparsa_compile_in_groups(sparsa_objects 12 device/blas.cpp direct/eigen_ldlt.cpp direct/eigen_lu.cpp
+                         eigenvalues/small.cpp device/opened_layer.cpp)
+
 # Parsing these is a third of the time that a typical file takes.
 target_precompile_headers(sparsa_objects PRIVATE <algorithm> <array> <atomic> <chrono> <cmath>
                           <complex> <filesystem> <functional> <locale> <memory> <mutex> <numeric>

@@ -1,6 +1,7 @@
 # sparsa_tests sees only what users see. sparsa_internal_tests links the library's objects.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(sparsa_test_support OBJECT ${support_sources})
+sparsa_compile_in_groups(sparsa_test_support 16 support/main.cpp)
 target_include_directories(sparsa_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
                            ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(sparsa_test_support PUBLIC doctest::doctest Eigen3::Eigen)
@@ -10,6 +11,7 @@ target_compile_options(sparsa_test_support PUBLIC -O0)
 function(sparsa_add_suite name folder library)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${name} ${sources})
+  sparsa_compile_in_groups(${name} 16)
   target_link_libraries(${name} PRIVATE sparsa_test_support ${library})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()

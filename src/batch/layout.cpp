@@ -15,7 +15,7 @@ using Ints = std::vector<int>;
 constexpr double most_band_work = 3.4e8;
 constexpr Index most_band_elements = Index{1} << 21;
 
-const int* upload(MemberLayout& layout, const Ints& list, Device device) {
+const int* keep_on_device(MemberLayout& layout, const Ints& list, Device device) {
   const Buffer& copy = layout.memory.emplace_back(Buffer::of<int>(device, std::ssize(list)));
   copy_bytes(copy.as(), device, list.data(), Device(), std::ssize(list) * Index{sizeof(int)});
   return copy.as<int>();
@@ -82,7 +82,7 @@ MemberLayout lay_out(const Csr& a, const std::vector<Ints>& neighbours, const In
   }
 
   MemberLayout layout;
-  const auto up = [&](const Ints& list) { return upload(layout, list, device); };
+  const auto up = [&](const Ints& list) { return keep_on_device(layout, list, device); };
   layout.pattern = {rows,     up(order),   up(diagonal), up(first),
                     up(last), up(columns), up(sources),  up(mirrors)};
   layout.slots = std::ssize(columns);
@@ -148,9 +148,9 @@ std::optional<BandLayout> band_layout(const Csr& a, Device device) {
   layout.shape = {dense ? rows : height - 1,
                   dense ? 0 : envelope.above,
                   static_cast<int>(elements),
-                  upload(layout, envelope.top, device),
-                  upload(layout, envelope.bottom, device),
-                  upload(layout, envelope.reach, device)};
+                  keep_on_device(layout, envelope.top, device),
+                  keep_on_device(layout, envelope.bottom, device),
+                  keep_on_device(layout, envelope.reach, device)};
   layout.depth = envelope.below;
   layout.work = envelope.work;
   return layout;

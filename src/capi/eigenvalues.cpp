@@ -15,7 +15,6 @@ struct sparsa_eigen_options {
 
 using namespace sparsa;
 using namespace sparsa::capi;
-using namespace sparsa::detail;
 
 namespace {
 
@@ -47,10 +46,12 @@ class Outputs {
 
  private:
   static void check(View view, const char* name, Index rows, Index cols, bool complex) {
-    check_output(view, name);
-    check_convertible(complex ? Dtype::complex128 : Dtype::float64, view.dtype, "the result");
+    detail::check_output(view, name);
+    detail::check_convertible(complex ? Dtype::complex128 : Dtype::float64, view.dtype,
+                              "the result");
     if (view.rows == rows && view.cols == cols) return;
-    fail(name, " must be ", shape_text(rows, cols), ", but is ", shape_text(view));
+    detail::fail(name, " must be ", detail::shape_text(rows, cols), ", but is ",
+                 detail::shape_text(view));
   }
 
   template <class Found>
@@ -73,9 +74,9 @@ enum class Task { eigsh, eigs, svds };
 void find(Task kind, const MatrixOrOperator& a, const sparsa_eigen_options* given,
           sparsa_spectrum* spectrum) {
   EigenOptions options = given != nullptr ? given->value : EigenOptions();
-  const bool complex = kind == Task::eigs || is_complex(dtype_in(a)) ||
-                       (options.m && is_complex(dtype_in(*options.m)));
-  Outputs outputs(spectrum, shape_in(a), kind == Task::eigs, complex);
+  const bool complex = kind == Task::eigs || is_complex(detail::dtype_in(a)) ||
+                       (options.m && is_complex(detail::dtype_in(*options.m)));
+  Outputs outputs(spectrum, detail::shape_in(a), kind == Task::eigs, complex);
   options.k = outputs.k();
   try {
     if (kind == Task::svds) return outputs.fill(svds(a, options));
@@ -99,7 +100,7 @@ sparsa_status sparsa_eigen_options_set(sparsa_eigen_options* options, const char
                                        const char* value) {
   return guarded(__func__, [&] {
     const std::string_view option = to_text(name, "name");
-    if (option == "k") fail("k is not set here: it is the length of values");
+    if (option == "k") detail::fail("k is not set here: it is the length of values");
     object(options, "options").set(option, to_text(value, "value"));
   });
 }
@@ -117,7 +118,7 @@ sparsa_status sparsa_eigen_options_set_operator(sparsa_eigen_options* options, c
   return guarded(__func__, [&] {
     EigenOptions& target = object(options, "options");
     const std::string_view option = to_text(name, "name");
-    check_choice("operator option", option, {"M", "inverse", "preconditioner"});
+    detail::check_choice("operator option", option, {"M", "inverse", "preconditioner"});
     const auto assign = [&](auto& field, const auto& otherwise) {
       field = otherwise;
       if (given != nullptr) field = given->value;
@@ -133,7 +134,7 @@ sparsa_status sparsa_eigen_options_set_array(sparsa_eigen_options* options, cons
   return guarded(__func__, [&] {
     EigenOptions& target = object(options, "options");
     const std::string_view option = to_text(name, "name");
-    check_choice("array option", option, {"x0", "near_nullspace", "coordinates"});
+    detail::check_choice("array option", option, {"x0", "near_nullspace", "coordinates"});
     std::optional<Dense> copy;
     if (array != nullptr) copy.emplace(to_view(array, "array"));
     (option == "x0"            ? target.x0

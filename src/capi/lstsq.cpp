@@ -13,9 +13,9 @@ using namespace sparsa::capi;
 
 namespace {
 
-void solve(const sparsa::MatrixOrOperator& a, const sparsa_view* b, const sparsa_view* x,
-           const sparsa_view* x0, const sparsa_lstsq_options* options, sparsa_report* filled,
-           sparsa_details** details) {
+void fit(const sparsa::MatrixOrOperator& a, const sparsa_view* b, const sparsa_view* x,
+         const sparsa_view* x0, const sparsa_lstsq_options* options, sparsa_report* filled,
+         sparsa_details** details) {
   check_optional(filled, "report");
   sparsa::LstsqReport report;
   const auto fill = [&] {
@@ -51,12 +51,12 @@ sparsa_status sparsa_lstsq_options_free(sparsa_lstsq_options* options) { return 
 sparsa_status sparsa_csr_lstsq(const sparsa_csr* a, const sparsa_view* b, const sparsa_view* x,
                                const sparsa_view* x0, const sparsa_lstsq_options* options,
                                sparsa_report* report, sparsa_details** details) {
-  return guarded(__func__, [&] { solve(object(a, "a"), b, x, x0, options, report, details); });
+  return guarded(__func__, [&] { fit(object(a, "a"), b, x, x0, options, report, details); });
 }
 
 sparsa_status sparsa_operator_lstsq(const sparsa_operator* a, const sparsa_view* b,
                                     const sparsa_view* x, const sparsa_view* x0,
                                     const sparsa_lstsq_options* options, sparsa_report* report,
                                     sparsa_details** details) {
-  return guarded(__func__, [&] { solve(object(a, "a"), b, x, x0, options, report, details); });
+  return guarded(__func__, [&] { fit(object(a, "a"), b, x, x0, options, report, details); });
 }

@@ -1,7 +1,5 @@
 #include "device/fork.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <omp.h>
 #include <pthread.h>
 
@@ -10,6 +8,8 @@
 #include <iterator>
 #include <sstream>
 #include <string>
+
+#include "device/library_of.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -27,13 +27,6 @@ bool is_forked_copy() {
   std::string field;
   for (int i = 0; i < 7; ++i) fields >> field;
   return (std::strtoul(field.c_str(), nullptr, 10) & forked_without_exec) != 0;
-}
-
-const link_map* library_of(void* address) {
-  Dl_info ignored{};
-  void* library = nullptr;
-  dladdr1(address, &ignored, &library, RTLD_DL_LINKMAP);
-  return static_cast<const link_map*>(library);
 }
 
 bool openmp_was_loaded_earlier() {

@@ -5,15 +5,12 @@
 
 #include <atomic>
 
+#include "device/library_of.hpp"
+
 namespace sparsa::detail {
 namespace {
 
 std::atomic<const OpenmpRuntime*> found = nullptr;
-
-const void* library_of(const void* symbol) {
-  Dl_info place{};
-  return symbol != nullptr && dladdr(symbol, &place) != 0 ? place.dli_fbase : nullptr;
-}
 
 template <class Function>
 bool bind(Function*& function, const char* name, const void* library) {

@@ -8,7 +8,7 @@
 namespace sparsa::detail {
 namespace {
 
-Block identity(const EigenProblem& problem) {
+Block identity_block(const EigenProblem& problem) {
   Block block(problem.device, problem.dtype, problem.rows, problem.rows);
   fill(block, 0);
   const std::vector<double> ones(problem.rows, 1);
@@ -19,7 +19,7 @@ Block identity(const EigenProblem& problem) {
 
 Dense formed(const EigenProblem& problem, const EigenOperand& operand) {
   if (const Csr* matrix = operand.matrix()) return matrix->to_dense().to(Device());
-  return Dense(operand.times(identity(problem))).to(Device());
+  return Dense(operand.times(identity_block(problem))).to(Device());
 }
 
 Candidates hermitian_pairs(const EigenProblem& problem) {

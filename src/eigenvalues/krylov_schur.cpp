@@ -18,7 +18,6 @@
 namespace sparsa::detail {
 namespace {
 
-constexpr double epsilon = 0x1p-52;
 /// The chance that a round takes a further copy of a value for absent, when it is there.
 constexpr double chance_of_a_miss = 1e-4;
 
@@ -332,7 +331,7 @@ class KrylovSchur {
           form.values, [&](Scalar v) { return magnitude(v) * std::sqrt(search_.spread) >= peak; });
       Assessment dominant{by_size.whole(count), 0, 0, true};
       weigh(
-          now, by_size, dominant.wanted, [&](Scalar) { return epsilon * peak; }, dominant);
+          now, by_size, dominant.wanted, [&](Scalar) { return double_epsilon * peak; }, dominant);
       state.shortfall = dominant.shortfall;
       state.residual = dominant.residual;
       if (dominant.shortfall > 1) return state;
@@ -342,7 +341,8 @@ class KrylovSchur {
 
     // An eigenvector takes a share of the residual of each Schur vector before it.
     const auto aim = [&](Scalar value) {
-      return std::max(search_.aim(search_.hermitian ? value : least, largest), epsilon * peak);
+      return std::max(search_.aim(search_.hermitian ? value : least, largest),
+                      double_epsilon * peak);
     };
     weigh(now, form, judged, aim, state);
     if (!now.exhausted && locked() + now.size() < search_.k) state.shortfall = HUGE_VAL;

@@ -12,8 +12,6 @@
 namespace sparsa::detail {
 namespace {
 
-constexpr double epsilon = 0x1p-52;
-
 /// The plane rotation U whose first column is along (a, b).
 struct Rotation {
   Rotation(Index i, Index j, Scalar a, Scalar b) : i(i), j(j) {
@@ -61,7 +59,7 @@ Projection lower_subspace(const Projection& t, Index upper) {
   for (Index j = 0; j < n; ++j) {
     for (Index i = j + 1; i < n; ++i) Rotation(j, i, system(j, j), system(i, j)).turn_rows(system);
   }
-  const double least_pivot = epsilon * t.norm();
+  const double least_pivot = double_epsilon * t.norm();
   Projection basis(t.rows(), lower);
   for (Index i = n - 1; i >= 0; --i) {
     for (Index l = i + 1; l < n; ++l) system(i, n) -= system(i, l) * system(l, n);
@@ -193,7 +191,8 @@ bool SchurForm::swap_blocks(Index first, Index upper, Index lower) {
       turn.turn_columns(local);
     }
   }
-  if (!(local.part(lower, 0, upper, lower).norm() <= 32 * epsilon * local.norm())) return false;
+  if (!(local.part(lower, 0, upper, lower).norm() <= 32 * double_epsilon * local.norm()))
+    return false;
 
   for (Rotation& turn : rotations) {
     turn.i += first;
@@ -227,7 +226,7 @@ Projection SchurForm::eigenvectors(Index count, double rtol) const {
     turn.turn_columns(basis);
   }
 
-  const double rounding = 16 * epsilon * triangle.norm();
+  const double rounding = 16 * double_epsilon * triangle.norm();
   Projection vectors(q.rows(), count);
   for (Index j = 0; j < count; ++j) {
     const double negligible = std::max(rtol * std::abs(values[j]), rounding);

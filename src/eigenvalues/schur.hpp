@@ -7,6 +7,8 @@
 
 namespace sparsa::detail {
 
+inline constexpr double double_epsilon = 0x1p-52;
+
 /// Column-major, on the host. It is complex even for a real problem, whose results then stay real.
 class Projection {
  public:

@@ -24,7 +24,7 @@ const Csr* mass_matrix(const EigenProblem& problem) {
   return problem.m ? problem.m->matrix() : nullptr;
 }
 
-Csr identity(Index rows, Dtype dtype, Device device) {
+Csr sparse_identity(Index rows, Dtype dtype, Device device) {
   std::vector<int> places(rows + 1);
   std::iota(places.begin(), places.end(), 0);
   const ConstView offsets(places);
@@ -91,7 +91,7 @@ ShiftedPreconditioner::ShiftedPreconditioner(const EigenProblem& problem)
 Csr ShiftedPreconditioner::shifted(double shift) const {
   const Csr* m = mass_matrix(problem_);
   return add(1, *problem_.a.matrix(), -shift,
-             m != nullptr ? *m : identity(problem_.rows, problem_.dtype, problem_.device));
+             m != nullptr ? *m : sparse_identity(problem_.rows, problem_.dtype, problem_.device));
 }
 
 void ShiftedPreconditioner::build(double shift) {

@@ -10,7 +10,6 @@
 namespace sparsa::detail::io {
 namespace {
 
-constexpr auto none = std::string_view::npos;
 constexpr std::string_view blanks = " \t";
 
 std::optional<Index> take_number(std::string_view& text) {

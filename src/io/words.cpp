@@ -5,7 +5,6 @@
 namespace sparsa::detail::io {
 namespace {
 
-constexpr auto none = std::string_view::npos;
 constexpr std::string_view no_break_space = "\xc2\xa0";
 
 /// 0x1a ends a DOS text file.

@@ -6,6 +6,8 @@
 
 namespace sparsa::detail::io {
 
+inline constexpr auto none = std::string_view::npos;
+
 struct Words {
   /// The first of them: more than any sound line has.
   std::array<std::string_view, 6> word;

@@ -31,7 +31,7 @@ kernels::ScaleEntriesByRow<T> scaling(ConstView factors, const T* from, T* to) {
   return {static_cast<const T*>(factors.data), factors.row_stride, from, to};
 }
 
-void check_factors(const Csr& a, ConstView factors, Index size) {
+void check_scalings(const Csr& a, ConstView factors, Index size) {
   check_operand(factors, "factors", a.values(), "A");
   check_vector(factors, "factors", size);
 }
@@ -51,14 +51,14 @@ Csr operator*(const Csr& a, Scalar alpha) { return alpha * a; }
 Csr operator-(const Csr& a) { return Scalar(-1) * a; }
 
 Csr scale_rows(const Csr& a, ConstView factors) {
-  check_factors(a, factors, a.rows());
+  check_scalings(a, factors, a.rows());
   return with_scaled_values(a, [&]<class T>(const T* from, T* to) {
     each_entry(*matrix_of(a).pattern, scaling(factors, from, to));
   });
 }
 
 Csr scale_columns(const Csr& a, ConstView factors) {
-  check_factors(a, factors, a.cols());
+  check_scalings(a, factors, a.cols());
   const int* columns = matrix_of(a).pattern->columns.as<int>();
   return with_scaled_values(a, [&]<class T>(const T* from, T* to) {
     map(a.device(), a.nnz(), kernels::ScaleEntriesByColumn<T>{scaling(factors, from, to), columns});

@@ -16,9 +16,9 @@ using namespace detail;
 namespace {
 
 /// A factor whose rows are read whole. They are made contiguous if each is read several times.
-class Factor {
+class SampledFactor {
  public:
-  Factor(ConstView rows, Op op, Index reads) : view_(rows), conjugated_(op == Op::adjoint) {
+  SampledFactor(ConstView rows, Op op, Index reads) : view_(rows), conjugated_(op == Op::adjoint) {
     if (rows.cols <= 1 || rows.col_stride == 1 || reads < 2 * rows.rows) return;
     copy_ = copy_to_pack_rows(rows);
     view_ = copy_;
@@ -52,8 +52,8 @@ Csr sddmm(Scalar alpha, ConstView x, ConstView y, Scalar beta, const Csr& a, Sdd
   const Matrix& given = matrix_of(a);
   const Matrix result = allocate_values(given.pattern, given.dtype);
   const Buffer rows = expand_rows(*given.pattern);
-  const Factor left(x, options.op_x, a.nnz());
-  const Factor right(y.transposed(), options.op_y, a.nnz());
+  const SampledFactor left(x, options.op_x, a.nnz());
+  const SampledFactor right(y.transposed(), options.op_y, a.nnz());
   const Index depth = x.cols;
   const auto lanes = std::bit_floor(static_cast<unsigned>(std::clamp<Index>(depth / 4, 1, 32)));
   with_scalar(a.dtype(), [&]<class T>(T) {

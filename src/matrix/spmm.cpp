@@ -13,7 +13,7 @@ using namespace detail;
 
 namespace {
 
-void check_product(const Csr& a, Op op, ConstView x) {
+void check_block_operand(const Csr& a, Op op, ConstView x) {
   check_operand(x, "X", a.values(), "A");
   const bool plain = op == Op::none;
   const Index inner = plain ? a.cols() : a.rows();
@@ -26,7 +26,7 @@ void check_product(const Csr& a, Op op, ConstView x) {
 }  // namespace
 
 void spmm(Scalar alpha, const Csr& a, ConstView x, Scalar beta, View y, ProductOptions options) {
-  check_product(a, options.op, x);
+  check_block_operand(a, options.op, x);
   check_operand(y, "Y", a.values(), "A");
   check_output(y, "Y");
   const Index rows = options.op == Op::none ? a.rows() : a.cols();
@@ -55,7 +55,7 @@ void spmm(Scalar alpha, const Csr& a, ConstView x, Scalar beta, View y, ProductO
 }
 
 Dense operator*(const Csr& a, const Dense& x) {
-  check_product(a, Op::none, x);
+  check_block_operand(a, Op::none, x);
   Dense y = Dense::empty(a.rows(), x.cols(), a.dtype(), a.device(), x.layout());
   spmm(1, a, x, 0, y);
   return y;

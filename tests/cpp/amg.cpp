@@ -1,4 +1,5 @@
 // Multigrid's hierarchy, judged by the answers and the iterations that it gives.
+#include "algebra_support.hpp"
 #include "solver_models.hpp"
 
 TEST_SUITE_BEGIN("amg");
@@ -7,8 +8,8 @@ namespace {
 
 /// Solves for a random b with multigrid, which must not be given up or promoted, and checks the
 /// residual with Eigen.
-Report solved(const Model& model, Device device, SolverOptions options = {},
-              Dtype dtype = Dtype::float64, bool singular = false) {
+Report solved_by_amg(const Model& model, Device device, SolverOptions options = {},
+                     Dtype dtype = Dtype::float64, bool singular = false) {
   options.preconditioner = "amg";
   options.device = device.name();
   options.rtol = is_single(dtype) ? 1e-3 : 1e-8;
@@ -22,12 +23,6 @@ Report solved(const Model& model, Device device, SolverOptions options = {},
   return solver.report();
 }
 
-Model model_of(const Csr& a) {
-  const Coo triplets(a);
-  return {a.rows(), a.cols(), to_std_vector<Index>(triplets.row_indices()),
-          to_std_vector<Index>(triplets.col_indices()), values_of(triplets.values())};
-}
-
 void tie(Model& model, Index i, Index j, double weight) {
   for (const auto& [from, to] : {std::pair(i, j), {j, i}}) {
     model.add(from, to, -weight);
@@ -36,7 +31,7 @@ void tie(Model& model, Index i, Index j, double weight) {
 }
 
 /// conj(D) A D
-Model rescaled(Model model, const Values& d) {
+Model congruent(Model model, const Values& d) {
   for (std::size_t k = 0; k < model.values.size(); ++k) {
     model.values[k] *= std::conj(d[model.row_indices[k]]) * d[model.col_indices[k]];
   }
@@ -88,7 +83,7 @@ TEST_CASE("each coarsening and smoother solves Poisson's equation in few iterati
         CAPTURE(coarsening);
         CAPTURE(smoother);
         const SolverOptions options{.coarsening = coarsening, .smoother = smoother};
-        CHECK(solved(poisson(48), device, options, dtype).iterations <= 20);
+        CHECK(solved_by_amg(poisson(48), device, options, dtype).iterations <= 20);
       }
     }
   });
@@ -96,8 +91,8 @@ TEST_CASE("each coarsening and smoother solves Poisson's equation in few iterati
 
 TEST_CASE("iterations hardly grow with the grid") {
   on_each_device([](Device device) {
-    const Index small = solved(model_of(gallery::poisson({20, 20, 20})), device).iterations;
-    const Index large = solved(model_of(gallery::poisson({40, 40, 40})), device).iterations;
+    const Index small = solved_by_amg(model_of(gallery::poisson({20, 20, 20})), device).iterations;
+    const Index large = solved_by_amg(model_of(gallery::poisson({40, 40, 40})), device).iterations;
     CHECK(large <= 16);
     CHECK(large <= small + 3);
   });
@@ -106,7 +101,7 @@ TEST_CASE("iterations hardly grow with the grid") {
 TEST_CASE("the hierarchy describes itself") {
   on_each_device([](Device device) {
     const Csr a = poisson(100).csr();
-    const Hierarchy hierarchy = solved(poisson(100), device).hierarchy;
+    const Hierarchy hierarchy = solved_by_amg(poisson(100), device).hierarchy;
     REQUIRE(hierarchy.levels.size() >= 3);
     CHECK(hierarchy.levels.front().nnz == a.nnz());
     CHECK(hierarchy.levels.back().method == "dense");
@@ -144,16 +139,16 @@ TEST_CASE("the hierarchy's bytes are those that it holds") {
 
 TEST_CASE("the default turns to classical coarsening where aggregation is weak") {
   on_each_device([](Device device) {
-    CHECK(solved(poisson(64), device).hierarchy.levels[0].method == "aggregation");
+    CHECK(solved_by_amg(poisson(64), device).hierarchy.levels[0].method == "aggregation");
     for (const auto& [model, most] :
          {std::pair(rough(96), 16), {anisotropic(96, 0), 14}, {convection(96, 50), 10}}) {
-      const Report report = solved(model, device);
+      const Report report = solved_by_amg(model, device);
       CHECK(report.hierarchy.levels[0].method == "classical");
       CHECK(report.iterations <= most);
     }
     for (const auto& [model, most] :
          {std::pair(convection(96, 0.2), 12), {anisotropic(96, 0.4), 36}}) {
-      const Report report = solved(model, device);
+      const Report report = solved_by_amg(model, device);
       CHECK(report.hierarchy.levels[0].method == "aggregation");
       CHECK(report.hierarchy.levels[1].method == "classical");
       CHECK(report.iterations <= most);
@@ -172,9 +167,9 @@ TEST_CASE("a given mode undoes any scaling and phase of the unknowns") {
     }
     const SolverOptions options{.near_nullspace =
                                     make_dense(plain.rows, 1, mode, Dtype::complex128)};
-    const Report report = solved(rescaled(plain, d), device, options, Dtype::complex128);
+    const Report report = solved_by_amg(congruent(plain, d), device, options, Dtype::complex128);
     CHECK(report.method == "cg");
-    CHECK(report.iterations <= solved(plain, device).iterations + 5);
+    CHECK(report.iterations <= solved_by_amg(plain, device).iterations + 5);
   });
 }
 
@@ -182,9 +177,9 @@ TEST_CASE("rigid-body modes make a slender beam easy") {
   on_each_device([](Device device) {
     const auto beam = gallery::elasticity({48, 4, 4}, 2e11);
     const Model model = model_of(beam.matrix);
-    const Report detected = solved(model, device);
+    const Report detected = solved_by_amg(model, device);
     CHECK(detected.hierarchy.levels[0].block_size == 3);
-    const Report rigid = solved(model, device, {.coordinates = beam.coordinates});
+    const Report rigid = solved_by_amg(model, device, {.coordinates = beam.coordinates});
     CHECK(rigid.iterations <= 25);
     CHECK(2 * rigid.iterations < detected.iterations);
 
@@ -198,7 +193,7 @@ TEST_CASE("rigid-body modes make a slender beam easy") {
     }
     REQUIRE(sparser.values.size() < model.values.size());
     const SolverOptions options{.coordinates = make_dense(model.rows / 3, 3, moved)};
-    CHECK(solved(sparser, device, options).iterations <= rigid.iterations + 2);
+    CHECK(solved_by_amg(sparser, device, options).iterations <= rigid.iterations + 2);
   });
 }
 
@@ -211,7 +206,7 @@ TEST_CASE("modes may repeat, vanish, or outnumber an aggregate's unknowns") {
       modes.insert(modes.end(), {1, 0, 2, static_cast<double>(row), static_cast<double>(i % 64)});
     }
     const SolverOptions options{.near_nullspace = make_dense(model.rows, 5, modes)};
-    CHECK(solved(model, device, options).iterations <= 16);
+    CHECK(solved_by_amg(model, device, options).iterations <= 16);
   });
 }
 
@@ -227,9 +222,8 @@ TEST_CASE("more modes than an aggregate can hold still give a hierarchy") {
         }
       }
     }
-    CHECK(
-        solved(model, device, {.near_nullspace = make_dense(model.rows, 15, powers)}).iterations <=
-        14);
+    CHECK(solved_by_amg(model, device, {.near_nullspace = make_dense(model.rows, 15, powers)})
+              .iterations <= 14);
 
     // A mode for each part, of which every aggregate needs another.
     const Index parts = 12;
@@ -237,7 +231,7 @@ TEST_CASE("more modes than an aggregate can hold still give a hierarchy") {
     for (Index part = 1; part < parts; ++part) all = joined(all, poisson(32));
     Values indicators(all.rows * parts);
     for (Index i = 0; i < all.rows; ++i) indicators[i * parts + i / 1024] = 1;
-    CHECK(solved(all, device, {.near_nullspace = make_dense(all.rows, parts, indicators)})
+    CHECK(solved_by_amg(all, device, {.near_nullspace = make_dense(all.rows, parts, indicators)})
               .iterations <= 14);
   });
 }
@@ -258,8 +252,8 @@ TEST_CASE("a penalty on one of a node's unknowns costs no more than fixing it") 
       if (on_rollers(row)) penalised.add(row, row, 1e10);
     }
     const SolverOptions options{.coordinates = beam.coordinates};
-    CHECK(solved(penalised, device, options).iterations <=
-          solved(fixed, device, options).iterations + 2);
+    CHECK(solved_by_amg(penalised, device, options).iterations <=
+          solved_by_amg(fixed, device, options).iterations + 2);
   });
 }
 
@@ -267,7 +261,7 @@ TEST_CASE("an indefinite matrix gets a finite cycle") {
   on_each_device([](Device device) {
     Model helmholtz = poisson(64);
     for (Index row = 0; row < helmholtz.rows; ++row) helmholtz.add(row, row, -0.01);
-    CHECK(solved(helmholtz, device, {.method = "bicgstab"}).iterations <= 40);
+    CHECK(solved_by_amg(helmholtz, device, {.method = "bicgstab"}).iterations <= 40);
   });
 }
 
@@ -277,7 +271,7 @@ TEST_CASE("a matrix that will not coarsen is solved in memory of its own size") 
     Model heavy = poisson(300);
     for (Index row = 0; row < heavy.rows; ++row) heavy.add(row, row, 1000);
     for (const Model& model : {twice, joined(twice, poisson(100)), heavy}) {
-      const Report report = solved(model, device);
+      const Report report = solved_by_amg(model, device);
       CHECK(report.iterations <= 20);
       CHECK(report.hierarchy.bytes <= 160 * model.rows);
     }
@@ -293,11 +287,11 @@ TEST_CASE("hubs and random links do not fill the coarse levels") {
       for (const Index factor : {1237, 4111, 2719}) tie(links, i, i * factor % hub.rows, 1);
     }
     for (const Model& model : {hub, links}) {
-      const Report report = solved(model, device);
+      const Report report = solved_by_amg(model, device);
       CHECK(report.iterations <= 30);
       CHECK(report.hierarchy.operator_complexity < 2);
     }
-    CHECK(solved(hub, device, {.coarsening = "classical"}).iterations <= 30);
+    CHECK(solved_by_amg(hub, device, {.coarsening = "classical"}).iterations <= 30);
   });
 }
 
@@ -310,7 +304,7 @@ TEST_CASE("rough weights on a random graph do not fill the coarse levels") {
       const auto other = static_cast<Index>(std::abs(draws[k].real()) * n) % n;
       tie(graph, k / 3, other, std::pow(100.0, draws[k].imag()));
     }
-    const Report report = solved(graph, device);
+    const Report report = solved_by_amg(graph, device);
     CHECK(report.hierarchy.operator_complexity < 6);
     CHECK(report.iterations <= 25);
   });
@@ -321,8 +315,8 @@ TEST_CASE("a cycle in single precision bears a null space under large jumps") {
     for (const char* coarsening : {"aggregation", "classical"}) {
       for (const double centre : {10, 21, 32, 43}) {
         const SolverOptions options{.nullspace = "constant", .coarsening = coarsening};
-        CHECK(solved(pressure(64, centre, 1e4), device, options, Dtype::float64, true).iterations <=
-              25);
+        CHECK(solved_by_amg(pressure(64, centre, 1e4), device, options, Dtype::float64, true)
+                  .iterations <= 25);
       }
     }
   });
@@ -333,7 +327,7 @@ TEST_CASE("multigrid is a Hermitian operator, and repeats bit for bit") {
     const Dtype dtype = Dtype::complex128;
     Values phases = random_values(6400, Dtype::float64, 3);
     for (Scalar& phase : phases) phase = std::polar(1.0, 0.5 * phase.real());
-    for (const Model& model : {rescaled(poisson(80), phases), rough(80)}) {
+    for (const Model& model : {congruent(poisson(80), phases), rough(80)}) {
       for (const char* coarsening : {"aggregation", "classical"}) {
         const SolverOptions options{
             .device = device.name(), .coarsening = coarsening, .precision = "double"};

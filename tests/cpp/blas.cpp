@@ -28,13 +28,13 @@ void check_elementwise(Index rows, Index cols, Placement x_placement, Placement 
 }
 
 // op(A) is m x k and op(B) is k x n.
-struct Product {
+struct DenseProduct {
   Index m, k, n;
   Op op_a, op_b;
   Placement a, b, c;
 };
 
-void check_product(const Product& p, Dtype dtype, Device device) {
+void check_product(const DenseProduct& p, Dtype dtype, Device device) {
   INFO(p.m, " x ", p.k, " x ", p.n, ", ops ", p.op_a, p.op_b, ", placements ", p.a, p.b, p.c);
   const auto [a_rows, a_cols] = p.op_a == Op::none ? std::pair(p.m, p.k) : std::pair(p.k, p.m);
   const auto [b_rows, b_cols] = p.op_b == Op::none ? std::pair(p.k, p.n) : std::pair(p.n, p.k);

@@ -7,7 +7,7 @@ namespace {
 
 using Entry = std::map<std::string, std::string>;
 
-void check_product(const Csr& a, double expected_norm) {
+void check_listed_product(const Csr& a, double expected_norm) {
   Reals x(a.cols());
   for (Index i = 0; i < a.cols(); ++i) x[i] = 1 + static_cast<double>(i % 7) / 7;
   const Vector operand = Vector(x).astype(a.dtype()).to(a.device());
@@ -18,7 +18,7 @@ void check_product(const Csr& a, double expected_norm) {
   }
 }
 
-void check_solve(const Csr& a, Device device, double listed_iterations) {
+void check_listed_solve(const Csr& a, Device device, double listed_iterations) {
   const Vector b = a * Vector::ones(a.cols());
   Solver solver(a, {.method = "cg", .preconditioner = "jacobi", .device = device.name()});
   const double residual = exact_residual(a, solver.solve(b), b);
@@ -52,10 +52,10 @@ TEST_CASE("each matrix gives its listed product, and each definite one is solved
     CHECK(a.rows() == std::stoll(entry.at("rows")));
     CHECK(a.cols() == std::stoll(entry.at("cols")));
     on_each_device([&](Device device) {
-      check_product(a.to(device), std::stod(entry.at("norm_Ax")));
+      check_listed_product(a.to(device), std::stod(entry.at("norm_Ax")));
       const std::string& kind = entry.at("kind");
       if (kind == "spd") {
-        check_solve(a, device, std::stod(entry.at("jacobi_cg_iterations")));
+        check_listed_solve(a, device, std::stod(entry.at("jacobi_cg_iterations")));
       } else if (kind == "general" || kind == "rectangular") {
         CHECK_ERROR(ValueError, Solver(a, {.method = "cg", .device = device.name()}),
                     kind == "general" ? "symmetric" : "square");

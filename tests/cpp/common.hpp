@@ -15,6 +15,7 @@ using namespace std::complex_literals;
 
 using Indices = std::vector<Index>;
 using Reals = std::vector<double>;
+using Words = std::vector<std::uint32_t>;
 
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double infinity = std::numeric_limits<double>::infinity();

@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "common.hpp"
+#include "solver_models.hpp"
 
 TEST_SUITE_BEGIN("direct");
 
@@ -23,10 +23,8 @@ Model plus_diagonal(Model model, Scalar value) {
   return model;
 }
 
-Model cyclic_shift(Index n) { return banded(n, n, {-1, n - 1}, {1, 1}); }
-
 /// A definite matrix, and constraints that each tie two of its unknowns.
-Model saddle_point(Index n, Dtype dtype) {
+Model constrained(Index n, Dtype dtype) {
   Model model = random_definite(n, dtype, 3);
   const Scalar tie = coefficient(-1.0 + 2i, dtype);
   for (Index i = 0; i < n / 2; ++i) {
@@ -47,7 +45,7 @@ TEST_CASE("L and U multiply to the matrix, in its own units") {
     for (std::size_t k = 0; k < uneven.values.size(); ++k) {
       uneven.values[k] *= std::pow(3.0, uneven.row_indices[k] % 4 - uneven.col_indices[k] % 3);
     }
-    for (const Model& model : {random_definite(30, dtype, 1).scaled(-700), saddle_point(20, dtype),
+    for (const Model& model : {random_definite(30, dtype, 1).scaled(-700), constrained(20, dtype),
                                cyclic_shift(9), uneven, Model{}}) {
       for (const bool reorder : {true, false}) {
         const LuFactors lu = Factorization(model.csr(dtype, device), {.reorder = reorder}).lu();
@@ -85,7 +83,7 @@ TEST_CASE("each kind of matrix gets its factorisation") {
     const Model definite = random_definite(80, dtype, 2);
     check(definite, FactorKind::cholesky);
     check(definite.scaled(-1), FactorKind::cholesky);
-    check(saddle_point(60, dtype), FactorKind::ldlt);
+    check(constrained(60, dtype), FactorKind::ldlt);
     check(plus_diagonal(poisson(9).randomized(dtype, 4), 8), FactorKind::lu);
     check(plus_diagonal(random_matrix(90, 90, 300, dtype, 5), 8), FactorKind::lu);
     check(from_rows(1, 1, {3}), FactorKind::cholesky);

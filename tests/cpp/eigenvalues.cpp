@@ -53,8 +53,6 @@ Values rising(const Values& values) {
   return best(values, std::ssize(values), ends.at("smallest"));
 }
 
-Model identity(Index n) { return banded(n, n, {0}, {1}); }
-
 Model general(Dtype dtype) { return random_matrix(size, size, 8 * size, dtype, 1); }
 
 Model hermitian(Dtype dtype) {
@@ -66,7 +64,7 @@ Model hermitian(Dtype dtype) {
   return whole;
 }
 
-LinearOperator operator_of(const Csr& a) {
+LinearOperator as_operator(const Csr& a) {
   const auto product = [&](Op op) {
     return [a, op](ConstView x, View y) { spmm(1, a, x, 0, y, {op}); };
   };
@@ -75,14 +73,14 @@ LinearOperator operator_of(const Csr& a) {
 
 double slack(Dtype dtype) { return is_single(dtype) ? 1e-4 : 1.01e-8; }
 
-Values column(const Dense& vectors, Index j) { return values_of(vectors.view().columns(j)); }
+Values column_values(const Dense& vectors, Index j) { return values_of(vectors.view().columns(j)); }
 
 void check_orthonormal(const Dense& vectors, const Reference& mass) {
   double worst = 0;
   for (Index j = 0; j < vectors.cols(); ++j) {
-    const Values weighted = mass.times(column(vectors, j));
+    const Values weighted = mass.times(column_values(vectors, j));
     for (Index i = 0; i <= j; ++i) {
-      worst += std::abs(reference::dot(column(vectors, i), weighted) - (i == j ? 1.0 : 0.0));
+      worst += std::abs(reference::dot(column_values(vectors, i), weighted) - (i == j ? 1.0 : 0.0));
     }
   }
   CHECK(worst <= slack(vectors.dtype()) / 10);
@@ -95,7 +93,7 @@ void check_pairs(const Eigenpairs& pairs, const Model& a, const Model& m, const 
   const Reference stiffness(a);
   const Reference mass(m);
   for (Index j = 0; j < pairs.vectors.cols(); ++j) {
-    const Values x = column(pairs.vectors, j);
+    const Values x = column_values(pairs.vectors, j);
     const double residual =
         reference::norm(reference::combine(1, stiffness.times(x), -values[j], mass.times(x))) /
         reference::norm(mass.times(x));
@@ -111,8 +109,8 @@ void check_triplets(const SingularTriplets& found, const Model& a, const Values&
   CHECK_CLOSE(found.values, expected, tolerance);
   const Reference matrix(a);
   for (Index j = 0; j < found.u.cols(); ++j) {
-    const Values u = column(found.u, j);
-    const Values v = column(found.v, j);
+    const Values u = column_values(found.u, j);
+    const Values v = column_values(found.v, j);
     const Scalar s = expected[j];
     CHECK(reference::norm(reference::combine(1, matrix.times(v), -s, u)) <= tolerance * s.real());
     CHECK(reference::norm(reference::combine(1, matrix.times(u, Op::adjoint), -s, v)) <=
@@ -189,7 +187,7 @@ TEST_CASE("svds finds both ends, of tall and of wide matrices and operators") {
       const Csr matrix = a.csr(dtype, device);
       EigenOptions options{.k = 3, .device = device.name(), .basis = basis};
       check_triplets(svds(matrix, options), a, {all.begin(), all.begin() + 3});
-      check_triplets(svds(operator_of(matrix), options), a, {all.begin(), all.begin() + 3});
+      check_triplets(svds(as_operator(matrix), options), a, {all.begin(), all.begin() + 3});
       options.which = "smallest";
       check_triplets(svds(matrix, options), a, {all.end() - 3, all.end()});
     }
@@ -201,9 +199,9 @@ TEST_CASE("A and M may be operators") {
     const Model a = hermitian(dtype);
     const Model m = random_definite(size, dtype, 2);
     const Values largest = best(spectrum(a, m), 2, ends.at("largest"));
-    const LinearOperator stiffness = operator_of(a.csr(dtype, device));
+    const LinearOperator stiffness = as_operator(a.csr(dtype, device));
     const EigenOptions options{
-        .k = 2, .m = operator_of(m.csr(dtype, device)), .which = "largest", .method = "krylov"};
+        .k = 2, .m = as_operator(m.csr(dtype, device)), .which = "largest", .method = "krylov"};
     check_pairs(eigsh(stiffness, options), a, m, rising(largest));
     check_pairs(eigs(stiffness, options), a, m, largest);
   });
@@ -254,10 +252,10 @@ TEST_CASE("a problem that eigsh cannot take is refused, with the cause") {
     CHECK_ERROR(ValueError, eigs(a, {.k = 301}), "k must be from 1 to 300");
     CHECK_ERROR(ValueError, svds(a, {.k = 301}), "k must be from 1 to 300");
     CHECK_ERROR(ValueError, eigsh(skew), "A is not symmetric", "eigs");
-    CHECK_ERROR(ValueError, eigsh(operator_of(skew)), "A is not symmetric");
+    CHECK_ERROR(ValueError, eigsh(as_operator(skew)), "A is not symmetric");
     CHECK_ERROR(ValueError, eigsh(a, {.m = skew}), "M is not symmetric");
     CHECK_ERROR(ValueError, eigsh(a, {.m = indefinite}), "M is not positive definite");
-    CHECK_ERROR(ValueError, eigsh(a, {.m = operator_of(indefinite)}), "M is not positive definite");
+    CHECK_ERROR(ValueError, eigsh(a, {.m = as_operator(indefinite)}), "M is not positive definite");
     CHECK_ERROR(ValueError, eigs(a, {.method = "lobpcg"}), "only the smallest");
     CHECK_ERROR(ValueError, svds(a, {.sigma = 1}), "takes no M, sigma");
   });

@@ -3,10 +3,7 @@
 #include <numbers>
 #include <sparsa/eigenvalues.hpp>
 
-#include "support/reference.hpp"
-
-using namespace sparsa;
-using namespace support;
+#include "solver_models.hpp"
 
 namespace {
 
@@ -19,11 +16,6 @@ Values grid_values(Index m, Index k, double factor = 1, double shift = 0) {
   for (Index i = 0; i < m * m; ++i) all.push_back(factor * (wave(i / m) + wave(i % m)) + shift);
   std::ranges::sort(all);
   return {all.begin(), all.begin() + k};
-}
-
-Model shifted(Model model, double shift) {
-  for (Index i = 0; i < model.rows; ++i) model.add(i, i, shift);
-  return model;
 }
 
 /// A unitary change of phases, which keeps the eigenvalues.
@@ -58,8 +50,6 @@ void check_vectors(const Eigenpairs& pairs, const Model& a, const Model& m, doub
     CHECK(worst <= std::min(1e-2 * tolerance, 1e-6));
   }
 }
-
-Model identity(Index n) { return banded(n, n, {0}, {1}); }
 
 }  // namespace
 

@@ -12,7 +12,6 @@ TEST_SUITE_BEGIN("module");
 
 namespace {
 
-using Words = std::vector<std::uint32_t>;
 using Floats = std::vector<float>;
 constexpr Index a_while = 30'000'000;
 constexpr Index at_once = 0;

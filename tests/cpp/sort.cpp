@@ -9,7 +9,6 @@ TEST_SUITE_BEGIN("sort");
 
 namespace {
 
-using Words = std::vector<std::uint32_t>;
 constexpr std::array key_types{Dtype::uint32, Dtype::int32, Dtype::float32};
 constexpr std::array orders{SortOrder::ascending, SortOrder::descending};
 

@@ -48,8 +48,8 @@ struct System {
   Values b;
 };
 
-void check_solves(const Model& model, TriangularOptions options, const Indices& widths, Dtype dtype,
-                  Device device) {
+void check_triangle_solves(const Model& model, TriangularOptions options, const Indices& widths,
+                           Dtype dtype, Device device) {
   const TriangularSolver solver(model.csr(dtype, device), options);
   for (Index columns : widths) {
     INFO(columns, " columns, lower: ", options.lower, ", op ", options.op);
@@ -68,7 +68,8 @@ TEST_CASE("each triangle, diagonal and op is solved, and the other triangle is i
     const Model model = dominant(random_matrix(60, 60, 500, dtype, 2), dtype);
     for (bool lower : {true, false}) {
       for (bool unit : {false, true}) {
-        for (Op op : all_ops) check_solves(model, {lower, unit, op}, {1, 3, 41}, dtype, device);
+        for (Op op : all_ops)
+          check_triangle_solves(model, {lower, unit, op}, {1, 3, 41}, dtype, device);
       }
     }
   });
@@ -78,12 +79,12 @@ TEST_CASE("wide levels, narrow levels and long rows in one triangle") {
   const auto length = [](Index row) { return row % 5999 == 0 ? 4000 : row % 4; };
   on_each_device_and_dtype([&](Device device, Dtype dtype) {
     const Model model = dominant(random_rows(12000, 12000, length, dtype, 3), dtype);
-    check_solves(model, {.lower = is_single(dtype)}, {1, 3}, dtype, device);
+    check_triangle_solves(model, {.lower = is_single(dtype)}, {1, 3}, dtype, device);
   });
   on_each_device([](Device device) {
     const Dtype dtype = Dtype::float64;
-    check_solves(dominant(random_matrix(200, 200, 30000, dtype, 4), dtype), {}, {1, 9}, dtype,
-                 device);
+    check_triangle_solves(dominant(random_matrix(200, 200, 30000, dtype, 4), dtype), {}, {1, 9},
+                          dtype, device);
   });
 }
 

@@ -13,13 +13,13 @@ using namespace support;
 
 namespace {
 
-SpmmPlan plan_with(const Csr& a, const LayoutChoice& choice) {
+SpmmPlan block_plan_with(const Csr& a, const LayoutChoice& choice) {
   return {matrix_of(a), std::make_shared<const RowLayout>(*matrix_of(a).pattern, choice)};
 }
 
 template <class Plan>
-void check_products(const Plan& plan, const Model& model, Dtype dtype, Device device,
-                    const std::vector<Index>& widths) {
+void check_block_products(const Plan& plan, const Model& model, Dtype dtype, Device device,
+                          const std::vector<Index>& widths) {
   const Reference reference(model);
   for (const Index columns : widths) {
     const Values x = random_values(model.cols * columns, dtype, 1);
@@ -54,9 +54,9 @@ TEST_CASE("blocks times slices of diagonals, constant or not, with a few slices 
              {poisson(7), {2, 3, 8, 36, 300}},
              {poisson(7).randomized(dtype, 3), {7, 32}},
              {mixed, {4}}}) {
-      const SpmmPlan plan = plan_with(model.csr(dtype, device), {.sliced = true});
+      const SpmmPlan plan = block_plan_with(model.csr(dtype, device), {.sliced = true});
       CHECK(plan.by_diagonals());
-      check_products(plan, model, dtype, device, widths);
+      check_block_products(plan, model, dtype, device, widths);
     }
   });
 }
@@ -66,20 +66,21 @@ TEST_CASE("blocks times CSR, with long rows cut and uneven ones sorted") {
     const auto length = [](Index i) { return i == 77 ? 2000 : i % 47 == 0 ? 90 : i * i % 23; };
     const Model model = random_rows(100, 700, length, dtype, 4);
     const Csr a = model.csr(dtype, device);
-    const SpmmPlan sorted = plan_with(a, {.sliced = true, .long_row = 48});
+    const SpmmPlan sorted = block_plan_with(a, {.sliced = true, .long_row = 48});
     CHECK(!sorted.by_diagonals());
-    check_products(sorted, model, dtype, device, {3, 8, 34});
-    check_products(plan_with(a, {.long_row = 200, .lanes = 4}), model, dtype, device, {4});
+    check_block_products(sorted, model, dtype, device, {3, 8, 34});
+    check_block_products(block_plan_with(a, {.long_row = 200, .lanes = 4}), model, dtype, device,
+                         {4});
 
     const Model small = random_matrix(40, 20, 300, dtype, 5);
-    check_products(plan_with(small.csr(dtype, device), {.lanes = 32}), small, dtype, device,
-                   {2, 5, 32, 300});
+    check_block_products(block_plan_with(small.csr(dtype, device), {.lanes = 32}), small, dtype,
+                         device, {2, 5, 32, 300});
   });
 }
 
 TEST_CASE("padding in slices does not spread an infinity through a block") {
   on_each_device([](Device device) {
-    const SpmmPlan plan = plan_with(poisson(7).csr(Dtype::float64, device), {.sliced = true});
+    const SpmmPlan plan = block_plan_with(poisson(7).csr(Dtype::float64, device), {.sliced = true});
     for (const Layout layout : {Layout::row_major, Layout::column_major}) {
       Values x(49 * 2, 1);
       x[7 * 2] = std::numeric_limits<double>::infinity();
@@ -110,7 +111,7 @@ TEST_CASE("a block too wide for one launch is taken in parts") {
     const Dense block =
         Dense(ConstView(x.data(), Dtype::float64, {}, 2, columns, columns, 1)).to(device);
     Dense y(2, columns, Dtype::float64, device);
-    plan_with(a, {}).apply(1, block, 0, y);
+    block_plan_with(a, {}).apply(1, block, 0, y);
     CHECK((to_std_vector<double>(y) == expected));
   });
 }
@@ -119,7 +120,7 @@ TEST_CASE("cuSPARSE multiplies blocks panel by panel") {
   on_gpu([](Device device) {
     const Dtype dtype = Dtype::float32;
     const Model model = random_matrix(90, 70, 700, dtype, 6);
-    check_products(VendorSpmm(matrix_of(model.csr(dtype, device)), 101), model, dtype, device,
-                   {3, 8});
+    check_block_products(VendorSpmm(matrix_of(model.csr(dtype, device)), 101), model, dtype, device,
+                         {3, 8});
   });
 }

@@ -173,8 +173,8 @@ TEST_CASE("the basis of GMRES is no larger than its restart and the matrix need"
     const auto bytes = [&](Index rows, Index restart, bool general) {
       ModelOperator a(tridiagonal(rows), Dtype::float64, device);
       const Index before = detail::memory_use(device).bytes;
-      const Runner runner(a, rows, Dtype::float64, device,
-                          {make_gmres, general ? &a : nullptr, restart});
+      const TrialRunner runner(a, rows, Dtype::float64, device,
+                               {make_gmres, general ? &a : nullptr, restart});
       return detail::memory_use(device).bytes - before;
     };
     // The runner's own r and x are two vectors.

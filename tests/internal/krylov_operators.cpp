@@ -6,7 +6,7 @@ using namespace support;
 
 namespace {
 
-void for_each_method(const std::function<void(detail::MethodFactory)>& body) {
+void for_each_method(const std::function<void(const detail::MethodFactory&)>& body) {
   for (const auto& [name, method] : {std::pair("cg", &detail::make_cg),
                                      {"bicgstab", detail::make_bicgstab},
                                      {"gmres", detail::make_gmres},
@@ -39,9 +39,9 @@ TEST_CASE("each column of a block goes its own way") {
     ModelOperator a(model, dtype, device);
     ModelOperator fused(m, dtype, device, ModelOperator::diagonal_on_the_fly);
     ModelOperator general(m, dtype, device);
-    for_each_method([&](detail::MethodFactory method) {
+    for_each_method([&](const detail::MethodFactory& method) {
       for (ModelOperator* each : std::array<ModelOperator*, 3>{nullptr, &fused, &general}) {
-        Runner runner(a, 2500, dtype, device, {method, each, 4, 200, reachable(dtype), 3});
+        TrialRunner runner(a, 2500, dtype, device, {method, each, 4, 200, reachable(dtype), 3});
         const Values x = runner.solve(b);
         CHECK(runner.runs[0].stop == Stop::target);
         CHECK(runner.runs[1].iterations == 0);
@@ -67,10 +67,10 @@ TEST_CASE("each method passes all of its sums through the hook") {
           scal(4, {totals, Dtype::float64, device, columns, sums, count, 1});
         },
         detail::Buffer::of<double>(device, 8 * kernels::max_columns)};
-    for_each_method([&](detail::MethodFactory method) {
+    for_each_method([&](const detail::MethodFactory& method) {
       for (ModelOperator* each : std::array<ModelOperator*, 2>{nullptr, &general}) {
-        Runner alone(a, 300, dtype, device, {method, each, 3, 5, 0, 2});
-        Runner together(a, 300, dtype, device, {method, each, 3, 5, 0, 2, alike});
+        TrialRunner alone(a, 300, dtype, device, {method, each, 3, 5, 0, 2});
+        TrialRunner together(a, 300, dtype, device, {method, each, 3, 5, 0, 2, alike});
         CHECK_CLOSE(together.solve(b), alone.solve(b), rounding(dtype));
         for (int c = 0; c < 2; ++c) {
           CHECK(together.runs[c].history.back() / alone.runs[c].history.back() ==
@@ -86,8 +86,8 @@ TEST_CASE("a cancelled method leaves the answer of the iterations that it counte
     const Model model = poisson(30);
     const Values b = random_values(900, Dtype::float64, 1);
     ModelOperator a(model, Dtype::float64, device);
-    for_each_method([&](detail::MethodFactory method) {
-      Runner runner(a, 900, Dtype::float64, device, {.method = method, .restart = 5});
+    for_each_method([&](const detail::MethodFactory& method) {
+      TrialRunner runner(a, 900, Dtype::float64, device, {.method = method, .restart = 5});
       const Values x = runner.solve(b, [] { return false; });
       const detail::ColumnRun& run = runner.runs[0];
       CHECK(run.stop == Stop::cancelled);
@@ -111,11 +111,11 @@ TEST_CASE("each method takes operators that work on the host, and gives them fin
     host_a.after = host_m.after = [&](const Values& input, Values&) {
       finite = finite && std::isfinite(reference::norm(input));
     };
-    for_each_method([&](detail::MethodFactory method) {
+    for_each_method([&](const detail::MethodFactory& method) {
       using Pair = std::pair<ModelOperator*, ModelOperator*>;
       for (const auto& [a, each] :
            {Pair(&host_a, nullptr), {&host_a, &fused}, {&host_a, &host_m}, {&stored, &host_m}}) {
-        Runner runner(*a, 100, dtype, device, {method, each, 4, 200, reachable(dtype), 3});
+        TrialRunner runner(*a, 100, dtype, device, {method, each, 4, 200, reachable(dtype), 3});
         CHECK_CLOSE(column_of(runner.solve(b), 0, 3), expected, 20 * reachable(dtype));
         CHECK(runner.runs[0].stop == Stop::target);
         CHECK(finite);
@@ -131,8 +131,8 @@ TEST_CASE("an operator that throws or gives NaN spoils only its own run") {
     const Values b = random_values(100, dtype, 1);
     ModelOperator a(model, dtype, device, ModelOperator::on_host);
     ModelOperator m(diagonal_model(inverse_diagonal(model)), dtype, device, ModelOperator::on_host);
-    for_each_method([&](detail::MethodFactory method) {
-      Runner runner(a, 100, dtype, device, {method, &m, 4, 200, 1e-10});
+    for_each_method([&](const detail::MethodFactory& method) {
+      TrialRunner runner(a, 100, dtype, device, {method, &m, 4, 200, 1e-10});
       const Values expected = runner.solve(b);
       CHECK(Reference(model).residual(b, expected) < 1.01e-10);
       for (ModelOperator* faulty : {&a, &m}) {

@@ -87,9 +87,9 @@ struct Trial {
 };
 
 /// One Iteration, for any number of right-hand sides in turn. A column of zeros takes no part.
-class Runner {
+class TrialRunner {
  public:
-  Runner(sparsa::detail::Operator& a, Index rows, Dtype dtype, Device device, Trial trial)
+  TrialRunner(sparsa::detail::Operator& a, Index rows, Dtype dtype, Device device, Trial trial)
       : trial_(std::move(trial)),
         r_(device, dtype, rows, trial_.columns),
         x_(device, dtype, rows, trial_.columns),
@@ -128,7 +128,7 @@ struct Ran : sparsa::detail::ColumnRun {
 inline Ran run_method(const Model& model, const Values& b, Dtype dtype, Device device,
                       const Trial& trial) {
   ModelOperator a(model, dtype, device);
-  Runner runner(a, model.rows, dtype, device, trial);
+  TrialRunner runner(a, model.rows, dtype, device, trial);
   Values x = runner.solve(b);
   return {runner.runs[0], std::move(x)};
 }

@@ -27,7 +27,7 @@ void for_each_kind(const Body& body) {
 }
 
 /// The iterations that reach 1e-4, which the reference confirms.
-Index iterations(MethodFactory method, const Model& model, const Matrix& matrix, Operator* m,
+Index iterations(const MethodFactory& method, const Model& model, const Matrix& matrix, Operator* m,
                  double sign = 1) {
   const Values b = random_values(model.rows, matrix.dtype, 4);
   MatrixOperator a{SpmvPlan(matrix)};
@@ -75,7 +75,7 @@ TEST_CASE("block Jacobi inverts each block, pivoting past a zero diagonal") {
     for (const int size : {2, 6, 16}) {
       const auto m = make_single_level("block_jacobi", a, {.block_size = size});
       const Values blocks = Reference(diagonal_blocks(model, size)).dense();
-      CHECK_CLOSE(reference::product(n, n, n, blocks, dense_form(*m, a)), identity(n),
+      CHECK_CLOSE(reference::product(n, n, n, blocks, dense_form(*m, a)), dense_identity(n),
                   rounding(dtype));
       CHECK(m->summary() == "blocks of " + std::to_string(size));
     }

@@ -33,7 +33,7 @@ inline Values dense_form(sparsa::detail::Operator& m, const sparsa::detail::Matr
   return dense;
 }
 
-inline Values identity(sparsa::Index n) {
+inline Values dense_identity(sparsa::Index n) {
   Values dense(n * n);
   for (sparsa::Index i = 0; i < n; ++i) dense[i * n + i] = 1;
   return dense;

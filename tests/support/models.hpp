@@ -38,6 +38,7 @@ Model poisson(sparsa::Index m);
 /// Constant diagonals: `values[k]` wherever column - row is `offsets[k]`.
 Model banded(sparsa::Index rows, sparsa::Index cols, const std::vector<sparsa::Index>& offsets,
              const Values& values);
+inline Model identity(sparsa::Index n) { return banded(n, n, {0}, {1}); }
 
 /// Row i has `length(i)` triplets in seeded random columns, which may repeat.
 Model random_rows(sparsa::Index rows, sparsa::Index cols,
