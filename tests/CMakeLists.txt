@@ -8,10 +8,11 @@ target_link_libraries(sparsa_test_support PUBLIC doctest::doctest Eigen3::Eigen)
 # Unoptimised tests compile several times faster, and the time to run them is in the library.
 target_compile_options(sparsa_test_support PUBLIC -O0)
 
+# Further arguments are files to compile alone.
 function(sparsa_add_suite name folder library)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${name} ${sources})
-  sparsa_compile_in_groups(${name} 16)
+  sparsa_compile_in_groups(${name} 16 ${ARGN})
   target_link_libraries(${name} PRIVATE sparsa_test_support ${library})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
@@ -19,7 +20,8 @@ endfunction()
 sparsa_add_suite(sparsa_tests cpp sparsa)
 sparsa_add_kernels(sparsa_test_kernels PORTABLE cpp/portable_kernels.hpp)
 target_link_libraries(sparsa_tests PRIVATE sparsa_test_kernels)
-sparsa_add_suite(sparsa_internal_tests internal sparsa_objects)
+# krylov.cpp replaces allocators that other headers declare.
+sparsa_add_suite(sparsa_internal_tests internal sparsa_objects internal/krylov.cpp)
 # It holds the core, which looks for the CUDA layer beside itself.
 set_target_properties(sparsa_internal_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY
                       ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})

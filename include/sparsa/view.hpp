@@ -68,7 +68,7 @@ using View = BasicView<void>;
 using ConstView = BasicView<const void>;
 
 /// Copies between views of one shape, across devices, strides and types. Integers convert to
-/// scalars and reals to complex; the reverse of either, and int64 to int32, is a TypeError.
+/// scalars and to int64, and reals to complex; any other change of kind is a TypeError.
 SPARSA_API void copy(ConstView from, View to);
 
 }  // namespace sparsa
