@@ -11,6 +11,7 @@ struct Aggregates {
   Buffer of_node;
 };
 
+/// None has nodes of two ranks.
 Aggregates aggregate(const Strength& strength);
 
 }  // namespace sparsa::detail

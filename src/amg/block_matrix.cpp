@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "amg/across_ranks.hpp"
 #include "device/dispatch.hpp"
 #include "device/launch.hpp"
 #include "device/primitives.hpp"
@@ -24,13 +25,13 @@ PatternPtr node_pattern(const Pattern& a, int size) {
     const Buffer columns = Buffer::of<int>(a.device, nnz);
     sweep(a.device, {nodes, 1, rows.lanes, rows.cost},
           ListWholeBlocks{a.ref(), size, offsets.fill(0).as<Index>(), columns.as<int>()});
-    return make_pattern(nodes, nodes, nnz, offsets, columns);
+    return make_pattern(nodes, a.cols / size, nnz, offsets, columns);
   }
   map(a.device, nodes, MergeNodeRows{a.ref(), size, offsets.as<Index>(), nullptr});
   const Index nnz = scan(offsets, nodes);
   const Buffer columns = Buffer::of<int>(a.device, nnz);
   map(a.device, nodes, MergeNodeRows{a.ref(), size, offsets.as<Index>(), columns.as<int>()});
-  return make_pattern(nodes, nodes, nnz, offsets, columns);
+  return make_pattern(nodes, a.cols / size, nnz, offsets, columns);
 }
 
 template <class T, int Height>
@@ -40,6 +41,10 @@ void multiply_by_columns(const BlockMatrix& a, const BlockMatrix& b, const Block
   const auto shares = static_cast<int>(std::min(c.nodes->mean_row() / blocks + 1, 64.0));
   const Kernel kernel{a.ref<const T>(), b.ref<const T>(), c.ref<T>(), blocks, shares};
   gpu::launch(a.device(), kernel, {c.nodes->rows * shares, 1, 1, nullptr, 0, 0});
+}
+
+BlockMatrix with_rows(const BlockMatrix& a, const Overlap& overlap) {
+  return {overlap.pattern(), a.height, a.width, a.dtype, overlap.values(a.values, shape_of(a))};
 }
 
 }  // namespace
@@ -83,14 +88,23 @@ int detect_block_size(const Pattern& pattern) {
   return best;
 }
 
-Blocking::Blocking(const PatternPtr& pattern, int size)
-    : nodes_(size == 1 ? pattern : node_pattern(*pattern, size)), size_(size) {}
+Blocking::Blocking(const PatternPtr& pattern, int size, HaloPtr halo)
+    : entries_(pattern), halo_(std::move(halo)), nodes_(pattern), size_(size) {
+  if (size == 1) return;
+  if (halo_) {
+    const DividedPattern completed = complete_nodes(pattern, *halo_, size);
+    entries_ = completed.pattern;
+    halo_ = completed.halo;
+  }
+  nodes_ = node_pattern(*entries_, size);
+}
 
 BlockMatrix Blocking::operator()(const Matrix& a) {
   const bool whole = nodes_->nnz * size_ * size_ == a.nnz();
-  if (whole && !is_single(a.dtype)) return {nodes_, size_, size_, a.dtype, a.values};
+  if (whole && !is_single(a.dtype)) return {nodes_, size_, size_, a.dtype, a.values, halo_};
   if (!copy_) {
     copy_ = BlockMatrix::allocate(nodes_, size_, size_, widened(a.dtype));
+    copy_.halo = halo_;
     if (!whole) copy_.values.fill(0);
   }
   if (whole) {
@@ -98,7 +112,7 @@ BlockMatrix Blocking::operator()(const Matrix& a) {
   } else {
     with_scalar(a.dtype, [&]<class T>(T) {
       sweep(a.device(), a.pattern->row_extent(),
-            ScatterIntoBlocks<T>{a.ref<T>(), copy_.ref<Wide<T>>()});
+            ScatterIntoBlocks<T>{{entries_->ref(), a.values.as<T>()}, copy_.ref<Wide<T>>()});
     });
   }
   return copy_;
@@ -109,6 +123,17 @@ Index Blocking::bytes() const {
 }
 
 BlockMatrix adjoint(const BlockMatrix& a) {
+  if (a.halo) {
+    // With all the rows that reach a rank's own columns, the first rows of the adjoint are whole.
+    const HaloPtr rows = rows_reaching_owners(*a.nodes, *a.halo);
+    BlockMatrix result = adjoint(with_rows(a, Overlap(*a.nodes, *a.halo, rows)));
+    const Pattern& all = *result.nodes;
+    const Index own = a.halo->own();
+    result.nodes = make_pattern(own, all.cols, fetch(all.offsets.as<Index>() + own, all.device),
+                                all.offsets, all.columns);
+    result.halo = rows;
+    return result;
+  }
   const TransposedPattern flipped = transpose_pattern(*a.nodes);
   BlockMatrix result = BlockMatrix::allocate(flipped.pattern, a.width, a.height, a.dtype);
   with_wide(a.dtype, [&]<class T>(T) {
@@ -119,6 +144,16 @@ BlockMatrix adjoint(const BlockMatrix& a) {
 }
 
 BlockProduct::BlockProduct(const BlockMatrix& a, const BlockMatrix& b) {
+  if (!a.halo) {
+    multiply(a, b);
+    return;
+  }
+  const Overlap overlap(*b.nodes, *b.halo, a.halo);
+  multiply(a, with_rows(b, overlap));
+  c_ = settled(c_, overlap.columns());
+}
+
+void BlockProduct::multiply(const BlockMatrix& a, const BlockMatrix& b) {
   if (a.scalar() && b.scalar()) {
     Matrix c;
     scalar_.emplace(a.as_matrix(), b.as_matrix(), c);
@@ -131,6 +166,7 @@ BlockProduct::BlockProduct(const BlockMatrix& a, const BlockMatrix& b) {
 
 void BlockProduct::recompute(const BlockMatrix& a, const BlockMatrix& b) const {
   if (scalar_) return scalar_->compute(a.as_matrix(), b.as_matrix(), c_.as_matrix());
+  if (c_.nodes->nnz == 0) return;
   with_wide(a.dtype, [&]<class T>(T) {
     if (a.device().is_cpu()) {
       const BlockProductByTiles<T> kernel{a.ref<const T>(), b.ref<const T>(), c_.ref<T>()};

@@ -7,6 +7,7 @@
 #include "kernels/blocks.hpp"
 #include "matrix/matrix.hpp"
 #include "matrix/product.hpp"
+#include "ranks/division.hpp"
 
 namespace sparsa::detail {
 
@@ -22,6 +23,9 @@ struct BlockMatrix {
   int width = 1;
   Dtype dtype = Dtype::float64;
   Buffer values;
+  /// Of the nodes that are its columns, if these are one rank's rows. All that takes such a matrix
+  /// is collective.
+  HaloPtr halo = nullptr;
 
   /// With values that are not yet set.
   static BlockMatrix allocate(PatternPtr nodes, int height, int width, Dtype dtype);
@@ -50,7 +54,7 @@ int detect_block_size(const Pattern& pattern);
 /// Turns matrices of one pattern into blocks. It copies only where the type or the layout differs.
 class Blocking {
  public:
-  Blocking(const PatternPtr& pattern, int size);
+  Blocking(const PatternPtr& pattern, int size, HaloPtr halo = nullptr);
 
   /// Valid until the next call.
   BlockMatrix operator()(const Matrix& a);
@@ -59,6 +63,9 @@ class Blocking {
   Index bytes() const;
 
  private:
+  /// The given one, but with whole nodes as its ghosts.
+  PatternPtr entries_;
+  HaloPtr halo_;
   PatternPtr nodes_;
   int size_;
   BlockMatrix copy_;
@@ -66,7 +73,7 @@ class Blocking {
 
 BlockMatrix adjoint(const BlockMatrix& a);
 
-/// C = A B, made once and then recomputed in place for new values.
+/// C = A B, made once and then, unless they are divided, recomputed in place for new values.
 class BlockProduct {
  public:
   BlockProduct(const BlockMatrix& a, const BlockMatrix& b);
@@ -75,6 +82,8 @@ class BlockProduct {
   void recompute(const BlockMatrix& a, const BlockMatrix& b) const;
 
  private:
+  void multiply(const BlockMatrix& a, const BlockMatrix& b);
+
   BlockMatrix c_;
   /// Empty unless both operands are scalar.
   std::optional<Product> scalar_;

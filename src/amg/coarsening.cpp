@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "amg/across_ranks.hpp"
 #include "amg/classical.hpp"
 #include "amg/modes.hpp"
 #include "amg/prolongator.hpp"
@@ -19,6 +20,8 @@ constexpr double block_threshold = 0.1;
 constexpr double damping = 1.5;
 /// With more rows than this that do not sum to zero, the vector of ones is not smooth.
 constexpr double most_unbalanced = 0.2;
+/// Aggregates stay within a rank, and so are too small if more connections than this leave it.
+constexpr double most_crossing = 0.5;
 
 }  // namespace
 
@@ -26,13 +29,18 @@ struct Coarsener::Input {
   const BlockMatrix& a;
   const Scaling& scaling;
   double radius;
+  /// Sizes are those over all ranks, as they must lead all to one choice.
+  Index rows = whole(a.rows());
+  Index blocks = whole(a.nodes->nnz);
+
+  Index whole(Index own) const { return sum_over(a.halo, own); }
 
   /// A level that shrinks less costs more than it gains.
-  bool shrinks_to(Index rows) const { return rows > 0 && 10 * rows <= 8 * a.rows(); }
+  bool shrinks_to(Index coarse) const { return coarse > 0 && 10 * coarse <= 8 * rows; }
 
   /// Where every node is a few steps from every other, as in a social graph, products fill in.
   bool fills_in(const BlockProduct& product, Index factor) const {
-    return product.result().nodes->nnz > factor * a.nodes->nnz;
+    return whole(product.result().nodes->nnz) > factor * blocks;
   }
 };
 
@@ -47,13 +55,14 @@ std::optional<Coarsened> Coarsener::next(const BlockMatrix& a, const Scaling& sc
   if (strength.strong_connections == 0) return std::nullopt;
   if (depth_ == 0) {
     first_classical_ = by_blocks ? never : choose_first_classical(level, strength);
-    finest_nnz_ = a.nnz();
+    finest_nnz_ = level.whole(a.nnz());
   }
   std::optional<Coarsened> result;
   if (depth_ >= first_classical_) {
     result = by_splitting(level, strength);
     // On a graph with no geometry each classical level would have more entries than the last.
-    const bool filled_in = result && result->galerkin.rap.result().nnz() > 2 * finest_nnz_;
+    const bool filled_in =
+        result && level.whole(result->galerkin.rap.result().nnz()) > 2 * finest_nnz_;
     if (filled_in && settings_.coarsening == Coarsening::automatic) {
       result.reset();
       first_classical_ = never;
@@ -62,6 +71,10 @@ std::optional<Coarsened> Coarsener::next(const BlockMatrix& a, const Scaling& sc
   if (depth_ < first_classical_) result = by_aggregation(level, strength);
   ++depth_;
   return result;
+}
+
+void Coarsener::follow(const BlockMatrix& r) {
+  if (modes_.buffer) modes_ = relocated(r, modes_);
 }
 
 void Coarsener::find_modes(const Input& level) {
@@ -78,12 +91,14 @@ int Coarsener::choose_first_classical(const Input& level, const Strength& streng
   if (settings_.coarsening != Coarsening::automatic) {
     return settings_.coarsening == Coarsening::classical ? 0 : never;
   }
-  const Pattern& pattern = *level.a.nodes;
-  const double mean = pattern.mean_row();
-  const bool has_hubs = static_cast<double>(pattern.longest_row) > 64 * mean;
+  const auto rows = static_cast<double>(level.rows);
+  const double mean = static_cast<double>(level.blocks) / rows;
+  const Index longest = most_over(level.a.halo, level.a.nodes->longest_row);
+  const bool has_hubs = static_cast<double>(longest) > 64 * mean;
   if (is_complex(level.a.dtype) || has_hubs) return never;
+  if (level.a.halo && !modes_.buffer && crossing_share(level.a) > most_crossing) return 0;
 
-  const double degree = strength.strong_connections / static_cast<double>(pattern.rows);
+  const double degree = strength.strong_connections / rows;
   // Classical interpolation keeps only the vector of ones, which every coarse level has as its
   // mode.
   const int earliest = modes_.buffer || mean > 12 ? 1 : 0;
@@ -97,15 +112,16 @@ int Coarsener::choose_first_classical(const Input& level, const Strength& streng
 }
 
 std::optional<Coarsened> Coarsener::by_aggregation(const Input& level, const Strength& strength) {
-  const auto& [a, scaling, radius] = level;
+  const BlockMatrix& a = level.a;
+  const Scaling& scaling = level.scaling;
   const Aggregates aggregates = aggregate(strength);
   clock_.lap("coarsening");
   const Index modes = modes_.buffer ? modes_.view.cols : 1;
-  if (!level.shrinks_to(aggregates.count)) return std::nullopt;
+  const Index count = level.whole(aggregates.count);
+  if (!level.shrinks_to(count)) return std::nullopt;
   // Aggregates too small for all the modes take as many as halve the level.
-  const Index width = level.shrinks_to(aggregates.count * modes)
-                          ? modes
-                          : std::max<Index>(a.rows() / (2 * aggregates.count), 1);
+  const Index width =
+      level.shrinks_to(count * modes) ? modes : std::max<Index>(level.rows / (2 * count), 1);
 
   // The QR of one vector only scales it, and the cycle scales each unknown anyway.
   const Tentative tentative =
@@ -116,7 +132,7 @@ std::optional<Coarsened> Coarsener::by_aggregation(const Input& level, const Str
   for (bool smoothed = settings_.coarsening != Coarsening::unsmoothed || depth_ > 0;;
        smoothed = false) {
     BlockMatrix p = smooth_prolongator(a, scaling, strength, aggregates, tentative.values,
-                                       smoothed ? damping / radius : 0);
+                                       smoothed ? damping / level.radius : 0);
     clock_.lap("prolongator");
     BlockProduct ap(a, p);
     if (smoothed && level.fills_in(ap, 3)) continue;
@@ -130,7 +146,7 @@ std::optional<Coarsened> Coarsener::by_aggregation(const Input& level, const Str
 std::optional<Coarsened> Coarsener::by_splitting(const Input& level, const Strength& strength) {
   BlockMatrix p = classical_prolongator(level.a, level.scaling, strength);
   clock_.lap("coarsening");
-  if (!level.shrinks_to(p.cols())) return std::nullopt;
+  if (!level.shrinks_to(p.halo ? p.halo->all() : p.cols())) return std::nullopt;
   Galerkin galerkin(level.a, p);
   return Coarsened{Coarsening::classical, std::move(p), std::move(galerkin)};
 }

@@ -42,6 +42,8 @@ class Coarsener {
 
   /// `radius` is that of the scaled matrix. Nothing if the level will not coarsen.
   std::optional<Coarsened> next(const BlockMatrix& a, const Scaling& scaling, double radius);
+  /// For a level that moves to other ranks, by this restrictor.
+  void follow(const BlockMatrix& r);
 
  private:
   struct Input;

@@ -12,10 +12,10 @@ namespace sparsa::detail {
 
 using namespace kernels;
 
-Index Coarsest::most_rows(const Matrix& finest) {
+Index Coarsest::most_rows(Device device, Index finest_nnz) {
   constexpr double most = 512;
-  const double affordable = std::cbrt(50.0 * static_cast<double>(finest.nnz()));
-  return static_cast<Index>(finest.device().is_cpu() ? std::clamp(affordable, 64.0, most) : most);
+  const double affordable = std::cbrt(50.0 * static_cast<double>(finest_nnz));
+  return static_cast<Index>(device.is_cpu() ? std::clamp(affordable, 64.0, most) : most);
 }
 
 void Coarsest::load(const BlockMatrix& a, const Scaling& scaling, Rounding rounding,

@@ -9,8 +9,8 @@ namespace sparsa::detail {
 
 class Coarsest {
  public:
-  /// The most rows for which inverting costs little beside the set-up of this finest matrix.
-  static Index most_rows(const Matrix& finest);
+  /// The most rows for which inverting costs little beside the set-up of so many entries.
+  static Index most_rows(Device device, Index finest_nnz);
 
   /// Inverts the scaled matrix, which may be singular. Only the first call allocates.
   void load(const BlockMatrix& a, const Scaling& scaling, kernels::Rounding rounding,

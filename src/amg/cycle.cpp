@@ -48,11 +48,11 @@ void Cycle::reserve(int columns) {
   columns_ = columns;
 }
 
-void Cycle::calibrate(const Scaling& finest, ConstView r) const {
+void Cycle::calibrate(const Scaling& finest, ConstView r, const Reducer& reducer) const {
   with_scalar(r.dtype, [&]<class T>(T) {
     sweep(device_, extent_of(r),
           kernels::FindGain<T>{finest.scale.as<double>(), elements<T>(r), gains_.as<double>()},
-          Reducer{});
+          reducer);
   });
 }
 

@@ -24,7 +24,7 @@ class Cycle {
 
   /// As Preconditioner describes them. `finest` is the first level's scaling.
   void reserve(int columns);
-  void calibrate(const Scaling& finest, ConstView r) const;
+  void calibrate(const Scaling& finest, ConstView r, const Reducer& reducer) const;
   void run(const Scaling& finest, ConstView r, View z, ConstView q, kernels::CgDots* dots,
            const Reducer& reducer) const;
 

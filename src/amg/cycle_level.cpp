@@ -23,7 +23,7 @@ CycleLevel::CycleLevel(Device device, Dtype dtype, Index rows)
 // From x = 0 the first step gives w b, which is never stored: what follows reads b instead.
 void CycleLevel::set_smoothing(const std::vector<double>& weights) {
   steps_ = static_cast<int>(weights.size());
-  const double first = weights[0];
+  const double first = steps_ > 0 ? weights[0] : 0;
   const double implied = steps_ == 1 ? first : 1;
   std::array<CycleWeights, table_size> table{};
   if (steps_ > 1) table[opening] = {-first * weights[1], 0, first + weights[1]};
@@ -51,6 +51,11 @@ void* CycleLevel::run(const CycleLevel* last, int columns) const {
     return now;
   }
   const auto* weights = weights_.as<CycleWeights>();
+  if (steps_ == 0) {
+    r.apply(weights + restriction, rhs, nullptr, nullptr, this[1].b.view.data, columns);
+    p.apply(weights + prolongation, this[1].run(last, columns), nullptr, nullptr, now, columns);
+    return now;
+  }
   if (steps_ > 1) a.apply(weights + opening, rhs, nullptr, rhs, now, columns);
   if (this != last) {
     const CycleLevel& next = this[1];

@@ -5,6 +5,7 @@
 
 #include "device/dispatch.hpp"
 #include "kernels/amg_adjoint.hpp"
+#include "ranks/ghost_product.hpp"
 
 namespace sparsa::detail {
 
@@ -21,14 +22,27 @@ void CycleMatrix::load(const BlockMatrix& source, Role role, const Scaling& rows
   BlockMatrix scaled = stored();
   if (!scaled) scaled = BlockMatrix::allocate(source.nodes, source.height, source.width, dtype);
   const bool cut = role == Role::matrix && rows.has_dirichlet_rows;
+  halo_ = source.halo;
+  const Buffer column_scale =
+      role == Role::matrix
+          ? columns.scale
+          : with_ghosts(halo_, columns.scale, source.width * Index{sizeof(double)});
   with_scalar(dtype, [&]<class V>(V) {
     least_radius_ =
         reduce(source.device(), source.row_extent(),
                ScaleForCycle<V>{source.ref<const Wide<V>>(), role, rows.scale.as<double>(),
-                                columns.scale.as<double>(),
+                                column_scale.as<double>(),
                                 cut ? rows.coupling.as<double>() : nullptr, scaled.values.as<V>()})
             .value[0];
   });
+  if (halo_) {
+    least_radius_ = most_over(halo_, least_radius_);
+    ghosts_ = std::make_shared<const GhostProduct>(
+        DividedPattern{source.nodes, halo_}, scaled.values, dtype, source.height, source.width);
+    const OwnPart own(source.nodes, halo_->own());
+    scaled.nodes = own.pattern;
+    scaled.values = own.values(scaled.values, {size_of(dtype), source.height, source.width});
+  }
 
   if (plan_) {
     plan_->refresh();
@@ -38,7 +52,7 @@ void CycleMatrix::load(const BlockMatrix& source, Role role, const Scaling& rows
     plan_.emplace(scaled.as_matrix());
   } else {
     // A transfer runs once in a cycle, which does not repay building slices.
-    const Pattern& pattern = *source.nodes;
+    const Pattern& pattern = *scaled.nodes;
     plan_.emplace(scaled.as_matrix(),
                   std::make_shared<const RowLayout>(pattern, choose_plain_layout(pattern)));
   }
@@ -96,10 +110,13 @@ void CycleMatrix::run(const CycleWeights* weights, const void* x, const void* u,
 void CycleMatrix::apply(const CycleWeights* weights, const void* x, const void* u, const void* v,
                         void* y, int columns) const {
   const Dtype dtype = plan_ ? plan_->matrix().dtype : blocks_.dtype;
+  if (ghosts_) ghosts_->start(x, columns);
   if (dtype == Dtype::float32 && columns % Pack<float>::size == 0) {
-    return run<float, PackedCycleStep>(weights, x, u, v, y, columns / Pack<float>::size);
+    run<float, PackedCycleStep>(weights, x, u, v, y, columns / Pack<float>::size);
+  } else {
+    with_scalar(dtype, [&]<class V>(V) { run<V, CycleStep<V>>(weights, x, u, v, y, columns); });
   }
-  with_scalar(dtype, [&]<class V>(V) { run<V, CycleStep<V>>(weights, x, u, v, y, columns); });
+  if (ghosts_) ghosts_->finish(&weights->product, y, columns);
 }
 
 Index CycleMatrix::pattern_bytes() const {
@@ -108,8 +125,9 @@ Index CycleMatrix::pattern_bytes() const {
 }
 
 Index CycleMatrix::bytes() const {
-  return plan_ ? plan_->bytes() + plan_->matrix().values.bytes() + scratch_.bytes()
-               : blocks_.values.bytes();
+  return (ghosts_ ? ghosts_->bytes() : 0) +
+         (plan_ ? plan_->bytes() + plan_->matrix().values.bytes() + scratch_.bytes()
+                : blocks_.values.bytes());
 }
 
 }  // namespace sparsa::detail

@@ -3,6 +3,7 @@
 #include "device/launch.hpp"
 #include "device/primitives.hpp"
 #include "kernels/amg_modes.hpp"
+#include "ranks/halo.hpp"
 
 namespace sparsa::detail {
 
@@ -10,13 +11,25 @@ using namespace kernels;
 
 namespace {
 
+/// The first node's coordinates, over all ranks.
+Buffer origin_of(const BlockMatrix& a, const Block& coordinates) {
+  if (!a.halo || !coordinates.buffer) return coordinates.buffer;
+  std::vector<double> origin(coordinates.view.cols);
+  if (a.halo->first() == 0 && a.rows() > 0) {
+    origin = fetch(coordinates.as<double>(), a.device(), std::ssize(origin));
+  }
+  combine(a.halo, origin.data(), std::ssize(origin), std::ssize(origin));
+  return upload(origin, a.device());
+}
+
 Block make_modes(const BlockMatrix& a, const Block& coordinates) {
   const auto dimensions = static_cast<int>(coordinates.buffer ? coordinates.view.cols : 0);
   const int count = dimensions == 0 ? a.height : dimensions == 2 ? 3 : 6;
   Block modes(a.device(), a.dtype, a.rows(), count);
   with_wide(a.dtype, [&]<class T>(T) {
     map(a.device(), a.rows(),
-        MakeModes<T>{coordinates.as<double>(), dimensions, a.height, count, modes.as<T>()});
+        MakeModes<T>{coordinates.as<double>(), origin_of(a, coordinates).as<double>(), dimensions,
+                     a.height, count, modes.as<T>()});
   });
   return modes;
 }
@@ -37,7 +50,7 @@ Block relax_ones(const BlockMatrix& a, const Scaling& scaling, double radius) {
       sweep(
           a.device(), a.row_extent(),
           RelaxModes<T>{a.ref<const T>(), scaling.scale.as<double>(), scaling.coupling.as<double>(),
-                        4.0 / 3 / radius, from.as<T>(), to.as<T>()});
+                        4.0 / 3 / radius, with_ghosts(a.halo, from).as<T>(), to.as<T>()});
     });
     std::swap(from, to);
   }

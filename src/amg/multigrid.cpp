@@ -1,9 +1,11 @@
 #include "amg/multigrid.hpp"
 
+#include "amg/across_ranks.hpp"
 #include "amg/coarsening.hpp"
 #include "amg/cycle.hpp"
 #include "amg/smoother.hpp"
 #include "device/dispatch.hpp"
+#include "device/message.hpp"
 
 namespace sparsa::detail {
 
@@ -15,7 +17,10 @@ constexpr std::size_t most_levels = 30;
 
 /// What the set-up keeps of a level, beside its part in the cycle.
 struct Level {
+  /// Over all ranks.
   Hierarchy::Level summary;
+  /// Whether the next level is this one on fewer ranks. Then it is not smoothed, nor reported.
+  bool moves = false;
   Scaling scaling;
   double radius = 0;
   /// Empty on the last level.
@@ -36,6 +41,27 @@ int block_size_for(const Matrix& a, const AmgSettings& settings) {
   return one_mode ? 1 : detect_block_size(*a.pattern);
 }
 
+/// That of the rank with the most rows, if no node then lies on two ranks.
+int common_block_size(const Matrix& a, const AmgSettings& settings) {
+  const int own = block_size_for(a, settings);
+  if (!settings.halo) return own;
+  constexpr int sizes = AmgSettings::max_block_size + 1;
+  const auto size = static_cast<int>(most_over(settings.halo, a.rows() * sizes + own) % sizes);
+  if (settings.coordinates.buffer && a.rows() > 0 && own != size) {
+    fail("coordinates gives a node ", own, " unknowns here, but ", size, " on another rank");
+  }
+  return most_over(settings.halo, a.rows() % size) == 0 ? size : 1;
+}
+
+/// The ranks that a coarse level should move to, or 0 if it is to stay. With too few rows each they
+/// would only wait for messages, and their aggregates would be cut short.
+int fewer_holders(const BlockMatrix& a, Index rows) {
+  const Index fewest = a.device().is_cpu() ? 200 : 2000;
+  const int holders = a.halo->holders();
+  if (holders == 1 || rows >= fewest * holders) return 0;
+  return static_cast<int>(std::max<Index>(rows / (4 * fewest), 1));
+}
+
 }  // namespace
 
 /// The set-up: it makes the levels, and loads the cycle from them.
@@ -43,8 +69,9 @@ struct Multigrid::State {
   State(const Matrix& a, AmgSettings given)
       : settings(std::move(given)),
         device(a.device()),
-        blocking(a.pattern, block_size_for(a, settings)),
-        refreshable(settings.expects_refresh),
+        blocking(a.pattern, common_block_size(a, settings), settings.halo),
+        reducer(reducer_of(settings.halo)),
+        refreshable(settings.expects_refresh && !settings.halo),
         clock(device),
         cycle(device) {
     if (settings.smoother == Smoother::automatic) {
@@ -63,8 +90,12 @@ struct Multigrid::State {
     const Dtype dtype = cycle_type(finest);
     rounding = {is_single(finest.dtype) ? 0x1p-26 : 0x1p-49, is_single(dtype) ? 1e-9 : 1e-14};
     BlockMatrix a = blocking(finest);
+    const Index dense_rows = Coarsest::most_rows(device, sum_over(a.halo, finest.nnz()));
     for (std::size_t depth = 0;; ++depth) {
-      if (depth == levels.size()) levels.emplace_back().summary = {a.rows(), a.nnz(), a.height, {}};
+      if (depth == levels.size()) {
+        levels.emplace_back().summary = {
+            sum_over(a.halo, a.rows()), sum_over(a.halo, a.nnz()), a.height, {}};
+      }
       if (depth == cycle.size()) cycle.extend(dtype, a.rows());
       Level& level = levels[depth];
       if (depth == 0) {
@@ -72,7 +103,9 @@ struct Multigrid::State {
       } else {
         link(depth - 1, a, dtype);
       }
-      if (a.rows() <= Coarsest::most_rows(finest)) {
+      const bool dense = level.summary.rows <= dense_rows;
+      if (a.halo && move(depth, a, dense, coarsener)) continue;
+      if (dense) {
         level.summary.method = "dense";
         cycle[depth].inverse.load(a, level.scaling, rounding, settings.hermitian);
         clock.lap("coarsest");
@@ -96,12 +129,32 @@ struct Multigrid::State {
         level.summary.method = "smoother";
         break;
       }
-      if (depth == 0 && !refreshable) refreshable = is_cheap_to_keep(*level.galerkin, finest);
+      if (depth == 0 && !refreshable && !a.halo) {
+        refreshable = is_cheap_to_keep(*level.galerkin, finest);
+      }
       if (!refreshable) level.galerkin->ap.reset();
       a = level.galerkin->rap.result();
       clock.lap("galerkin");
     }
     if (!refreshable) shed(levels.size() - 1);
+  }
+
+  /// Puts `a` on fewer ranks if it is small, or if it was when the prolongators were made.
+  bool move(std::size_t depth, BlockMatrix& a, bool dense, Coarsener* coarsener) {
+    Level& level = levels[depth];
+    if (coarsener != nullptr) {
+      int holders = depth > 0 ? fewer_holders(a, level.summary.rows) : 0;
+      if (dense) holders = a.halo->holders() > 1 ? 1 : 0;
+      level.moves = holders > 0;
+      if (level.moves) level.p = relocation(a, holders);
+    }
+    if (!level.moves) return false;
+    level.galerkin.emplace(a, level.p);
+    if (coarsener != nullptr) coarsener->follow(level.galerkin->r);
+    cycle[depth].set_smoothing({});
+    a = level.galerkin->rap.result();
+    clock.lap("gathering");
+    return true;
   }
 
   static void coarsen(Level& level, Coarsener& coarsener, const BlockMatrix& a, double radius) {
@@ -116,7 +169,11 @@ struct Multigrid::State {
   void link(std::size_t depth, const BlockMatrix& coarse, Dtype dtype) {
     const Level& upper = levels[depth];
     Scaling& lower = levels[depth + 1].scaling;
-    lower.measure_coarse(coarse, upper.galerkin->r, upper.scaling, rounding);
+    if (depth == 0 && upper.moves) {
+      lower.measure_finest(coarse);
+    } else {
+      lower.measure_coarse(coarse, upper.galerkin->r, upper.scaling, rounding);
+    }
     cycle[depth].p.load(upper.p, Role::prolongator, upper.scaling, lower, dtype);
     cycle[depth].r.load(upper.galerkin->r, Role::restrictor, lower, upper.scaling, dtype);
     if (!refreshable) shed(depth);
@@ -179,11 +236,14 @@ struct Multigrid::State {
     }
   }
 
+  /// A rank without rows still takes part.
+  bool idle(Index rows) const { return rows == 0 && !settings.halo; }
   const Scaling& finest_scaling() const { return levels.front().scaling; }
 
   AmgSettings settings;
   Device device;
   Blocking blocking;
+  Reducer reducer;
   kernels::Rounding rounding{};
   /// Whether it holds all that a refresh in place needs.
   bool refreshable;
@@ -196,7 +256,7 @@ struct Multigrid::State {
 Multigrid::Multigrid(const Matrix& a, AmgSettings settings)
     : state_(std::make_unique<State>(a, std::move(settings))) {
   state_->clock.restart();
-  if (a.rows() == 0) return;
+  if (state_->idle(a.rows())) return;
   Coarsener coarsener(state_->settings, state_->clock);
   state_->build(a, &coarsener);
   state_->settings.near_nullspace = state_->settings.coordinates = {};
@@ -206,19 +266,19 @@ Multigrid::~Multigrid() = default;
 
 bool Multigrid::refresh(const Matrix& a) {
   State& self = *state_;
-  if (a.rows() == 0) return true;
+  if (self.idle(a.rows())) return true;
   self.clock.restart();
   if (self.refreshable) {
     self.build(a, nullptr);
     return true;
   }
-  self.refreshable = true;
+  self.refreshable = !self.settings.halo;
   self.rebuild_cycle(a);
   return false;
 }
 
 bool Multigrid::promote(const Matrix& a) {
-  if (state_->settings.double_precision || a.rows() == 0) return false;
+  if (state_->settings.double_precision || state_->idle(a.rows())) return false;
   state_->settings.double_precision = true;
   state_->clock.restart();
   state_->rebuild_cycle(a);
@@ -231,13 +291,15 @@ Hierarchy Multigrid::describe() const {
   result.bytes = self.blocking.bytes();
   for (std::size_t depth = 0; depth < self.levels.size(); ++depth) {
     const Level& level = self.levels[depth];
+    result.bytes += self.bytes(depth);
+    if (level.moves) continue;
     const Hierarchy::Level& finest = self.levels.front().summary;
     result.levels.push_back(level.summary);
     result.operator_complexity +=
         double(level.summary.nnz) / double(std::max<Index>(finest.nnz, 1));
     result.grid_complexity += double(level.summary.rows) / double(finest.rows);
-    result.bytes += self.bytes(depth);
   }
+  result.bytes = sum_over(self.settings.halo, result.bytes);
   result.smoother = self.settings.smoother == Smoother::chebyshev ? "chebyshev" : "l1_jacobi";
   result.precision = self.settings.double_precision ? "double" : "single";
   result.stages = self.clock.stages();
@@ -250,7 +312,7 @@ void Multigrid::reserve(int columns) {
 }
 
 void Multigrid::calibrate(ConstView r) {
-  if (r.rows > 0) state_->cycle.calibrate(state_->finest_scaling(), r);
+  if (!state_->idle(r.rows)) state_->cycle.calibrate(state_->finest_scaling(), r, state_->reducer);
 }
 
 void Multigrid::apply(ConstView r, View z) { precondition(r, z, r, nullptr, {}); }
@@ -263,7 +325,7 @@ void Multigrid::apply_adjoint(ConstView r, View z) {
 
 void Multigrid::precondition(ConstView r, View z, ConstView q, kernels::CgDots* dots,
                              const Reducer& reducer) {
-  if (r.rows > 0) state_->cycle.run(state_->finest_scaling(), r, z, q, dots, reducer);
+  if (!state_->idle(r.rows)) state_->cycle.run(state_->finest_scaling(), r, z, q, dots, reducer);
 }
 
 }  // namespace sparsa::detail

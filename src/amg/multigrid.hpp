@@ -12,6 +12,8 @@ namespace sparsa::detail {
 /// It keeps its own copy of the matrix, so it stays one fixed operator until it is refreshed. It is
 /// Hermitian if the matrix is, and has the sign of the diagonal. A Dirichlet row, which stores only
 /// zeros beside its diagonal, is cut off from the rest: where r is zero in it, so is M r.
+///
+/// With a halo in its settings, all calls but `reserve` are collective, and it has no adjoint.
 class Multigrid final : public Preconditioner {
  public:
   /// The matrix is square and finite, with no zero on its diagonal.

@@ -1,5 +1,6 @@
 #include "amg/prolongator.hpp"
 
+#include "amg/across_ranks.hpp"
 #include "device/launch.hpp"
 #include "device/primitives.hpp"
 #include "kernels/amg_prolongator.hpp"
@@ -16,7 +17,9 @@ BlockMatrix smooth_prolongator(const BlockMatrix& a, const Scaling& scaling,
   const auto modes = static_cast<int>(tentative.buffer ? tentative.view.cols : 1);
   const bool scalar = a.scalar() && modes == 1;
   const auto* levels = strength.levels.as<std::uint8_t>();
-  const auto* of_node = aggregates.of_node.as<int>();
+  const CoarseNumbers numbers(a.halo, aggregates.of_node, aggregates.count);
+  const int* of_node = numbers.data();
+  const Block values = with_ghosts(a.halo, tentative, a.height);
 
   // Dropping a weak block would spoil the rotations, so only scalar problems are filtered.
   const Reach reach{a.nodes->ref(), scalar ? levels : nullptr, of_node, weight != 0};
@@ -28,21 +31,21 @@ BlockMatrix smooth_prolongator(const BlockMatrix& a, const Scaling& scaling,
   map(device, nodes,
       ListReach{reach, offsets.as<Index>(), columns.as<int>(), plain.as<std::uint8_t>()});
 
-  BlockMatrix p = BlockMatrix::allocate(
-      make_pattern(nodes, aggregates.count, nnz, offsets, columns), a.height, modes, a.dtype);
+  BlockMatrix p = BlockMatrix::allocate(make_pattern(nodes, numbers.known(), nnz, offsets, columns),
+                                        a.height, modes, a.dtype);
   const auto* scale = scaling.scale.as<double>();
   with_wide(a.dtype, [&]<class T>(T) {
     if (scalar) {
       map(device, nodes,
           SmoothScalarRows<T>{a.as_matrix().ref<T>(), levels, of_node, plain.as<std::uint8_t>(),
-                              scale, weight, tentative.as<T>(), p.ref<T>()});
+                              scale, weight, values.as<T>(), p.ref<T>()});
     } else {
       sweep(device, {.rows = a.rows(), .lanes = 8, .cost = a.row_extent().cost * modes},
             SmoothBlockRows<T>{a.ref<const T>(), of_node, plain.as<std::uint8_t>(), scale, weight,
-                               tentative.as<T>(), p.ref<T>()});
+                               values.as<T>(), p.ref<T>()});
     }
   });
-  return p;
+  return numbers.finish(p);
 }
 
 }  // namespace sparsa::detail

@@ -8,7 +8,7 @@ using namespace kernels;
 
 void Scaling::allocate(const BlockMatrix& a) {
   for (Buffer* buffer : {&scale, &mass, &coupling}) {
-    if (!*buffer) *buffer = Buffer::of<double>(a.device(), a.rows());
+    if (!*buffer) *buffer = Buffer::of<double>(a.device(), a.cols());
   }
 }
 
@@ -20,10 +20,12 @@ void Scaling::measure_finest(const BlockMatrix& a) {
 void Scaling::measure_coarse(const BlockMatrix& a, const BlockMatrix& r, const Scaling& finer,
                              Rounding rounding) {
   allocate(a);
+  const Buffer finer_mass = with_ghosts(r.halo, finer.mass, r.width * Index{sizeof(double)});
+  const Buffer finer_scale = with_ghosts(r.halo, finer.scale, r.width * Index{sizeof(double)});
   with_wide(a.dtype, [&]<class T>(T) {
     sweep(a.device(), r.row_extent(),
-          RestrictMass<T>{r.ref<const T>(), rounding, finer.mass.as<double>(),
-                          finer.scale.as<double>(), mass.as<double>(), scale.as<double>()});
+          RestrictMass<T>{r.ref<const T>(), rounding, finer_mass.as<double>(),
+                          finer_scale.as<double>(), mass.as<double>(), scale.as<double>()});
   });
   measure(a, false);
 }
@@ -31,13 +33,17 @@ void Scaling::measure_coarse(const BlockMatrix& a, const BlockMatrix& r, const S
 void Scaling::measure(const BlockMatrix& a, bool finest) {
   with_wide(a.dtype, [&]<class T>(T) {
     using Diagonal = MeasureDiagonal<T>;
-    const auto found = reduce(a.device(), a.row_extent(),
-                              Diagonal{a.ref<const T>(), finest, mass.as<double>(),
-                                       scale.as<double>(), coupling.as<double>()});
+    const auto found =
+        over_ranks(a.halo, reduce(a.device(), a.row_extent(),
+                                  Diagonal{a.ref<const T>(), finest, mass.as<double>(),
+                                           scale.as<double>(), coupling.as<double>()}));
     has_dirichlet_rows = found.value[Diagonal::dirichlet_rows] > 0;
-    unbalanced = found.value[Diagonal::unbalanced_rows] / static_cast<double>(a.rows());
+    unbalanced =
+        found.value[Diagonal::unbalanced_rows] / static_cast<double>(sum_over(a.halo, a.rows()));
+    share(a.halo, coupling, a.width * Index{sizeof(double)});
     sweep(a.device(), a.row_extent(),
           ScaleByRowSums<T>{a.ref<const T>(), coupling.as<double>(), scale.as<double>()});
+    share(a.halo, scale, a.width * Index{sizeof(double)});
   });
 }
 

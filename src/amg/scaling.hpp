@@ -17,7 +17,7 @@ struct Scaling {
   void shed() { mass = coupling = {}; }
   Index bytes() const { return scale.bytes() + mass.bytes() + coupling.bytes(); }
 
-  /// A double for each row.
+  /// A double for each row; `scale` and `coupling` have those of the ghosts too.
   Buffer scale;
   Buffer mass;
   Buffer coupling;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "matrix/views.hpp"
+#include "ranks/division.hpp"
 
 namespace sparsa::detail {
 
@@ -26,6 +27,8 @@ struct AmgSettings {
   /// Empty, or a finite float64 row of 2 or 3 for each node, on the matrix's device. Then
   /// `block_size` is set: to as many, or to 3 in a plane or 6 in space if nodes also rotate.
   Block coordinates;
+  /// Of the matrix's columns, if its rows are divided among ranks.
+  HaloPtr halo;
 
   static constexpr int max_block_size = 16;
   static constexpr int max_modes = 16;

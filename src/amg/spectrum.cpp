@@ -39,14 +39,15 @@ double Spectrum::radius(const CycleMatrix& a, View first, View second, View thir
   const Device device = first.device;
   const Extent extent{first.rows};
   auto* steps = steps_.as<LanczosStep>();
+  const Reducer reducer = reducer_of(a.halo());
   with_scalar(first.dtype, [&]<class V>(V) {
     auto* v = static_cast<V*>(first.data);
     auto* previous = static_cast<V*>(second.data);
     auto* av = static_cast<V*>(third.data);
-    map(device, extent.rows, LanczosStart<V>{v, previous});
+    map(device, extent.rows, LanczosStart<V>{v, previous, a.first_column()});
     for (int k = 0; k < lanczos_steps; ++k) {
       a.apply(plain_product_.as<CycleWeights>(), v, nullptr, nullptr, av, 1);
-      sweep(device, extent, LanczosDots<V>{v, av, steps + k}, Reducer{});
+      sweep(device, extent, LanczosDots<V>{v, av, steps + k}, reducer);
       if (k + 1 == lanczos_steps) break;
       sweep(device, extent, LanczosAdvance<V>{steps + k, k == 0, v, av, previous});
       std::swap(v, previous);

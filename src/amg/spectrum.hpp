@@ -11,7 +11,7 @@ class Spectrum {
   explicit Spectrum(Device device);
 
   /// The largest eigenvalue of a scaled Hermitian matrix, from below, by a few steps of Lanczos.
-  /// It overwrites the three vectors, and allocates nothing.
+  /// It overwrites the three vectors.
   double radius(const CycleMatrix& a, View first, View second, View third) const;
 
  private:

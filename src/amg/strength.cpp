@@ -9,16 +9,18 @@ using namespace kernels;
 Strength::Strength(const BlockMatrix& a, const Scaling& scaling, bool by_blocks, const Block& mode,
                    double threshold)
     : nodes(a.nodes),
+      halo(a.halo),
       levels(Buffer::of<std::uint8_t>(a.device(), a.nodes->nnz)),
-      largest(Buffer::of<double>(a.device(), a.nodes->rows)) {
+      largest(Buffer::of<double>(a.device(), a.nodes->cols)) {
   const Device device = a.device();
   const Extent extent = nodes->row_extent();
   const auto mark = [&]<class Coupling>(const Coupling& coupling) {
     using Mark = MarkStrong<Coupling>;
     sweep(device, extent, LargestCoupling<Coupling>{nodes->ref(), coupling, largest.as<double>()});
-    const auto found = reduce(
-        device, extent,
-        Mark{nodes->ref(), coupling, largest.as<double>(), threshold, levels.as<std::uint8_t>()});
+    share(halo, largest, sizeof(double));
+    const auto found = over_ranks(halo, reduce(device, extent,
+                                               Mark{nodes->ref(), coupling, largest.as<double>(),
+                                                    threshold, levels.as<std::uint8_t>()}));
     strong_connections = found.value[Mark::strong];
     if (strong_connections == 0) return;
     one_sided = 1 - found.value[Mark::mutual] / strong_connections;
@@ -33,7 +35,8 @@ Strength::Strength(const BlockMatrix& a, const Scaling& scaling, bool by_blocks,
       mark(GivenCoupling{norms.as<double>()});
     } else {
       mark(ScalarCoupling<T>{a.values.as<T>(), scaling.scale.as<double>(),
-                             scaling.has_dirichlet_rows ? coupling : nullptr, mode.as<T>()});
+                             scaling.has_dirichlet_rows ? coupling : nullptr,
+                             with_ghosts(halo, mode).as<T>()});
     }
   });
 }

@@ -16,6 +16,7 @@ struct Strength {
   kernels::StrengthRef ref() const { return {nodes->ref(), levels.as<std::uint8_t>()}; }
 
   PatternPtr nodes;
+  HaloPtr halo;
   Buffer levels;
   /// As kernels::LargestCoupling leaves it.
   Buffer largest;

@@ -104,8 +104,10 @@ template <class V>
 struct LanczosStart {
   V* v;
   V* previous;
+  /// The first row's number over all ranks.
+  Index first;
   SPARSA_INLINE void operator()(Index i) const {
-    v[i] = convert<V>(scramble(i) * 0x1p-30 - 1);
+    v[i] = convert<V>(scramble(first + i) * 0x1p-30 - 1);
     previous[i] = V{};
   }
 };

@@ -10,6 +10,8 @@ namespace sparsa::kernels {
 template <class T>
 struct MakeModes {
   const double* coordinates;
+  /// The point that the rotations are about.
+  const double* origin;
   int dimensions;
   int size;
   int modes;
@@ -25,8 +27,8 @@ struct MakeModes {
         const int from = (axis + 1) % 3;
         const int onto = (axis + 2) % 3;
         const double* point = coordinates + row / size * dimensions;
-        if (unknown == onto) value = point[from] - coordinates[from];
-        if (unknown == from) value = coordinates[onto] - point[onto];
+        if (unknown == onto) value = point[from] - origin[from];
+        if (unknown == from) value = origin[onto] - point[onto];
       }
       to[row * modes + mode] = convert<T>(value);
     }

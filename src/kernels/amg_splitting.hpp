@@ -3,6 +3,7 @@
 
 #include "kernels/amg_strength.hpp"
 #include "kernels/hash.hpp"
+#include "kernels/names.hpp"
 
 namespace sparsa::kernels {
 
@@ -42,6 +43,7 @@ struct CompareInfluence {
   StrengthRef s;
   const int* influence;
   const Split* split;
+  NamesRef names;
   int round;
   int* beaten;
 
@@ -51,12 +53,16 @@ struct CompareInfluence {
     for (Index p = s.begin(at.row) + at.lane, end = s.end(at.row); p < end; p += at.lanes) {
       const int j = s.columns[p];
       if (s.levels[p] == 0 || split[j] != Split::undecided) continue;
-      store_shared(beaten + (rank(j) < mine ? j : at.row), round);
+      // Only names that are a multiple of 2^31 apart can tie.
+      const Index theirs = rank(j);
+      if (theirs != mine) store_shared(beaten + (theirs < mine ? j : at.row), round);
     }
   }
 
  private:
-  SPARSA_INLINE Index rank(Index i) const { return (Index{influence[i]} << 31) + scramble(i); }
+  SPARSA_INLINE Index rank(Index i) const {
+    return (Index{influence[i]} << 31) + scramble(names[i]);
+  }
 };
 
 /// The unbeaten become coarse, and those that depend on a coarse node fine. Counts the rest.
@@ -84,7 +90,7 @@ struct SettleSplit {
 
  private:
   SPARSA_INLINE Split now(Index i) const {
-    return before[i] == Split::undecided && beaten[i] != round ? Split::coarse : before[i];
+    return before[i] == Split::undecided && beaten[i] < round ? Split::coarse : before[i];
   }
 };
 

@@ -35,10 +35,14 @@ class Cg final : public Method {
       // q = A p
       s_.a.apply_dots(p_, q_, p_, scalars_.pq, s_.reducer);
       // alpha = <r, z> / <p, q>;  r -= alpha q
-      run(kernels::CgResidual<T>{s_.monitor, scalars_, s_.sign, d<T>(), q_.as<T>(), r<T>()},
-          s_.reducer);
+      const kernels::CgResidual<T> step{s_.monitor, scalars_, s_.sign, d<T>(), q_.as<T>(), r<T>()};
       // z = M r
-      if (general_) s_.preconditioner->precondition(s_.r, z_, q_, scalars_.z, s_.reducer);
+      if (general_ && s_.reducer.hook) {
+        step_and_precondition(step);
+      } else {
+        run(step, s_.reducer);
+        if (general_) s_.preconditioner->precondition(s_.r, z_, q_, scalars_.z, s_.reducer);
+      }
       // x += alpha p;  p = z + beta p
       run(kernels::CgDirection<T>{s_.monitor, scalars_, general_, d<T>(), z<T>(), p_.as<T>(),
                                   x<T>()});
@@ -52,6 +56,23 @@ class Cg final : public Method {
   }
 
  private:
+  /// The preconditioner needs none of the step's sums, so across ranks they travel with its own.
+  template <class Step>
+  void step_and_precondition(const Step& step) const {
+    using Totals = typename Step::Totals;
+    const Device device = s_.r.device;
+    const auto columns = static_cast<int>(s_.r.cols);
+    static_assert(std::is_same_v<Totals, typename kernels::GatherCgDots<double>::Totals>);
+    double* held = s_.reducer.totals.template as<double>() + columns * Totals::count;
+    sweep_into(device, extent_of(s_.r), step, held);
+    const auto hook = [&](double* totals, int /*columns*/, int count, int sums) {
+      s_.reducer.hook(totals, 2 * columns, count, sums);
+      if (device.is_cpu()) return cpu::finish(columns, step, reinterpret_cast<const Totals*>(held));
+      gpu::launch(device, step, {0, columns, 1, held, 1, 0});
+    };
+    s_.preconditioner->precondition(s_.r, z_, q_, scalars_.z, {hook, s_.reducer.totals});
+  }
+
   template <class K, class... MaybeReducer>
   void run(const K& kernel, const MaybeReducer&... reducer) const {
     sweep(s_.r.device, extent_of(s_.r), kernel, reducer...);

@@ -31,9 +31,9 @@ Drift drift_of(const Inspection& now, const Block& before) {
   const View diagonal = now.diagonal;
   return with_scalar(diagonal.dtype, [&]<class T>(T) {
     using Measure = kernels::MeasureDrift<T>;
-    const auto totals =
-        reduce(diagonal.device, {diagonal.rows},
-               Measure{now.diagonal.as<T>(), before.as<T>(), now.kinds.as<kernels::RowKind>()});
+    const auto totals = over_ranks(now.halo, reduce(diagonal.device, {diagonal.rows},
+                                                    Measure{now.diagonal.as<T>(), before.as<T>(),
+                                                            now.kinds.as<kernels::RowKind>()}));
     const double growth = totals.value[Measure::growth];
     const double shrinkage = totals.value[Measure::shrinkage];
     return Drift{growth * shrinkage, std::max(growth, shrinkage)};

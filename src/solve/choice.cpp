@@ -39,7 +39,8 @@ void require_diagonal(const std::string& user, const Wishes& wishes, const Trait
 
 void require_hermitian(const std::string& need, MatrixView a, const Traits& traits) {
   if (traits.hermitian()) return;
-  fail("the matrix is not ", symmetry_word(a), ": ", a.entry_text(traits.asymmetric_entry),
+  fail("the matrix is not ", symmetry_word(a), ": ",
+       traits.asymmetry.empty() ? a.entry_text(traits.asymmetric_entry) : traits.asymmetry,
        ", which its mirror image does not match; ", need);
 }
 
@@ -86,10 +87,11 @@ class Rules {
         traits_(traits),
         hermitian_(wishes.product ? wishes.product->hermitian() : traits.hermitian()),
         dominant_(traits.zero_diagonal_row < 0 && traits.coupling <= dominant_coupling),
-        small_(a.pattern.rows < (dominant_ ? fewest_rows_to_iterate : fewest_rows_for_amg)),
+        small_(!wishes.halo &&
+               wishes.rows < (dominant_ ? fewest_rows_to_iterate : fewest_rows_for_amg)),
         worth_amg_(traits.has_one_sign() && !dominant_ && !small_),
-        may_factor_(wishes.method == "auto" && wishes.preconditioner == "auto" && !wishes.product) {
-  }
+        may_factor_(wishes.method == "auto" && wishes.preconditioner == "auto" && !wishes.product &&
+                    !wishes.halo) {}
 
   std::vector<Candidate> candidates() const {
     const Candidate direct{{"direct", "none"}};
@@ -165,7 +167,7 @@ class Rules {
                            : dominant_                    ? "dominates every row"
                            : traits_.has_one_sign()       ? "has one sign but does not dominate"
                                                           : "has both signs";
-    return join("The matrix has ", a_.pattern.rows, " rows and is ", symmetry,
+    return join("The matrix has ", wishes_.rows, " rows and is ", symmetry,
                 hermitian_ && traits_.dirichlet_row >= 0 ? " apart from its Dirichlet rows" : "",
                 ", and its diagonal ", diagonal);
   }

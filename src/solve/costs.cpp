@@ -34,9 +34,9 @@ Demand demand_of(const std::string& preconditioner) {
 
 }  // namespace
 
-Costs::Costs(const Matrix& a, Index restart)
-    : rows_(static_cast<double>(a.rows())),
-      entries_(static_cast<double>(std::max(a.nnz(), a.rows()))),
+Costs::Costs(const Matrix& a, Index restart, const HaloPtr& halo)
+    : rows_(static_cast<double>(sum_over(halo, a.rows()))),
+      entries_(std::max(static_cast<double>(sum_over(halo, a.nnz())), rows_)),
       restart_(static_cast<double>(restart)),
       on_gpu_(!a.device().is_cpu()),
       weight_(is_complex(a.dtype) ? 2 : 1) {}

@@ -8,7 +8,7 @@ namespace sparsa::detail {
 
 class Costs {
  public:
-  Costs(const Matrix& a, Index restart);
+  Costs(const Matrix& a, Index restart, const HaloPtr& halo = nullptr);
 
   /// For a choice that is not direct.
   double setup(const Choice& choice) const;

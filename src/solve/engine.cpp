@@ -7,6 +7,7 @@
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
 #include "device/poll.hpp"
+#include "ranks/ghost_product.hpp"
 #include "solve/given_operator.hpp"
 
 namespace sparsa::detail {
@@ -51,18 +52,19 @@ void append(std::vector<Attempt>& all, const std::vector<Attempt>& panel) {
 }  // namespace
 
 Engine::Engine(const Matrix& a, const SolverOptions& options, Reducer reducer,
-               std::optional<LinearOperator> product)
+               std::optional<LinearOperator> product, HaloPtr halo)
     : rtol_(options.rtol),
       atol_(options.atol),
       maxiter_(options.maxiter),
       time_limit_(options.time_limit),
       progress_(options.progress),
       reducer_(std::move(reducer)),
-      preconditioning_(a, Wishes(a, options, std::move(product)), [this] { drop_runners(); }),
-      costs_(a, options.restart),
+      preconditioning_(a, Wishes(a, options, std::move(product), std::move(halo)),
+                       [this] { drop_runners(); }),
+      costs_(a, options.restart, wishes().halo),
       route_(shortlist(wishes(), a, inspection()), costs_, [this] { return direct_price(); }) {
   if (const auto& given = wishes().nullspace;
-      given && a.rows() > 0 && given->worth_seeking(inspection())) {
+      given && wishes().rows > 0 && given->worth_seeking(inspection())) {
     nullspace_ = std::make_unique<Nullspace>(a, inspection(), *given);
   }
   prepare();
@@ -108,6 +110,8 @@ void Engine::prepare() {
   if (a_) return;
   if (wishes().product) {
     a_ = std::make_unique<GivenOperator>(*wishes().product);
+  } else if (wishes().halo) {
+    a_ = std::make_unique<DividedOperator>(matrix(), wishes().halo);
   } else {
     a_ = std::make_unique<MatrixOperator>(SpmvPlan(matrix()));
   }
@@ -150,7 +154,7 @@ void Engine::update(ConstView values) {
   const MatrixView trial(*matrix().pattern, values);
   Shortlist list = shortlist(wishes(), trial, found);
   const auto& given = wishes().nullspace;
-  const bool sought = given && matrix().rows() > 0 && given->worth_seeking(found);
+  const bool sought = given && wishes().rows > 0 && given->worth_seeking(found);
   const bool kept = sought ? nullspace_ && nullspace_->fits(trial, found) : !nullspace_;
   std::unique_ptr<Nullspace> nullspace;
   if (sought && !kept) nullspace = std::make_unique<Nullspace>(trial, found, *given);
@@ -173,10 +177,12 @@ void Engine::update(ConstView values) {
     a_.reset();
   }
   until_consistent.reset();
-  unless_memory_lacks([&] {
+  const auto follow = [&] {
     unless_unfactorable([&] { preconditioning_.follow(kind_for(choice())); });
     prepare();
-  });
+  };
+  // One rank cannot leave out what the others wait for.
+  wishes().halo ? follow() : unless_memory_lacks(follow);
 }
 
 Verifier& Engine::verifier(int columns) {
@@ -256,6 +262,7 @@ bool Engine::remedy(const Column& failed, std::vector<Attempt>& attempts) {
       runner();
       return true;
     } catch (const MemoryError& error) {
+      if (wishes().halo) throw;
       if (kind_for(choice()) == "direct") refusal_ = error.what();
       attempts.push_back(
           {choice().method, choice().preconditioner, 0, attempts.back().residual, "refused", 0});
@@ -269,7 +276,7 @@ Goal Engine::goal() const {
   return {.rtol = rtol_.value_or(is_single(a.dtype) ? 1e-5 : 1e-8),
           .atol = atol_,
           .floor_suffices = !rtol_ && atol_ == 0,
-          .maxiter = maxiter_.value_or(std::max<Index>(10 * a.rows(), 1000)),
+          .maxiter = maxiter_.value_or(std::max<Index>(10 * wishes().rows, 1000)),
           .maxiter_renews = !maxiter_,
           .epsilon = epsilon_of(a.dtype),
           .heaviest_weight = posed().heaviest_weight};
@@ -301,7 +308,8 @@ void Engine::learn_from(const std::vector<ColumnResult>& results) {
 
 std::vector<ColumnResult> Engine::solve(ConstView b, View x, std::optional<ConstView> x0, Op op) {
   const bool conjugated = op == Op::transpose && is_complex(matrix().dtype);
-  Watch watch(progress_, time_limit_, conjugated && observer_ ? conjugating(observer_) : observer_);
+  Watch watch(progress_, time_limit_, conjugated && observer_ ? conjugating(observer_) : observer_,
+              wishes().halo);
   forget_if_fruitless();
   remedied_ = false;
   attempts_.clear();

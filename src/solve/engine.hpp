@@ -14,9 +14,11 @@ namespace sparsa::detail {
 class Engine final : private Planner {
  public:
   /// The matrix is square and the options are valid. Throws ValueError if they do not suit it. With
-  /// a `product`, the matrix only stands in for that.
+  /// a `product`, the matrix only stands in for that. With a `halo` it is one rank's rows, the
+  /// reducer is that halo's, and all that computes is collective; if such a call throws after the
+  /// input was accepted, the ranks' engines may differ, and must be discarded.
   Engine(const Matrix& a, const SolverOptions& options, Reducer reducer = {},
-         std::optional<LinearOperator> product = std::nullopt);
+         std::optional<LinearOperator> product = std::nullopt, HaloPtr halo = nullptr);
 
   /// Sets the method, the preconditioner, the rationale, the hierarchy and the reuse: those with
   /// which the latest set-up, update or solve ended.

@@ -13,8 +13,8 @@ constexpr int sweeps = 10;
 
 Equilibration::Equilibration(const Matrix& a, const Inspection& inspection)
     : inspection_(inspection),
-      scales_(a.device(), Dtype::float64, a.rows()),
-      spare_(a.device(), Dtype::float64, a.rows()),
+      scales_(a.device(), Dtype::float64, a.cols()),
+      spare_(a.device(), Dtype::float64, a.cols()),
       squares_(a.device(), a.dtype, a.rows()) {
   refresh(a);
 }
@@ -22,11 +22,13 @@ Equilibration::Equilibration(const Matrix& a, const Inspection& inspection)
 bool Equilibration::refresh(const Matrix& a) {
   map(a.device(), a.rows(),
       kernels::SquareRoots{inspection_.weights.as<double>(), scales_.as<double>()});
+  const Buffer kinds = with_ghosts(inspection_.halo, inspection_.kinds, sizeof(kernels::RowKind));
   with_scalar(a.dtype, [&]<class T>(T) {
     for (int i = 0; i < sweeps; ++i) {
+      share(inspection_.halo, scales_.buffer, sizeof(double));
       sweep(a.device(), a.pattern->row_extent(),
-            kernels::BalanceRows<T>{a.ref<T>(), inspection_.kinds.as<kernels::RowKind>(),
-                                    scales_.as<double>(), spare_.as<double>(), squares_.as<T>()});
+            kernels::BalanceRows<T>{a.ref<T>(), kinds.as<kernels::RowKind>(), scales_.as<double>(),
+                                    spare_.as<double>(), squares_.as<T>()});
       std::swap(scales_, spare_);
     }
   });

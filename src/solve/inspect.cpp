@@ -7,6 +7,8 @@
 #include "device/dispatch.hpp"
 #include "device/launch.hpp"
 #include "device/message.hpp"
+#include "kernels/inspect_ranks.hpp"
+#include "ranks/overlap.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -15,13 +17,15 @@ using kernels::RowKind;
 
 bool mirrors_cancel(double sum) { return std::fmod(sum, 0x1p32) == 0; }
 
+/// Assembly in another order leaves differences of some epsilons, and CG bears far more.
+double asymmetry_tolerance(Dtype dtype) { return is_single(dtype) ? 1e-5 : 1e-12; }
+
 /// For a matrix that is not exactly Hermitian as it stands.
 template <class T>
 Index find_asymmetry(MatrixView a, const Inspection& known) {
   const Pattern& pattern = a.pattern;
   const RowKind* kinds = known.kinds.as<RowKind>();
-  // Assembly in another order leaves differences of some epsilons, and CG bears far more.
-  const double tolerance = is_single(a.values.dtype) ? 1e-5 : 1e-12;
+  const double tolerance = asymmetry_tolerance(a.values.dtype);
 
   // The stretches of rows grow, so that a matrix that is far from Hermitian leaves early.
   for (Index first = 0, count = 4096; first < pattern.rows; first += count, count *= 32) {
@@ -40,10 +44,48 @@ Index find_asymmetry(MatrixView a, const Inspection& known) {
   return -1;
 }
 
+/// The same for a rank's rows, whose mirror images are in those beside them. Returns the text of
+/// the first over all ranks, or none.
+template <class T>
+std::string find_divided_asymmetry(MatrixView a, const Inspection& known) {
+  const Overlap overlap(a.pattern, *known.halo, known.halo, true);
+  const Buffer values = overlap.values(packed_copy(a.values).buffer, {sizeof(T)});
+  const auto around = std::make_shared<const Halo>(overlap.columns(), a.pattern.device);
+  const Block diagonal = with_ghosts(around, known.diagonal);
+  const Buffer kinds = with_ghosts(around, known.kinds, sizeof(RowKind));
+  const kernels::FindAsymmetry<T> find{{overlap.pattern()->ref(), values.as<T>()},
+                                       diagonal.as<T>(),
+                                       kinds.as<RowKind>(),
+                                       0,
+                                       asymmetry_tolerance(a.values.dtype)};
+  const Index entry = reduce(a.pattern.device, a.pattern.row_extent(), find).flagged(0);
+  return first_text(*around->channel, entry < 0 ? "" : a.entry_text(entry, known.halo));
+}
+
+/// Finds what depends on the order of the columns, which is not that of a rank's own numbers.
+template <class T>
+void inspect_across_ranks(MatrixView a, Inspection& known) {
+  using Scan = kernels::ScanNamedRows<T>;
+  const Buffer kinds = with_ghosts(known.halo, known.kinds, sizeof(RowKind));
+  auto found = reduce(
+      a.pattern.device, a.pattern.row_extent(),
+      Scan{a.ref<T>(), known.halo->names(), kinds.as<RowKind>(), known.weights.as<double>()});
+  found.value[Scan::mirror_sum] = std::fmod(found.value[Scan::mirror_sum], 0x1p32);
+  found = over_ranks(known.halo, found);
+  known.has_closed_head = found.value[Scan::closed_head] > 0;
+  known.asymmetry =
+      mirrors_cancel(found.value[Scan::mirror_sum]) ? "" : find_divided_asymmetry<T>(a, known);
+  known.asymmetric_entry = known.asymmetry.empty() ? -1 : 0;
+}
+
 }  // namespace
 
-std::string MatrixView::entry_text(Index entry) const {
-  const auto [row, column] = place_of(pattern, entry);
+std::string MatrixView::entry_text(Index entry, const HaloPtr& halo) const {
+  auto [row, column] = place_of(pattern, entry);
+  if (halo) {
+    row = halo->name_of(row);
+    column = halo->name_of(column);
+  }
   Scalar value;
   copy_unchecked(values.transposed().columns(entry), {&value, Dtype::complex128, {}, 1});
   const auto digits = std::setprecision(is_single(values.dtype) ? 7 : 15);
@@ -61,12 +103,13 @@ void Inspection::run(MatrixView a) {
   const Device device = a.pattern.device;
   with_scalar(a.values.dtype, [&]<class T>(T) {
     using Scan = kernels::ScanRows<T>;
-    const auto entries =
+    auto entries =
         reduce(device, a.pattern.row_extent(),
                Scan{a.ref<T>(), diagonal.as<T>(), weights.as<double>(), kinds.as<RowKind>()});
     if (const Index bad = entries.flagged(Scan::not_finite); bad >= 0) {
-      fail("the matrix has a value that is not finite: ", a.entry_text(bad));
+      fail("the matrix has a value that is not finite: ", a.entry_text(bad, halo));
     }
+    entries = over_ranks(halo, entries);
     heaviest_weight = entries.value[Scan::heaviest_weight];
     coupling = entries.value[Scan::coupling];
     has_open_row = entries.value[Scan::open] > 0;
@@ -74,8 +117,16 @@ void Inspection::run(MatrixView a) {
     stored_zeros = entries.value[Scan::stored_zeros];
 
     using Classify = kernels::ClassifyRows<T>;
-    const auto rows = reduce(device, {a.pattern.rows},
-                             Classify{diagonal.as<T>(), weights.as<double>(), kinds.as<RowKind>()});
+    auto rows = reduce(device, {a.pattern.rows},
+                       Classify{diagonal.as<T>(), weights.as<double>(), kinds.as<RowKind>()});
+    if (halo) {
+      for (int kind = Classify::dirichlet; kind <= Classify::negative_diagonal; ++kind) {
+        const Index row = rows.flagged(kind);
+        rows.value[kind] = 0;
+        if (row >= 0) rows.flag(kind, halo->name_of(row));
+      }
+      rows = over_ranks(halo, rows);
+    }
     largest_norm = rows.value[Classify::largest_norm];
     row_spread = rows.value[Classify::largest_weight] * largest_norm;
     lone_rows = rows.value[Classify::lone_rows];
@@ -85,6 +136,7 @@ void Inspection::run(MatrixView a) {
     positive_diagonal_row = rows.flagged(Classify::positive_diagonal);
     negative_diagonal_row = rows.flagged(Classify::negative_diagonal);
 
+    if (halo) return inspect_across_ranks<T>(a, *this);
     self_adjoint = mirrors_cancel(entries.value[Scan::mirror_sum]);
     asymmetric_entry = self_adjoint ? -1 : find_asymmetry<T>(a, *this);
   });

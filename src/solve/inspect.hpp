@@ -4,6 +4,7 @@
 #include "kernels/inspect.hpp"
 #include "matrix/matrix.hpp"
 #include "matrix/views.hpp"
+#include "ranks/division.hpp"
 
 namespace sparsa::detail {
 
@@ -17,13 +18,14 @@ struct MatrixView {
     return {pattern.ref(), static_cast<const T*>(values.data)};
   }
   /// "the entry at row 1, column 2 (from 0) is 3".
-  std::string entry_text(Index entry) const;
+  std::string entry_text(Index entry, const HaloPtr& halo = nullptr) const;
 
   const Pattern& pattern;
   ConstView values;
 };
 
-/// Each position is the first of its kind, or -1. kernels::RowKind names the kinds of row.
+/// They are those over all ranks. Each position is the first of its kind, or -1. kernels::RowKind
+/// names the kinds of row.
 struct Traits {
   Index dirichlet_row = -1;
   Index empty_row = -1;
@@ -34,6 +36,8 @@ struct Traits {
   /// An entry that is not the conjugate of its mirror image, to within rounding. The columns of
   /// Dirichlet rows do not count.
   Index asymmetric_entry = -1;
+  /// Its `entry_text`, if the matrix is divided: the position then only says that there is one.
+  std::string asymmetry;
   /// Whether it is Hermitian to the last bit, those columns included.
   bool self_adjoint = false;
   /// For an adjoint: the rows that count as Dirichlet rows have lone columns instead, so that their
@@ -62,8 +66,9 @@ struct Traits {
 };
 
 struct Inspection : Traits {
-  Inspection(Device device, Dtype dtype, Index rows)
-      : diagonal(device, dtype, rows),
+  Inspection(Device device, Dtype dtype, Index rows, HaloPtr halo = nullptr)
+      : halo(std::move(halo)),
+        diagonal(device, dtype, rows),
         weights(device, Dtype::float64, rows),
         kinds(Buffer::of<kernels::RowKind>(device, rows)) {}
 
@@ -72,6 +77,8 @@ struct Inspection : Traits {
   /// In its place for an operator, whose rows are taken to be coupled and of one size.
   void assume_plain();
 
+  /// Of the matrix's columns, if its rows are divided. Then `run` is collective.
+  HaloPtr halo;
   Block diagonal;
   /// 1 / the norm of each row.
   Block weights;

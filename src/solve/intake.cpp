@@ -6,6 +6,28 @@
 #include "matrix/sparse_data.hpp"
 
 namespace sparsa::detail {
+namespace {
+
+void check_block(ConstView view, const char* name, ConstView b, Dtype dtype) {
+  check_view(view, name);
+  check_convertible(view.dtype, dtype, name);
+  if (view.rows != b.rows || view.cols != b.cols) {
+    fail(name, " is ", shape_text(view), " but b is ", shape_text(b));
+  }
+}
+
+}  // namespace
+
+void check_solve(ConstView b, View x, std::optional<ConstView> x0, Index rows, Dtype dtype) {
+  check_block(b, "b", b, dtype);
+  if (b.rows != rows) fail("b has ", b.rows, " rows but the matrix has ", rows);
+  if (x0) check_block(*x0, "x0", b, dtype);
+  check_output(x, "x");
+  if (x.dtype != dtype) {
+    fail<TypeError>("x is ", name_of(x.dtype), " but the matrix is ", name_of(dtype));
+  }
+  check_block(x, "x", b, dtype);
+}
 
 Device device_for_square(const Csr& a, const std::string& name) {
   if (a.rows() != a.cols()) {

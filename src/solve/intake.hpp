@@ -1,6 +1,7 @@
-// How a caller's matrix and its later values reach a solver or a preconditioner.
+// How a caller's matrix, its later values and its vectors reach a solver or a preconditioner.
 #pragma once
 
+#include <optional>
 #include <sparsa/sparse.hpp>
 #include <string>
 
@@ -13,6 +14,9 @@ namespace sparsa::detail {
 Device device_for(const Csr& a, const std::string& name);
 /// The same. Throws ValueError unless it is square.
 Device device_for_square(const Csr& a, const std::string& name);
+
+/// Throws unless these are the arguments of a solve with a matrix of this size and type.
+void check_solve(ConstView b, View x, std::optional<ConstView> x0, Index rows, Dtype dtype);
 
 /// Turns new values into the stored ones: packed, on the matrix's device, of its type. Those that
 /// are so already are not copied; the others are valid until the next call.

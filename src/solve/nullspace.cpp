@@ -1,10 +1,13 @@
 #include "solve/nullspace.hpp"
 
+#include <algorithm>
+#include <functional>
 #include <iomanip>
 
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
 #include "kernels/nullspace.hpp"
+#include "ranks/halo.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -22,23 +25,24 @@ PiecesRef<W> pieces_ref(const NullVectors& given, const ComponentLabels& parts,
   return {given.vectors.as<W>(), given.count(), parts.labels.as<int>(), shifts.as<int>()};
 }
 
-ComponentLabels find_parts(MatrixView a, const Traits& traits) {
+DividedParts find_parts(MatrixView a, const Inspection& inspection) {
   const Pattern& pattern = a.pattern;
-  if (traits.stored_zeros == 0) return label_components(pattern);
+  if (inspection.stored_zeros == 0) return label_parts(pattern, inspection.halo);
   // Labelling needs no order within a row.
   const Buffer links = Buffer::of<int>(pattern.device, pattern.nnz);
   with_scalar(a.values.dtype, [&]<class T>(T) {
     sweep(pattern.device, pattern.row_extent(),
           kernels::LinkColumns<T>{a.ref<T>(), links.as<int>()});
   });
-  return label_components(
-      *make_pattern(pattern.rows, pattern.cols, pattern.nnz, pattern.offsets, links));
+  return label_parts(*make_pattern(pattern.rows, pattern.cols, pattern.nnz, pattern.offsets, links),
+                     inspection.halo);
 }
 
 }  // namespace
 
 Nullspace::Nullspace(MatrixView a, const Inspection& inspection, NullVectors given)
-    : given_(std::move(given)),
+    : halo_(inspection.halo),
+      given_(std::move(given)),
       dtype_(a.values.dtype),
       stored_zeros_(inspection.stored_zeros),
       parts_(find_parts(a, inspection)),
@@ -48,6 +52,7 @@ Nullspace::Nullspace(MatrixView a, const Inspection& inspection, NullVectors giv
          " connected parts; their product must be under 2^31");
   }
   if (ruled_out(inspection)) return;
+  given_.vectors = with_ghosts(halo_, given_.vectors);
   const Device device = a.pattern.device;
   const Index rows = a.pattern.rows;
   const Extent extent{rows, given_.count()};
@@ -57,6 +62,7 @@ Nullspace::Nullspace(MatrixView a, const Inspection& inspection, NullVectors giv
   with_wide(dtype_, [&]<class W>(W) {
     sweep(device, extent, kernels::FindShifts<W>{pieces_ref<W>(given_, parts_, shifts_)});
   });
+  agree_on_least(shifts_);
   test_pieces(a, inspection, null_);
   if (const int vector = missing_vector(); vector >= 0) {
     if (given_.tentative) return;
@@ -69,6 +75,7 @@ Nullspace::Nullspace(MatrixView a, const Inspection& inspection, NullVectors giv
 
   const Index entries = rows * given_.count();
   const Buffer offsets = Buffer::of<Index>(device, rows + 1);
+  if (rows == 0) offsets.fill(0);
   const Buffer columns = Buffer::of<int>(device, entries);
   sweep(device, extent,
         kernels::PlacePieces{parts_.labels.as<int>(), offsets.as<Index>(), columns.as<int>()});
@@ -87,10 +94,23 @@ void Nullspace::test_pieces(MatrixView a, const Inspection& inspection, const Bu
                                  pieces_ref<kernels::Wide<T>>(given_, parts_, shifts_),
                                  given_.tolerance, null.as<int>()});
   });
+  agree_on_least(null);
+}
+
+void Nullspace::agree_on_least(const Buffer& of_pieces) const {
+  if (shared_pieces() == 0) return;
+  std::vector<int> values = fetch(of_pieces.as<int>(), of_pieces.device(), shared_pieces());
+  std::vector<double> negated(values.size());
+  std::ranges::transform(values, negated.begin(), std::negate());
+  combine(halo_, negated.data(), shared_pieces(), 0);
+  std::ranges::transform(negated, values.begin(),
+                         [](double most) { return static_cast<int>(-most); });
+  copy_bytes(of_pieces.as(), of_pieces.device(), values.data(), Device(),
+             shared_pieces() * Index{sizeof(int)});
 }
 
 bool Nullspace::ruled_out(const Traits& traits) const {
-  return given_.tentative && parts_.count == 1 && traits.has_open_row;
+  return given_.tentative && parts_.all == 1 && traits.has_open_row;
 }
 
 int Nullspace::missing_vector() const {
@@ -98,7 +118,7 @@ int Nullspace::missing_vector() const {
   for (int vector = 0; vector < given_.count(); ++vector) {
     Index piece = vector;
     while (piece < pieces_ && null[piece] == 0) piece += given_.count();
-    if (piece >= pieces_) return vector;
+    if (!most_over(halo_, piece < pieces_)) return vector;
   }
   return -1;
 }
@@ -112,7 +132,7 @@ bool Nullspace::fits(MatrixView a, const Inspection& inspection) const {
 bool Nullspace::vanishes_under(MatrixView a, const Inspection& inspection) const {
   test_pieces(a, inspection, trial_);
   const kernels::FindDifference<int> compare{null_.as<int>(), trial_.as<int>()};
-  return reduce(null_.device(), {pieces_}, compare).flagged(0) < 0;
+  return over_ranks(halo_, reduce(null_.device(), {pieces_}, compare)).flagged(0) < 0;
 }
 
 // Gram-Schmidt, on all parts at once. The values of the basis are a row-major block of vectors.
@@ -166,7 +186,15 @@ void Nullspace::reserve(int columns) {
 
 ConstView Nullspace::coefficients(ConstView u) {
   adjoint_->apply(u, coefficients_);
+  if (const Index count = shared_pieces() * u.cols * (is_complex(dtype_) ? 2 : 1); count > 0) {
+    all_reduce(*halo_->channel, u.device, coefficients_.as<double>(), count, 1, 1);
+  }
   return coefficients_;
+}
+
+ConstView Nullspace::counted(ConstView coefficients) const {
+  if (!halo_ || halo_->channel->rank() == 0) return coefficients;
+  return coefficients.transposed().columns(shared_pieces(), pieces_ - shared_pieces()).transposed();
 }
 
 void Nullspace::subtract_projection(View u) {

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "matrix/components.hpp"
 #include "matrix/matrix_operator.hpp"
+#include "ranks/parts.hpp"
 #include "solve/inspect.hpp"
 
 namespace sparsa::detail {
@@ -22,7 +22,8 @@ struct NullVectors {
   int count() const { return vectors.buffer ? static_cast<int>(vectors.view.cols) : 1; }
 };
 
-/// An orthonormal basis N, kept as a sparse matrix in double precision.
+/// An orthonormal basis N, kept as a sparse matrix in double precision. If the matrix is divided,
+/// the calls that compute are collective.
 class Nullspace {
  public:
   /// A has rows. Throws ValueError for a vector that A annihilates on none of its parts.
@@ -39,6 +40,8 @@ class Nullspace {
   void reserve(int columns);
   /// N^H u, for a packed block in double precision. It is valid until the next call.
   ConstView coefficients(ConstView u);
+  /// Those of them that this rank is to count, in a sum over all ranks.
+  ConstView counted(ConstView coefficients) const;
   /// u -= N N^H u, for a packed block of the matrix's type.
   void project(View u);
 
@@ -48,13 +51,17 @@ class Nullspace {
   bool ruled_out(const Traits& traits) const;
   /// The first vector that is null on no part, or -1.
   int missing_vector() const;
+  /// Gives each piece that lies on several ranks the least of their ints.
+  void agree_on_least(const Buffer& of_pieces) const;
+  Index shared_pieces() const { return parts_.shared * given_.count(); }
   void orthonormalize();
   void subtract_projection(View u);
 
+  HaloPtr halo_;
   NullVectors given_;
   Dtype dtype_;
   double stored_zeros_;
-  ComponentLabels parts_;
+  DividedParts parts_;
   Index pieces_;
   /// An int for each piece, as kernels/nullspace.hpp describes them.
   Buffer shifts_;

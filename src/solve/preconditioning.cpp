@@ -5,6 +5,7 @@
 #include "device/poll.hpp"
 #include "precond/factory.hpp"
 #include "precond/jacobi.hpp"
+#include "precond/own_block.hpp"
 #include "solve/adjoint.hpp"
 #include "solve/equilibration.hpp"
 #include "solve/given_operator.hpp"
@@ -28,7 +29,7 @@ Preconditioning::Preconditioning(const Matrix& a, Wishes wishes, std::function<v
     : a_(a),
       wishes_(std::move(wishes)),
       on_void_(std::move(on_void)),
-      inspection_(a.device(), a.dtype, a.rows()) {
+      inspection_(a.device(), a.dtype, a.rows(), wishes_.halo) {
   wishes_.product ? inspection_.assume_plain() : inspection_.run(a_);
 }
 
@@ -55,8 +56,10 @@ std::unique_ptr<detail::Preconditioner> Preconditioning::make() {
   }
   if (kind_ == "regularised") return std::make_unique<Regularised>(a_);
   if (kind_ != "amg") {
-    return make_single_level(
-        kind_, a_, {.hermitian = inspection_.hermitian(), .block_size = wishes_.amg.block_size});
+    const SingleLevelSettings settings{.hermitian = inspection_.hermitian(),
+                                       .block_size = wishes_.amg.block_size};
+    if (wishes_.halo) return make_on_own_block(kind_, a_, settings);
+    return make_single_level(kind_, a_, settings);
   }
   AmgSettings settings = wishes_.amg;
   settings.hermitian = inspection_.hermitian();
@@ -69,7 +72,7 @@ std::unique_ptr<detail::Preconditioner> Preconditioning::make() {
 }
 
 Operator* Preconditioning::get() {
-  if (!preconditioner_ && a_.rows() > 0) preconditioner_ = make();
+  if (!preconditioner_ && wishes_.rows > 0) preconditioner_ = make();
   return preconditioner_.get();
 }
 
@@ -112,7 +115,7 @@ void Preconditioning::alter(const std::function<void()>& change) {
 }
 
 const Inspection& Preconditioning::examine(ConstView values) {
-  if (!candidate_) candidate_.emplace(a_.device(), a_.dtype, a_.rows());
+  if (!candidate_) candidate_.emplace(a_.device(), a_.dtype, a_.rows(), wishes_.halo);
   const MatrixView trial(*a_.pattern, values);
   candidate_->run(trial);
   return *candidate_;

@@ -17,14 +17,6 @@ using namespace detail;
 
 namespace {
 
-void check_block(ConstView view, const char* name, ConstView b, Dtype dtype) {
-  check_view(view, name);
-  check_convertible(view.dtype, dtype, name);
-  if (view.rows != b.rows || view.cols != b.cols) {
-    fail(name, " is ", shape_text(view), " but b is ", shape_text(b));
-  }
-}
-
 /// Under "auto", a solver works where the caller's preconditioner does.
 std::string device_asked(const SolverOptions& options) {
   const auto* given = std::get_if<LinearOperator>(&options.preconditioner);
@@ -93,14 +85,7 @@ inline Solver::State& Solver::state() const {
 
 Report Solver::solve_into(ConstView b, View x, std::optional<ConstView> x0, Op op) {
   State& self = state();
-  check_block(b, "b", b, dtype());
-  if (b.rows != rows()) fail("b has ", b.rows, " rows but the matrix has ", rows());
-  if (x0) check_block(*x0, "x0", b, dtype());
-  check_output(x, "x");
-  if (x.dtype != dtype()) {
-    fail<TypeError>("x is ", name_of(x.dtype), " but the matrix is ", name_of(dtype()));
-  }
-  check_block(x, "x", b, dtype());
+  check_solve(b, x, x0, rows(), dtype());
 
   const auto lock = self.enter();
   const Stopwatch watch;

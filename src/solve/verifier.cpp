@@ -6,6 +6,7 @@
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
 #include "kernels/equilibrate.hpp"
+#include "ranks/ghost_product.hpp"
 
 namespace sparsa::detail {
 
@@ -27,7 +28,8 @@ Verifier::Verifier(Operator& a, const Matrix& matrix, const Inspection& inspecti
                    Nullspace* nullspace, Nullspace* left_nullspace, const Reducer& reducer,
                    int columns)
     : a_(a),
-      stored_(dynamic_cast<MatrixOperator*>(&a)),
+      stored_(inspection.halo ? &dynamic_cast<DividedOperator&>(a).whole()
+                              : dynamic_cast<MatrixOperator*>(&a)),
       matrix_(matrix),
       inspection_(inspection),
       nullspace_(nullspace),
@@ -35,11 +37,13 @@ Verifier::Verifier(Operator& a, const Matrix& matrix, const Inspection& inspecti
       reducer_(reducer),
       columns_(columns),
       b_(block_for(matrix, widened(matrix.dtype), columns)),
-      x_(block_for(matrix, matrix.dtype, columns)),
+      x_(matrix.device(), matrix.dtype, matrix.cols(), columns),
       residual_(block_for(matrix, matrix.dtype, columns)),
       correction_(block_for(matrix, matrix.dtype, columns)),
       checks_(Buffer::of<ColumnCheck>(matrix.device(), columns)) {
+  x_.view.rows = matrix.rows();
   a.reserve(columns);
+  if (stored_ != nullptr) stored_->reserve(columns);
   for (Nullspace* known : {nullspace, left_nullspace}) {
     if (known != nullptr) known->reserve(columns);
   }
@@ -59,7 +63,7 @@ Verifier::Checks Verifier::load(ConstView b, std::optional<ConstView> x0,
                                    inspection_.weights.as<double>(), checks_.as<ColumnCheck>()},
           reducer_);
     if (beyond_range() != nullptr) {
-      const ConstView parts = beyond_range()->coefficients(b_);
+      const ConstView parts = beyond_range()->counted(beyond_range()->coefficients(b_));
       sweep(parts.device, extent_of(parts),
             kernels::MeasureNullPart<Wide<T>>{elements<Wide<T>>(parts), checks_.as<ColumnCheck>()},
             reducer_);
@@ -112,18 +116,22 @@ void Verifier::solve_dirichlet_rows(View x) {
 void Verifier::require_finite(const Checks& checks, std::optional<ConstView> x0,
                               std::optional<Index> first_column) const {
   for (int c = 0; c < columns_; ++c) {
-    const auto refuse = [&](const char* name, Index row) {
-      if (row < 0) return;
-      fail(name, " has a value that is not finite, at row ", row,
-           first_column ? join(", column ", *first_column + c) : "", " (from 0)");
+    // What was flagged may be on another rank, or a finite guess that overflowed in the matrix's
+    // type.
+    const auto search = [&](const char* name, ConstView block, int flag) {
+      if (checks[c].found.flagged(flag) < 0) return;
+      const Block wide = packed_copy(block.columns(c), matrix_.device(), Dtype::complex128);
+      const kernels::FindNotFinite find{wide.as<double>()};
+      if (const Index part = reduce(matrix_.device(), {2 * block.rows}, find).flagged(0);
+          part >= 0) {
+        fail(name, " has a value that is not finite, at row ", part / 2,
+             first_column ? join(", column ", *first_column + c) : "", " (from 0)");
+      }
+      // The other ranks stop here.
+      sum_over(inspection_.halo, 0);
     };
-    refuse("b", checks[c].found.flagged(Input::bad_b));
-    if (!x0 || checks[c].found.flagged(Input::bad_x) < 0) continue;
-    // A finite guess may have overflowed in the matrix's type.
-    const Block wide = packed_copy(x0->columns(c), matrix_.device(), Dtype::complex128);
-    const kernels::FindNotFinite find{wide.as<double>()};
-    const Index part = reduce(matrix_.device(), {2 * wide.view.rows}, find).flagged(0);
-    refuse("x0", part < 0 ? -1 : part / 2);
+    search("b", b_, Input::bad_b);
+    if (x0) search("x0", *x0, Input::bad_x);
   }
 }
 
@@ -179,7 +187,12 @@ void Verifier::undo(int column) {
   copy_unchecked(correction_.view.columns(column), x_.view.columns(column));
 }
 
+void Verifier::share_x() const {
+  share(inspection_.halo, x_.buffer, columns_ * size_of(matrix_.dtype));
+}
+
 Verifier::Checks Verifier::measure(Product product) {
+  if (product != Product::zero) share_x();
   with_scalar(x_.view.dtype, [&]<class T>(T) {
     using Step = kernels::ResidualStep<T>;
     const Step step{b_.as<Wide<T>>(), inspection_.weights.as<double>(), residual_.as<T>(),
@@ -212,6 +225,7 @@ Verifier::Checks Verifier::measure(Product product) {
 }
 
 Verifier::Checks Verifier::measure_terms() {
+  share_x();
   with_scalar(matrix_.dtype, [&]<class T>(T) {
     if (stored_ == nullptr) {
       sweep(x_.view.device, extent_of(x_), kernels::MixSigns<T>{x_.as<T>(), correction_.as<T>()});

@@ -15,7 +15,8 @@ class Verifier {
  public:
   using Checks = std::vector<kernels::ColumnCheck>;
 
-  /// `a` multiplies by `matrix`, or is the caller's operator that the matrix stands in for.
+  /// `a` multiplies by `matrix`, or is the caller's operator that the matrix stands in for. If the
+  /// inspection has a halo it is a DividedOperator, and the calls that measure are collective.
   /// `nullspace` is that of the matrix, and `left_nullspace` that of its adjoint; each is null if
   /// it is not known. The arguments outlive this.
   Verifier(Operator& a, const Matrix& matrix, const Inspection& inspection, Nullspace* nullspace,
@@ -66,13 +67,14 @@ class Verifier {
   /// Measures again, accurately, if a residual is so small that rounding may have made it so.
   Checks audit(Checks checks);
   Checks fetch_checks() const;
+  void share_x() const;
   /// What no A x can reach, or null if that is not known.
   Nullspace* beyond_range() const {
     return left_nullspace_ == nullptr && inspection_.hermitian() ? nullspace_ : left_nullspace_;
   }
 
   Operator& a_;
-  /// The same object, if it is one.
+  /// What multiplies by the stored matrix, if there is one.
   MatrixOperator* stored_;
   const Matrix& matrix_;
   const Inspection& inspection_;
@@ -82,6 +84,7 @@ class Verifier {
   int columns_;
   /// In double precision whatever the matrix is, so that the answer is judged by the caller's b.
   Block b_;
+  /// With room for the ghosts after it.
   Block x_;
   Block residual_;
   Block correction_;

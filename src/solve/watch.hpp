@@ -4,6 +4,8 @@
 #include <chrono>
 #include <sparsa/solver.hpp>
 
+#include "ranks/division.hpp"
+
 namespace sparsa::detail {
 
 /// One for each solve. Once it has a reason to end, that stays.
@@ -11,31 +13,37 @@ class Watch {
  public:
   /// The callback, which may be empty, outlives this.
   Watch(const std::function<bool(const Progress&)>& progress, std::optional<double> time_limit,
-        Observer observer = nullptr)
-      : progress_(progress), time_limit_(time_limit), observer_(std::move(observer)) {}
+        Observer observer = nullptr, HaloPtr halo = nullptr)
+      : progress_(progress),
+        time_limit_(time_limit),
+        observer_(std::move(observer)),
+        halo_(std::move(halo)) {}
 
   const Observer& observer() const { return observer_; }
 
   void tell(const Progress& now) {
-    if (reason_ == nullptr && progress_ && !progress_(now)) reason_ = "cancelled";
+    if (reason_ == none && progress_ && !progress_(now)) reason_ = cancelled;
   }
 
-  /// "cancelled", "time_limit", or null to go on.
+  /// "cancelled", "time_limit", or null to go on. With a halo it is collective.
   const char* reason_to_end() {
-    if (reason_ == nullptr && time_limit_ && seconds() >= *time_limit_) reason_ = "time_limit";
-    return reason_;
+    if (reason_ == none && time_limit_ && seconds() >= *time_limit_) reason_ = late;
+    reason_ = most_over(halo_, reason_);
+    return reason_ == none ? nullptr : reason_ == late ? "time_limit" : "cancelled";
   }
 
   double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 
  private:
   using Clock = std::chrono::steady_clock;
+  enum : int { none, late, cancelled };
 
   const std::function<bool(const Progress&)>& progress_;
   std::optional<double> time_limit_;
   Observer observer_;
+  HaloPtr halo_;
   Clock::time_point start_ = Clock::now();
-  const char* reason_ = nullptr;
+  int reason_ = none;
 };
 
 }  // namespace sparsa::detail

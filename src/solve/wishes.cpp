@@ -122,8 +122,11 @@ Reuse reuse_of(const std::string& name) {
 
 }  // namespace
 
-Wishes::Wishes(const Matrix& a, const SolverOptions& options, std::optional<LinearOperator> product)
-    : product(std::move(product)),
+Wishes::Wishes(const Matrix& a, const SolverOptions& options, std::optional<LinearOperator> product,
+               HaloPtr halo)
+    : halo(std::move(halo)),
+      rows(sum_over(this->halo, a.rows())),
+      product(std::move(product)),
       inverse(take_inverse(options, a)),
       method(options.method),
       preconditioner(inverse ? "operator" : std::get<std::string>(options.preconditioner)),
@@ -135,6 +138,7 @@ Wishes::Wishes(const Matrix& a, const SolverOptions& options, std::optional<Line
   if (method == "direct" && preconditioner != "auto" && preconditioner != "none") {
     fail("method \"direct\" takes no preconditioner; leave that option out");
   }
+  amg.halo = this->halo;
   if (this->product) require_no_entries_needed(*this);
   if (nullspace && !options.near_nullspace && !options.coordinates &&
       (nullspace->count() == 1 || amg.coarsening != Coarsening::classical)) {

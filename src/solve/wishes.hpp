@@ -15,7 +15,11 @@ struct Wishes {
   /// The options have passed `check_options`. Throws for arrays or sizes that do not suit `a`,
   /// which is only a stand-in if there is a `product`.
   Wishes(const Matrix& a, const SolverOptions& options,
-         std::optional<LinearOperator> product = std::nullopt);
+         std::optional<LinearOperator> product = std::nullopt, HaloPtr halo = nullptr);
+
+  /// Of the matrix's columns, if its rows are divided among ranks; and the rows over all ranks.
+  HaloPtr halo;
+  Index rows;
 
   /// The caller's operators, in place of the matrix and of the preconditioner.
   std::optional<LinearOperator> product;

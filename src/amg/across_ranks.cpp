@@ -1,0 +1,94 @@
+#include "amg/across_ranks.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace sparsa::detail {
+
+DividedPattern complete_nodes(const PatternPtr& pattern, const Halo& unknowns, int size) {
+  Numbering nodes{unknowns.channel, unknowns.starts, {}};
+  for (Index& start : nodes.starts) start /= size;
+  std::vector<int> table;
+  for (const Index name : unknowns.ghosts) {
+    if (nodes.ghosts.empty() || nodes.ghosts.back() != name / size)
+      nodes.ghosts.push_back(name / size);
+    table.push_back(static_cast<int>((nodes.known() - 1) * size + name % size));
+  }
+  const auto halo = std::make_shared<const Halo>(std::move(nodes), pattern->device);
+  if (halo->known() * size == pattern->cols) return {pattern, halo};
+  const Buffer columns = Buffer::of<int>(pattern->device, pattern->nnz);
+  renumber(pattern->columns, pattern->nnz, 0, pattern->rows, table, columns);
+  return {
+      make_pattern(pattern->rows, halo->known() * size, pattern->nnz, pattern->offsets, columns),
+      halo};
+}
+
+BlockMatrix settled(BlockMatrix a, const Numbering& columns) {
+  const DividedPattern found = settle_ghosts(a.nodes, columns);
+  a.nodes = found.pattern;
+  a.halo = found.halo;
+  return a;
+}
+
+CoarseNumbers::CoarseNumbers(const HaloPtr& nodes, const Buffer& own, Index count)
+    : numbers_(with_ghosts(nodes, own, sizeof(int))), known_(count) {
+  if (!nodes) return;
+  const Numbering division = Numbering::divide(nodes->channel, count);
+  int* room = numbers_.as<int>() + nodes->own();
+  std::vector<int> ghosts = fetch(room, own.device(), std::ssize(nodes->ghosts));
+  std::vector<Index> names;
+  for (std::size_t k = 0; k < ghosts.size(); ++k) {
+    if (ghosts[k] >= 0)
+      names.push_back(division.starts[nodes->owner_of(nodes->ghosts[k])] + ghosts[k]);
+  }
+  coarse_ = division.reading(names);
+  known_ = coarse_->known();
+  const std::vector<int> found = coarse_->numbers_of(names);
+  auto next = found.begin();
+  for (int& number : ghosts) {
+    if (number >= 0) number = *next++;
+  }
+  copy_bytes(room, own.device(), ghosts.data(), Device(), std::ssize(ghosts) * Index{sizeof(int)});
+}
+
+double crossing_share(const BlockMatrix& a) {
+  const Pattern& nodes = *a.nodes;
+  const auto crossing = static_cast<double>(nodes.nnz - heads_of(nodes, nodes.rows).entries);
+  const double beside = sum_over(a.halo, static_cast<double>(nodes.nnz - nodes.rows));
+  return sum_over(a.halo, crossing) / std::max(beside, 1.0);
+}
+
+BlockMatrix relocation(const BlockMatrix& a, int holders) {
+  const Halo& old = *a.halo;
+  const Index ranks = old.channel->size();
+  // The holders are spread out, so each is near the ranks whose nodes it takes.
+  Numbering division{old.channel, old.starts, {}};
+  for (Index rank = 0; rank <= ranks; ++rank) {
+    division.starts[rank] = (rank * holders + ranks - 1) / ranks * old.all() / holders;
+  }
+  const Index nodes = old.own();
+  std::vector<Index> sequence(nodes + 1);
+  std::iota(sequence.begin(), sequence.end(), 0);
+  std::vector<Index> names(nodes);
+  std::iota(names.begin(), names.end(), old.first());
+  division = division.reading(names);
+
+  const Device device = a.device();
+  const PatternPtr pattern = make_pattern(nodes, division.known(), nodes, upload(sequence, device),
+                                          upload(division.numbers_of(names), device));
+  const BlockMatrix p = BlockMatrix::allocate(pattern, a.height, a.height, a.dtype);
+  fill({p.values.fill(0).as(), a.dtype, device, nodes, a.height, Index{a.height} * a.height,
+        a.height + 1},
+       1);
+  return settled(p, division);
+}
+
+Block relocated(const BlockMatrix& r, const Block& rows) {
+  const View given = rows.view;
+  Block moved(given.device, given.dtype, r.rows(), given.cols);
+  pick_items(r.nodes->columns, r.nodes->rows, with_ghosts(r.halo, rows, r.width).view.data,
+             moved.view.data, r.width * given.cols * size_of(given.dtype));
+  return moved;
+}
+
+}  // namespace sparsa::detail

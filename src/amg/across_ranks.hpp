@@ -1,0 +1,45 @@
+// What the set-up needs beyond its kernels where rows are divided among ranks. All is collective.
+#pragma once
+
+#include <optional>
+
+#include "amg/block_matrix.hpp"
+#include "ranks/overlap.hpp"
+
+namespace sparsa::detail {
+
+inline BlockShape shape_of(const BlockMatrix& a) { return {size_of(a.dtype), a.height, a.width}; }
+
+/// The same entries with every unknown of a node among the ghosts if one is, and the nodes' halo.
+DividedPattern complete_nodes(const PatternPtr& pattern, const Halo& unknowns, int size);
+
+/// A matrix whose columns are numbered so, with its halo.
+BlockMatrix settled(BlockMatrix a, const Numbering& columns);
+
+/// Each node's number on the next level, or something negative, for the ghosts too.
+class CoarseNumbers {
+ public:
+  /// From an int for each own node, under `count`. The halo may be null.
+  CoarseNumbers(const HaloPtr& nodes, const Buffer& own, Index count);
+
+  const int* data() const { return numbers_.as<int>(); }
+  /// They are under this.
+  Index known() const { return known_; }
+  /// Of a prolongator that has them as its columns.
+  BlockMatrix finish(const BlockMatrix& p) const { return coarse_ ? settled(p, *coarse_) : p; }
+
+ private:
+  Buffer numbers_;
+  Index known_;
+  std::optional<Numbering> coarse_;
+};
+
+/// The share of the entries beside the diagonal that join two ranks.
+double crossing_share(const BlockMatrix& a);
+
+/// The identity, as a prolongator from the same nodes divided evenly among so many ranks.
+BlockMatrix relocation(const BlockMatrix& a, int holders);
+/// A block that has a row for each unknown, moved by the adjoint of that.
+Block relocated(const BlockMatrix& r, const Block& rows);
+
+}  // namespace sparsa::detail
