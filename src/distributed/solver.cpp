@@ -63,6 +63,17 @@ Device device_for(const Matrix& a, const std::string& name) {
   return any_gpu && !a.device().is_cpu() ? a.device() : named;
 }
 
+Vector room_for_answer(const Solver& solver, const Vector& b) {
+  Vector x;
+  try {
+    x = Vector::empty(b.size(), solver.dtype(), b.device());
+  } catch (...) {
+    // The other ranks are in the solve.
+    solver.ranks().together([] { throw; });
+  }
+  return x;
+}
+
 }  // namespace
 
 struct Solver::State {
@@ -153,15 +164,13 @@ Report Solver::solve_into(ConstView b, View x, std::optional<ConstView> x0) {
 }
 
 Vector Solver::solve(const Vector& b) {
-  Vector x;
-  ranks().together([&] { x = Vector::empty(b.size(), dtype(), b.device()); });
+  Vector x = room_for_answer(*this, b);
   solve_into(b, x);
   return x;
 }
 
 Vector Solver::solve(const Vector& b, const Vector& x0) {
-  Vector x;
-  ranks().together([&] { x = Vector::empty(b.size(), dtype(), b.device()); });
+  Vector x = room_for_answer(*this, b);
   solve_into(b, x, x0.view());
   return x;
 }
