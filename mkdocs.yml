@@ -14,6 +14,7 @@ nav:
       - plots.md
       - scipy.md
       - gradients.md
+      - mpi.md
       - kernels.md
       - amgx.md
   - Reference:

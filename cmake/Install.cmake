@@ -24,7 +24,9 @@ install(FILES cmake/sparsa-config.cmake ${PROJECT_BINARY_DIR}/package/sparsa-con
               cmake/Kernels.cmake cmake/Nvcc.cmake cmake/EmbedPtx.cmake DESTINATION ${package_folder})
 
 # Further arguments go to install().
-function(sparsa_install_pkg_config name libraries)
+function(sparsa_install_pkg_config name flags libraries)
+  list(PREPEND flags "-I\${includedir}")
+  list(JOIN flags " " flags)
   list(JOIN libraries " " libraries)
   file(RELATIVE_PATH includedir_from_libdir ${CMAKE_INSTALL_FULL_LIBDIR}
        ${CMAKE_INSTALL_FULL_INCLUDEDIR})
@@ -32,18 +34,29 @@ function(sparsa_install_pkg_config name libraries)
   install(FILES ${PROJECT_BINARY_DIR}/package/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig
           ${ARGN})
 endfunction()
-sparsa_install_pkg_config(sparsa -lsparsa)
+sparsa_install_pkg_config(sparsa "" -lsparsa)
+
+# A wheel leaves these out, even where they were built for the tests.
+set(outside_wheels)
+if(SKBUILD)
+  set(outside_wheels EXCLUDE_FROM_ALL)
+endif()
+
+if(TARGET sparsa_mpi)
+  set(component COMPONENT mpi ${outside_wheels})
+  install(TARGETS sparsa_mpi EXPORT sparsa_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} ${component})
+  install(EXPORT sparsa_mpi NAMESPACE sparsa:: FILE sparsa-mpi-targets.cmake
+          DESTINATION ${package_folder} ${component})
+  sparsa_install_pkg_config(sparsa-mpi "${mpi_flags}" "-lsparsa_mpi;-lsparsa;${mpi_libraries}"
+                            ${component})
+endif()
 
 if(TARGET sparsa_static)
-  # A wheel leaves it out, even where it was built for the tests.
-  set(component COMPONENT static)
-  if(SKBUILD)
-    list(APPEND component EXCLUDE_FROM_ALL)
-  endif()
+  set(component COMPONENT static ${outside_wheels})
   install(TARGETS sparsa_static EXPORT sparsa_static ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}
           ${component})
   install(EXPORT sparsa_static NAMESPACE sparsa:: FILE sparsa-static-targets.cmake
           DESTINATION ${package_folder} ${component})
   # A file of its own, since -lsparsa takes the shared library whatever pkg-config is told.
-  sparsa_install_pkg_config(sparsa-static "-l:libsparsa.a;${static_libraries}" ${component})
+  sparsa_install_pkg_config(sparsa-static "" "-l:libsparsa.a;${static_libraries}" ${component})
 endif()

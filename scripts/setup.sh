@@ -56,13 +56,20 @@ need_compiler_and_python() {
     die "$python is older than 3.10; name a newer one in the variable PYTHON"
 }
 
-# Fails rather than ask for a password, since only three examples need these.
+# Fails rather than ask for a password, for packages without which tests only skip.
+apt_want() {
+  ((EUID == 0)) || sudo -n true 2>/dev/null || die "without root, not installing: $*"
+  apt_install "$@" >/dev/null
+}
+
+want_mpi() {
+  have mpicc && have mpirun || apt_want libopenmpi-dev openmpi-bin
+}
+
 want_other_languages() {
   local tool missing=()
   for tool in rustc luajit gfortran; do have "$tool" || missing+=("$tool"); done
-  ((${#missing[@]})) || return 0
-  ((EUID == 0)) || sudo -n true 2>/dev/null || die "without root, not installing: ${missing[*]}"
-  apt_install "${missing[@]}" >/dev/null
+  ((${#missing[@]} == 0)) || apt_want "${missing[@]}"
 }
 
 need_venv() {
@@ -137,7 +144,7 @@ fingerprint() {
     cd "$root"
     echo "$root ${CMAKE_ARGS-} ${CUDACXX-} ${CUDA_HOME-} ${CUDA_PATH-}"
     command -v nvcc /usr/local/cuda/bin/nvcc || true
-    find CMakeLists.txt pyproject.toml bindings cmake cuda include python src -name __pycache__ -prune \
+    find CMakeLists.txt pyproject.toml bindings cmake cuda include mpi python src -name __pycache__ -prune \
       -o -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum
   ) | sha256sum
 }

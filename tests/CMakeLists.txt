@@ -37,7 +37,20 @@ function(sparsa_add_script_test name script)
 endfunction()
 
 sparsa_add_script_test(plain_c_header plain_header.cmake)
-sparsa_add_script_test(c_covers_cpp c_coverage.cmake -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:sparsa>)
+sparsa_add_script_test(c_covers_cpp c_coverage.cmake -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:sparsa>
+                       -DWITH_MPI=$<TARGET_EXISTS:sparsa_mpi>)
+
+file(STRINGS mpi/variables.txt mpi_variables REGEX "^[A-Z]")
+if(TARGET sparsa_mpi AND MPIEXEC_EXECUTABLE)
+  add_executable(sparsa_mpi_tests mpi/main.cpp mpi/c_interface.c)
+  target_link_libraries(sparsa_mpi_tests PRIVATE sparsa::mpi)
+  target_compile_options(sparsa_mpi_tests PRIVATE -O0)
+  add_test(NAME sparsa_mpi_tests COMMAND ${MPIEXEC_EXECUTABLE} -n 4 $<TARGET_FILE:sparsa_mpi_tests>)
+  set_tests_properties(sparsa_mpi_tests PROPERTIES ENVIRONMENT "${mpi_variables}" TIMEOUT 180)
+else()
+  add_test(NAME sparsa_mpi_tests COMMAND ${CMAKE_COMMAND} -E echo "skipped: this build has no MPI")
+  set_tests_properties(sparsa_mpi_tests PROPERTIES SKIP_REGULAR_EXPRESSION "^skipped: ")
+endif()
 
 # An absolute folder would ignore the scratch prefix, and the test would install for real.
 if(IS_ABSOLUTE ${CMAKE_INSTALL_LIBDIR} OR IS_ABSOLUTE ${CMAKE_INSTALL_INCLUDEDIR}
@@ -63,4 +76,8 @@ endforeach()
 sparsa_add_script_test(installed_kernels kernels.cmake ${installation})
 if(TARGET sparsa_static)
   sparsa_add_script_test(installed_static static.cmake ${installation})
+endif()
+if(TARGET sparsa_mpi_tests)
+  sparsa_add_script_test(installed_mpi mpi.cmake ${installation} -DMPIEXEC=${MPIEXEC_EXECUTABLE})
+  set_tests_properties(installed_mpi PROPERTIES ENVIRONMENT "${mpi_variables}")
 endif()

@@ -1,4 +1,5 @@
-// The whole C++ interface, apart from the optional <sparsa/eigen.hpp> and <sparsa/portable.hpp>.
+// The whole C++ interface, apart from the optional <sparsa/eigen.hpp>, <sparsa/portable.hpp>
+// and <sparsa/mpi.hpp>.
 #pragma once
 
 #include <sparsa/algebra.hpp>

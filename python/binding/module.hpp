@@ -32,6 +32,7 @@ inline Array own_list(std::vector<Index> list) {
 void define_algebra(py::module_& m);
 void define_batch(py::module_& m);
 void define_direct(py::module_& m);
+void define_distributed(py::module_& m);
 void define_lobpcg(py::module_& m);
 void define_lstsq(py::module_& m);
 void define_eigenvalues(py::module_& m);

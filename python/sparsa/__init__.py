@@ -124,6 +124,6 @@ for _name in __all__:
 
 def __getattr__(name: str) -> ModuleType:
     """These modules load on first use, so that `import sparsa` stays quick."""
-    if name in ("linalg", "torch", "jax", "plot"):
+    if name in ("linalg", "torch", "jax", "mpi", "plot"):
         return importlib.import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -315,6 +315,29 @@ class Solver:
     def report(self) -> Report: ...
     def device(self) -> int: ...
 
+class Ranks:
+    @staticmethod
+    def over(module: bytes, comm: int, facts: dict[str, int], /) -> Ranks: ...
+    def agree_on_failure(self, type: str, message: str, /) -> None: ...
+    def traffic(self) -> tuple[int, int, int, int]: ...
+
+class DistributedSolver:
+    @staticmethod
+    def make(
+        ranks: Ranks,
+        rows: int,
+        cols: int,
+        values: Array,
+        columns: Array,
+        offsets: Array,
+        options: SolverOptions,
+        borrowed_callback: Callable[[int, float], bool] | None,
+        /,
+    ) -> DistributedSolver: ...
+    def solve_into(self, b: Array, x: Array, x0: Array | None, /) -> Report: ...
+    def update(self, values: Array, /) -> None: ...
+    def report(self) -> Report: ...
+
 def lobpcg(
     a: Csr | LinearOperator,
     mass: Csr | LinearOperator | None,

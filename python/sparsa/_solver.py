@@ -59,6 +59,19 @@ def going_on(
     return goes_on
 
 
+def after_update(latest: Report, setup: Report) -> Report:
+    """The latest solve's outcome with the new set-up."""
+    return dataclasses.replace(
+        latest,
+        method=setup.method,
+        preconditioner=setup.preconditioner,
+        rationale=setup.rationale,
+        setup_seconds=setup.setup_seconds,
+        hierarchy=setup.hierarchy,
+        reuse=setup.reuse,
+    )
+
+
 class Solver(Rebuilt):
     """Set up once for a matrix, then solve any number of times. Threads may share one.
 
@@ -213,16 +226,7 @@ class Solver(Rebuilt):
         the old ones.
         """
         give_values(self._solver, values)
-        setup = report_from(self._solver.report())
-        self._report = dataclasses.replace(
-            self._report,
-            method=setup.method,
-            preconditioner=setup.preconditioner,
-            rationale=setup.rationale,
-            setup_seconds=setup.setup_seconds,
-            hierarchy=setup.hierarchy,
-            reuse=setup.reuse,
-        )
+        self._report = after_update(self._report, report_from(self._solver.report()))
 
     def __repr__(self) -> str:
         return f"<sparsa.Solver {self._facts()}>"

@@ -1,5 +1,5 @@
 // Checked conversions between the types of sparsa.h and those of the C++ interface. `name` is the
-// parameter that an error message blames.
+// parameter that an error message blames. What is exported is for libsparsa_mpi.
 #pragma once
 
 #include <algorithm>
@@ -21,10 +21,10 @@ struct sparsa_coo {
 
 namespace sparsa::capi {
 
-void check_pointer(const void* pointer, const char* name);
-void check_struct_size(Index stated, Index actual, const char* name);
+SPARSA_API void check_pointer(const void* pointer, const char* name);
+SPARSA_API void check_struct_size(Index stated, Index actual, const char* name);
 /// For a list that the caller has made room for.
-void check_list(const void* list, const char* name, Index capacity, const Index* count);
+SPARSA_API void check_list(const void* list, const char* name, Index capacity, const Index* count);
 
 template <class T>
 T& required(T* pointer, const char* name) {
@@ -77,7 +77,7 @@ Dtype to_dtype(sparsa_dtype dtype, const char* name = "dtype");
 Layout to_layout(sparsa_layout layout);
 Op to_op(sparsa_op op, const char* name = "op");
 Algorithm to_algorithm(sparsa_algorithm algorithm);
-View to_view(const sparsa_view* view, const char* name);
+SPARSA_API View to_view(const sparsa_view* view, const char* name);
 inline std::optional<ConstView> to_optional_view(const sparsa_view* view, const char* name) {
   if (view == nullptr) return std::nullopt;
   return to_view(view, name);
@@ -86,8 +86,8 @@ inline std::optional<ConstView> to_optional_view(const sparsa_view* view, const 
 View to_list(const sparsa_view* view, const char* name, Index size);
 inline Scalar to_scalar(sparsa_scalar scalar) { return {scalar.real, scalar.imag}; }
 
-sparsa_device from_device(Device device);
-sparsa_dtype from_dtype(Dtype dtype);
+SPARSA_API sparsa_device from_device(Device device);
+SPARSA_API sparsa_dtype from_dtype(Dtype dtype);
 sparsa_view from_view(ConstView view);
 
 }  // namespace sparsa::capi

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <sparsa/types.hpp>
 #include <stdexcept>
 #include <string_view>
 
@@ -31,7 +32,7 @@ void call_back(const char* who, const Call& call) {
 }
 
 /// Records the exception being handled as this thread's message and returns its status.
-sparsa_status record_exception(const char* function);
+SPARSA_API sparsa_status record_exception(const char* function);
 
 template <class Body>
 sparsa_status guarded(const char* function, const Body& body) {

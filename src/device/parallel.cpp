@@ -5,17 +5,20 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <limits>
 #include <mutex>
 
 #include "device/fork.hpp"
 #include "device/later_openmp.hpp"
 #include "device/poll.hpp"
+#include "device/thread_limit.hpp"
 
 namespace sparsa::detail {
 namespace {
 
 thread_local int my_number = 0;
 thread_local bool inside = false;
+std::atomic<int> most_threads = std::numeric_limits<int>::max();
 
 class FirstFailure {
  public:
@@ -56,7 +59,7 @@ template <class Work>
 void run_team(const Work& work) {
   const OpenmpRuntime* const runtime = find_later_openmp();
   if (runtime == nullptr) {
-#pragma omp parallel
+#pragma omp parallel num_threads(thread_count())
     work(omp_get_thread_num(), omp_get_num_threads());
     return;
   }
@@ -71,8 +74,13 @@ int thread_count() {
   if (openmp_was_forked()) return 1;
   // Finding a runtime never raises the count, by which a caller may have sized its work space.
   const OpenmpRuntime* const runtime = later_openmp();
-  const int own = omp_get_max_threads();
+  const int own = std::min(omp_get_max_threads(), most_threads.load(std::memory_order_relaxed));
   return runtime != nullptr ? std::min(own, runtime->max_threads()) : own;
+}
+
+void limit_threads(int most) {
+  int now = most_threads;
+  while (most < now && !most_threads.compare_exchange_weak(now, most)) continue;
 }
 
 int thread_number() { return my_number; }

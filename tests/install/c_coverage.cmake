@@ -6,13 +6,15 @@ cmake_minimum_required(VERSION 3.22)
 set(exempt
     "detail::.*" ".*::~.*" ".*operator=" ".*Error::.*"
     # Shorthands for a solver, for a function that ends in _into, and for add and scale.
-    solve lstsq expm_multiply "[A-Za-z]+::solve" Preconditioner::apply "operator[-+]"
+    solve lstsq expm_multiply "[A-Za-z:]+::solve" Preconditioner::apply "operator[-+]"
     # sparsa_dense_create, sparsa_dense_view and sparsa_copy do these.
     "(Dense|Vector)::.*"
     # The same for buffers, whose view also gives a kernel its argument.
     "Buffer::(empty|address)" Kernel::address_of
     # It is the one given to sparsa_module_create.
     Kernel::device
+    # sparsa_mpi_ranks_create makes them.
+    distributed::Ranks::Ranks
     # A move.
     Preconditioner::Preconditioner
     # The matrix that these give out has them.
@@ -35,6 +37,11 @@ list_functions(T --dynamic ${LIBRARY})
 set(missing ${names})
 set(folder ${BINARY_DIR}/src/CMakeFiles/sparsa_objects.dir)
 file(GLOB objects ${folder}/capi/*.o ${folder}/Unity/unity_capi_*.o)
+if(WITH_MPI)
+  list(APPEND objects ${BINARY_DIR}/mpi/CMakeFiles/sparsa_mpi.dir/capi.cpp.o)
+else()
+  list(APPEND exempt "distributed::.*")
+endif()
 list_functions(U ${objects})
 list(REMOVE_ITEM missing ${names})
 list(JOIN exempt "|" exempt)

@@ -117,12 +117,12 @@ def piped(content):
         feeder.join()
 
 
-def start_python(*arguments, streams=None, **variables):
+def start_python(*arguments, streams=None, launcher=(), **variables):
     """A Python that imports the sparsa under test, and this module."""
     folders = [str(Path(sparsa.__file__).parents[1]), str(Path(__file__).parent)]
     folders += filter(None, [os.environ.get("PYTHONPATH")])
     return subprocess.Popen(
-        [sys.executable, *map(str, arguments)],
+        [*map(str, launcher), sys.executable, *map(str, arguments)],
         env={**os.environ, "PYTHONPATH": os.pathsep.join(folders), **variables},
         text=True,
         **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **(streams or {})},

@@ -92,6 +92,7 @@ def test_the_library_exports_what_the_headers_declare_and_what_python_needs():
         return name.startswith("sparsa::") and set(re.findall(r"\w+", name)) <= words
 
     others = exported - set(FUNCTIONS) - symbols(sparsa._core.__file__, "--undefined-only")
+    others = {name for name in others if not name.startswith("sparsa::capi::")}  # libsparsa_mpi's
     assert sorted(name for name in others if not is_declared(name)) == []
 
 

@@ -13,7 +13,8 @@ import pytest
 import sparsa
 from support import ROOT, poisson
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("**/*.md"))]
+# mpi_cases.py runs the page that needs mpirun.
+PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/**/*.md")) - {ROOT / "docs/mpi.md"})]
 OPTIONAL = ["cffi", "cupy", "jax", "torch"]
 BLOCK = re.compile(r"^( *)```(?:python|py)\b.*\n((?s:.*?))^\1```", re.MULTILINE)
 

@@ -7,6 +7,7 @@ the result as a dictionary, and `describe`, which turns that into text.
 from __future__ import annotations
 
 import argparse
+import contextlib
 import io
 import os
 import signal
@@ -18,6 +19,7 @@ from .. import DeviceError, __version__
 from .._spelling import suggestion
 from . import bench, convert, devices, eigen, info, multiply, solve
 from .output import as_json
+from .ranks import Team, launched
 
 COMMANDS = {
     "solve": solve,
@@ -74,9 +76,14 @@ def _parser() -> argparse.ArgumentParser:
 def _run(words: Sequence[str]) -> tuple[str | None, int]:
     """What to print, and the exit status."""
     try:
-        arguments = _parser().parse_args(words)
-        command = COMMANDS[arguments.command]
-        result = command.run(arguments)
+        team = Team() if list(words[:1]) == ["solve"] and launched() > 1 else None
+        if team is not None and team.rank > 0:
+            team.follow(words)
+            return None, DONE
+        with contextlib.nullcontext() if team is None else team.leading(words):
+            arguments = _parser().parse_args(words, argparse.Namespace(team=team))
+            command = COMMANDS[arguments.command]
+            result = command.run(arguments)
     except (ValueError, TypeError, OSError, MemoryError, ImportError, DeviceError) as error:
         message = str(error) or type(error).__name__
         if isinstance(error, OSError) and error.filename is None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import Attempt, ConvergenceError, Csr, Solver, norm, read, write
+from .. import Attempt, ConvergenceError, Csr, Report, Solver, norm, read, write
 from .._hierarchy import hierarchy_from
 from .._io import read_part
 from .._options import Options
@@ -105,6 +105,16 @@ def _rows_sum_to_zero(matrix: Csr, sums: NDArray[Any]) -> bool:
     return bool(np.all(abs(sums) <= tolerance * (magnitudes(matrix) @ np.ones(matrix.shape[1]))))
 
 
+def _solve_alone(
+    matrix: Csr, b: NDArray[Any], options: dict[str, Any]
+) -> tuple[NDArray[Any], Report]:
+    solver = Solver(matrix, **options)
+    try:
+        return solver.solve(b), solver.report
+    except ConvergenceError as error:
+        return error.x, solver.report
+
+
 def run(arguments: argparse.Namespace) -> Result:
     outputs = {"--out": arguments.out, "--plot": arguments.plot}
     given = {name: getattr(arguments, name) for name in (*_SOLVER_FLAGS, *ARRAY_FLAGS)}
@@ -120,26 +130,28 @@ def run(arguments: argparse.Namespace) -> Result:
     rows, cols = matrix.shape
     b = None if arguments.rhs is None else _read_rhs(arguments.rhs, rows)
     options.update({name: read_option(name, path, rows) for name, path in files.items()})
-    solver = Solver(matrix, **options)
+    if rows != cols:
+        raise ValueError(
+            f"the matrix must be square, but is {rows} x {cols}; lstsq takes any shape"
+        )
     if b is None:
         b = matrix @ np.ones(cols)
         if _rows_sum_to_zero(matrix, b):
             b[:] = 0  # what rounding left would be an inconsistent system
-    try:
-        x = solver.solve(b)
-    except ConvergenceError as error:
-        x = error.x
+    team = arguments.team
+    x, report = _solve_alone(matrix, b, options) if team is None else team.solve(matrix, b, options)
     if arguments.out is not None:
         write(arguments.out, x)
     if arguments.plot is not None:
-        plot_solve(arguments.plot, solver.report, arguments.file)
+        plot_solve(arguments.plot, report, arguments.file)
     return {
-        **dataclasses.asdict(solver.report),
+        **dataclasses.asdict(report),
         "file": arguments.file,
         "rows": rows,
         "cols": cols,
         "nnz": matrix.nnz,
         "dtype": matrix.dtype.name,
+        "ranks": 1 if team is None else team.size,
         "rhs": arguments.rhs,
         "rhs_is_zero": not b.any(),
         "out": arguments.out,
@@ -155,6 +167,7 @@ def describe(result: Result) -> str:
         ("matrix", f"{result['file']}: {matrix_summary(result)}"),
         ("b", rhs if count == 1 else f"{rhs}: {count} columns, of which the worst is reported"),
         ("device", result["device"]),
+        *([("ranks", str(result["ranks"]))] if result["ranks"] > 1 else []),
         ("method", result["method"]),
         ("preconditioner", result["preconditioner"]),
         ("rationale", result["rationale"]),

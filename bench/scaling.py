@@ -1,0 +1,218 @@
+"""Strong and weak scaling over MPI, with a core for each rank, beside hypre's BoomerAMG.
+
+    OMP_NUM_THREADS=1 mpirun -n 16 --bind-to core python -m mpi4py bench/scaling.py
+
+Strong scaling solves one problem on each number of ranks. Weak scaling keeps the rows of a rank at
+what the most ranks have of that problem. Every answer must have a true residual of 1e-8. The ranks
+are on one machine. It ends with a model of the communication among 64 GPUs.
+"""
+
+import argparse
+import math
+import shutil
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import problems
+import scipy.sparse as sp
+from hypre import SETTINGS, Hypre
+from mpi4py import MPI
+from solve_support import RTOL, split
+
+import sparsa
+
+WORLD = MPI.COMM_WORLD
+# What the model assumes: the seconds of a message between GPUs, and the bytes a second of a link.
+GPUS, LATENCY, BANDWIDTH = 64, 20e-6, 25e9
+
+
+@dataclass
+class Part:
+    """One rank's share of a system."""
+
+    first: int
+    matrix: Any
+    b: Any
+    options: dict[str, Any]
+
+
+@dataclass
+class Run:
+    iterations: int
+    setup: float
+    solve: float
+    # Exchanges, messages, bytes and reductions, each of the rank that had the most.
+    setup_traffic: Any = None
+    solve_traffic: Any = None
+
+    @property
+    def total(self) -> float:
+        return self.setup + self.solve
+
+    def __str__(self) -> str:
+        return f"{self.iterations} | {1e3 * self.setup:,.0f} | {1e3 * self.solve:,.0f}"
+
+
+def say(*cells: object) -> None:
+    if WORLD.rank == 0:
+        print(*cells, sep=" | ", flush=True)
+
+
+def rest() -> None:
+    """A barrier at which ranks sleep, so as not to slow those that are being timed."""
+    request = WORLD.Ibarrier()
+    while not request.Test():
+        time.sleep(0.002)
+
+
+def load(folder: Path, spec: str, comm: Any) -> Part:
+    """From the file that problems.write_raw made."""
+    path, name = folder / f"{spec}.raw", split(spec)[0]
+    size, _, nnz = map(int, np.fromfile(path, np.int64, 3))
+    block = 3 if name == "elasticity3d" else 1
+    first, end = (size // block * rank // comm.size * block for rank in (comm.rank, comm.rank + 1))
+
+    def read(start: int, dtype: Any, low: int, high: int) -> Any:
+        return np.fromfile(path, dtype, high - low, offset=start + low * np.dtype(dtype).itemsize)
+
+    offsets = read(24, np.int32, first, end + 1)
+    entries, start = (int(offsets[0]), int(offsets[-1])), 28 + 4 * size
+    arrays = read(start + 4 * nnz, np.float64, *entries), read(start, np.int32, *entries)
+    matrix = sp.csr_matrix((*arrays, offsets - offsets[0]), (end - first, size))
+    options: dict[str, Any] = {"device": "cpu", "rtol": RTOL}
+    if block == 3:
+        nodes = problems.elasticity3d_coordinates(round((size / 3) ** (1 / 3)))
+        options["coordinates"] = nodes[first // 3 : end // 3]
+    return Part(first, matrix, read(start + 12 * nnz, np.float64, first, end), options)
+
+
+def timed(comm: Any, work: Callable[[], Any]) -> tuple[Any, float]:
+    comm.Barrier()
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
+def checked(comm: Any, part: Part, x: Any, run: Run) -> Run:
+    """With the slowest rank's times."""
+    r = part.b - part.matrix @ np.concatenate(comm.allgather(x))
+    residual = math.sqrt(comm.allreduce(r @ r) / comm.allreduce(part.b @ part.b))
+    if not residual <= 1.01 * RTOL:
+        raise RuntimeError(f"the true residual is {residual:.2e}")
+    run.setup, run.solve = (comm.allreduce(each, MPI.MAX) for each in (run.setup, run.solve))
+    return run
+
+
+def ours(comm: Any, part: Part) -> Run:
+    solver, setup = timed(comm, lambda: sparsa.mpi.Solver(part.matrix, comm, **part.options))
+    before = np.array(solver.traffic)
+    x, solve = timed(comm, lambda: solver.solve(part.b))
+    counts = np.max(comm.allgather([before, np.array(solver.traffic) - before]), axis=0)
+    return checked(comm, part, x, Run(solver.report.iterations, setup, solve, *counts))
+
+
+def plain(comm: Any, part: Part) -> Run:
+    solver, setup = timed(comm, lambda: sparsa.Solver(part.matrix, **part.options))
+    x, solve = timed(comm, lambda: solver.solve(part.b))
+    return checked(comm, part, x, Run(solver.report.iterations, setup, solve))
+
+
+def theirs(hypre: Hypre, comm: Any, part: Part, setting: str) -> Run:
+    block = 3 if "coordinates" in part.options else 1
+    x, *figures = hypre.solve(comm, part.first, part.matrix, part.b, RTOL, block, setting)
+    return checked(comm, part, x, Run(*figures))
+
+
+def compare(comm: Any, part: Part, hypre: Hypre | None, arguments: Any) -> tuple[Run, list[str]]:
+    def best(measure: Callable[..., Run], *given: Any) -> Run:
+        return min((measure(*given) for _ in range(arguments.repeats)), key=lambda run: run.total)
+
+    run = best(ours, comm, part)
+    each = run.solve_traffic / run.iterations
+    cells = [f"{part.matrix.shape[1]:,}", str(run)]
+    cells += [f"{each[0]:.1f}", f"{each[1]:.0f}", f"{each[2] / 1e3:,.0f}", f"{each[3]:.1f}"]
+    cells.append(f"{run.total / best(plain, comm, part).total:.2f}" if comm.size == 1 else "")
+    if hypre is not None:
+        peers = {name: best(theirs, hypre, comm, part, name) for name in arguments.hypre}
+        name = min(peers, key=lambda name: peers[name].total)
+        cells += [name, str(peers[name]), f"{peers[name].total / run.total:.2f}"]
+    return run, cells
+
+
+def model(spec: str, run: Run) -> None:
+    """Each GPU has the full-size problem's rows. Rounds stay as counted, and bytes grow with the
+    area of a cut through the cube. Nothing overlaps."""
+    name, scale = split(spec)
+    growth = (GPUS ** (1 / 3) / scale) ** 2
+    cells = []
+    for exchanges, _, sent, reductions in (run.setup_traffic, run.solve_traffic):
+        seconds = (exchanges + reductions * math.log2(GPUS)) * LATENCY + growth * sent / BANDWIDTH
+        cells.append(
+            f"{exchanges} | {reductions} | {growth * sent / 1e6:,.0f} | {1e3 * seconds:.0f}"
+        )
+    say(name, *cells)
+
+
+def parse() -> argparse.Namespace:
+    def listed(kind: Callable[[str], Any]) -> Callable[[str], list[Any]]:
+        return lambda text: [kind(word) for word in text.split(",") if word]
+
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--problems", type=listed(str), default="poisson3d,porous3d,elasticity3d")
+    parser.add_argument("--scale", type=float, default=0.5, help="of the edge (default 0.5)")
+    parser.add_argument("--ranks", type=listed(int), default="1,2,4,8,16")
+    parser.add_argument("--hypre", type=listed(str), default=list(SETTINGS), help="the best counts")
+    parser.add_argument("--repeats", type=int, default=1, help="the quickest counts")
+    return parser.parse_args()
+
+
+def main() -> None:
+    arguments = parse()
+    counts = sorted((count for count in arguments.ranks if count <= WORLD.size), reverse=True)
+    jobs = [
+        (kind, count, f"{name}@{arguments.scale * (count / counts[0]) ** power:.4f}")
+        for kind, power, some in (("strong", 0, counts), ("weak", 1 / 3, counts[1:]))
+        for count in some
+        for name in arguments.problems
+    ]
+    hypre = None
+    try:
+        hypre = Hypre() if arguments.hypre else None
+    except OSError as error:
+        say(f"hypre is left out: {error}")
+    folder = Path(WORLD.bcast(tempfile.mkdtemp(prefix="sparsa-bench-") if WORLD.rank == 0 else ""))
+    warm_up = "poisson3d@0.1"
+    for spec in sorted({warm_up, *(spec for *_, spec in jobs)})[WORLD.rank :: WORLD.size]:
+        problems.write_raw(folder, spec)
+    rest()
+    compare(WORLD, load(folder, warm_up, WORLD), hypre, arguments)
+
+    times = "iterations | set-up, ms | solve, ms"
+    sent = "an iteration's exchanges | messages | kB | reductions"
+    say("scaling | problem | ranks | rows", times, sent, "over plain | hypre", times, "× hypre")
+    widest = {}
+    for kind, count, spec in jobs:
+        comm = WORLD.Split(0 if WORLD.rank < count else MPI.UNDEFINED)
+        if comm:
+            run, cells = compare(comm, load(folder, spec, comm), hypre, arguments)
+            say(kind, split(spec)[0], count, *cells)
+            if count == counts[0]:
+                widest[spec] = run
+            comm.Free()
+        rest()
+    say(f"\nA model, not a measurement: what {GPUS} GPUs would spend on communication")
+    say("problem", *(f"{stage}: exchanges | reductions | MB | ms" for stage in ("set-up", "solve")))
+    for spec, run in widest.items():
+        model(spec, run)
+    if WORLD.rank == 0:
+        shutil.rmtree(folder)
+
+
+if __name__ == "__main__":
+    main()

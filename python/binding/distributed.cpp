@@ -1,0 +1,94 @@
+// sparsa._core: solves across ranks, over the MPI that mpi4py has loaded.
+#include <dlfcn.h>
+
+#include <sparsa/distributed.hpp>
+
+#include "callbacks.hpp"
+#include "module.hpp"
+#include "transport/mpi.hpp"
+
+namespace sparsa::python {
+namespace {
+
+using distributed::Ranks;
+
+/// `module` is the file of mpi4py's extension, among whose dependencies the functions are found.
+Ranks ranks_over(const std::string& module, std::uintptr_t comm,
+                 const std::map<std::string, std::intptr_t>& facts) {
+  void* const loaded = dlopen(module.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  const auto find = [&](const char* name) {
+    void* const found = loaded != nullptr ? dlsym(loaded, name) : nullptr;
+    return found != nullptr ? found : dlsym(RTLD_DEFAULT, name);
+  };
+  const auto take = [&](detail::MpiLibrary::Function& function) {
+    function.address = find(function.name);
+    if (function.address == nullptr) {
+      throw Error(std::string("the MPI that mpi4py has loaded has no ") + function.name);
+    }
+  };
+  detail::MpiLibrary mpi;
+#define SPARSA_TAKE(function) take(mpi.function);
+  SPARSA_MPI_FUNCTIONS(SPARSA_TAKE)
+#undef SPARSA_TAKE
+  mpi.query_cuda_support = find("MPIX_Query_cuda_support");
+  mpi.handles_are_pointers = facts.at("handle_size") == sizeof(void*);
+  mpi.byte = facts.at("byte");
+  mpi.comm_null = facts.at("comm_null");
+  mpi.errors_return = facts.at("errors_return");
+  mpi.info_null = facts.at("info_null");
+  mpi.any_source = static_cast<int>(facts.at("any_source"));
+  mpi.comm_type_shared = static_cast<int>(facts.at("comm_type_shared"));
+  mpi.source_position = static_cast<int>(facts.at("source_position"));
+  return detail::mpi_ranks(mpi, comm);
+}
+
+/// Throws on all ranks if any names the type of an error that it met.
+void agree_on_failure(const Ranks& ranks, const std::string& type, const std::string& message) {
+  ranks.together([&] {
+    if (type == "ValueError") throw ValueError(message);
+    if (type == "TypeError") throw TypeError(message);
+    if (type == "MemoryError") throw MemoryError(message);
+    if (type == "DeviceError") throw DeviceError(message);
+    if (!type.empty()) throw Error(type + ": " + message);
+  });
+}
+
+distributed::Solver make_distributed(const Ranks& ranks, Index rows, Index cols,
+                                     const Array& values, const Array& columns,
+                                     const Array& offsets, SolverOptions& options,
+                                     py::handle callback) {
+  options.progress = calling_progress(callback);
+  return distributed::Solver({ranks, rows, cols, values.view, columns.view, offsets.view}, options);
+}
+
+/// After a failure x holds the best iterate, and the package raises with it.
+Report solve_distributed(distributed::Solver& solver, const Array& b, const Array& x,
+                         const Array* x0) {
+  try {
+    return solver.solve_into(b.view, x.view,
+                             x0 != nullptr ? std::optional<ConstView>(x0->view) : std::nullopt);
+  } catch (const ConvergenceError& error) {
+    return error.report();
+  }
+}
+
+}  // namespace
+
+void define_distributed(py::module_& m) {
+  py::class_<Ranks>(m, "Ranks")
+      .def_static("over", &ranks_over, NoGil())
+      .def("agree_on_failure", &agree_on_failure, NoGil())
+      .def("traffic", [](const Ranks& ranks) {
+        const distributed::Traffic sent = ranks.traffic();
+        return py::make_tuple(sent.exchanges, sent.messages, sent.bytes, sent.reductions);
+      });
+  py::class_<distributed::Solver>(m, "DistributedSolver")
+      .def_static("make", &make_distributed, NoGil())
+      .def("solve_into", &solve_distributed, NoGil())
+      .def(
+          "update", [](distributed::Solver& s, const Array& values) { s.update(values.view); },
+          NoGil())
+      .def("report", &distributed::Solver::report, NoGil());
+}
+
+}  // namespace sparsa::python
