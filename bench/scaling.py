@@ -3,8 +3,10 @@
     OMP_NUM_THREADS=1 mpirun -n 16 --bind-to core python -m mpi4py bench/scaling.py
 
 Strong scaling solves one problem on each number of ranks. Weak scaling keeps the rows of a rank at
-what the most ranks have of that problem. Every answer must have a true residual of 1e-8. The ranks
-are on one machine. It ends with a model of the communication among 64 GPUs.
+what the most ranks have of that problem. Every answer must have a true residual of 1e-8. hypre
+keeps the setting that is quickest on the most ranks. The ranks are on one machine.
+
+It ends with a model of the communication among 64 GPUs.
 """
 
 import argparse
@@ -127,9 +129,13 @@ def theirs(hypre: Hypre, comm: Any, part: Part, setting: str) -> Run:
     return checked(comm, part, x, Run(*figures))
 
 
-def compare(comm: Any, part: Part, hypre: Hypre | None, arguments: Any) -> tuple[Run, list[str]]:
+def compare(
+    comm: Any, part: Part, hypre: Hypre | None, settings: list[str], repeats: int
+) -> tuple[Run, list[str]]:
+    """Leaves only the quickest of hypre's `settings` in that list."""
+
     def best(measure: Callable[..., Run], *given: Any) -> Run:
-        return min((measure(*given) for _ in range(arguments.repeats)), key=lambda run: run.total)
+        return min((measure(*given) for _ in range(repeats)), key=lambda run: run.total)
 
     run = best(ours, comm, part)
     each = run.solve_traffic / run.iterations
@@ -137,8 +143,9 @@ def compare(comm: Any, part: Part, hypre: Hypre | None, arguments: Any) -> tuple
     cells += [f"{each[0]:.1f}", f"{each[1]:.0f}", f"{each[2] / 1e3:,.0f}", f"{each[3]:.1f}"]
     cells.append(f"{run.total / best(plain, comm, part).total:.2f}" if comm.size == 1 else "")
     if hypre is not None:
-        peers = {name: best(theirs, hypre, comm, part, name) for name in arguments.hypre}
+        peers = {name: best(theirs, hypre, comm, part, name) for name in settings}
         name = min(peers, key=lambda name: peers[name].total)
+        settings[:] = [name]
         cells += [name, str(peers[name]), f"{peers[name].total / run.total:.2f}"]
     return run, cells
 
@@ -167,8 +174,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--problems", type=listed(str), default="poisson3d,porous3d,elasticity3d")
     parser.add_argument("--scale", type=float, default=0.5, help="of the edge (default 0.5)")
     parser.add_argument("--ranks", type=listed(int), default="1,2,4,8,16")
-    parser.add_argument("--hypre", type=listed(str), default=list(SETTINGS), help="the best counts")
-    parser.add_argument("--repeats", type=int, default=1, help="the quickest counts")
+    parser.add_argument("--repeats", type=int, default=2, help="the quickest counts")
     return parser.parse_args()
 
 
@@ -183,7 +189,7 @@ def main() -> None:
     ]
     hypre = None
     try:
-        hypre = Hypre() if arguments.hypre else None
+        hypre = Hypre()
     except OSError as error:
         say(f"hypre is left out: {error}")
     folder = Path(WORLD.bcast(tempfile.mkdtemp(prefix="sparsa-bench-") if WORLD.rank == 0 else ""))
@@ -191,17 +197,18 @@ def main() -> None:
     for spec in sorted({warm_up, *(spec for *_, spec in jobs)})[WORLD.rank :: WORLD.size]:
         problems.write_raw(folder, spec)
     rest()
-    compare(WORLD, load(folder, warm_up, WORLD), hypre, arguments)
+    compare(WORLD, load(folder, warm_up, WORLD), hypre, list(SETTINGS), 1)
 
     times = "iterations | set-up, ms | solve, ms"
     sent = "an iteration's exchanges | messages | kB | reductions"
     say("scaling | problem | ranks | rows", times, sent, "over plain | hypre", times, "× hypre")
-    widest = {}
+    widest, settings = {}, {name: list(SETTINGS) for name in arguments.problems}
     for kind, count, spec in jobs:
         comm = WORLD.Split(0 if WORLD.rank < count else MPI.UNDEFINED)
         if comm:
-            run, cells = compare(comm, load(folder, spec, comm), hypre, arguments)
-            say(kind, split(spec)[0], count, *cells)
+            part, name = load(folder, spec, comm), split(spec)[0]
+            run, cells = compare(comm, part, hypre, settings[name], arguments.repeats)
+            say(kind, name, count, *cells)
             if count == counts[0]:
                 widest[spec] = run
             comm.Free()
