@@ -1,6 +1,5 @@
 #include "amg/across_ranks.hpp"
 
-#include <algorithm>
 #include <numeric>
 
 namespace sparsa::detail {
@@ -34,8 +33,7 @@ CoarseNumbers::CoarseNumbers(const HaloPtr& nodes, const Buffer& own, Index coun
     : numbers_(with_ghosts(nodes, own, sizeof(int))), known_(count) {
   if (!nodes) return;
   const Numbering division = Numbering::divide(nodes->channel, count);
-  int* room = numbers_.as<int>() + nodes->own();
-  std::vector<int> ghosts = fetch(room, own.device(), std::ssize(nodes->ghosts));
+  std::vector<int> ghosts = fetch(data() + nodes->own(), own.device(), std::ssize(nodes->ghosts));
   std::vector<Index> names;
   for (std::size_t k = 0; k < ghosts.size(); ++k) {
     if (ghosts[k] >= 0)
@@ -48,14 +46,7 @@ CoarseNumbers::CoarseNumbers(const HaloPtr& nodes, const Buffer& own, Index coun
   for (int& number : ghosts) {
     if (number >= 0) number = *next++;
   }
-  copy_bytes(room, own.device(), ghosts.data(), Device(), std::ssize(ghosts) * Index{sizeof(int)});
-}
-
-double crossing_share(const BlockMatrix& a) {
-  const Pattern& nodes = *a.nodes;
-  const auto crossing = static_cast<double>(nodes.nnz - heads_of(nodes, nodes.rows).entries);
-  const double beside = sum_over(a.halo, static_cast<double>(nodes.nnz - nodes.rows));
-  return sum_over(a.halo, crossing) / std::max(beside, 1.0);
+  write(ghosts, numbers_, nodes->own());
 }
 
 BlockMatrix relocation(const BlockMatrix& a, int holders) {

@@ -34,9 +34,6 @@ class CoarseNumbers {
   std::optional<Numbering> coarse_;
 };
 
-/// The share of the entries beside the diagonal that join two ranks.
-double crossing_share(const BlockMatrix& a);
-
 /// The identity, as a prolongator from the same nodes divided evenly among so many ranks.
 BlockMatrix relocation(const BlockMatrix& a, int holders);
 /// A block that has a row for each unknown, moved by the adjoint of that.

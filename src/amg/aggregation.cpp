@@ -1,8 +1,9 @@
 #include "amg/aggregation.hpp"
 
 #include <algorithm>
-#include <array>
+#include <optional>
 
+#include "amg/roots.hpp"
 #include "device/launch.hpp"
 #include "device/primitives.hpp"
 #include "kernels/amg_aggregation.hpp"
@@ -13,13 +14,6 @@ using namespace kernels;
 
 namespace {
 
-/// An array for the nodes, in which the ghosts have this in each byte and so take no part.
-Buffer for_nodes(const Pattern& nodes, unsigned char ghost_byte) {
-  Buffer array = Buffer::of<int>(nodes.device, nodes.cols);
-  if (nodes.cols > nodes.rows) array.fill(ghost_byte);
-  return array;
-}
-
 /// Starts the aggregates: each root with its neighbours.
 void plant_roots(const Strength& strength, int* aggregates) {
   const Pattern& nodes = *strength.nodes;
@@ -27,13 +21,22 @@ void plant_roots(const Strength& strength, int* aggregates) {
   Extent extent = nodes.row_extent();
   // Most nodes have nothing to do in most rounds, and each lane costs the same to start.
   extent.lanes = std::max(extent.lanes / 4, 1);
-  const std::array memory{for_nodes(nodes, no_root), for_nodes(nodes, no_root)};
-  auto* bids = memory[0].as<unsigned>();
-  auto* highest = memory[1].as<unsigned>();
-  sweep(nodes.device, extent, OpenBids{s, aggregates, bids, highest});
-  for (unsigned round = 1;; ++round) {
+  const HaloPtr& halo = strength.halo;
+  const Buffer memory = Buffer::of<unsigned>(nodes.device, 2 * nodes.cols);
+  auto* bids = memory.as<unsigned>();
+  auto* highest = bids + nodes.cols;
+  const auto share = [&](unsigned* items) {
+    if (halo) halo->share(items, sizeof(unsigned));
+  };
+  sweep(nodes.device, extent, OpenBids{s, names_of(halo), aggregates, bids, highest});
+  share(bids);
+  double undecided = 1;
+  for (unsigned round = 1; undecided > 0; ++round) {
     sweep(nodes.device, extent, SpreadBids{s, bids, highest});
-    if (reduce(nodes.device, extent, SettleBids{s, highest, round, bids}).value[0] == 0) break;
+    share(highest);
+    const SettleBids settle{s, names_of(halo), highest, round, bids};
+    undecided = sum_over(halo, reduce(nodes.device, extent, settle).value[0]);
+    share(bids);
   }
   sweep(nodes.device, extent, GatherAroundRoots{s, bids, aggregates});
 }
@@ -43,20 +46,29 @@ void plant_roots(const Strength& strength, int* aggregates) {
 Aggregates aggregate(const Strength& strength) {
   const Device device = strength.nodes->device;
   const Index nodes = strength.nodes->rows;
-  constexpr auto outside = static_cast<unsigned char>(left_out);
-  const Buffer result = for_nodes(*strength.nodes, outside);
+  const Index with_ghosts = strength.nodes->cols;
+  const Buffer result = Buffer::of<int>(device, with_ghosts);
   auto* aggregates = result.as<int>();
+  std::optional<Roots> roots;
+  if (strength.halo) roots.emplace(strength.halo);
+  const auto share = [&](const Buffer& found) {
+    if (roots) roots->share(found);
+  };
   plant_roots(strength, aggregates);
+  share(result);
   {
-    const Buffer joined = for_nodes(*strength.nodes, outside);
+    const Buffer joined = Buffer::of<int>(device, with_ghosts);
     map(device, nodes, JoinStrongest{strength.ref(), aggregates, false, joined.as<int>()});
+    share(joined);
     map(device, nodes, JoinStrongest{strength.ref(), joined.as<int>(), true, aggregates});
+    share(result);
   }
-  const Buffer numbers = Buffer::of<Index>(device, nodes + 1);
+  Buffer numbers = Buffer::of<Index>(device, nodes + 1);
   map(device, nodes, MarkRoots{aggregates, numbers.as<Index>()});
   const Index count = scan(numbers, nodes);
-  map(device, nodes, NumberAggregates{numbers.as<Index>(), aggregates});
-  return {count, result};
+  const auto numbering = roots ? roots->extend(numbers, count) : nullptr;
+  map(device, with_ghosts, NumberAggregates{numbers.as<Index>(), aggregates});
+  return {count, result, numbering};
 }
 
 }  // namespace sparsa::detail

@@ -20,8 +20,6 @@ constexpr double block_threshold = 0.1;
 constexpr double damping = 1.5;
 /// With more rows than this that do not sum to zero, the vector of ones is not smooth.
 constexpr double most_unbalanced = 0.2;
-/// Aggregates stay within a rank, and so are too small if more connections than this leave it.
-constexpr double most_crossing = 0.5;
 
 }  // namespace
 
@@ -96,7 +94,6 @@ int Coarsener::choose_first_classical(const Input& level, const Strength& streng
   const Index longest = most_over(level.a.halo, level.a.nodes->longest_row);
   const bool has_hubs = static_cast<double>(longest) > 64 * mean;
   if (is_complex(level.a.dtype) || has_hubs) return never;
-  if (level.a.halo && !modes_.buffer && crossing_share(level.a) > most_crossing) return 0;
 
   const double degree = strength.strong_connections / rows;
   // Classical interpolation keeps only the vector of ones, which every coarse level has as its

@@ -1,9 +1,9 @@
 #include "amg/modes.hpp"
 
+#include "amg/roots.hpp"
 #include "device/launch.hpp"
 #include "device/primitives.hpp"
 #include "kernels/amg_modes.hpp"
-#include "ranks/halo.hpp"
 
 namespace sparsa::detail {
 
@@ -60,25 +60,35 @@ Block relax_ones(const BlockMatrix& a, const Scaling& scaling, double radius) {
 Tentative factor_modes(const BlockMatrix& a, const Scaling& scaling, const Aggregates& aggregates,
                        const Block& modes, int width) {
   const Device device = a.device();
-  const Index nodes = a.nodes->rows;
+  const Members all(a, aggregates);
+  const Index nodes = all.count;
   const auto count = static_cast<int>(modes.view.cols);
   const Buffer keys = Buffer::of<int>(device, nodes);
   map(device, nodes,
-      AggregateKeys{aggregates.of_node.as<int>(), static_cast<int>(aggregates.count),
+      AggregateKeys{all.aggregate_of.as<int>(), static_cast<int>(aggregates.count),
                     keys.as<int>()});
   const SortedPairs members = sort_pairs(keys, {}, nodes, aggregates.count + 1);
   const Buffer offsets = offsets_of_sorted(members.keys, nodes, aggregates.count);
 
-  Tentative result{{device, a.dtype, a.rows(), width},
+  const Buffer scale = with_ghosts(all.halo, scaling.scale, a.height * Index{sizeof(double)});
+  const Buffer coupling = with_ghosts(all.halo, scaling.coupling, a.height * Index{sizeof(double)});
+  const Block all_modes = with_ghosts(all.halo, modes, a.height);
+  Tentative result{{device, a.dtype, nodes * a.height, width},
                    {device, a.dtype, aggregates.count * width, count}};
   result.values.buffer.fill(0);
   result.coarse_modes.buffer.fill(0);
   with_wide(a.dtype, [&]<class T>(T) {
     teams(device, {.rows = aggregates.count, .cost = 1024},
           FactorAggregates<T>{offsets.as<Index>(), members.values.as<Index>(), a.height, count,
-                              width, scaling.scale.as<double>(), scaling.coupling.as<double>(),
-                              modes.as<T>(), result.values.as<T>(), result.coarse_modes.as<T>()});
+                              width, scale.as<double>(), coupling.as<double>(), all_modes.as<T>(),
+                              result.values.as<T>(), result.coarse_modes.as<T>()});
   });
+  if (all.halo) {
+    const Index bytes_each = Index{a.height} * width * size_of(a.dtype);
+    all.halo->add_to_owners(result.values.as<int>(),
+                            static_cast<int>(bytes_each / Index{sizeof(int)}));
+    result.values.view.rows = a.rows();
+  }
   return result;
 }
 

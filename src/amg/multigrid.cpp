@@ -54,7 +54,7 @@ int common_block_size(const Matrix& a, const AmgSettings& settings) {
 }
 
 /// The ranks that a coarse level should move to, or 0 if it is to stay. With too few rows each they
-/// would only wait for messages, and their aggregates would be cut short.
+/// would only wait for messages.
 int fewer_holders(const BlockMatrix& a, Index rows) {
   const Index fewest = a.device().is_cpu() ? 200 : 2000;
   const int holders = a.halo->holders();

@@ -17,8 +17,8 @@ BlockMatrix smooth_prolongator(const BlockMatrix& a, const Scaling& scaling,
   const auto modes = static_cast<int>(tentative.buffer ? tentative.view.cols : 1);
   const bool scalar = a.scalar() && modes == 1;
   const auto* levels = strength.levels.as<std::uint8_t>();
-  const CoarseNumbers numbers(a.halo, aggregates.of_node, aggregates.count);
-  const int* of_node = numbers.data();
+  const auto* of_node = aggregates.of_node.as<int>();
+  const Index coarse = a.halo ? aggregates.numbering->known() : aggregates.count;
   const Block values = with_ghosts(a.halo, tentative, a.height);
 
   // Dropping a weak block would spoil the rotations, so only scalar problems are filtered.
@@ -31,7 +31,7 @@ BlockMatrix smooth_prolongator(const BlockMatrix& a, const Scaling& scaling,
   map(device, nodes,
       ListReach{reach, offsets.as<Index>(), columns.as<int>(), plain.as<std::uint8_t>()});
 
-  BlockMatrix p = BlockMatrix::allocate(make_pattern(nodes, numbers.known(), nnz, offsets, columns),
+  BlockMatrix p = BlockMatrix::allocate(make_pattern(nodes, coarse, nnz, offsets, columns),
                                         a.height, modes, a.dtype);
   const auto* scale = scaling.scale.as<double>();
   with_wide(a.dtype, [&]<class T>(T) {
@@ -45,7 +45,7 @@ BlockMatrix smooth_prolongator(const BlockMatrix& a, const Scaling& scaling,
                                values.as<T>(), p.ref<T>()});
     }
   });
-  return numbers.finish(p);
+  return a.halo ? settled(p, *aggregates.numbering) : p;
 }
 
 }  // namespace sparsa::detail

@@ -4,6 +4,7 @@
 
 #include "kernels/amg_strength.hpp"
 #include "kernels/hash.hpp"
+#include "kernels/names.hpp"
 
 namespace sparsa::kernels {
 
@@ -17,6 +18,7 @@ inline constexpr int waiting = -2;
 /// Nodes with a strong connection wait for an aggregate; those with a mutual one bid to be roots.
 struct OpenBids {
   StrengthRef s;
+  NamesRef names;
   int* aggregates;
   unsigned* bids;
   unsigned* highest;
@@ -29,7 +31,7 @@ struct OpenBids {
     level = at.max(level);
     if (at.lane != 0) return;
     aggregates[at.row] = level > 0 ? waiting : left_out;
-    bids[at.row] = highest[at.row] = level >= s.mutual ? 1 + scramble(at.row) : no_root;
+    bids[at.row] = highest[at.row] = level >= s.mutual ? 1 + scramble(names[at.row]) : no_root;
   }
 };
 
@@ -60,6 +62,7 @@ struct SpreadBids {
 struct SettleBids {
   using Totals = TotalsOf<1>;
   StrengthRef s;
+  NamesRef names;
   const unsigned* highest;
   unsigned round;
   unsigned* bids;
@@ -72,7 +75,7 @@ struct SettleBids {
     if (found == is_root || found == mine) {
       bids[at.row] = found == mine ? is_root : no_root;
     } else {
-      bids[at.row] = 1 + scramble(at.row, round);
+      bids[at.row] = 1 + scramble(names[at.row], round);
       totals.add(0, 1);
     }
   }

@@ -61,7 +61,7 @@ struct AggregateKeys {
   int count;
   int* keys;
   SPARSA_INLINE void operator()(Index i) const {
-    keys[i] = aggregates[i] < 0 ? count : aggregates[i];
+    keys[i] = aggregates[i] < 0 ? count : smaller(aggregates[i], count);
   }
 };
 

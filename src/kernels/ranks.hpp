@@ -23,9 +23,12 @@ struct PickRows {
 /// Adds what other ranks counted for their ghosts.
 struct AddCounts {
   const int* rows;
+  int each;
   const int* counts;
   int* totals;
-  SPARSA_INLINE void operator()(Index i) const { atomic_add(totals + rows[i], counts[i]); }
+  SPARSA_INLINE void operator()(Index i) const {
+    atomic_add(totals + Index{rows[i / each]} * each + i % each, counts[i]);
+  }
 };
 
 /// Fills each row of a matrix of blocks from a row of another. `width` counts words.

@@ -10,6 +10,7 @@
 
 namespace sparsa::detail {
 
+struct Numbering;
 class Halo;
 using HaloPtr = std::shared_ptr<const Halo>;
 

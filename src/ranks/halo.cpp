@@ -123,12 +123,13 @@ void Halo::share(void* items, Index bytes_each) const {
              std::ssize(ghosts) * bytes_each);
 }
 
-void Halo::add_to_owners(int* counts) const {
-  const Index bytes = std::ssize(ghosts) * Index{sizeof(int)};
-  copy_bytes(channel->outbox(device(), bytes), device(), counts + own(), device(), bytes);
-  channel->start(sources_, targets_, sizeof(int));
-  map(device(), count_of(targets_),
-      kernels::AddCounts{sent_.as<int>(), static_cast<const int*>(channel->finish()), counts});
+void Halo::add_to_owners(int* counts, int each) const {
+  const Index bytes = std::ssize(ghosts) * each * Index{sizeof(int)};
+  copy_bytes(channel->outbox(device(), bytes), device(), counts + own() * each, device(), bytes);
+  channel->start(sources_, targets_, each * Index{sizeof(int)});
+  map(device(), count_of(targets_) * each,
+      kernels::AddCounts{sent_.as<int>(), each, static_cast<const int*>(channel->finish()),
+                         counts});
 }
 
 }  // namespace sparsa::detail

@@ -57,8 +57,8 @@ class Halo : public Numbering {
   void start(const void* items, Index bytes_each) const;
   /// Both, into the room after the rank's own items.
   void share(void* items, Index bytes_each) const;
-  /// The other way: adds each ghost's int to its owner's.
-  void add_to_owners(int* counts) const;
+  /// The other way: adds each ghost's ints to its owner's. To zeros, that copies any bits.
+  void add_to_owners(int* counts, int each = 1) const;
 
  private:
   void list_sent(const Lists& wanted, Device device);
@@ -69,10 +69,17 @@ class Halo : public Numbering {
   Buffer ghost_names_;
 };
 
+/// Into an array of T, from this element on.
+template <class T>
+void write(const std::vector<T>& values, const Buffer& to, Index first) {
+  copy_bytes(to.as<T>() + first, to.device(), values.data(), Device(),
+             std::ssize(values) * Index{sizeof(T)});
+}
+
 template <class T>
 Buffer upload(const std::vector<T>& values, Device device) {
   Buffer copy = Buffer::of<T>(device, std::ssize(values));
-  copy_bytes(copy.as(), device, values.data(), Device(), copy.bytes());
+  write(values, copy, 0);
   return copy;
 }
 

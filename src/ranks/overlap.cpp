@@ -37,12 +37,6 @@ std::vector<int> sort_rows(const std::vector<Index>& offsets, std::vector<int>& 
   return slots;
 }
 
-template <class T>
-void write(const std::vector<T>& values, const Buffer& to, Index first) {
-  copy_bytes(to.as<T>() + first, to.device(), values.data(), Device(),
-             std::ssize(values) * Index{sizeof(T)});
-}
-
 }  // namespace
 
 Overlap::Overlap(const Pattern& own, const Numbering& columns, HaloPtr rows, bool square)

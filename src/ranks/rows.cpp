@@ -96,11 +96,8 @@ DividedPattern settle_ghosts(const PatternPtr& a, const Numbering& columns) {
 
 PatternPtr made_square(const Pattern& a) {
   const Buffer offsets = Buffer::of<Index>(a.device, a.cols + 1);
-  const std::vector<Index> ends(a.cols + 1 - a.rows, a.nnz);
-  constexpr Index each = sizeof(Index);
-  copy_bytes(offsets.as(), a.device, a.offsets.as(), a.device, a.rows * each);
-  copy_bytes(offsets.as<Index>() + a.rows, a.device, ends.data(), Device(),
-             std::ssize(ends) * each);
+  copy_bytes(offsets.as(), a.device, a.offsets.as(), a.device, a.rows * Index{sizeof(Index)});
+  write(std::vector<Index>(a.cols + 1 - a.rows, a.nnz), offsets, a.rows);
   return make_pattern(a.cols, a.cols, a.nnz, offsets, a.columns);
 }
 

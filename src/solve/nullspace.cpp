@@ -105,8 +105,7 @@ void Nullspace::agree_on_least(const Buffer& of_pieces) const {
   combine(halo_, negated.data(), shared_pieces(), 0);
   std::ranges::transform(negated, values.begin(),
                          [](double most) { return static_cast<int>(-most); });
-  copy_bytes(of_pieces.as(), of_pieces.device(), values.data(), Device(),
-             shared_pieces() * Index{sizeof(int)});
+  write(values, of_pieces, 0);
 }
 
 bool Nullspace::ruled_out(const Traits& traits) const {

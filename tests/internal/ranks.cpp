@@ -91,6 +91,7 @@ void check_multigrid(const Model& model, const Cuts& cuts, Device device, const 
   const Report alone = solve_divided(model, {0, model.rows}, device, options).report;
   const Report divided = solve_divided(model, cuts, device, options).report;
   CHECK(divided.iterations <= 1.3 * double(alone.iterations) + 2);
+  CHECK(divided.hierarchy.operator_complexity <= 1.1 * alone.hierarchy.operator_complexity);
   CHECK(divided.attempts.size() == 1);
   const auto& levels = divided.hierarchy.levels;
   REQUIRE(levels.size() >= 2);
@@ -213,7 +214,7 @@ TEST_CASE("multigrid bears unknowns that are numbered at random") {
     for (Index& index : *indices) index = order[index];
   }
   on_each_device([&](Device device) {
-    check_multigrid(model, even_cuts(model.rows, 4), device, "classical");
+    check_multigrid(model, even_cuts(model.rows, 4), device, "aggregation");
   });
 }
 
