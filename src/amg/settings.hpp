@@ -28,7 +28,7 @@ struct AmgSettings {
   /// `block_size` is set: to as many, or to 3 in a plane or 6 in space if nodes also rotate.
   Block coordinates;
   /// Of the matrix's columns, if its rows are divided among ranks.
-  HaloPtr halo;
+  HaloPtr halo = nullptr;
 
   static constexpr int max_block_size = 16;
   static constexpr int max_modes = 16;
