@@ -191,8 +191,8 @@ TEST_CASE("cg takes the steps of one device, with two reductions in each") {
 
 TEST_CASE("multigrid keeps its pace across ranks") {
   on_each_device([](Device device) {
-    const Model smooth = diffusion(20, 1, uniform);
-    check_multigrid(smooth, even_cuts(8000, 8), device, "aggregation");
+    // Its second level moves to two ranks, and its third to one.
+    check_multigrid(diffusion(27, 1, uniform), even_cuts(19683, 16), device, "aggregation");
     check_multigrid(diffusion(16, 1, rough), uneven_cuts(4096), device, "classical");
     check_multigrid(model_of(gallery::convection({14, 14, 14}, 1)), even_cuts(2744, 3), device,
                     "aggregation");
@@ -202,6 +202,38 @@ TEST_CASE("multigrid keeps its pace across ranks") {
     check_multigrid(model_of(beam.matrix), nodes, device, "aggregation",
                     {.coordinates = beam.coordinates});
     check_multigrid(model_of(beam.matrix), nodes, device, "aggregation");
+  });
+}
+
+TEST_CASE("multigrid works across ranks in each type, and where one rank has all the rows") {
+  on_each_device_and_dtype([](Device device, Dtype dtype) {
+    // Phases on the unknowns keep it Hermitian, but take the vector of ones out of its modes.
+    Model model = diffusion(10, 1, uniform);
+    for (std::size_t k = 0; k < model.values.size() && is_complex(dtype); ++k) {
+      model.values[k] *= std::polar(1.0, 0.1 * double(model.row_indices[k] - model.col_indices[k]));
+    }
+    const Report alone = solve_divided(model, {0, 0, 1000}, device, {}, dtype).report;
+    const Report divided = solve_divided(model, uneven_cuts(1000), device, {}, dtype).report;
+    CHECK(divided.preconditioner == "amg");
+    CHECK(divided.iterations <= alone.iterations + 2);
+  });
+}
+
+TEST_CASE("auto turns from what fails on all ranks at once") {
+  Model shifted = poisson(16);
+  for (Index row = 0; row < 256; ++row) shifted.add(row, row, -1);
+  on_each_device([&](Device device) {
+    const Report report = solve_divided(shifted, uneven_cuts(256), device).report;
+    CHECK(report.attempts.front().method == "cg");
+    CHECK(report.method == "minres");
+  });
+}
+
+TEST_CASE("no rank need have a row") {
+  on_ranks(2, [](const Ranks& ranks) {
+    distributed::Solver solver(Share(ranks, {0, 0, 0}).of(Csr()));
+    CHECK(solver.solve(Vector()).size() == 0);
+    CHECK(solver.report().converged);
   });
 }
 
