@@ -160,12 +160,8 @@ sparsa_status sparsa_mpi_solver_report(const sparsa_mpi_solver* solver, sparsa_r
                  [&] { fill_report(object(solver, "solver").report(), &sized(report, "report")); });
 }
 
-sparsa_status sparsa_mpi_solver_history(const sparsa_mpi_solver* solver, double* history,
-                                        int64_t capacity, int64_t* count) {
-  return guarded(__func__, [&] {
-    check_list(history, "history", capacity, count);
-    fill_list(object(solver, "solver").report().history, history, capacity, count);
-  });
+sparsa_status sparsa_mpi_solver_details(const sparsa_mpi_solver* solver, sparsa_details** result) {
+  return created(__func__, result, [&] { return object(solver, "solver").report(); });
 }
 
 sparsa_status sparsa_mpi_solver_free(sparsa_mpi_solver* solver) { return freed(solver); }

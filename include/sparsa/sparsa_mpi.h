@@ -5,8 +5,8 @@
  *             array, those of a solver's options included, has this rank's rows alone.
  * Collective  All ranks make such a call, in the same order, from one thread on each. If it fails
  *             on one, all return its status, and the message says "rank N: " unless all gave the
- *             same. The first parameter is the exception: a bad one gives no way to tell the
- * others. Handles     They may be freed before or after MPI_Finalize, in any order.
+ *             same. A bad first parameter is the exception: it gives no way to tell others.
+ * Handles     They may be freed before or after MPI_Finalize, in any order.
  */
 #ifndef SPARSA_MPI_H
 #define SPARSA_MPI_H
@@ -106,9 +106,8 @@ sparsa_status sparsa_mpi_solver_describe(const sparsa_mpi_solver* solver, sparsa
 /* As sparsa_solver_report. */
 sparsa_status sparsa_mpi_solver_report(const sparsa_mpi_solver* solver, sparsa_report* report);
 
-/* As sparsa_solver_history. */
-sparsa_status sparsa_mpi_solver_history(const sparsa_mpi_solver* solver, double* history,
-                                        int64_t capacity, int64_t* count);
+/* As sparsa_solver_details. */
+sparsa_status sparsa_mpi_solver_details(const sparsa_mpi_solver* solver, sparsa_details** result);
 
 /* Frees a solver. Accepts NULL. */
 sparsa_status sparsa_mpi_solver_free(sparsa_mpi_solver* solver);

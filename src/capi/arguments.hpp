@@ -24,7 +24,7 @@ namespace sparsa::capi {
 SPARSA_API void check_pointer(const void* pointer, const char* name);
 SPARSA_API void check_struct_size(Index stated, Index actual, const char* name);
 /// For a list that the caller has made room for.
-SPARSA_API void check_list(const void* list, const char* name, Index capacity, const Index* count);
+void check_list(const void* list, const char* name, Index capacity, const Index* count);
 
 template <class T>
 T& required(T* pointer, const char* name) {

@@ -12,7 +12,8 @@ struct sparsa_details {
 namespace sparsa::capi {
 
 /// Gives the caller those of the two that are not null.
-SPARSA_API void fill_report(const Report& report, sparsa_report* filled, sparsa_details** details = nullptr);
+SPARSA_API void fill_report(const Report& report, sparsa_report* filled,
+                            sparsa_details** details = nullptr);
 
 /// Empty if `progress` is null.
 std::function<bool(const Progress&)> calling(sparsa_progress progress, void* context);

@@ -90,7 +90,10 @@ void check_c_interface(MPI_Comm comm, const char* device) {
   int64_t count = 0;
   report.struct_size = sizeof report;
   CHECK(sparsa_mpi_solver_report(solver, &report) == SPARSA_OK && report.converged);
-  CHECK(sparsa_mpi_solver_history(solver, NULL, 0, &count) == SPARSA_OK);
+  sparsa_details* details = NULL;
+  CHECK(sparsa_mpi_solver_details(solver, &details) == SPARSA_OK);
+  CHECK(sparsa_details_history(details, NULL, 0, &count) == SPARSA_OK);
+  sparsa_details_free(details);
   CHECK(count == report.iterations + 1);
   CHECK(sparsa_mpi_solver_solve(NULL, &rhs, &answer, NULL, NULL) == SPARSA_VALUE_ERROR);
   sparsa_mpi_solver_free(solver);
