@@ -43,6 +43,8 @@ SPARSA_INLINE Sum entries_times(const int* columns, const V* values, int count, 
   for (; k + 1 < count; k += 2) {
     sum += term(k);
     odd += term(k + 1);
+    // Keeps the compiler from gathering floats into vectors, which slows rows as short as ours.
+    if constexpr (sizeof(X) == sizeof(float)) asm("");
   }
   if (k < count) sum += term(k);
   sum += odd;
