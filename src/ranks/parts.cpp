@@ -1,6 +1,7 @@
 #include "ranks/parts.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <set>
 
@@ -57,37 +58,63 @@ std::vector<Index> spread_lowest(const Numbering& parts, const Links& links) {
   return lowest;
 }
 
+template <class T, class Merge>
+void unite(const HaloPtr& parts, T* values, Device device, Index each, Merge merge) {
+  if (!parts || (parts->sources().empty() && parts->targets().empty())) return;
+  const Index bytes_each = each * Index{sizeof(T)};
+  std::vector<T> all = fetch(values, device, parts->known() * each);
+  Channel& channel = *parts->channel;
+  std::copy(all.begin() + parts->own() * each, all.end(),
+            static_cast<T*>(channel.outbox(Device(), std::ssize(parts->ghosts) * bytes_each)));
+  channel.start(parts->sources(), parts->targets(), bytes_each);
+  const auto* theirs = static_cast<const T*>(channel.finish());
+  for (Index k = 0, count = count_of(parts->targets()); k < count; ++k) {
+    T* mine = all.data() + parts->sent().as<int>()[k] * each;
+    std::transform(mine, mine + each, theirs + k * each, mine, merge);
+  }
+  parts->share(all.data(), bytes_each);
+  copy_bytes(values, device, all.data(), Device(), parts->known() * bytes_each);
+}
+
 }  // namespace
+
+void DividedParts::add_up(double* values, Device device, Index each) const {
+  unite(halo, values, device, each, std::plus());
+}
+
+void DividedParts::take_least(int* values, Device device, Index each) const {
+  unite(halo, values, device, each, std::ranges::min);
+}
 
 DividedParts label_parts(const Pattern& rows, const HaloPtr& halo) {
   if (!halo) {
     const ComponentLabels found = label_components(rows);
-    return {found, 0, found.count};
+    return {found, found.count, found.count};
   }
   const Buffer first_labels = label_components(*made_square(rows)).labels;
   std::vector<int> labels = fetch(first_labels.as<int>(), rows.device, rows.rows);
   const Numbering parts =
       Numbering::divide(halo->channel, labels.empty() ? 0 : std::ranges::max(labels) + 1);
-  const Links links = find_links(halo, parts, first_labels);
-  const std::vector<Index> lowest = spread_lowest(parts, links);
+  std::vector<Index> lowest = spread_lowest(parts, find_links(halo, parts, first_labels));
+  lowest.resize(parts.own());
 
-  std::vector<bool> linked(parts.own());
-  for (const auto& link : links) linked[link.second] = true;
-  std::vector<Index> roots;
+  // Each that is the lowest stands for a whole part, and tells the others that part's name.
+  const Halo roots(parts.reading(lowest), Device());
+  std::vector<Index> names(roots.known());
+  Index count = 0;
   for (Index part = 0; part < parts.own(); ++part) {
-    if (linked[part] && lowest[part] == parts.first() + part) roots.push_back(lowest[part]);
+    if (lowest[part] == parts.first() + part) names[part] = count++;
   }
-  roots = gather_lists(*halo->channel, roots);
+  const Numbering whole = Numbering::divide(halo->channel, count);
+  for (Index& name : names) name += whole.first();
+  roots.share(names.data(), sizeof(Index));
+  std::ranges::transform(roots.numbers_of(lowest), lowest.begin(),
+                         [&](int root) { return names[root]; });
 
-  const Index shared = std::ssize(roots);
-  Index count = shared;
-  std::vector<int> numbers(parts.own());
-  for (Index part = 0; part < parts.own(); ++part) {
-    numbers[part] = static_cast<int>(
-        linked[part] ? std::ranges::lower_bound(roots, lowest[part]) - roots.begin() : count++);
-  }
+  const auto joined = std::make_shared<const Halo>(whole.reading(lowest), Device());
+  const std::vector<int> numbers = joined->numbers_of(lowest);
   for (int& label : labels) label = numbers[label];
-  return {{upload(labels, rows.device), count}, shared, shared + sum_over(halo, count - shared)};
+  return {{upload(labels, rows.device), joined->known()}, count, whole.all(), joined};
 }
 
 }  // namespace sparsa::detail

@@ -6,12 +6,18 @@
 
 namespace sparsa::detail {
 
-/// A rank numbers first the parts that lie on several ranks, which all number alike whether or not
-/// they hold any of them, and then those that lie on it alone.
+/// A part belongs to the first rank that it lies on, and is a ghost on the others.
 struct DividedParts : ComponentLabels {
-  Index shared = 0;
+  Index own = 0;
   /// Over all ranks.
   Index all = 0;
+  /// Of the parts, on the CPU. Null on one device.
+  HaloPtr halo = nullptr;
+
+  /// Collective. Each part has so many of the values. Every rank that it lies on gets their sums
+  /// over those ranks, or their least.
+  void add_up(double* values, Device device, Index each) const;
+  void take_least(int* values, Device device, Index each) const;
 };
 
 /// Collective. Of a rank's rows, as label_components; which it is if the halo is null.

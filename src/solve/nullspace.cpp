@@ -1,13 +1,10 @@
 #include "solve/nullspace.hpp"
 
-#include <algorithm>
-#include <functional>
 #include <iomanip>
 
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
 #include "kernels/nullspace.hpp"
-#include "ranks/halo.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -62,7 +59,7 @@ Nullspace::Nullspace(MatrixView a, const Inspection& inspection, NullVectors giv
   with_wide(dtype_, [&]<class W>(W) {
     sweep(device, extent, kernels::FindShifts<W>{pieces_ref<W>(given_, parts_, shifts_)});
   });
-  agree_on_least(shifts_);
+  parts_.take_least(shifts_.as<int>(), device, given_.count());
   test_pieces(a, inspection, null_);
   if (const int vector = missing_vector(); vector >= 0) {
     if (given_.tentative) return;
@@ -94,18 +91,7 @@ void Nullspace::test_pieces(MatrixView a, const Inspection& inspection, const Bu
                                  pieces_ref<kernels::Wide<T>>(given_, parts_, shifts_),
                                  given_.tolerance, null.as<int>()});
   });
-  agree_on_least(null);
-}
-
-void Nullspace::agree_on_least(const Buffer& of_pieces) const {
-  if (shared_pieces() == 0) return;
-  std::vector<int> values = fetch(of_pieces.as<int>(), of_pieces.device(), shared_pieces());
-  std::vector<double> negated(values.size());
-  std::ranges::transform(values, negated.begin(), std::negate());
-  combine(halo_, negated.data(), shared_pieces(), 0);
-  std::ranges::transform(negated, values.begin(),
-                         [](double most) { return static_cast<int>(-most); });
-  write(values, of_pieces, 0);
+  parts_.take_least(null.as<int>(), null.device(), given_.count());
 }
 
 bool Nullspace::ruled_out(const Traits& traits) const {
@@ -185,15 +171,13 @@ void Nullspace::reserve(int columns) {
 
 ConstView Nullspace::coefficients(ConstView u) {
   adjoint_->apply(u, coefficients_);
-  if (const Index count = shared_pieces() * u.cols * (is_complex(dtype_) ? 2 : 1); count > 0) {
-    all_reduce(*halo_->channel, u.device, coefficients_.as<double>(), count, 1, 1);
-  }
+  parts_.add_up(coefficients_.as<double>(), u.device,
+                given_.count() * u.cols * (is_complex(dtype_) ? 2 : 1));
   return coefficients_;
 }
 
 ConstView Nullspace::counted(ConstView coefficients) const {
-  if (!halo_ || halo_->channel->rank() == 0) return coefficients;
-  return coefficients.transposed().columns(shared_pieces(), pieces_ - shared_pieces()).transposed();
+  return coefficients.transposed().columns(0, parts_.own * given_.count()).transposed();
 }
 
 void Nullspace::subtract_projection(View u) {

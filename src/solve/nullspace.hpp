@@ -51,9 +51,6 @@ class Nullspace {
   bool ruled_out(const Traits& traits) const;
   /// The first vector that is null on no part, or -1.
   int missing_vector() const;
-  /// Gives each piece that lies on several ranks the least of their ints.
-  void agree_on_least(const Buffer& of_pieces) const;
-  Index shared_pieces() const { return parts_.shared * given_.count(); }
   void orthonormalize();
   void subtract_projection(View u);
 
