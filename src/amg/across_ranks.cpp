@@ -1,5 +1,6 @@
 #include "amg/across_ranks.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace sparsa::detail {
@@ -49,14 +50,39 @@ CoarseNumbers::CoarseNumbers(const HaloPtr& nodes, const Buffer& own, Index coun
   write(ghosts, numbers_, nodes->own());
 }
 
-BlockMatrix relocation(const BlockMatrix& a, int holders) {
-  const Halo& old = *a.halo;
+int detect_cut_block_size(const Pattern& pattern, const Numbering& unknowns) {
+  // Every size that is looked for divides these.
+  constexpr Index period = 60;
+  constexpr Index wrap = 7 * period << 22;
+  const Index rows = std::min<Index>(pattern.rows / period, 64) * period;
+  const Index* first = pattern.offsets.as<Index>() + (pattern.rows - rows) / 2;
+  std::vector<Index> offsets = fetch(first, pattern.device, rows + 1);
+  const Index skipped = offsets.front();
+  for (Index& offset : offsets) offset -= skipped;
+  std::vector<int> columns =
+      fetch(pattern.columns.as<int>() + skipped, pattern.device, offsets.back());
+  for (int& column : columns) column = static_cast<int>(unknowns.name_of(column) % wrap);
+  for (Index row = 0; row < rows; ++row) {
+    std::sort(columns.begin() + offsets[row], columns.begin() + offsets[row + 1]);
+  }
+  const int size = detect_block_size(*make_pattern(
+      rows, wrap, offsets.back(), upload(offsets, Device()), upload(columns, Device())));
+  return unknowns.all() % size == 0 ? size : 1;
+}
+
+std::vector<Index> even_starts(const Numbering& old, int holders) {
   const Index ranks = old.channel->size();
   // The holders are spread out, so each is near the ranks whose nodes it takes.
-  Numbering division{old.channel, old.starts, {}};
+  std::vector<Index> starts;
   for (Index rank = 0; rank <= ranks; ++rank) {
-    division.starts[rank] = (rank * holders + ranks - 1) / ranks * old.all() / holders;
+    starts.push_back((rank * holders + ranks - 1) / ranks * old.all() / holders);
   }
+  return starts;
+}
+
+BlockMatrix relocation(const BlockMatrix& a, std::vector<Index> starts) {
+  const Halo& old = *a.halo;
+  Numbering division{old.channel, std::move(starts), {}};
   const Index nodes = old.own();
   std::vector<Index> sequence(nodes + 1);
   std::iota(sequence.begin(), sequence.end(), 0);

@@ -34,8 +34,14 @@ class CoarseNumbers {
   std::optional<Numbering> coarse_;
 };
 
-/// The identity, as a prolongator from the same nodes divided evenly among so many ranks.
-BlockMatrix relocation(const BlockMatrix& a, int holders);
+/// As detect_block_size, from some of a rank's rows, whose first may lie within a node. It needs no
+/// other rank.
+int detect_cut_block_size(const Pattern& pattern, const Numbering& unknowns);
+
+/// Where each rank's items start, if they are divided evenly among so many ranks.
+std::vector<Index> even_starts(const Numbering& old, int holders);
+/// The identity, as a prolongator from the same nodes in another division.
+BlockMatrix relocation(const BlockMatrix& a, std::vector<Index> starts);
 /// A block that has a row for each unknown, moved by the adjoint of that.
 Block relocated(const BlockMatrix& r, const Block& rows);
 

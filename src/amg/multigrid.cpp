@@ -1,5 +1,7 @@
 #include "amg/multigrid.hpp"
 
+#include <algorithm>
+
 #include "amg/across_ranks.hpp"
 #include "amg/coarsening.hpp"
 #include "amg/cycle.hpp"
@@ -38,19 +40,34 @@ int block_size_for(const Matrix& a, const AmgSettings& settings) {
   if (settings.coarsening == Coarsening::classical) return 1;
   if (settings.block_size > 0) return settings.block_size;
   const bool one_mode = settings.near_nullspace.buffer && settings.near_nullspace.view.cols == 1;
-  return one_mode ? 1 : detect_block_size(*a.pattern);
+  if (one_mode) return 1;
+  const int size = detect_block_size(*a.pattern);
+  const HaloPtr& halo = settings.halo;
+  if (!halo || (size > 1 && halo->first() % size == 0)) return size;
+  return detect_cut_block_size(*a.pattern, *halo);
 }
 
-/// That of the rank with the most rows, if no node then lies on two ranks.
+/// That of the rank with the most rows.
 int common_block_size(const Matrix& a, const AmgSettings& settings) {
   const int own = block_size_for(a, settings);
   if (!settings.halo) return own;
   constexpr int sizes = AmgSettings::max_block_size + 1;
   const auto size = static_cast<int>(most_over(settings.halo, a.rows() * sizes + own) % sizes);
-  if (settings.coordinates.buffer && a.rows() > 0 && own != size) {
-    fail("coordinates gives a node ", own, " unknowns here, but ", size, " on another rank");
+  return settings.halo->all() % size == 0 ? size : 1;
+}
+
+/// Where each rank's rows must start for it to have whole nodes, which are those of its coordinates
+/// if it has any. Empty if they start there.
+std::vector<Index> starts_of_nodes(int size, const AmgSettings& settings) {
+  if (!settings.halo) return {};
+  const Halo& rows = *settings.halo;
+  std::vector<Index> starts = rows.starts;
+  if (settings.coordinates.buffer) {
+    starts = Numbering::divide(rows.channel, settings.coordinates.view.rows * size).starts;
   }
-  return most_over(settings.halo, a.rows() % size) == 0 ? size : 1;
+  for (Index& start : starts) start -= start % size;
+  if (starts == rows.starts) starts.clear();
+  return starts;
 }
 
 /// The ranks that a coarse level should move to, or 0 if it is to stay. With too few rows each they
@@ -69,7 +86,9 @@ struct Multigrid::State {
   State(const Matrix& a, AmgSettings given)
       : settings(std::move(given)),
         device(a.device()),
-        blocking(a.pattern, common_block_size(a, settings), settings.halo),
+        block_size(common_block_size(a, settings)),
+        node_starts(starts_of_nodes(block_size, settings)),
+        blocking(a.pattern, node_starts.empty() ? block_size : 1, settings.halo),
         reducer(reducer_of(settings.halo)),
         refreshable(settings.expects_refresh && !settings.halo),
         clock(device),
@@ -141,20 +160,35 @@ struct Multigrid::State {
     if (!refreshable) shed(levels.size() - 1);
   }
 
-  /// Puts `a` on fewer ranks if it is small, or if it was when the prolongators were made.
+  /// Whether the level has the caller's matrix, though maybe on other ranks.
+  bool is_finest(std::size_t depth) const {
+    return std::all_of(levels.begin(), levels.begin() + static_cast<Index>(depth),
+                       [](const Level& upper) { return upper.moves; });
+  }
+
+  /// Gives each rank whole nodes of `a`, or puts it on fewer ranks if it is small, or if it was
+  /// when the prolongators were made.
   bool move(std::size_t depth, BlockMatrix& a, bool dense, Coarsener* coarsener) {
     Level& level = levels[depth];
+    const bool mends_nodes = depth == 0 && !dense && !node_starts.empty();
     if (coarsener != nullptr) {
-      int holders = depth > 0 ? fewer_holders(a, level.summary.rows) : 0;
+      int holders = is_finest(depth) ? 0 : fewer_holders(a, level.summary.rows);
       if (dense) holders = a.halo->holders() > 1 ? 1 : 0;
-      level.moves = holders > 0;
-      if (level.moves) level.p = relocation(a, holders);
+      level.moves = mends_nodes || holders > 0;
+      if (level.moves) {
+        level.p = relocation(a, mends_nodes ? node_starts : even_starts(*a.halo, holders));
+      }
     }
     if (!level.moves) return false;
     level.galerkin.emplace(a, level.p);
     if (coarsener != nullptr) coarsener->follow(level.galerkin->r);
     cycle[depth].set_smoothing({});
     a = level.galerkin->rap.result();
+    if (mends_nodes) {
+      a = Blocking(a.nodes, block_size, a.halo)(a.as_matrix());
+      Block& modes = settings.near_nullspace;
+      if (modes.buffer) modes = relocated(level.galerkin->r, modes);
+    }
     clock.lap("gathering");
     return true;
   }
@@ -171,7 +205,7 @@ struct Multigrid::State {
   void link(std::size_t depth, const BlockMatrix& coarse, Dtype dtype) {
     const Level& upper = levels[depth];
     Scaling& lower = levels[depth + 1].scaling;
-    if (depth == 0 && upper.moves) {
+    if (is_finest(depth + 1)) {
       lower.measure_finest(coarse);
     } else {
       lower.measure_coarse(coarse, upper.galerkin->r, upper.scaling, rounding);
@@ -187,7 +221,7 @@ struct Multigrid::State {
     const Hierarchy::Level& level = levels[depth].summary;
     if (!settings.hermitian || level.nnz < 2'000'000 || !levels[depth].p) return 2;
     if (level.method == name_of(Coarsening::classical)) return 1;
-    return depth == 0 && (level.block_size > 1 || level.nnz <= 8 * level.rows) ? 1 : 2;
+    return is_finest(depth) && (level.block_size > 1 || level.nnz <= 8 * level.rows) ? 1 : 2;
   }
 
   /// What a quick refresh needs is kept unasked only if it is small beside the matrix.
@@ -244,6 +278,9 @@ struct Multigrid::State {
 
   AmgSettings settings;
   Device device;
+  int block_size;
+  /// Unless it is empty, some node lies on two ranks, and the first level moves to this division.
+  std::vector<Index> node_starts;
   Blocking blocking;
   Reducer reducer;
   kernels::Rounding rounding{};
@@ -295,8 +332,8 @@ Hierarchy Multigrid::describe() const {
     const Level& level = self.levels[depth];
     result.bytes += self.bytes(depth);
     if (level.moves) continue;
-    const Hierarchy::Level& finest = self.levels.front().summary;
     result.levels.push_back(level.summary);
+    const Hierarchy::Level& finest = result.levels.front();
     result.operator_complexity +=
         double(level.summary.nnz) / double(std::max<Index>(finest.nnz, 1));
     result.grid_complexity += double(level.summary.rows) / double(finest.rows);

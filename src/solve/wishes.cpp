@@ -1,5 +1,7 @@
 #include "solve/wishes.hpp"
 
+#include <cstdlib>
+
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
 #include "solve/finite_copy.hpp"
@@ -19,17 +21,28 @@ Block take_modes(ConstView modes, const char* name, const Matrix& a) {
   return finite_copy(modes, name, a.device(), widened(a.dtype));
 }
 
-/// The unknowns for each node, as the number of nodes implies them.
-int block_size_for(ConstView coordinates, Index rows, Index stated) {
+/// The unknowns for each node, as the number of nodes implies them. A node that lies on two ranks
+/// has its coordinates on either.
+int block_size_for(ConstView coordinates, Index rows, Index stated, const HaloPtr& halo) {
   const Index axes = coordinates.cols;
   if (axes != 2 && axes != 3) {
     fail("coordinates must have a row of 2 or 3 for each node, but is ", shape_text(coordinates));
   }
   const Index with_rotations = axes == 2 ? 3 : 6;
+  const Index all_nodes = sum_over(halo, coordinates.rows);
+  const Index all_rows = sum_over(halo, rows);
+  bool at_fault = true;
   for (const Index size : {axes, with_rotations}) {
-    if (coordinates.rows * size == rows && (stated == 0 || stated == size)) {
-      return static_cast<int>(size);
-    }
+    if (stated != 0 && stated != size) continue;
+    const bool near = std::abs(coordinates.rows * size - rows) < size;
+    if (all_nodes * size == all_rows && most_over(halo, !near) == 0) return static_cast<int>(size);
+    at_fault = at_fault && !near;
+  }
+  // The ranks whose own numbers are right leave the error to those whose are not.
+  if (most_over(halo, at_fault) && !at_fault) sum_over(halo, 0);
+  if (!at_fault && halo) {
+    fail("the ranks have coordinates of ", all_nodes, " nodes in all, which does not suit ",
+         all_rows, " rows; give a node that lies on two ranks to only one");
   }
   fail("coordinates is ", shape_text(coordinates), " but the matrix has ", rows, " rows",
        stated > 0 ? join(" and block_size is ", stated) : "", "; each node must have ", axes,
@@ -80,8 +93,9 @@ void require_no_entries_needed(const Wishes& wishes) {
   if (wishes.nullspace && !wishes.nullspace->tentative) refuse("the option nullspace");
 }
 
-AmgSettings settings_of(const SolverOptions& options, const Matrix& a) {
+AmgSettings settings_of(const SolverOptions& options, const Matrix& a, const HaloPtr& halo) {
   AmgSettings settings;
+  settings.halo = halo;
   if (options.coarsening == "aggregation") settings.coarsening = Coarsening::aggregation;
   if (options.coarsening == "unsmoothed") settings.coarsening = Coarsening::unsmoothed;
   if (options.coarsening == "classical") settings.coarsening = Coarsening::classical;
@@ -90,8 +104,9 @@ AmgSettings settings_of(const SolverOptions& options, const Matrix& a) {
   settings.double_precision = options.precision == "double";
   settings.expects_refresh = options.reuse == "refresh";
 
-  if (options.block_size > 0 && a.rows() % options.block_size != 0) {
-    fail("block_size is ", options.block_size, ", which does not divide the matrix's ", a.rows(),
+  if (const Index rows = sum_over(halo, a.rows());
+      options.block_size > 0 && rows % options.block_size != 0) {
+    fail("block_size is ", options.block_size, ", which does not divide the matrix's ", rows,
          " rows");
   }
   settings.block_size = static_cast<int>(options.block_size);
@@ -102,7 +117,7 @@ AmgSettings settings_of(const SolverOptions& options, const Matrix& a) {
     settings.near_nullspace = take_modes(*options.near_nullspace, "near_nullspace", a);
   }
   if (options.coordinates) {
-    settings.block_size = block_size_for(*options.coordinates, a.rows(), options.block_size);
+    settings.block_size = block_size_for(*options.coordinates, a.rows(), options.block_size, halo);
     settings.coordinates =
         finite_copy(*options.coordinates, "coordinates", a.device(), Dtype::float64);
   }
@@ -132,13 +147,12 @@ Wishes::Wishes(const Matrix& a, const SolverOptions& options, std::optional<Line
       preconditioner(inverse ? "operator" : std::get<std::string>(options.preconditioner)),
       restart(options.restart),
       nullspace(take_nullspace(options, a)),
-      amg(settings_of(options, a)),
+      amg(settings_of(options, a, this->halo)),
       reuse(reuse_of(options.reuse)),
       may_promote(options.precision == "auto") {
   if (method == "direct" && preconditioner != "auto" && preconditioner != "none") {
     fail("method \"direct\" takes no preconditioner; leave that option out");
   }
-  amg.halo = this->halo;
   if (this->product) require_no_entries_needed(*this);
   if (nullspace && !options.near_nullspace && !options.coordinates &&
       (nullspace->count() == 1 || amg.coarsening != Coarsening::classical)) {
