@@ -6,7 +6,9 @@ import contextlib
 import ctypes
 import importlib
 import os
-from collections.abc import Iterator
+import re
+import sys
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from . import _core
@@ -63,22 +65,54 @@ def ranks_of(comm: Any) -> _core.Ranks:
     return _core.Ranks.over(os.fsencode(mpi.__file__), handle(comm), facts)
 
 
+def _typed(agreed: Exception) -> BaseException:
+    """The error of the type that the library's message names, if this rank can make one."""
+    if found := re.fullmatch(r"(rank \d+: |)([\w.]+)\.(\w+): (.*)", str(agreed), re.DOTALL):
+        blame, module, name, message = found.groups()
+        kind = getattr(sys.modules.get(module), name, None)
+        if isinstance(kind, type) and issubclass(kind, BaseException):
+            with contextlib.suppress(Exception):
+                return kind(blame + message)
+    return agreed
+
+
 @contextlib.contextmanager
 def together(ranks: _core.Ranks) -> Iterator[None]:
     """Collective, around work that is not: what it raises on one rank is raised on all.
 
-    An error of a type that the library does not raise stays as it is on its own rank, and is a
-    RuntimeError on the others.
+    On its own rank the original is the cause. A type that cannot be found by its name and made from
+    a message becomes a RuntimeError.
     """
+    own, name, message = None, "", ""
     try:
         yield
     except BaseException as error:
-        shared = next((kind for kind in SHARED_ERRORS if isinstance(error, kind)), None)
+        own, kind = error, type(error)
+        shared = (each.__name__ for each in SHARED_ERRORS if isinstance(error, each))
+        name = next(shared, f"{kind.__module__}.{kind.__qualname__}")
         message = str(error).encode(errors="backslashreplace").decode()
+    try:
+        ranks.agree_on_failure(name, message)
+    except RuntimeError as agreed:
+        raise _typed(agreed) from own
+    except SHARED_ERRORS as agreed:
+        raise agreed from own
+
+
+class Deferring:
+    """A callback whose exception cancels the solve, and waits until the ranks can share it."""
+
+    def __init__(self, goes_on: Callable[[int, float], bool]) -> None:
+        self._goes_on = goes_on
+        self._errors: list[BaseException] = []
+
+    def __call__(self, iterations: int, residual: float) -> bool:
         try:
-            ranks.agree_on_failure((shared or type(error)).__name__, message)
-        except Exception as agreed:
-            if shared is not None:
-                raise agreed from error
-        raise
-    ranks.agree_on_failure("", "")
+            return self._goes_on(iterations, residual)
+        except BaseException as error:
+            self._errors = [error]
+            return False
+
+    def raise_deferred(self) -> None:
+        if self._errors:
+            raise self._errors.pop()

@@ -9,7 +9,7 @@ from ._assemble import is_foreign_sparse
 from ._export import arrays_of
 from ._operand import Operands
 from ._options import Options
-from ._ranks import ranks_of, together
+from ._ranks import Deferring, ranks_of, together
 from ._report import ConvergenceError, Report, choice_text, report_from
 from ._result import deliver, empty_like
 from ._sparse import Csr, is_sparse
@@ -52,8 +52,9 @@ class Solver:
         with Operands() as operands:
             with together(self._ranks):
                 check_keywords(options, _KEYWORDS)
+                goes_on = _solver.going_on(options.pop("callback", None))
                 # The binding only borrows it.
-                self._goes_on = _solver.going_on(options.pop("callback", None))
+                self._goes_on = None if goes_on is None else Deferring(goes_on)
                 core = Options(**options).core
                 (self._rows, self._cols), arrays = self._take(operands, local_rows)
                 self._dtype = DTYPES[arrays[0].dtype]
@@ -108,7 +109,10 @@ class Solver:
             solved = self._solver.solve_into(
                 rhs.array, result.array, guess.array if guess else None
             )
-            x = deliver(result, rhs)
+            with together(self._ranks):
+                if self._goes_on is not None:
+                    self._goes_on.raise_deferred()
+                x = deliver(result, rhs)
         self._report = report_from(solved)
         if not self._report.converged:
             raise ConvergenceError(self._report, x)

@@ -46,7 +46,7 @@ std::string encode_failure(const std::exception_ptr& error) {
 std::exception_ptr common_failure(const std::vector<std::string>& all,
                                   const std::exception_ptr& own) {
   const std::string mine = encode_failure(own);
-  const bool unanimous = std::ranges::count(all, mine) == std::ssize(all);
+  const bool unanimous = all.size() > 1 && std::ranges::count(all, mine) == std::ssize(all);
   if (unanimous || mine.starts_with(foreign)) return own;
 
   const auto first = std::ranges::find_if_not(all, &std::string::empty);

@@ -1,6 +1,7 @@
 #include "solve/choice.hpp"
 
 #include "device/message.hpp"
+#include "ranks/halo.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -25,14 +26,19 @@ const char* symmetry_word(MatrixView a) {
   return is_complex(a.values.dtype) ? "Hermitian" : "symmetric";
 }
 
+/// The start of a message about this row, which all ranks give.
+std::string blame(const Wishes& wishes, Index row) {
+  return wishes.halo ? join("rank ", wishes.halo->owner_of(row), ": ") : "";
+}
+
 void require_diagonal(const std::string& user, const Wishes& wishes, const Traits& traits) {
   if (traits.zero_diagonal_row >= 0) {
-    fail("the diagonal is zero or missing in row ", traits.zero_diagonal_row, " (from 0), and ",
-         user, " needs one without zeros");
+    fail(blame(wishes, traits.zero_diagonal_row), "the diagonal is zero or missing in row ",
+         traits.zero_diagonal_row, " (from 0), and ", user, " needs one without zeros");
   }
   if (traits.empty_row >= 0 && !wishes.nullspace) {
-    fail("the diagonal is zero or missing in row ", traits.empty_row,
-         " (from 0), as is the rest of that row; ", user,
+    fail(blame(wishes, traits.empty_row), "the diagonal is zero or missing in row ",
+         traits.empty_row, " (from 0), as is the rest of that row; ", user,
          " takes such a singular matrix only if the option nullspace is not \"none\"");
   }
 }
@@ -44,9 +50,10 @@ void require_hermitian(const std::string& need, MatrixView a, const Traits& trai
        ", which its mirror image does not match; ", need);
 }
 
-void require_one_sign(const std::string& need, const Traits& traits) {
+void require_one_sign(const std::string& need, const Wishes& wishes, const Traits& traits) {
   if (traits.has_one_sign()) return;
-  fail("the matrix is indefinite: its diagonal is positive in row ", traits.positive_diagonal_row,
+  fail(blame(wishes, std::max(traits.positive_diagonal_row, traits.negative_diagonal_row)),
+       "the matrix is indefinite: its diagonal is positive in row ", traits.positive_diagonal_row,
        " and negative in row ", traits.negative_diagonal_row, " (from 0); ", need);
 }
 
@@ -56,7 +63,7 @@ void require_definite(const std::string& user, const char* other, const Wishes& 
                                 " positive or negative definite matrix, and ", other, " does not");
   require_hermitian(need, a, traits);
   require_diagonal(user, wishes, traits);
-  require_one_sign(need, traits);
+  require_one_sign(need, wishes, traits);
 }
 
 /// Whether the preconditioner is definite only if the matrix may be. Of Jacobi's, minres takes the
@@ -75,7 +82,7 @@ void require_method_suits(const Wishes& wishes, MatrixView a, const Traits& trai
   require_diagonal("minres with " + wishes.preconditioner, wishes, traits);
   require_one_sign(join("minres needs a definite preconditioner, which ", wishes.preconditioner,
                         " then is not; leave the preconditioner to \"auto\", or use gmres"),
-                   traits);
+                   wishes, traits);
 }
 
 /// The rules, for one matrix and one set of wishes.

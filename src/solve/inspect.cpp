@@ -59,7 +59,12 @@ std::string find_divided_asymmetry(MatrixView a, const Inspection& known) {
                                        0,
                                        asymmetry_tolerance(a.values.dtype)};
   const Index entry = reduce(a.pattern.device, a.pattern.row_extent(), find).flagged(0);
-  return first_text(*around->channel, entry < 0 ? "" : a.entry_text(entry, known.halo));
+  const Halo& halo = *known.halo;
+  if (entry < 0) return first_text(*halo.channel, "");
+  const int mirror = halo.owner_of(halo.name_of(place_of(a.pattern, entry).second));
+  const int rank = halo.channel->rank();
+  return first_text(*halo.channel, join(a.entry_text(entry, known.halo), " on rank ", rank,
+                                        mirror == rank ? "" : join(" (facing rank ", mirror, ")")));
 }
 
 /// Finds what depends on the order of the columns, which is not that of a rank's own numbers.

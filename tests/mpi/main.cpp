@@ -64,7 +64,7 @@ void check_cpp_interface(MPI_Comm comm, const char* device) {
   const bool last = ranks.rank() == ranks.size() - 1;
   const std::string said = thrown_by<ValueError>([&] { solver.solve(last ? Vector(1) : b); });
   const std::string blame = "rank " + std::to_string(ranks.size() - 1) + ": ";
-  CHECK(said.starts_with(ranks.size() > 1 ? blame + "b has" : "b has"));
+  CHECK(said.starts_with(blame + "b has"));
 
   const Vector x = solver.solve(b);
   for (Index i = 0; i < a.rows(); ++i) CHECK(std::abs(x.span<double>()[i] - mine(exact)[i]) < 1e-7);

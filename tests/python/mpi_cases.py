@@ -30,6 +30,10 @@ def case(function):
     return function
 
 
+class Custom(Exception):
+    pass
+
+
 class Team:
     def __init__(self, comm, device):
         self.comm, self.device = comm, device
@@ -67,7 +71,7 @@ class Team:
         with pytest.raises(kind, match=words) as caught:
             call()
         self.same((caught.type, str(caught.value)))
-        assert self.comm.size == 1 or str(caught.value).startswith(f"rank {self.last}: ")
+        assert caught.value.args[0].startswith(f"rank {self.last}: ")
 
 
 def system(m=12):
@@ -127,6 +131,47 @@ def elasticity_takes_coordinates(team):
     assert residual(A, team.whole(solver.solve(b[rows])), b) <= 1e-8
     alone = plain_iterations(A, b, preconditioner="amg", coordinates=nodes)
     assert solver.report.iterations <= 1.3 * alone + 2
+
+
+@case
+def nodes_that_lie_on_two_ranks_cost_no_iterations(team):
+    A, nodes = sparsa.gallery.elasticity((24, 5, 5))
+    A, nodes, b = A.to_scipy(), np.asarray(nodes), np.ones(A.shape[0])
+    even = team.rows(len(b), block=3)
+    rows = slice(even.start + (even.start > 0), even.stop + 1)
+    shifts = np.tile(np.eye(3), (len(nodes), 1))
+    for whole, mine in [
+        ({}, {}),
+        ({"block_size": 3}, {"block_size": 3}),
+        ({"near_nullspace": shifts}, {"near_nullspace": shifts[rows]}),
+        ({"coordinates": nodes}, {"coordinates": nodes[even.start // 3 : even.stop // 3]}),
+    ]:
+        solver = team.solver(A[rows], preconditioner="amg", **mine)
+        solver.solve(b[rows])
+        assert solver.report.hierarchy.levels[0].block_size == 3
+        assert solver.report.iterations <= plain_iterations(A, b, preconditioner="amg", **whole) + 2
+    solver = team.solver(A[rows], preconditioner="amg", reuse="refresh", **mine)
+    solver.update(2 * A[rows].data)
+    assert residual(2 * A, team.whole(solver.solve(b[rows])), b) <= 1e-8
+    too_few = mine["coordinates"][2 * team.is_last :]
+    team.fails(ValueError, "coordinates is", lambda: team.solver(A[rows], coordinates=too_few))
+
+
+@case
+def each_of_many_singular_parts_gets_mean_zero(team):
+    # Row i is in part i % 50, so every part lies on every rank that has rows.
+    A = sp.csr_array(sp.kron(neumann(8), sp.eye(50)))
+    b = A @ random_array(np.random.default_rng(2), (400, 2))
+    x, _ = team.solved(A, b, "uneven")
+    assert abs(x.reshape(8, -1).mean(axis=0)).max() <= 1e-10
+    rows = team.rows(400, "uneven")
+    solver = team.solver(A[rows])
+    solver.update(2 * A[rows].data)
+    with pytest.raises(sparsa.ConvergenceError) as caught:
+        solver.solve(b[rows, 0] + 1)
+    assert caught.value.report.reason == "inconsistent"
+    least = 20 / np.linalg.norm(b[:, 0] + 1)
+    assert caught.value.report.residual == pytest.approx(least)
 
 
 @case
@@ -202,6 +247,13 @@ def bad_input_on_one_rank_raises_on_all(team):
     team.fails(ValueError, "rtol", lambda: team.solver(mine, rtol=last(-1, 1e-8)))
     team.fails(ValueError, "144", lambda: team.solver(last(outside, mine)))
     team.fails(ValueError, "(?i)nan|finite", lambda: team.solver(last(not_finite, mine)))
+    for value, words in ((0, "diagonal is zero"), (-4, "indefinite")):
+        spoilt = mine.copy()
+        spoilt.data[-1] = last(value, mine.data[-1])
+        team.fails(ValueError, words, lambda spoilt=spoilt: team.solver(spoilt, method="cg"))
+    if team.comm.size > 1:
+        with pytest.raises(ValueError, match=rf"not symmetric: .*facing rank {team.last}\)"):
+            team.solver(last(2 * mine, mine), method="cg")
     absent = last("cuda:99", team.device)
     team.fails(sparsa.DeviceError, "cuda", lambda: team.solver(mine, device=absent))
 
@@ -246,16 +298,19 @@ def a_solve_that_ends_early_ends_on_all(team):
         team.solver(A[rows], callback=lambda *_: not team.is_last, **options).solve(b[rows])
     assert caught.value.report.reason == "cancelled"
 
-    errors = [KeyError("mine")] * team.is_last
+    class Local(Exception):
+        pass
 
-    def raise_once(iterations, residual):
+    kinds = {Local: RuntimeError} | {kind: kind for kind in (ValueError, KeyError, Custom)}
+    errors = [kind("mine") for kind in kinds] * team.is_last
+
+    def raise_next(iterations, residual):
         if errors:
-            raise errors.pop()
+            raise errors.pop(0)
 
-    solver = team.solver(A[rows], callback=raise_once, **options)
-    kind, words = (KeyError, "mine") if team.is_last else (RuntimeError, f"rank {team.last}: ")
-    with pytest.raises(kind, match=words):
-        solver.solve(b[rows])
+    solver = team.solver(A[rows], callback=raise_next, **options)
+    for kind in kinds.values():
+        team.fails(kind, "mine", lambda: solver.solve(b[rows]))
     assert residual(A, team.whole(solver.solve(b[rows])), b) <= 1e-8
 
 
