@@ -85,6 +85,10 @@ void require_method_suits(const Wishes& wishes, MatrixView a, const Traits& trai
                    wishes, traits);
 }
 
+bool chooses_across_ranks(const Wishes& wishes) {
+  return wishes.halo && wishes.method == "auto" && wishes.preconditioner == "auto";
+}
+
 /// The rules, for one matrix and one set of wishes.
 class Rules {
  public:
@@ -112,6 +116,11 @@ class Rules {
       }
     }
     if (may_factor_) list.insert(list.end(), {direct, regularised});
+    // A rank's own block may be all zeros, and then its ilu is worse than nothing.
+    if (chooses_across_ranks(wishes_) &&
+        (wishes_.rows < fewest_rows_for_amg || traits_.zero_diagonal_row >= 0)) {
+      list.push_back({{"gmres", "none"}, true});
+    }
     return list;
   }
 
@@ -214,6 +223,13 @@ Shortlist shortlist(const Wishes& wishes, MatrixView a, const Traits& traits) {
   Shortlist list{rules.candidates(), {}};
   list.grounds = rules.grounds(list.candidates.front());
   return list;
+}
+
+Index restart_for(const Choice& choice, const Wishes& wishes) {
+  const bool stands_for_direct = chooses_across_ranks(wishes) && choice.method == "gmres" &&
+                                 choice.preconditioner == "none" &&
+                                 wishes.rows < fewest_rows_for_amg;
+  return stands_for_direct ? std::max(wishes.restart, wishes.rows) : wishes.restart;
 }
 
 bool needs_row_weights(const Choice& choice, const Wishes& wishes, const Traits& traits) {

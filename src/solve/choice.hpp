@@ -41,4 +41,8 @@ void require_preconditioner_suits(const Wishes& wishes, MatrixView a, const Trai
 /// rest.
 bool needs_row_weights(const Choice& choice, const Wishes& wishes, const Traits& traits);
 
+/// Of gmres. Across ranks a small system, which one device would factor, is at last given to gmres
+/// without restarts, which needs no more steps than there are rows.
+Index restart_for(const Choice& choice, const Wishes& wishes);
+
 }  // namespace sparsa::detail

@@ -208,7 +208,7 @@ Runner& Engine::runner() {
   }
   const Runner::Recipe recipe{.method = choice().method,
                               .sign = sign_.value_or(inspection().sign()),
-                              .restart = wishes().restart,
+                              .restart = restart_for(choice(), wishes()),
                               .weighted = manner().weighted,
                               .stepwise = observer_ != nullptr};
   const bool flipped = adjoint_posed_ && !adjoint_->runs_on_original();

@@ -104,6 +104,14 @@ def other_methods_and_preconditioners(team):
 
 
 @case
+def small_systems_that_one_device_would_factor(team):
+    rng = np.random.default_rng(3)
+    shift = np.roll(np.eye(50), 1, axis=0)
+    for A in (shift, shift + 1e-14 * np.eye(50), rng.standard_normal((50, 50))):
+        team.solved(sp.csr_array(A), np.eye(50)[0], "uneven")
+
+
+@case
 def each_scalar_type_and_several_columns(team):
     rng = np.random.default_rng(1)
     for dtype in ("float32", "float64", "complex64", "complex128"):
