@@ -54,7 +54,10 @@ int detect_cut_block_size(const Pattern& pattern, const Numbering& unknowns) {
   // Every size that is looked for divides these.
   constexpr Index period = 60;
   constexpr Index wrap = 7 * period << 22;
-  const Index rows = std::min<Index>(pattern.rows / period, 64) * period;
+  // The same sizes then divide the sample's rows as all rows.
+  const Index rest = unknowns.all() % period;
+  if (pattern.rows < rest + period) return 1;
+  const Index rows = rest + std::min<Index>((pattern.rows - rest) / period, 64) * period;
   const Index* first = pattern.offsets.as<Index>() + (pattern.rows - rows) / 2;
   std::vector<Index> offsets = fetch(first, pattern.device, rows + 1);
   const Index skipped = offsets.front();
@@ -65,9 +68,8 @@ int detect_cut_block_size(const Pattern& pattern, const Numbering& unknowns) {
   for (Index row = 0; row < rows; ++row) {
     std::sort(columns.begin() + offsets[row], columns.begin() + offsets[row + 1]);
   }
-  const int size = detect_block_size(*make_pattern(
-      rows, wrap, offsets.back(), upload(offsets, Device()), upload(columns, Device())));
-  return unknowns.all() % size == 0 ? size : 1;
+  return detect_block_size(*make_pattern(rows, wrap, offsets.back(), upload(offsets, Device()),
+                                         upload(columns, Device())));
 }
 
 std::vector<Index> even_starts(const Numbering& old, int holders) {

@@ -43,8 +43,9 @@ int block_size_for(const Matrix& a, const AmgSettings& settings) {
   if (one_mode) return 1;
   const int size = detect_block_size(*a.pattern);
   const HaloPtr& halo = settings.halo;
-  if (!halo || (size > 1 && halo->first() % size == 0)) return size;
-  return detect_cut_block_size(*a.pattern, *halo);
+  if (!halo) return size;
+  // Where a node is cut, the rank's own numbers hide its size, or show a smaller one.
+  return std::max(halo->first() % size == 0 ? size : 1, detect_cut_block_size(*a.pattern, *halo));
 }
 
 /// That of the rank with the most rows.

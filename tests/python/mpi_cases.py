@@ -164,6 +164,11 @@ def nodes_that_lie_on_two_ranks_cost_no_iterations(team):
     too_few = mine["coordinates"][2 * team.is_last :]
     team.fails(ValueError, "coordinates is", lambda: team.solver(A[rows], coordinates=too_few))
 
+    # Two divides the first rank's rows, and three does not.
+    starts = [0, *[1400] * team.last, len(b)]
+    solver = team.solver(A[slice(*starts[team.comm.rank :][:2])], preconditioner="amg")
+    assert solver.report.hierarchy.levels[0].block_size == 3
+
 
 @case
 def each_of_many_singular_parts_gets_mean_zero(team):
