@@ -49,7 +49,7 @@ def _read_text(path: str) -> Csr | NDArray[Any]:
     return np.asarray(Dense._adopt(matrix))
 
 
-def _read_text_stream(stream: IO[bytes], name: str, head: bytes = b"") -> Csr | NDArray[Any]:
+def _read_text_stream(stream: IO[bytes], name: str, head: bytes) -> Csr | NDArray[Any]:
     """Feed `head` and then `stream` to the core through a pipe, so that no copy is stored."""
     import shutil
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import math
 import os
+import warnings
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -28,10 +30,30 @@ _MAX_SIZE = 2**31 - 1
 _FREE_ROWS, _MAX_ROWS_PER_ENTRY = 1 << 27, 1024
 
 _PIECE_BYTES = 1 << 20
+_MAX_HEADER_BYTES = 1 << 12  # one of a plain array takes 128
+_MAX_DEFLATION = 1032  # which no deflate stream can pass
 
 
 def is_zip(head: bytes) -> bool:
     return head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+
+
+def _read_header(stream: IO[bytes], name: str) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """The shape, whether columns come first, and the type."""
+    head = io.BytesIO(stream.read(_MAX_HEADER_BYTES))
+    try:
+        first_version = np.lib.format.read_magic(head) == (1, 0)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            if first_version:
+                shape, by_columns, dtype = np.lib.format.read_array_header_1_0(head)
+            else:
+                shape, by_columns, dtype = np.lib.format.read_array_header_2_0(head)
+    except Exception:  # NumPy evaluates it as Python, which can fail in any way
+        raise ValueError(f"{name} does not start with the header of a NumPy array") from None
+    stream.seek(0)
+    stream.read(head.tell())
+    return tuple(map(int, shape)), by_columns, dtype
 
 
 class _Arrays:
@@ -48,19 +70,21 @@ class _Arrays:
             raise ValueError(f"it lacks the array {name!r} that scipy.sparse.save_npz writes")
         member = self._archive.getinfo(f"{name}.npy")
         with self._archive.open(member) as stream:
-            if np.lib.format.read_magic(stream) == (1, 0):
-                shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
-            else:
-                shape, _, dtype = np.lib.format.read_array_header_2_0(stream)
+            shape, by_columns, dtype = _read_header(stream, name)
             if dtype.kind not in kinds:
                 raise ValueError(f"{name} must hold {content}, not {dtype}")
             if len(shape) != ndim:
                 raise ValueError(f"{name} must be {ndim}-D, not {len(shape)}-D")
-            if math.prod(shape) * dtype.itemsize != member.file_size - stream.tell():
+            size = member.file_size - stream.tell()
+            if min(shape, default=0) < 0 or math.prod(shape) * dtype.itemsize != size:
                 raise ValueError(f"the bytes of {name} do not fit its shape {shape}")
-            stream.seek(0)
-            array: NDArray[Any] = np.lib.format.read_array(stream, allow_pickle=False)
-        return array
+            raw = np.empty(size, np.uint8)
+            for start in range(0, size, _PIECE_BYTES):
+                piece = stream.read(_PIECE_BYTES)
+                if len(piece) < min(_PIECE_BYTES, size - start):
+                    raise EOFError(f"{name} ends early")
+                raw[start : start + len(piece)] = np.frombuffer(piece, np.uint8)
+        return raw.view(dtype).reshape(shape, order="F" if by_columns else "C")
 
     def indices(self, name: str, ndim: int = 1) -> NDArray[Any]:
         array = self.get(name, ndim, "iu", "integers")
@@ -69,7 +93,8 @@ class _Arrays:
     def values(self, ndim: int = 1) -> NDArray[Any]:
         array = self.get("data", ndim, "biufc", "numbers")
         widest = np.dtype(np.complex128 if array.dtype.kind == "c" else np.float64)
-        return array.astype(widest) if array.itemsize > widest.itemsize else array
+        with np.errstate(all="ignore"):
+            return array.astype(widest) if array.itemsize > widest.itemsize else array
 
 
 def _from_triplets(shape: _Shape, values: Any, rows: Any, cols: Any) -> Csr:
@@ -112,6 +137,8 @@ def _read_bsr(arrays: _Arrays, shape: _Shape) -> Csr:
         position = int(outside.argmax())
         raise ValueError(f"indices[{position}] is {block_cols[position]}, which is out of range")
     block_rows = expand_offsets(arrays.indices("indptr"), shape[0] // height, count)
+    if count == 0:  # the size of a block is then only the header's word
+        return _from_triplets(shape, blocks.ravel(), block_rows, block_cols)
     rows = block_rows[:, None, None] * height + np.arange(height)[:, None]
     cols = block_cols[:, None, None] * width + np.arange(width)
     rows, cols = (np.broadcast_to(each, blocks.shape).ravel() for each in (rows, cols))
@@ -147,16 +174,25 @@ _READERS: dict[str, Callable[[_Arrays, _Shape], Csr]] = {
 }
 
 
-def _check_holds_arrays(archive: zipfile.ZipFile) -> None:
-    names = [member.filename for member in archive.infolist() if not member.is_dir()]
+def _check_members(members: list[zipfile.ZipInfo], size: int) -> None:
+    names = [member.filename for member in members if not member.filename.endswith("/")]
     if names and not any(name.endswith(".npy") for name in names):
         raise ValueError(f"this is no .npz but a zip archive of {names[0]!r}; unpack it first")
+    check_expansion(size, sum(member.file_size for member in members))
+    for member in members:
+        # zipfile would undo any other method in one piece, whatever size the member states.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError(f"{member.filename!r} has a compression that NumPy does not write")
+        if not 0 <= member.header_offset < size - member.compress_size:
+            raise zipfile.BadZipFile("a member lies outside the file")
+        if member.file_size > _MAX_DEFLATION * member.compress_size:
+            raise zipfile.BadZipFile("a member is too short for the size that it states")
 
 
 def _read_matrix(arrays: _Arrays) -> Csr:
-    form = arrays.get("format", 0, "SU", "text").item()
-    if isinstance(form, bytes):
-        form = form.decode("ascii", "replace")
+    # Not by item(), which trusts the code points.
+    letters = arrays.get("format", 0, "SU", "text").tobytes()
+    form = letters.replace(b"\0", b"").decode("ascii", "replace")
     if form not in _READERS:
         raise ValueError(f"the format is {form[:20]!r}, not one of {', '.join(_READERS)}")
     sizes = arrays.indices("shape")
@@ -174,15 +210,14 @@ def read_npz(file: IO[bytes], name: str) -> Csr:
     try:
         size = file.seek(0, os.SEEK_END)
         with zipfile.ZipFile(file) as archive:
-            check_expansion(size, sum(member.file_size for member in archive.infolist()))
-            if any(not 0 <= member.header_offset < size for member in archive.infolist()):
-                raise zipfile.BadZipFile("a member lies outside the file")
-            _check_holds_arrays(archive)
+            _check_members(archive.infolist(), size)
             stored = _read_matrix(_Arrays(archive))._stored
     except (zipfile.BadZipFile, EOFError, zlib.error) as error:
         raise ValueError(f"{name}: the zip archive is damaged or truncated: {error}") from None
-    except (ValueError, RuntimeError) as error:  # the latter: a password, or an unknown method
+    except (ValueError, RuntimeError) as error:  # the latter: a password, or a later version
         raise ValueError(f"{name}: {error}") from None
+    except MemoryError as error:
+        raise MemoryError(f"cannot read {name}: {error}") from None
     # As for any file, with_values then takes the stored order, not the file's.
     arrays = stored.values(), stored.columns(), stored.offsets()
     return Csr._adopt(_core.Csr.from_arrays(*stored.shape, *arrays))

@@ -112,6 +112,7 @@ def test_objects_are_not_unpickled(path, monkeypatch):
         ({"format": None}, "lacks the array 'format'"),
         ({"indptr": None}, "lacks the array 'indptr'"),
         ({"format": "lil"}, "'lil', not one of"),
+        ({"format": np.array(2**30, "<u4").view("<U1")}, "not one of"),
         ({"shape": (2, 2, 2)}, "3 dimensions"),
         ({"shape": (2, 2**31 + 9)}, "2147483647"),
         ({"shape": (-2, 2)}, "from 0"),
@@ -143,6 +144,32 @@ def test_a_header_is_not_taken_at_its_word(path):
         archive.writestr("data.npy", header.getvalue())
     with pytest.raises(ValueError, match="bytes of data do not fit"):
         sparsa.read(path)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "{'descr': '<f8', 'fortran_order': False, 'shape': (1,",
+        "{'descr': (), 'fortran_order': False, 'shape': (1,)}",
+        "{'descr': 'f8,,', 'fortran_order': False, 'shape': (1,)}",
+        "{'descr': '<f8', b'fortran_order': False, 'shape': (1,)}",
+        "{[]: 1}",
+        "-" * 3000 + "1",
+    ],
+    ids=range(6),
+)
+def test_a_header_that_numpy_cannot_parse(header, path):
+    start = b"\x93NUMPY\1\0" + len(header).to_bytes(2, "little")
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("format.npy", start + header.encode())
+    with pytest.raises(ValueError, match="a.npz: format does not start with the header"):
+        sparsa.read(path)
+
+
+def test_arrays_in_either_order_of_elements_and_of_bytes(path):
+    data = np.asfortranarray([[1, 2, 3], [4, 5, 6]], ">f8")
+    np.savez(path, format="dia", shape=(3, 3), data=data, offsets=np.array([0, -1], ">i4"))
+    assert np.asarray(sparsa.read(path).to_dense()).tolist() == [[1, 0, 0], [4, 2, 0], [0, 5, 3]]
 
 
 def test_the_limit_on_expansion(path, monkeypatch):
