@@ -245,6 +245,7 @@ def test_plot_without_matplotlib_names_the_extra(command, monkeypatch):
         ("solve a.mtx --rhs wide.mtx", "has 2 rows, but the matrix has 100"),
         ("solve a.mtx --rtol small", "--rtol"),
         ("solve a.mtx --atol=-1", "atol"),
+        ("solve a.mtx --rhs=--", "--rhs: expected one argument"),
         ("solve a.mtx --maxiter 99999999999999999999", "maxiter"),
         ("solve a.mtx --method magic", "magic"),
         ("solve absent.mtx --method gmers", 'did you mean "gmres"'),
@@ -519,3 +520,23 @@ def test_eigen_that_fails_lists_no_values_and_replaces_no_file(eigen, tmp_path):
 )
 def test_eigen_refuses_bad_input(eigen, words, message):
     assert message in eigen(*words.split(), status=2)
+
+
+@pytest.mark.parametrize("name", ["old.mtx", "old.mtx.gz", "old.npz"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "solve a.mtx --out",
+        "multiply a.mtx --out",
+        "convert a.mtx",
+        "eigen a.mtx --out",
+        "eigen a.mtx --out-values",
+        "eigen a.mtx --singular --out-left",
+    ],
+)
+def test_a_full_disk_keeps_the_old_output(line, name, command):
+    Path(name).write_text("old")
+    listing = sorted(os.listdir())
+    with files_limited_to(60):
+        assert f"cannot write {name}" in command(*line.split(), name, status=2)
+    assert (Path(name).read_text(), sorted(os.listdir())) == ("old", listing)

@@ -40,6 +40,9 @@ class _Parser(argparse.ArgumentParser):
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         """Each command refuses the flags that it lacks, since it knows which were meant."""
+        for word in args or ():
+            if word.startswith("-") and word.endswith("=--"):  # argparse would make it a list
+                self.error(f"argument {word[:-3]}: expected one argument")
         arguments, unknown = super().parse_known_args(args, namespace)
         for flag in (word.partition("=")[0] for word in unknown if word.startswith("-")):
             known = (name for action in self._actions for name in action.option_strings)
@@ -73,6 +76,11 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _visible(text: str) -> str:
+    """A name may hold anything, such as the carriage return of a script saved on Windows."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 def _run(words: Sequence[str]) -> tuple[str | None, int]:
     """What to print, and the exit status."""
     try:
@@ -88,7 +96,7 @@ def _run(words: Sequence[str]) -> tuple[str | None, int]:
         message = str(error) or type(error).__name__
         if isinstance(error, OSError) and error.filename is None:
             message = error.strerror or message
-        print(f"sparsa: {message}", file=sys.stderr)
+        print(f"sparsa: {_visible(message)}", file=sys.stderr)
         return as_json({"error": message}) if "--json" in words else None, BAD_INPUT
     text = as_json(result) if arguments.json else command.describe(result)
     succeeded = result.get("converged", True) and (result.get("check") or {}).get("passed", True)
