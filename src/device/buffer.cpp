@@ -8,14 +8,19 @@
 #include <cstring>
 
 #include "device/backend.hpp"
+#include "device/capacity.hpp"
 #include "device/message.hpp"
 #include "device/parallel.hpp"
+#include "device/staging.hpp"
 
 namespace sparsa::detail {
 namespace {
 
 constexpr Index huge_page = Index{2} << 20;
 constexpr Index most_bytes = Index{1} << 60;
+
+/// The host's first.
+constinit std::array<MemoryUse, 1 + most_gpus> uses;
 
 void* allocate_on_host(Index bytes) {
   // Huge pages cut the cost of first touching a large array several times over.
@@ -38,9 +43,11 @@ void in_pieces(Index bytes, Work work) {
 
 }  // namespace
 
-MemoryUse& memory_use(Device device) {
-  static std::array<MemoryUse, 65> uses;
-  return uses.at(device.index() + 1);
+MemoryUse& memory_use(Device device) { return uses.at(device.index() + 1); }
+
+bool any_gpu_was_used() {
+  return std::any_of(uses.begin() + 1, uses.end(),
+                     [](const MemoryUse& use) { return use.allocations > 0; });
 }
 
 Buffer::Buffer(Device device, Index count, Index element_bytes) : device_(device) {
@@ -93,7 +100,7 @@ void copy_bytes(void* to, Device to_device, const void* from, Device from_device
     in_pieces(bytes, [&](Index at, Index size) {
       std::memcpy(static_cast<char*>(to) + at, static_cast<const char*>(from) + at, size);
     });
-  } else if (bytes > 0) {
+  } else if (bytes > 0 && !copy_staged(to, to_device, from, from_device, bytes)) {
     check_backend(backend().copy(to, to_device.index(), from, from_device.index(), bytes));
   }
 }

@@ -1,0 +1,90 @@
+#include "device/staging.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstring>
+#include <memory>
+
+#include "device/capacity.hpp"
+#include "device/parallel.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+constexpr Index staged_piece = Index{8} << 20;
+
+void copy_on_all_threads(char* to, const char* from, Index bytes) {
+  constexpr Index share = Index{128} << 10;
+  const auto copy_share = [&](Index i) {
+    std::memcpy(to + i * share, from + i * share, std::min(share, bytes - i * share));
+  };
+  parallel_for((bytes + share - 1) / share, copy_share, Sharing::even);
+}
+
+/// A GPU's pinned pieces, which are kept until the process ends.
+struct PinnedRoom {
+  /// Not a mutex: a signal's handler may start a copy on the thread that is in one.
+  std::atomic<bool> taken{false};
+  void* memory = nullptr;
+};
+
+}  // namespace
+
+void Staging::upload(void* to, const void* from, Index bytes) const {
+  check_backend(gpu.synchronize(device));
+  for (Index at = 0; at < bytes; at += piece_bytes) {
+    const Index size = std::min(piece_bytes, bytes - at);
+    char* piece = pinned + at % (2 * piece_bytes);
+    copy_on_all_threads(piece, static_cast<const char*>(from) + at, size);
+    // The other piece is filled next.
+    check_backend(gpu.synchronize(device));
+    check_backend(
+        gpu.copy_on_stream(device, nullptr, static_cast<char*>(to) + at, piece, size, nullptr));
+  }
+  check_backend(gpu.synchronize(device));
+}
+
+void Staging::download(void* to, const void* from, Index bytes) const {
+  const auto size_at = [&](Index at) { return std::min(piece_bytes, bytes - at); };
+  const auto piece_at = [&](Index at) { return pinned + at % (2 * piece_bytes); };
+  const auto request = [&](Index at) {
+    if (at >= bytes) return;
+    check_backend(gpu.copy_on_stream(device, nullptr, piece_at(at),
+                                     static_cast<const char*>(from) + at, size_at(at), nullptr));
+  };
+  request(0);
+  for (Index at = 0; at < bytes; at += piece_bytes) {
+    check_backend(gpu.synchronize(device));
+    request(at + piece_bytes);
+    copy_on_all_threads(static_cast<char*>(to) + at, piece_at(at), size_at(at));
+  }
+}
+
+bool copy_staged(void* to, Device to_device, const void* from, Device from_device, Index bytes) {
+  if (to_device.is_cpu() == from_device.is_cpu()) return false;
+  if (bytes < 2 * staged_piece || thread_count() == 1) return false;
+
+  const sparsa_backend& gpu = backend();
+  const int device = std::max(to_device.index(), from_device.index());
+  static std::array<PinnedRoom, most_gpus> rooms;
+  PinnedRoom& room = rooms.at(device);
+  if (room.taken.exchange(true)) return false;
+  const std::unique_ptr<PinnedRoom, void (*)(PinnedRoom*)> leave(
+      &room, [](PinnedRoom* held) { held->taken = false; });
+  if (room.memory == nullptr) {
+    void* memory = nullptr;
+    if (gpu.allocate_pinned(device, 2 * staged_piece, &memory) != SPARSA_BACKEND_OK) return false;
+    room.memory = memory;
+  }
+
+  const Staging staging{gpu, device, static_cast<char*>(room.memory), staged_piece};
+  if (to_device.is_cpu()) {
+    staging.download(to, from, bytes);
+  } else {
+    staging.upload(to, from, bytes);
+  }
+  return true;
+}
+
+}  // namespace sparsa::detail
