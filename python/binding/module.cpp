@@ -5,6 +5,7 @@
 #include "device/package_folders.hpp"
 #include "given_order.hpp"
 #include "matrix/pattern_cells.hpp"
+#include "solve/placement.hpp"
 
 namespace sparsa::python {
 namespace {
@@ -46,6 +47,12 @@ void define_devices(py::module_& m) {
   m.def(
       "device_index", [](const std::string& name) { return Device(name).index(); }, NoGil());
   m.def(
+      "device_for_solve",
+      [](Index entries, int holder, const std::string& name) {
+        return detail::device_for_solve(entries, device_at(holder), name).index();
+      },
+      NoGil());
+  m.def(
       "devices",
       [] {
         std::vector<std::string> names;
@@ -53,6 +60,7 @@ void define_devices(py::module_& m) {
         return names;
       },
       NoGil());
+  m.attr("solves_in_eigenproblem") = detail::solves_in_eigenproblem;
   m.def("set_package_folders", &detail::set_package_folders);
   m.def("why_no_gpu", &why_no_gpu, NoGil());
   m.def(
@@ -142,8 +150,11 @@ py::class_<Matrix> define_matrix(py::module_& m, const char* name) {
   return py::class_<Matrix>(m, name)
       .def_static(
           "from_arrays",
-          [](Index rows, Index cols, const Array& values, const Array& first, const Array& second) {
-            return Matrix(rows, cols, values.view, first.view, second.view);
+          [](Index rows, Index cols, const Array& values, const Array& first, const Array& second,
+             std::optional<int> device) {
+            if (!device) return Matrix(rows, cols, values.view, first.view, second.view);
+            const auto moved = [&](const Array& a) { return Buffer(a.view, device_at(*device)); };
+            return Matrix(rows, cols, moved(values), moved(first), moved(second));
           },
           NoGil())
       .def_property_readonly("shape", [](const Matrix& a) { return std::pair(a.rows(), a.cols()); })

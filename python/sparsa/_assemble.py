@@ -38,23 +38,29 @@ def _numbers_of(values: Any) -> Any:
     return values.detach() if _is_tensor(values) else values
 
 
-def _from_rows(shape: tuple[int, int], values: Any, columns: Any, offsets: Any) -> _core.Csr:
+def _from_rows(
+    shape: tuple[int, int], values: Any, columns: Any, offsets: Any, device: int | None = None
+) -> _core.Csr:
     with Operands() as operands:
         return _core.Csr.from_arrays(
             *shape,
             operands.take(_numbers_of(values), "values", 1).values(),
             operands.take(columns, "columns", 1).indices(),
             operands.take(offsets, "offsets", 1).indices(),
+            device,
         )
 
 
-def _from_triplets(shape: tuple[int, int], values: Any, rows: Any, cols: Any) -> _core.Coo:
+def _from_triplets(
+    shape: tuple[int, int], values: Any, rows: Any, cols: Any, device: int | None = None
+) -> _core.Coo:
     with Operands() as operands:
         return _core.Coo.from_arrays(
             *shape,
             operands.take(_numbers_of(values), "values", 1).values(),
             operands.take(rows, "rows", 1).indices(),
             operands.take(cols, "cols", 1).indices(),
+            device,
         )
 
 
@@ -92,20 +98,20 @@ def _from_tensor(matrix: Any, shape: tuple[int, int], name: str) -> _core.Csr | 
     return _from_triplets(shape, matrix._values(), *matrix._indices())
 
 
-def _from_foreign(matrix: Any, name: str) -> _core.Csr | _core.Coo:
+def _from_foreign(matrix: Any, name: str, device: int | None) -> _core.Csr | _core.Coo:
     if len(matrix.shape) != 2:
         raise ValueError(f"{name} must be 2-D, not {len(matrix.shape)}-D")
     shape = matrix_shape(matrix.shape)
     if _is_tensor(matrix):
         return _from_tensor(matrix.detach(), shape, name)
     if matrix.format == "csr":
-        return _from_rows(shape, matrix.data, matrix.indices, matrix.indptr)
+        return _from_rows(shape, matrix.data, matrix.indices, matrix.indptr, device)
     if matrix.format == "csc":
         cols = expand_offsets(matrix.indptr, shape[1], len(matrix.indices))
-        return _from_triplets(shape, matrix.data, matrix.indices, cols)
+        return _from_triplets(shape, matrix.data, matrix.indices, cols, device)
     if matrix.format != "coo":
         matrix = matrix.tocoo()
-    return _from_triplets(shape, matrix.data, matrix.row, matrix.col)
+    return _from_triplets(shape, matrix.data, matrix.row, matrix.col, device)
 
 
 def _from_tuple(arrays: tuple[Any, ...], shape: Any) -> _core.Csr | _core.Coo:
@@ -126,12 +132,14 @@ def _may_be_dense(source: Any) -> bool:
     return not isinstance(source, str) and any(hasattr(source, each) for each in protocols)
 
 
-def assemble(matrix: Any, shape: Any, name: str) -> _core.Csr | _core.Coo:
-    """Whichever form is nearest to the argument's."""
+def assemble(
+    matrix: Any, shape: Any, name: str, device: int | None = None
+) -> _core.Csr | _core.Coo:
+    """Whichever form is nearest to the argument's. SciPy's arrays go straight to `device`."""
     if isinstance(matrix, tuple):
         return _from_tuple(matrix, shape)
     if is_foreign_sparse(matrix):
-        return _from_foreign(matrix, name)
+        return _from_foreign(matrix, name, device)
     if hasattr(matrix, "nnz") or hasattr(matrix, "nse") or not _may_be_dense(matrix):
         raise TypeError(
             f"{name} must be a sparse matrix of SciPy, CuPy, PyTorch or sparsa, or a dense array, "

@@ -163,7 +163,9 @@ class Search:
         functions = [each for each in (self.system, *others) if isinstance(each, GivenFunction)]
         leader = max(functions, key=lambda each: each.device is not None, default=self.system)
         where = self.system._stored.device if isinstance(self.system, Csr) else like.array.device
-        return working_device(device_word(asked), leader, "none", where)
+        return working_device(
+            device_word(asked), leader, "none", where, _core.solves_in_eigenproblem
+        )
 
     def _bound(self, operand: Any, device: int) -> Any:
         if isinstance(operand, Csr):

@@ -220,7 +220,7 @@ def read_npz(file: IO[bytes], name: str) -> Csr:
         raise MemoryError(f"cannot read {name}: {error}") from None
     # As for any file, with_values then takes the stored order, not the file's.
     arrays = stored.values(), stored.columns(), stored.offsets()
-    return Csr._adopt(_core.Csr.from_arrays(*stored.shape, *arrays))
+    return Csr._adopt(_core.Csr.from_arrays(*stored.shape, *arrays, None))
 
 
 def _write_arrays(file: IO[bytes], given: dict[str, Any]) -> None:

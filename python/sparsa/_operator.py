@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import copy
 import math
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
@@ -24,6 +23,8 @@ from ._sparse import Csr, as_csr, is_sparse
 from ._types import CODES, Dtype, as_dtype, matrix_shape, promote, storage_type
 
 _RHS: ContextVar[Operand] = ContextVar("rhs")
+# With fewer entries, the host checks a matrix sooner than kernels are launched.
+_CHECKED_ON_GPU = 1 << 17
 
 
 @contextlib.contextmanager
@@ -210,14 +211,24 @@ class GivenMatrix:
 Given = GivenFunction | GivenMatrix
 
 
-def take_system(source: Any) -> Csr | GivenFunction:
+def _gpu_for(source: Any, asked: Any) -> int | None:
+    """The GPU to which a large SciPy matrix is bound. It is then checked and sorted there."""
+    sparse = sys.modules.get("scipy.sparse")
+    if sparse is None or not sparse.issparse(source) or source.nnz < _CHECKED_ON_GPU:
+        return None
+    device = _core.device_for_solve(source.nnz, CPU, device_word(asked))
+    return None if device == CPU else device
+
+
+def take_system(source: Any, device: Any = None) -> Csr | GivenFunction:
+    """`device` is a solver's option, if only that and the matrix decide where it works."""
     if isinstance(source, GivenFunction):
         return source
     if is_operator(source):
         return GivenFunction(source, "the operator")
     if callable(source) and not hasattr(source, "shape"):
         raise TypeError("A is only a function; an operator needs shape and matvec")
-    return as_csr(source)
+    return as_csr(source, device=None if device is None else _gpu_for(source, device))
 
 
 def take_map(source: Any) -> Csr | GivenMap:
@@ -246,7 +257,11 @@ def take_preconditioner(source: Any, name: str = "the preconditioner") -> str | 
 
 
 def working_device(
-    asked: str, system: Csr | GivenFunction, inverse: str | Given, rhs_device: int | None = None
+    asked: str,
+    system: Csr | GivenFunction,
+    inverse: str | Given,
+    rhs_device: int | None = None,
+    solves: int = 1,
 ) -> int:
     """Under "auto", a solver stays where the caller's code works, so that no vector moves."""
     if asked != "auto":
@@ -256,9 +271,9 @@ def working_device(
         if function.device is not None:
             return function.device
     where = system._stored.device if isinstance(system, Csr) else CPU
-    if functions:
-        return where if rhs_device is None else rhs_device
-    return where if where != CPU and not os.environ.get("SPARSA_DEVICE") else device_index(asked)
+    if isinstance(system, Csr) and not functions:
+        return _core.device_for_solve(solves * system.nnz, where, asked)
+    return where if rhs_device is None else rhs_device
 
 
 def result_type(system: Csr | GivenFunction, *dense: Dtype) -> Dtype:

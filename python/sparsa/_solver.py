@@ -154,7 +154,7 @@ class Solver(Rebuilt):
             reuse=reuse,
         )
         options, goes_on = self._options.core, going_on(callback)
-        system = take_system(A)
+        system = take_system(A, device if isinstance(inverse, str) else None)
         self._rows: int = system.shape[0] if isinstance(system, Csr) else system.rows or 0
         self._dtype: Dtype = FLOAT64 if system.dtype is None else system.dtype
         self._has_atol = atol > 0
@@ -305,8 +305,8 @@ def solve(A: Any, b: Any, x0: Any = None, **options: Any) -> Any:
     array([1., 1.])
     """
     check_keywords(options, _KEYWORDS)
-    system = take_system(A)
     inverse = take_preconditioner(options.pop("preconditioner", "auto"))
+    system = take_system(A, options.get("device", "auto") if isinstance(inverse, str) else None)
     with Operands() as operands:
         rhs = operands.take(b, "b", 1, 2)
     dtype = _working_type(system, inverse, rhs.dtype)

@@ -39,8 +39,11 @@ _Stored = TypeVar("_Stored", _core.Csr, _core.Coo)
 _Self = TypeVar("_Self", bound="_Matrix[Any]")
 
 
-def _stored_form(matrix: Any, shape: Any, name: str = "the matrix") -> _core.Csr | _core.Coo:
-    stored = matrix._stored if isinstance(matrix, _Matrix) else assemble(matrix, shape, name)
+def _stored_form(
+    matrix: Any, shape: Any, name: str = "the matrix", device: int | None = None
+) -> _core.Csr | _core.Coo:
+    ours = isinstance(matrix, _Matrix)
+    stored = matrix._stored if ours else assemble(matrix, shape, name, device)
     if shape is not None and matrix_shape(shape) != stored.shape:
         raise ValueError(f"shape is {shape}, but the matrix has shape {stored.shape}")
     return stored
@@ -369,11 +372,11 @@ class Coo(_Matrix[_core.Coo]):
         return values, (rows, cols)
 
 
-def as_csr(matrix: Any, name: str = "A") -> Csr:
+def as_csr(matrix: Any, name: str = "A", device: int | None = None) -> Csr:
     """For the argument `name`. Unlike the constructor, it keeps what a Csr or Coo has learnt."""
     if isinstance(matrix, _Matrix):
         return matrix._compressed()
-    stored = _stored_form(matrix, None, f"the matrix {name}")
+    stored = _stored_form(matrix, None, f"the matrix {name}", device)
     return Csr._adopt(stored if isinstance(stored, _core.Csr) else stored.to_csr())
 
 

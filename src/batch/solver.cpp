@@ -9,6 +9,7 @@
 #include "matrix/sparse_data.hpp"
 #include "solve/intake.hpp"
 #include "solve/options.hpp"
+#include "solve/placement.hpp"
 
 namespace sparsa {
 
@@ -53,8 +54,8 @@ struct BatchSolver::State : BatchRoute {
 
 BatchSolver::BatchSolver(const Csr& pattern, const SolverOptions& options) {
   check_batch_options(options);
-  state_ = std::make_shared<const State>(pattern.to(device_for_square(pattern, options.device)),
-                                         options);
+  check_square(pattern);
+  state_ = std::make_shared<const State>(pattern.to(device_for(pattern, options.device)), options);
 }
 
 BatchReport BatchSolver::solve_into(ConstView values, ConstView b, View x,

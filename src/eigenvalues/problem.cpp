@@ -7,7 +7,7 @@
 
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
-#include "solve/intake.hpp"
+#include "solve/placement.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -104,7 +104,10 @@ void check_definite(const EigenProblem& problem) {
 
 Device working_device(const MatrixOrOperator& a, const EigenOptions& options) {
   const auto operators = operators_in(a, options);
-  if (operators.empty()) return device_for(std::get<Csr>(a), options.device);
+  if (operators.empty()) {
+    const Csr& matrix = std::get<Csr>(a);
+    return device_for_solve(solves_in_eigenproblem * matrix.nnz(), matrix.device(), options.device);
+  }
   const Device device =
       options.device == "auto" ? operators.front().second->device() : Device(options.device);
   for (const auto& [name, given] : operators) {

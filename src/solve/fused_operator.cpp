@@ -8,7 +8,7 @@
 #include "matrix/combine.hpp"
 #include "matrix/sparse_data.hpp"
 #include "solve/inspect.hpp"
-#include "solve/intake.hpp"
+#include "solve/placement.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -33,7 +33,8 @@ Dtype promoted(const MatrixOrOperator& a, Dtype b) {
 MatrixOrOperator placed(const MatrixOrOperator& a, const std::string& device, Dtype result) {
   check_scalar_type(result, "x");
   if (const Csr* matrix = std::get_if<Csr>(&a)) {
-    Csr ready = matrix->to(device_for(*matrix, device)).astype(result);
+    Csr ready =
+        matrix->to(device_for_solve(matrix->nnz(), matrix->device(), device)).astype(result);
     check_finite(ready);
     return ready;
   }

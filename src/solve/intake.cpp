@@ -1,7 +1,5 @@
 #include "solve/intake.hpp"
 
-#include <cstdlib>
-
 #include "device/message.hpp"
 #include "matrix/sparse_data.hpp"
 
@@ -29,18 +27,11 @@ void check_solve(ConstView b, View x, std::optional<ConstView> x0, Index rows, D
   check_block(x, "x", b, dtype);
 }
 
-Device device_for_square(const Csr& a, const std::string& name) {
+void check_square(const Csr& a) {
   if (a.rows() != a.cols()) {
     fail("the matrix must be square, but is ", shape_text(a.rows(), a.cols()),
          "; lstsq takes any shape");
   }
-  return device_for(a, name);
-}
-
-Device device_for(const Csr& a, const std::string& name) {
-  const char* preferred = std::getenv("SPARSA_DEVICE");
-  const bool free_choice = name == "auto" && (preferred == nullptr || *preferred == '\0');
-  return free_choice && !a.device().is_cpu() ? a.device() : Device(name);
 }
 
 Intake::Intake(const Csr& a)

@@ -3,17 +3,13 @@
 
 #include <optional>
 #include <sparsa/sparse.hpp>
-#include <string>
 
 #include "matrix/assembly.hpp"
 #include "matrix/views.hpp"
 
 namespace sparsa::detail {
 
-/// Where the work on `a` is done, for the option `device`.
-Device device_for(const Csr& a, const std::string& name);
-/// The same. Throws ValueError unless it is square.
-Device device_for_square(const Csr& a, const std::string& name);
+void check_square(const Csr& a);
 
 /// Throws unless these are the arguments of a solve with a matrix of this size and type.
 void check_solve(ConstView b, View x, std::optional<ConstView> x0, Index rows, Dtype dtype);

@@ -8,6 +8,7 @@
 #include "solve/choice.hpp"
 #include "solve/intake.hpp"
 #include "solve/options.hpp"
+#include "solve/placement.hpp"
 #include "solve/preconditioning.hpp"
 
 namespace sparsa {
@@ -96,7 +97,8 @@ Preconditioner preconditioner(const Csr& a, std::string_view kind, const SolverO
   detail::check_choice("preconditioner", kind,
                        {"amg", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic"});
   detail::check_options(options);
-  const Csr placed = a.to(detail::device_for_square(a, options.device));
+  detail::check_square(a);
+  const Csr placed = a.to(detail::device_for(a, options.device));
   SolverOptions stated = options;
   stated.method = "auto";
   stated.preconditioner = std::string(kind);

@@ -8,6 +8,7 @@
 #include "solve/given_operator.hpp"
 #include "solve/intake.hpp"
 #include "solve/options.hpp"
+#include "solve/placement.hpp"
 #include "solve/report.hpp"
 #include "solve/stopwatch.hpp"
 
@@ -60,7 +61,8 @@ struct Solver::State {
 
 Solver::Solver(const Csr& a, const SolverOptions& options) {
   check_options(options);
-  const Device device = device_for_square(a, device_asked(options));
+  check_square(a);
+  const Device device = device_for_solve(a.nnz(), a.device(), device_asked(options));
   const Stopwatch watch;
   state_ = std::make_unique<State>(a.to(device), options, watch);
 }

@@ -138,7 +138,7 @@ def test_auto_works_where_the_callers_code_does(device):
         (matrix, lambda r: r, "cpu"),
         (there, lambda r: r, device),
         (matrix, sparsa.preconditioner(matrix, "jacobi", device=device), device),
-        (matrix, np.eye(5), sparsa.devices()[:2][-1]),
+        (there, np.eye(5), device),
     ]:
         solver = sparsa.Solver(system, preconditioner=inverse)
         np.testing.assert_allclose(solver.solve(RAMP_RHS), RAMP, rtol=1e-6)

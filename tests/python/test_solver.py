@@ -148,13 +148,6 @@ def test_penalty_rows(device):
     np.testing.assert_allclose(sparsa.solve(matrix, b, device=device), spsolve(matrix, b), 1e-3)
 
 
-def test_auto_takes_the_gpu_unless_the_variable_says_otherwise(monkeypatch):
-    assert sparsa.Solver([[1]]).report.device == sparsa.devices()[:2][-1]
-    assert (sparsa.devices() == ["cpu"]) == bool(sparsa.why_no_gpu())
-    monkeypatch.setenv("SPARSA_DEVICE", "cpu")
-    assert sparsa.Solver([[1]]).report.device == "cpu"
-
-
 @pytest.mark.parametrize(
     ("arguments", "error", "words"),
     [

@@ -151,7 +151,8 @@ def lobpcg(
 
         functions = [each for each in given if isinstance(each, GivenFunction)]
         placed = [each for each in functions if each.device is not None] or functions
-        device = working_device("auto", a, placed[0] if placed else "none", x.array.device)
+        leader, solves = placed[0] if placed else "none", _core.solves_in_eigenproblem
+        device = working_device("auto", a, leader, x.array.device, solves)
         wide = promote(dtype, FLOAT64)
         inverse = GivenMatrix(m) if isinstance(m, Csr) else m
 

@@ -1,0 +1,22 @@
+// Which device does the work, for the option `device`.
+#pragma once
+
+#include <sparsa/sparse.hpp>
+#include <string>
+
+namespace sparsa::detail {
+
+/// About how many times as long it takes to find a few eigenvalues.
+constexpr Index solves_in_eigenproblem = 16;
+
+/// Whether a GPU is worth it for a solve with a matrix of so many entries that is on the host.
+bool repays_gpu(Index entries, bool gpu_is_started);
+
+/// For work whose size the matrix does not tell. "auto" keeps a matrix that is on a GPU there.
+Device device_for(const Csr& a, const std::string& name);
+
+/// The same for a matrix on `holder`, but "auto" also keeps a small one on the host, without
+/// looking for a GPU. It is exported for the Python binding.
+SPARSA_API Device device_for_solve(Index entries, Device holder, const std::string& name);
+
+}  // namespace sparsa::detail
