@@ -2,12 +2,11 @@
 
 import argparse
 import contextlib
-import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from run import scaled, write_missing
+from run import problem_files, scaled
 from solve_support import SOLVABLE, Plan
 
 CPU_SCALE = 0.3
@@ -27,6 +26,15 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def add_problem_flags(
+    parser: argparse.ArgumentParser, problems: list[str], known: list[str] = SOLVABLE
+) -> None:
+    parser.add_argument(
+        "--problems", type=partial(_specs, known), default=problems, metavar="NAME[@SCALE],..."
+    )
+    parser.add_argument("--keep", type=Path, help="keep the raw files (4 GB) here, and reuse them")
+
+
 def solve_parser(
     description: str | None, problems: list[str] = SOLVABLE, known: list[str] = SOLVABLE
 ) -> argparse.ArgumentParser:
@@ -34,14 +42,11 @@ def solve_parser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--device", choices=["cuda", "cpu"], required=True)
-    parser.add_argument(
-        "--problems", type=partial(_specs, known), default=problems, metavar="NAME[@SCALE],..."
-    )
+    add_problem_flags(parser, problems, known)
     parser.add_argument(
         "--scale", type=float, help=f"for problems that state none (default 1; {CPU_SCALE} on cpu)"
     )
     parser.add_argument("--repeats", type=_count, default=3, help="the median of so many counts")
-    parser.add_argument("--keep", type=Path, help="keep the raw files (4 GB) here, and reuse them")
     return parser
 
 
@@ -50,11 +55,9 @@ def planned(arguments: argparse.Namespace) -> Iterator[Plan]:
     """With its problems' files in its folder."""
     on_cpu = arguments.device == "cpu"
     specs = scaled(arguments.problems, arguments.scale or (CPU_SCALE if on_cpu else None))
-    with tempfile.TemporaryDirectory(prefix="sparsa-bench-") as scratch:
-        plan = Plan(specs, arguments.keep or Path(scratch), {}, arguments.repeats, baseline=False)
-        plan.folder.mkdir(parents=True, exist_ok=True)
-        # Before CUDA starts, since the workers are forked.
-        write_missing(plan.folder, set(specs))
+    # Before CUDA starts, since the workers are forked.
+    with problem_files(arguments.keep, specs) as folder:
+        plan = Plan(specs, folder, {}, arguments.repeats, baseline=False)
         if not on_cpu:
             import cupy
 

@@ -152,7 +152,8 @@ def main() -> None:
             "Its residual": ".0e",
             "Batch at that": ".2f",
             "PyTorch / that": ".1f",
-        }
+        },
+        first="Family",
     )
     for kind in KINDS:
         for name, edges in PATTERNS.items():

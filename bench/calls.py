@@ -45,7 +45,7 @@ def main() -> None:
     into, anew = map(float, printed.split())
     A = sparsa.Csr(system.matrix).to("cuda")
     headings = ["spmv(A, x, y), µs", "Over C++", "A @ x, µs", "More than C++"]
-    table = Table(dict.fromkeys(headings, ".1f"))
+    table = Table(dict.fromkeys(headings, ".1f"), first="x")
     table.add("C++", into, None, anew, None)
 
     def compare(name: str, x: Any) -> None:

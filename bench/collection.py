@@ -30,6 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--no-scipy", action="store_true", help="do not run spsolve")
+    parser.add_argument("--no-scipy-on", nargs="+", default=[], metavar="NAME", help="nor on these")
     parser.add_argument("--only", type=lambda text: text.split(","), metavar="NAME,...")
     parser.add_argument("--repeats", type=int, default=3, help="the median of so many is reported")
     arguments = parser.parse_args()
@@ -102,6 +103,7 @@ def main() -> int:
             "Ours / its": ".3f",
         },
         means=("Total, ms", "spsolve, ms", "Ours / its"),
+        first="Matrix",
     )
     for name in arguments.only or square_matrices(arguments.folder):
         system = read(arguments.folder, name)
@@ -109,7 +111,7 @@ def main() -> int:
             ours = plan.measure(system)
             assert ours.report is not None
             baseline: list[float | None] = [None] * 3
-            if plan.baseline:
+            if plan.baseline and name not in arguments.no_scipy_on:
                 ms, residual = scipy_solve(system, plan.repeats)
                 baseline = [ms, residual, ours.total_ms / ms]
             table.add(

@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from solve_support import Table
 
 import sparsa
 
@@ -55,7 +56,7 @@ def stages(grid, device, folder):
     yield "order and factorise", lambda: sparsa.Factorization(smaller)
 
 
-def time_pattern(grid, device):
+def time_pattern(grid, device, table):
     import matplotlib
 
     matplotlib.use("agg")
@@ -66,7 +67,8 @@ def time_pattern(grid, device):
     counted = time.perf_counter()
     ax.figure.savefig(io.BytesIO())
     drawing = time.perf_counter() - counted
-    print(f"pattern of {A.nnz:,} entries: {counted - start:.2f} s, and {drawing:.2f} s for a PNG")
+    table.add(f"The pattern of {A.nnz / 1e6:.0f} million entries, counted", counted - start)
+    table.add("Then drawn and saved as a PNG", drawing)
 
 
 def main():
@@ -76,11 +78,15 @@ def main():
     parser.add_argument("--pattern-grid", type=int, default=244)
     parser.add_argument("--seconds", type=float, default=6)
     arguments = parser.parse_args()
-    time_pattern(arguments.pattern_grid, arguments.device)
     with tempfile.TemporaryDirectory() as folder:
-        for name, job in stages(arguments.grid, arguments.device, Path(folder)):
-            wait, ran = longest_wait(job, arguments.seconds)
-            print(f"{name:<24} longest wait {wait:.2f} s in {ran:.1f} s", flush=True)
+        waits = {
+            name: longest_wait(job, arguments.seconds)[0]
+            for name, job in stages(arguments.grid, arguments.device, Path(folder))
+        }
+    print(", ".join(f"{name}: {wait:.2f} s" for name, wait in waits.items()))
+    table = Table({"Seconds": ".2f"}, first="For")
+    table.add("Ctrl-C, at worst", max(waits.values()))
+    time_pattern(arguments.pattern_grid, arguments.device, table)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import cupy
 import numpy as np
 from cupy.cuda import nvrtc
+from solve_support import Table
 
 import sparsa
 
@@ -34,12 +35,13 @@ def main() -> None:
     theirs = cupy.RawKernel(SOURCE, "add")
     config, size = sparsa.LaunchConfig(1, 1), np.int32(1)
     buffer, array = sparsa.Buffer.zeros(1, device="cuda"), cupy.zeros(1)
+    table = Table({"To queue it, µs": ".1f"}, first="From Python")
     for name, launch in {
         "sparsa, on a Buffer": lambda: ours.launch(config, buffer, buffer, 1.0, 1),
         "sparsa, on a CuPy array": lambda: ours.launch(config, array, array, 1.0, 1),
         "CuPy": lambda: theirs((1,), (1,), (array, array, 1.0, size)),
     }.items():
-        print(f"{name}: {microseconds(launch):.1f}")
+        table.add(name, microseconds(launch))
     if array[0] != 2 * np.asarray(buffer)[0] or array[0] == 0:
         raise SystemExit("some launches did not run")
 

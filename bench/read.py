@@ -18,6 +18,7 @@ import numpy as np
 import problems
 import scipy.io
 import scipy.sparse as sp
+from solve_support import Table
 
 import sparsa
 
@@ -69,17 +70,14 @@ def main() -> None:
     options = parser.parse_args()
 
     print(f"{len(os.sched_getaffinity(0))} CPUs, SciPy {scipy.__version__}; times in seconds")
-    print(f"{'file':14}{'MB':>6}{'sparsa':>9}{'mmread':>9}{'speed-up':>10}{'tocsr':>9}")
+    times = dict.fromkeys(["sparsa", "mmread", "Its tocsr"], ".3f")
+    table = Table({"MB": ".0f", **times, "Speed-up": ".2f"}, first="File")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "matrix.mtx"
         for name, triplets, symmetry in cases(options.megabytes):
             scipy.io.mmwrite(path, triplets, symmetry=symmetry)
             ours, theirs, convert = compare(path, options.repeats)
-            size = path.stat().st_size / 1e6
-            print(
-                f"{name:14}{size:6.0f}{ours:9.3f}{theirs:9.3f}{theirs / ours:10.2f}{convert:9.3f}",
-                flush=True,
-            )
+            table.add(name, path.stat().st_size / 1e6, ours, theirs, convert, theirs / ours)
 
 
 if __name__ == "__main__":

@@ -7,17 +7,21 @@ The exit status is 1 if a benchmark failed or a result differed from its baselin
 """
 
 import argparse
+import contextlib
 import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import problems
+import scipy.io
 
 ALL = list(problems.NAMES)
-SYMMETRIC = [name for name in ALL if name not in ("convection3d", "rmat", "scatter")]
+GRAPHS = ["rmat", "scatter"]
+SYMMETRIC = [name for name in ALL if name not in ("convection3d", *GRAPHS)]
 SMALL = ["poisson2d@0.0625", "poisson2d@0.25"]
 PRODUCTS = ["poisson2d", "poisson3d", "stencil27", "aniso2d", "cloud3d", "scatter"]
 GPU_PRODUCTS = [*PRODUCTS, "elasticity3d@0.5", "rmat@0.25"]
@@ -54,6 +58,12 @@ def parse_arguments() -> argparse.Namespace:
         metavar="NAME[@SCALE],...",
         help="these in place of each benchmark's lists",
     )
+    parser.add_argument(
+        "--shuffled", action="store_true", help="the meshes, with their unknowns numbered at random"
+    )
+    parser.add_argument(
+        "--matrices", type=Path, help="in their place, each real square NAME.mtx.gz in this folder"
+    )
     parser.add_argument("--scale", type=float, help="edge factor for problems that state none")
     parser.add_argument(
         "--values",
@@ -85,24 +95,53 @@ def scaled(specs: list[str], scale: float | None) -> list[str]:
 
 def write_missing(folder: Path, specs: set[str]) -> None:
     missing = [spec for spec in sorted(specs) if not (folder / f"{spec}.raw").exists()]
+    if not missing:
+        return
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     workers = min(len(missing), len(os.sched_getaffinity(0)), memory // BYTES_PER_WORKER)
     with ProcessPoolExecutor(max(1, workers)) as pool:
         list(pool.map(problems.write_raw, [folder] * len(missing), missing))
 
 
+@contextlib.contextmanager
+def problem_files(keep: Path | None, specs: Iterable[str]) -> Iterator[Path]:
+    """A folder that has them."""
+    with tempfile.TemporaryDirectory(prefix="sparsa-bench-") as scratch:
+        folder = keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        write_missing(folder, set(specs))
+        yield folder
+
+
+def write_real(source: Path, folder: Path) -> list[str]:
+    """Returns their names, from the fewest entries to the most."""
+    entries = {}
+    for path in source.glob("*.mtx.gz"):
+        matrix, name = scipy.io.mmread(path), path.name.removesuffix(".mtx.gz")
+        if matrix.shape[0] == matrix.shape[1] and matrix.dtype.kind != "c":
+            problems.write_matrix(folder, name, matrix)
+            entries[name] = matrix.nnz
+    return sorted(entries, key=entries.__getitem__)
+
+
+def lists_for(benchmark: str, arguments: argparse.Namespace) -> list[list[str]]:
+    lists = [arguments.problems] if arguments.problems else BENCHMARKS[benchmark]
+    if arguments.shuffled:
+        lists = [
+            [problems.SHUFFLED + spec for spec in specs if spec.partition("@")[0] not in GRAPHS]
+            for specs in lists
+        ]
+    return [] if arguments.matrices else [scaled(specs, arguments.scale) for specs in lists]
+
+
 def main() -> int:
     arguments = parse_arguments()
-    runs = [
-        (benchmark, scaled(specs, arguments.scale))
-        for benchmark in arguments.benchmarks
-        for specs in ([arguments.problems] if arguments.problems else BENCHMARKS[benchmark])
-    ]
+    runs = [(each, specs) for each in arguments.benchmarks for specs in lists_for(each, arguments)]
     failed = False
-    with tempfile.TemporaryDirectory(prefix="sparsa-bench-") as scratch:
-        folder = arguments.keep or Path(scratch)
-        folder.mkdir(parents=True, exist_ok=True)
-        write_missing(folder, {spec for _, specs in runs for spec in specs})
+    with problem_files(arguments.keep, (spec for _, specs in runs for spec in specs)) as folder:
+        if arguments.matrices:
+            names = write_real(arguments.matrices, folder)
+            runs = [(benchmark, names) for benchmark in arguments.benchmarks]
         for benchmark, specs in runs:
             files = [folder / f"{spec}.raw" for spec in specs]
             for flags in VALUE_FLAGS[arguments.values]:

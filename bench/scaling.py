@@ -24,7 +24,7 @@ import problems
 import scipy.sparse as sp
 from hypre import SETTINGS, Hypre
 from mpi4py import MPI
-from solve_support import RTOL, split
+from solve_support import RTOL, Table, split
 
 import sparsa
 
@@ -56,13 +56,18 @@ class Run:
     def total(self) -> float:
         return self.setup + self.solve
 
-    def __str__(self) -> str:
-        return f"{self.iterations} | {1e3 * self.setup:,.0f} | {1e3 * self.solve:,.0f}"
+    def cells(self) -> list[float]:
+        return [self.iterations, 1e3 * self.setup, 1e3 * self.solve]
 
 
-def say(*cells: object) -> None:
-    if WORLD.rank == 0:
-        print(*cells, sep=" | ", flush=True)
+TIMES = {"Iterations": "d", "Set-up, ms": ",.0f", "Solve, ms": ",.0f"}
+COLUMNS = {
+    **{"Ranks": "d", "Rows": ",d", **TIMES},
+    **{"An iteration's exchanges": ".1f", "Messages": ".0f", "kB": ",.0f", "Reductions": ".1f"},
+    **{"Over plain": ".2f", "hypre": "s"},
+    **{f"hypre: {heading.lower()}": form for heading, form in TIMES.items()},
+    "× hypre": ".2f",
+}
 
 
 def rest() -> None:
@@ -131,37 +136,37 @@ def theirs(hypre: Hypre, comm: Any, part: Part, setting: str) -> Run:
 
 def compare(
     comm: Any, part: Part, hypre: Hypre | None, settings: list[str], repeats: int
-) -> tuple[Run, list[str]]:
+) -> tuple[Run, list[Any]]:
     """Leaves only the quickest of hypre's `settings` in that list."""
 
     def best(measure: Callable[..., Run], *given: Any) -> Run:
         return min((measure(*given) for _ in range(repeats)), key=lambda run: run.total)
 
     run = best(ours, comm, part)
-    each = run.solve_traffic / run.iterations
-    cells = [f"{part.matrix.shape[1]:,}", str(run)]
-    cells += [f"{each[0]:.1f}", f"{each[1]:.0f}", f"{each[2] / 1e3:,.0f}", f"{each[3]:.1f}"]
-    cells.append(f"{run.total / best(plain, comm, part).total:.2f}" if comm.size == 1 else "")
-    if hypre is not None:
-        peers = {name: best(theirs, hypre, comm, part, name) for name in settings}
-        name = min(peers, key=lambda name: peers[name].total)
-        settings[:] = [name]
-        cells += [name, str(peers[name]), f"{peers[name].total / run.total:.2f}"]
-    return run, cells
+    exchanges, messages, sent, reductions = run.solve_traffic / run.iterations
+    cells = [comm.size, part.matrix.shape[1], *run.cells()]
+    cells += [exchanges, messages, sent / 1e3, reductions]
+    cells.append(run.total / best(plain, comm, part).total if comm.size == 1 else None)
+    if hypre is None:
+        return run, cells + [None] * 5
+    peers = {name: best(theirs, hypre, comm, part, name) for name in settings}
+    name = min(peers, key=lambda name: peers[name].total)
+    settings[:] = [name]
+    return run, [*cells, name, *peers[name].cells(), peers[name].total / run.total]
 
 
-def model(spec: str, run: Run) -> None:
+def print_model(runs: dict[str, Run]) -> None:
     """Each GPU has the full-size problem's rows. Rounds stay as counted, and bytes grow with the
     area of a cut through the cube. Nothing overlaps."""
-    name, scale = split(spec)
-    growth = (GPUS ** (1 / 3) / scale) ** 2
-    cells = []
-    for exchanges, _, sent, reductions in (run.setup_traffic, run.solve_traffic):
-        seconds = (exchanges + reductions * math.log2(GPUS)) * LATENCY + growth * sent / BANDWIDTH
-        cells.append(
-            f"{exchanges} | {reductions} | {growth * sent / 1e6:,.0f} | {1e3 * seconds:.0f}"
-        )
-    say(name, *cells)
+    print(f"\nA model, not a measurement: what {GPUS} GPUs would spend on communication")
+    headings = ["Exchanges", "Reductions", "MB from a rank", "Communication, ms"]
+    table = Table(dict.fromkeys(headings, ",.0f"))
+    for spec, run in runs.items():
+        name, scale = split(spec)
+        exchanges, _, sent, reductions = run.setup_traffic + run.solve_traffic
+        sent *= (GPUS ** (1 / 3) / scale) ** 2
+        seconds = (exchanges + reductions * math.log2(GPUS)) * LATENCY + sent / BANDWIDTH
+        table.add(name, exchanges, reductions, sent / 1e6, 1e3 * seconds)
 
 
 def parse() -> argparse.Namespace:
@@ -191,7 +196,8 @@ def main() -> None:
     try:
         hypre = Hypre()
     except OSError as error:
-        say(f"hypre is left out: {error}")
+        if WORLD.rank == 0:
+            print(f"hypre is left out: {error}")
     folder = Path(WORLD.bcast(tempfile.mkdtemp(prefix="sparsa-bench-") if WORLD.rank == 0 else ""))
     warm_up = "poisson3d@0.1"
     for spec in sorted({warm_up, *(spec for *_, spec in jobs)})[WORLD.rank :: WORLD.size]:
@@ -199,25 +205,25 @@ def main() -> None:
     rest()
     compare(WORLD, load(folder, warm_up, WORLD), hypre, list(SETTINGS), 1)
 
-    times = "iterations | set-up, ms | solve, ms"
-    sent = "an iteration's exchanges | messages | kB | reductions"
-    say("scaling | problem | ranks | rows", times, sent, "over plain | hypre", times, "× hypre")
+    results: dict[str, dict[tuple[int, int], list[Any]]] = {"strong": {}, "weak": {}}
     widest, settings = {}, {name: list(SETTINGS) for name in arguments.problems}
     for kind, count, spec in jobs:
         comm = WORLD.Split(0 if WORLD.rank < count else MPI.UNDEFINED)
         if comm:
             part, name = load(folder, spec, comm), split(spec)[0]
             run, cells = compare(comm, part, hypre, settings[name], arguments.repeats)
-            say(kind, name, count, *cells)
+            results[kind][arguments.problems.index(name), count] = [name, *cells]
             if count == counts[0]:
                 widest[spec] = run
             comm.Free()
         rest()
-    say(f"\nA model, not a measurement: what {GPUS} GPUs would spend on communication")
-    say("problem", *(f"{stage}: exchanges | reductions | MB | ms" for stage in ("set-up", "solve")))
-    for spec, run in widest.items():
-        model(spec, run)
     if WORLD.rank == 0:
+        for kind, rows in results.items():
+            print(f"\n{kind.capitalize()} scaling")
+            table = Table(COLUMNS)
+            for place in sorted(rows):
+                table.add(*rows[place])
+        print_model(widest)
         shutil.rmtree(folder)
 
 

@@ -150,10 +150,12 @@ def chosen(run: Run) -> str:
 class Table:
     """Prints each row as it comes. `columns` gives each heading's format; None is left blank."""
 
-    def __init__(self, columns: dict[str, str], means: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, columns: dict[str, str], means: tuple[str, ...] = (), first: str = "Problem"
+    ) -> None:
         self._columns, self._means = columns, means
         self._rows: list[dict[str, Any]] = []
-        print("\n| Problem | " + " | ".join(columns) + " |")
+        print(f"\n| {first} | " + " | ".join(columns) + " |")
         print("|---|" + "".join("---|" if form == "s" else "--:|" for form in columns.values()))
 
     def add(self, name: str, *values: Any) -> None:

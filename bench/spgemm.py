@@ -13,6 +13,7 @@ import problems
 import scipy
 from read import timed
 from run import CPU_PRODUCTS
+from solve_support import Table, split
 
 import sparsa
 
@@ -39,17 +40,13 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
 
-    print(f"A A, float64, {len(os.sched_getaffinity(0))} CPUs, SciPy {scipy.__version__}\n")
-    print("| Problem | SciPy, ms | sparsa, ms | Speed-up | SciPy's sort, ms |")
-    print("|---|--:|--:|--:|--:|")
+    print(f"A A, float64, {len(os.sched_getaffinity(0))} CPUs, SciPy {scipy.__version__}")
+    times = dict.fromkeys(["SciPy, ms", "sparsa, ms", "SciPy's sort, ms"], ".1f")
+    table = Table({**times, "Speed-up": ".2f"}, means=("Speed-up",))
     for spec in options.problems:
-        name, _, scale = spec.partition("@")
-        ours, theirs, sort = compare(problems.make(name, float(scale or 1)), options.repeats)
-        print(
-            f"| {spec} | {1e3 * theirs:.1f} | {1e3 * ours:.1f} | {theirs / ours:.2f} "
-            f"| {1e3 * sort:.1f} |",
-            flush=True,
-        )
+        ours, theirs, sort = compare(problems.make(*split(spec)), options.repeats)
+        table.add(spec, 1e3 * theirs, 1e3 * ours, 1e3 * sort, theirs / ours)
+    table.finish()
 
 
 if __name__ == "__main__":

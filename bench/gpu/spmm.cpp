@@ -17,10 +17,10 @@ struct Case {
   Layout layout;
 };
 
-constexpr std::array<Case, 4> cases{{{"8 row-major", 8, Layout::row_major},
-                                     {"32 row-major", 32, Layout::row_major},
-                                     {"8 column-major", 8, Layout::column_major},
-                                     {"32 column-major", 32, Layout::column_major}}};
+constexpr std::array<Case, 4> cases{{{"8, by rows", 8, Layout::row_major},
+                                     {"32, by rows", 32, Layout::row_major},
+                                     {"8, by columns", 8, Layout::column_major},
+                                     {"32, by columns", 32, Layout::column_major}}};
 
 /// Column c is the right-hand side rotated by c places, so no two are alike. It is made on the
 /// device, since the largest block has 2 GB.
@@ -70,10 +70,10 @@ void run(Context& context) {
   for (const Case& shape : cases) {
     columns.push_back({std::string(shape.name) + ": cuSPARSE, µs", "%.0f"});
     columns.push_back({"sparsa, µs", "%.0f"});
-    columns.push_back({"Speed-up", "%.2f", true});
+    columns.push_back({shape.name, "%.2f", true});
   }
   columns.push_back({"Largest difference", "%.0e"});
-  Table table(context.title("SpMM by columns and layout", device), columns);
+  Table table(context.title("SpMM and its speed-up, by columns and layout", device), columns);
 
   context.for_each_problem([&](const Problem& problem) {
     const vendor::SpmmMatrix theirs(problem);

@@ -46,7 +46,7 @@ void SpmvComparison::measure(const Problem& problem, const std::function<void()>
   const auto plan_bytes = static_cast<double>(plan.bytes);
   const double csr_bytes = 12 * entries + 8 * static_cast<double>(a.rows() + 1);
   table_.add(
-      problem.name + " (" + plan.route + ")",
+      problem.name + " [" + plan.route + "]",
       {entries, 1e6 * times[0], 1e6 * times[1], times[0] / times[1], planning / times[1],
        plan_bytes / 1e6, plan_bytes / csr_bytes, context_.compare(problem, y, result(), 1e-12)});
 }
