@@ -38,11 +38,12 @@ Adjacency collect(int n, const Visit& visit) {
   return lists;
 }
 
-EigenPattern to_eigen(const Adjacency& lists) {
-  EigenPattern pattern(lists.size(), lists.size());
-  pattern.resizeNonZeros(std::ssize(lists.neighbours));
-  std::ranges::copy(lists.offsets, pattern.outerIndexPtr());
-  std::ranges::copy(lists.neighbours, pattern.innerIndexPtr());
+/// Made in its place: Eigen would copy it to move it, and leak if that ran out of memory.
+std::shared_ptr<EigenPattern> to_eigen(const Adjacency& lists) {
+  auto pattern = std::make_shared<EigenPattern>(lists.size(), lists.size());
+  pattern->resizeNonZeros(std::ssize(lists.neighbours));
+  std::ranges::copy(lists.offsets, pattern->outerIndexPtr());
+  std::ranges::copy(lists.neighbours, pattern->innerIndexPtr());
   return pattern;
 }
 
@@ -56,7 +57,7 @@ std::vector<int> as_given(int n) {
 template <class Order>
 std::vector<int> ordered_by(const Adjacency& lists, Order order) {
   constexpr double steps_per_entry = 100;
-  const auto pattern = std::make_shared<EigenPattern>(to_eigen(lists));
+  const auto pattern = to_eigen(lists);
   const auto permutation = std::make_shared<EigenPermutation>();
   run_abandonably("ordering", steps_per_entry * static_cast<double>(lists.neighbours.size()),
                   [=] { order(*pattern, *permutation); });
