@@ -12,6 +12,8 @@ namespace sparsa::detail {
 template <class... Parts>
 std::string join(const Parts&... parts) {
   std::ostringstream text;
+  // Otherwise it would take a lack of memory for the end of the text.
+  text.exceptions(std::ios::badbit);
   text.imbue(std::locale::classic());
   (text << ... << parts);
   return text.str();

@@ -160,19 +160,21 @@ void Engine::update(ConstView values) {
   if (sought && !kept) nullspace = std::make_unique<Nullspace>(trial, found, *given);
   std::optional<Uninterrupted> until_consistent(std::in_place);
   forget_if_fruitless();
+  Route route = route_;
+  route.follow(std::move(list));
   preconditioning_.accept(values);
 
+  // The values have changed, so from here on a lack of memory must not throw.
   singular_ = false;
   adjoint_stale_ = true;
-  route_.follow(std::move(list));
+  route_ = std::move(route);
   if (!kept) {
     drop_workspace();
     nullspace_ = std::move(nullspace);
   }
   auto* stored = dynamic_cast<MatrixOperator*>(a_.get());
-  if (stored != nullptr && stored->matrix().values.as() == matrix().values.as()) {
-    stored->plan().refresh();
-  } else {
+  const bool in_place = stored != nullptr && stored->matrix().values.as() == matrix().values.as();
+  if (!in_place || !unless_memory_lacks([&] { stored->plan().refresh(); })) {
     drop_workspace();
     a_.reset();
   }
@@ -182,7 +184,8 @@ void Engine::update(ConstView values) {
     prepare();
   };
   // One rank cannot leave out what the others wait for.
-  wishes().halo ? follow() : unless_memory_lacks(follow);
+  if (wishes().halo) return follow();
+  unless_memory_lacks(follow);
 }
 
 Verifier& Engine::verifier(int columns) {

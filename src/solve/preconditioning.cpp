@@ -123,11 +123,10 @@ const Inspection& Preconditioning::examine(ConstView values) {
 
 void Preconditioning::accept(ConstView values) {
   const Uninterrupted whole;
-  if (!owns_values_) {
-    a_ = allocate_values(a_.pattern, a_.dtype);
-    owns_values_ = true;
-  }
-  copy_unchecked(values, a_.value_view());
+  const Matrix own = owns_values_ ? a_ : allocate_values(a_.pattern, a_.dtype);
+  copy_unchecked(values, own.value_view());
+  a_ = own;
+  owns_values_ = true;
   std::swap(inspection_, *candidate_);
 }
 
@@ -144,7 +143,13 @@ Reuse Preconditioning::plan_update(const std::string& kind) const {
 
 void Preconditioning::follow(const std::string& kind) {
   if (!same_structure(*candidate_, inspection_)) estimate_.reset();
-  done_ = plan_update(kind);
+  try {
+    done_ = plan_update(kind);
+  } catch (...) {
+    done_ = Reuse::rebuild;
+    discard();
+    throw;
+  }
   kind_ = kind;
   if (done_ == Reuse::rebuild) return discard();
   if (!preconditioner_) return;

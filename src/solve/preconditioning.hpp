@@ -88,15 +88,17 @@ class Preconditioning {
   bool promoted_ = false;
 };
 
-/// For work after an update has taken effect, which is done again when it is next needed.
+/// For work after an update has taken effect, which is done again when it is next needed. False if
+/// memory lacked.
 template <class Work>
-void unless_memory_lacks(const Work& work) {
+bool unless_memory_lacks(const Work& work) {
   try {
     work();
+    return true;
   } catch (const MemoryError&) {
-    return;
+    return false;
   } catch (const std::bad_alloc&) {
-    return;
+    return false;
   }
 }
 

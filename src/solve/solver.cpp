@@ -48,7 +48,7 @@ struct Solver::State {
     if (engine.wishes().product) fail("a solver of an operator has no values to update");
     const Stopwatch watch;
     engine.update(intake.stored(values));
-    engine.describe(report);
+    unless_memory_lacks([&] { engine.describe(report); });
     report.setup_seconds = watch.seconds(intake.pattern().device);
   }
 
