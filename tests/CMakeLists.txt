@@ -20,8 +20,12 @@ endfunction()
 sparsa_add_suite(sparsa_tests cpp sparsa)
 sparsa_add_kernels(sparsa_test_kernels PORTABLE cpp/portable_kernels.hpp)
 target_link_libraries(sparsa_tests PRIVATE sparsa_test_kernels)
-# krylov.cpp replaces allocators that other headers declare.
-sparsa_add_suite(sparsa_internal_tests internal sparsa_objects internal/krylov.cpp)
+# allocator.cpp replaces functions that other files' headers declare. shortage.cpp uses the public
+# names, some of which the others hide.
+sparsa_add_suite(sparsa_internal_tests internal sparsa_objects internal/allocator.cpp
+                 internal/shortage.cpp)
+target_link_options(sparsa_internal_tests PRIVATE
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free)
 # It holds the core, which looks for the CUDA layer beside itself.
 set_target_properties(sparsa_internal_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY
                       ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})

@@ -1,8 +1,4 @@
 // The seams of the solver: the reduction hook, operators that are not diagonal, and memory.
-#include <atomic>
-#include <cerrno>
-#include <cstdlib>
-
 #include "matrix/sparse_data.hpp"
 #include "precond/jacobi.hpp"
 #include "solve/engine.hpp"
@@ -26,20 +22,6 @@ class Opaque final : public Operator {
   bool recordable_;
 };
 
-/// The host's buffers that may still be allocated before one fails; negative for no limit.
-std::atomic<Index> allocations_left{-1};
-
-/// Whether `work` met the failure of its allocation of that number.
-bool with_failing_allocation(Index number, const std::function<void()>& work) {
-  allocations_left = number;
-  try {
-    work();
-  } catch (const MemoryError& error) {
-    CHECK(std::string(error.what()).find("bytes") != std::string::npos);
-  }
-  return allocations_left.exchange(-1) < 0;
-}
-
 /// Singular, with weights that vary from 1 to `contrast`.
 Model weighted_grid(Index m, double contrast) {
   Model model{m * m, m * m};
@@ -57,14 +39,6 @@ Model weighted_grid(Index m, double contrast) {
 }
 
 }  // namespace
-
-// Takes the place of the C library's, through which buffers on the host are allocated.
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
-extern "C" int posix_memalign(void** memory, std::size_t alignment, std::size_t bytes) noexcept {
-  if (allocations_left.fetch_sub(1) == 0) return ENOMEM;
-  *memory = std::aligned_alloc(alignment, (bytes + alignment - 1) / alignment * alignment);
-  return *memory != nullptr ? 0 : ENOMEM;
-}
 
 TEST_CASE("every reduction of a solve passes through the hook") {
   on_each_device([](Device device) {
@@ -153,40 +127,4 @@ TEST_CASE("a steady step of update and solve allocates no buffer") {
       CHECK(allocations() == settled);
     }
   });
-}
-
-TEST_CASE("whichever allocation fails, nothing leaks and the solver stays usable") {
-  const std::array models = {weighted_grid(36, 1), weighted_grid(36, 3)};
-  const Csr a = models[0].csr();
-  const Vector values = make_vector(models[1].values);
-  const Values b = Reference(models[0]).times(random_values(1296, Dtype::float64, 1));
-  const Vector rhs = make_vector(b);
-  Vector x(1296);
-  for (const char* reuse : {"refresh", "rebuild", "auto"}) {
-    CAPTURE(std::string(reuse));
-    const SolverOptions options{.device = "cpu", .nullspace = "constant", .reuse = reuse};
-    // The pattern keeps its layout from the first set-up on.
-    Solver(a, options).solve(rhs);
-    const Index before = memory_use({}).bytes;
-    Index number = 0;
-    for (bool failed = true; failed; ++number) {
-      CAPTURE(number);
-      std::optional<Solver> solver;
-      bool updated = false;
-      failed = with_failing_allocation(number, [&] {
-        solver.emplace(a, options).solve_into(rhs, x);
-        solver->update(values);
-        updated = true;
-        solver->solve_into(rhs, x);
-      });
-      if (solver) {
-        solver->solve_into(rhs, x);
-        CHECK(Reference(models[updated ? 1 : 0]).residual(b, values_of(x)) <= 1.001e-8);
-        CHECK(solver->report().preconditioner == "amg");
-        solver.reset();
-      }
-      CHECK(memory_use({}).bytes == before);
-    }
-    CHECK(number > 20);
-  }
 }
