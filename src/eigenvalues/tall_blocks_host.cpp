@@ -3,7 +3,16 @@
 #include "device/parallel.hpp"
 #include "eigenvalues/tall_blocks.hpp"
 
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
+// The loader picks a clone before ThreadSanitizer has started.
+#if defined(__SANITIZE_THREAD__)
+#define SPARSA_THREAD_SANITIZER
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define SPARSA_THREAD_SANITIZER
+#endif
+#endif
+
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(SPARSA_THREAD_SANITIZER)
 #define SPARSA_WITH_FMA __attribute__((target_clones("fma", "default")))
 #else
 #define SPARSA_WITH_FMA
