@@ -2,7 +2,7 @@
 // pinned buffer on one thread. Here all threads fill one pinned piece while the other travels.
 #pragma once
 
-#include <sparsa/types.hpp>
+#include <sparsa/device.hpp>
 
 #include "device/backend.hpp"
 
