@@ -1,4 +1,4 @@
-// Matrices and solves whose rows are divided among ranks.
+// Matrices and solves whose rows are divided among ranks. Include <sparsa/mpi.hpp> for them.
 //
 // A call marked "collective" is made by all ranks, in the same order, from one thread on each. If
 // it fails on one, it throws on all: the same type, and a message that begins "rank N: " unless all
@@ -9,14 +9,14 @@
 #include <functional>
 #include <memory>
 #include <sparsa/solver.hpp>
-#include <sparsa/transport.hpp>
 
 namespace sparsa::detail {
 class Channel;
 struct DividedMatrix;
+class Transport;
 }  // namespace sparsa::detail
 
-namespace sparsa::distributed {
+namespace sparsa::mpi {
 
 /// What one rank has sent so far.
 struct Traffic {
@@ -28,10 +28,11 @@ struct Traffic {
   Index reductions = 0;
 };
 
-/// The ranks that work together. Copies, and all that is made with them, share the transport.
+/// The ranks that work together. Copies, and all that is made with them, share one communicator.
 class SPARSA_API Ranks {
  public:
-  explicit Ranks(std::unique_ptr<Transport> transport);
+  /// For the library alone. <sparsa/mpi.hpp> makes ranks from a communicator.
+  explicit Ranks(std::unique_ptr<detail::Transport> transport);
 
   int rank() const;
   int size() const;
@@ -87,8 +88,8 @@ class SPARSA_API Matrix {
 /// options. Reports are the same on all ranks, but for the device and the times; and so is a
 /// ConvergenceError, but for its x.
 ///
-/// All ranks give the same options, except `device` and `progress`. "auto" and "cuda" are as for
-/// Ranks::device, but keep a matrix that is on a GPU there. One rank's `progress` or `time_limit`
+/// All ranks give the same options, except `device` and `callback`. "auto" and "cuda" are as for
+/// Ranks::device, but keep a matrix that is on a GPU there. One rank's `callback` or `time_limit`
 /// ends the solve on all. "direct" and an operator as the preconditioner are refused. "amg" works
 /// across ranks; "block_jacobi", "chebyshev", "ilu" and "ic" see each rank's diagonal block.
 class SPARSA_API Solver {
@@ -122,4 +123,4 @@ class SPARSA_API Solver {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace sparsa::distributed
+}  // namespace sparsa::mpi

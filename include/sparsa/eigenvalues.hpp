@@ -38,7 +38,7 @@ struct SPARSA_API EigenOptions {
   std::optional<LinearOperator> inverse = std::nullopt;
   /// As a Solver's.
   std::optional<double> time_limit = std::nullopt;
-  std::function<bool(const Progress&)> progress = nullptr;
+  std::function<bool(const Progress&)> callback = nullptr;
 
   // The rest concern lobpcg, and are as a Solver's.
 
@@ -46,7 +46,7 @@ struct SPARSA_API EigenOptions {
   std::optional<Dense> near_nullspace = std::nullopt;
   std::optional<Dense> coordinates = std::nullopt;
 
-  /// Sets one of the options above, `progress`, matrices, operators and arrays apart, from text.
+  /// Sets one of the options above, `callback`, matrices, operators and arrays apart, from text.
   /// `sigma` is "1.5" or "1.5+2j". Throws ValueError for an unknown name or a bad value.
   void set(std::string_view name, std::string_view value);
 };
@@ -70,10 +70,10 @@ class SPARSA_API EigenConvergenceError : public ConvergenceError {
  public:
   explicit EigenConvergenceError(Eigenpairs converged);
   /// Only those that did converge. `x()` is their vectors.
-  const Eigenpairs& pairs() const { return *pairs_; }
+  const Eigenpairs& result() const { return *result_; }
 
  private:
-  std::shared_ptr<const Eigenpairs> pairs_;
+  std::shared_ptr<const Eigenpairs> result_;
 };
 
 /// For a real symmetric or complex Hermitian matrix. A repeated eigenvalue comes as often as it
@@ -89,9 +89,9 @@ SPARSA_API Eigenpairs eigs(const MatrixOrOperator& a, const EigenOptions& option
 struct SingularTriplets {
   /// They are real, and fall.
   Vector values;
-  /// An orthonormal column for each value.
-  Dense u;
-  Dense v;
+  /// u and v: an orthonormal column for each value.
+  Dense vectors;
+  Dense right_vectors;
   /// The norm of (A v - s u, A^H u - s v) over s, or over 1e-5 of A's norm if that is more,
   /// recomputed in double precision. That is what `rtol` bounds.
   std::vector<double> residuals;
@@ -101,11 +101,11 @@ struct SingularTriplets {
 class SPARSA_API SingularConvergenceError : public ConvergenceError {
  public:
   explicit SingularConvergenceError(SingularTriplets converged);
-  /// Only those that did converge. `x()` is their `v`.
-  const SingularTriplets& triplets() const { return *triplets_; }
+  /// Only those that did converge. `x()` is their `right_vectors`.
+  const SingularTriplets& result() const { return *result_; }
 
  private:
-  std::shared_ptr<const SingularTriplets> triplets_;
+  std::shared_ptr<const SingularTriplets> result_;
 };
 
 /// The "largest" or "smallest" singular values of a matrix of any shape, or of an operator that has

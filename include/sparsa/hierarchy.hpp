@@ -37,7 +37,7 @@ struct SPARSA_API Hierarchy {
   std::vector<Stage> stages;
 
   /// All of the above as a table, for people to read.
-  std::string describe() const;
+  std::string description() const;
 };
 
 }  // namespace sparsa

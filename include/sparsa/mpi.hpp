@@ -7,11 +7,6 @@
 
 namespace sparsa::mpi {
 
-using distributed::Matrix;
-using distributed::Ranks;
-using distributed::Solver;
-using distributed::Traffic;
-
 /// Collective. The ranks of an intracommunicator, on a duplicate of it, so `comm` may be freed at
 /// once. They, and all that is made with them, may be destroyed before or after MPI_Finalize.
 ///

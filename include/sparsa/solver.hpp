@@ -47,7 +47,7 @@ struct SPARSA_API SolverOptions {
   std::optional<double> time_limit = std::nullopt;
   /// Called every few iterations; returning false cancels the solve. An exception from it reaches
   /// the caller of `solve` and leaves the solver usable. It must not use this solver.
-  std::function<bool(const Progress&)> progress = nullptr;
+  std::function<bool(const Progress&)> callback = nullptr;
 
   /// Of a singular matrix: "auto", "none", "constant", or up to 16 vectors as columns. Each counts
   /// apart on each connected part of the matrix where A times it vanishes. x is orthogonal to them.
@@ -73,7 +73,7 @@ struct SPARSA_API SolverOptions {
   /// "auto", which decides from the diagonal and the iteration counts.
   std::string reuse = "auto";
 
-  /// Sets one of the options above, `progress`, operators and arrays apart, from text. Throws
+  /// Sets one of the options above, `callback`, operators and arrays apart, from text. Throws
   /// ValueError for an unknown name or a bad value, with the nearest right one.
   void set(std::string_view name, std::string_view value);
 };
@@ -187,7 +187,7 @@ class SPARSA_API Solver {
 
   /// Later solves call `observer`, unless it is empty, after every iteration, and so wait for the
   /// device each time. The iterate of gmres moves only when a cycle ends, and more than 32 columns
-  /// are solved and shown 32 at a time. The rules for `progress` hold for it too.
+  /// are solved and shown 32 at a time. The rules for `callback` hold for it too.
   void observe(Observer observer);
 
   /// Of the latest solve. Before the first, only the set-up's fields are filled.

@@ -8,7 +8,8 @@
  *           Nothing needs to be initialised or finalised.
  * Arrays    Arrays are passed as views. No function keeps a view or changes an input array.
  * Structs   Clear a struct and set `struct_size` to its sizeof before a call reads or fills it.
- *           Later releases may add fields at the end. Text in a struct ends with a NUL.
+ *           Later releases may add fields at the end, where zero means what their absence did.
+ *           Text in a struct ends with a NUL.
  * Threads   Any thread may call any function. Threads may share any object, and at a solver they
  *           take turns. Do not free or change an object while another thread uses it.
  * GPUs      Work is queued on the legacy default stream, and a call returns before that work ends
@@ -131,7 +132,7 @@ enum { SPARSA_ROW_MAJOR = 0, SPARSA_COLUMN_MAJOR = 1 };
 /* Memory that someone else owns. Element (i, j) is `i * row_stride + j * col_stride` elements past
  * `data`; strides may be negative. A vector has one column, so n doubles on the host are
  *     sparsa_view v = {sizeof v, data, SPARSA_FLOAT64, SPARSA_CPU, n, 1, 1, 1};
- * `data` may be NULL if there are no elements. */
+ * `data` may be NULL if there are no elements. It will never grow, so a callback may copy one. */
 typedef struct sparsa_view {
   int64_t struct_size;
   void* data;
@@ -713,11 +714,11 @@ typedef struct sparsa_solver sparsa_solver;
 
 /* Called every few iterations, on the thread that solves, with the method's running estimate of
  * the relative residual. Returning 0 cancels the solve. It must not use that solver or longjmp. */
-typedef int32_t (*sparsa_progress)(void* context, int64_t iterations, double residual);
+typedef int32_t (*sparsa_callback)(void* context, int64_t iterations, double residual);
 
 /* Sees an iterate: a row-major block on the solver's device, which is valid only during the call
  * and must not be changed. Any status but SPARSA_OK ends the solve with SPARSA_CALLBACK_ERROR.
- * Otherwise it is as sparsa_progress. */
+ * Otherwise it is as sparsa_callback. */
 typedef sparsa_status (*sparsa_observer)(void* context, int64_t iterations, double residual,
                                          const sparsa_view* x);
 
@@ -760,16 +761,16 @@ sparsa_status sparsa_solver_options_set(sparsa_solver_options* options, const ch
 sparsa_status sparsa_solver_options_set_array(sparsa_solver_options* options, const char* name,
                                               const sparsa_view* array);
 
-/* Sets the preconditioner to an operator that stands for the inverse of A, and has A's size and
- * type; or to "auto" if `m` is NULL. With device "auto", a solver then works on m's device. m may
- * be freed at once. */
-sparsa_status sparsa_solver_options_set_preconditioner(sparsa_solver_options* options,
-                                                       const sparsa_operator* m);
+/* Sets an option to an operator, which may be freed at once, or to its default if `given` is NULL.
+ *   preconditioner  stands for the inverse of A, and has A's size and type; with device "auto", a
+ *                   solver then works on its device */
+sparsa_status sparsa_solver_options_set_operator(sparsa_solver_options* options, const char* name,
+                                                 const sparsa_operator* given);
 
-/* Sets the progress callback, or removes it if `progress` is NULL. `context`, which may be NULL, is
+/* Sets the callback, or removes it if `callback` is NULL. `context`, which may be NULL, is
  * passed to it and must last as long as solvers made with these options solve. */
-sparsa_status sparsa_solver_options_set_progress(sparsa_solver_options* options,
-                                                 sparsa_progress progress, void* context);
+sparsa_status sparsa_solver_options_set_callback(sparsa_solver_options* options,
+                                                 sparsa_callback callback, void* context);
 
 /* Frees options. Accepts NULL. */
 sparsa_status sparsa_solver_options_free(sparsa_solver_options* options);
@@ -840,7 +841,7 @@ typedef struct sparsa_batch_solver_info {
   sparsa_device device;
 } sparsa_batch_solver_info;
 
-/* How one member ended. The texts are never freed. */
+/* How one member ended. The texts are never freed. It stands in arrays, and will never grow. */
 typedef struct sparsa_batch_outcome {
   int64_t struct_size;
   int64_t converged; /* 1 or 0 */
@@ -855,7 +856,7 @@ typedef struct sparsa_batch_outcome {
 
 /* The values and the type of `pattern` are ignored. Of `options`, which may be NULL, it reads
  * method ("auto", "cg", "bicgstab" or "direct"), device, rtol, atol and maxiter; a stated
- * preconditioner, nullspace, time_limit or progress callback is a SPARSA_VALUE_ERROR. */
+ * preconditioner, nullspace, time_limit or callback is a SPARSA_VALUE_ERROR. */
 sparsa_status sparsa_batch_solver_create(const sparsa_csr* pattern,
                                          const sparsa_solver_options* options,
                                          sparsa_batch_solver** result);
@@ -908,7 +909,7 @@ sparsa_status sparsa_preconditioner_matrix(const sparsa_preconditioner* m, spars
 sparsa_status sparsa_preconditioner_details(const sparsa_preconditioner* m,
                                             sparsa_details** result);
 
-/* M as an operator, for sparsa_solver_options_set_preconditioner. It sees m's updates, and m may be
+/* M as an operator, for sparsa_solver_options_set_operator. It sees m's updates, and m may be
  * freed at once. */
 sparsa_status sparsa_operator_from_preconditioner(const sparsa_preconditioner* m,
                                                   sparsa_operator** result);
@@ -1010,8 +1011,10 @@ sparsa_status sparsa_eigen_options_create(sparsa_eigen_options** result);
 sparsa_status sparsa_eigen_options_set(sparsa_eigen_options* options, const char* name,
                                        const char* value);
 
-/* Makes the problem A x = lambda M x; NULL undoes that. The options share the matrix. */
-sparsa_status sparsa_eigen_options_set_mass(sparsa_eigen_options* options, const sparsa_csr* m);
+/* Sets "M", which makes the problem A x = lambda M x; NULL undoes that. The options share the
+ * matrix. */
+sparsa_status sparsa_eigen_options_set_csr(sparsa_eigen_options* options, const char* name,
+                                           const sparsa_csr* given);
 
 /* Sets "M"; "inverse", which applies that of A - sigma M, or without sigma that of M, in place of
  * our solvers; or lobpcg's "preconditioner". NULL restores the default. */
@@ -1023,9 +1026,9 @@ sparsa_status sparsa_eigen_options_set_operator(sparsa_eigen_options* options, c
 sparsa_status sparsa_eigen_options_set_array(sparsa_eigen_options* options, const char* name,
                                              const sparsa_view* array);
 
-/* As sparsa_solver_options_set_progress. */
-sparsa_status sparsa_eigen_options_set_progress(sparsa_eigen_options* options,
-                                                sparsa_progress progress, void* context);
+/* As sparsa_solver_options_set_callback. */
+sparsa_status sparsa_eigen_options_set_callback(sparsa_eigen_options* options,
+                                                sparsa_callback callback, void* context);
 
 /* Frees options. Accepts NULL. */
 sparsa_status sparsa_eigen_options_free(sparsa_eigen_options* options);

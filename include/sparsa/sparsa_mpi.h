@@ -85,7 +85,7 @@ sparsa_status sparsa_mpi_matrix_free(sparsa_mpi_matrix* a);
 typedef struct sparsa_mpi_solver sparsa_mpi_solver;
 
 /* Collective. As sparsa_solver_create. All ranks give the same options, except the device and the
- * progress function. The method "direct", and an operator as the preconditioner, are refused. */
+ * callback. The method "direct", and an operator as the preconditioner, are refused. */
 sparsa_status sparsa_mpi_solver_create(const sparsa_mpi_matrix* a,
                                        const sparsa_solver_options* options,
                                        sparsa_mpi_solver** result);

@@ -10,7 +10,7 @@
 namespace sparsa::python {
 namespace {
 
-using distributed::Ranks;
+using mpi::Ranks;
 
 /// `module` is the file of mpi4py's extension, among whose dependencies the functions are found.
 Ranks ranks_over(const std::string& module, std::uintptr_t comm,
@@ -53,16 +53,16 @@ void agree_on_failure(const Ranks& ranks, const std::string& type, const std::st
   });
 }
 
-distributed::Solver make_distributed(const Ranks& ranks, Index rows, Index cols,
+mpi::Solver make_distributed(const Ranks& ranks, Index rows, Index cols,
                                      const Array& values, const Array& columns,
                                      const Array& offsets, SolverOptions& options,
                                      py::handle callback) {
-  options.progress = calling_progress(callback);
-  return distributed::Solver({ranks, rows, cols, values.view, columns.view, offsets.view}, options);
+  options.callback = calling_progress(callback);
+  return mpi::Solver({ranks, rows, cols, values.view, columns.view, offsets.view}, options);
 }
 
 /// After a failure x holds the best iterate, and the package raises with it.
-Report solve_distributed(distributed::Solver& solver, const Array& b, const Array& x,
+Report solve_distributed(mpi::Solver& solver, const Array& b, const Array& x,
                          const Array* x0) {
   try {
     return solver.solve_into(b.view, x.view,
@@ -79,16 +79,16 @@ void define_distributed(py::module_& m) {
       .def_static("over", &ranks_over, NoGil())
       .def("agree_on_failure", &agree_on_failure, NoGil())
       .def("traffic", [](const Ranks& ranks) {
-        const distributed::Traffic sent = ranks.traffic();
+        const mpi::Traffic sent = ranks.traffic();
         return py::make_tuple(sent.exchanges, sent.messages, sent.bytes, sent.reductions);
       });
-  py::class_<distributed::Solver>(m, "DistributedSolver")
+  py::class_<mpi::Solver>(m, "DistributedSolver")
       .def_static("make", &make_distributed, NoGil())
       .def("solve_into", &solve_distributed, NoGil())
       .def(
-          "update", [](distributed::Solver& s, const Array& values) { s.update(values.view); },
+          "update", [](mpi::Solver& s, const Array& values) { s.update(values.view); },
           NoGil())
-      .def("report", &distributed::Solver::report, NoGil());
+      .def("report", &mpi::Solver::report, NoGil());
 }
 
 }  // namespace sparsa::python

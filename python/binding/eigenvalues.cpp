@@ -20,7 +20,7 @@ Found found(Eigenpairs pairs) {
 
 Found found(SingularTriplets triplets) {
   return {own(std::move(triplets.values), 1),
-          {own(std::move(triplets.u), 2), own(std::move(triplets.v), 2)},
+          {own(std::move(triplets.vectors), 2), own(std::move(triplets.right_vectors), 2)},
           triplets.residuals,
           triplets.report};
 }
@@ -28,14 +28,14 @@ Found found(SingularTriplets triplets) {
 template <class System>
 Found find(const std::string& function, const System& a, EigenOptions& options,
            py::handle callback) {
-  options.progress = calling_progress(callback);
+  options.callback = calling_progress(callback);
   try {
     if (function == "svds") return found(svds(a, options));
     return found(function == "eigs" ? eigs(a, options) : eigsh(a, options));
   } catch (const EigenConvergenceError& error) {
-    return found(error.pairs());
+    return found(error.result());
   } catch (const SingularConvergenceError& error) {
-    return found(error.triplets());
+    return found(error.result());
   }
 }
 

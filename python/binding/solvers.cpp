@@ -72,7 +72,7 @@ py::dict report_fields(const Report& report) {
 
 template <class System>
 Solver make_solver(const System& a, SolverOptions& options, py::handle callback) {
-  options.progress = calling_progress(callback);
+  options.callback = calling_progress(callback);
   return Solver(a, options);
 }
 

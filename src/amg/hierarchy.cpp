@@ -5,7 +5,7 @@
 
 namespace sparsa {
 
-std::string Hierarchy::describe() const {
+std::string Hierarchy::description() const {
   using detail::join;
   using std::setw;
   if (levels.empty()) return "no multigrid hierarchy\n";

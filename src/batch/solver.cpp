@@ -27,7 +27,7 @@ void check_batch_options(const SolverOptions& options) {
   if (is_stated(options.preconditioner)) fail("a batch takes no preconditioner");
   if (is_stated(options.nullspace)) fail("a batch takes no nullspace");
   if (options.time_limit) fail("a batch takes no time_limit");
-  if (options.progress) fail("a batch takes no progress callback");
+  if (options.callback) fail("a batch takes no progress callback");
 }
 
 void check_rows(ConstView view, const char* name, Index members, Index length) {

@@ -6,7 +6,8 @@
 #include "capi/operator.hpp"
 #include "capi/report.hpp"
 #include "device/message.hpp"
-#include "eigenvalues/operand.hpp"
+#include "matrix/views.hpp"
+#include "solve/matrix_or_operator.hpp"
 #include "solve/options.hpp"
 
 struct sparsa_eigen_options {
@@ -38,10 +39,10 @@ class Outputs {
 
   Index k() const { return values_.rows; }
 
-  void fill(const Eigenpairs& found) { fill(found, found.vectors); }
+  void fill(const Eigenpairs& found) { fill_common(found); }
   void fill(const SingularTriplets& found) {
-    fill(found, found.u);
-    if (right_vectors_) copy(found.v, right_vectors_->columns(0, found.v.cols()));
+    fill_common(found);
+    if (right_vectors_) copy(found.right_vectors, right_vectors_->columns(0, spectrum_.count));
   }
 
  private:
@@ -55,10 +56,10 @@ class Outputs {
   }
 
   template <class Found>
-  void fill(const Found& found, const Dense& vectors) {
+  void fill_common(const Found& found) {
     const Index count = spectrum_.count = found.values.size();
     copy(found.values, values_.transposed().columns(0, count).transposed());
-    if (vectors_) copy(vectors, vectors_->columns(0, count));
+    if (vectors_) copy(found.vectors, vectors_->columns(0, count));
     if (spectrum_.residuals != nullptr) std::ranges::copy(found.residuals, spectrum_.residuals);
     fill_report(found.report, spectrum_.report, spectrum_.details);
   }
@@ -82,10 +83,10 @@ void find(Task kind, const MatrixOrOperator& a, const sparsa_eigen_options* give
     if (kind == Task::svds) return outputs.fill(svds(a, options));
     outputs.fill(kind == Task::eigs ? eigs(a, options) : eigsh(a, options));
   } catch (const EigenConvergenceError& error) {
-    outputs.fill(error.pairs());
+    outputs.fill(error.result());
     throw;
   } catch (const SingularConvergenceError& error) {
-    outputs.fill(error.triplets());
+    outputs.fill(error.result());
     throw;
   }
 }
@@ -105,11 +106,12 @@ sparsa_status sparsa_eigen_options_set(sparsa_eigen_options* options, const char
   });
 }
 
-sparsa_status sparsa_eigen_options_set_mass(sparsa_eigen_options* options, const sparsa_csr* m) {
+sparsa_status sparsa_eigen_options_set_csr(sparsa_eigen_options* options, const char* name, const sparsa_csr* given) {
   return guarded(__func__, [&] {
     auto& target = object(options, "options").m;
+    detail::check_choice("matrix option", to_text(name, "name"), {"M"});
     target.reset();
-    if (m != nullptr) target.emplace(m->value);
+    if (given != nullptr) target.emplace(given->value);
   });
 }
 
@@ -143,10 +145,10 @@ sparsa_status sparsa_eigen_options_set_array(sparsa_eigen_options* options, cons
   });
 }
 
-sparsa_status sparsa_eigen_options_set_progress(sparsa_eigen_options* options,
-                                                sparsa_progress progress, void* context) {
+sparsa_status sparsa_eigen_options_set_callback(sparsa_eigen_options* options,
+                                                sparsa_callback callback, void* context) {
   return guarded(__func__,
-                 [&] { object(options, "options").progress = calling(progress, context); });
+                 [&] { object(options, "options").callback = calling(callback, context); });
 }
 
 sparsa_status sparsa_eigen_options_free(sparsa_eigen_options* options) { return freed(options); }

@@ -46,11 +46,11 @@ void sparsa::capi::fill_report(const Report& report, sparsa_report* filled,
   filled->normal_residual = 0;
 }
 
-std::function<bool(const sparsa::Progress&)> sparsa::capi::calling(sparsa_progress progress,
+std::function<bool(const sparsa::Progress&)> sparsa::capi::calling(sparsa_callback callback,
                                                                    void* context) {
-  if (progress == nullptr) return nullptr;
-  return [progress, context](const Progress& now) {
-    return progress(context, now.iterations, now.residual) != 0;
+  if (callback == nullptr) return nullptr;
+  return [callback, context](const Progress& now) {
+    return callback(context, now.iterations, now.residual) != 0;
   };
 }
 
@@ -88,7 +88,7 @@ sparsa_status sparsa_details_hierarchy(const sparsa_details* details, sparsa_hie
   return guarded(__func__, [&] {
     sparsa_hierarchy& filled = sized(hierarchy, "hierarchy");
     const sparsa::Hierarchy& found = object(details, "details").hierarchy;
-    copy_text(found.describe(), filled.description);
+    copy_text(found.description(), filled.description);
     filled.levels = std::ssize(found.levels);
     filled.operator_complexity = found.operator_complexity;
     filled.grid_complexity = found.grid_complexity;

@@ -15,7 +15,7 @@ namespace sparsa::capi {
 SPARSA_API void fill_report(const Report& report, sparsa_report* filled,
                             sparsa_details** details = nullptr);
 
-/// Empty if `progress` is null.
-std::function<bool(const Progress&)> calling(sparsa_progress progress, void* context);
+/// Empty if `callback` is null.
+std::function<bool(const Progress&)> calling(sparsa_callback callback, void* context);
 
 }  // namespace sparsa::capi

@@ -76,22 +76,23 @@ sparsa_status sparsa_solver_options_set_array(sparsa_solver_options* options, co
   });
 }
 
-sparsa_status sparsa_solver_options_set_preconditioner(sparsa_solver_options* options,
-                                                       const sparsa_operator* m) {
+sparsa_status sparsa_solver_options_set_operator(sparsa_solver_options* options, const char* name,
+                                                 const sparsa_operator* given) {
   return guarded(__func__, [&] {
     auto& preconditioner = object(options, "options").preconditioner;
-    if (m != nullptr) {
-      preconditioner = m->value;
+    sparsa::detail::check_choice("operator option", to_text(name, "name"), {"preconditioner"});
+    if (given != nullptr) {
+      preconditioner = given->value;
     } else {
       preconditioner = "auto";
     }
   });
 }
 
-sparsa_status sparsa_solver_options_set_progress(sparsa_solver_options* options,
-                                                 sparsa_progress progress, void* context) {
+sparsa_status sparsa_solver_options_set_callback(sparsa_solver_options* options,
+                                                 sparsa_callback callback, void* context) {
   return guarded(__func__,
-                 [&] { object(options, "options").progress = calling(progress, context); });
+                 [&] { object(options, "options").callback = calling(callback, context); });
 }
 
 sparsa_status sparsa_solver_options_free(sparsa_solver_options* options) { return freed(options); }

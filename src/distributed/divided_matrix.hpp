@@ -1,4 +1,4 @@
-// What stands behind the public distributed::Matrix.
+// What stands behind the public mpi::Matrix.
 #pragma once
 
 #include <optional>

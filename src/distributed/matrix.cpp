@@ -1,11 +1,11 @@
-// The public distributed::Matrix, and the checks on its product's arguments.
+// The public mpi::Matrix, and the checks on its product's arguments.
 #include <algorithm>
 #include <sparsa/distributed.hpp>
 
 #include "device/message.hpp"
 #include "distributed/divided_matrix.hpp"
 
-namespace sparsa::distributed {
+namespace sparsa::mpi {
 namespace {
 
 using detail::Block;
@@ -70,4 +70,4 @@ void Matrix::multiply(ConstView x, View y) const {
   });
 }
 
-}  // namespace sparsa::distributed
+}  // namespace sparsa::mpi

@@ -2,19 +2,12 @@
 #include <cstdlib>
 #include <sparsa/distributed.hpp>
 
-#include "device/message.hpp"
 #include "ranks/channel.hpp"
 
-namespace sparsa::distributed {
+namespace sparsa::mpi {
 
-Ranks::Ranks(std::unique_ptr<Transport> transport) {
-  if (!transport) detail::fail("the transport is null");
-  if (transport->rank() < 0 || transport->rank() >= transport->size()) {
-    detail::fail("the transport says that it is rank ", transport->rank(), " of ",
-                 transport->size());
-  }
-  channel_ = std::make_shared<detail::Channel>(std::move(transport));
-}
+Ranks::Ranks(std::unique_ptr<detail::Transport> transport)
+    : channel_(std::make_shared<detail::Channel>(std::move(transport))) {}
 
 int Ranks::rank() const { return channel_->rank(); }
 int Ranks::size() const { return channel_->size(); }
@@ -31,4 +24,4 @@ Device Ranks::device(std::string_view name) const {
 
 void Ranks::together(const std::function<void()>& work) const { channel_->together(work); }
 
-}  // namespace sparsa::distributed
+}  // namespace sparsa::mpi

@@ -1,4 +1,4 @@
-// The public distributed::Solver: the checks that ranks agree, and an engine that they share.
+// The public mpi::Solver: the checks that ranks agree, and an engine that they share.
 #include <iomanip>
 #include <sparsa/distributed.hpp>
 
@@ -10,7 +10,7 @@
 #include "solve/report.hpp"
 #include "solve/stopwatch.hpp"
 
-namespace sparsa::distributed {
+namespace sparsa::mpi {
 namespace {
 
 using detail::fail;
@@ -199,4 +199,4 @@ Index Solver::rows() const { return state().a.rows.rows(); }
 Dtype Solver::dtype() const { return state().a.rows.dtype; }
 Device Solver::device() const { return state().a.rows.device(); }
 
-}  // namespace sparsa::distributed
+}  // namespace sparsa::mpi

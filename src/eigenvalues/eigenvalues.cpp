@@ -10,7 +10,7 @@ namespace {
 
 Eigenpairs find_pairs(const MatrixOrOperator& a, const EigenOptions& options, bool hermitian,
                       Which usual) {
-  Watch watch(options.progress, options.time_limit);
+  Watch watch(options.callback, options.time_limit);
   const EigenProblem problem(a, options, hermitian, usual);
   const std::vector<EigenMethod> methods = methods_for(problem);
   const double setup_seconds = watch.seconds();

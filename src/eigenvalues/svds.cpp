@@ -51,7 +51,7 @@ class SingularSearch {
  public:
   SingularSearch(const MatrixOrOperator& a, const EigenOptions& options)
       : options_(options),
-        watch_(options.progress, options.time_limit),
+        watch_(options.callback, options.time_limit),
         cols_(checked_count(a, options)),
         rows_(std::max(shape_in(a).first, shape_in(a).second)),
         wide_(shape_in(a).first < rows_),
@@ -272,8 +272,8 @@ class SingularSearch {
     for (const Index j : good) unscaled.push_back(values[j].real() / b_.scale());
     result.values =
         Vector(unscaled).astype(is_single(given_) ? Dtype::float32 : Dtype::float64).to(home_);
-    result.u = delivered(wide_ ? v : u, good, given_, home_);
-    result.v = delivered(wide_ ? u : v, good, given_, home_);
+    result.vectors = delivered(wide_ ? v : u, good, given_, home_);
+    result.right_vectors = delivered(wide_ ? u : v, good, given_, home_);
     report_.preconditioner = "none";
     report_.device = device_.name();
     report_.solve_seconds = watch_.seconds() - report_.setup_seconds;
@@ -308,8 +308,8 @@ class SingularSearch {
 }  // namespace
 
 SingularConvergenceError::SingularConvergenceError(SingularTriplets converged)
-    : ConvergenceError(converged.report, converged.v),
-      triplets_(std::make_shared<const SingularTriplets>(std::move(converged))) {}
+    : ConvergenceError(converged.report, converged.right_vectors),
+      result_(std::make_shared<const SingularTriplets>(std::move(converged))) {}
 
 SingularTriplets svds(const MatrixOrOperator& a, const EigenOptions& options) {
   return SingularSearch(a, options).run();

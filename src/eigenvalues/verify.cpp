@@ -193,6 +193,6 @@ Eigenpairs verify(const EigenProblem& problem, Candidates found) {
 
 EigenConvergenceError::EigenConvergenceError(Eigenpairs converged)
     : ConvergenceError(converged.report, converged.vectors),
-      pairs_(std::make_shared<const Eigenpairs>(std::move(converged))) {}
+      result_(std::make_shared<const Eigenpairs>(std::move(converged))) {}
 
 }  // namespace sparsa

@@ -11,7 +11,7 @@
 namespace sparsa::detail {
 namespace {
 
-using distributed::Transport;
+using Transport;
 
 constexpr int data_tag = 0;
 constexpr Index longest_message = Index{1} << 30;

@@ -11,6 +11,7 @@
 #include <sparsa/distributed.hpp>
 
 #include "device/buffer.hpp"
+#include "ranks/transport.hpp"
 
 namespace sparsa::detail {
 
@@ -25,12 +26,12 @@ Index count_of(std::span<const Peer> peers);
 
 class Channel {
  public:
-  explicit Channel(std::unique_ptr<distributed::Transport> transport);
+  explicit Channel(std::unique_ptr<Transport> transport);
 
   int rank() const { return rank_; }
   int size() const { return size_; }
   int rank_on_node() const { return transport_->rank_on_node(); }
-  const distributed::Traffic& traffic() const { return traffic_; }
+  const mpi::Traffic& traffic() const { return traffic_; }
 
   /// As Ranks::together. All that follows is called within it.
   void together(const std::function<void()>& work);
@@ -52,7 +53,7 @@ class Channel {
     Index taken = 0;
   };
   struct Pending {
-    distributed::Transport::Request request;
+    Transport::Request request;
     int peer;
     bool sending;
     /// Its place among those that went the same way.
@@ -71,7 +72,7 @@ class Channel {
   /// A rank may be one call ahead of another, but not two.
   int notice_tag() const { return 1 + static_cast<int>(calls_ % 2); }
   void receive_notices();
-  std::string receive_whole(distributed::Transport::Envelope envelope, int tag);
+  std::string receive_whole(Transport::Envelope envelope, int tag);
   bool hopeless(const Pending& pending) const;
   /// Sends each other rank a message, and waits until `round` have come from each.
   void trade_notices(const std::vector<std::string>& messages, std::size_t round);
@@ -79,10 +80,10 @@ class Channel {
   std::exception_ptr recover(const std::exception_ptr& own);
   void end_call();
 
-  std::unique_ptr<distributed::Transport> transport_;
+  std::unique_ptr<Transport> transport_;
   int rank_;
   int size_;
-  distributed::Traffic traffic_;
+  mpi::Traffic traffic_;
 
   Index calls_ = 0;
   int depth_ = 0;

@@ -57,7 +57,7 @@ Engine::Engine(const Matrix& a, const SolverOptions& options, Reducer reducer,
       atol_(options.atol),
       maxiter_(options.maxiter),
       time_limit_(options.time_limit),
-      progress_(options.progress),
+      callback_(options.callback),
       reducer_(std::move(reducer)),
       preconditioning_(a, Wishes(a, options, std::move(product), std::move(halo)),
                        [this] { drop_runners(); }),
@@ -311,7 +311,7 @@ void Engine::learn_from(const std::vector<ColumnResult>& results) {
 
 std::vector<ColumnResult> Engine::solve(ConstView b, View x, std::optional<ConstView> x0, Op op) {
   const bool conjugated = op == Op::transpose && is_complex(matrix().dtype);
-  Watch watch(progress_, time_limit_, conjugated && observer_ ? conjugating(observer_) : observer_,
+  Watch watch(callback_, time_limit_, conjugated && observer_ ? conjugating(observer_) : observer_,
               wishes().halo);
   forget_if_fruitless();
   remedied_ = false;

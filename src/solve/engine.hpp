@@ -74,7 +74,7 @@ class Engine final : private Planner {
   double atol_;
   std::optional<Index> maxiter_;
   std::optional<double> time_limit_;
-  std::function<bool(const Progress&)> progress_;
+  std::function<bool(const Progress&)> callback_;
   Observer observer_;
   Reducer reducer_;
 

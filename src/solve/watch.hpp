@@ -12,9 +12,9 @@ namespace sparsa::detail {
 class Watch {
  public:
   /// The callback, which may be empty, outlives this.
-  Watch(const std::function<bool(const Progress&)>& progress, std::optional<double> time_limit,
+  Watch(const std::function<bool(const Progress&)>& callback, std::optional<double> time_limit,
         Observer observer = nullptr, HaloPtr halo = nullptr)
-      : progress_(progress),
+      : callback_(callback),
         time_limit_(time_limit),
         observer_(std::move(observer)),
         halo_(std::move(halo)) {}
@@ -22,7 +22,7 @@ class Watch {
   const Observer& observer() const { return observer_; }
 
   void tell(const Progress& now) {
-    if (reason_ == none && progress_ && !progress_(now)) reason_ = cancelled;
+    if (reason_ == none && callback_ && !callback_(now)) reason_ = cancelled;
   }
 
   /// "cancelled", "time_limit", or null to go on. With a halo it is collective.
@@ -38,7 +38,7 @@ class Watch {
   using Clock = std::chrono::steady_clock;
   enum : int { none, late, cancelled };
 
-  const std::function<bool(const Progress&)>& progress_;
+  const std::function<bool(const Progress&)>& callback_;
   std::optional<double> time_limit_;
   Observer observer_;
   HaloPtr halo_;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "device/message.hpp"
+#include "ranks/transport.hpp"
 #include "transport/cores.hpp"
 
 namespace sparsa::detail {
@@ -29,7 +30,7 @@ bool holds(MpiLibrary::Function question) {
 }
 
 template <class Handle>
-class MpiTransport final : public distributed::Transport {
+class MpiTransport final : public Transport {
   static Handle handle(std::uintptr_t bits) {
     if constexpr (std::is_pointer_v<Handle>) {
       return reinterpret_cast<Handle>(bits);
@@ -168,14 +169,14 @@ bool says_cuda_aware(const MpiLibrary& mpi) {
 
 }  // namespace
 
-distributed::Ranks mpi_ranks(const MpiLibrary& mpi, std::uintptr_t comm) {
+mpi::Ranks mpi_ranks(const MpiLibrary& mpi, std::uintptr_t comm) {
   const char* const variable = std::getenv("SPARSA_MPI_CUDA_AWARE");
   const std::string stated = variable != nullptr ? variable : "";
   const bool aware = stated.empty() ? says_cuda_aware(mpi) : stated == "1";
-  distributed::Ranks ranks =
+  mpi::Ranks ranks =
       mpi.handles_are_pointers
-          ? distributed::Ranks(std::make_unique<MpiTransport<void*>>(mpi, comm, aware))
-          : distributed::Ranks(std::make_unique<MpiTransport<int>>(mpi, comm, aware));
+          ? mpi::Ranks(std::make_unique<MpiTransport<void*>>(mpi, comm, aware))
+          : mpi::Ranks(std::make_unique<MpiTransport<int>>(mpi, comm, aware));
   ranks.together([&] {
     if (stated.empty() || stated == "0" || stated == "1") return;
     fail("SPARSA_MPI_CUDA_AWARE is \"", stated, "\"; it must be 0 or 1");

@@ -53,6 +53,6 @@ struct MpiLibrary {
 };
 
 /// Collective. Also divides the cores among the ranks that share them.
-SPARSA_API distributed::Ranks mpi_ranks(const MpiLibrary& mpi, std::uintptr_t comm);
+SPARSA_API mpi::Ranks mpi_ranks(const MpiLibrary& mpi, std::uintptr_t comm);
 
 }  // namespace sparsa::detail

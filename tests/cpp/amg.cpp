@@ -115,7 +115,7 @@ TEST_CASE("the hierarchy describes itself") {
     CHECK(hierarchy.operator_complexity == doctest::Approx(entries / double(a.nnz())));
     CHECK(hierarchy.operator_complexity < 1.5);
     CHECK(hierarchy.bytes > 4 * a.nnz());
-    CHECK(hierarchy.describe().find("galerkin") != std::string::npos);
+    CHECK(hierarchy.description().find("galerkin") != std::string::npos);
   });
 }
 

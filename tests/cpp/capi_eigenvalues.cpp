@@ -53,12 +53,12 @@ TEST_CASE("C: eigsh of a matrix and of an operator, with M and sigma") {
 
     const Csr m = make_csr(support::banded(3, 3, {0}, {2}), SPARSA_FLOAT64, device);
     const EigenOptions options = eigen_options({{"method", "krylov"}, {"sigma", "1.6"}});
-    REQUIRE_OK(sparsa_eigen_options_set_mass(options, m));
+    REQUIRE_OK(sparsa_eigen_options_set_csr(options, "M", m));
     REQUIRE_OK(sparsa_csr_eigsh(a, options, &found.spectrum));
     CHECK_CLOSE(values_of(found.values), {1, 1 + root / 2}, 1e-12);
     CHECK(std::string(found.report.method) == "shift_invert");
 
-    REQUIRE_OK(sparsa_eigen_options_set_mass(options, nullptr));
+    REQUIRE_OK(sparsa_eigen_options_set_csr(options, "M", nullptr));
     REQUIRE_OK(sparsa_operator_eigsh(operator_of(a, false), options, &found.spectrum));
     CHECK_CLOSE(values_of(found.values), {2 - root, 2}, 1e-10);
     const EigenOptions largest = eigen_options({{"which", "largest"}});
@@ -125,9 +125,9 @@ TEST_CASE("C: a search that is cut short fills only the places of converged pair
       CHECK((converged == 1 && estimates > 1));
       CHECK(std::string(attempt.method) == found.report.method);
     }
-    const sparsa_progress cancel = [](void*, int64_t, double) { return 0; };
+    const sparsa_callback cancel = [](void*, int64_t, double) { return 0; };
     REQUIRE_OK(sparsa_eigen_options_set(options, "maxiter", "1000"));
-    REQUIRE_OK(sparsa_eigen_options_set_progress(options, cancel, nullptr));
+    REQUIRE_OK(sparsa_eigen_options_set_callback(options, cancel, nullptr));
     Results found(3, 1000, SPARSA_FLOAT64, device);
     CHECK_STATUS(SPARSA_CONVERGENCE_ERROR, sparsa_csr_eigsh(a, options, &found.spectrum),
                  "cancelled");

@@ -76,7 +76,7 @@ TEST_CASE("C: with the exact inverse for a preconditioner, each method takes one
       Options options;
       REQUIRE_OK(sparsa_solver_options_create(options.out()));
       REQUIRE_OK(sparsa_solver_options_set(options, "method", method.c_str()));
-      REQUIRE_OK(sparsa_solver_options_set_preconditioner(options, inverse.as_operator(1)));
+      REQUIRE_OK(sparsa_solver_options_set_operator(options, "preconditioner", inverse.as_operator(1)));
       Solver solver;
       REQUIRE_OK(sparsa_solver_create(a, options, solver.out()));
       const Array x(Values(10), SPARSA_FLOAT64, device, 2);
@@ -87,7 +87,7 @@ TEST_CASE("C: with the exact inverse for a preconditioner, each method takes one
       CHECK(report.method == (method == "auto" ? "cg" : method));
       CHECK(std::string(report.preconditioner) == "operator");
 
-      REQUIRE_OK(sparsa_solver_options_set_preconditioner(options, nullptr));
+      REQUIRE_OK(sparsa_solver_options_set_operator(options, "preconditioner", nullptr));
       Solver plain;
       REQUIRE_OK(sparsa_solver_create(a, options, plain.out()));
       REQUIRE_OK(sparsa_solver_report(plain, &report));
@@ -106,7 +106,7 @@ TEST_CASE("C: a preconditioner of the library's serves an operator, and may be f
       Operator inverse;
       REQUIRE_OK(sparsa_preconditioner_create(product.matrix, "ic", options, m.out()));
       REQUIRE_OK(sparsa_operator_from_preconditioner(m, inverse.out()));
-      REQUIRE_OK(sparsa_solver_options_set_preconditioner(options, inverse));
+      REQUIRE_OK(sparsa_solver_options_set_operator(options, "preconditioner", inverse));
     }
     Solver solver;
     REQUIRE_OK(sparsa_solver_from_operator(product.as_operator(1), options, solver.out()));
@@ -163,7 +163,7 @@ TEST_CASE("C: what an operator cannot do is refused") {
     CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_solver_from_operator(a, options, solver.out()), value);
   }
   const Options options = options_on(SPARSA_CPU);
-  REQUIRE_OK(sparsa_solver_options_set_preconditioner(options, a));
+  REQUIRE_OK(sparsa_solver_options_set_operator(options, "preconditioner", a));
   const Csr smaller = make_csr(support::tridiagonal(4), SPARSA_FLOAT64, SPARSA_CPU);
   CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_solver_create(smaller, options, solver.out()), "5 rows");
   REQUIRE_OK(sparsa_solver_from_operator(a, nullptr, solver.out()));

@@ -139,7 +139,7 @@ TEST_CASE("C: a progress callback sees the solve, and may cancel it or throw") {
     double residual = -1;
   };
   using Wish = Watcher::Wish;
-  const sparsa_progress watch = [](void* context, int64_t iterations, double residual) -> int32_t {
+  const sparsa_callback watch = [](void* context, int64_t iterations, double residual) -> int32_t {
     auto& watcher = *static_cast<Watcher*>(context);
     watcher.iterations = iterations;
     watcher.residual = residual;
@@ -152,7 +152,7 @@ TEST_CASE("C: a progress callback sees the solve, and may cancel it or throw") {
     const support::Model model = support::tridiagonal(4000);
     const Options options = options_on(device);
     REQUIRE_OK(sparsa_solver_options_set(options, "preconditioner", "none"));
-    REQUIRE_OK(sparsa_solver_options_set_progress(options, watch, &watcher));
+    REQUIRE_OK(sparsa_solver_options_set_callback(options, watch, &watcher));
     const Solver solver = make_solver(model, options);
     const Array b(Values(4000, 1), SPARSA_FLOAT64, device);
     const Array x(Values(4000), SPARSA_FLOAT64, device);
@@ -172,7 +172,7 @@ TEST_CASE("C: a progress callback sees the solve, and may cancel it or throw") {
     REQUIRE_OK(sparsa_solver_solve(solver, b, x, nullptr, nullptr));
 
     watcher = {};
-    REQUIRE_OK(sparsa_solver_options_set_progress(options, nullptr, nullptr));
+    REQUIRE_OK(sparsa_solver_options_set_callback(options, nullptr, nullptr));
     REQUIRE_OK(sparsa_solver_solve(make_solver(model, options), b, x, nullptr, nullptr));
     CHECK(watcher.iterations == -1);
   });

@@ -105,19 +105,19 @@ void check_pairs(const Eigenpairs& pairs, const Model& a, const Model& m, const 
 }
 
 void check_triplets(const SingularTriplets& found, const Model& a, const Values& expected) {
-  const double tolerance = slack(found.u.dtype());
+  const double tolerance = slack(found.vectors.dtype());
   CHECK_CLOSE(found.values, expected, tolerance);
   const Reference matrix(a);
-  for (Index j = 0; j < found.u.cols(); ++j) {
-    const Values u = column_values(found.u, j);
-    const Values v = column_values(found.v, j);
+  for (Index j = 0; j < found.vectors.cols(); ++j) {
+    const Values u = column_values(found.vectors, j);
+    const Values v = column_values(found.right_vectors, j);
     const Scalar s = expected[j];
     CHECK(reference::norm(reference::combine(1, matrix.times(v), -s, u)) <= tolerance * s.real());
     CHECK(reference::norm(reference::combine(1, matrix.times(u, Op::adjoint), -s, v)) <=
           tolerance * s.real());
   }
-  check_orthonormal(found.u, Reference(identity(a.rows)));
-  check_orthonormal(found.v, Reference(identity(a.cols)));
+  check_orthonormal(found.vectors, Reference(identity(a.rows)));
+  check_orthonormal(found.right_vectors, Reference(identity(a.cols)));
 }
 
 }  // namespace
@@ -238,7 +238,7 @@ TEST_CASE("a search that is cut short gives only the pairs that converged") {
       FAIL("it claimed to converge");
     } catch (const EigenConvergenceError& error) {
       CHECK(!error.report().converged);
-      check_pairs(error.pairs(), a, identity(1000), {50, 100});
+      check_pairs(error.result(), a, identity(1000), {50, 100});
     }
   });
 }

@@ -176,7 +176,7 @@ TEST_CASE("lobpcg stops when told to, or when its preconditioner fails") {
     const Csr a = poisson(20).csr(Dtype::float64, device);
     CHECK_ERROR(EigenConvergenceError, smallest(a, {.maxiter = 2}), "0 of 6", "maxiter");
     const auto impatient = [](const Progress& now) { return now.iterations < 3; };
-    CHECK_ERROR(EigenConvergenceError, smallest(a, {.progress = impatient}), "cancelled");
+    CHECK_ERROR(EigenConvergenceError, smallest(a, {.callback = impatient}), "cancelled");
     const LinearOperator broken(400, Dtype::float64, device, [](ConstView r, View z) {
       copy(r, z);
       scal(std::nan(""), z);

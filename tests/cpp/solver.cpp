@@ -267,7 +267,7 @@ TEST_CASE("progress sees the iterations, and can cancel or throw") {
     Solver solver(tridiagonal(2000).csr(),
                   {.preconditioner = "jacobi",
                    .device = device.name(),
-                   .progress = [&](const Progress& p) { return watch(p); }});
+                   .callback = [&](const Progress& p) { return watch(p); }});
     const Vector b = Vector::ones(2000);
 
     watch = [](const Progress&) { return false; };

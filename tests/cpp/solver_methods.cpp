@@ -127,7 +127,7 @@ TEST_CASE("the time limit ends a solve with its best iterate") {
     Solver solver(model.csr(), {.preconditioner = "jacobi",
                                 .device = device.name(),
                                 .time_limit = 0.5,
-                                .progress = dawdle});
+                                .callback = dawdle});
     const auto late = failure_of([&] { solver.solve(make_vector(b)); });
     CHECK(late.report().reason == "time_limit");
     CHECK(late.report().attempts.at(0).reason == "time_limit");

@@ -14,7 +14,7 @@ set(exempt
     # It is the one given to sparsa_module_create.
     Kernel::device
     # sparsa_mpi_ranks_create makes them.
-    distributed::Ranks::Ranks
+    mpi::Ranks::Ranks
     # A move.
     Preconditioner::Preconditioner
     # The matrix that these give out has them.
@@ -40,7 +40,7 @@ file(GLOB objects ${folder}/capi/*.o ${folder}/Unity/unity_capi_*.o)
 if(WITH_MPI)
   list(APPEND objects ${BINARY_DIR}/mpi/CMakeFiles/sparsa_mpi.dir/capi.cpp.o)
 else()
-  list(APPEND exempt "distributed::.*")
+  list(APPEND exempt "mpi::.*")
 endif()
 list_functions(U ${objects})
 list(REMOVE_ITEM missing ${names})

@@ -8,7 +8,7 @@
 
 using namespace sparsa;
 using namespace support;
-using distributed::Ranks;
+using mpi::Ranks;
 
 TEST_SUITE_BEGIN("ranks");
 
@@ -72,7 +72,7 @@ Solved solve_divided(const Model& model, const Cuts& cuts, Device device,
   std::vector<Report> reports(ranks_of(cuts));
   on_ranks(ranks_of(cuts), [&](const Ranks& ranks) {
     const Share share(ranks, cuts);
-    distributed::Solver solver(share.of(a), own_options(options, share, device));
+    mpi::Solver solver(share.of(a), own_options(options, share, device));
     reports[ranks.rank()] = solver.solve_into(share.of(b.view()), share.of(x.view()));
   });
   for (const Report& report : reports) {
@@ -112,7 +112,7 @@ TEST_CASE("a product is right for any division") {
       Dense y(90, columns, dtype);
       const auto multiply = [&](const Ranks& ranks) {
         const Share share(ranks, cuts);
-        const distributed::Matrix part = share.of(a, device);
+        const mpi::Matrix part = share.of(a, device);
         CHECK(part.first_row() == share.first);
         part.multiply(share.of(x.view()), share.of(y.view()));
       };
@@ -128,9 +128,9 @@ TEST_CASE("rows may be unsorted, repeat columns and count from 1, and so may lat
       // [[4, -1], [-1, 4]], and then twice that.
       const Index own = ranks.rank() + 1;
       const std::vector<Index> columns{own, 3 - own, own};
-      const distributed::Matrix a(ranks, 1, 2, std::vector{1.0, -1.0, 3.0}, columns,
+      const mpi::Matrix a(ranks, 1, 2, std::vector{1.0, -1.0, 3.0}, columns,
                                   std::vector{1, 4}, 1, device);
-      distributed::Solver solver(a, {.device = device.name()});
+      mpi::Solver solver(a, {.device = device.name()});
       CHECK_CLOSE(solver.solve({own == 1 ? 2.0 : 7.0}), {double(own)}, 1e-7);
       solver.update(std::vector{3.0, -2.0, 5.0});
       CHECK_CLOSE(solver.solve({own == 1 ? 2.0 : 7.0}), {double(own) / 2}, 1e-7);
@@ -141,8 +141,8 @@ TEST_CASE("rows may be unsorted, repeat columns and count from 1, and so may lat
 TEST_CASE("a product sends only what the neighbours read") {
   const Csr a = poisson(12).csr();
   on_ranks(4, [&](const Ranks& ranks) {
-    const distributed::Matrix part = Share(ranks, even_cuts(144, 4)).of(a);
-    const distributed::Traffic before = ranks.traffic();
+    const mpi::Matrix part = Share(ranks, even_cuts(144, 4)).of(a);
+    const mpi::Traffic before = ranks.traffic();
     Vector x(36);
     part.multiply(x, x);
     const Index neighbours = ranks.rank() % 3 == 0 ? 1 : 2;
@@ -176,9 +176,9 @@ TEST_CASE("cg takes the steps of one device, with two reductions in each") {
               Values(alone.begin(), alone.end()), 1e-9);
 
   on_ranks(2, [&](const Ranks& ranks) {
-    const distributed::Matrix a = Share(ranks, even_cuts(400, 2)).of(model.csr());
+    const mpi::Matrix a = Share(ranks, even_cuts(400, 2)).of(model.csr());
     const auto reductions = [&](Index iterations) {
-      distributed::Solver solver(a, {.device = "cpu", .rtol = 0, .maxiter = iterations});
+      mpi::Solver solver(a, {.device = "cpu", .rtol = 0, .maxiter = iterations});
       const Index before = ranks.traffic().reductions;
       CHECK_ERROR(ConvergenceError, solver.solve(Vector::ones(200)), "maxiter");
       CHECK(solver.report().preconditioner == "amg");
@@ -231,7 +231,7 @@ TEST_CASE("auto turns from what fails on all ranks at once") {
 
 TEST_CASE("no rank need have a row") {
   on_ranks(2, [](const Ranks& ranks) {
-    distributed::Solver solver(Share(ranks, {0, 0, 0}).of(Csr()));
+    mpi::Solver solver(Share(ranks, {0, 0, 0}).of(Csr()));
     CHECK(solver.solve(Vector()).size() == 0);
     CHECK(solver.report().converged);
   });
@@ -281,7 +281,7 @@ TEST_CASE("null spaces are found part by part, across ranks") {
       CHECK(std::abs(sums[0]) + std::abs(sums[1]) < 1e-9);
     }
     on_ranks(3, [&](const Ranks& ranks) {
-      distributed::Solver solver(Share(ranks, even_cuts(30, 3)).of(neumann(30).csr()),
+      mpi::Solver solver(Share(ranks, even_cuts(30, 3)).of(neumann(30).csr()),
                                  {.device = device.name()});
       Vector b(10);
       if (ranks.rank() == 2) b.span<double>()[0] = 1;
@@ -302,8 +302,8 @@ TEST_CASE("symmetry, Dirichlet rows and penalty rows are judged over all ranks")
     CHECK(solve_divided(with(299, 319, 1e-15), cuts, device).report.method == "cg");
     CHECK(solve_divided(with(299, 319, 0.5), cuts, device).report.method == "bicgstab");
     on_ranks(4, [&](const Ranks& ranks) {
-      const distributed::Matrix a = Share(ranks, cuts).of(with(299, 319, 0.5).csr(), device);
-      CHECK_ERROR(ValueError, distributed::Solver(a, {.method = "cg"}), "not symmetric",
+      const mpi::Matrix a = Share(ranks, cuts).of(with(299, 319, 0.5).csr(), device);
+      CHECK_ERROR(ValueError, mpi::Solver(a, {.method = "cg"}), "not symmetric",
                   "row 299, column 319");
     });
 
@@ -329,7 +329,7 @@ TEST_CASE("an update keeps, refreshes or rebuilds on all ranks, for blocks of ri
           5,
           [&](const Ranks& ranks) {
             const Share share(ranks, uneven_cuts(1728));
-            distributed::Solver solver(share.of(a), {.device = device.name(), .reuse = reuse});
+            mpi::Solver solver(share.of(a), {.device = device.name(), .reuse = reuse});
             solver.solve_into(share.of(b.view()), share.of(x.view()));
             solver.update(share.entries(next, next.values()));
             const Report report =
@@ -349,7 +349,7 @@ TEST_CASE("bad input on one rank is the same error on all, and loses nothing") {
   on_ranks(3, [&](const Ranks& ranks) {
     const bool odd = ranks.rank() == 1;
     const auto make = [&](Index cols, Index column) {
-      return distributed::Matrix(ranks, 1, cols, std::vector{1.0}, std::vector{column},
+      return mpi::Matrix(ranks, 1, cols, std::vector{1.0}, std::vector{column},
                                  std::vector{0, 1});
     };
     CHECK_ERROR(ValueError, make(3, odd ? Index{1} << 40 : 0),
@@ -359,12 +359,12 @@ TEST_CASE("bad input on one rank is the same error on all, and loses nothing") {
                       "the matrix must be square, but the ranks have 3 rows in all and 4 columns");
 
     const Share share(ranks, even_cuts(144, 3));
-    const distributed::Matrix a = share.of(whole);
-    CHECK_ERROR(ValueError, distributed::Solver(a, {.rtol = odd ? 1e-3 : 1e-4}),
+    const mpi::Matrix a = share.of(whole);
+    CHECK_ERROR(ValueError, mpi::Solver(a, {.rtol = odd ? 1e-3 : 1e-4}),
                 "rank 1: the option rtol");
-    CHECK_ERROR(ValueError, distributed::Solver(a, {.method = "direct"}), "across ranks");
+    CHECK_ERROR(ValueError, mpi::Solver(a, {.method = "direct"}), "across ranks");
 
-    distributed::Solver solver(a, {.device = "cpu"});
+    mpi::Solver solver(a, {.device = "cpu"});
     Vector b = Vector::ones(48);
     const Vector x = solver.solve(b);
     CHECK_ERROR(ValueError, solver.solve(Vector(odd ? 47 : 48)), "rank 1: b has 47 rows");
@@ -392,11 +392,11 @@ TEST_CASE("one rank's callback or time limit ends the solve on all") {
   const Csr whole = poisson(12).csr();
   on_ranks(3, [&](const Ranks& ranks) {
     const bool last = ranks.rank() == 2;
-    const distributed::Matrix a = Share(ranks, even_cuts(144, 3)).of(whole);
+    const mpi::Matrix a = Share(ranks, even_cuts(144, 3)).of(whole);
     const Vector b = Vector::ones(48);
     std::function<bool()> answer = [&] { return !last; };
-    distributed::Solver solver(
-        a, {.device = "cpu", .progress = [&](const Progress&) { return answer(); }});
+    mpi::Solver solver(
+        a, {.device = "cpu", .callback = [&](const Progress&) { return answer(); }});
     CHECK_ERROR(ConvergenceError, solver.solve(b), "cancelled");
     answer = [&] { return last ? throw std::out_of_range("enough") : true; };
     if (last) {
@@ -406,7 +406,7 @@ TEST_CASE("one rank's callback or time limit ends the solve on all") {
     }
     answer = [] { return true; };
     CHECK_NOTHROW(solver.solve(b));
-    CHECK_ERROR(ConvergenceError, distributed::Solver(a, {.time_limit = last ? 0 : 1e9}).solve(b),
+    CHECK_ERROR(ConvergenceError, mpi::Solver(a, {.time_limit = last ? 0 : 1e9}).solve(b),
                 "time_limit");
   });
 }
@@ -422,7 +422,7 @@ TEST_CASE("a failure at any point of one rank's work reaches all, and leaves the
     const Share share(ranks, even_cuts(512, 3));
     const Vector own(share.of(b.view()));
     const SolverOptions options{.device = "cpu", .reuse = "rebuild"};
-    distributed::Solver solver(share.of(whole), options);
+    mpi::Solver solver(share.of(whole), options);
     const Vector x = solver.solve(own);
     for (Index polls = 0;; polls += 13 + polls / 16) {
       Countdown countdown{{[](detail::Supervisor& self) {

@@ -11,12 +11,13 @@
 #include <thread>
 
 #include "device/backend.hpp"
+#include "ranks/transport.hpp"
 #include "support/reference.hpp"
 
 namespace support {
 
 /// As in MPI, a short message is copied at once and a long one only when it is received.
-class ThreadTransport final : public sparsa::distributed::Transport {
+class ThreadTransport final : public sparsa::detail::Transport {
  public:
   using Index = sparsa::Index;
   struct Half {
@@ -112,7 +113,7 @@ class ThreadTransport final : public sparsa::distributed::Transport {
 };
 
 /// Runs `body` on so many ranks, and checks that they leave no message behind.
-inline void on_ranks(int size, const std::function<void(const sparsa::distributed::Ranks&)>& body,
+inline void on_ranks(int size, const std::function<void(const sparsa::mpi::Ranks&)>& body,
                      sparsa::Device direct_to = {}) {
   ThreadTransport::Network network{size, direct_to};
   std::vector<std::jthread> threads;
@@ -121,7 +122,7 @@ inline void on_ranks(int size, const std::function<void(const sparsa::distribute
     threads.emplace_back([&, rank] {
       omp_set_num_threads(1);
       CHECK_NOTHROW(
-          body(sparsa::distributed::Ranks(std::make_unique<ThreadTransport>(network, rank))));
+          body(sparsa::mpi::Ranks(std::make_unique<ThreadTransport>(network, rank))));
     });
   }
   threads.clear();
@@ -139,7 +140,7 @@ inline Cuts even_cuts(sparsa::Index rows, int ranks, sparsa::Index step = 1) {
 
 /// One rank's rows of what is whole on the host.
 struct Share {
-  Share(const sparsa::distributed::Ranks& ranks, const Cuts& cuts)
+  Share(const sparsa::mpi::Ranks& ranks, const Cuts& cuts)
       : ranks(ranks), first(cuts[ranks.rank()]), rows(cuts[ranks.rank() + 1] - first) {}
 
   /// For an array that has a row for every `step` of the matrix's.
@@ -152,7 +153,7 @@ struct Share {
     const auto* offsets = static_cast<const sparsa::Index*>(a.offsets().data) + first;
     return whole.transposed().columns(offsets[0], offsets[rows] - offsets[0]).transposed();
   }
-  sparsa::distributed::Matrix of(const sparsa::Csr& a, sparsa::Device device = {}) const {
+  sparsa::mpi::Matrix of(const sparsa::Csr& a, sparsa::Device device = {}) const {
     using sparsa::Buffer;
     const auto* whole = static_cast<const sparsa::Index*>(a.offsets().data) + first;
     std::vector<sparsa::Index> offsets(whole, whole + rows + 1);
@@ -165,7 +166,7 @@ struct Share {
             Buffer(offsets, device)};
   }
 
-  sparsa::distributed::Ranks ranks;
+  sparsa::mpi::Ranks ranks;
   sparsa::Index first;
   sparsa::Index rows;
 };

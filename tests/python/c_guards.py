@@ -19,7 +19,8 @@ TEXTS = {
     r"\w+_set name": "device",
     r"\w+_set value|sparsa_device_find name": "cpu",
     r"\w+_set_array name": "coordinates",
-    r"\w+_set_operator name": "M",
+    r"\w+_set_operator name": "preconditioner",
+    r"\w+_set_csr name": "M",
     r"sparsa_preconditioner_create kind": "amg",
     r"\w+ path": "a.mtx",
 }

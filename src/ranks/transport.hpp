@@ -5,12 +5,12 @@
 #include <optional>
 #include <sparsa/types.hpp>
 
-namespace sparsa::distributed {
+namespace sparsa::detail {
 
 /// One rank's end of a channel that nothing else uses. Messages from one rank with one tag arrive
 /// in order. Tags are from 0 to 2, a message has from 1 to 2^30 bytes, and a rank sends none to
 /// itself. Only `cancel` may wait. One thread calls at a time.
-class SPARSA_API Transport {
+class Transport {
  public:
   /// Stands for a send or a receive until `done` has returned true, or it was cancelled.
   using Request = Index;
@@ -42,4 +42,4 @@ class SPARSA_API Transport {
   virtual std::optional<Envelope> probe(int tag) = 0;
 };
 
-}  // namespace sparsa::distributed
+}  // namespace sparsa::detail
