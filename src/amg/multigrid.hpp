@@ -5,7 +5,7 @@
 #include <sparsa/hierarchy.hpp>
 
 #include "amg/settings.hpp"
-#include "precond/preconditioner.hpp"
+#include "matrix/preconditioner.hpp"
 
 namespace sparsa::detail {
 

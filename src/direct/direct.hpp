@@ -6,7 +6,7 @@
 #include <sparsa/direct.hpp>
 
 #include "matrix/views.hpp"
-#include "precond/preconditioner.hpp"
+#include "matrix/preconditioner.hpp"
 
 namespace sparsa::detail {
 

@@ -14,13 +14,6 @@
 namespace sparsa::detail {
 namespace {
 
-/// A complex block as a real one of twice the columns, on which a real matrix acts alike.
-template <class Void>
-BasicView<Void> as_pairs(BasicView<Void> block) {
-  const Dtype part = is_single(block.dtype) ? Dtype::float32 : Dtype::float64;
-  return {block.data, part, block.device, block.rows, 2 * block.cols, 2 * block.cols, 1};
-}
-
 double moderating_scale(double size) {
   if (size == 0 || (size > 0x1p-60 && size < 0x1p60)) return 1;
   const double root = kernels::unit_scale(std::sqrt(size));
@@ -30,34 +23,6 @@ double moderating_scale(double size) {
 const char* symmetry_of(Dtype dtype) { return is_complex(dtype) ? "Hermitian" : "symmetric"; }
 
 }  // namespace
-
-void fill_hashed(View block, Index seed) {
-  with_wide(block.dtype, [&]<class T>(T) {
-    map(block.device, block.size(), kernels::FillHashed<T>{elements<T>(block), seed});
-  });
-}
-
-Dtype dtype_in(const MatrixOrOperator& given) {
-  return std::visit([](const auto& a) { return a.dtype(); }, given);
-}
-
-Device device_in(const MatrixOrOperator& given) {
-  return std::visit([](const auto& a) { return a.device(); }, given);
-}
-
-std::pair<Index, Index> shape_in(const MatrixOrOperator& given) {
-  return std::visit([](const auto& a) { return std::pair(a.rows(), a.cols()); }, given);
-}
-
-void apply_converted(const LinearOperator& a, ConstView x, View y) {
-  if (is_complex(x.dtype) && !is_complex(a.dtype())) {
-    return apply_converted(a, as_pairs(x), as_pairs(y));
-  }
-  if (x.dtype == a.dtype()) return a.apply_into(x, y);
-  const Block product(y.device, a.dtype(), y.rows, y.cols);
-  a.apply_into(packed_copy(x, x.device, a.dtype()), product);
-  copy_unchecked(product, y);
-}
 
 EigenOperand::EigenOperand(const MatrixOrOperator& given, const char* name, Device device,
                            Dtype dtype, bool hermitian)

@@ -3,26 +3,11 @@
 
 #include <sparsa/eigenvalues.hpp>
 
-#include "kernels/scalar.hpp"
 #include "matrix/views.hpp"
+#include "solve/matrix_or_operator.hpp"
+#include "solve/wide_blocks.hpp"
 
 namespace sparsa::detail {
-
-/// As `with_scalar`, for the two types that eigensolvers work in.
-template <class Work>
-decltype(auto) with_wide(Dtype dtype, Work&& work) {
-  return is_complex(dtype) ? work(kernels::Complex<double>{}) : work(double{});
-}
-
-/// Fills a packed block with numbers in (-1, 1) that look random, and differ for each seed.
-void fill_hashed(View block, Index seed);
-
-Dtype dtype_in(const MatrixOrOperator& given);
-Device device_in(const MatrixOrOperator& given);
-std::pair<Index, Index> shape_in(const MatrixOrOperator& given);
-
-/// y = A x, for packed blocks of any scalar type that is complex if the operator's is.
-void apply_converted(const LinearOperator& a, ConstView x, View y);
 
 class EigenOperand {
  public:

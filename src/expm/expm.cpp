@@ -5,7 +5,7 @@
 
 #include "device/message.hpp"
 #include "device/poll.hpp"
-#include "eigenvalues/operand.hpp"
+#include "solve/matrix_or_operator.hpp"
 #include "expm/evolution.hpp"
 #include "expm/spectrum.hpp"
 #include "solve/finite_copy.hpp"

@@ -1,7 +1,7 @@
 #include "lstsq/arguments.hpp"
 
 #include "device/message.hpp"
-#include "eigenvalues/operand.hpp"
+#include "solve/matrix_or_operator.hpp"
 #include "solve/finite_copy.hpp"
 #include "solve/fused_operator.hpp"
 #include "solve/options.hpp"

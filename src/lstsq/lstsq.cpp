@@ -3,7 +3,7 @@
 
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
-#include "eigenvalues/operand.hpp"
+#include "solve/matrix_or_operator.hpp"
 #include "lstsq/arguments.hpp"
 #include "lstsq/scaling.hpp"
 #include "solve/stopwatch.hpp"

@@ -4,7 +4,7 @@
 
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
-#include "eigenvalues/operand.hpp"
+#include "solve/wide_blocks.hpp"
 #include "matrix/combine.hpp"
 
 namespace sparsa::detail {

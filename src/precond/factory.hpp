@@ -1,17 +1,13 @@
 // The preconditioners that work on the matrix alone, without coarser levels, by name.
 #pragma once
 
-#include <array>
 #include <memory>
 #include <string>
 #include <string_view>
 
-#include "precond/preconditioner.hpp"
+#include "matrix/preconditioner.hpp"
 
 namespace sparsa::detail {
-
-inline constexpr std::array<std::string_view, 4> single_level_names = {"block_jacobi", "chebyshev",
-                                                                       "ilu", "ic"};
 
 /// The order in which an incomplete factorisation takes the rows.
 enum class RowOrder { automatic, natural, multicolour };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "matrix/views.hpp"
-#include "precond/preconditioner.hpp"
+#include "matrix/preconditioner.hpp"
 
 namespace sparsa::detail {
 

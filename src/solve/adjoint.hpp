@@ -4,7 +4,7 @@
 #include <optional>
 #include <sparsa/operator.hpp>
 
-#include "precond/preconditioner.hpp"
+#include "matrix/preconditioner.hpp"
 #include "solve/nullspace.hpp"
 
 namespace sparsa::detail {

@@ -1,7 +1,7 @@
 // Scalings that keep a method from depending on the units of the rows.
 #pragma once
 
-#include "precond/preconditioner.hpp"
+#include "matrix/preconditioner.hpp"
 #include "solve/inspect.hpp"
 
 namespace sparsa::detail {

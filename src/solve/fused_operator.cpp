@@ -4,7 +4,8 @@
 
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
-#include "eigenvalues/operand.hpp"
+#include "solve/matrix_or_operator.hpp"
+#include "solve/wide_blocks.hpp"
 #include "matrix/combine.hpp"
 #include "matrix/sparse_data.hpp"
 #include "solve/inspect.hpp"

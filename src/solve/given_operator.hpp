@@ -3,7 +3,7 @@
 
 #include <sparsa/operator.hpp>
 
-#include "precond/preconditioner.hpp"
+#include "matrix/preconditioner.hpp"
 
 namespace sparsa::detail {
 

@@ -5,16 +5,12 @@
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
 #include "kernels/nullspace.hpp"
+#include "solve/wide_blocks.hpp"
 
 namespace sparsa::detail {
 namespace {
 
 using kernels::PiecesRef;
-
-template <class Work>
-void with_wide(Dtype dtype, const Work& work) {
-  is_complex(dtype) ? work(kernels::Complex<double>{}) : work(double{});
-}
 
 template <class W>
 PiecesRef<W> pieces_ref(const NullVectors& given, const ComponentLabels& parts,

@@ -15,7 +15,7 @@ namespace {
 /// Calls body(make) for each kind, where make(a, hermitian) gives the preconditioner.
 template <class Body>
 void for_each_kind(const Body& body) {
-  for (const std::string_view name : single_level_names) {
+  for (const std::string_view name : {"block_jacobi", "chebyshev", "ilu", "ic"}) {
     for (const RowOrder order : {RowOrder::automatic, RowOrder::natural, RowOrder::multicolour}) {
       if (order != RowOrder::automatic && name != "ilu" && name != "ic") continue;
       INFO(std::string(name), " in order ", static_cast<int>(order));
