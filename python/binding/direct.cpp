@@ -4,7 +4,7 @@
 namespace sparsa::python {
 
 void define_direct(py::module_& m) {
-  py::class_<Factorization>(m, "Factorization")
+  updatable_class<Factorization>(m, "Factorization")
       .def_static(
           "make",
           [](const Csr& a, int kind, bool allow_singular, bool refine, bool reorder) {
@@ -18,11 +18,6 @@ void define_direct(py::module_& m) {
           },
           NoGil())
       .def(
-          "update_values", [](Factorization& f, const Array& values) { f.update(values.view); },
-          NoGil())
-      .def(
-          "update_matrix", [](Factorization& f, const Csr& a) { f.update(a); }, NoGil())
-      .def(
           "kind", [](const Factorization& f) { return name_of(f.kind()); }, NoGil())
       .def(
           "lu",
@@ -32,7 +27,6 @@ void define_direct(py::module_& m) {
                               own_list(std::move(lu.column_steps)));
           },
           NoGil())
-      .def("matrix", &Factorization::matrix, NoGil())
       .def("entries", &Factorization::entries, NoGil())
       .def("engine", &Factorization::engine, NoGil())
       .def("singular", &Factorization::singular, NoGil());

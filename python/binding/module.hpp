@@ -29,6 +29,18 @@ inline Array own_list(std::vector<Index> list) {
   return {View(*owner), 1, true, owner};
 }
 
+/// A class that is set up for a matrix, and takes new values for it.
+template <class T>
+py::class_<T> updatable_class(py::module_& m, const char* name) {
+  py::class_<T> bound(m, name);
+  bound.def(
+      "update_values", [](T& self, const Array& values) { self.update(values.view); }, NoGil());
+  bound.def(
+      "update_matrix", [](T& self, const Csr& a) { self.update(a); }, NoGil());
+  bound.def("matrix", &T::matrix, NoGil());
+  return bound;
+}
+
 void define_algebra(py::module_& m);
 void define_batch(py::module_& m);
 void define_direct(py::module_& m);

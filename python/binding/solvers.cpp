@@ -157,18 +157,13 @@ void define_options(py::module_& m) {
 // the GIL held.
 void define_solver(py::module_& m) {
   py::class_<Report>(m, "Report").def("fields", &report_fields);
-  py::class_<Solver>(m, "Solver")
+  updatable_class<Solver>(m, "Solver")
       .def_static("make", &make_solver<Csr>, NoGil())
       .def_static("make", &make_solver<LinearOperator>, NoGil())
       .def("solve_into", &solve_into, NoGil())
       .def(
-          "update_values", [](Solver& s, const Array& values) { s.update(values.view); }, NoGil())
-      .def(
-          "update_matrix", [](Solver& s, const Csr& a) { s.update(a); }, NoGil())
-      .def(
           "observe", [](Solver& s, py::handle observer) { s.observe(calling_observer(observer)); },
           NoGil())
-      .def("matrix", &Solver::matrix, NoGil())
       .def("report", &Solver::report, NoGil())
       .def(
           "device", [](const Solver& s) { return s.device().index(); }, NoGil());
@@ -176,7 +171,7 @@ void define_solver(py::module_& m) {
 
 void define_preconditioner(py::module_& m) {
   py::class_<Hierarchy>(m, "Hierarchy").def("fields", &hierarchy_fields);
-  py::class_<Preconditioner>(m, "Preconditioner")
+  updatable_class<Preconditioner>(m, "Preconditioner")
       .def_static("make", &preconditioner, NoGil())
       .def(
           "apply_into",
@@ -185,20 +180,14 @@ void define_preconditioner(py::module_& m) {
           },
           NoGil())
       .def(
-          "update_values", [](Preconditioner& p, const Array& values) { p.update(values.view); },
-          NoGil())
-      .def(
-          "update_matrix", [](Preconditioner& p, const Csr& a) { p.update(a); }, NoGil())
-      .def(
           "as_operator", [](const Preconditioner& p) -> LinearOperator { return p; }, NoGil())
-      .def("matrix", &Preconditioner::matrix, NoGil())
       .def("hierarchy", &Preconditioner::hierarchy, NoGil())
       .def(
           "device", [](const Preconditioner& p) { return p.device().index(); }, NoGil());
 }
 
 void define_triangular_solver(py::module_& m) {
-  py::class_<TriangularSolver>(m, "TriangularSolver")
+  updatable_class<TriangularSolver>(m, "TriangularSolver")
       .def_static(
           "make",
           [](const Csr& a, bool lower, bool unit_diagonal, int op) {
@@ -211,12 +200,6 @@ void define_triangular_solver(py::module_& m) {
             s.solve_into(b.view, x.view);
           },
           NoGil())
-      .def(
-          "update_values", [](TriangularSolver& s, const Array& values) { s.update(values.view); },
-          NoGil())
-      .def(
-          "update_matrix", [](TriangularSolver& s, const Csr& a) { s.update(a); }, NoGil())
-      .def("matrix", &TriangularSolver::matrix, NoGil())
       .def("levels", &TriangularSolver::levels, NoGil());
 }
 

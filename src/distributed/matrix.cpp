@@ -4,6 +4,7 @@
 
 #include "device/message.hpp"
 #include "distributed/divided_matrix.hpp"
+#include "matrix/operands.hpp"
 
 namespace sparsa::mpi {
 namespace {
@@ -54,16 +55,7 @@ Device Matrix::device() const { return data_->rows.device(); }
 
 void Matrix::multiply(ConstView x, View y) const {
   ranks_.together([&] {
-    detail::check_view(x, "x");
-    detail::check_convertible(x.dtype, dtype(), "x");
-    if (x.rows != rows()) fail("x has ", x.rows, " rows but the matrix has ", rows());
-    detail::check_output(y, "y");
-    if (y.dtype != dtype()) {
-      fail<TypeError>("y is ", name_of(y.dtype), " but the matrix is ", name_of(dtype()));
-    }
-    if (y.rows != x.rows || y.cols != x.cols) {
-      fail("y is ", detail::shape_text(y), " but x is ", detail::shape_text(x));
-    }
+    detail::check_mapped(x, "x", y, "y", rows(), dtype());
     detail::require_same(data_->channel(), "the call",
                          "to multiply " + std::to_string(x.cols) + " columns");
     multiply_rows(*data_, x, y);

@@ -20,21 +20,21 @@ void check_arguments(const MatrixOrOperator& a, ConstView b, std::span<const Sca
                      const ExpmOptions& options) {
   const auto [rows, cols] = shape_in(a);
   if (rows != cols) fail("A must be square, but is ", shape_text(rows, cols));
-  check_view(b, "b");
-  if (b.rows != rows) fail("b has ", b.rows, " rows but A has ", rows);
+  check_view(b, "B");
+  if (b.rows != rows) fail("B has ", b.rows, " rows but A has ", rows);
   check_output(x, "x");
   check_scalar_type(x.dtype, "x");
-  check_convertible(b.dtype, x.dtype, "b");
+  check_convertible(b.dtype, x.dtype, "B");
   if (x.rows != rows * std::ssize(times) || x.cols != b.cols) {
     fail("x is ", shape_text(x), ", but must be ", shape_text(rows * std::ssize(times), b.cols),
-         ": b's rows once for each time");
+         ": B's rows once for each time");
   }
   for (const Scalar t : times) {
     if (!std::isfinite(std::abs(t))) fail("t must be finite");
     check_coefficient(t, "t", x.dtype);
   }
   if (options.max_products < 1) fail("max_products must be positive, not ", options.max_products);
-  require_finite(b, "b");
+  require_finite(b, "B");
 }
 
 /// Whether A is Hermitian. If only i A is, A and the times are turned to keep their products.

@@ -1,8 +1,7 @@
 // Right-preconditioned BiCGSTAB (van der Vorst, 1992), for any square matrix.
 #include "kernels/bicgstab.hpp"
 
-#include "device/dispatch.hpp"
-#include "krylov/method.hpp"
+#include "krylov/system_method.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -10,11 +9,10 @@ namespace {
 using kernels::BicgstabColumn;
 using kernels::Dots;
 
-class Bicgstab final : public Method {
+class Bicgstab final : public SystemMethod {
  public:
   explicit Bicgstab(const System& system)
-      : s_(system),
-        general_(system.preconditioner && !system.preconditioner->diagonal()),
+      : SystemMethod(system),
         shadow_(system.make_block()),
         p_(system.make_block()),
         v_(system.make_block()),
@@ -71,31 +69,12 @@ class Bicgstab final : public Method {
   }
 
  private:
-  template <class K, class... MaybeReducer>
-  void run(const K& kernel, const MaybeReducer&... reducer) const {
-    sweep(s_.r.device, extent_of(s_.r), kernel, reducer...);
-  }
-
   BicgstabColumn* columns() const { return columns_.as<BicgstabColumn>(); }
-  template <class T>
-  T* r() const {
-    return elements<T>(s_.r);
-  }
-  template <class T>
-  T* x() const {
-    return elements<T>(s_.x);
-  }
   template <class T>
   T* z() const {
     return elements<T>(z_.view);
   }
-  template <class T>
-  const T* d() const {
-    return s_.preconditioner ? static_cast<const T*>(s_.preconditioner->diagonal()) : nullptr;
-  }
 
-  System s_;
-  bool general_;
   Block shadow_;
   Block p_;
   Block v_;

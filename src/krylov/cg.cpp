@@ -1,17 +1,15 @@
 // Preconditioned conjugate gradients (Hestenes and Stiefel, 1952), for definite Hermitian matrices.
 #include "kernels/cg.hpp"
 
-#include "device/dispatch.hpp"
-#include "krylov/method.hpp"
+#include "krylov/system_method.hpp"
 
 namespace sparsa::detail {
 namespace {
 
-class Cg final : public Method {
+class Cg final : public SystemMethod {
  public:
   explicit Cg(const System& system)
-      : s_(system),
-        general_(system.preconditioner && !system.preconditioner->diagonal()),
+      : SystemMethod(system),
         p_(system.make_block()),
         q_(system.make_block()),
         z_(general_ ? system.make_block() : Block()),
@@ -73,31 +71,12 @@ class Cg final : public Method {
     s_.preconditioner->precondition(s_.r, z_, q_, scalars_.z, {hook, s_.reducer.totals});
   }
 
-  template <class K, class... MaybeReducer>
-  void run(const K& kernel, const MaybeReducer&... reducer) const {
-    sweep(s_.r.device, extent_of(s_.r), kernel, reducer...);
-  }
-
-  template <class T>
-  T* r() const {
-    return elements<T>(s_.r);
-  }
-  template <class T>
-  T* x() const {
-    return elements<T>(s_.x);
-  }
   /// A diagonal preconditioner is applied to r as it is read.
   template <class T>
   const T* z() const {
     return general_ ? z_.as<T>() : r<T>();
   }
-  template <class T>
-  const T* d() const {
-    return s_.preconditioner ? static_cast<const T*>(s_.preconditioner->diagonal()) : nullptr;
-  }
 
-  System s_;
-  bool general_;
   Block p_;
   Block q_;
   Block z_;

@@ -4,9 +4,8 @@
 
 #include <algorithm>
 
-#include "device/dispatch.hpp"
 #include "krylov/basis.hpp"
-#include "krylov/method.hpp"
+#include "krylov/system_method.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -25,12 +24,11 @@ int cycle_length(const System& system) {
   return static_cast<int>(std::max<Index>(1, std::min(system.restart, most)));
 }
 
-class Gmres final : public Method {
+class Gmres final : public SystemMethod {
  public:
   explicit Gmres(const System& system)
-      : s_(system),
+      : SystemMethod(system),
         device_(system.r.device),
-        general_(system.preconditioner && !system.preconditioner->diagonal()),
         restart_(cycle_length(system)),
         slabs_(slabs_for(system.r.rows)),
         basis_(system.r, width()),
@@ -51,8 +49,8 @@ class Gmres final : public Method {
   void start() override {
     with_scalar(s_.r.dtype, [&]<class T>(T) {
       // v_0 = r;  x = 0
-      run(kernels::GmresStart<T>{columns(), basis_.ref<T>(), d<T>(), elements<T>(s_.r), p_.as<T>(),
-                                 elements<T>(s_.x)},
+      run(kernels::GmresStart<T>{columns(), basis_.ref<T>(), d<T>(), r<T>(), p_.as<T>(),
+                                 x<T>()},
           s_.reducer);
     });
   }
@@ -71,7 +69,7 @@ class Gmres final : public Method {
                                      general_ ? 0 : slack_if_linear});
       // v_j+1 = w - Q h
       run(kernels::GmresExtend<T>{ref<T>(), basis_.ref<T>(), preconditioned_.ref<T>(), d<T>(),
-                                  z_.as<T>(), elements<T>(s_.r), p_.as<T>()},
+                                  z_.as<T>(), r<T>(), p_.as<T>()},
           s_.reducer);
       end_cycles<T>(false);
     });
@@ -93,7 +91,7 @@ class Gmres final : public Method {
     const auto count = static_cast<int>(s_.r.cols);
     const auto groups = static_cast<int>(divided_up(restart_, Gather::group));
     teams(device_, {.rows = s_.r.cols * slabs_.count * groups, .cost = slabs_.rows_each},
-          Gather{s_.monitor, columns(), basis_.ref<T>(), slabs_, count, groups, elements<T>(s_.r),
+          Gather{s_.monitor, columns(), basis_.ref<T>(), slabs_, count, groups, r<T>(),
                  partials_.as<Products>()});
     teams(device_, {.rows = count * width(), .cost = slabs_.count},
           kernels::GmresSumProducts<Wide<T>>{s_.monitor, columns(), restart_, slabs_.count,
@@ -109,12 +107,7 @@ class Gmres final : public Method {
   void end_cycles(bool last) const {
     teams(device_, small_extent(), kernels::GmresSolve<T>{ref<T>(), last});
     run(kernels::GmresRestart<T>{ref<T>(), basis_.ref<T>(), preconditioned_.ref<T>(), d<T>(),
-                                 p_.as<T>(), elements<T>(s_.x)});
-  }
-
-  template <class K, class... MaybeReducer>
-  void run(const K& kernel, const MaybeReducer&... reducer) const {
-    sweep(device_, extent_of(s_.r), kernel, reducer...);
+                                 p_.as<T>(), x<T>()});
   }
 
   Index width() const { return Index{restart_} + 1; }
@@ -125,14 +118,8 @@ class Gmres final : public Method {
     return {s_.monitor, columns(), restart_, entries_.as<kernels::GmresEntry<T>>(),
             matrices_.as<Wide<T>>()};
   }
-  template <class T>
-  const T* d() const {
-    return s_.preconditioner ? static_cast<const T*>(s_.preconditioner->diagonal()) : nullptr;
-  }
 
-  System s_;
   Device device_;
-  bool general_;
   int restart_;
   kernels::Slabs slabs_;
   Basis basis_;

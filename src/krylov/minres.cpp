@@ -1,8 +1,7 @@
 // Preconditioned MINRES (Paige and Saunders, 1975), for Hermitian matrices of any inertia.
 #include "kernels/minres.hpp"
 
-#include "device/dispatch.hpp"
-#include "krylov/method.hpp"
+#include "krylov/system_method.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -10,11 +9,10 @@ namespace {
 using kernels::Dots;
 using kernels::MinresColumn;
 
-class Minres final : public Method {
+class Minres final : public SystemMethod {
  public:
   explicit Minres(const System& system)
-      : s_(system),
-        general_(system.preconditioner && !system.preconditioner->diagonal()),
+      : SystemMethod(system),
         v_{system.make_block(), system.make_block()},
         directions_{system.make_block(), system.make_block()},
         z_(system.make_block()),
@@ -27,8 +25,8 @@ class Minres final : public Method {
     with_scalar(s_.r.dtype, [&]<class T>(T) {
       // v = r;  z = M v;  x = 0
       run(kernels::MinresStart<T>{s_.monitor, columns(), general_ ? dots() : nullptr, d<T>(),
-                                  elements<T>(s_.r), v_.as<T>(), directions_.as<T>(), z_.as<T>(),
-                                  elements<T>(s_.x)},
+                                  r<T>(), v_.as<T>(), directions_.as<T>(), z_.as<T>(),
+                                  x<T>()},
           s_.reducer);
     });
   }
@@ -40,8 +38,8 @@ class Minres final : public Method {
     with_scalar(s_.r.dtype, [&]<class T>(T) {
       // x += step w;  w = z - delta w - epsilon w_older;  v = q - alpha v - beta v_older
       run(kernels::MinresSweep<T>{s_.monitor, columns(), dots(), general_, d<T>(), v_.as<T>(),
-                                  directions_.as<T>(), z_.as<T>(), q_.as<T>(), elements<T>(s_.r),
-                                  elements<T>(s_.x)},
+                                  directions_.as<T>(), z_.as<T>(), q_.as<T>(), r<T>(),
+                                  x<T>()},
           s_.reducer);
     });
     if (!general_) return;
@@ -67,20 +65,9 @@ class Minres final : public Method {
     }
   };
 
-  template <class K, class... MaybeReducer>
-  void run(const K& kernel, const MaybeReducer&... reducer) const {
-    sweep(s_.r.device, extent_of(s_.r), kernel, reducer...);
-  }
-
   MinresColumn* columns() const { return columns_.as<MinresColumn>(); }
   Dots* dots() const { return dots_.as<Dots>(); }
-  template <class T>
-  const T* d() const {
-    return s_.preconditioner ? static_cast<const T*>(s_.preconditioner->diagonal()) : nullptr;
-  }
 
-  System s_;
-  bool general_;
   Pair v_;
   Pair directions_;
   Block z_;

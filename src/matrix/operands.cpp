@@ -26,6 +26,20 @@ void check_planned(const Pattern& planned, const Csr& given, const char* name) {
        "; make a new plan");
 }
 
+void check_mapped(ConstView in, const char* in_name, View out, const char* out_name, Index rows,
+                  Dtype dtype) {
+  check_view(in, in_name);
+  check_convertible(in.dtype, dtype, in_name);
+  if (in.rows != rows) fail(in_name, " has ", in.rows, " rows but the matrix has ", rows);
+  check_output(out, out_name);
+  if (out.dtype != dtype) {
+    fail<TypeError>(out_name, " is ", name_of(out.dtype), " but the matrix is ", name_of(dtype));
+  }
+  if (out.rows != in.rows || out.cols != in.cols) {
+    fail(out_name, " is ", shape_text(out), " but ", in_name, " is ", shape_text(in));
+  }
+}
+
 Csr updated(const Csr& first, const Csr& next) {
   check_convertible(next.dtype(), first.dtype(), "the new matrix");
   const CsrData& known = Access::data(first);

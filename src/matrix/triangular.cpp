@@ -82,16 +82,7 @@ inline TriangularSolver::State& TriangularSolver::state() const {
 
 void TriangularSolver::solve_into(ConstView b, View x) const {
   State& self = state();
-  check_view(b, "b");
-  check_convertible(b.dtype, self.dtype, "b");
-  if (b.rows != rows()) fail("b has ", b.rows, " rows but the matrix has ", rows());
-  check_output(x, "x");
-  if (x.dtype != self.dtype) {
-    fail<TypeError>("x is ", name_of(x.dtype), " but the matrix is ", name_of(self.dtype));
-  }
-  if (x.rows != b.rows || x.cols != b.cols) {
-    fail("x is ", shape_text(x), " but b is ", shape_text(b));
-  }
+  check_mapped(b, "b", x, "x", rows(), self.dtype);
   check_dimensions(b.rows, b.cols);
   if (x.size() == 0) return;
 

@@ -10,6 +10,7 @@
 #include "solve/options.hpp"
 #include "solve/placement.hpp"
 #include "solve/preconditioning.hpp"
+#include "matrix/operands.hpp"
 
 namespace sparsa {
 
@@ -119,16 +120,7 @@ inline Preconditioner::State& Preconditioner::state() const {
 void Preconditioner::apply_into(ConstView r, View z) const {
   using detail::fail;
   State& self = state();
-  detail::check_view(r, "r");
-  detail::check_convertible(r.dtype, dtype(), "r");
-  if (r.rows != rows()) fail("r has ", r.rows, " rows but the matrix has ", rows());
-  detail::check_output(z, "z");
-  if (z.dtype != dtype()) {
-    fail<TypeError>("z is ", name_of(z.dtype), " but the matrix is ", name_of(dtype()));
-  }
-  if (z.rows != r.rows || z.cols != r.cols) {
-    fail("z is ", detail::shape_text(z), " but r is ", detail::shape_text(r));
-  }
+  detail::check_mapped(r, "r", z, "z", rows(), dtype());
   if (r.size() > 0) self.apply(r, z, false);
 }
 
