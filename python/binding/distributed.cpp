@@ -53,17 +53,15 @@ void agree_on_failure(const Ranks& ranks, const std::string& type, const std::st
   });
 }
 
-mpi::Solver make_distributed(const Ranks& ranks, Index rows, Index cols,
-                                     const Array& values, const Array& columns,
-                                     const Array& offsets, SolverOptions& options,
-                                     py::handle callback) {
+mpi::Solver make_distributed(const Ranks& ranks, Index rows, Index cols, const Array& values,
+                             const Array& columns, const Array& offsets, SolverOptions& options,
+                             py::handle callback) {
   options.callback = calling_progress(callback);
   return mpi::Solver({ranks, rows, cols, values.view, columns.view, offsets.view}, options);
 }
 
 /// After a failure x holds the best iterate, and the package raises with it.
-Report solve_distributed(mpi::Solver& solver, const Array& b, const Array& x,
-                         const Array* x0) {
+Report solve_distributed(mpi::Solver& solver, const Array& b, const Array& x, const Array* x0) {
   try {
     return solver.solve_into(b.view, x.view,
                              x0 != nullptr ? std::optional<ConstView>(x0->view) : std::nullopt);
@@ -86,8 +84,7 @@ void define_distributed(py::module_& m) {
       .def_static("make", &make_distributed, NoGil())
       .def("solve_into", &solve_distributed, NoGil())
       .def(
-          "update", [](mpi::Solver& s, const Array& values) { s.update(values.view); },
-          NoGil())
+          "update", [](mpi::Solver& s, const Array& values) { s.update(values.view); }, NoGil())
       .def("report", &mpi::Solver::report, NoGil());
 }
 

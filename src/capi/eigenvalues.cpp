@@ -106,7 +106,8 @@ sparsa_status sparsa_eigen_options_set(sparsa_eigen_options* options, const char
   });
 }
 
-sparsa_status sparsa_eigen_options_set_csr(sparsa_eigen_options* options, const char* name, const sparsa_csr* given) {
+sparsa_status sparsa_eigen_options_set_csr(sparsa_eigen_options* options, const char* name,
+                                           const sparsa_csr* given) {
   return guarded(__func__, [&] {
     auto& target = object(options, "options").m;
     detail::check_choice("matrix option", to_text(name, "name"), {"M"});

@@ -5,8 +5,8 @@
 #include <optional>
 #include <sparsa/direct.hpp>
 
-#include "matrix/views.hpp"
 #include "matrix/preconditioner.hpp"
+#include "matrix/views.hpp"
 
 namespace sparsa::detail {
 

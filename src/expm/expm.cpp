@@ -5,10 +5,10 @@
 
 #include "device/message.hpp"
 #include "device/poll.hpp"
-#include "solve/matrix_or_operator.hpp"
 #include "expm/evolution.hpp"
 #include "expm/spectrum.hpp"
 #include "solve/finite_copy.hpp"
+#include "solve/matrix_or_operator.hpp"
 
 namespace sparsa {
 

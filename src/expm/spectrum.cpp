@@ -4,11 +4,11 @@
 
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
-#include "solve/wide_blocks.hpp"
 #include "kernels/expm.hpp"
 #include "kernels/inspect.hpp"
 #include "matrix/combine.hpp"
 #include "matrix/sparse_data.hpp"
+#include "solve/wide_blocks.hpp"
 
 namespace sparsa::detail {
 

@@ -49,8 +49,7 @@ class Gmres final : public SystemMethod {
   void start() override {
     with_scalar(s_.r.dtype, [&]<class T>(T) {
       // v_0 = r;  x = 0
-      run(kernels::GmresStart<T>{columns(), basis_.ref<T>(), d<T>(), r<T>(), p_.as<T>(),
-                                 x<T>()},
+      run(kernels::GmresStart<T>{columns(), basis_.ref<T>(), d<T>(), r<T>(), p_.as<T>(), x<T>()},
           s_.reducer);
     });
   }

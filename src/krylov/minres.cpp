@@ -25,8 +25,7 @@ class Minres final : public SystemMethod {
     with_scalar(s_.r.dtype, [&]<class T>(T) {
       // v = r;  z = M v;  x = 0
       run(kernels::MinresStart<T>{s_.monitor, columns(), general_ ? dots() : nullptr, d<T>(),
-                                  r<T>(), v_.as<T>(), directions_.as<T>(), z_.as<T>(),
-                                  x<T>()},
+                                  r<T>(), v_.as<T>(), directions_.as<T>(), z_.as<T>(), x<T>()},
           s_.reducer);
     });
   }
@@ -38,8 +37,7 @@ class Minres final : public SystemMethod {
     with_scalar(s_.r.dtype, [&]<class T>(T) {
       // x += step w;  w = z - delta w - epsilon w_older;  v = q - alpha v - beta v_older
       run(kernels::MinresSweep<T>{s_.monitor, columns(), dots(), general_, d<T>(), v_.as<T>(),
-                                  directions_.as<T>(), z_.as<T>(), q_.as<T>(), r<T>(),
-                                  x<T>()},
+                                  directions_.as<T>(), z_.as<T>(), q_.as<T>(), r<T>(), x<T>()},
           s_.reducer);
     });
     if (!general_) return;

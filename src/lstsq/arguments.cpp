@@ -1,9 +1,9 @@
 #include "lstsq/arguments.hpp"
 
 #include "device/message.hpp"
-#include "solve/matrix_or_operator.hpp"
 #include "solve/finite_copy.hpp"
 #include "solve/fused_operator.hpp"
+#include "solve/matrix_or_operator.hpp"
 #include "solve/options.hpp"
 
 namespace sparsa {

@@ -3,9 +3,9 @@
 
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
-#include "solve/matrix_or_operator.hpp"
 #include "lstsq/arguments.hpp"
 #include "lstsq/scaling.hpp"
+#include "solve/matrix_or_operator.hpp"
 #include "solve/stopwatch.hpp"
 
 namespace sparsa {

@@ -4,8 +4,8 @@
 
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
-#include "solve/wide_blocks.hpp"
 #include "matrix/combine.hpp"
+#include "solve/wide_blocks.hpp"
 
 namespace sparsa::detail {
 namespace {

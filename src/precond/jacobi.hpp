@@ -1,8 +1,8 @@
 // The inverse of the diagonal.
 #pragma once
 
-#include "matrix/views.hpp"
 #include "matrix/preconditioner.hpp"
+#include "matrix/views.hpp"
 
 namespace sparsa::detail {
 

@@ -4,12 +4,12 @@
 
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
-#include "solve/matrix_or_operator.hpp"
-#include "solve/wide_blocks.hpp"
 #include "matrix/combine.hpp"
 #include "matrix/sparse_data.hpp"
 #include "solve/inspect.hpp"
+#include "solve/matrix_or_operator.hpp"
 #include "solve/placement.hpp"
+#include "solve/wide_blocks.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -4,13 +4,13 @@
 #include <sparsa/preconditioner.hpp>
 
 #include "device/message.hpp"
+#include "matrix/operands.hpp"
 #include "matrix/sparse_data.hpp"
 #include "solve/choice.hpp"
 #include "solve/intake.hpp"
 #include "solve/options.hpp"
 #include "solve/placement.hpp"
 #include "solve/preconditioning.hpp"
-#include "matrix/operands.hpp"
 
 namespace sparsa {
 

@@ -173,10 +173,9 @@ mpi::Ranks mpi_ranks(const MpiLibrary& mpi, std::uintptr_t comm) {
   const char* const variable = std::getenv("SPARSA_MPI_CUDA_AWARE");
   const std::string stated = variable != nullptr ? variable : "";
   const bool aware = stated.empty() ? says_cuda_aware(mpi) : stated == "1";
-  mpi::Ranks ranks =
-      mpi.handles_are_pointers
-          ? mpi::Ranks(std::make_unique<MpiTransport<void*>>(mpi, comm, aware))
-          : mpi::Ranks(std::make_unique<MpiTransport<int>>(mpi, comm, aware));
+  mpi::Ranks ranks = mpi.handles_are_pointers
+                         ? mpi::Ranks(std::make_unique<MpiTransport<void*>>(mpi, comm, aware))
+                         : mpi::Ranks(std::make_unique<MpiTransport<int>>(mpi, comm, aware));
   ranks.together([&] {
     if (stated.empty() || stated == "0" || stated == "1") return;
     fail("SPARSA_MPI_CUDA_AWARE is \"", stated, "\"; it must be 0 or 1");

@@ -76,7 +76,8 @@ TEST_CASE("C: with the exact inverse for a preconditioner, each method takes one
       Options options;
       REQUIRE_OK(sparsa_solver_options_create(options.out()));
       REQUIRE_OK(sparsa_solver_options_set(options, "method", method.c_str()));
-      REQUIRE_OK(sparsa_solver_options_set_operator(options, "preconditioner", inverse.as_operator(1)));
+      REQUIRE_OK(
+          sparsa_solver_options_set_operator(options, "preconditioner", inverse.as_operator(1)));
       Solver solver;
       REQUIRE_OK(sparsa_solver_create(a, options, solver.out()));
       const Array x(Values(10), SPARSA_FLOAT64, device, 2);

@@ -128,8 +128,8 @@ TEST_CASE("rows may be unsorted, repeat columns and count from 1, and so may lat
       // [[4, -1], [-1, 4]], and then twice that.
       const Index own = ranks.rank() + 1;
       const std::vector<Index> columns{own, 3 - own, own};
-      const mpi::Matrix a(ranks, 1, 2, std::vector{1.0, -1.0, 3.0}, columns,
-                                  std::vector{1, 4}, 1, device);
+      const mpi::Matrix a(ranks, 1, 2, std::vector{1.0, -1.0, 3.0}, columns, std::vector{1, 4}, 1,
+                          device);
       mpi::Solver solver(a, {.device = device.name()});
       CHECK_CLOSE(solver.solve({own == 1 ? 2.0 : 7.0}), {double(own)}, 1e-7);
       solver.update(std::vector{3.0, -2.0, 5.0});
@@ -282,7 +282,7 @@ TEST_CASE("null spaces are found part by part, across ranks") {
     }
     on_ranks(3, [&](const Ranks& ranks) {
       mpi::Solver solver(Share(ranks, even_cuts(30, 3)).of(neumann(30).csr()),
-                                 {.device = device.name()});
+                         {.device = device.name()});
       Vector b(10);
       if (ranks.rank() == 2) b.span<double>()[0] = 1;
       // 1 / sqrt(30)
@@ -349,8 +349,7 @@ TEST_CASE("bad input on one rank is the same error on all, and loses nothing") {
   on_ranks(3, [&](const Ranks& ranks) {
     const bool odd = ranks.rank() == 1;
     const auto make = [&](Index cols, Index column) {
-      return mpi::Matrix(ranks, 1, cols, std::vector{1.0}, std::vector{column},
-                                 std::vector{0, 1});
+      return mpi::Matrix(ranks, 1, cols, std::vector{1.0}, std::vector{column}, std::vector{0, 1});
     };
     CHECK_ERROR(ValueError, make(3, odd ? Index{1} << 40 : 0),
                 "rank 1: columns[0] is 1099511627776");
@@ -360,8 +359,7 @@ TEST_CASE("bad input on one rank is the same error on all, and loses nothing") {
 
     const Share share(ranks, even_cuts(144, 3));
     const mpi::Matrix a = share.of(whole);
-    CHECK_ERROR(ValueError, mpi::Solver(a, {.rtol = odd ? 1e-3 : 1e-4}),
-                "rank 1: the option rtol");
+    CHECK_ERROR(ValueError, mpi::Solver(a, {.rtol = odd ? 1e-3 : 1e-4}), "rank 1: the option rtol");
     CHECK_ERROR(ValueError, mpi::Solver(a, {.method = "direct"}), "across ranks");
 
     mpi::Solver solver(a, {.device = "cpu"});
@@ -395,8 +393,7 @@ TEST_CASE("one rank's callback or time limit ends the solve on all") {
     const mpi::Matrix a = Share(ranks, even_cuts(144, 3)).of(whole);
     const Vector b = Vector::ones(48);
     std::function<bool()> answer = [&] { return !last; };
-    mpi::Solver solver(
-        a, {.device = "cpu", .callback = [&](const Progress&) { return answer(); }});
+    mpi::Solver solver(a, {.device = "cpu", .callback = [&](const Progress&) { return answer(); }});
     CHECK_ERROR(ConvergenceError, solver.solve(b), "cancelled");
     answer = [&] { return last ? throw std::out_of_range("enough") : true; };
     if (last) {

@@ -121,8 +121,7 @@ inline void on_ranks(int size, const std::function<void(const sparsa::mpi::Ranks
   for (int rank = 0; rank < size; ++rank) {
     threads.emplace_back([&, rank] {
       omp_set_num_threads(1);
-      CHECK_NOTHROW(
-          body(sparsa::mpi::Ranks(std::make_unique<ThreadTransport>(network, rank))));
+      CHECK_NOTHROW(body(sparsa::mpi::Ranks(std::make_unique<ThreadTransport>(network, rank))));
     });
   }
   threads.clear();
