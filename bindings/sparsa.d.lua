@@ -14,7 +14,8 @@
 ---           Nothing needs to be initialised or finalised.
 --- Arrays    Arrays are passed as views. No function keeps a view or changes an input array.
 --- Structs   Clear a struct and set `struct_size` to its sizeof before a call reads or fills it.
----           Later releases may add fields at the end. Text in a struct ends with a NUL.
+---           Later releases may add fields at the end, where zero means what their absence did.
+---           Text in a struct ends with a NUL.
 --- Threads   Any thread may call any function. Threads may share any object, and at a solver they
 ---           take turns. Do not free or change an object while another thread uses it.
 --- GPUs      Work is queued on the legacy default stream, and a call returns before that work ends
@@ -179,7 +180,7 @@ sparsa.SPARSA_DESCENDING = 1
 ---     sparsa_view v = {sizeof v, data, SPARSA_FLOAT64, SPARSA_CPU, n, 1, 1, 1};
 --- ```
 ---
---- `data` may be NULL if there are no elements.
+--- `data` may be NULL if there are no elements. It will never grow, so a callback may copy one.
 ---@class sparsa_view: ffi.cdata*
 ---@field struct_size integer
 ---@field data ffi.cdata*
@@ -343,7 +344,7 @@ sparsa.SPARSA_DESCENDING = 1
 ---@field rows integer
 ---@field device sparsa_device
 
---- How one member ended. The texts are never freed.
+--- How one member ended. The texts are never freed. It stands in arrays, and will never grow.
 ---@class sparsa_batch_outcome: ffi.cdata*
 ---@field struct_size integer
 --- 1 or 0
@@ -408,11 +409,11 @@ sparsa.SPARSA_DESCENDING = 1
 
 --- Called every few iterations, on the thread that solves, with the method's running estimate of
 --- the relative residual. Returning 0 cancels the solve. It must not use that solver or longjmp.
----@alias sparsa_progress nil|ffi.cdata*|fun(context: ffi.cdata*, iterations: integer, residual: number): integer
+---@alias sparsa_callback nil|ffi.cdata*|fun(context: ffi.cdata*, iterations: integer, residual: number): integer
 
 --- Sees an iterate: a row-major block on the solver's device, which is valid only during the call
 --- and must not be changed. Any status but SPARSA_OK ends the solve with SPARSA_CALLBACK_ERROR.
---- Otherwise it is as sparsa_progress.
+--- Otherwise it is as sparsa_callback.
 ---@alias sparsa_observer nil|ffi.cdata*|fun(context: ffi.cdata*, iterations: integer, residual: number, x: sparsa_view): sparsa_status
 
 --- The message of this thread's latest failure, or "" before the first. The library owns the text,
@@ -1178,21 +1179,25 @@ function sparsa.sparsa_solver_options_set(options, name, value) end
 ---@return sparsa_status
 function sparsa.sparsa_solver_options_set_array(options, name, array) end
 
---- Sets the preconditioner to an operator that stands for the inverse of A, and has A's size and
---- type; or to "auto" if `m` is NULL. With device "auto", a solver then works on m's device. m may
---- be freed at once.
+--- Sets an option to an operator, which may be freed at once, or to its default if `given` is NULL.
+---
+--- ```text
+---   preconditioner  stands for the inverse of A, and has A's size and type; with device "auto", a
+---                   solver then works on its device
+--- ```
 ---@param options sparsa_solver_options? # `sparsa_solver_options*`
----@param m sparsa_operator? # `const sparsa_operator*`
+---@param name string? # `const char*`
+---@param given sparsa_operator? # `const sparsa_operator*`
 ---@return sparsa_status
-function sparsa.sparsa_solver_options_set_preconditioner(options, m) end
+function sparsa.sparsa_solver_options_set_operator(options, name, given) end
 
---- Sets the progress callback, or removes it if `progress` is NULL. `context`, which may be NULL, is
+--- Sets the callback, or removes it if `callback` is NULL. `context`, which may be NULL, is
 --- passed to it and must last as long as solvers made with these options solve.
 ---@param options sparsa_solver_options? # `sparsa_solver_options*`
----@param progress sparsa_progress # `sparsa_progress`
+---@param callback sparsa_callback # `sparsa_callback`
 ---@param context ffi.cdata*? # `void*`
 ---@return sparsa_status
-function sparsa.sparsa_solver_options_set_progress(options, progress, context) end
+function sparsa.sparsa_solver_options_set_callback(options, callback, context) end
 
 --- Frees options. Accepts NULL.
 ---@param options sparsa_solver_options? # `sparsa_solver_options*`
@@ -1293,7 +1298,7 @@ function sparsa.sparsa_solver_free(solver) end
 
 --- The values and the type of `pattern` are ignored. Of `options`, which may be NULL, it reads
 --- method ("auto", "cg", "bicgstab" or "direct"), device, rtol, atol and maxiter; a stated
---- preconditioner, nullspace, time_limit or progress callback is a SPARSA_VALUE_ERROR.
+--- preconditioner, nullspace, time_limit or callback is a SPARSA_VALUE_ERROR.
 ---@param pattern sparsa_csr? # `const sparsa_csr*`
 ---@param options sparsa_solver_options? # `const sparsa_solver_options*`
 ---@param result ffi.cdata*? # `sparsa_batch_solver**`
@@ -1368,7 +1373,7 @@ function sparsa.sparsa_preconditioner_matrix(m, result) end
 ---@return sparsa_status
 function sparsa.sparsa_preconditioner_details(m, result) end
 
---- M as an operator, for sparsa_solver_options_set_preconditioner. It sees m's updates, and m may be
+--- M as an operator, for sparsa_solver_options_set_operator. It sees m's updates, and m may be
 --- freed at once.
 ---@param m sparsa_preconditioner? # `const sparsa_preconditioner*`
 ---@param result ffi.cdata*? # `sparsa_operator**`
@@ -1483,11 +1488,13 @@ function sparsa.sparsa_eigen_options_create(result) end
 ---@return sparsa_status
 function sparsa.sparsa_eigen_options_set(options, name, value) end
 
---- Makes the problem A x = lambda M x; NULL undoes that. The options share the matrix.
+--- Sets "M", which makes the problem A x = lambda M x; NULL undoes that. The options share the
+--- matrix.
 ---@param options sparsa_eigen_options? # `sparsa_eigen_options*`
----@param m sparsa_csr? # `const sparsa_csr*`
+---@param name string? # `const char*`
+---@param given sparsa_csr? # `const sparsa_csr*`
 ---@return sparsa_status
-function sparsa.sparsa_eigen_options_set_mass(options, m) end
+function sparsa.sparsa_eigen_options_set_csr(options, name, given) end
 
 --- Sets "M"; "inverse", which applies that of A - sigma M, or without sigma that of M, in place of
 --- our solvers; or lobpcg's "preconditioner". NULL restores the default.
@@ -1505,12 +1512,12 @@ function sparsa.sparsa_eigen_options_set_operator(options, name, given) end
 ---@return sparsa_status
 function sparsa.sparsa_eigen_options_set_array(options, name, array) end
 
---- As sparsa_solver_options_set_progress.
+--- As sparsa_solver_options_set_callback.
 ---@param options sparsa_eigen_options? # `sparsa_eigen_options*`
----@param progress sparsa_progress # `sparsa_progress`
+---@param callback sparsa_callback # `sparsa_callback`
 ---@param context ffi.cdata*? # `void*`
 ---@return sparsa_status
-function sparsa.sparsa_eigen_options_set_progress(options, progress, context) end
+function sparsa.sparsa_eigen_options_set_callback(options, callback, context) end
 
 --- Frees options. Accepts NULL.
 ---@param options sparsa_eigen_options? # `sparsa_eigen_options*`

@@ -10,7 +10,8 @@
 !           Nothing needs to be initialised or finalised.
 ! Arrays    Arrays are passed as views. No function keeps a view or changes an input array.
 ! Structs   Clear a struct and set `struct_size` to its sizeof before a call reads or fills it.
-!           Later releases may add fields at the end. Text in a struct ends with a NUL.
+!           Later releases may add fields at the end, where zero means what their absence did.
+!           Text in a struct ends with a NUL.
 ! Threads   Any thread may call any function. Threads may share any object, and at a solver they
 !           take turns. Do not free or change an object while another thread uses it.
 ! GPUs      Work is queued on the legacy default stream, and a call returns before that work ends
@@ -114,7 +115,7 @@ module sparsa
   !> Memory that someone else owns. Element (i, j) is `i * row_stride + j * col_stride` elements past
   !> `data`; strides may be negative. A vector has one column, so n doubles on the host are
   !>     sparsa_view v = {sizeof v, data, SPARSA_FLOAT64, SPARSA_CPU, n, 1, 1, 1};
-  !> `data` may be NULL if there are no elements.
+  !> `data` may be NULL if there are no elements. It will never grow, so a callback may copy one.
   type, bind(C) :: sparsa_view
     integer(c_int64_t) :: struct_size = 56
     type(c_ptr) :: data = c_null_ptr
@@ -292,7 +293,7 @@ module sparsa
     integer(c_int32_t) :: device = 0
   end type
 
-  !> How one member ended. The texts are never freed.
+  !> How one member ended. The texts are never freed. It stands in arrays, and will never grow.
   type, bind(C) :: sparsa_batch_outcome
     integer(c_int64_t) :: struct_size = 48
     !> 1 or 0
@@ -367,17 +368,17 @@ module sparsa
 
     !> Called every few iterations, on the thread that solves, with the method's running estimate of
     !> the relative residual. Returning 0 cancels the solve. It must not use that solver or longjmp.
-    function sparsa_progress(context, iterations, residual) bind(C)
+    function sparsa_callback(context, iterations, residual) bind(C)
       import
       type(c_ptr), value :: context
       integer(c_int64_t), value :: iterations
       real(c_double), value :: residual
-      integer(c_int32_t) :: sparsa_progress
+      integer(c_int32_t) :: sparsa_callback
     end function
 
     !> Sees an iterate: a row-major block on the solver's device, which is valid only during the call
     !> and must not be changed. Any status but SPARSA_OK ends the solve with SPARSA_CALLBACK_ERROR.
-    !> Otherwise it is as sparsa_progress.
+    !> Otherwise it is as sparsa_callback.
     function sparsa_observer(context, iterations, residual, x) bind(C)
       import
       type(c_ptr), value :: context
@@ -1339,24 +1340,25 @@ module sparsa
       integer(c_int32_t) :: sparsa_solver_options_set_array
     end function
 
-    !> Sets the preconditioner to an operator that stands for the inverse of A, and has A's size and
-    !> type; or to "auto" if `m` is NULL. With device "auto", a solver then works on m's device. m may
-    !> be freed at once.
-    function sparsa_solver_options_set_preconditioner(options, m) bind(C)
+    !> Sets an option to an operator, which may be freed at once, or to its default if `given` is NULL.
+    !>   preconditioner  stands for the inverse of A, and has A's size and type; with device "auto", a
+    !>                   solver then works on its device
+    function sparsa_solver_options_set_operator(options, name, given) bind(C)
       import
       type(c_ptr), value :: options
-      type(c_ptr), value :: m
-      integer(c_int32_t) :: sparsa_solver_options_set_preconditioner
+      character(kind=c_char), intent(in), optional :: name(*)
+      type(c_ptr), value :: given
+      integer(c_int32_t) :: sparsa_solver_options_set_operator
     end function
 
-    !> Sets the progress callback, or removes it if `progress` is NULL. `context`, which may be NULL, is
+    !> Sets the callback, or removes it if `callback` is NULL. `context`, which may be NULL, is
     !> passed to it and must last as long as solvers made with these options solve.
-    function sparsa_solver_options_set_progress(options, progress, context) bind(C)
+    function sparsa_solver_options_set_callback(options, callback, context) bind(C)
       import
       type(c_ptr), value :: options
-      type(c_funptr), value :: progress
+      type(c_funptr), value :: callback
       type(c_ptr), value :: context
-      integer(c_int32_t) :: sparsa_solver_options_set_progress
+      integer(c_int32_t) :: sparsa_solver_options_set_callback
     end function
 
     !> Frees options. Accepts NULL.
@@ -1484,7 +1486,7 @@ module sparsa
 
     !> The values and the type of `pattern` are ignored. Of `options`, which may be NULL, it reads
     !> method ("auto", "cg", "bicgstab" or "direct"), device, rtol, atol and maxiter; a stated
-    !> preconditioner, nullspace, time_limit or progress callback is a SPARSA_VALUE_ERROR.
+    !> preconditioner, nullspace, time_limit or callback is a SPARSA_VALUE_ERROR.
     function sparsa_batch_solver_create(pattern, options, result) bind(C)
       import
       type(c_ptr), value :: pattern
@@ -1579,7 +1581,7 @@ module sparsa
       integer(c_int32_t) :: sparsa_preconditioner_details
     end function
 
-    !> M as an operator, for sparsa_solver_options_set_preconditioner. It sees m's updates, and m may be
+    !> M as an operator, for sparsa_solver_options_set_operator. It sees m's updates, and m may be
     !> freed at once.
     function sparsa_operator_from_preconditioner(m, result) bind(C)
       import
@@ -1710,12 +1712,14 @@ module sparsa
       integer(c_int32_t) :: sparsa_eigen_options_set
     end function
 
-    !> Makes the problem A x = lambda M x; NULL undoes that. The options share the matrix.
-    function sparsa_eigen_options_set_mass(options, m) bind(C)
+    !> Sets "M", which makes the problem A x = lambda M x; NULL undoes that. The options share the
+    !> matrix.
+    function sparsa_eigen_options_set_csr(options, name, given) bind(C)
       import
       type(c_ptr), value :: options
-      type(c_ptr), value :: m
-      integer(c_int32_t) :: sparsa_eigen_options_set_mass
+      character(kind=c_char), intent(in), optional :: name(*)
+      type(c_ptr), value :: given
+      integer(c_int32_t) :: sparsa_eigen_options_set_csr
     end function
 
     !> Sets "M"; "inverse", which applies that of A - sigma M, or without sigma that of M, in place of
@@ -1738,13 +1742,13 @@ module sparsa
       integer(c_int32_t) :: sparsa_eigen_options_set_array
     end function
 
-    !> As sparsa_solver_options_set_progress.
-    function sparsa_eigen_options_set_progress(options, progress, context) bind(C)
+    !> As sparsa_solver_options_set_callback.
+    function sparsa_eigen_options_set_callback(options, callback, context) bind(C)
       import
       type(c_ptr), value :: options
-      type(c_funptr), value :: progress
+      type(c_funptr), value :: callback
       type(c_ptr), value :: context
-      integer(c_int32_t) :: sparsa_eigen_options_set_progress
+      integer(c_int32_t) :: sparsa_eigen_options_set_callback
     end function
 
     !> Frees options. Accepts NULL.

@@ -11,7 +11,8 @@
 //!           Nothing needs to be initialised or finalised.
 //! Arrays    Arrays are passed as views. No function keeps a view or changes an input array.
 //! Structs   Clear a struct and set `struct_size` to its sizeof before a call reads or fills it.
-//!           Later releases may add fields at the end. Text in a struct ends with a NUL.
+//!           Later releases may add fields at the end, where zero means what their absence did.
+//!           Text in a struct ends with a NUL.
 //! Threads   Any thread may call any function. Threads may share any object, and at a solver they
 //!           take turns. Do not free or change an object while another thread uses it.
 //! GPUs      Work is queued on the legacy default stream, and a call returns before that work ends
@@ -249,7 +250,7 @@ impl Default for sparsa_device_properties {
 ///     sparsa_view v = {sizeof v, data, SPARSA_FLOAT64, SPARSA_CPU, n, 1, 1, 1};
 /// ```
 ///
-/// `data` may be NULL if there are no elements.
+/// `data` may be NULL if there are no elements. It will never grow, so a callback may copy one.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct sparsa_view {
@@ -539,7 +540,7 @@ impl Default for sparsa_batch_solver_info {
     }
 }
 
-/// How one member ended. The texts are never freed.
+/// How one member ended. The texts are never freed. It stands in arrays, and will never grow.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct sparsa_batch_outcome {
@@ -651,12 +652,12 @@ pub type sparsa_operator_function =
 
 /// Called every few iterations, on the thread that solves, with the method's running estimate of
 /// the relative residual. Returning 0 cancels the solve. It must not use that solver or longjmp.
-pub type sparsa_progress =
+pub type sparsa_callback =
     Option<unsafe extern "C" fn(context: *mut c_void, iterations: i64, residual: f64) -> i32>;
 
 /// Sees an iterate: a row-major block on the solver's device, which is valid only during the call
 /// and must not be changed. Any status but SPARSA_OK ends the solve with SPARSA_CALLBACK_ERROR.
-/// Otherwise it is as sparsa_progress.
+/// Otherwise it is as sparsa_callback.
 pub type sparsa_observer =
     Option<unsafe extern "C" fn(context: *mut c_void, iterations: i64, residual: f64,
                                 x: *const sparsa_view) -> sparsa_status>;
@@ -1126,16 +1127,20 @@ extern "C" {
     pub fn sparsa_solver_options_set_array(options: *mut sparsa_solver_options, name: *const c_char,
                                            array: *const sparsa_view) -> sparsa_status;
 
-    /// Sets the preconditioner to an operator that stands for the inverse of A, and has A's size and
-    /// type; or to "auto" if `m` is NULL. With device "auto", a solver then works on m's device. m may
-    /// be freed at once.
-    pub fn sparsa_solver_options_set_preconditioner(options: *mut sparsa_solver_options,
-                                                    m: *const sparsa_operator) -> sparsa_status;
+    /// Sets an option to an operator, which may be freed at once, or to its default if `given` is NULL.
+    ///
+    /// ```text
+    ///   preconditioner  stands for the inverse of A, and has A's size and type; with device "auto", a
+    ///                   solver then works on its device
+    /// ```
+    pub fn sparsa_solver_options_set_operator(options: *mut sparsa_solver_options,
+                                              name: *const c_char,
+                                              given: *const sparsa_operator) -> sparsa_status;
 
-    /// Sets the progress callback, or removes it if `progress` is NULL. `context`, which may be NULL, is
+    /// Sets the callback, or removes it if `callback` is NULL. `context`, which may be NULL, is
     /// passed to it and must last as long as solvers made with these options solve.
-    pub fn sparsa_solver_options_set_progress(options: *mut sparsa_solver_options,
-                                              progress: sparsa_progress,
+    pub fn sparsa_solver_options_set_callback(options: *mut sparsa_solver_options,
+                                              callback: sparsa_callback,
                                               context: *mut c_void) -> sparsa_status;
 
     /// Frees options. Accepts NULL.
@@ -1204,7 +1209,7 @@ extern "C" {
 
     /// The values and the type of `pattern` are ignored. Of `options`, which may be NULL, it reads
     /// method ("auto", "cg", "bicgstab" or "direct"), device, rtol, atol and maxiter; a stated
-    /// preconditioner, nullspace, time_limit or progress callback is a SPARSA_VALUE_ERROR.
+    /// preconditioner, nullspace, time_limit or callback is a SPARSA_VALUE_ERROR.
     pub fn sparsa_batch_solver_create(pattern: *const sparsa_csr,
                                       options: *const sparsa_solver_options,
                                       result: *mut *mut sparsa_batch_solver) -> sparsa_status;
@@ -1254,7 +1259,7 @@ extern "C" {
     pub fn sparsa_preconditioner_details(m: *const sparsa_preconditioner,
                                          result: *mut *mut sparsa_details) -> sparsa_status;
 
-    /// M as an operator, for sparsa_solver_options_set_preconditioner. It sees m's updates, and m may be
+    /// M as an operator, for sparsa_solver_options_set_operator. It sees m's updates, and m may be
     /// freed at once.
     pub fn sparsa_operator_from_preconditioner(m: *const sparsa_preconditioner,
                                                result: *mut *mut sparsa_operator) -> sparsa_status;
@@ -1335,9 +1340,10 @@ extern "C" {
     pub fn sparsa_eigen_options_set(options: *mut sparsa_eigen_options, name: *const c_char,
                                     value: *const c_char) -> sparsa_status;
 
-    /// Makes the problem A x = lambda M x; NULL undoes that. The options share the matrix.
-    pub fn sparsa_eigen_options_set_mass(options: *mut sparsa_eigen_options,
-                                         m: *const sparsa_csr) -> sparsa_status;
+    /// Sets "M", which makes the problem A x = lambda M x; NULL undoes that. The options share the
+    /// matrix.
+    pub fn sparsa_eigen_options_set_csr(options: *mut sparsa_eigen_options, name: *const c_char,
+                                        given: *const sparsa_csr) -> sparsa_status;
 
     /// Sets "M"; "inverse", which applies that of A - sigma M, or without sigma that of M, in place of
     /// our solvers; or lobpcg's "preconditioner". NULL restores the default.
@@ -1350,9 +1356,9 @@ extern "C" {
     pub fn sparsa_eigen_options_set_array(options: *mut sparsa_eigen_options, name: *const c_char,
                                           array: *const sparsa_view) -> sparsa_status;
 
-    /// As sparsa_solver_options_set_progress.
-    pub fn sparsa_eigen_options_set_progress(options: *mut sparsa_eigen_options,
-                                             progress: sparsa_progress,
+    /// As sparsa_solver_options_set_callback.
+    pub fn sparsa_eigen_options_set_callback(options: *mut sparsa_eigen_options,
+                                             callback: sparsa_callback,
                                              context: *mut c_void) -> sparsa_status;
 
     /// Frees options. Accepts NULL.

@@ -17,7 +17,7 @@ set(definitions OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_compile_definitions(sparsa_mpi PUBLIC ${definitions})
 # An installed package finds MPI for the language that its user has enabled.
 target_link_libraries(sparsa_mpi PUBLIC sparsa $<BUILD_INTERFACE:MPI::MPI_C> PRIVATE ${CMAKE_DL_LIBS})
-set(exports ${PROJECT_SOURCE_DIR}/src/exports.map)
+set(exports ${PROJECT_BINARY_DIR}/src/exports.map)
 target_link_options(sparsa_mpi PRIVATE LINKER:--version-script=${exports})
 set_target_properties(
   sparsa_mpi PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} EXPORT_NAME mpi

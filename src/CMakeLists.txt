@@ -25,5 +25,6 @@ target_compile_features(sparsa INTERFACE cxx_std_20)
 # "now": an OpenMP runtime that is loaded later, such as PyTorch's, must not get half of the calls.
 target_link_options(sparsa PRIVATE LINKER:-z,nodelete,-z,now LINKER:--exclude-libs,ALL)
 set_target_properties(sparsa PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-target_link_options(sparsa PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-set_target_properties(sparsa PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+configure_file(exports.map.in exports.map @ONLY)
+target_link_options(sparsa PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+set_target_properties(sparsa PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/exports.map)

@@ -35,7 +35,10 @@ def read(path: Path) -> str:
 
 
 def generate(root: Path) -> dict[str, str]:
-    text = to_json(describe(read(root / "include/sparsa/sparsa.h")))
+    header = read(root / "include/sparsa/sparsa.h")
+    text = to_json(describe(header))
+    # Each MPI has its own type for a communicator, so its header is only recorded.
+    with_mpi = describe(header + read(root / "include/sparsa/sparsa_mpi.h"))
     api = json.loads(text)
     return {
         "bindings/sparsa.json": text,
@@ -43,7 +46,7 @@ def generate(root: Path) -> dict[str, str]:
         "bindings/sparsa.f90": fortran.write(api),
         "bindings/sparsa.d.lua": lua.write(api),
         "docs/c-reference.md": manual.write(api),
-        ABI_RECORD: abi.extend(read(root / ABI_RECORD), api),
+        ABI_RECORD: abi.extend(read(root / ABI_RECORD), with_mpi),
     }
 
 

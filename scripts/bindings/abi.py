@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from api import Item
 
 PREFACE = """\
-# What programs that were compiled against sparsa.h rely on. scripts/bindings adds lines, and a test
-# fails if one stops being true. Removing a line of a release takes a new soname.
+# What programs that were compiled against sparsa.h and sparsa_mpi.h rely on. scripts/bindings adds
+# lines, and a test fails if one stops being true. Removing a line of a release takes a new soname.
 """
+# The library hands these out in callbacks and arrays, where the caller cannot state a size.
+FIXED = ("sparsa_view", "sparsa_batch_outcome")
 
 
 def facts(api: Item) -> Iterator[str]:
@@ -32,7 +34,7 @@ def extend(record: str, api: Item) -> str:
     growing = tuple(
         f"size {struct['name']} "
         for struct in api["structs"]
-        if struct["fields"][0]["name"] == "struct_size"
+        if struct["fields"][0]["name"] == "struct_size" and struct["name"] not in FIXED
     )
     if broken := sorted(line for line in recorded - current if not line.startswith(growing)):
         raise ValueError("\n  ".join(["these lines of tests/c_abi.txt no longer hold:", *broken]))

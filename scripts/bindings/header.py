@@ -58,8 +58,9 @@ def lines_of(node: c_ast.Node) -> Iterator[int]:
 def parse(header: str) -> list[c_ast.Node]:
     """The declarations, at the lines that they have in the header."""
     code = COMMENT.sub(lambda match: "\n" * match[0].count("\n"), header)
-    code = re.sub(r"(?m)^#.*", "", code)
-    integers = [f"typedef int {name};" for name in SIZES if name.endswith("_t")]
+    code = re.sub(r'(?m)^(#.*|extern "C" \{|\})$', "", code)
+    foreign = ["MPI_Comm", *(name for name in SIZES if name.endswith("_t"))]
+    integers = [f"typedef int {name};" for name in foreign]
     try:
         return list(c_parser.CParser().parse("".join(integers) + code).ext[len(integers) :])
     except c_parser.ParseError as error:

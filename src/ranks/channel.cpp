@@ -11,8 +11,6 @@
 namespace sparsa::detail {
 namespace {
 
-using Transport;
-
 constexpr int data_tag = 0;
 constexpr Index longest_message = Index{1} << 30;
 

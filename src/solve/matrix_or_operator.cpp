@@ -1,19 +1,8 @@
 #include "solve/matrix_or_operator.hpp"
 
-#include "device/dispatch.hpp"
 #include "matrix/views.hpp"
 
 namespace sparsa::detail {
-namespace {
-
-/// A complex block as a real one of twice the columns, on which a real matrix acts alike.
-template <class Void>
-BasicView<Void> as_pairs(BasicView<Void> block) {
-  const Dtype part = is_single(block.dtype) ? Dtype::float32 : Dtype::float64;
-  return {block.data, part, block.device, block.rows, 2 * block.cols, 2 * block.cols, 1};
-}
-
-}  // namespace
 
 Dtype dtype_in(const MatrixOrOperator& given) {
   return std::visit([](const auto& a) { return a.dtype(); }, given);

@@ -11,7 +11,7 @@ import pytest
 import sparsa
 from c_api import API, FUNCTIONS, ROOT, STRUCTS, ffi, lib
 
-HEADER = "include/sparsa/sparsa.h"
+HEADERS = "include/sparsa/sparsa.h", "include/sparsa/sparsa_mpi.h"
 
 
 def generate(root, *flags):
@@ -25,9 +25,10 @@ def binutils(*command):
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
-def symbols(file, which):
-    listed = binutils("nm", "--dynamic", "--demangle", which, file)
-    return {line[19:] for line in listed.splitlines()}
+def exports(version):
+    listed = binutils("nm", "--dynamic", "--demangle", "--defined-only", sparsa.library_path())
+    symbols = (line[19:].partition("@@") for line in listed.splitlines())
+    return {name for name, _, its in symbols if its == version}
 
 
 def test_nothing_made_from_the_header_is_stale():
@@ -45,15 +46,17 @@ def test_nothing_made_from_the_header_is_stale():
         ("SPARSA_NORM_MAX = 3", "SPARSA_NORM_MAX = 4", "constant SPARSA_NORM_MAX is 3"),
         ("  int64_t row_stride;", "  int64_t more, row_stride;", "field sparsa_view.row_stride"),
         ("  double imag;", "  double imag, more;", "size sparsa_scalar"),
+        ("  int64_t col_stride;", "  int64_t col_stride, more;", "size sparsa_view"),
+        ("sparsa_mpi_ranks_free(", "sparsa_mpi_free(", "function sparsa_mpi_ranks_free"),
         ("SPARSA_CPU = 0", "SPARSA_CPU = 0, SPARSA_COPY = 9", "in Fortran: SPARSA_COPY"),
     ],
 )
 def test_a_change_to_the_header_is_caught(tmp_path, old, new, complaint):
     shutil.copytree(ROOT / "bindings", tmp_path / "bindings")
-    for name in (HEADER, "docs/c-reference.md", "tests/c_abi.txt"):
+    for name in (*HEADERS, "docs/c-reference.md", "tests/c_abi.txt"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         text = (ROOT / name).read_text()
-        (tmp_path / name).write_text(text.replace(old, new, 1) if name == HEADER else text)
+        (tmp_path / name).write_text(text.replace(old, new, 1) if name in HEADERS else text)
     result = generate(tmp_path, "--check")
     assert result.returncode == 1 and complaint in result.stderr
 
@@ -77,8 +80,8 @@ def test_the_soname_has_the_major_version():
     assert f"soname: [libsparsa.so.{major}]" in binutils("readelf", "-d", sparsa.library_path())
 
 
-def test_the_library_exports_what_the_headers_declare_and_what_python_needs():
-    exported = symbols(sparsa.library_path(), "--defined-only")
+def test_the_library_exports_what_the_headers_declare():
+    exported = exports(f"SPARSA_{sparsa.__version__.partition('.')[0]}")
     assert {name for name in exported if "::" not in name} == set(FUNCTIONS)
 
     code = "".join(file.read_text() for file in Path(sparsa.include_path()).glob("sparsa/*.hpp"))
@@ -91,9 +94,16 @@ def test_the_library_exports_what_the_headers_declare_and_what_python_needs():
         )
         return name.startswith("sparsa::") and set(re.findall(r"\w+", name)) <= words
 
-    others = exported - set(FUNCTIONS) - symbols(sparsa._core.__file__, "--undefined-only")
-    others = {name for name in others if not name.startswith("sparsa::capi::")}  # libsparsa_mpi's
-    assert sorted(name for name in others if not is_declared(name)) == []
+    assert sorted(name for name in exported - set(FUNCTIONS) if not is_declared(name)) == []
+    assert any(name.startswith("sparsa::detail::run_portable(") for name in exported)
+
+
+def test_what_else_it_exports_is_private_to_its_release_and_needed():
+    private = exports(f"SPARSA_PRIVATE_{sparsa.__version__}")
+    needed = binutils("nm", "--dynamic", "--demangle", "--undefined-only", sparsa._core.__file__)
+    unneeded = {name for name in private if f" {name}@SPARSA_PRIVATE_" not in needed}
+    assert private - unneeded
+    assert all(name.startswith("sparsa::capi::") for name in unneeded)  # libsparsa_mpi's
 
 
 def test_each_field_of_the_cpp_structs_is_reached_from_c():
