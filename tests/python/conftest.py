@@ -23,6 +23,10 @@ os.environ.pop("SPARSA_DEVICE", None)
 os.environ.pop("SPARSA_PROGRESS", None)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--record-surface", action="store_true", help="see test_surface.py")
+
+
 @pytest.fixture(scope="session")
 def gpu():
     if reason := sparsa.why_no_gpu():
