@@ -15,7 +15,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -116,9 +116,9 @@ def checked(comm: Any, part: Part, x: Any, run: Run) -> Run:
 
 def ours(comm: Any, part: Part) -> Run:
     solver, setup = timed(comm, lambda: sparsa.mpi.Solver(part.matrix, comm, **part.options))
-    before = np.array(solver.traffic)
+    before = np.array(astuple(solver.traffic))
     x, solve = timed(comm, lambda: solver.solve(part.b))
-    counts = np.max(comm.allgather([before, np.array(solver.traffic) - before]), axis=0)
+    counts = np.max(comm.allgather([before, np.array(astuple(solver.traffic)) - before]), axis=0)
     return checked(comm, part, x, Run(solver.report.iterations, setup, solve, *counts))
 
 

@@ -6,10 +6,10 @@
 array([1., 1.])
 """
 
-import importlib
-from types import ModuleType
+from importlib import import_module as _import_module
+from types import ModuleType as _ModuleType
 
-from . import _core, gallery
+from . import _core, _public, gallery
 from ._algebra import SumPlan, add, diagonal, norm, permute, scale_columns, scale_rows, submatrix
 from ._batch import BatchReport, BatchSolver, solve_batch
 from ._blas import axpy, dot, gemm, gemv, nrm2, scal
@@ -81,9 +81,9 @@ __all__ = [
     "devices",
     "diagonal",
     "dot",
-    "expm_multiply",
     "eigs",
     "eigsh",
+    "expm_multiply",
     "gallery",
     "gemm",
     "gemv",
@@ -115,15 +115,11 @@ __all__ = [
     "why_no_gpu",
     "write",
 ]
-
-# Tracebacks and pickles then use the public names, which outlast the private modules.
-for _name in __all__:
-    if callable(globals()[_name]):
-        globals()[_name].__module__ = __name__
+_public.publish(globals())
 
 
-def __getattr__(name: str) -> ModuleType:
+def __getattr__(name: str) -> _ModuleType:
     """These modules load on first use, so that `import sparsa` stays quick."""
     if name in ("linalg", "torch", "jax", "mpi", "plot"):
-        return importlib.import_module(f"{__name__}.{name}")
+        return _import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -31,7 +31,7 @@ def _spelt_out(words: _Words) -> NDArray[np.str_]:
     return np.array(words[0], str)[np.frombuffer(words[1], np.uint8)]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class BatchReport:
     """How a batch went. `converged` says whether every member did, and `failed` lists the others.
 

@@ -3,7 +3,8 @@
 import os
 import sys
 import warnings
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from . import _core
 
@@ -30,7 +31,8 @@ def why_no_gpu() -> str:
     return _core.why_no_gpu()
 
 
-class DeviceProperties(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class DeviceProperties:
     """What a device is. `memory` is all its bytes.
 
     `processors` are a GPU's multiprocessors, or the threads that the library uses on the CPU.
@@ -45,7 +47,10 @@ class DeviceProperties(NamedTuple):
 
 def device_properties(device: str = "auto") -> DeviceProperties:
     """Return what `device` is."""
-    return DeviceProperties(*_core.device_properties(device_index(device)))
+    model, memory, processors, capability = _core.device_properties(device_index(device))
+    return DeviceProperties(
+        model=model, memory=memory, processors=processors, compute_capability=capability
+    )
 
 
 def synchronize(device: str = "auto") -> None:

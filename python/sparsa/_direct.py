@@ -71,7 +71,7 @@ class Factorization(Rebuilt):
         """Whether the matrix is singular to working precision."""
         return self._factors.singular()
 
-    def solve(self, b: Any, op: str = "none") -> Any:
+    def solve(self, b: Any, *, op: str = "none") -> Any:
         """Solve op(A) x = b, where `op` is "none", "transpose" or "adjoint".
 
         x is of b's kind and lives where b lives. Each column of a 2-D `b` is a system.
@@ -80,9 +80,9 @@ class Factorization(Rebuilt):
         return apply_linear(into, self._rows, self._dtype, b, "b")
 
     def lu(self) -> tuple[Csr, Csr, NDArray[Any], NDArray[Any]]:
-        """Return copies of the factors, whatever their kind, as `L, U, rows, columns`.
+        """Return copies of the factors, whatever their kind, as `L, U, row_steps, column_steps`.
 
-        `A[i, j]` is `(L @ U)[rows[i], columns[j]]`, and L has a diagonal of ones.
+        `A[i, j]` is `(L @ U)[row_steps[i], column_steps[j]]`, and L has a diagonal of ones.
         """
         lower, upper, rows, columns = self._factors.lu()
         return Csr._adopt(lower), Csr._adopt(upper), to_numpy(rows), to_numpy(columns)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,15 +28,13 @@ from ._report import ConvergenceError, Report, report_from
 from ._result import deliver, empty_like, hand_over
 from ._solver import going_on
 from ._sparse import Csr, as_csr, is_sparse
-from ._spelling import check_keywords
+from ._spelling import suggesting
 from ._types import DTYPES, FLOAT64, Dtype, coefficient, flag, promote
 
 _ARRAYS = ("x0", "near_nullspace", "coordinates")
-_SCALARS = ("method", "device", "rtol", "maxiter", "basis", "time_limit")
-_OPTIONS = (*_SCALARS, "x0", "callback", "return_report")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class EigenReport(Report):
     """How `eigsh`, `eigs` or `svds` went.
 
@@ -45,7 +43,7 @@ class EigenReport(Report):
     of a Krylov method, each with one product or solve, or those of lobpcg.
     """
 
-    residuals: list[float] = field(default_factory=list, kw_only=True, repr=False)
+    residuals: list[float] = field(repr=False)
 
 
 class EigenConvergenceError(ConvergenceError):
@@ -212,26 +210,37 @@ class Search:
         return self.vectors_of(found), self.values_of(found), self.vectors_of(found, 1, True)
 
 
-def _find(
-    function: str, A: Any, known: Sequence[str], options: dict[str, Any], **fixed: Any
-) -> Any:
-    check_keywords(options, [*known, *fixed])
-    with_report = flag(options.pop("return_report", False), "return_report")
-    search = Search(function, A, options.pop("x0", None))
-    found = search.run(**fixed, **options)
+def _find(function: str, A: Any, x0: Any, return_report: bool, **options: Any) -> Any:
+    with_report = flag(return_report, "return_report")
+    search = Search(function, A, x0)
+    found = search.run(**options)
     result = search.result_of(found)
     if not found.report.converged:
         raise EigenConvergenceError(found.report, result)
     return (*result, found.report) if with_report else result
 
 
+@suggesting
 def eigsh(
     A: Any,
     k: int = 6,
     M: Any = None,
     which: str = "smallest",
+    *,
     sigma: float | None = None,
-    **options: Any,
+    inverse: Any = None,
+    preconditioner: Any = "auto",
+    near_nullspace: Any = None,
+    coordinates: Any = None,
+    method: str = "auto",
+    device: str = "auto",
+    rtol: float | None = None,
+    maxiter: int | None = None,
+    basis: int | None = None,
+    x0: Any = None,
+    time_limit: float | None = None,
+    callback: Callable[[int, float], object] | None = None,
+    return_report: bool = False,
 ) -> Any:
     """Return `w, V`: k eigenvalues of A x = w M x, rising, and their vectors as columns.
 
@@ -264,17 +273,27 @@ def eigsh(
     >>> w.round(6)
     array([0.585786, 2.      ])
     """
-    known = (*_OPTIONS, "inverse", "preconditioner", "near_nullspace", "coordinates")
-    return _find("eigsh", A, known, options, k=k, M=M, which=which, sigma=sigma)
+    return _find("eigsh", **locals())
 
 
+@suggesting
 def eigs(
     A: Any,
     k: int = 6,
     M: Any = None,
     which: str = "magnitude",
+    *,
     sigma: complex | None = None,
-    **options: Any,
+    inverse: Any = None,
+    method: str = "auto",
+    device: str = "auto",
+    rtol: float | None = None,
+    maxiter: int | None = None,
+    basis: int | None = None,
+    x0: Any = None,
+    time_limit: float | None = None,
+    callback: Callable[[int, float], object] | None = None,
+    return_report: bool = False,
 ) -> Any:
     """Return `w, V` as `eigsh` does, for any square matrix. They are complex, the best first.
 
@@ -286,10 +305,25 @@ def eigs(
     >>> w.round(6)
     array([0.+2.j, 0.-2.j])
     """
-    return _find("eigs", A, (*_OPTIONS, "inverse"), options, k=k, M=M, which=which, sigma=sigma)
+    return _find("eigs", **locals())
 
 
-def svds(A: Any, k: int = 6, which: str = "largest", **options: Any) -> Any:
+@suggesting
+def svds(
+    A: Any,
+    k: int = 6,
+    *,
+    which: str = "largest",
+    method: str = "auto",
+    device: str = "auto",
+    rtol: float | None = None,
+    maxiter: int | None = None,
+    basis: int | None = None,
+    x0: Any = None,
+    time_limit: float | None = None,
+    callback: Callable[[int, float], object] | None = None,
+    return_report: bool = False,
+) -> Any:
     """Return `u, s, vh`: the k "largest" or "smallest" singular values, falling, and their vectors.
 
     `A` has any shape. An operator needs `rmatvec` too. A triplet has converged if the norm of
@@ -300,4 +334,4 @@ def svds(A: Any, k: int = 6, which: str = "largest", **options: Any) -> Any:
     >>> s.round(6)
     array([4., 3.])
     """
-    return _find("svds", A, _OPTIONS, options, k=k, which=which)
+    return _find("svds", **locals())

@@ -12,7 +12,7 @@ _HEADINGS = "level", "rows", "entries", "block", "method"
 _ABSENT = "no multigrid hierarchy"
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Hierarchy:
     """The levels of a multigrid preconditioner, from the finest; any other kind has none.
 
@@ -21,7 +21,7 @@ class Hierarchy:
     seconds of each stage of the latest set-up or refresh. `print` and notebooks show a table.
     """
 
-    @dataclass(frozen=True)
+    @dataclass(frozen=True, kw_only=True)
     class Level:
         """`method` made the next level. In the last it is "dense" or "smoother": its solver."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from . import _core
@@ -16,7 +16,7 @@ from ._spelling import suggesting
 from ._types import flag
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class LstsqReport(Report):
     """How `lstsq` went.
 
@@ -24,7 +24,7 @@ class LstsqReport(Report):
     `lstsq` defines both. `preconditioner` is "columns" or "none", and `rationale` says why.
     """
 
-    normal_residual: float = field(default=0.0, kw_only=True)
+    normal_residual: float
 
 
 class Problem:

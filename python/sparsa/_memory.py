@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core
 from ._device import CPU, device_name
-from ._types import CODES, DTYPES, Dtype
+from ._types import CODES, DTYPES, Dtype, refuse_comparison
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -101,6 +101,11 @@ class OwnedArray:
     @property
     def device(self) -> str:
         return device_name(self._array.device)
+
+    def __eq__(self, other: object) -> bool:
+        return refuse_comparison(self, other, "compare the arrays that np.asarray gives")
+
+    __hash__ = object.__hash__
 
     def __len__(self) -> int:
         return self.shape[0]

@@ -47,7 +47,9 @@ class LaunchConfig:
         )
 
     @classmethod
-    def covering(cls, size: Dim3, block: Dim3 | None = None, shared_bytes: int = 0) -> LaunchConfig:
+    def covering(
+        cls, size: Dim3, block: Dim3 | None = None, *, shared_bytes: int = 0
+    ) -> LaunchConfig:
         """Return the fewest blocks that have a thread for each item. The kernel skips the rest.
 
         By default blocks have at most 256 threads, shaped to suit `size`.

@@ -11,14 +11,14 @@ from ._operand import Operands
 from ._result import take_plain_output
 
 
-def _sides(operands: Operands, source: Any, target: Any) -> tuple[_core.Array, _core.Array]:
+def _sides(operands: Operands, source: Any, target: Any, /) -> tuple[_core.Array, _core.Array]:
     read = operands.take(source, "source", 1, 2)
     written = take_plain_output(operands, target, "target", 1, 2)
     written.require_shape(read.array.shape)
     return read.array, written.array
 
 
-def copy(source: Any, target: Any) -> None:
+def copy(source: Any, target: Any, /) -> None:
     """Copy an array into another of its shape, across libraries, devices and strides.
 
     Integers convert to scalars and to int64, and reals to complex.
@@ -54,7 +54,7 @@ class Stream:
         """Its cudaStream_t; 0 on the CPU."""
         return self._stream.handle
 
-    def copy(self, source: Any, target: Any) -> None:
+    def copy(self, source: Any, target: Any, /) -> None:
         """Queue a `sparsa.copy` between arrays that are on the host or on this device.
 
         A pinned Buffer belongs to the copy until the stream has passed it. Any other array on the

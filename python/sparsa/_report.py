@@ -11,7 +11,7 @@ from ._hierarchy import Hierarchy, hierarchy_from
 from ._text import counted, duration, table
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Outcome:
     """How one right-hand side ended.
 
@@ -26,7 +26,7 @@ class Outcome:
     residual: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Attempt:
     """One method and preconditioner that a solve tried, from the best answer of those before it.
 
@@ -63,7 +63,7 @@ def attempt_rows(attempts: Iterable[Attempt]) -> list[tuple[str, str]]:
     return [(f"attempt {number}", str(each)) for number, each in enumerate(attempts, 1)]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Report(Outcome):
     """A solve's outcome, method and cost. `print` and notebooks show it as a table.
 
@@ -91,7 +91,7 @@ class Report(Outcome):
     columns: list[Outcome]
     hierarchy: Hierarchy
     reuse: str
-    tolerance: float = 0.0
+    tolerance: float
 
     def __repr__(self) -> str:
         facts = [f"{choice_text(self.method, self.preconditioner)} on {self.device}"]

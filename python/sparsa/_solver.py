@@ -181,7 +181,7 @@ class Solver(Rebuilt):
         """Of the latest solve. Before the first, only the set-up's fields are filled."""
         return self._report
 
-    def solve(self, b: Any, x0: Any = None, op: str = "none") -> Any:
+    def solve(self, b: Any, x0: Any = None, *, op: str = "none") -> Any:
         """Return x, of b's kind and where b lives, starting from `x0` or zero.
 
         A 2-D `b` has one right-hand side in each column. Raises ConvergenceError if any of them

@@ -28,6 +28,7 @@ from ._types import (
     matrix_shape,
     promote,
     promote_for,
+    refuse_comparison,
     scalar_type,
     storage_type,
 )
@@ -202,6 +203,11 @@ class _Matrix(Generic[_Stored]):
         number = complex(divisor)
         # A complex division would give a real NaN an imaginary part.
         return self._scaled(1 / (number if number.imag else number.real), dtype)
+
+    def __eq__(self, other: object) -> bool:
+        return refuse_comparison(self, other, "compare sparsa.norm(A - B) with 0")
+
+    __hash__ = object.__hash__
 
     # A matrix never changes, so its copies share its memory.
     def __copy__(self: _Self) -> _Self:

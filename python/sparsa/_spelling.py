@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-# What other libraries, or the other languages, call the same thing.
+# What other libraries call the same thing.
 _SYNONYMS = {
     "iter_lim": "maxiter",
     "m": "preconditioner",

@@ -123,3 +123,12 @@ def matrix_shape(shape: Any) -> tuple[int, int]:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"shape must be a pair (rows, columns), not {shape!r}") from None
     return extent(rows, "the number of rows"), extent(cols, "the number of columns")
+
+
+def refuse_comparison(ours: object, other: object, advice: str) -> bool:
+    """For `==`, whose answer by identity would pass for one by value."""
+    if other is ours:
+        return True
+    if isinstance(other, numbers.Number | list) or hasattr(other, "shape"):
+        raise TypeError(f"== does not compare the elements of a {type(ours).__name__}; {advice}")
+    return NotImplemented  # type: ignore[no-any-return]

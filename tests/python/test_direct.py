@@ -29,7 +29,7 @@ def test_against_scipy(kind, device, dtype, rng):
     reference = splu(sp.csc_array(matrix, dtype=complex))
     for op, trans in zip(OPS, "NTH", strict=True):
         for b in (random_array(rng, 30), random_array(rng, (3, 30), complex).T):
-            x = factors.solve(b, op)
+            x = factors.solve(b, op=op)
             assert x.dtype == (dtype if b.ndim == 1 else np.result_type(dtype, np.complex64))
             assert_close(x, reference.solve(b.astype(complex), trans))
 
@@ -54,7 +54,7 @@ def test_random_patterns_and_units_are_solved_or_singular(scalar, device, rng):
             singular = sparsa.Factorization(sparsa.Csr(dense).to(device), allow_singular=True)
             for op, apply in OPS.items():
                 b = apply(dense) @ random_array(rng, n, scalar)
-                left = apply(dense) @ singular.solve(b, op) - b
+                left = apply(dense) @ singular.solve(b, op=op) - b
                 assert np.linalg.norm(left) <= 1e-8 * np.linalg.norm(b)
 
 

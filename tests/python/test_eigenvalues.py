@@ -105,8 +105,12 @@ def test_eigsh_near_sigma(device, M):
     for sigma in (0.3, values[100]):
         nearest = np.sort(best(values, 6, lambda w, s=sigma: -abs(w - s)))
         check_pairs(A, sparsa.eigsh(A, 6, M, sigma=sigma, device=device), nearest, M)
-    check_pairs(A, sparsa.eigsh(A, 3, M, "above", 0.3, device=device), values[values > 0.3][:3], M)
-    check_pairs(A, sparsa.eigsh(A, 3, M, "below", 0.3, device=device), values[values < 0.3][-3:], M)
+    check_pairs(
+        A, sparsa.eigsh(A, 3, M, "above", sigma=0.3, device=device), values[values > 0.3][:3], M
+    )
+    check_pairs(
+        A, sparsa.eigsh(A, 3, M, "below", sigma=0.3, device=device), values[values < 0.3][-3:], M
+    )
 
 
 @pytest.mark.parametrize("options", [{}, {"sigma": 0}, {"method": "krylov"}], ids=str)
@@ -292,7 +296,7 @@ def test_svds(device, dtype, shape):
     A = scattered(*shape, dtype)
     values = scipy.linalg.svdvals(A.toarray().astype(complex))
     check_triplets(A, sparsa.svds(A, 4, device=device), values[:4])
-    check_triplets(A, sparsa.svds(A, 4, "smallest", device=device), values[-4:])
+    check_triplets(A, sparsa.svds(A, 4, which="smallest", device=device), values[-4:])
 
 
 def test_svds_of_graded_and_deficient_matrices(device, rng):
@@ -302,7 +306,7 @@ def test_svds_of_graded_and_deficient_matrices(device, rng):
     check_triplets(A, sparsa.svds(A, 8, device=device), values[:8])
     values = np.concatenate([np.linspace(1, 0.1, 116), [1e-4, 1e-8, 0, 0]])
     A = left * values @ right.T
-    smallest = sparsa.svds(A, 5, "smallest", device=device)
+    smallest = sparsa.svds(A, 5, which="smallest", device=device)
     check_triplets(A, smallest, values[-5:])
     np.testing.assert_allclose(smallest[2] @ smallest[2].T, np.eye(5), atol=1e-13)
     check_triplets(A, sparsa.linalg.svds(A, 5, which="SM"), values[:-6:-1])
@@ -314,7 +318,7 @@ def test_svds_of_graded_and_deficient_matrices(device, rng):
 def test_svds_finds_a_few_of_many_zeros(device, rng, k):
     left, right = (sp.random_array((n, 3), density=0.3, rng=rng) for n in (400, 300))
     A = (left @ right.T).tocsr()
-    check_triplets(A, sparsa.svds(A, k, "smallest", device=device), np.zeros(k))
+    check_triplets(A, sparsa.svds(A, k, which="smallest", device=device), np.zeros(k))
 
 
 def test_a_failure_advises_a_sigma_only_where_one_can_be_given(device):
@@ -388,7 +392,8 @@ def test_bad_input(device):
         ((A, 6, None, "smallest", np.inf), "sigma must be finite"),
     ]:
         with pytest.raises(ValueError, match=message):
-            sparsa.eigsh(*arguments, device=device)
+            named = zip(("A", "k", "M", "which", "sigma"), arguments, strict=False)
+            sparsa.eigsh(**dict(named), device=device)
     with pytest.raises(ValueError, match="A is not symmetric"):
         sparsa.eigsh(aslinearoperator(scattered(300, 300)))
     with pytest.raises(ValueError, match="M is singular"):

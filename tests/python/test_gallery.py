@@ -18,13 +18,19 @@ def test_grids(grid, device, dtype):
         axes = [sp.diags(stencil, [-1, 0, 1], shape=(n, n)) for n in np.ravel(grid)[::-1]]
         return functools.reduce(sp.kronsum, axes).astype(dtype)
 
-    assert_matrix(gallery.poisson(grid, dtype, device), expected([-1.0, 2, -1]), device)
-    assert_matrix(gallery.convection(grid, -3, dtype, device), expected([-1.0, 5, -4]), device)
+    assert_matrix(
+        gallery.poisson(grid, dtype=dtype, device=device), expected([-1.0, 2, -1]), device
+    )
+    assert_matrix(
+        gallery.convection(grid, -3, dtype=dtype, device=device), expected([-1.0, 5, -4]), device
+    )
 
 
 def test_elasticity_stores_the_energy_of_a_stretch(device):
     young, ratio = 7, 0.25
-    matrix, coordinates = gallery.elasticity((3, 2, 1), young, ratio, device=device)
+    matrix, coordinates = gallery.elasticity(
+        (3, 2, 1), young_modulus=young, poisson_ratio=ratio, device=device
+    )
     assert type(coordinates) is (np.ndarray if device == "cpu" else sparsa.Dense)
     assert (matrix.device, matrix.shape, coordinates.shape) == (device, (54, 54), (18, 3))
     stretch = (np.asarray(coordinates) * [1, 0, 0]).ravel()

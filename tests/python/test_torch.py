@@ -221,7 +221,7 @@ def test_a_solver_follows_the_tensor_that_it_was_given(leaf):
 
 
 def test_no_work_is_done_for_gradients_that_are_not_needed(leaf, monkeypatch):
-    from sparsa import _autograd
+    from sparsa.torch import _autograd
 
     outer = count_calls(monkeypatch, _autograd, "sddmm")
     products = count_calls(monkeypatch, _autograd, "multiply")

@@ -15,6 +15,7 @@ from .. import ConvergenceError, Csr, Solver, Vector, _core, gallery, read
 from .._device import device_index, device_name
 from .._text import duration, table
 from .._types import ALGORITHMS
+from .files import facts
 from .output import Result, matrix_summary, memory
 
 _BATCHES = 5
@@ -94,10 +95,7 @@ def _measure(name: str, host: Csr, device: str) -> Result:
     ours, vendor = _time_spmv(host, x, "auto"), _time_spmv(host, x, "vendor")
     return {
         "name": name,
-        "rows": host.shape[0],
-        "cols": host.shape[1],
-        "nnz": host.nnz,
-        "dtype": host.dtype.name,
+        **facts(host),
         "spmv": ours,
         "vendor_spmv": vendor,
         "speedup": vendor["seconds"] / ours["seconds"],

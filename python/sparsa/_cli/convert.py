@@ -6,7 +6,7 @@ import argparse
 
 from .. import Csr, read, write
 from .._text import table
-from .files import INPUT_HELP, OUTPUT_HELP, check_outputs, facts
+from .files import INPUT_HELP, OUTPUT_HELP, check_outputs, facts, storage_of
 from .output import Result, matrix_summary
 
 _FORMATS = {".mtx": "Matrix Market", ".mtx.gz": "Matrix Market, gzipped", ".npz": "SciPy's npz"}
@@ -26,7 +26,13 @@ def run(arguments: argparse.Namespace) -> Result:
     if ending == ".npz":
         matrix = Csr(matrix)
     write(arguments.out, matrix)
-    return {"file": arguments.file, "out": arguments.out, "format": ending[1:], **facts(matrix)}
+    return {
+        "file": arguments.file,
+        "out": arguments.out,
+        "format": ending[1:],
+        "storage": storage_of(matrix),
+        **facts(matrix),
+    }
 
 
 def describe(result: Result) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 from .. import Attempt, Csr, EigenConvergenceError, eigs, eigsh, read, svds, write
 from .._report import attempt_rows
 from .._text import duration, table
-from .files import INPUT_HELP, OUTPUT_HELP, check_outputs
+from .files import INPUT_HELP, OUTPUT_HELP, check_outputs, facts
 from .info import symmetry_of
 from .output import Result, matrix_summary
 from .solve import ARRAY_FLAGS, flag_for, read_option
@@ -32,6 +32,7 @@ _FLAGS: dict[str, tuple[type, str]] = {
     "device": (str, "auto, cpu, cuda or cuda:N"),
     "rtol": (float, "the relative tolerance (default 1e-8)"),
     "maxiter": (int, "the most iterations"),
+    "basis": (int, "the most vectors in a Krylov basis"),
     "time_limit": (float, "the most seconds for the search"),
 }
 _MODES = ("near_nullspace", "coordinates")
@@ -115,10 +116,7 @@ def run(arguments: argparse.Namespace) -> Result:
     return {
         **dataclasses.asdict(report),
         "file": arguments.file,
-        "rows": rows,
-        "cols": cols,
-        "nnz": matrix.nnz,
-        "dtype": matrix.dtype.name,
+        **facts(matrix),
         "mass": arguments.mass,
         "function": function,
         "k": options["k"],

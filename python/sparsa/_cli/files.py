@@ -37,11 +37,14 @@ def check_outputs(inputs: Iterable[str | None], outputs: dict[str, str | None]) 
         taken.add(target)
 
 
+def storage_of(matrix: Csr | NDArray[Any]) -> str:
+    return "sparse" if isinstance(matrix, Csr) else "dense"
+
+
 def facts(matrix: Csr | NDArray[Any]) -> Result:
     """Of a dense matrix, every element counts as an entry."""
     rows, cols = matrix.shape
     return {
-        "storage": "sparse" if isinstance(matrix, Csr) else "dense",
         "rows": rows,
         "cols": cols,
         "nnz": matrix.nnz if isinstance(matrix, Csr) else rows * cols,

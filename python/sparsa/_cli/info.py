@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import Csr, read
 from .._text import table
-from .files import INPUT_HELP, check_outputs
+from .files import INPUT_HELP, check_outputs, facts, storage_of
 from .output import Result
 from .plot import add_plot_flag, check_can_plot, plot_pattern
 
@@ -83,11 +83,8 @@ def run(arguments: argparse.Namespace) -> Result:
     values, rows, cols, lengths = _entries(matrix)
     return {
         "file": arguments.file,
-        "storage": "sparse" if isinstance(stored, Csr) else "dense",
-        "rows": matrix.shape[0],
-        "cols": matrix.shape[1],
-        "nnz": matrix.nnz,
-        "dtype": matrix.dtype.name,
+        "storage": storage_of(stored),
+        **facts(matrix),
         "not_finite": int((~np.isfinite(values)).sum()),
         "symmetry": symmetry_of(matrix),
         "diagonal": _diagonal(min(matrix.shape), values[rows == cols]),

@@ -13,7 +13,7 @@ from .._device import device_index, device_name
 from .._text import duration, table
 from .._types import ALGORITHMS, promote
 from .check import compare_with_eigen
-from .files import INPUT_HELP, OUTPUT_HELP, check_outputs, facts
+from .files import INPUT_HELP, OUTPUT_HELP, check_outputs, facts, storage_of
 from .output import Result, matrix_summary
 
 if TYPE_CHECKING:
@@ -72,9 +72,12 @@ def run(arguments: argparse.Namespace) -> Result:
     if out is not None:
         write(out, product)
     return {
-        "a": {"file": arguments.a, **facts(a)},
-        "b": None if arguments.b is None else {"file": arguments.b, **facts(b)},
+        "a": {"file": arguments.a, "storage": storage_of(a), **facts(a)},
+        "b": None
+        if arguments.b is None
+        else {"file": arguments.b, "storage": storage_of(b), **facts(b)},
         "product": formula,
+        "storage": storage_of(product),
         **facts(product),
         "norm": norm(made) if isinstance(made, Csr) else nrm2(made),
         "device": device_name(device),

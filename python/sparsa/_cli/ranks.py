@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import ConvergenceError, Csr, Report, mpi
-from .._ranks import SHARED_ERRORS, load_mpi
+from ..mpi._ranks import SHARED_ERRORS, load_mpi
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

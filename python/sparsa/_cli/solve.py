@@ -17,7 +17,7 @@ from .._report import attempt_rows
 from .._spelling import suggestion
 from .._text import duration, table
 from .check import magnitudes
-from .files import INPUT_HELP, OUTPUT_HELP, check_outputs
+from .files import INPUT_HELP, OUTPUT_HELP, check_outputs, facts
 from .output import Result, matrix_summary
 from .plot import add_plot_flag, check_can_plot, plot_solve
 
@@ -147,10 +147,7 @@ def run(arguments: argparse.Namespace) -> Result:
     return {
         **dataclasses.asdict(report),
         "file": arguments.file,
-        "rows": rows,
-        "cols": cols,
-        "nnz": matrix.nnz,
-        "dtype": matrix.dtype.name,
+        **facts(matrix),
         "ranks": 1 if team is None else team.size,
         "rhs": arguments.rhs,
         "rhs_is_zero": not b.any(),

@@ -4,6 +4,7 @@ They take SciPy, CuPy, PyTorch and sparsa matrices, and give arrays of the calle
 caller's live. SciPy need not be installed.
 """
 
+from .. import _public
 from ._direct import MatrixRankWarning, SuperLU, factorized, splu, spsolve, spsolve_triangular
 from ._eigenvalues import ArpackError, ArpackNoConvergence, eigs, eigsh, svds
 from ._exponential import expm_multiply
@@ -37,7 +38,4 @@ __all__ = [
     "lsqr",
     "svds",
 ]
-
-# Tracebacks and pickles then use the public names, which outlast the private modules.
-for _name in __all__:
-    globals()[_name].__module__ = __name__
+_public.publish(globals())

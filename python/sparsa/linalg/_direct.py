@@ -213,7 +213,7 @@ class SuperLU:
         """Solve A x = rhs, or with `trans` "T" or "H" that for the transpose or the adjoint."""
         op = OPS[choice(trans.upper() if isinstance(trans, str) else trans, tuple("NTH"), "trans")]
         _right_side(rhs, self.shape[0], "rhs", real=self._dtype.kind != "c")
-        return self._factors.solve(rhs, op)
+        return self._factors.solve(rhs, op=op)
 
     def __repr__(self) -> str:
         return f"<sparsa.linalg.SuperLU {self.shape[0]} rows, {self.nnz} entries, {self._dtype}>"

@@ -13,12 +13,12 @@ from typing import Any
 
 import torch
 
-from ._gradients import FollowingSolver, check_values, multiply, take_matrix
-from ._memory import to_numpy
-from ._operand import Operands
-from ._products import sddmm
-from ._result import copy_like
-from ._sparse import Coo, Csr
+from .._gradients import FollowingSolver, check_values, multiply, take_matrix
+from .._memory import to_numpy
+from .._operand import Operands
+from .._products import sddmm
+from .._result import copy_like
+from .._sparse import Coo, Csr
 
 
 def _values_of(matrix: Csr, like: torch.Tensor) -> torch.Tensor:

@@ -1,12 +1,4 @@
-"""A sparse solve that JAX can differentiate, compile and map.
-
->>> import jax, sparsa.jax
->>> solver = sparsa.jax.Solver([[2, 0], [0, 4]])
->>> def loss(values):
-...     return solver.solve(jax.numpy.array([2.0, 8]), values=values).sum()
->>> jax.jit(jax.grad(loss))(jax.numpy.array([2.0, 4])).tolist()
-[-0.5, -0.5]
-"""
+"""The solve as a JAX function."""
 
 from __future__ import annotations
 
@@ -23,16 +15,14 @@ try:
 except ImportError as error:
     raise ImportError('sparsa.jax needs JAX 0.6.2 or later: pip install "sparsa[jax]"') from error
 
-from . import _core
-from ._dense import adopt
-from ._device import CPU, device_name
-from ._gradients import FollowingSolver, check_block, check_square, check_values, take_matrix
-from ._memory import signal_stream, wait_for_stream
-from ._rebuilt import Rebuilt
-from ._report import ConvergenceError, Report
-from ._sparse import Coo, Csr
-
-__all__ = ["Solver", "solve"]
+from .. import _core
+from .._dense import adopt
+from .._device import CPU, device_name
+from .._gradients import FollowingSolver, check_block, check_square, check_values, take_matrix
+from .._memory import signal_stream, wait_for_stream
+from .._rebuilt import Rebuilt
+from .._report import ConvergenceError, Report
+from .._sparse import Coo, Csr
 
 
 def _borrow(buffer: Any) -> _core.Array:

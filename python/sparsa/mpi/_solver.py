@@ -1,27 +1,27 @@
-"""Solves whose rows are divided among the ranks of MPI. They need mpi4py, the extra `mpi`."""
+"""The solver across ranks."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
-from . import _core, _solver
-from ._assemble import is_foreign_sparse
-from ._export import arrays_of
-from ._operand import Operands
-from ._options import Options
+from .. import _core, _solver
+from .._assemble import is_foreign_sparse
+from .._export import arrays_of
+from .._operand import Operands
+from .._options import Options
+from .._report import ConvergenceError, Report, choice_text, report_from
+from .._result import deliver, empty_like
+from .._sparse import Csr, is_sparse
+from .._spelling import check_keywords, keywords_of
+from .._types import DTYPES, matrix_shape
 from ._ranks import Deferring, ranks_of, together
-from ._report import ConvergenceError, Report, choice_text, report_from
-from ._result import deliver, empty_like
-from ._sparse import Csr, is_sparse
-from ._spelling import check_keywords, keywords_of
-from ._types import DTYPES, matrix_shape
-
-__all__ = ["Solver", "Traffic"]
 
 _KEYWORDS = [name for name in keywords_of(_solver.Solver.__init__) if name != "A"]
 
 
-class Traffic(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Traffic:
     """What one rank has sent.
 
     `exchanges` are the rounds in which it traded `messages` and `bytes` with its neighbours.
@@ -87,7 +87,8 @@ class Solver:
     @property
     def traffic(self) -> Traffic:
         """What this rank has sent for this solver so far, the set-up included."""
-        return Traffic(*self._ranks.traffic())
+        exchanges, messages, sent, reductions = self._ranks.traffic()
+        return Traffic(exchanges=exchanges, messages=messages, bytes=sent, reductions=reductions)
 
     def solve(self, b: Any, x0: Any = None) -> Any:
         """Return this rank's rows of x, of b's kind and where b lives, from its rows of b.

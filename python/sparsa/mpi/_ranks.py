@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import _core
+from .. import _core
 
 SHARED_ERRORS = (ValueError, TypeError, MemoryError, _core.DeviceError)
 

@@ -1,12 +1,4 @@
-"""A sparse solve and sparse products that PyTorch can differentiate.
-
->>> import torch, sparsa.torch
->>> A = torch.tensor([[2.0, 0], [0, 4]]).to_sparse().requires_grad_()
->>> b = torch.tensor([2.0, 8], requires_grad=True)
->>> sparsa.torch.solve(A, b).sum().backward()
->>> b.grad, A.grad.coalesce().values()
-(tensor([0.5000, 0.2500]), tensor([-0.5000, -0.5000]))
-"""
+"""The calls that PyTorch's users make."""
 
 from __future__ import annotations
 
@@ -19,13 +11,11 @@ try:
 except ImportError as error:
     raise ImportError('sparsa.torch needs PyTorch: pip install "sparsa[torch]"') from error
 
+from .._gradients import FollowingSolver, check_block, check_square, check_values
+from .._rebuilt import Rebuilt
+from .._report import Report
+from .._sparse import is_sparse
 from ._autograd import Matrix, Product, Solve, check_dense, prepare
-from ._gradients import FollowingSolver, check_block, check_square, check_values
-from ._rebuilt import Rebuilt
-from ._report import Report
-from ._sparse import is_sparse
-
-__all__ = ["Solver", "solve", "spmm", "spmv"]
 
 _Call = TypeVar("_Call", bound=Callable[..., Any])
 

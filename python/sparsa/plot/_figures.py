@@ -1,7 +1,4 @@
-"""Pictures of a matrix's pattern, a solve's convergence and a multigrid hierarchy.
-
-Each function draws in the matplotlib Axes `ax`, or in a new figure of pyplot's, and returns it.
-"""
+"""The three pictures, drawn by matplotlib."""
 
 from __future__ import annotations
 
@@ -11,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ._hierarchy import Hierarchy
-from ._memory import to_numpy
-from ._report import Report, choice_text
-from ._sparse import as_csr
-from ._text import counted
-from ._types import integer
+from .._hierarchy import Hierarchy
+from .._memory import to_numpy
+from .._report import Report, choice_text
+from .._sparse import as_csr
+from .._text import counted
+from .._types import integer
 
 try:
     import matplotlib
@@ -25,8 +22,6 @@ try:
     from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 except ImportError as error:
     raise ImportError("plots need matplotlib: pip install 'sparsa[plot]'") from error
-
-__all__ = ["hierarchy", "history", "pattern"]
 
 _MOST_CELLS = 4096  # along a side
 _MOST_OUTLINED = 64  # rows or columns, for a gap to be left around each entry

@@ -1,7 +1,4 @@
-"""Model problems, built on the device that is named.
-
-Points of a grid are numbered with the last axis running fastest, as in a NumPy array.
-"""
+"""The model problems."""
 
 from __future__ import annotations
 
@@ -10,16 +7,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from . import _core
-from ._device import device_index
-from ._result import hand_over
-from ._sparse import Csr
-from ._types import CODES, extent, real_number, scalar_type
+from .. import _core
+from .._device import device_index
+from .._result import hand_over
+from .._sparse import Csr
+from .._types import CODES, extent, real_number, scalar_type
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
-
-__all__ = ["Elasticity", "convection", "elasticity", "poisson"]
 
 
 def _sizes(sizes: int | Iterable[int], name: str) -> list[int]:
@@ -31,7 +26,9 @@ def _place(dtype: DTypeLike, device: str) -> tuple[int, int]:
     return CODES[scalar_type(dtype)], device_index(device)
 
 
-def poisson(grid: int | Iterable[int], dtype: DTypeLike = np.float64, device: str = "cpu") -> Csr:
+def poisson(
+    grid: int | Iterable[int], *, dtype: DTypeLike = np.float64, device: str = "cpu"
+) -> Csr:
     """Return the negative Laplacian on a grid of 1, 2 or 3 sizes, with zero values outside it.
 
     >>> poisson((2, 2)) @ [1, 0, 0, 0]
@@ -41,7 +38,7 @@ def poisson(grid: int | Iterable[int], dtype: DTypeLike = np.float64, device: st
 
 
 def convection(
-    grid: int | Iterable[int], peclet: float, dtype: DTypeLike = np.float64, device: str = "cpu"
+    grid: int | Iterable[int], peclet: float, *, dtype: DTypeLike = np.float64, device: str = "cpu"
 ) -> Csr:
     """Return `poisson` plus upwind differences for a flow along every axis.
 
@@ -66,6 +63,7 @@ class Elasticity(NamedTuple):
 
 def elasticity(
     cells: Iterable[int],
+    *,
     young_modulus: float = 1,
     poisson_ratio: float = 0.3,
     dtype: DTypeLike = np.float64,
