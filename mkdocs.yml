@@ -42,6 +42,7 @@ nav:
       - devices.md
   - performance.md
   - architecture.md
+  - contributing.md
 
 validation:
   omitted_files: warn
