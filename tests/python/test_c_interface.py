@@ -113,7 +113,7 @@ def test_each_field_of_the_cpp_structs_is_reached_from_c():
     code = re.sub(r"//.*", "", "".join((headers / name).read_text() for name in umbrella))
     bodies = "".join(re.findall(r"(?ms)^struct [^;]*?\{$(.*?)^\};", code))
     fields = set(re.findall(r"(?m)^ +(?!return|using)\w[^=;]*[\w>*] (\w+)(?: = .*)?;$", bodies))
-    assert {"history", "normal_residual", "progress", "shared_bytes", "nnz"} <= fields
+    assert {"history", "normal_residual", "callback", "shared_bytes", "nnz"} <= fields
 
     glue = "".join(file.read_text() for file in (ROOT / "src/capi").iterdir())
     options = " ".join(f["comment"] for name, f in FUNCTIONS.items() if "options_set" in name)

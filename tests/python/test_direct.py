@@ -115,7 +115,7 @@ def test_bad_input_is_named():
     with pytest.raises(TypeError, match="refine must be True or False"):
         sparsa.Factorization(np.eye(2), refine=2)
     with pytest.raises(ValueError, match="op must be one of"):
-        sparsa.Factorization(np.eye(2)).solve([1, 2], "T")
+        sparsa.Factorization(np.eye(2)).solve([1, 2], op="T")
     with pytest.raises(ValueError, match=r"b must have shape \(2,\)"):
         sparsa.Factorization(np.eye(2)).solve([1, 2, 3])
 

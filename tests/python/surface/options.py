@@ -14,7 +14,6 @@ CALLS = {
         partial(sparsa.Solver, A),
         "method preconditioner nullspace coarsening smoother precision reuse",
     ),
-    "BatchSolver": (partial(sparsa.BatchSolver, A), "method"),
     "Preconditioner": (partial(sparsa.Preconditioner, A), "kind"),
     "Factorization": (partial(sparsa.Factorization, A), "kind"),
     "eigsh": (partial(sparsa.eigsh, A, 1), "which method"),
