@@ -114,6 +114,10 @@ class FollowingSolver:
             b, _ = _unless_inconsistent(solver, multiply(matrix, b, not adjoint), b, other)
             return solver.solve(b, nearly, op=op)
 
+    def forget(self) -> None:
+        """Frees the set-up, which a later solve makes anew. Any thread may call it at any time."""
+        self._solver = self._matrix = None
+
     def _for(self, matrix: Csr) -> Solver:
         # Until the new values are known to hold, no values are.
         solver, held, self._matrix = self._solver, self._matrix, None

@@ -161,15 +161,26 @@ def test_a_solver_is_copied_with_its_options(form, clone, device):
     assert repr(twin).startswith("<sparsa.jax.Solver 2 rows, float64, gmres")
 
 
-def test_a_solver_is_freed():
+def test_a_solver_frees_its_set_up():
     solver = sparsa.jax.Solver(np.eye(2))
     jax.grad(lambda b, solver: solver.solve(b).sum())(np.ones(2), solver).block_until_ready()
-    watched = weakref.ref(solver._solver)
+    watched = weakref.ref(solver._solver._solver)
     del solver
     for _ in range(3):
         jnp.ones(1).block_until_ready()
         gc.collect()
     assert watched() is None
+
+
+def test_a_compiled_program_outlives_its_solver():
+    solver = sparsa.jax.Solver(np.diag([2.0, 4]))
+    b, watched = jnp.array([2.0, 8]), weakref.ref(solver)
+    compiled = jax.jit(lambda b: watched().solve(b)).lower(b).compile()
+    close(compiled(b), [1, 2])
+    del solver
+    gc.collect()
+    assert watched() is None
+    close(compiled(b), [1, 2])
 
 
 def test_empty_and_bad_arguments():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import traceback
+import weakref
 from functools import partial
 from typing import Any
 
@@ -188,6 +189,8 @@ class Solver(Rebuilt):
         self._matrix = A if pattern is None else pattern
         self._callback = _Callback(self._solver, pattern)
         self._solve = _differentiable(self._callback)
+        # JAX's caches keep the callback long after, and a compiled program may still call it.
+        weakref.finalize(self, self._solver.forget)
 
     @property
     def report(self) -> Report | None:
