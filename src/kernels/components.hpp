@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/csr.hpp"
+#include "kernels/lower_to.hpp"
 
 namespace sparsa::kernels {
 
@@ -21,10 +22,8 @@ struct HookTrees {
     const int here = roots[row];
     const int there = roots[columns[p]];
     if (here == there) return;
-    int* parent = parents + larger(here, there);
-    const int low = smaller(here, there);
-    // Many edges join the same two trees. Parents only fall, so a stale look skips no change.
-    if (low < *static_cast<volatile int*>(parent)) atomic_min(parent, low);
+    // Many edges join the same two trees.
+    lower_to(parents + larger(here, there), smaller(here, there));
   }
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/csr.hpp"
+#include "kernels/lower_to.hpp"
 
 namespace sparsa::kernels {
 
@@ -50,9 +51,7 @@ struct FindShifts {
     const double size = largest_part(pieces.element(at.row, at.column));
     if (size == 0) return;
     const int shift = smaller(1000, larger(-1000, -::ilogb(size)));
-    int* least = pieces.shifts + pieces.piece(at.row, at.column);
-    // Shifts only fall, so a stale look skips no change.
-    if (shift < *static_cast<volatile int*>(least)) atomic_min(least, shift);
+    lower_to(pieces.shifts + pieces.piece(at.row, at.column), shift);
   }
 };
 
@@ -76,7 +75,7 @@ struct TestPieces {
     const int piece = pieces.piece(at.row, at.column);
     const double scale = pieces.scale(piece);
     if (scale > 0 && weights[at.row] * largest_part(sum) * scale <= tolerance) return;
-    if (*static_cast<volatile int*>(null + piece) != 0) atomic_min(null + piece, 0);
+    lower_to(null + piece, 0);
   }
 };
 
