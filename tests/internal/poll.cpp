@@ -256,16 +256,16 @@ TEST_CASE("a solve tells its iterations, its residual and its tolerance") {
 
 TEST_CASE("abandoned work runs to its end, and then frees what it owns") {
   std::promise<void> release;
-  std::promise<void> freed;
+  const auto freed = std::make_shared<std::promise<void>>();
+  const std::future<void> end = freed->get_future();
   const auto start = [&] {
-    std::shared_ptr<void> owned(nullptr, [&](void*) { freed.set_value_at_thread_exit(); });
+    std::shared_ptr<void> owned(nullptr, [freed](void*) { freed->set_value(); });
     run_abandonably(
         "waiting", 1e12,
         [owned = std::move(owned), gate = release.get_future().share()] { gate.wait(); });
   };
   // The first poll comes before the thread starts.
   CHECK(interrupted_at(2, start));
-  std::future<void> end = freed.get_future();
   CHECK(end.wait_for(std::chrono::seconds(0)) == std::future_status::timeout);
   release.set_value();
   CHECK(end.wait_for(std::chrono::minutes(2)) == std::future_status::ready);
