@@ -41,6 +41,12 @@ def _is_gzip(file: IO[bytes]) -> bool:
     return mark == _GZIP_MARK
 
 
+def _check_size(size: int) -> None:
+    """tarfile takes any, and may then go round in circles."""
+    if size < 0:
+        raise tarfile.ReadError("a member has a negative size")
+
+
 class _Content:
     """A file's bytes after gunzipping. Their expansion counts from the bytes of `archive`."""
 
@@ -60,8 +66,8 @@ class _Content:
         return self._stream.tell()
 
     def seek(self, position: int) -> int:
-        if self._header_bytes is not None and position < self.tell() - 1:
-            raise tarfile.ReadError("a member has a negative size")
+        if self._header_bytes is not None:
+            _check_size(position + 1 - self.tell())  # tarfile reads again the byte before a header
         if self._stream is self._archive:
             return self._stream.seek(min(position, self._stream.seek(0, os.SEEK_END)))
         if position < self.tell():
@@ -74,8 +80,7 @@ class _Content:
         return True
 
     def read(self, size: int) -> bytes:
-        if size < 0:
-            raise tarfile.ReadError("a member has a negative size")
+        _check_size(size)
         if self._header_bytes is not None:
             self._header_bytes += size
             if self._header_bytes > _MAX_HEADER_BYTES:
@@ -95,6 +100,7 @@ def _find(archive: tarfile.TarFile, part: str) -> tarfile.TarInfo:
     """NAME/NAME<part>.mtx, as soon as it comes; else the one file that can be meant."""
     found: list[tuple[str, tarfile.TarInfo]] = []
     for member in archive:
+        _check_size(member.size)
         path = PurePosixPath(member.name)
         # The holes of a sparse member are zeros that take no room, and text has none.
         plain = member.isfile() and not member.issparse()
