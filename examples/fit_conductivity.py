@@ -7,6 +7,7 @@ one update of the solver, one solve, and one adjoint solve.
 
 import argparse
 import time
+from pathlib import Path
 
 import torch
 
@@ -100,7 +101,12 @@ def draw(path: str, truth: torch.Tensor, found: torch.Tensor) -> None:
         axes.set(title=title, xticks=[], yticks=[])
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
     figure.colorbar(image, ax=panels, label="log conductivity")
-    figure.savefig(path)
+    draft = Path(f"{path}.partial")  # an old picture stays until the new one is whole
+    try:
+        figure.savefig(draft, format=Path(path).suffix[1:] or "png")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def main() -> None:

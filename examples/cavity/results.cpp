@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <filesystem>
 #include <vector>
 
 namespace cavity {
@@ -134,8 +135,13 @@ void compare_with_published(const Velocity& flow) {
 }
 
 void draw(const Velocity& flow, const char* path) {
+  namespace fs = std::filesystem;
   const std::vector<double> psi = stream_function(flow);
-  std::FILE* svg = std::fopen(path, "w");
+  // An old picture stays until the new one is whole. A pipe or a device cannot be replaced.
+  const bool direct = fs::exists(path) && !fs::is_regular_file(path);
+  const std::string target = direct ? path : fs::weakly_canonical(path).string();
+  const std::string draft = direct ? target : target + ".partial";
+  std::FILE* svg = std::fopen(draft.c_str(), "w");
   if (svg == nullptr) throw std::runtime_error(std::string("cannot write ") + path);
   std::fputs(
       R"(<svg xmlns='http://www.w3.org/2000/svg' width='900' height='460' font-family='sans-serif' font-size='14'>
@@ -163,7 +169,12 @@ void draw(const Velocity& flow, const char* path) {
   draw_centre_line(svg, flow, Component::u);
   draw_centre_line(svg, flow, Component::v);
   std::fputs("</g></svg>\n", svg);
-  if (std::fclose(svg) != 0) throw std::runtime_error(std::string("cannot write ") + path);
+  const bool failed = std::ferror(svg) != 0;
+  if (std::fclose(svg) != 0 || failed) {
+    if (!direct) fs::remove(draft);
+    throw std::runtime_error(std::string("cannot write ") + path);
+  }
+  if (!direct) fs::rename(draft, target);
 }
 
 }  // namespace cavity

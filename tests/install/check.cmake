@@ -27,6 +27,15 @@ function(check_cavity)
   endif()
   file(READ ${scratch}/cavity.svg output)
   expect("d='M[0-9].*</svg>")
+  # As on a full disk.
+  set(picture "${output}")
+  execute_process(COMMAND sh -c "trap '' XFSZ && ulimit -f 1 && exec build/examples/cavity/cavity 16 2"
+                  WORKING_DIRECTORY ${scratch} OUTPUT_QUIET ERROR_VARIABLE output)
+  expect("cannot write cavity.svg")
+  file(READ ${scratch}/cavity.svg output)
+  if(NOT output STREQUAL picture OR EXISTS ${scratch}/cavity.svg.partial)
+    message(FATAL_ERROR "A failed write changed the cavity's picture, or left its draft")
+  endif()
   file(REMOVE ${scratch}/cavity.svg)
 endfunction()
 

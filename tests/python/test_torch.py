@@ -3,6 +3,7 @@
 import copy
 import doctest
 import gc
+import runpy
 import weakref
 
 import numpy as np
@@ -11,7 +12,7 @@ import scipy.sparse as sp
 
 import sparsa
 from gradient_support import exact_gradients, flow, shuffled_triplets
-from support import ROOT, neumann, random_array, run_python
+from support import ROOT, files_limited_to, neumann, random_array, run_python
 
 torch = pytest.importorskip("torch", reason="PyTorch is not installed")
 from torch.autograd import gradcheck, gradgradcheck  # noqa: E402
@@ -392,6 +393,16 @@ def test_work_is_ordered_on_the_current_stream(gpu):
 def test_docstring_examples():
     failed, tried = doctest.testmod(sparsa.torch)
     assert (failed, tried > 5) == (0, True)
+
+
+def test_the_conductivity_picture_is_replaced_only_once_whole(tmp_path):
+    pytest.importorskip("matplotlib")
+    draw = runpy.run_path(str(ROOT / "examples/fit_conductivity.py"))["draw"]
+    picture = tmp_path / "fit.png"
+    picture.write_text("old")
+    with files_limited_to(1000), pytest.raises(OSError, match="too large"):
+        draw(str(picture), torch.eye(16), torch.eye(16))
+    assert (picture.read_text(), list(tmp_path.iterdir())) == ("old", [picture])
 
 
 def test_the_conductivity_program(leaf, device, tmp_path):
