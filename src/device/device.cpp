@@ -11,6 +11,7 @@
 #include "device/capacity.hpp"
 #include "device/message.hpp"
 #include "device/parallel.hpp"
+#include "device/shown.hpp"
 
 namespace sparsa {
 
@@ -75,7 +76,7 @@ Device parse(std::string_view name, const char* source) {
     const auto parsed = std::from_chars(name.data() + prefix.size(), end, index);
     if (parsed.ptr == end && index >= 0) return Device::cuda(index);
   }
-  fail("unknown device \"", name, "\"", source, ": use auto, cpu, cuda or cuda:N");
+  fail("unknown device ", detail::shown(name), source, ": use auto, cpu, cuda or cuda:N");
 }
 
 }  // namespace

@@ -1,10 +1,8 @@
 // Faults in a file's content, and the limits that reading sets. docs/files.md states the limits.
 #pragma once
 
-#include <string>
-#include <string_view>
-
 #include "device/message.hpp"
+#include "device/shown.hpp"
 
 namespace sparsa::detail::io {
 
@@ -35,21 +33,6 @@ template <class... Parts>
   Malformed fault(join(parts...));
   fault.line = line;
   throw fault;  // NOLINT(misc-throw-by-value-catch-by-reference)
-}
-
-/// A piece of the file for a message: in quotes, short, and in printable ASCII.
-inline std::string shown(std::string_view text) {
-  constexpr std::size_t longest = 48;
-  std::string result = "\"";
-  for (const unsigned char byte : text.substr(0, longest)) {
-    if (byte >= ' ' && byte <= '~') {
-      result += static_cast<char>(byte);
-    } else {
-      constexpr std::string_view digits = "0123456789abcdef";
-      result += {'\\', 'x', digits[byte / 16], digits[byte % 16]};
-    }
-  }
-  return result + (text.size() > longest ? "...\"" : "\"");
 }
 
 }  // namespace sparsa::detail::io

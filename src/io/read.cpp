@@ -36,6 +36,8 @@ std::variant<Csr, Dense> read_any(const std::filesystem::path& path) {
     detail::fail(path.string(), ", line ", std::max<Index>(line, 1), ": ", fault.what());
   } catch (const MemoryError& error) {
     detail::fail<MemoryError>("cannot read ", path.string(), ": ", error.what());
+  } catch (const std::bad_alloc&) {
+    detail::fail<MemoryError>("cannot read ", path.string(), ": host memory ran out");
   }
 }
 

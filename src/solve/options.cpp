@@ -9,6 +9,7 @@
 
 #include "amg/settings.hpp"
 #include "device/message.hpp"
+#include "device/shown.hpp"
 
 namespace sparsa {
 namespace detail {
@@ -25,13 +26,17 @@ void check_tolerance(const char* name, double value) {
 template <class Number>
 Number parse(std::string_view name, std::string_view text) {
   std::string_view digits = text;
-  if (digits.starts_with('+')) digits.remove_prefix(1);
+  if (digits.starts_with('+') && !digits.starts_with("+-")) digits.remove_prefix(1);
   Number number{};
   const char* end = digits.data() + digits.size();
   const auto parsed = std::from_chars(std::to_address(digits.begin()), end, number);
+  if (parsed.ec == std::errc::result_out_of_range && parsed.ptr == end) {
+    fail(name, " is ", shown(text), ", which is out of the range of ",
+         std::is_integral_v<Number> ? "int64" : "float64");
+  }
   if (parsed.ec != std::errc() || parsed.ptr != end) {
-    fail(name, " must be ", std::is_integral_v<Number> ? "a whole number" : "a number", ", not \"",
-         text, "\"");
+    fail(name, " must be ", std::is_integral_v<Number> ? "a whole number" : "a number", ", not ",
+         shown(text));
   }
   return number;
 }
@@ -97,7 +102,7 @@ void check_choice(std::string_view what, std::string_view value,
   std::string list;
   for (const std::string_view choice : choices) list += join(list.empty() ? "" : ", ", choice);
   const std::string_view meant = nearest(value, choices);
-  fail("unknown ", what, " \"", value, "\": the choices are ", list,
+  fail("unknown ", what, " ", shown(value), ": the choices are ", list,
        meant.empty() ? "" : join("; did you mean \"", meant, "\"?"));
 }
 

@@ -74,6 +74,17 @@ TEST_CASE("an unknown option or value gets the nearest right name") {
   CHECK(options.time_limit.value_or(0) == 2.5);
 }
 
+TEST_CASE("a refused option is quoted briefly, with every character visible") {
+  SolverOptions options;
+  CHECK_ERROR(ValueError, options.set(std::string("rtol\0", 5), "1"), "rtol\\x00\": the choices");
+  CHECK_ERROR(ValueError, options.set("method", std::string(9000, 'x')), "x...\": the choices");
+  CHECK_ERROR(ValueError, options.set("device", "cpu\r"), "\"cpu\\x0d\"");
+  CHECK_ERROR(ValueError, options.set("rtol", "1\xff"), "\"1\\xff\"");
+  CHECK_ERROR(ValueError, options.set("rtol", "+-0"), "must be a number");
+  CHECK_ERROR(ValueError, options.set("rtol", "1e-400"), "range of float64");
+  CHECK_ERROR(ValueError, options.set("maxiter", "9223372036854775808"), "range of int64");
+}
+
 TEST_CASE("GMRES stops at a cap inside a restart, and a long enough cycle solves the system") {
   on_each_device([](Device device) {
     Values b(50);
