@@ -31,6 +31,14 @@ set_target_properties(sparsa_internal_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY
                       ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 add_dependencies(sparsa_internal_tests sparsa)
 
+# scripts/fuzz runs these. They are compiled here so that they keep up with the interface.
+add_library(sparsa_fuzz_checks OBJECT fuzz/options.cpp fuzz/reading.cpp)
+sparsa_compile_in_groups(sparsa_fuzz_checks 16)
+target_include_directories(sparsa_fuzz_checks PRIVATE ${PROJECT_SOURCE_DIR}/include
+                           ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(sparsa_fuzz_checks PRIVATE ZLIB::ZLIB)
+target_compile_options(sparsa_fuzz_checks PRIVATE -O0)
+
 # Runs a script of install/, with further variables given as -DNAME=VALUE.
 function(sparsa_add_script_test name script)
   add_test(NAME ${name}

@@ -1,0 +1,47 @@
+# The targets for libFuzzer, which scripts/fuzz builds with clang. This is a project apart so that
+# it can compile only the sources that they reach; what else those mention stays unlinked.
+cmake_minimum_required(VERSION 3.22)
+project(sparsa_fuzz LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(ZLIB REQUIRED)
+link_libraries(OpenMP::OpenMP_CXX ZLIB::ZLIB ${CMAKE_DL_LIBS})
+include_directories(${root}/include ${root}/src ${root}/cuda/include)
+add_compile_definitions(SPARSA_VERSION="fuzz" _GLIBCXX_ASSERTIONS)
+add_compile_options(-O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all
+                    -ffunction-sections -fdata-sections)
+add_link_options(-fsanitize=address,undefined,fuzzer -no-pie
+                 LINKER:--gc-sections,--unresolved-symbols=ignore-all)
+
+function(add_part name)
+  list(TRANSFORM ARGN PREPEND ${root}/src/)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(${name} STATIC ${sources})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+add_part(device device/*.cpp)
+set_source_files_properties(${root}/src/device/blas.cpp PROPERTIES HEADER_FILE_ONLY ON)
+add_part(matrix matrix/csr.cpp matrix/dense.cpp matrix/matrix.cpp matrix/views.cpp)
+add_part(readers io/*.cpp)
+add_part(parsers lstsq/arguments.cpp solve/options.cpp eigenvalues/options.cpp)
+add_part(capi capi/arguments.cpp capi/barrier.cpp capi/eigenvalues.cpp capi/lstsq.cpp capi/solver.cpp)
+add_library(reading STATIC reading.cpp)
+set_target_properties(parsers PROPERTIES UNITY_BUILD OFF)
+# Only these guide the search.
+target_compile_options(readers PRIVATE -fsanitize=fuzzer-no-link)
+target_compile_options(parsers PRIVATE -fsanitize=fuzzer-no-link)
+# Mostly kernels, which are slow to optimise and hardly run here.
+target_compile_options(device PRIVATE -O0)
+target_compile_options(matrix PRIVATE -O0)
+target_compile_options(capi PRIVATE -O0)
+
+foreach(target market boeing)
+  add_executable(${target} ${target}.cpp)
+  target_link_libraries(${target} reading readers matrix device)
+endforeach()
+add_executable(options options.cpp)
+target_link_libraries(options capi parsers matrix device)
