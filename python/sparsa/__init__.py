@@ -25,7 +25,7 @@ from ._device import (
     why_no_gpu,
 )
 from ._direct import Factorization
-from ._eigenvalues import EigenConvergenceError, EigenReport, eigs, eigsh, svds
+from ._eigenvalues import EigenConvergenceError, eigs, eigsh, svds
 from ._expm import expm_multiply
 from ._graph import connected_components, reverse_cuthill_mckee
 from ._hierarchy import Hierarchy
@@ -37,6 +37,7 @@ from ._preconditioner import Preconditioner, preconditioner
 from ._products import ProductPlan, sddmm, spgemm, spmm, spmv, triple_product
 from ._queues import Event, Stream, copy
 from ._report import Attempt, ConvergenceError, Outcome, Report
+from ._search import EigenReport
 from ._solver import Solver, solve
 from ._sort import sort
 from ._sparse import Coo, Csr

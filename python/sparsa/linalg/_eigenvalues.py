@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .._eigenvalues import Found, Search
 from .._operand import Operands
+from .._search import Found, Search
 from .._types import choice, coefficient, integer, real_number
 from ._arguments import also_scipys, is_matrix_free, unwrapped
 from ._linear_operator import aslinearoperator
