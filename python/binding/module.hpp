@@ -42,13 +42,18 @@ py::class_<T> updatable_class(py::module_& m, const char* name) {
 }
 
 void define_algebra(py::module_& m);
+void define_arrays(py::module_& m);
 void define_batch(py::module_& m);
+void define_blas(py::module_& m);
+void define_devices(py::module_& m);
 void define_direct(py::module_& m);
 void define_distributed(py::module_& m);
+void define_eigenvalues(py::module_& m);
+void define_files(py::module_& m);
 void define_lobpcg(py::module_& m);
 void define_lstsq(py::module_& m);
-void define_eigenvalues(py::module_& m);
 void define_solvers(py::module_& m);
+void define_sparse(py::module_& m);
 void define_user_work(py::module_& m);
 
 }  // namespace sparsa::python
