@@ -1,33 +1,16 @@
 #include "modules.hpp"
 
-#include <cuda.h>
-
 #include <algorithm>
 #include <array>
 #include <string>
 #include <vector>
 
+#include "driver.hpp"
 #include "runtime.hpp"
 #include "streams.hpp"
 
 namespace sparsa::cuda {
 namespace {
-
-/// The runtime finds it, so that this layer need not link the driver.
-void* driver_symbol(const char* name) {
-  constexpr unsigned cuda_13 = 13000;
-  void* found = nullptr;
-  check(cudaGetDriverEntryPointByVersion(name, &found, cuda_13, cudaEnableLegacyStream),
-        "opening the driver");
-  if (found == nullptr) throw Failure(std::string("the NVIDIA driver lacks ") + name);
-  return found;
-}
-
-#define SPARSA_DRIVER(function)                                                                 \
-  ([] {                                                                                         \
-    static auto* const found = reinterpret_cast<decltype(function)*>(driver_symbol(#function)); \
-    return found;                                                                               \
-  }())
 
 int status_for(CUresult result) {
   switch (result) {
@@ -49,16 +32,6 @@ void check_driver(CUresult result, const char* doing, const char* log = "") {
                     (cause != nullptr ? cause : "an unknown error") + (*log != 0 ? "\n" : "") + log,
                 status_for(result));
 }
-
-/// The runtime gives a thread its context when it first needs one; the driver does not.
-class InContext : OnDevice {
- public:
-  explicit InContext(int device) : OnDevice(device) {
-    CUcontext current = nullptr;
-    check_driver(SPARSA_DRIVER(cuCtxGetCurrent)(&current), "finding the current context");
-    if (current == nullptr) check(cudaSetDevice(device), "selecting a device");
-  }
-};
 
 std::string function_names(CUmodule module) {
   constexpr const char* doing = "listing a module's kernels";
@@ -88,7 +61,7 @@ int function_attribute(CUfunction_attribute which, CUfunction function) {
 }  // namespace
 
 void load_module(int device, const void* image, void** module) {
-  const InContext in(device);
+  const OnDevice on(device);
   std::array<char, 3584> log{};
   std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
@@ -100,13 +73,13 @@ void load_module(int device, const void* image, void** module) {
 }
 
 void free_module(int device, void* module) {
-  const InContext in(device);
+  const OnDevice on(device);
   synchronize(device);
   check_driver(SPARSA_DRIVER(cuModuleUnload)(static_cast<CUmodule>(module)), "unloading a module");
 }
 
 void find_function(int device, void* module, const char* name, sparsa_function* function) {
-  const InContext in(device);
+  const OnDevice on(device);
   CUfunction found = nullptr;
   const CUresult result =
       SPARSA_DRIVER(cuModuleGetFunction)(&found, static_cast<CUmodule>(module), name);
@@ -134,7 +107,7 @@ void find_function(int device, void* module, const char* name, sparsa_function* 
 }
 
 void parameter_size(int device, void* function, std::int64_t position, std::int64_t* bytes) {
-  const InContext in(device);
+  const OnDevice on(device);
   std::size_t offset = 0;
   std::size_t size = 0;
   const CUresult result = SPARSA_DRIVER(cuFuncGetParamInfo)(static_cast<CUfunction>(function),
@@ -146,7 +119,7 @@ void parameter_size(int device, void* function, std::int64_t position, std::int6
 
 void launch_function(int device, void* stream, void* function, const sparsa_grid* grid,
                      const void* const* arguments) {
-  const InContext in(device);
+  const OnDevice on(device);
   const auto& [blocks, threads, shared_bytes] = *grid;
   check_driver(
       SPARSA_DRIVER(cuLaunchKernel)(static_cast<CUfunction>(function), blocks[0], blocks[1],

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 
+#include "driver.hpp"
 #include "streams.hpp"
 
 namespace sparsa::cuda {
@@ -70,13 +71,29 @@ void order_streams(int device, cudaStream_t earlier, cudaStream_t later) {
 
 bool is_default(void* other) { return other == nullptr || other == cudaStreamLegacy; }
 
+/// The calling thread's; null if it has none yet.
+CUcontext current_context() {
+  CUcontext context = nullptr;
+  return SPARSA_DRIVER(cuCtxGetCurrent)(&context) == CUDA_SUCCESS ? context : nullptr;
+}
+
+/// Whether the context is lost for good, as it is after a kernel's fault.
+bool is_sticky(cudaError_t error) {
+  return error == cudaErrorIllegalAddress || error == cudaErrorLaunchTimeout ||
+         error == cudaErrorAssert ||
+         (error >= cudaErrorHardwareStackError && error <= cudaErrorLaunchFailure);
+}
+
 }  // namespace
 
 void check(cudaError_t error, const char* doing) {
   if (error == cudaSuccess) return;
   cudaGetLastError();
   throw Failure(
-      std::string("CUDA failed while ") + doing + ": " + cudaGetErrorString(error),
+      std::string("CUDA failed while ") + doing + ": " + cudaGetErrorString(error) +
+          (is_sticky(error)
+               ? "; an earlier kernel may be the cause, and this process cannot use the GPU again"
+               : ""),
       error == cudaErrorMemoryAllocation ? SPARSA_BACKEND_NO_MEMORY : SPARSA_BACKEND_FAILED);
 }
 
@@ -87,12 +104,19 @@ int attribute(cudaDeviceAttr which, int device) {
 }
 
 OnDevice::OnDevice(int device) : device_(device) {
-  check(cudaGetDevice(&previous_), "finding the current device");
-  if (previous_ != device) check(cudaSetDevice(device), "selecting a device");
+  // The runtime comes first, since it fails cleanly once the process is ending.
+  int current = 0;
+  check(cudaGetDevice(&current), "finding the current device");
+  previous_ = current_context();
+  if (previous_ != nullptr && current == device) return;
+  // A thread without a context counts as on device 0, so that one may stay.
+  if (previous_ != nullptr || device != 0) restore_ = SPARSA_DRIVER(cuCtxSetCurrent);
+  check(cudaSetDevice(device), "selecting a device");
 }
 
 OnDevice::~OnDevice() {
-  if (previous_ != device_) cudaSetDevice(previous_);
+  // cudaSetDevice would make a context on device 0 in every process that works on another.
+  if (restore_ != nullptr) restore_(previous_);
 }
 
 const Context& OnDevice::context() const {
@@ -123,11 +147,20 @@ void device_count(int* count) {
   if (error == cudaErrorNoDevice) {
     throw Failure("the NVIDIA driver shows no GPU (is CUDA_VISIBLE_DEVICES set?)");
   }
+  if (error == cudaErrorInitializationError) {
+    throw Failure(
+        "CUDA did not start; if this process was forked after its parent used CUDA, start workers "
+        "with spawn in place of fork");
+  }
   check(error, "counting devices");
   if (*count > max_devices) *count = max_devices;
 }
 
-void current_device(int* device) { check(cudaGetDevice(device), "finding the current device"); }
+void current_device(int* device) {
+  check(cudaGetDevice(device), "finding the current device");
+  // The runtime may remember a device whose context `OnDevice` has since taken away.
+  if (*device != 0 && current_context() == nullptr) *device = 0;
+}
 
 void describe(int device, sparsa_gpu_facts* facts) {
   cudaDeviceProp properties{};
@@ -182,7 +215,11 @@ void end_recording(int device, void** recording) {
   if (error == cudaSuccess) error = cudaGraphInstantiate(&executable, graph, 0);
   if (graph != nullptr) cudaGraphDestroy(graph);
   cudaStreamDestroy(capture);
-  check(error, "recording a graph");
+  if (error == cudaErrorStreamCaptureInvalidated) {
+    cudaGetLastError();
+  } else {
+    check(error, "recording a graph");
+  }
   *recording = executable;
 }
 

@@ -5,6 +5,7 @@
 // the streams that callers make.
 #pragma once
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 
 #include <cstdint>
@@ -44,7 +45,7 @@ struct Context {
   mutable std::mutex mailbox_mutex;
 };
 
-/// Makes a device current for a call, and restores the caller's.
+/// Gives the thread a context on a device for a call, and then the caller's again, or none.
 class OnDevice {
  public:
   explicit OnDevice(int device);
@@ -55,7 +56,9 @@ class OnDevice {
 
  private:
   int device_;
-  int previous_ = 0;
+  CUcontext previous_ = nullptr;
+  /// Null if there is nothing to restore.
+  CUresult (*restore_)(CUcontext) = nullptr;
 };
 
 /// The calling thread's recording, if `stream` is not the default one.

@@ -141,7 +141,8 @@ struct sparsa_backend {
   int (*launch)(int device, const void* kernel, const void* bytes, const struct sparsa_launch*);
 
   /* Between these two, the calling thread's work is recorded and not run, and it may not allocate
-   * or wait. In a replay, kernels do nothing while the device's int at `running` is 0. */
+   * or wait. In a replay, kernels do nothing while the device's int at `running` is 0. A
+   * recording that a wait has spoiled comes out null. */
   int (*begin_recording)(int device, const int* running);
   int (*end_recording)(int device, void** recording);
   int (*replay)(int device, void* recording);

@@ -15,11 +15,14 @@ Loop::Loop(Device device, const int* running, std::function<void()> iteration, b
       stride_(stride) {}
 
 void Loop::run(int count) {
-  if (!recorded_) {
+  // Another thread spoils a recording if it waits for the whole device, as freeing a handle of
+  // NVIDIA's libraries does. That is rare, and a graph keeps the bits the same, so it tries again.
+  constexpr int tries = 3;
+  for (int i = 0; i < tries && recorded_ && !recording_; ++i) record();
+  if (!recording_) {
     for (int i = 0; i < count && fetch(running_, device_) != 0; ++i) iteration_();
     return;
   }
-  if (!recording_) record();
   for (int i = 0; i < count; i += stride_) {
     poll();
     check_backend(backend().replay(device_.index(), recording_.get()));
@@ -38,11 +41,13 @@ void Loop::record() {
   try {
     for (int i = 0; i < stride_; ++i) iteration_();
   } catch (...) {
-    if (backend().end_recording(index, &recording) == SPARSA_BACKEND_OK) release(recording);
+    if (backend().end_recording(index, &recording) != SPARSA_BACKEND_OK) throw;
+    if (recording == nullptr) return;
+    release(recording);
     throw;
   }
   check_backend(backend().end_recording(index, &recording));
-  recording_.reset(recording, release);
+  if (recording != nullptr) recording_.reset(recording, release);
 }
 
 }  // namespace sparsa::detail

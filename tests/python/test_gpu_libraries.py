@@ -15,6 +15,7 @@ from support import (
     random_sparse,
     residual,
     rigid_body_modes,
+    run_python,
     tridiagonal,
 )
 
@@ -219,6 +220,31 @@ def test_a_stream_that_is_being_recorded_is_refused(cupy, gpu):
             sparsa.spmv(matrix, x, y)
         stream.end_capture()
     assert (matrix @ x).tolist() == [1, 0, 0, 1]
+
+
+def test_solves_outlast_a_thread_that_waits_for_the_whole_device(cupy, gpu):
+    script = """if True:
+        import contextlib, threading
+        import cupy, numpy as np, sparsa
+        A, b, done = sparsa.gallery.poisson((64, 64), device="cuda"), np.ones(64**2), []
+        sparsa.solve(A, b, device="cuda")
+
+        def wait():
+            while not done:
+                with contextlib.suppress(cupy.cuda.runtime.CUDARuntimeError):
+                    cupy.cuda.runtime.deviceSynchronize()
+
+        (thread := threading.Thread(target=wait)).start()
+        try:
+            answers = [sparsa.solve(A, b, device="cuda") for _ in range(5)]
+        finally:
+            done.append(True)
+            thread.join()
+        print(max(np.linalg.norm(b - A.to_scipy() @ x) / 64 for x in answers))
+    """
+    result = run_python("-c", script)
+    assert result.returncode == 0, result.stderr
+    assert float(result.stdout) < 1.001e-8
 
 
 def test_a_device_that_fills_up_during_set_up(cupy, gpu):
