@@ -110,8 +110,9 @@ template <class T>
 struct BicgstabFullStep {
   using Totals = TotalsOf<complex_type<T> ? 3 : 2>;
   /// Where t is nearly orthogonal to s, the best omega is so small that rho loses its digits. It is
-  /// raised to what this cosine would give (Sleijpen and van der Vorst, 1995).
-  static constexpr double least_cosine = 0.1;
+  /// raised to what this cosine would give (Sleijpen and van der Vorst, 1995). A larger one
+  /// multiplies the iterations on ill-conditioned matrices, where the cosine is always small.
+  static constexpr double least_cosine = 0.01;
   MonitorRef monitor;
   BicgstabColumn* columns;
   const Dots* t_dots;

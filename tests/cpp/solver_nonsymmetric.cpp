@@ -68,7 +68,9 @@ TEST_CASE("BiCGSTAB restarts after a breakdown, and names one that lasts") {
                                 .preconditioner = "none",
                                 .device = device.name(),
                                 .nullspace = "none"};
-    CHECK_CLOSE(solve(from_rows(2, 2, {0, 1, -1, 0}).csr(dtype), {1, 0}, options), {0, 1}, 1e-4);
+    const Csr turn = from_rows(2, 2, {0, 1, -1, 0}).csr(dtype);
+    CHECK_CLOSE(solve(turn, {1, 0}, options), {0, 1}, 1e-4);
+    CHECK_CLOSE(solve(turn, {1, 0}, {.device = device.name()}), {0, 1});
 
     // A b = 0, so no step can be taken.
     const Csr singular = from_rows(2, 2, {1, -1, 2, -2}).csr(dtype);
@@ -76,6 +78,19 @@ TEST_CASE("BiCGSTAB restarts after a breakdown, and names one that lasts") {
     CHECK(error.report().reason == "breakdown");
     CHECK(error.report().residual == doctest::Approx(1));
     CHECK_CLOSE(error.x(), {0, 0}, 0);
+  });
+}
+
+TEST_CASE("BiCGSTAB's guard against a small omega costs an ill-conditioned matrix little") {
+  const auto folder = data_folder("matrices");
+  if (!folder) return;
+  const Csr a = sparsa::read(*folder / "orsirr_1.mtx.gz");
+  const Vector b = make_vector(random_values(a.rows(), a.dtype(), 1));
+  on_each_device([&](Device device) {
+    Solver solver(a, {.method = "bicgstab", .preconditioner = "none", .device = device.name()});
+    solver.solve(b);
+    // With no guard it takes 1,200 to 1,800, as the rounding falls.
+    CHECK(solver.report().iterations < 2600);
   });
 }
 
@@ -148,7 +163,7 @@ TEST_CASE("Dirichlet rows of either sign leave a matrix to CG") {
     for (double last : {1.0, -3.0}) {
       const Model model = from_rows(5, 5, {1,  0, 0, 0, 0,  -1, 2,  -1, 0, 0, 0, -1,  2,
                                            -1, 0, 0, 0, -1, 2,  -1, 0,  0, 0, 0, last});
-      for (const char* method : {"cg", "bicgstab"}) {
+      for (const char* method : {"auto", "cg", "bicgstab"}) {
         Solver solver(model.csr(dtype), {.method = method, .device = device.name()});
         const Vector b = {1, 0, 0, 0, 5 * last};
         CHECK_CLOSE(solver.solve(b), {1, 2, 3, 4, 5}, 1e-5);
