@@ -67,6 +67,7 @@ Direct::~Direct() = default;
 
 bool Direct::refresh(const Matrix& a) {
   announce({.name = "factorising"});
+  margin_.reset();
   if (a.rows() > 0 && !factor_on_gpu(a)) factor_on_host(a);
   return true;
 }
@@ -122,5 +123,13 @@ FactorKind Direct::kind() const {
 Index Direct::entries() const { return factorizer_ ? factorizer_->entries() : 0; }
 const char* Direct::engine() const { return factorizer_ ? factorizer_->name() : "eigen"; }
 bool Direct::singular() const { return factorizer_ && factorizer_->singular(); }
+
+double Direct::margin(const Matrix& a) {
+  if (!margin_) {
+    const PatternPtr pattern = factorizer_->device().is_cpu() ? orderings_->pattern() : a.pattern;
+    margin_ = margin_of(widened_on(pattern, a), *factorizer_);
+  }
+  return *margin_;
+}
 
 }  // namespace sparsa::detail

@@ -67,6 +67,9 @@ class Direct final : public Preconditioner {
   const char* engine() const;
   /// Whether the matrix is singular to working precision, which the options allowed.
   bool singular() const;
+  /// About the least relative change of its entries that makes the factored matrix singular. It has
+  /// rows. The first call takes two solves.
+  double margin(const Matrix& a);
 
  private:
   bool factor_on_gpu(const Matrix& a);
@@ -76,6 +79,7 @@ class Direct final : public Preconditioner {
   Dtype dtype_;
   std::shared_ptr<Orderings> orderings_;
   std::unique_ptr<Factorizer> factorizer_;
+  std::optional<double> margin_;
   Block work_;
 };
 

@@ -18,6 +18,9 @@ struct Measures {
   double doubt;
   double largest;
   double residual;
+
+  /// With y = A^-H x, this is y' A x over |y|' |A| |x|.
+  double margin() const { return squares / terms; }
 };
 
 Block solved(Factors& factors, const Block& b, Op op) {
@@ -70,9 +73,7 @@ Verdict judge(const Matrix& a, Factors& factors, double noise) {
   const Measures found = measure(a, b, x, solved(factors, x, Op::adjoint));
   if (!std::isfinite(found.squares + found.terms) || found.largest == 0) return Verdict::broken;
 
-  // With y = A^-H x, this is y' A x over |y|' |A| |x|: about the least relative change of the
-  // entries that makes A singular. Unlike a condition number, it ignores the units.
-  const double margin = found.squares / found.terms;
+  const double margin = found.margin();
   const double backward_error = found.residual / found.largest;
   if (backward_error > noise + std::clamp(1e-3 * margin, 1e-13, 1e-8)) return Verdict::unstable;
   constexpr double rounding = 8 * std::numeric_limits<double>::epsilon();
@@ -81,6 +82,12 @@ Verdict judge(const Matrix& a, Factors& factors, double noise) {
   // The residual is large enough to account for x itself. If the factors are not to blame, b is
   // inconsistent: rounding has filled a pivot that the pattern makes zero.
   return backward_error > noise + rounding ? Verdict::unstable : Verdict::singular;
+}
+
+double margin_of(const Matrix& a, Factors& factors) {
+  const Block b = probe(a, false);
+  const Block x = solved(factors, b, Op::none);
+  return measure(a, b, x, solved(factors, x, Op::adjoint)).margin();
 }
 
 double consistent_residual(const Matrix& a, Factors& factors) {

@@ -33,6 +33,10 @@ enum class Verdict {
 /// that they are known to have beyond rounding.
 Verdict judge(const Matrix& a, Factors& factors, double noise = 0);
 
+/// About the least relative change of the entries that makes `a` singular. Unlike a condition
+/// number, it ignores the units.
+double margin_of(const Matrix& a, Factors& factors);
+
 /// The relative residual that the factors leave of a system that has a modest solution.
 double consistent_residual(const Matrix& a, Factors& factors);
 

@@ -23,6 +23,8 @@ struct ColumnCheck {
   double weighted_magnitude;
   /// x's largest element, not scaled; infinite if one is not finite.
   double largest_x;
+  /// The same of the latest correction.
+  double largest_step;
   /// The first rows of b and of x that are not finite.
   TotalsOf<0, 5> found;
 };
@@ -258,7 +260,7 @@ struct MeasureTerms {
 /// that a step for the worse can be undone.
 template <class T>
 struct ApplyCorrection {
-  using Totals = TotalsOf<0, 1>;
+  using Totals = TotalsOf<0, 2>;
   ColumnCheck* checks;
   std::uint32_t chosen;
   /// Whether the correction has the weighted scale.
@@ -274,14 +276,17 @@ struct ApplyCorrection {
 
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
     const T old = x[at.index()];
-    const T next = convert<T>(widen(old) + unscale * widen(correction[at.index()]));
+    const Wide<T> step = unscale * widen(correction[at.index()]);
+    const T next = convert<T>(widen(old) + step);
     x[at.index()] = next;
     correction[at.index()] = old;
     totals.raise(0, is_finite(next) ? largest_part(next) : HUGE_VAL);
+    totals.raise(1, largest_part(step));
   }
 
   SPARSA_INLINE void finish(int column, const Totals& totals) const {
     checks[column].largest_x = totals.value[0];
+    checks[column].largest_step = totals.value[1];
   }
 };
 

@@ -38,7 +38,7 @@ Column::Column(const Check& check, const Goal& goal)
 bool Column::troubled() const {
   const bool failed = stalled() || reason() == "indefinite" || reason() == "diverged" ||
                       reason() == "slow" || reason() == "maxiter" ||
-                      (reason() == "precision_limit" && !result_.converged);
+                      (reason() == "precision_limit" && !result_.converged && !masked_);
   return failed && (goal_.maxiter_renews || iterations() < cap_) && check_.reducible > 0 &&
          std::isfinite(check_.r);
 }
@@ -56,7 +56,7 @@ void Column::set_aside(const Check& fresh) {
 }
 
 bool Column::take_back() {
-  if (!aside_ || result_.converged || nearer_than_aside()) return false;
+  if (!aside_ || result_.converged || masked_ || nearer_than_aside()) return false;
   check_ = aside_->check;
   if (aside_->reason == "precision_limit") end("precision_limit");
   return true;
@@ -69,6 +69,13 @@ double Column::estimate(const ColumnRun& run) const {
 double Column::shortfall(const Check& check) const {
   if (inconsistent_) return relative(check.reducible);
   return std::isnan(weighted(check)) ? NAN : std::max(residual(check), weighted(check) / leeway);
+}
+
+std::pair<double, double> Column::distance(const Check& check) const {
+  // With heavy rows, even the rounded exact answer may have a larger residual than zero has.
+  const bool solves_scaled = !inconsistent_ && weighted(check) <= std::sqrt(goal_.epsilon);
+  const double left = shortfall(check);
+  return {solves_scaled ? std::min(left, 0.5) : left, left};
 }
 
 double Column::plain_target() const {
@@ -125,8 +132,11 @@ bool Column::judge(const ColumnRun& run, const Check& check, const Manner& manne
   const bool trusted =
       (run.stop == Stop::target && !manner.blind) || (cut_short && manner.error_always_falls);
   const bool kept =
-      std::isfinite(after) && ((first && trusted) || after <= before || meets_tolerance(check));
+      std::isfinite(after) &&
+      ((first && trusted) || distance(check) <= distance(check_) || meets_tolerance(check));
   if (kept) check_ = check;
+  settled_ = run.stop == Stop::target && std::isfinite(after) &&
+             check.largest_step <= std::sqrt(goal_.epsilon) * check.largest_x;
 
   if (meets_tolerance(check_)) {
     result_.converged = true;
@@ -151,7 +161,8 @@ bool Column::judge(const ColumnRun& run, const Check& check, const Manner& manne
   return kept;
 }
 
-void Column::explain_stall(const Check& terms, double suspect) {
+void Column::explain_stall(const Check& terms, double suspect,
+                           const std::function<bool()>& steps_show_error) {
   const double floor = floor_epsilons * goal_.epsilon;
   if ((inconsistent_ ? check_.reducible : check_.r) > floor * terms.magnitude) return;
   // Heavy rows may be at their floor while the others are not solved at all.
@@ -161,8 +172,11 @@ void Column::explain_stall(const Check& terms, double suspect) {
   }
   end("precision_limit");
   const double worst = inconsistent_ ? shortfall(check_) : worst_residual();
-  result_.converged =
-      goal_.floor_suffices && worst <= std::min(leeway * result_.tolerance, suspect);
+  const double most = std::min(leeway * result_.tolerance, suspect);
+  // As where stiff equations lie beside identity rows, and those hold all of b.
+  masked_ =
+      worst > most && !inconsistent_ && settled_ && weighted(check_) <= most && steps_show_error();
+  result_.converged = goal_.floor_suffices && (worst <= most || masked_);
 }
 
 ColumnResult Column::result() const {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <sparsa/solver.hpp>
+#include <utility>
 
 #include "kernels/verify.hpp"
 #include "krylov/iteration.hpp"
@@ -76,7 +77,7 @@ class Column {
   void reopen();
   /// Before that, for one that starts from another answer.
   void set_aside(const Check& fresh);
-  bool nearer_than_aside() const { return !aside_ || shortfall(check_) < shortfall(aside_->check); }
+  bool nearer_than_aside() const { return !aside_ || distance(check_) < distance(aside_->check); }
   /// At the end. Returns true if it went back to the answer set aside, which was better.
   bool take_back();
 
@@ -86,8 +87,10 @@ class Column {
   bool judge(const ColumnRun& run, const Check& check, const Manner& manner,
              const char* interruption);
   /// Tells an answer that is as good as the precision allows from one that merely stalled.
-  /// A floor above `suspect` is no success.
-  void explain_stall(const Check& terms, double suspect);
+  /// A floor above `suspect` is no success. `steps_show_error` tells whether a small correction
+  /// means that x was near the answer.
+  void explain_stall(const Check& terms, double suspect,
+                     const std::function<bool()>& steps_show_error);
 
   ColumnResult result() const;
 
@@ -99,6 +102,8 @@ class Column {
   double relative(double norm) const { return norm / check_.b; }
   /// What must be at most the tolerance; NaN if either residual is.
   double shortfall(const Check& check) const;
+  /// Orders answers, the best first.
+  std::pair<double, double> distance(const Check& check) const;
   bool meets_tolerance(const Check& check) const { return shortfall(check) <= result_.tolerance; }
   double plain_target() const;
   double weighted_target() const;
@@ -114,6 +119,10 @@ class Column {
   std::optional<Aside> aside_;
   /// Then the aim is the least-squares answer.
   bool inconsistent_ = false;
+  /// Whether the latest run reached its target and yet hardly moved x.
+  bool settled_ = false;
+  /// Whether x is right, and only the rounding of heavy rows keeps its residual large.
+  bool masked_ = false;
   Index cap_;
   /// The norm of b as the method of the present run sees it.
   double unit_ = 1;

@@ -15,6 +15,8 @@ namespace {
 
 /// The time limit does not end a factorisation, so none is begun that would far outlast it.
 constexpr double overrun = 4;
+/// A cycle's rounding needs some iterations to make a definite matrix seem indefinite.
+constexpr Index fewest_to_blame_cycle = 4;
 
 const std::string& kind_for(const Choice& choice) {
   return choice.is_direct() && choice.preconditioner == "none" ? choice.method
@@ -250,12 +252,18 @@ double Engine::suspect_floor() const {
   return !is_single(dtype) ? 1e-5 : choice().is_direct() ? 1e-2 : 0.5;
 }
 
+bool Engine::steps_show_error() {
+  return choice().preconditioner != "regularised" && !preconditioning_.singular_as_stored();
+}
+
 bool Engine::remedy(const Column& failed, std::vector<Attempt>& attempts) {
   const std::string& reason = failed.reason();
   if (reason == "precision_limit" && failed.worst_residual() <= suspect_floor()) return false;
   remedied_ = true;
-  singular_ = singular_ || preconditioning_.found_singular();
-  if (reason != "slow" && preconditioning_.remedy()) {
+  singular_ = singular_ || preconditioning_.singular_as_stored();
+  const bool plainly_indefinite = reason == "indefinite" && wishes().method == "auto" &&
+                                  attempts.back().iterations < fewest_to_blame_cycle;
+  if (reason != "slow" && !plainly_indefinite && preconditioning_.remedy()) {
     prepare();
     return true;
   }

@@ -47,6 +47,7 @@ class Engine final : private Planner {
   }
   bool outpaced(const ColumnRun& run) override;
   double suspect_floor() const override;
+  bool steps_show_error() override;
   bool remedy(const Column& failed, std::vector<Attempt>& attempts) override;
 
   const Inspection& inspection() const { return preconditioning_.inspection(); }

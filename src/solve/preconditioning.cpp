@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "device/dispatch.hpp"
 #include "device/poll.hpp"
 #include "precond/factory.hpp"
 #include "precond/jacobi.hpp"
@@ -92,6 +93,13 @@ const FactorEstimate& Preconditioning::estimate() {
 bool Preconditioning::found_singular() const {
   const auto* direct = dynamic_cast<const Direct*>(preconditioner_.get());
   return direct != nullptr && direct->singular();
+}
+
+bool Preconditioning::singular_as_stored() {
+  auto* direct = dynamic_cast<Direct*>(preconditioner_.get());
+  if (direct == nullptr) return false;
+  return direct->singular() ||
+         (is_single(a_.dtype) && direct->margin(a_) < epsilon_of(a_.dtype) / 2);
 }
 
 void Preconditioning::discard() {

@@ -36,6 +36,8 @@ class Preconditioning {
   const FactorEstimate& estimate();
   /// Whether it is a factorisation, and that found the matrix singular.
   bool found_singular() const;
+  /// The same, counting one that only the rounding to single precision may have made regular.
+  bool singular_as_stored();
 
   /// Throws ValueError if these packed values, on the device, are not finite. Changes nothing.
   const Inspection& examine(ConstView values);

@@ -151,7 +151,9 @@ class Refinement {
     const Verifier::Checks checks = verifier_.measure_terms();
     residuals_stale_ = true;
     for (std::size_t c = 0; c < columns_.size(); ++c) {
-      if (columns_[c].stalled()) columns_[c].explain_stall(checks[c], planner_.suspect_floor());
+      if (!columns_[c].stalled()) continue;
+      columns_[c].explain_stall(checks[c], planner_.suspect_floor(),
+                                [&] { return planner_.steps_show_error(); });
     }
   }
 

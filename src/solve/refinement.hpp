@@ -22,6 +22,8 @@ class Planner {
   virtual bool outpaced(const ColumnRun& run) = 0;
   /// Above this, a residual at its rounding floor may be so only because x is needlessly large.
   virtual double suspect_floor() const = 0;
+  /// Whether the correction of a run that reaches its target measures the error of x.
+  virtual bool steps_show_error() = 0;
   /// Changes something for a column that has failed, and adds to `attempts` what it
   /// could not set up. False if nothing is left to try.
   virtual bool remedy(const Column& failed, std::vector<Attempt>& attempts) = 0;

@@ -54,7 +54,8 @@ std::string diagnose(const ColumnResult& result, const Report& report, const Cir
     return join("the system is inconsistent: the matrix is singular to the precision of ",
                 name_of(given.dtype),
                 ", and b is not in its range; look for a missing boundary condition or a repeated "
-                "equation");
+                "equation",
+                is_single(given.dtype) ? join(", or use ", name_of(widened(given.dtype))) : "");
   }
   if (reason == "indefinite") {
     return report.method == "cg"
@@ -74,12 +75,14 @@ std::string explain(const ColumnResult& result, const Report& report, const Circ
       join(result.iterations, result.iterations == 1 ? " iteration" : " iterations");
   std::string reached = join("a relative residual of ", figure(result.residual));
   if (result.reason == "tolerance") return join("converged in ", steps, " to ", reached);
+  const bool heavy_rows =
+      result.reason == "precision_limit" &&
+      result.residual > leeway * std::max(result.tolerance, result.weighted_residual);
+  if (heavy_rows || (!result.converged && result.residual <= result.tolerance)) {
+    reached += join(", but ", figure(result.weighted_residual), " with rows scaled to unit norm");
+  }
   if (result.converged) {
     return join("converged in ", steps, " to ", reached, ", the limit of ", name_of(given.dtype));
-  }
-
-  if (result.residual <= result.tolerance) {
-    reached += join(", but ", figure(result.weighted_residual), " with rows scaled to unit norm");
   }
   return join("not converged after ", steps, ", at ", reached, " (tolerance ",
               figure(result.tolerance), "): ", diagnose(result, report, given));

@@ -74,6 +74,16 @@ TEST_CASE("auto leaves what fails, and later solves and updates start from what 
   });
 }
 
+TEST_CASE("multigrid gets one attempt at a matrix that is plainly indefinite") {
+  const Model model = shifted(poisson(40), -1.01);
+  on_each_device([&](Device device) {
+    Solver solver(model.csr(), {.device = device.name()});
+    const Report report = solved(solver, model);
+    CHECK(report.attempts.front().reason == "indefinite");
+    CHECK(report.attempts.at(1).method != "cg");
+  });
+}
+
 TEST_CASE("a slow run is left early for the direct solver") {
   // Fourth differences, on which every iteration is slow and a factorisation fills nothing in.
   const Model beam = banded(3000, 3000, {-2, -1, 0, 1, 2}, {1, -4, 6 + 1e-7, -4, 1});
@@ -202,6 +212,19 @@ TEST_CASE("any singular system is solved if it is consistent, and named if it is
       CHECK(error.report().residual <= 1);
       CHECK(error.report().iterations < 1000);
       CHECK_ERROR(ConvergenceError, throw error, "inconsistent");
+    }
+  });
+}
+
+TEST_CASE("a singular system that rounding to single precision made regular is named too") {
+  const auto wavy = [](Index i) { return 2 + std::sin(static_cast<double>(i)); };
+  on_each_device([&](Device device) {
+    for (const Index m : {10, 40}) {
+      const Csr a = rescaled(pressure(m), wavy, wavy).csr(Dtype::float32);
+      const Vector b = Vector::ones(m * m, Dtype::float32);
+      const auto error = failure_of([&] { solve(a, b, {.device = device.name()}); });
+      CHECK(error.report().reason == "inconsistent");
+      CHECK_ERROR(ConvergenceError, throw error, "singular", "float64");
     }
   });
 }
