@@ -152,27 +152,30 @@ TEST_CASE("several right-hand sides on a larger grid") {
 
 TEST_CASE("with nothing to do a solve takes no iteration") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
-    Solver solver(tridiagonal(5).csr(dtype), {.method = "cg", .device = device.name()});
-    const auto check_idle = [&] {
-      CHECK(solver.report().converged);
-      CHECK(solver.report().iterations == 0);
-      CHECK(solver.report().residual == 0);
-    };
-    const Vector exact = {1, 2, 3, 4, 5};
-    CHECK_CLOSE(solver.solve(Vector(5)), Values(5), 0);
-    check_idle();
-    CHECK_CLOSE(solver.solve(Vector(5), exact), Values(5), 0);
-    check_idle();
-    CHECK_CLOSE(solver.solve(Vector{0, 0, 0, 0, 6}, exact), {1, 2, 3, 4, 5}, 0);
-    check_idle();
-    CHECK(solver.solve(Dense(5, 0)).rows() == 5);
-    check_idle();
+    for (const std::string method : {"auto", "cg", "minres", "bicgstab", "gmres"}) {
+      CAPTURE(method);
+      Solver solver(tridiagonal(5).csr(dtype), {.method = method, .device = device.name()});
+      const auto check_idle = [&] {
+        CHECK(solver.report().converged);
+        CHECK(solver.report().iterations == 0);
+        CHECK(solver.report().residual == 0);
+      };
+      const Vector exact = {1, 2, 3, 4, 5};
+      CHECK_CLOSE(solver.solve(Vector(5)), Values(5), 0);
+      check_idle();
+      CHECK_CLOSE(solver.solve(Vector(5), exact), Values(5), 0);
+      check_idle();
+      CHECK_CLOSE(solver.solve(Vector{0, 0, 0, 0, 6}, exact), {1, 2, 3, 4, 5}, 0);
+      check_idle();
+      CHECK(solver.solve(Dense(5, 0)).rows() == 5);
+      check_idle();
 
-    const Dense x = solver.solve(make_dense(5, 2, {0, 0, 0, 0, 0, 0, 0, 0, 0, 6}));
-    CHECK_CLOSE(x, {0, 1, 0, 2, 0, 3, 0, 4, 0, 5}, 1e-5);
-    CHECK(solver.report().columns.at(0).iterations == 0);
-    CHECK(solver.report().columns.at(0).residual == 0);
-    CHECK(solver.report().columns.at(1).iterations == 5);
+      const Dense x = solver.solve(make_dense(5, 2, {0, 0, 0, 0, 0, 0, 0, 0, 0, 6}));
+      CHECK_CLOSE(x, {0, 1, 0, 2, 0, 3, 0, 4, 0, 5}, 1e-5);
+      CHECK(solver.report().columns.at(0).iterations == 0);
+      CHECK(solver.report().columns.at(0).residual == 0);
+      if (method == "cg") CHECK(solver.report().columns.at(1).iterations == 5);
+    }
 
     CHECK(solve(Model{}.csr(dtype), Vector(), {.device = device.name()}).size() == 0);
   });
@@ -218,7 +221,9 @@ TEST_CASE("update takes values in the caller's order, duplicates included") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
     const Csr a(2, 2, make_vector({1, 1, 3, 2, 1}, dtype), Indices{1, 0, 0, 1, 0},
                 Indices{0, 3, 5});
-    for (const char* preconditioner : {"auto", "none", "jacobi", "amg"}) {
+    for (const std::string preconditioner :
+         {"auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic", "amg"}) {
+      CAPTURE(preconditioner);
       Solver solver(a, {.preconditioner = preconditioner, .device = device.name()});
       CHECK_CLOSE(solver.solve(Vector{6, 5}), {1, 2}, 1e-5);
       solver.update(Reals{-1, 5, 3, 3, -1});

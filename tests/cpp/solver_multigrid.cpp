@@ -105,6 +105,7 @@ TEST_CASE("a long singular chain is solved") {
     CHECK_CLOSE(solver.solve(make_vector(b)), expected, 1e-6);
     CHECK(solver.report().preconditioner == "amg");
     CHECK(solver.report().iterations <= 100);
+    CHECK(failure_of([&] { solver.solve(Vector::ones(n)); }).report().reason == "inconsistent");
   });
 }
 

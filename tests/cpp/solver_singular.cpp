@@ -20,6 +20,14 @@ TEST_CASE("with a constant null space the answer has zero mean, whatever the gue
   });
 }
 
+TEST_CASE("a small singular chain needs no option") {
+  on_each_device_and_dtype([](Device device, Dtype dtype) {
+    Solver solver(neumann(4).csr(dtype), {.device = device.name()});
+    CHECK_CLOSE(solver.solve(Vector{1, 0, 0, -1}), {1.5, 0.5, -0.5, -1.5}, 1e-6);
+    CHECK(failure_of([&] { solver.solve(Vector::ones(4)); }).report().reason == "inconsistent");
+  });
+}
+
 TEST_CASE("an inconsistent b is reported, with the least-squares answer") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
     Solver solver(neumann(4).csr(dtype), {.device = device.name(), .nullspace = "constant"});

@@ -79,6 +79,23 @@ def test_callers_matrix_is_untouched_and_gives_the_order_of_values(form, device)
 
 
 @pytest.mark.parametrize(
+    "preconditioner", ["auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic", "amg"]
+)
+def test_a_solver_takes_read_only_arrays_with_duplicates(preconditioner, device):
+    lists = [1.0, 1, 3, 2, 1], [1, 0, 0, 1, 0], [0, 3, 5], [6.0, 5], [-1.0, 5, 3, 3, -1]
+    *arrays, b, later = given = [np.array(each) for each in lists]
+    for array in given:
+        array.flags.writeable = False
+    matrix = sp.csr_array(tuple(arrays), shape=(2, 2))
+    solver = sparsa.Solver(matrix, preconditioner=preconditioner, device=device)
+    np.testing.assert_allclose(solver.solve(b), [1, 2], rtol=1e-7)
+    solver.update(later)
+    np.testing.assert_allclose(solver.solve([7, 2]), [1, 1], rtol=1e-7)
+    np.testing.assert_equal(given, lists)
+    np.testing.assert_equal((matrix.data, matrix.indices, matrix.indptr), lists[:3])
+
+
+@pytest.mark.parametrize(
     "clone", [copy.copy, copy.deepcopy, lambda a: pickle.loads(pickle.dumps(a))]
 )
 @pytest.mark.parametrize(
