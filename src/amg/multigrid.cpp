@@ -110,9 +110,7 @@ struct Multigrid::State {
     const Dtype dtype = cycle_type(finest);
     rounding = {is_single(finest.dtype) ? 0x1p-26 : 0x1p-49, is_single(dtype) ? 1e-9 : 1e-14};
     BlockMatrix a = blocking(finest);
-    // One rank inverts while the others wait, so it must be cheap beside one rank's share.
-    const Index share = sum_over(a.halo, finest.nnz()) / (a.halo ? a.halo->holders() : 1);
-    const Index dense_rows = Coarsest::most_rows(device, share);
+    const Index dense_rows = Coarsest::most_rows(device, sum_over(a.halo, finest.nnz()));
     for (std::size_t depth = 0;; ++depth) {
       if (depth == levels.size()) {
         levels.emplace_back().summary = {

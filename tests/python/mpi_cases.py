@@ -148,19 +148,16 @@ def nodes_that_lie_on_two_ranks_cost_no_iterations(team):
     even = team.rows(len(b), block=3)
     rows = slice(even.start + (even.start > 0), even.stop + 1)
     shifts = np.tile(np.eye(3), (len(nodes), 1))
-    places = {"coordinates": nodes[even.start // 3 : even.stop // 3]}
-    for aligned, mine in [
+    for whole, mine in [
         ({}, {}),
         ({"block_size": 3}, {"block_size": 3}),
-        ({"near_nullspace": shifts[even]}, {"near_nullspace": shifts[rows]}),
-        (places, places),
+        ({"near_nullspace": shifts}, {"near_nullspace": shifts[rows]}),
+        ({"coordinates": nodes}, {"coordinates": nodes[even.start // 3 : even.stop // 3]}),
     ]:
         solver = team.solver(A[rows], preconditioner="amg", **mine)
         solver.solve(b[rows])
         assert solver.report.hierarchy.levels[0].block_size == 3
-        between_nodes = team.solver(A[even], preconditioner="amg", **aligned)
-        between_nodes.solve(b[even])
-        assert solver.report.iterations <= between_nodes.report.iterations + 2
+        assert solver.report.iterations <= plain_iterations(A, b, preconditioner="amg", **whole) + 2
     solver = team.solver(A[rows], preconditioner="amg", reuse="refresh", **mine)
     solver.update(2 * A[rows].data)
     assert residual(2 * A, team.whole(solver.solve(b[rows])), b) <= 1e-8
