@@ -120,10 +120,8 @@ std::vector<MemberStatus> BatchRoute::solve_ready(const BatchArrays& arrays) con
 
   const std::vector<int> left = members_with(chunk.statuses, [&](MemberReason reason) {
     if (reason == MemberReason::open) return true;
-    // Only a Solver can tell whether a high floor hides a right answer, as heavy rows make it do.
-    const bool explained =
-        reason == MemberReason::singular ||
-        (reason == MemberReason::precision_limit && band_.has_value() && !task.floor_suffices);
+    const bool explained = reason == MemberReason::singular ||
+                           (reason == MemberReason::precision_limit && band_.has_value());
     return options_.method == "auto" && !is_final(reason) && !explained;
   });
   for (const int member : left) {

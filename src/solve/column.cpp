@@ -176,7 +176,7 @@ void Column::explain_stall(const Check& terms, double suspect,
   // As where stiff equations lie beside identity rows, and those hold all of b.
   masked_ =
       worst > most && !inconsistent_ && settled_ && weighted(check_) <= most && steps_show_error();
-  result_.converged = goal_.floor_suffices && (worst <= most || masked_);
+  result_.converged = goal_.floor_suffices && worst <= most;
 }
 
 ColumnResult Column::result() const {

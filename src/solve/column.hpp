@@ -121,7 +121,8 @@ class Column {
   bool inconsistent_ = false;
   /// Whether the latest run reached its target and yet hardly moved x.
   bool settled_ = false;
-  /// Whether x is right, and only the rounding of heavy rows keeps its residual large.
+  /// Whether only the rounding of heavy rows keeps the residual large, so that no other method
+  /// would do better.
   bool masked_ = false;
   Index cap_;
   /// The norm of b as the method of the present run sees it.

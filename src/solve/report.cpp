@@ -33,8 +33,18 @@ std::string way_out(const Report& report, const Circumstances& given) {
               "; give near_nullspace, coordinates or a preconditioner of your own, or loosen rtol");
 }
 
+bool has_heavy_rows(const ColumnResult& result) {
+  return result.reason == "precision_limit" && result.weighted_residual <= result.tolerance &&
+         result.residual > leeway * result.weighted_residual;
+}
+
 std::string diagnose(const ColumnResult& result, const Report& report, const Circumstances& given) {
   const std::string& reason = result.reason;
+  if (has_heavy_rows(result)) {
+    return join(name_of(given.dtype),
+                " cannot reach this tolerance with rows of such different sizes; divide each row "
+                "of the matrix and of b by that row's norm, or take x, which solves that system");
+  }
   if (reason == "precision_limit") {
     return join(name_of(given.dtype), " cannot reach this tolerance on this system; loosen rtol",
                 is_single(given.dtype) ? join(" or use ", name_of(widened(given.dtype))) : "");
@@ -75,14 +85,12 @@ std::string explain(const ColumnResult& result, const Report& report, const Circ
       join(result.iterations, result.iterations == 1 ? " iteration" : " iterations");
   std::string reached = join("a relative residual of ", figure(result.residual));
   if (result.reason == "tolerance") return join("converged in ", steps, " to ", reached);
-  const bool heavy_rows =
-      result.reason == "precision_limit" &&
-      result.residual > leeway * std::max(result.tolerance, result.weighted_residual);
-  if (heavy_rows || (!result.converged && result.residual <= result.tolerance)) {
-    reached += join(", but ", figure(result.weighted_residual), " with rows scaled to unit norm");
-  }
   if (result.converged) {
     return join("converged in ", steps, " to ", reached, ", the limit of ", name_of(given.dtype));
+  }
+
+  if (has_heavy_rows(result) || result.residual <= result.tolerance) {
+    reached += join(", but ", figure(result.weighted_residual), " with rows scaled to unit norm");
   }
   return join("not converged after ", steps, ", at ", reached, " (tolerance ",
               figure(result.tolerance), "): ", diagnose(result, report, given));

@@ -72,20 +72,6 @@ double certain_residual(const Model& model, const Values& b, const Values& x) {
   return std::max(residual / 10, residual - 0x1p-52 * reference::norm(terms) / reference::norm(b));
 }
 
-/// What a success at the rounding floor is held to: that, or the same with rows of unit norm.
-double floor_residual(const Model& model, const Values& b, const Values& x) {
-  Reals squares(b.size());
-  for (std::size_t k = 0; k < model.values.size(); ++k) {
-    squares[model.row_indices[k]] += std::norm(model.values[k]);
-  }
-  const auto weight = [&](Index row) { return squares[row] > 0 ? 1 / std::sqrt(squares[row]) : 0; };
-  Values weighted = b;
-  for (Index row = 0; row < model.rows; ++row) weighted[row] *= weight(row);
-  return std::min(
-      certain_residual(model, b, x),
-      certain_residual(rescaled(model, weight, [](Index) { return 1.0; }), weighted, x));
-}
-
 /// SPARSA_TEST_LONG=1 runs twenty times as many.
 unsigned trials(unsigned usual) { return is_switched_on("SPARSA_TEST_LONG") ? 20 * usual : usual; }
 
@@ -129,8 +115,7 @@ TEST_CASE("no solve reports success above its tolerance") {
         CHECK(!(floor && options.rtol));
         const double tolerance = options.rtol.value_or(is_single(dtype) ? 1e-5 : 1e-8);
         if (reference::norm(b) > 0) {
-          const auto measure = floor ? floor_residual : certain_residual;
-          CHECK(measure(model, b, values_of(x)) <= (floor ? 1000 : 1.0001) * tolerance);
+          CHECK(certain_residual(model, b, values_of(x)) <= (floor ? 1000 : 1.0001) * tolerance);
         }
         ++successes;
       } catch (const ConvergenceError& error) {
@@ -207,10 +192,8 @@ TEST_CASE("auto solves every consistent random system") {
       CHECK_NOTHROW(
           x = solver.solve(make_vector(b, is_complex(dtype) ? Dtype::complex128 : Dtype::float64)));
       if (!solver.report().converged) continue;
-      const bool floor = solver.report().reason == "precision_limit";
-      const auto measure = floor ? floor_residual : certain_residual;
-      CHECK(measure(model, b, values_of(x)) <=
-            (floor ? 1000 : 1.0001) * (is_single(dtype) ? 1e-5 : 1e-8));
+      const double leeway = solver.report().reason == "precision_limit" ? 1000 : 1.0001;
+      CHECK(certain_residual(model, b, values_of(x)) <= leeway * (is_single(dtype) ? 1e-5 : 1e-8));
     }
   });
 }

@@ -77,7 +77,7 @@ TEST_CASE("penalty rows do not pass for convergence") {
   });
 }
 
-TEST_CASE("stiff equations beside identity rows that hold all of b are solved") {
+TEST_CASE("stiff equations beside identity rows that hold all of b fail with the right x") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
     for (const Index m : {10, 40}) {
       Values b(m * m);
@@ -91,24 +91,25 @@ TEST_CASE("stiff equations beside identity rows that hold all of b are solved") 
         for (const double stiffness : {0x1p38, 0x1p70}) {
           INFO(soft.rows, " rows, times ", stiffness);
           const Csr a = with_dirichlet_rows(soft.scaled(stiffness), m, 1).csr(dtype);
-          Solver solver(a, {.device = device.name()});
-          const Vector x = solver.solve(make_vector(b, dtype));
-          CHECK(solves(x));
-          CHECK(solver.report().reason == "precision_limit");
-          CHECK(solver.report().attempts.size() <= 2);
-          CHECK(solves(solver.solve(make_vector(b, dtype), x)));
-
-          const auto error = failure_of(
-              [&] { solve(a, make_vector(b, dtype), {.device = device.name(), .rtol = 1e-6}); });
+          const auto error =
+              failure_of([&] { solve(a, make_vector(b, dtype), {.device = device.name()}); });
           CHECK(error.report().reason == "precision_limit");
+          CHECK(error.report().attempts.size() <= 2);
+          CHECK_ERROR(ConvergenceError, throw error, "divide each row");
           CHECK(solves(error.x()));
+
+          const Csr alike = with_dirichlet_rows(soft, m, 1).scaled(stiffness).csr(dtype);
+          Vector scaled = make_vector(b, dtype);
+          scal(stiffness, scaled);
+          CHECK(plain.residual(b, values_of(solve(alike, scaled, {.device = device.name()}))) <
+                (is_single(dtype) ? 1e-4 : 1e-7));
         }
       }
     }
   });
 }
 
-TEST_CASE("rows scaled over twenty decades are solved for a b that is not scaled with them") {
+TEST_CASE("rows scaled over twenty decades fail with the right x, if b is not scaled") {
   const auto wild = [](Index i) { return std::exp2(static_cast<double>(i * 7 % 67) - 33); };
   on_each_device_and_dtype([&](Device device, Dtype dtype) {
     for (const Index m : {10, 40}) {
@@ -117,8 +118,9 @@ TEST_CASE("rows scaled over twenty decades are solved for a b that is not scaled
       Values scaled = b;
       for (Index i = 0; i < flow.rows; ++i) scaled[i] /= wild(i);
       const Csr a = rescaled(flow, wild, [](Index) { return 1.0; }).csr(dtype);
-      const Vector x = solve(a, make_vector(b, dtype), {.device = device.name()});
-      CHECK(Reference(flow).residual(scaled, values_of(x)) < rounding(dtype));
+      const auto error =
+          failure_of([&] { solve(a, make_vector(b, dtype), {.device = device.name()}); });
+      CHECK(Reference(flow).residual(scaled, values_of(error.x())) < rounding(dtype));
     }
   });
 }

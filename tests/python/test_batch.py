@@ -156,14 +156,6 @@ def test_units_and_penalty_rows_do_not_matter(device, rng, method):
     np.testing.assert_allclose(found, x, rtol=1e-4)
 
 
-def test_stiff_members_with_identity_rows(device):
-    pattern, stiffness = tridiagonal(30), np.array([[1], [2e11], [3e20]])
-    values, b = pattern.data * stiffness, np.zeros((3, 30))
-    values[:, :2], values[:, -2:], b[:, 0] = [1, 0], [0, 1], 0.1
-    x = sparsa.solve_batch(pattern, values, b, device=device)
-    np.testing.assert_allclose(x, [np.linspace(0.1, 0, 30)] * 3, rtol=0, atol=1e-13)
-
-
 def test_the_rounding_floor_counts_only_under_the_default_tolerance(device):
     pattern = tridiagonal(200)
     values, b = np.float32([pattern.data * 0.7]), np.ones((1, 200), np.float32)
