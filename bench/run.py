@@ -117,7 +117,7 @@ def write_real(source: Path, folder: Path) -> list[str]:
     """Returns their names, from the fewest entries to the most."""
     entries = {}
     for path in source.glob("*.mtx.gz"):
-        matrix, name = scipy.io.mmread(path), path.name.removesuffix(".mtx.gz")
+        matrix, name = scipy.io.mmread(path, spmatrix=False), path.name.removesuffix(".mtx.gz")
         if matrix.shape[0] == matrix.shape[1] and matrix.dtype.kind != "c":
             problems.write_matrix(folder, name, matrix)
             entries[name] = matrix.nnz

@@ -1,0 +1,1 @@
+"""What renews docs/performance.md and its chart."""
