@@ -9,6 +9,7 @@ import argparse
 from typing import Any
 
 import cupy
+import problems
 from pool_watermark import PoolWatermark
 from solve_support import RTOL, Table, WrongAnswer, timed
 
@@ -29,7 +30,7 @@ def stencil_residual(x: Any, b: Any, edge: int) -> float:
 
 def measure(edge: int) -> tuple[int, float, float, float]:
     """Iterations, the milliseconds of the set-up and of the solve, and the peak of bytes."""
-    b = cupy.random.default_rng(0).random(edge**3)
+    b = cupy.asarray(problems.rhs(edge**3))
     watermark = PoolWatermark("cuda")
     matrix = sparsa.gallery.poisson((edge,) * 3, device="cuda")
     setup_ms, solver = timed(lambda: sparsa.Solver(matrix), wait)
