@@ -15,9 +15,9 @@ bool is_free_choice(const std::string& name) {
 }  // namespace
 
 bool repays_gpu(Index entries, bool gpu_is_started) {
-  // The launches of a set-up take some milliseconds, and starting CUDA some tenths of a second.
+  // The launches of a set-up take some milliseconds, and starting CUDA a fifth of a second.
   constexpr Index repays_launches = Index{1} << 15;
-  constexpr Index repays_start = Index{1} << 19;
+  constexpr Index repays_start = Index{1} << 20;
   return entries >= (gpu_is_started ? repays_launches : repays_start);
 }
 

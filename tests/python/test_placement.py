@@ -43,11 +43,11 @@ def test_small_work_does_not_look_for_a_gpu():
 def test_a_started_gpu_takes_smaller_systems():
     best = sparsa.devices()[:2][-1]
     assert (best == "cpu") == bool(sparsa.why_no_gpu())
-    assert printed_by("print(*map(solved_on, [100, 330, 100, 20]))") == ["cpu", best, best, "cpu"]
+    assert printed_by("print(*map(solved_on, [100, 470, 100, 20]))") == ["cpu", best, best, "cpu"]
 
 
 def test_a_default_solve_loads_no_vendor_library(gpu):
-    assert printed_by("print(solved_on(330), loaded())") == [gpu, "libsparsa_cuda+libcuda."]
+    assert printed_by("print(solved_on(470), loaded())") == [gpu, "libsparsa_cuda+libcuda."]
 
 
 def test_the_variable_and_the_matrix_overrule_the_size(device, monkeypatch):
