@@ -53,7 +53,9 @@ def as_arrays(content):
 
     def array(shape, *types):
         shape = pick(*[shape] * 12, shape[1:], (0, *shape[1:]), (3, *shape[1:]))
-        numbers = [pick(0, 1, 2, 3, -1, 2**31 - 1, 2**31, -(2**63)) for _ in range(math.prod(shape))]
+        numbers = [
+            pick(0, 1, 2, 3, -1, 2**31 - 1, 2**31, -(2**63)) for _ in range(math.prod(shape))
+        ]
         with np.errstate(all="ignore"):
             return np.array(numbers, np.int64).reshape(shape).astype(pick(*types), pick("C", "F"))
 
@@ -64,7 +66,8 @@ def as_arrays(content):
     arrays = {"format": form, "shape": indices(pick(2, 1))}
     further = [pick(1, 2, 0) for _ in range({"bsr": 2, "dia": 1}.get(form, 0))]
     arrays["data"] = array((count, *further), "f8", ">f4", "f2", "g", "c8", ">c16", "G", "?", "u8")
-    for name in {"coo": pick(["row", "col"], ["coords"]), "dia": ["offsets"]}.get(form, ["indices"]):
+    index_names = {"coo": pick(["row", "col"], ["coords"]), "dia": ["offsets"]}
+    for name in index_names.get(form, ["indices"]):
         arrays[name] = indices(pick(2, 1), count) if name == "coords" else indices(count)
     arrays["indptr"] = indices(pick(1, 2, 3, 4))
     np.savez(file := io.BytesIO(), **arrays)

@@ -220,10 +220,11 @@ TEST_CASE("multigrid works across ranks in each type, and where one rank has all
 }
 
 TEST_CASE("auto turns from what fails on all ranks at once") {
-  Model shifted = poisson(16);
-  for (Index row = 0; row < 256; ++row) shifted.add(row, row, -1);
+  // Too large for multigrid's dense level, with which CG may converge at once.
+  Model shifted = poisson(40);
+  for (Index row = 0; row < 1600; ++row) shifted.add(row, row, -1.01);
   on_each_device([&](Device device) {
-    const Report report = solve_divided(shifted, uneven_cuts(256), device).report;
+    const Report report = solve_divided(shifted, uneven_cuts(1600), device).report;
     CHECK(report.attempts.front().method == "cg");
     CHECK(report.method == "minres");
   });

@@ -118,7 +118,8 @@ def files():
         "tar member gzipped twice": (tar("m/m.mtx", packed(comments)), "gzip twice"),
         "tar absent member": (header("m/notes", 2**80), "damaged or truncated"),
         "tar cut short": (packed(header("m/notes", 2**40)), "damaged or truncated"),
-        "tar negative size": (tar("a", b"") + header("m/notes", -512), "damaged"),
+        # A patched tarfile takes this header for the end, and then the archive lacks a matrix.
+        "tar negative size": (tar("a", b"") + header("m/notes", -512), "archive"),
         "tar matrix of negative size": (header("m/m.mtx", -1) + bytes(1024), "damaged"),
         "tar long name": (header("name", 200 * MIB, tarfile.GNUTYPE_LONGNAME), "limit of 16 MiB"),
         "tar many members": (packed(header("a", 0) * 2048, 250), "limit of 16 MiB"),
