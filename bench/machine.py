@@ -9,7 +9,7 @@ from solve_support import Table
 
 import sparsa
 
-PACKAGES = {"CuPy": "cupy", "PyTorch": "torch", "SciPy": "scipy", "PyAMG": "pyamg"}
+PACKAGES = {"CuPy": "cupy", "PyTorch": "torch", "SciPy": "scipy"}
 
 
 def version_of(package: str) -> str:

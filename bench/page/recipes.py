@@ -111,10 +111,10 @@ RECIPES: dict[str, Callable[[Output], Table]] = {
     "start": Columns(Printed(FIRST_CALL, 1)),
     "growth": Columns(Printed(PYTHON + "growth.py")),
     "collection": Columns(
-        Printed(TWO_THREADS + COLLECTION + " --no-scipy-on cage11"),
-        *("Rows", "Choice", "Iterations", "Total, ms -> CPU, ms", "spsolve, ms"),
         Printed(COLLECTION + " --device cuda --no-scipy"),
-        "Total, ms -> H100, ms",
+        *("Rows", "Choice", "Iterations", "Total, ms -> H100, ms"),
+        Printed(TWO_THREADS + COLLECTION + " --no-scipy-on cage11"),
+        *("Total, ms -> CPU, ms", "spsolve, ms"),
     ),
     "spmv": Columns(
         *(Printed(SPMV), *PRODUCT),
