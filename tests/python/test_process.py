@@ -56,20 +56,30 @@ def test_threads_with_their_own_solvers_and_with_one(device):
 
 
 def test_a_solve_releases_the_gil(device):
-    solver = sparsa.Solver(tridiagonal(4000), device=device)
+    solver, b = sparsa.Solver(tridiagonal(4000), device=device), np.ones(4000)
+    solver.solve(b)  # a first call imports modules, which releases it too
+    events = []
+
+    def solve_until_seen():
+        events.append("started")
+        # One solve may end before the other thread is given a core.
+        deadline = time.monotonic() + 30
+        while "seen" not in events and time.monotonic() < deadline:
+            solver.solve(b)
+        events.append("ended")
+
     interval = sys.getswitchinterval()
     sys.setswitchinterval(100)  # so that only a release lets this thread in
     try:
         with ThreadPoolExecutor(1) as pool:
-            running = pool.submit(solver.solve, np.ones(4000))
-            turns = 0
-            while not running.done():
-                turns += 1
+            running = pool.submit(solve_until_seen)
+            while not events:
                 time.sleep(1e-4)
+            events.append("seen")
     finally:
         sys.setswitchinterval(interval)
-    assert turns > 0
-    assert running.result().shape == (4000,)
+    running.result()
+    assert events == ["started", "seen", "ended"]
 
 
 def test_ctrl_c_ends_a_long_solve_and_leaves_the_solver_usable(device, tmp_path):
