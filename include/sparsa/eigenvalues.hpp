@@ -93,14 +93,14 @@ struct SingularTriplets {
   Dense vectors;
   Dense right_vectors;
   /// The norm of (A v - s u, A^H u - s v) over s, or over 1e-5 of A's norm if that is more,
-  /// recomputed in double precision. That is what `rtol` bounds.
+  /// recomputed in double precision. The reason is "precision_limit" if the first is over `rtol`.
   std::vector<double> residuals;
   Report report;
 };
 
-class SPARSA_API SingularConvergenceError : public ConvergenceError {
+class SPARSA_API SvdsConvergenceError : public ConvergenceError {
  public:
-  explicit SingularConvergenceError(SingularTriplets converged);
+  explicit SvdsConvergenceError(SingularTriplets converged);
   /// Only those that did converge. `x()` is their `right_vectors`.
   const SingularTriplets& result() const { return *result_; }
 

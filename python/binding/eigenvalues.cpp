@@ -34,7 +34,7 @@ Found find(const std::string& function, const System& a, EigenOptions& options,
     return found(function == "eigs" ? eigs(a, options) : eigsh(a, options));
   } catch (const EigenConvergenceError& error) {
     return found(error.result());
-  } catch (const SingularConvergenceError& error) {
+  } catch (const SvdsConvergenceError& error) {
     return found(error.result());
   }
 }

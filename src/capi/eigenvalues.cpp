@@ -85,7 +85,7 @@ void find(Task kind, const MatrixOrOperator& a, const sparsa_eigen_options* give
   } catch (const EigenConvergenceError& error) {
     outputs.fill(error.result());
     throw;
-  } catch (const SingularConvergenceError& error) {
+  } catch (const SvdsConvergenceError& error) {
     outputs.fill(error.result());
     throw;
   }

@@ -85,10 +85,11 @@ Projection projection_on(const EigenProblem& problem, const Arnoldi& basis) {
 }
 
 /// The Rayleigh-Ritz step with A and M themselves, which also mends what locking has neglected.
-Candidates best_pairs(const EigenProblem& problem, InvariantSubspace subspace, bool exact_values) {
-  Arnoldi& basis = subspace.basis;
+Candidates best_pairs(const EigenProblem& problem, const InvariantSubspace& subspace,
+                      bool exact_values) {
+  const Arnoldi& basis = subspace.basis;
   const Index size = basis.size();
-  Candidates found{{}, {}, std::move(subspace.report)};
+  Candidates found{{}, {}, subspace.report};
   found.report.preconditioner = "none";
   if (size == 0) return found;
 
@@ -116,17 +117,43 @@ Candidates given_up(const char* reason) {
   return none;
 }
 
+bool has_converged(const EigenProblem& problem, const Candidates& found) {
+  return std::ssize(found.values) == problem.k &&
+         std::ranges::all_of(measure(problem, found.values, found.vectors),
+                             &PairMeasure::converged);
+}
+
+/// Rounding leaves a basis some of the far end of the spectrum, which A then magnifies, most of all
+/// in penalty rows. One more solve for each vector removes it.
+InvariantSubspace purified(const KrylovSearch& search, const InvariantSubspace& rough) {
+  InvariantSubspace pure{Arnoldi(search.device, search.dtype, search.rows, search.metric)};
+  pure.report = rough.report;
+  pure.basis.reserve(rough.basis.size());
+  const Block image(search.device, search.dtype, search.rows);
+  for (Index j = 0; j < rough.basis.size(); ++j) {
+    search.apply(rough.basis.vector(j), image);
+    pure.basis.append(image);
+  }
+  return pure;
+}
+
 Candidates searched(const EigenProblem& problem, const KrylovSearch& search, Allowance allowance) {
-  std::optional<InvariantSubspace> subspace;
   try {
-    subspace = krylov_schur(search, allowance);
+    const InvariantSubspace subspace = krylov_schur(search, allowance);
+    Candidates found = best_pairs(problem, subspace, !search.inverted && !problem.m);
+    if (!search.inverted || !found.report.reason.empty() || has_converged(problem, found)) {
+      return found;
+    }
+    const InvariantSubspace pure = purified(search, subspace);
+    if (pure.basis.size() < subspace.basis.size()) return found;
+    Candidates mended = best_pairs(problem, pure, false);
+    return has_converged(problem, mended) ? std::move(mended) : std::move(found);
   } catch (const ConvergenceError& error) {
     Candidates none = given_up("breakdown");
     none.report.rationale = join("A solve with ", search.inverted ? "A - sigma M" : "M",
                                  " failed, and was ", error.what(), ".");
     return none;
   }
-  return best_pairs(problem, std::move(*subspace), !search.inverted && !problem.m);
 }
 
 /// (sign (A - shift M))^-1

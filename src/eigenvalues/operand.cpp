@@ -20,6 +20,38 @@ double moderating_scale(double size) {
   return std::min(root, 0x1p500) * std::min(root, 0x1p500);
 }
 
+struct RowSizes {
+  double typical = 0;
+  double largest = 0;
+};
+
+/// From 1 / the norm of each row. Penalty rows would raise even a geometric mean by decades, so it
+/// is taken again without those far above it.
+RowSizes row_sizes(Device device, const double* weights, Index rows) {
+  using Sum = kernels::SumRowLogarithms;
+  const auto up_to = [&](double ceiling) -> RowSizes {
+    const auto sums = reduce(device, {rows}, Sum{weights, ceiling});
+    if (sums.value[Sum::count] == 0) return {};
+    return {std::exp(sums.value[Sum::logarithms] / sums.value[Sum::count]),
+            sums.value[Sum::largest]};
+  };
+  const RowSizes all = up_to(HUGE_VAL);
+  const double ceiling = 1e4 * all.typical;
+  return {all.largest > ceiling ? up_to(ceiling).typical : all.typical, all.largest};
+}
+
+/// Each element of a product with a random vector is about as large as its row.
+double sampled_typical_row(ConstView product) {
+  const Index step = product.rows / 4096 | 1;
+  const ConstView sample(product.data, product.dtype, product.device, product.rows / step,
+                         step * product.row_stride);
+  std::vector<double> weights;
+  for (const Scalar value : to_std_vector<Scalar>(sample)) {
+    weights.push_back(value != 0.0 ? 1 / std::abs(value) : 0);
+  }
+  return row_sizes(Device(), weights.data(), sample.rows).typical;
+}
+
 const char* symmetry_of(Dtype dtype) { return is_complex(dtype) ? "Hermitian" : "symmetric"; }
 
 }  // namespace
@@ -66,11 +98,9 @@ void EigenOperand::scan_matrix(const char* name, bool hermitian, Dtype given) {
          row == column ? "" : ", which does not mirror the one across the diagonal",
          "; eigs takes any square matrix");
   }
-  using Sum = kernels::SumRowLogarithms;
-  const auto rows = reduce(a.device(), {a.rows()}, Sum{weights()});
-  if (rows.value[Sum::count] == 0) return;
-  typical_row_ = std::exp(rows.value[Sum::logarithms] / rows.value[Sum::count]);
-  largest_row_ = rows.value[Sum::largest];
+  const RowSizes sizes = row_sizes(a.device(), weights(), a.rows());
+  typical_row_ = sizes.typical;
+  largest_row_ = sizes.largest;
 }
 
 void EigenOperand::probe_operator(const char* name, bool hermitian) {
@@ -80,6 +110,9 @@ void EigenOperand::probe_operator(const char* name, bool hermitian) {
   const double stretch = nrm2(products);
   if (!std::isfinite(stretch)) fail("a product with ", name, " has a value that is not finite");
   typical_row_ = largest_row_ = stretch / nrm2(probes);
+  if (const double sampled = sampled_typical_row(products.view.columns(0)); sampled > 0) {
+    typical_row_ = std::min(typical_row_, widest_spread(coarse()) * sampled);
+  }
   if (!hermitian) return;
 
   const Scalar left = dot(probes.view.columns(0), products.view.columns(1));

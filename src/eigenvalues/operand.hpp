@@ -9,6 +9,11 @@
 
 namespace sparsa::detail {
 
+/// The share of a matrix's size that is taken for rounding in a residual.
+constexpr double rounding_share(bool coarse) { return coarse ? 2e-6 : 1e-13; }
+/// Rounding in parts of a matrix that are over so many times the rest would excuse any small value.
+constexpr double widest_spread(bool coarse) { return coarse ? 1e3 : 1e8; }
+
 class EigenOperand {
  public:
   /// `dtype` is float64 or complex128, and `name` is for messages. Throws ValueError if it is not
@@ -29,7 +34,8 @@ class EigenOperand {
   const Csr* matrix() const { return std::get_if<Csr>(&held_); }
   /// This is the caller's times `scale`, a power of 4 that is 1 unless squares might overflow.
   double scale() const { return scale_; }
-  /// The geometric mean and the largest of the rows' norms; for an operator, their quadratic mean.
+  /// The geometric mean of the rows' norms, without penalty rows, and the largest. For an operator
+  /// both are the quadratic mean, but the first is within `widest_spread` of most rows.
   double typical_row() const { return typical_row_; }
   double largest_row() const { return largest_row_; }
   /// 1 / the norm of each of the caller's rows, or 0 for an empty one. Null for an operator.

@@ -50,6 +50,9 @@ Which which_of(const EigenOptions& options, bool hermitian, Which usual) {
     if (!options.sigma) fail("which is \"", name, "\", but there is no sigma");
     return name == "above" ? Which::largest : Which::smallest;
   }
+  if (options.sigma && name == "largest") {
+    fail("which is \"largest\", but sigma asks for the nearest; for those over it, say \"above\"");
+  }
   if (options.sigma && !name.ends_with("imaginary")) return Which::magnitude;
   if (name == "auto") return usual;
   if (name == "smallest") return Which::smallest;
@@ -168,7 +171,11 @@ double EigenProblem::merit(Scalar value) const {
 std::vector<Index> EigenProblem::wanted(const std::vector<Scalar>& values) const {
   std::vector<Index> order(values.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](Index i) { return merit(values[i]); });
+  // From a distant sigma all look equally near, but the nearest lie furthest towards it.
+  const Scalar heading = sigma && *sigma != 0.0 ? std::conj(*sigma) / std::abs(*sigma) : 0;
+  std::ranges::stable_sort(order, std::greater(), [&](Index i) {
+    return std::pair(merit(values[i]), (values[i] * heading).real());
+  });
   order.resize(std::min<std::size_t>(order.size(), k));
   if (hermitian) std::ranges::stable_sort(order, {}, [&](Index i) { return values[i].real(); });
   return order;

@@ -238,8 +238,10 @@ class SingularSearch {
     const std::vector<double> backward = residual_norms(values, adjoint_.times(u), v);
     std::vector<PairMeasure> triplets;
     for (std::size_t j = 0; j < values.size(); ++j) {
-      triplets.push_back(
-          judge(rtol_, rounding_, std::hypot(forward[j], backward[j]), values[j].real(), norm_));
+      const double value = values[j].real();
+      const double most = widest_spread(b_.coarse()) * std::max(b_.typical_row(), value);
+      const double size = options_.which == "smallest" ? std::min(norm_, most) : norm_;
+      triplets.push_back(judge(rtol_, rounding_, std::hypot(forward[j], backward[j]), value, size));
     }
     return triplets;
   }
@@ -268,10 +270,12 @@ class SingularSearch {
 
     SingularTriplets result;
     const std::vector<Index> good = converged_among(triplets, result.residuals);
-    std::vector<double> unscaled;
-    for (const Index j : good) unscaled.push_back(values[j].real() / b_.scale());
+    std::vector<double> kept;
+    for (const Index j : good) {
+      kept.push_back(unscaled(values[j], b_.scale(), is_single(given_)).real());
+    }
     result.values =
-        Vector(unscaled).astype(is_single(given_) ? Dtype::float32 : Dtype::float64).to(home_);
+        Vector(kept).astype(is_single(given_) ? Dtype::float32 : Dtype::float64).to(home_);
     result.vectors = delivered(wide_ ? v : u, good, given_, home_);
     result.right_vectors = delivered(wide_ ? u : v, good, given_, home_);
     report_.preconditioner = "none";
@@ -280,7 +284,7 @@ class SingularSearch {
     report_.attempts = {{report_.method, "none", report_.iterations, report_.residual,
                          report_.reason, report_.solve_seconds}};
     result.report = report_;
-    if (!report_.converged) throw SingularConvergenceError(std::move(result));
+    if (!report_.converged) throw SvdsConvergenceError(std::move(result));
     return result;
   }
 
@@ -307,7 +311,7 @@ class SingularSearch {
 
 }  // namespace
 
-SingularConvergenceError::SingularConvergenceError(SingularTriplets converged)
+SvdsConvergenceError::SvdsConvergenceError(SingularTriplets converged)
     : ConvergenceError(converged.report, converged.right_vectors),
       result_(std::make_shared<const SingularTriplets>(std::move(converged))) {}
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <iomanip>
+#include <limits>
 #include <sparsa/blas.hpp>
+#include <tuple>
 
 #include "device/message.hpp"
 #include "kernels/eigenpairs.hpp"
@@ -63,7 +65,7 @@ std::vector<Sums::Totals> sums_of(const std::vector<Scalar>& values, ConstView x
 PairMeasure judge(double rtol, double rounding, double norm, double reference, double size) {
   if (!std::isfinite(norm + reference + size)) return {HUGE_VAL, 0, HUGE_VAL};
   return {norm, std::max(rtol * reference, rounding * size),
-          norm == 0 ? 0 : norm / std::max(reference, 1e-5 * size)};
+          norm == 0 ? 0 : norm / std::max(reference, 1e-5 * size), norm > rtol * reference};
 }
 
 std::vector<double> residual_norms(const std::vector<Scalar>& values, ConstView y, ConstView x) {
@@ -81,12 +83,16 @@ std::vector<PairMeasure> measure(const EigenProblem& problem, const std::vector<
   // No method is more exact than rounding in the largest of the values that it finds together.
   const double largest =
       std::abs(std::ranges::max(values, {}, [](Scalar v) { return std::abs(v); }));
+  // That makes a small value a zero among large ones, but is no excuse where the small are wanted.
+  const bool wants_large = !problem.sigma && problem.which != Which::smallest;
   const auto sums = sums_of(values, x, ax, mx, &problem.a);
   std::vector<PairMeasure> pairs;
   for (Index j = 0; j < count; ++j) {
     const auto norm = [&](int which) { return std::sqrt(sums[j].value[which]); };
     const double mass = norm(Sums::mass);
-    const double size = std::max(norm(Sums::sized), largest * mass);
+    const double own = norm(Sums::sized);
+    const double most = wants_large ? HUGE_VAL : widest_spread(problem.coarse()) * own;
+    const double size = std::max({own, std::abs(values[j]) * mass, std::min(largest * mass, most)});
     pairs.push_back(judge(problem.rtol, rounding_share(problem),
                           mass > 0 ? norm(Sums::residual) : HUGE_VAL, std::abs(values[j]) * mass,
                           size));
@@ -120,12 +126,13 @@ void summarize(Report& report, Index k, double rtol, const std::vector<PairMeasu
     column.residual = pairs[j].relative;
     column.converged = pairs[j].converged();
     if (!column.converged) continue;
-    column.reason = column.residual <= rtol ? "tolerance" : "precision_limit";
+    column.reason = pairs[j].over_rtol || column.residual > rtol ? "precision_limit" : "tolerance";
   }
   const Index good = std::ranges::count(report.columns, true, &Outcome::converged);
   static_cast<Outcome&>(report) = std::ranges::max(report.columns, {}, [](const Outcome& column) {
-    return std::pair(!column.converged, column.residual);
+    return std::tuple(!column.converged, column.reason != "tolerance", column.residual);
   });
+  report.residual = std::ranges::max(report.columns, {}, &Outcome::residual).residual;
   const std::string steps =
       join(report.iterations, report.iterations == 1 ? " iteration" : " iterations");
   const std::string reached =
@@ -156,6 +163,17 @@ std::vector<Index> converged_among(const std::vector<PairMeasure>& pairs,
   return good;
 }
 
+Scalar unscaled(Scalar value, double scale, bool single) {
+  value /= scale;
+  const double most =
+      single ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+  if (std::max(std::abs(value.real()), std::abs(value.imag())) > most) {
+    fail("a value that was found overflows ", name_of(result_type(false, single)),
+         "; scale A down");
+  }
+  return value;
+}
+
 Dense delivered(ConstView block, const std::vector<Index>& positions, Dtype dtype, Device device) {
   Dense result = Dense::empty(block.rows, std::ssize(positions), dtype, device);
   const bool all = result.cols() == block.cols;
@@ -178,7 +196,9 @@ Eigenpairs verify(const EigenProblem& problem, Candidates found) {
   const std::vector<Index> good = converged_among(pairs, result.residuals);
   std::vector<Scalar> values;
   values.reserve(good.size());
-  for (const Index j : good) values.push_back(found.values[j] / problem.value_scale());
+  for (const Index j : good) {
+    values.push_back(unscaled(found.values[j], problem.value_scale(), problem.single));
+  }
   result.values = Vector::empty(std::ssize(good), result_type(!problem.hermitian, problem.single),
                                 problem.home);
   copy_unchecked(values, result.values);

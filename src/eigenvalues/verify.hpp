@@ -11,12 +11,12 @@ struct PairMeasure {
   double limit = 0;
   /// As Eigenpairs::residuals.
   double relative = 0;
+  /// Whether it misses rtol, so that only rounding could excuse it.
+  bool over_rtol = true;
 
   bool converged() const { return norm <= limit; }
 };
 
-/// The share of a matrix's size that is taken for rounding in a residual.
-constexpr double rounding_share(bool coarse) { return coarse ? 2e-6 : 1e-13; }
 inline double rounding_share(const EigenProblem& problem) {
   return rounding_share(problem.coarse());
 }
@@ -48,6 +48,8 @@ void summarize(Report& report, Index k, double rtol, const std::vector<PairMeasu
 /// The positions of those that have converged. Their residuals are appended.
 std::vector<Index> converged_among(const std::vector<PairMeasure>& pairs,
                                    std::vector<double>& residuals);
+/// A value in the caller's scale. Throws ValueError if it is too large for the result's type.
+Scalar unscaled(Scalar value, double scale, bool single);
 /// These columns, in rising order, for the caller.
 Dense delivered(ConstView block, const std::vector<Index>& positions, Dtype dtype, Device device);
 

@@ -35,18 +35,23 @@ struct WeighByRows {
   }
 };
 
-/// Over the rows that are not empty: their number, and the sum of the logarithms of their norms.
+/// Over the rows that are not empty, and have a norm of at most `ceiling`: their number, and the
+/// sum of the logarithms of their norms.
 struct SumRowLogarithms {
   using Totals = TotalsOf<2, 1>;
   enum { count, logarithms, largest };
   /// 1 / the norm of each row, or 0.
   const double* weights;
+  double ceiling;
 
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
     if (weights[at.row] == 0) return;
+    // At either end of the range, a norm or its inverse has overflowed.
+    const double norm = larger(0x1p-1022, smaller(1 / weights[at.row], 0x1p1023));
+    if (norm > ceiling) return;
     totals.add(count, 1);
-    totals.add(logarithms, -::log(weights[at.row]));
-    totals.raise(largest, 1 / weights[at.row]);
+    totals.add(logarithms, ::log(norm));
+    totals.raise(largest, norm);
   }
 };
 

@@ -231,7 +231,7 @@ TEST_CASE("a search that is cut short gives only the pairs that converged") {
   for (Index i = 0; i < 1000; ++i) a.add(i, i, i < 2 ? 50.0 * double(i + 1) : double(i) / 1000);
   on_each_device([&](Device device) {
     const EigenOptions options{.k = 4, .which = "largest", .device = device.name(), .maxiter = 30};
-    CHECK_ERROR(SingularConvergenceError, svds(a.csr(), options), "2 of 4", "maxiter");
+    CHECK_ERROR(SvdsConvergenceError, svds(a.csr(), options), "2 of 4", "maxiter");
     CHECK_ERROR(EigenConvergenceError, eigs(a.csr(), options), "2 of 4", "maxiter");
     try {
       eigsh(a.csr(), options);

@@ -213,6 +213,62 @@ def test_penalty_rows_do_not_excuse_a_residual(device, n):
     np.testing.assert_allclose(w, chain_values(n)[:3], rtol=1e-9)
 
 
+def clamped(m, penalty):
+    """A grid whose whole edge is penalised, and the values of its inside."""
+    edge = np.ones((m, m))
+    edge[1:-1, 1:-1] = 0
+    return (grid(m, 2)[0] + sp.diags_array(penalty * edge.ravel())).tocsr(), grid(m - 2, 2)[1]
+
+
+@pytest.mark.parametrize("penalty", [1e10, 1e14, 1e30])
+@pytest.mark.parametrize("m", [8, 20])
+def test_a_penalised_edge_leaves_the_values_of_the_inside(device, m, penalty):
+    A, values = clamped(m, penalty)
+    for find, sigma in [(sparsa.eigsh, None), (sparsa.eigsh, 0), (sparsa.eigs, 0)]:
+        w = find(A, 3, sigma=sigma, device=device)[0]
+        np.testing.assert_allclose(np.sort(w.real), values[:3], rtol=1e-8)
+
+
+@pytest.mark.parametrize("penalty", [1e16, 1e30])
+def test_rounding_in_penalty_rows_is_not_taken_for_a_small_value(device, penalty):
+    A, _ = clamped(12, penalty)
+    with pytest.raises(sparsa.EigenConvergenceError, match="0 of 3"):
+        sparsa.svds(A, 3, which="smallest", maxiter=500, device=device)
+    with pytest.raises(sparsa.EigenConvergenceError, match="0 of 3"):
+        sparsa.eigsh(aslinearoperator(A), 3, maxiter=500)
+
+
+def test_a_value_lost_beside_the_largest_is_not_said_to_meet_the_tolerance(device):
+    A, _ = clamped(8, 1e30)
+    w, V, report = sparsa.eigsh(A, 30, which="largest", return_report=True, device=device)
+    met = np.linalg.norm(A @ V - V * w, axis=0) <= 1e-8 * abs(w)
+    assert [each.reason == "tolerance" for each in report.columns] == list(met)
+    assert (met.sum(), report.reason) == (28, "precision_limit")
+
+
+def test_the_ends_of_the_range(device):
+    A, values = grid(20, 2)
+    w = sparsa.eigsh(1e-310 * A, 2, device=device)[0]
+    np.testing.assert_allclose(w, 1e-310 * values[:2], rtol=1e-8)
+    np.testing.assert_allclose(sparsa.eigsh(4e307 * A, 2, device=device)[0], 4e307 * values[:2])
+    for huge in (4e307 * A, (5e37 * A).astype("float32")):
+        for find in (sparsa.eigsh, sparsa.eigs, sparsa.svds):
+            with pytest.raises(ValueError, match=f"overflows {huge.dtype}"):
+                find(huge, 2, which="largest", device=device)
+
+
+@pytest.mark.parametrize(("sigma", "end"), [(1e17, slice(-2, None)), (-1e17, slice(2))])
+def test_the_nearest_to_a_distant_sigma(device, sigma, end):
+    A, values = grid(10, 2)
+    np.testing.assert_allclose(sparsa.eigsh(A, 2, sigma=sigma, device=device)[0], values[end])
+
+
+def test_the_largest_are_not_sought_near_a_sigma():
+    for find in (sparsa.eigsh, sparsa.eigs):
+        with pytest.raises(ValueError, match='sigma asks for the nearest.*"above"'):
+            find(chain(9), 2, which="largest", sigma=1)
+
+
 @pytest.mark.parametrize("scale", [1e-200, 1e-12, 1e12, 1e200])
 def test_units(device, scale):
     A, M = hermitian(230), mass(230)
@@ -383,7 +439,7 @@ def test_bad_input(device):
         ((A, 6, chain(10)), "M is 10 x 10 but A is 300 x 300"),
         ((A, 6, -A), "M is not positive definite"),
         ((A, 6, indefinite), "M is not positive definite"),
-        ((A, 6, indefinite, "largest", 0.5), "M is not positive definite"),
+        ((A, 6, indefinite, "magnitude", 0.5), "M is not positive definite"),
         ((A, 6, None, "largets"), 'did you mean "largest"'),
         ((A, 6, None, "SA"), 'give "smallest"'),
         ((A, 6, None, "nearest", 1), "sigma alone"),
