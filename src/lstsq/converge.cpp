@@ -11,8 +11,13 @@ using kernels::Stop;
 /// One right-hand side, from its first measure to its outcome.
 class Verdict {
  public:
-  Verdict(const LstsqGoal& goal, const Misfit& first, bool guessed, double epsilon)
-      : goal_(goal), best_(first), least_normal_(first.normal), epsilon_(epsilon) {
+  Verdict(const LstsqGoal& goal, const Misfit& first, bool guessed, double epsilon,
+          bool needs_light_rows)
+      : goal_(goal),
+        best_(first),
+        least_normal_(first.normal),
+        epsilon_(epsilon),
+        needs_light_rows_(needs_light_rows) {
     outcome_.history = {over(first.residual, first.b)};
     // Under heavy damping zero passes the test, yet has no digit of x, which one step gives.
     if (meets(first) && (guessed || first.normal == 0 || goal.maxiter == 0)) {
@@ -37,7 +42,9 @@ class Verdict {
   kernels::LstsqGauge next_gauge(double sharpness) const {
     // A later run aims so low that failing to halve anything can only be the work of rounding.
     const double aim = outcome_.iterations == 0 ? 0.9 * goal_.first_aim : 0.25 * goal_.rtol;
-    return {.residual_bound = aim * over(best_.b, best_.residual), .normal_bound = aim * sharpness};
+    double bound = aim * over(best_.b, best_.residual);
+    if (neglects_rows(best_)) bound = std::min(bound, aim / best_.evened);
+    return {.residual_bound = bound, .normal_bound = aim * sharpness};
   }
 
   /// Returns whether the run's answer is to be kept.
@@ -58,15 +65,25 @@ class Verdict {
     } else if (run.iterations >= goal_.maxiter) {
       end("maxiter", false);
     } else if (!kept || !halved) {
-      end("precision_limit", best_.normal <= goal_.at_precision_limit * best_.b);
+      end("precision_limit", best_.normal <= goal_.at_precision_limit * best_.b && !swamped());
     }
     return kept;
   }
 
  private:
+  bool neglects_rows(const Misfit& misfit) const {
+    return misfit.evened > evened_slack * goal_.rtol;
+  }
+
   bool meets(const Misfit& misfit) const {
-    return std::isfinite(misfit.residual) && (misfit.residual <= goal_.rtol * misfit.b ||
-                                              misfit.normal <= goal_.rtol * misfit.residual);
+    const bool fits = misfit.residual <= goal_.rtol * misfit.b && !neglects_rows(misfit);
+    return std::isfinite(misfit.residual) &&
+           (fits || misfit.normal <= goal_.rtol * misfit.residual);
+  }
+
+  /// Whether rows that x depends on lie wholly under the tolerance, so that nothing vouches for it.
+  bool swamped() const {
+    return needs_light_rows_ && neglects_rows(best_) && best_.residual <= goal_.rtol * best_.b;
   }
 
   /// Near the answer, |r| changes by less than its rounding, and the normal residual decides.
@@ -87,8 +104,18 @@ class Verdict {
   Misfit best_;
   double least_normal_;
   double epsilon_;
+  bool needs_light_rows_;
   LstsqOutcome outcome_;
 };
+
+/// Whether the heavy rows are too few to determine x.
+bool needs_light_rows(const LstsqProblem& problem, const Buffer& row_weights) {
+  if (!row_weights) return false;
+  auto weights = fetch(row_weights.as<double>(), problem.a.device(), problem.a.rows());
+  std::erase(weights, 0.0);
+  const double limit = evened_slack * std::ranges::min(weights);
+  return std::ranges::count_if(weights, [&](double w) { return w <= limit; }) < problem.a.cols();
+}
 
 /// A guess is dropped where b is zero, and where it is so far off that its residual overflows.
 std::vector<Misfit> first_measure(Fit& fit, std::optional<ConstView> x0) {
@@ -117,9 +144,10 @@ std::vector<LstsqOutcome> converge(LstsqProblem& problem, const FitSetup& setup,
                                    const LstsqGoal& goal, ConstView b, std::optional<ConstView> x0,
                                    View x) {
   Fit fit(problem, setup, b);
+  const bool needs_light = needs_light_rows(problem, setup.row_weights);
   std::vector<Verdict> verdicts;
   for (const Misfit& first : first_measure(fit, x0)) {
-    verdicts.emplace_back(goal, first, x0.has_value(), epsilon_of(x.dtype));
+    verdicts.emplace_back(goal, first, x0.has_value(), epsilon_of(x.dtype), needs_light);
   }
   const double sharpness =
       setup.scaled ? 1 : over(problem.scaling(false).all, problem.weights().all);

@@ -7,6 +7,10 @@
 
 namespace sparsa::detail {
 
+/// Heavy rows can make |r| small while the rest are not fitted at all. So with rows of unit norm it
+/// must be within this many times the tolerance too.
+inline constexpr double evened_slack = 1000;
+
 struct LstsqGoal {
   LstsqGoal(const LstsqOptions& options, const LstsqProblem& problem);
 

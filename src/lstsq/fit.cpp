@@ -32,6 +32,7 @@ Activity activity_of(const std::vector<ColumnRun>& runs,
 
 Fit::Fit(LstsqProblem& problem, const FitSetup& setup, ConstView b)
     : problem_(problem),
+      row_weights_(setup.row_weights),
       misfits_(b.cols),
       b_(packed_copy(b, problem.a.device(), widened(problem.a.dtype()))),
       top_(b_.view.device, b_.view.dtype, b.rows, b.cols),
@@ -64,6 +65,13 @@ const std::vector<Misfit>& Fit::measure() {
     misfits_[c].undamped = top[c].norm;
     misfits_[c].residual = std::hypot(top[c].norm, low[c].norm);
     misfits_[c].normal = normal[c].norm;
+  }
+  if (row_weights_) {
+    const auto left = sizes_of(top_, {row_weights_.as<double>()});
+    const auto whole = sizes_of(b_, {row_weights_.as<double>()});
+    for (std::size_t c = 0; c < misfits_.size(); ++c) {
+      misfits_[c].evened = kernels::over(left[c].norm, whole[c].norm);
+    }
   }
   return misfits_;
 }

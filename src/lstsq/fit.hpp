@@ -15,6 +15,8 @@ struct Misfit {
   double residual = 0;
   /// Of A^H r, each element over its column's norm.
   double normal = 0;
+  /// |b - A x| / |b| with the rows weighted, if FitSetup has weights.
+  double evened = 0;
 };
 
 struct FitSetup {
@@ -22,6 +24,8 @@ struct FitSetup {
   bool scaled = false;
   /// As make_lsqr takes them.
   double* variances = nullptr;
+  /// As LstsqProblem::row_weights gives them.
+  Buffer row_weights = {};
 };
 
 class Fit {
@@ -47,6 +51,7 @@ class Fit {
 
  private:
   LstsqProblem& problem_;
+  Buffer row_weights_;
   std::vector<Misfit> misfits_;
   /// These four are in double precision, and scaled. r has the parts `top_` and `low_`.
   Block b_;

@@ -23,6 +23,10 @@ std::string advice(const LstsqReport& report, Dtype dtype, bool could_scale) {
   if (report.reason == "diverged") {
     return join("x is out of the range of ", name_of(dtype), ", or a product was not finite");
   }
+  if (report.residual <= report.tolerance) {
+    return "rounding in the heaviest rows hides the others, which do not fit; weigh rows more "
+           "evenly";
+  }
   return join(name_of(dtype), " cannot reach this tolerance on this problem; loosen rtol",
               is_single(dtype) ? join(", use ", name_of(widened(dtype))) : "", scaling);
 }
@@ -96,6 +100,9 @@ LstsqReport solve(const MatrixOrOperator& given, ConstView b, View x, const Lsts
   if (choice.scaled) report.preconditioner = "columns";
   report.rationale = choice.rationale;
   report.tolerance = goal.rtol;
+  const FitSetup fitting{.method = options.method,
+                         .scaled = choice.scaled,
+                         .row_weights = problem.row_weights(evened_slack)};
   report.setup_seconds = setup.seconds(device_in(a));
 
   const Stopwatch solving;
@@ -105,8 +112,8 @@ LstsqReport solve(const MatrixOrOperator& given, ConstView b, View x, const Lsts
   for (Index first = 0; first < b.cols; first += kernels::max_columns) {
     const Index count = std::min<Index>(kernels::max_columns, b.cols - first);
     const auto start = x0 ? std::optional(guess.view().columns(first, count)) : std::nullopt;
-    const auto more = converge(problem, {options.method, choice.scaled}, goal,
-                               rhs.view().columns(first, count), start, x.columns(first, count));
+    const auto more = converge(problem, fitting, goal, rhs.view().columns(first, count), start,
+                               x.columns(first, count));
     outcomes.insert(outcomes.end(), more.begin(), more.end());
   }
   summarize(report, outcomes, x.dtype, !choice.scaled && problem.spread() > 2);

@@ -12,6 +12,22 @@ MatrixOrOperator adjoint_of(const MatrixOrOperator& given) {
   return std::visit([](const auto& a) -> MatrixOrOperator { return a.adjoint(); }, given);
 }
 
+/// Of the norms of the rows, each with `damp` beside it, and of 1 over them.
+struct Largest {
+  double norm;
+  double weight;
+};
+
+Largest measure_rows(const Csr& given, double damp, const Buffer& norms, const Buffer& weights) {
+  const Matrix& a = matrix_of(given);
+  return with_scalar(a.dtype, [&]<class T>(T) -> Largest {
+    using Measure = kernels::MeasureColumns<T>;
+    const auto found = reduce(a.device(), a.pattern->row_extent(),
+                              Measure{a.ref<T>(), damp, norms.as<double>(), weights.as<double>()});
+    return {found.value[Measure::largest_norm], found.value[Measure::largest_weight]};
+  });
+}
+
 }  // namespace
 
 LstsqProblem::LstsqProblem(const MatrixOrOperator& given, Dtype dtype, double damp)
@@ -24,15 +40,9 @@ LstsqProblem::LstsqProblem(const MatrixOrOperator& given, Dtype dtype, double da
   }
   norms_ = Buffer::of<double>(a.device(), a.cols());
   weights_ = Buffer::of<double>(a.device(), a.cols());
-  const Matrix& columns = matrix_of(*adjoint.matrix());
-  with_scalar(dtype, [&]<class T>(T) {
-    using Measure = kernels::MeasureColumns<T>;
-    const auto found =
-        reduce(a.device(), columns.pattern->row_extent(),
-               Measure{columns.ref<T>(), damp, norms_.as<double>(), weights_.as<double>()});
-    largest_norm_ = found.value[Measure::largest_norm];
-    largest_weight_ = found.value[Measure::largest_weight];
-  });
+  const Largest largest = measure_rows(*adjoint.matrix(), damp, norms_, weights_);
+  largest_norm_ = largest.norm;
+  largest_weight_ = largest.weight;
   if (!std::isfinite(largest_norm_)) fail("the norm of a column of the matrix overflows");
 }
 
@@ -53,6 +63,14 @@ void LstsqProblem::check_adjoint() {
     fail("the operator's adjoint product does not match its product: <A^H y, x> differs from ",
          "<y, A x>. It must multiply by the conjugate transpose");
   }
+}
+
+Buffer LstsqProblem::row_weights(double factor) const {
+  if (a.matrix() == nullptr) return {};
+  const Buffer norms = Buffer::of<double>(a.device(), a.rows());
+  const Buffer weights = Buffer::of<double>(a.device(), a.rows());
+  const Largest largest = measure_rows(*a.matrix(), damp, norms, weights);
+  return largest.norm * largest.weight > factor ? weights : Buffer();
 }
 
 kernels::ColumnScaling LstsqProblem::scaling(bool by_column) const {

@@ -21,6 +21,10 @@ class LstsqProblem {
   /// The largest norm over the least that is not zero.
   double spread() const { return largest_norm_ * largest_weight_; }
 
+  /// 1 over each row's norm, or 0. Null for an operator, and unless the norms differ by more than
+  /// `factor`.
+  Buffer row_weights(double factor) const;
+
   /// The weights if `by_column`, else one power of two that brings the largest norm near 1.
   kernels::ColumnScaling scaling(bool by_column) const;
 

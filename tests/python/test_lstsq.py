@@ -216,6 +216,35 @@ def test_a_matrix_without_entries_gives_zero(device, shape):
     assert report.residual == (1 if shape[0] else 0)
 
 
+@METHODS
+@pytest.mark.parametrize("penalty", [1e12, 1e30])
+def test_penalty_rows_do_not_hide_the_others(device, method, penalty):
+    heavy = np.where(np.arange(144) < 12, penalty, 0)
+    A, b = poisson(12) + sp.diags_array(heavy), 1 + heavy
+    even = sp.diags_array(1 / A.diagonal())
+    assert_near(sparsa.lstsq(A, b, method=method, device=device), expected(even @ A, even @ b))
+
+
+def test_constraints_too_heavy_to_leave_any_trace_of_the_fit_are_a_failure(device, rng):
+    C, d, L, f = rng.random((4, 30)), rng.random(4), rng.standard_normal((80, 30)), rng.random(80)
+    exact = np.linalg.solve(np.block([[L.T @ L, C.T], [C, np.zeros((4, 4))]]), [*L.T @ f, *d])
+
+    def fit(weight):
+        return sparsa.lstsq(np.vstack([weight * C, L]), [*weight * d, *f], device=device)
+
+    assert_near(fit(1e5), exact[:30], 1e-4)
+    for weight in (1e14, 1e30):
+        with pytest.raises(sparsa.ConvergenceError, match="heaviest rows"):
+            fit(weight)
+
+
+@pytest.mark.parametrize("size", [1e-10, 1e-17])
+def test_rows_of_noise_do_not_spoil_an_exact_fit(device, rng, size):
+    A, x = rng.standard_normal((80, 30)), rng.random(30)
+    noisy = np.vstack([A, size * rng.standard_normal((200, 30))])
+    assert_near(sparsa.lstsq(noisy, [*A @ x, *np.zeros(200)], device=device), x)
+
+
 def test_an_answer_out_of_range_is_a_failure(device):
     with pytest.raises(sparsa.ConvergenceError, match="out of the range of float32"):
         sparsa.lstsq(np.float32([[1e-25], [2e-25]]), np.float32([1e25, 0]), device=device)
