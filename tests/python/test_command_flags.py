@@ -79,6 +79,24 @@ def test_any_flags_give_a_result_or_one_line(name, data):
         assert status in (0, 1) and out.getvalue() and not err.getvalue()
 
 
+@pytest.mark.parametrize("command", ["info", "solve", "eigen"])
+def test_a_files_name_is_printed_as_text(capsys, tmp_path, command):
+    path = tmp_path / "a\x1b[31m\nforged.mtx"
+    sparsa.write(path, poisson(3))
+    assert main([command, str(path)]) == 0
+    assert "a\\x1b[31m\\nforged.mtx" in capsys.readouterr().out
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_a_name_that_the_font_lacks_is_plotted_quietly(tmp_path):
+    pytest.importorskip("matplotlib")
+    sparsa.write(tmp_path / "\u77e9\u9635.mtx", poisson(3))
+    assert (
+        main(["info", str(tmp_path / "\u77e9\u9635.mtx"), "--plot", str(tmp_path / "a.png")]) == 0
+    )
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_a_stray_carriage_return_is_shown(capsys):
     assert main(["info", "a.mtx\r"]) == 2
     assert "cannot read a.mtx\\r: No such file" in capsys.readouterr().err

@@ -81,6 +81,14 @@ def _visible(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
+def _all_visible(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _all_visible(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_all_visible(item) for item in value]
+    return _visible(value) if isinstance(value, str) else value
+
+
 def _run(words: Sequence[str]) -> tuple[str | None, int]:
     """What to print, and the exit status."""
     try:
@@ -98,7 +106,7 @@ def _run(words: Sequence[str]) -> tuple[str | None, int]:
             message = error.strerror or message
         print(f"sparsa: {_visible(message)}", file=sys.stderr)
         return as_json({"error": message}) if "--json" in words else None, BAD_INPUT
-    text = as_json(result) if arguments.json else command.describe(result)
+    text = as_json(result) if arguments.json else command.describe(_all_visible(result))
     succeeded = result.get("converged", True) and (result.get("check") or {}).get("passed", True)
     return text, DONE if succeeded else FAILED
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -45,7 +46,9 @@ def _figure(size: tuple[float, float], matrix_file: str) -> Figure:
 
 
 def _save(figure: Figure, path: str) -> None:
-    with replacing(path) as file:
+    with replacing(path) as file, warnings.catch_warnings():
+        # The title is a file's name, which may be in a script that the font lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(file, format=_format_of(path), dpi=_DPI, bbox_inches="tight")
 
 
