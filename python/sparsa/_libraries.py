@@ -132,6 +132,8 @@ class NumPy(Library):
     def on_host(self, source: Any, name: str) -> Any:
         if hasattr(source, "nnz") or hasattr(source, "nse"):
             raise TypeError(f"{name} must be a dense array, not a sparse {type(source).__name__}")
+        if "numpy.ma" in sys.modules and np.ma.is_masked(source):
+            raise ValueError(f"{name} has masked elements; give them values with its `filled`")
         try:
             host = np.asarray(source)
         except (TypeError, ValueError) as error:

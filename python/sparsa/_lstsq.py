@@ -16,7 +16,7 @@ from ._spelling import suggesting
 from ._types import flag
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class LstsqReport(Report):
     """How `lstsq` went.
 

@@ -98,7 +98,7 @@ class Report(Outcome):
         if self.reason:
             steps = counted(self.iterations, "iteration")
             facts += [steps, f"residual {self.residual:.2e}", duration(self.solve_seconds)]
-        return f"<sparsa.Report {self._verdict()}: {', '.join(facts)}>"
+        return f"<sparsa.{type(self).__name__} {self._verdict()}: {', '.join(facts)}>"
 
     def __str__(self) -> str:
         levels = [("hierarchy", self.hierarchy._summary())] if self.hierarchy.levels else []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,7 @@ from ._types import DTYPES, FLOAT64, Dtype, coefficient, promote
 _ARRAYS = ("x0", "near_nullspace", "coordinates")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class EigenReport(Report):
     """How `eigsh`, `eigs` or `svds` went.
 
@@ -42,7 +42,7 @@ class EigenReport(Report):
     of a Krylov method, each with one product or solve, or those of lobpcg.
     """
 
-    residuals: list[float] = field(repr=False)
+    residuals: list[float]
 
 
 @dataclass

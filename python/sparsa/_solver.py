@@ -28,19 +28,23 @@ from ._result import deliver, empty_like
 from ._reusable import give_values
 from ._sparse import Csr
 from ._spelling import check_keywords, keywords_of, suggesting
-from ._types import COMPLEX64, FLOAT64, OPS, Dtype, choice, promote
+from ._text import counted
+from ._types import COMPLEX64, FLOAT64, OPS, Dtype, choice, flag, promote
 
 
-def _joined(real: Outcome, imaginary: Outcome, norms: tuple[float, float]) -> Outcome:
+def _joined(real: Outcome, imaginary: Outcome, norms: tuple[float, float], rtol: float) -> Outcome:
     """The outcome of a complex column from those of its parts, whose b had these norms."""
-    worst = max(real, imaginary, key=lambda part: (not part.converged, part.residual))
+    better, worse = sorted((real, imaginary), key=lambda part: (not part.converged, part.residual))
     whole = math.hypot(*norms) or 1
+    residual = math.hypot(
+        real.residual * (norms[0] / whole), imaginary.residual * (norms[1] / whole)
+    )
+    # A part that is only rounding, as after an FFT, need not be consistent with a singular matrix.
+    excused = better.converged and worse.reason == "inconsistent" and residual <= rtol
     return dataclasses.replace(
-        worst,
+        better if excused else worse,
         iterations=max(real.iterations, imaginary.iterations),
-        residual=math.hypot(
-            real.residual * (norms[0] / whole), imaginary.residual * (norms[1] / whole)
-        ),
+        residual=residual,
     )
 
 
@@ -267,21 +271,29 @@ class Solver(Rebuilt):
             _core.copy(solution.columns(index * count, count), x.part(index))
 
         norms = [_core.nrm2(b.columns(column, 1)) for column in range(2 * count)]
+        rtol = 0 if self._has_atol else report.tolerance
         columns = [
-            _joined(report.columns[i], report.columns[count + i], (norms[i], norms[count + i]))
+            _joined(
+                report.columns[i], report.columns[count + i], (norms[i], norms[count + i]), rtol
+            )
             for i in range(count)
         ]
         worst = max(columns, key=lambda each: (not each.converged, each.residual), default=report)
+        message = f"{report.message}; the columns are the real parts of b, then the imaginary"
+        if worst.converged and not report.converged:
+            steps = counted(report.iterations, "iteration")
+            message = f"converged in {steps} to a relative residual of {worst.residual:.2g}"
         return dataclasses.replace(
             report,
+            converged=worst.converged,
             reason=worst.reason,
             residual=worst.residual,
-            message=f"{report.message}; the columns are the real parts of b, then the imaginary",
+            message=message,
             columns=columns,
         )
 
 
-_KEYWORDS = [*keywords_of(Solver.__init__), "b", "x0"]
+_KEYWORDS = [*keywords_of(Solver.__init__), "b", "x0", "return_report"]
 
 
 def _working_type(system: Csr | GivenFunction, inverse: object, rhs: Dtype) -> Dtype:
@@ -296,15 +308,17 @@ def _working_type(system: Csr | GivenFunction, inverse: object, rhs: Dtype) -> D
     return dtype
 
 
-def solve(A: Any, b: Any, x0: Any = None, **options: Any) -> Any:
+def solve(A: Any, b: Any, x0: Any = None, *, return_report: bool = False, **options: Any) -> Any:
     """Return x with A x = b, of b's kind and where b lives. `options` are Solver's.
 
-    The types of `A` and `b` promote as in NumPy. Raises ConvergenceError on failure.
+    The types of `A` and `b` promote as in NumPy. Raises ConvergenceError on failure. With
+    `return_report` the result is `x, report`.
 
     >>> solve([[4, 1], [1, 3]], [5, 4], rtol=1e-12).round(6)
     array([1., 1.])
     """
     check_keywords(options, _KEYWORDS)
+    with_report = flag(return_report, "return_report")
     inverse = take_preconditioner(options.pop("preconditioner", "auto"))
     system = take_system(A, options.get("device", "auto") if isinstance(inverse, str) else None)
     with Operands() as operands:
@@ -317,4 +331,6 @@ def solve(A: Any, b: Any, x0: Any = None, **options: Any) -> Any:
     if isinstance(system, GivenFunction) or isinstance(inverse, GivenFunction):
         asked = device_word(options.get("device", "auto"))
         options["device"] = device_name(working_device(asked, system, inverse, rhs.array.device))
-    return Solver(system, preconditioner=inverse, **options).solve(b, x0)
+    solver = Solver(system, preconditioner=inverse, **options)
+    x = solver.solve(b, x0)
+    return (x, solver.report) if with_report else x

@@ -66,3 +66,11 @@ def test_a_terminal_gets_wrapped_lines():
     assert max(map(len, lines)) <= 60
     rationale = sparsa.Solver(poisson(40), device="cpu").report.rationale
     assert rationale in " ".join(line[len("preconditioner  ") :] for line in lines)
+
+
+def test_every_kind_of_report_has_a_short_repr():
+    A = sparsa.gallery.poisson((20, 20))
+    fitted = sparsa.lstsq(A, np.ones(400), return_report=True)[-1]
+    found = sparsa.eigsh(A, 2, return_report=True)[-1]
+    for report, name in [(fitted, "LstsqReport"), (found, "EigenReport")]:
+        assert repr(report).startswith(f"<sparsa.{name} converged") and len(repr(report)) < 140

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from scipy.sparse.linalg import spsolve
 
 import sparsa
-from support import poisson, random_array, random_definite, residual, tridiagonal
+from support import neumann, poisson, random_array, random_definite, residual, tridiagonal
 
 
 @pytest.mark.parametrize("preconditioner", ["none", "jacobi"])
@@ -62,6 +62,35 @@ def test_complex_b_with_a_real_solver(shape, tolerance, device, rng):
     np.testing.assert_array_equal(solver.solve(b, x0=x), x)
     assert solver.report.iterations == 0
     assert np.all(residual(matrix, solver.solve(b, x0=x.real), b) < 1e-4)
+
+
+def test_rounding_in_one_part_of_b_need_not_be_consistent(device):
+    matrix = neumann(50)
+    solver, b = sparsa.Solver(matrix, device=device), matrix @ np.arange(50.0) ** 2
+    assert residual(matrix, solver.solve(b + 1e-15j), b + 1e-15j) < 1e-8
+    assert solver.report.converged and solver.report.message.startswith("converged")
+    with pytest.raises(sparsa.ConvergenceError, match="inconsistent"):
+        solver.solve(b + 1e-3j)
+
+
+def test_solve_returns_its_report_if_asked(device):
+    matrix, b = poisson(10), np.ones(100)
+    x, report = sparsa.solve(matrix, b, method="cg", rtol=1e-4, device=device, return_report=True)
+    assert report.method == "cg"
+    assert report.residual == pytest.approx(residual(matrix, x, b), rel=1e-4)
+
+
+def test_masked_elements_are_refused(tmp_path):
+    b = np.ma.masked_array([1.0, -999], [False, True])
+    for call in (
+        lambda: sparsa.solve(tridiagonal(2), b),
+        lambda: sparsa.write(tmp_path / "b.mtx", b),
+        lambda: sparsa.Csr(b[:, None]),
+        lambda: sparsa.Vector(b),
+    ):
+        with pytest.raises(ValueError, match="has masked elements"):
+            call()
+    np.testing.assert_allclose(sparsa.solve(tridiagonal(2), np.ma.masked_array([1.0, 1])), 1)
 
 
 def test_nothing_to_do(device):
