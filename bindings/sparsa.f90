@@ -1307,7 +1307,8 @@ module sparsa
     !>   method          "auto", "cg", "bicgstab", "gmres", "minres" or "direct"; "auto" moves on from a
     !>                   choice that fails or is too slow, and a stated choice is never changed
     !>   preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic" or "amg"
-    !>   device          a device's name; "auto" keeps a matrix that is on a GPU there
+    !>   device          a device's name; "auto" keeps a matrix that is on a GPU there, and takes a GPU
+    !>                   for one on the host that is large enough to gain from it
     !>   rtol, atol      converged means |b - A x| <= max(rtol |b|, atol); by default atol is 0 and rtol
     !>                   1e-8, or 1e-5 in single precision, and a residual at its rounding floor counts
     !>   maxiter         over all attempts; by default ten times the number of rows, and at least 1000
@@ -1609,7 +1610,7 @@ module sparsa
     !>   damp     by default 0
     !>   scaling  "columns" iterates on columns of unit norm, and so of many x finds the least in a
     !>            weighted norm; "auto" does that only where it pays and x is unique; "none" never
-    !>   device   a device's name; "auto" keeps a matrix that is on a GPU there
+    !>   device   as a solver's
     !>   rtol     converged means |r| <= rtol |b|, or a normal residual of at most rtol |r|; by default
     !>            1e-8, or 1e-5 in single precision
     !>   maxiter  by default ten times the lesser dimension, and at least 100000

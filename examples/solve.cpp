@@ -1,4 +1,4 @@
-// Solves A x = A 1 for a Matrix Market file, on the GPU if there is one.
+// Solves A x = A 1 for a Matrix Market file, on a GPU if there is one and A is large enough.
 //     c++ -std=c++20 solve.cpp $(pkg-config --cflags --libs sparsa) && ./a.out data/poisson2d.mtx
 #include <iostream>
 #include <sparsa/sparsa.hpp>

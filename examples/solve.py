@@ -12,7 +12,7 @@ if len(sys.argv) != 2:
 A = sparsa.Csr(sparsa.read(sys.argv[1]))
 b = A @ np.ones(A.shape[1])
 
-solver = sparsa.Solver(A, rtol=1e-10)  # on the GPU, if there is one
+solver = sparsa.Solver(A, rtol=1e-10)  # on a GPU, if there is one and A is large enough
 x = solver.solve(b)
 print(A)
 print(f"{solver.report.iterations} iterations on {solver.report.device}")

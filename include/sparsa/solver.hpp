@@ -33,7 +33,8 @@ struct SPARSA_API SolverOptions {
   /// "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic", "amg"; or an operator or
   /// a Preconditioner, of the matrix's size and type, that stands for its inverse.
   std::variant<std::string, LinearOperator> preconditioner = "auto";
-  /// A device's name. "auto" keeps a matrix that is on a GPU there, unless SPARSA_DEVICE is set.
+  /// A device's name. Unless SPARSA_DEVICE is set, "auto" keeps a matrix that is on a GPU there,
+  /// and takes a GPU for one on the host that is large enough to gain from it.
   std::string device = "auto";
   /// Converged means |b - A x| <= max(rtol |b|, atol). The default is 1e-8, or 1e-5 in single
   /// precision; under the default alone, a residual at its rounding floor also counts.

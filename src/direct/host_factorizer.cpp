@@ -19,7 +19,7 @@ void scale_rows(View x, const std::vector<double>& scales) {
 
 [[noreturn]] void refuse(FactorKind kind, const char* fault) {
   fail("the matrix has no ", name_of(kind), " factorisation, as it ", fault,
-       "; leave the kind automatic");
+       "; do not state a kind");
 }
 
 }  // namespace
