@@ -84,7 +84,17 @@ Inverse factored_inverse(const Csr& a, bool positive) {
   if (direct->kind() == FactorKind::cholesky) {
     return [direct](ConstView b, View x) { direct->apply(b, x); };
   }
-  return [direct, a](ConstView b, View x) { solve_refined(*direct, matrix_of(a), Op::none, b, x); };
+  return [direct, a](ConstView b, View x) {
+    try {
+      solve_refined(*direct, matrix_of(a), Op::none, b, x);
+    } catch (const ValueError&) {
+      // b is ours, so this is no fault in the caller's arguments.
+      Report report;
+      report.reason = "breakdown";
+      report.message = "not accurate, as the factors are unstable";
+      throw ConvergenceError(std::move(report), Dense(x));
+    }
+  };
 }
 
 Inverse given_inverse(const EigenProblem& problem, double scale) {

@@ -12,7 +12,8 @@ using Inverse = LinearOperator::Function;
 /// Whether A's factors would take less than about so many nominal seconds.
 bool factors_within(const Csr& a, double seconds);
 
-/// Empty if A is singular, or should be `positive` definite and is seen not to be.
+/// Empty if A is singular, or should be `positive` definite and is seen not to be. A solve throws
+/// ConvergenceError if the factors prove unstable.
 Inverse factored_inverse(const Csr& a, bool positive);
 
 /// M^-1. Throws ValueError if M is singular, or is not positive definite for a Hermitian problem.

@@ -10,6 +10,7 @@
 #include "matrix/operator.hpp"
 #include "matrix/sparse_data.hpp"
 #include "solve/inspect.hpp"
+#include "solve/penalty_rows.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -25,31 +26,17 @@ struct RowSizes {
   double largest = 0;
 };
 
-/// From 1 / the norm of each row. Penalty rows would raise even a geometric mean by decades, so it
-/// is taken again without those far above it.
-RowSizes row_sizes(Device device, const double* weights, Index rows) {
+/// From 1 / the norm of each row, over those up to `ceiling`.
+RowSizes row_sizes(Device device, const double* weights, Index rows, double ceiling) {
   using Sum = kernels::SumRowLogarithms;
-  const auto up_to = [&](double ceiling) -> RowSizes {
-    const auto sums = reduce(device, {rows}, Sum{weights, ceiling});
-    if (sums.value[Sum::count] == 0) return {};
-    return {std::exp(sums.value[Sum::logarithms] / sums.value[Sum::count]),
-            sums.value[Sum::largest]};
-  };
-  const RowSizes all = up_to(HUGE_VAL);
-  const double ceiling = 1e4 * all.typical;
-  return {all.largest > ceiling ? up_to(ceiling).typical : all.typical, all.largest};
+  const auto sums = reduce(device, {rows}, Sum{weights, ceiling});
+  if (sums.value[Sum::count] == 0) return {};
+  return {std::exp(sums.value[Sum::logarithms] / sums.value[Sum::count]), sums.value[Sum::largest]};
 }
 
-/// Each element of a product with a random vector is about as large as its row.
-double sampled_typical_row(ConstView product) {
-  const Index step = product.rows / 4096 | 1;
-  const ConstView sample(product.data, product.dtype, product.device, product.rows / step,
-                         step * product.row_stride);
-  std::vector<double> weights;
-  for (const Scalar value : to_std_vector<Scalar>(sample)) {
-    weights.push_back(value != 0.0 ? 1 / std::abs(value) : 0);
-  }
-  return row_sizes(Device(), weights.data(), sample.rows).typical;
+std::vector<double> reciprocals(std::vector<double> values) {
+  for (double& value : values) value = value != 0 ? 1 / value : 0;
+  return values;
 }
 
 const char* symmetry_of(Dtype dtype) { return is_complex(dtype) ? "Hermitian" : "symmetric"; }
@@ -98,9 +85,14 @@ void EigenOperand::scan_matrix(const char* name, bool hermitian, Dtype given) {
          row == column ? "" : ", which does not mirror the one across the diagonal",
          "; eigs takes any square matrix");
   }
-  const RowSizes sizes = row_sizes(a.device(), weights(), a.rows());
-  typical_row_ = sizes.typical;
-  largest_row_ = sizes.largest;
+  const RowSizes all = row_sizes(a.device(), weights(), a.rows(), HUGE_VAL);
+  typical_row_ = all.typical;
+  largest_row_ = all.largest;
+  const auto sample = sampled_magnitudes({weights(), Dtype::float64, a.device(), a.rows()});
+  if (const auto threshold = penalty_threshold(reciprocals(sample), largest_row_)) {
+    penalised_ = true;
+    typical_row_ = row_sizes(a.device(), weights(), a.rows(), *threshold).typical;
+  }
 }
 
 void EigenOperand::probe_operator(const char* name, bool hermitian) {
@@ -110,8 +102,12 @@ void EigenOperand::probe_operator(const char* name, bool hermitian) {
   const double stretch = nrm2(products);
   if (!std::isfinite(stretch)) fail("a product with ", name, " has a value that is not finite");
   typical_row_ = largest_row_ = stretch / nrm2(probes);
-  if (const double sampled = sampled_typical_row(products.view.columns(0)); sampled > 0) {
-    typical_row_ = std::min(typical_row_, widest_spread(coarse()) * sampled);
+  // Each element of a product with a random vector is about as large as its row.
+  const auto sample = sampled_magnitudes(products.view.columns(0));
+  if (const auto threshold = penalty_threshold(sample, largest_row_)) {
+    const RowSizes ordinary =
+        row_sizes(Device(), reciprocals(sample).data(), std::ssize(sample), *threshold);
+    typical_row_ = std::min(typical_row_, widest_spread(coarse()) * ordinary.typical);
   }
   if (!hermitian) return;
 

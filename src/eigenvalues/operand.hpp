@@ -11,7 +11,7 @@ namespace sparsa::detail {
 
 /// The share of a matrix's size that is taken for rounding in a residual.
 constexpr double rounding_share(bool coarse) { return coarse ? 2e-6 : 1e-13; }
-/// Rounding in parts of a matrix that are over so many times the rest would excuse any small value.
+/// Rounding in penalty rows that are over so many times the rest would excuse any small value.
 constexpr double widest_spread(bool coarse) { return coarse ? 1e3 : 1e8; }
 
 class EigenOperand {
@@ -35,9 +35,14 @@ class EigenOperand {
   /// This is the caller's times `scale`, a power of 4 that is 1 unless squares might overflow.
   double scale() const { return scale_; }
   /// The geometric mean of the rows' norms, without penalty rows, and the largest. For an operator
-  /// both are the quadratic mean, but the first is within `widest_spread` of most rows.
+  /// both are the quadratic mean, but the first is within `widest_spread` of ordinary rows.
   double typical_row() const { return typical_row_; }
   double largest_row() const { return largest_row_; }
+  /// The most that may count as the size of rows whose own is `size`, where small values are
+  /// wanted.
+  double excusable(double size) const {
+    return penalised_ ? widest_spread(coarse()) * size : HUGE_VAL;
+  }
   /// 1 / the norm of each of the caller's rows, or 0 for an empty one. Null for an operator.
   const double* weights() const { return weights_.as<double>(); }
   /// Whether products are only as exact as single precision.
@@ -52,6 +57,7 @@ class EigenOperand {
   double scale_ = 1;
   double typical_row_ = 0;
   double largest_row_ = 0;
+  bool penalised_ = false;
   Buffer weights_;
 };
 

@@ -72,7 +72,7 @@ class SingularSearch {
   SingularTriplets run() {
     if (options_.which != "smallest") return verified(by_products(options_.k, 1));
     if (cols_ <= 100 || norm_ == 0) return verified(by_products(cols_, 1));
-    if (const Inverse inverse = damped_inverse()) return verified(by_solves(inverse));
+    if (const std::optional<Sides> sides = by_factors()) return verified(*sides);
     return verified(by_products(options_.k, -1));
   }
 
@@ -151,6 +151,17 @@ class SingularSearch {
   }
 
   double damping() const { return 0x1p-36 * norm_; }
+
+  /// Empty if there are no factors, or they prove unstable.
+  std::optional<Sides> by_factors() {
+    const Inverse inverse = damped_inverse();
+    if (!inverse) return std::nullopt;
+    try {
+      return by_solves(inverse);
+    } catch (const ConvergenceError&) {
+      return std::nullopt;
+    }
+  }
 
   Sides by_solves(const Inverse& inverse) {
     const Block both(device_, dtype_, rows_ + cols_);
@@ -239,7 +250,9 @@ class SingularSearch {
     std::vector<PairMeasure> triplets;
     for (std::size_t j = 0; j < values.size(); ++j) {
       const double value = values[j].real();
-      const double most = widest_spread(b_.coarse()) * std::max(b_.typical_row(), value);
+      // An operator's typical row already has that margin.
+      const double most = b_.matrix() != nullptr ? b_.excusable(std::max(b_.typical_row(), value))
+                                                 : std::max(b_.typical_row(), value);
       const double size = options_.which == "smallest" ? std::min(norm_, most) : norm_;
       triplets.push_back(judge(rtol_, rounding_, std::hypot(forward[j], backward[j]), value, size));
     }

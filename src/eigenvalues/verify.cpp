@@ -91,7 +91,7 @@ std::vector<PairMeasure> measure(const EigenProblem& problem, const std::vector<
     const auto norm = [&](int which) { return std::sqrt(sums[j].value[which]); };
     const double mass = norm(Sums::mass);
     const double own = norm(Sums::sized);
-    const double most = wants_large ? HUGE_VAL : widest_spread(problem.coarse()) * own;
+    const double most = wants_large ? HUGE_VAL : problem.a.excusable(own);
     const double size = std::max({own, std::abs(values[j]) * mass, std::min(largest * mass, most)});
     pairs.push_back(judge(problem.rtol, rounding_share(problem),
                           mass > 0 ? norm(Sums::residual) : HUGE_VAL, std::abs(values[j]) * mass,

@@ -8,16 +8,20 @@ namespace {
 using kernels::over;
 using kernels::Stop;
 
+/// What penalty rows can hide.
+struct Perils {
+  /// They are too few to determine x.
+  bool light_rows_matter;
+  /// They leave some of their own unknowns to the other rows, whose part in those elements of the
+  /// normal residual is under the tolerance whatever x is.
+  bool normal_is_blind;
+};
+
 /// One right-hand side, from its first measure to its outcome.
 class Verdict {
  public:
-  Verdict(const LstsqGoal& goal, const Misfit& first, bool guessed, double epsilon,
-          bool needs_light_rows)
-      : goal_(goal),
-        best_(first),
-        least_normal_(first.normal),
-        epsilon_(epsilon),
-        needs_light_rows_(needs_light_rows) {
+  Verdict(const LstsqGoal& goal, const Misfit& first, bool guessed, double epsilon, Perils perils)
+      : goal_(goal), best_(first), least_normal_(first.normal), epsilon_(epsilon), perils_(perils) {
     outcome_.history = {over(first.residual, first.b)};
     // Under heavy damping zero passes the test, yet has no digit of x, which one step gives.
     if (meets(first) && (guessed || first.normal == 0 || goal.maxiter == 0)) {
@@ -65,25 +69,27 @@ class Verdict {
     } else if (run.iterations >= goal_.maxiter) {
       end("maxiter", false);
     } else if (!kept || !halved) {
+      outcome_.swamped = swamped();
       end("precision_limit", best_.normal <= goal_.at_precision_limit * best_.b && !swamped());
     }
     return kept;
   }
 
  private:
-  bool neglects_rows(const Misfit& misfit) const {
-    return misfit.evened > evened_slack * goal_.rtol;
-  }
+  /// Penalty rows can make |r| small while the rest are not fitted at all.
+  bool neglects_rows(const Misfit& misfit) const { return misfit.evened > 1000 * goal_.rtol; }
 
   bool meets(const Misfit& misfit) const {
     const bool fits = misfit.residual <= goal_.rtol * misfit.b && !neglects_rows(misfit);
-    return std::isfinite(misfit.residual) &&
-           (fits || misfit.normal <= goal_.rtol * misfit.residual);
+    const double normal_limit = perils_.normal_is_blind ? 0 : goal_.rtol * misfit.residual;
+    return std::isfinite(misfit.residual) && (fits || misfit.normal <= normal_limit);
   }
 
   /// Whether rows that x depends on lie wholly under the tolerance, so that nothing vouches for it.
   bool swamped() const {
-    return needs_light_rows_ && neglects_rows(best_) && best_.residual <= goal_.rtol * best_.b;
+    return neglects_rows(best_) &&
+           (perils_.normal_is_blind ||
+            (perils_.light_rows_matter && best_.residual <= goal_.rtol * best_.b));
   }
 
   /// Near the answer, |r| changes by less than its rounding, and the normal residual decides.
@@ -104,18 +110,9 @@ class Verdict {
   Misfit best_;
   double least_normal_;
   double epsilon_;
-  bool needs_light_rows_;
+  Perils perils_;
   LstsqOutcome outcome_;
 };
-
-/// Whether the heavy rows are too few to determine x.
-bool needs_light_rows(const LstsqProblem& problem, const Buffer& row_weights) {
-  if (!row_weights) return false;
-  auto weights = fetch(row_weights.as<double>(), problem.a.device(), problem.a.rows());
-  std::erase(weights, 0.0);
-  const double limit = evened_slack * std::ranges::min(weights);
-  return std::ranges::count_if(weights, [&](double w) { return w <= limit; }) < problem.a.cols();
-}
 
 /// A guess is dropped where b is zero, and where it is so far off that its residual overflows.
 std::vector<Misfit> first_measure(Fit& fit, std::optional<ConstView> x0) {
@@ -144,10 +141,13 @@ std::vector<LstsqOutcome> converge(LstsqProblem& problem, const FitSetup& setup,
                                    const LstsqGoal& goal, ConstView b, std::optional<ConstView> x0,
                                    View x) {
   Fit fit(problem, setup, b);
-  const bool needs_light = needs_light_rows(problem, setup.row_weights);
+  const PenaltyRows& penalties = setup.penalties;
+  const Perils perils{
+      .light_rows_matter = penalties.weights && penalties.rows < problem.a.cols(),
+      .normal_is_blind = penalties.rows < penalties.cols && penalties.ratio * goal.rtol > 0.1};
   std::vector<Verdict> verdicts;
   for (const Misfit& first : first_measure(fit, x0)) {
-    verdicts.emplace_back(goal, first, x0.has_value(), epsilon_of(x.dtype), needs_light);
+    verdicts.emplace_back(goal, first, x0.has_value(), epsilon_of(x.dtype), perils);
   }
   const double sharpness =
       setup.scaled ? 1 : over(problem.scaling(false).all, problem.weights().all);

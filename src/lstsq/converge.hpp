@@ -7,10 +7,6 @@
 
 namespace sparsa::detail {
 
-/// Heavy rows can make |r| small while the rest are not fitted at all. So with rows of unit norm it
-/// must be within this many times the tolerance too.
-inline constexpr double evened_slack = 1000;
-
 struct LstsqGoal {
   LstsqGoal(const LstsqOptions& options, const LstsqProblem& problem);
 
@@ -25,6 +21,8 @@ struct LstsqGoal {
 
 struct LstsqOutcome : Outcome {
   double normal_residual = 0;
+  /// Whether it failed because penalty rows hide the others.
+  bool swamped = false;
   std::vector<double> history;
 };
 

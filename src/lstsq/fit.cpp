@@ -32,7 +32,7 @@ Activity activity_of(const std::vector<ColumnRun>& runs,
 
 Fit::Fit(LstsqProblem& problem, const FitSetup& setup, ConstView b)
     : problem_(problem),
-      row_weights_(setup.row_weights),
+      row_weights_(setup.penalties.weights),
       misfits_(b.cols),
       b_(packed_copy(b, problem.a.device(), widened(problem.a.dtype()))),
       top_(b_.view.device, b_.view.dtype, b.rows, b.cols),

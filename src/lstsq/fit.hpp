@@ -15,7 +15,7 @@ struct Misfit {
   double residual = 0;
   /// Of A^H r, each element over its column's norm.
   double normal = 0;
-  /// |b - A x| / |b| with the rows weighted, if FitSetup has weights.
+  /// |b - A x| / |b| with rows of unit norm, if FitSetup has penalties.
   double evened = 0;
 };
 
@@ -24,8 +24,7 @@ struct FitSetup {
   bool scaled = false;
   /// As make_lsqr takes them.
   double* variances = nullptr;
-  /// As LstsqProblem::row_weights gives them.
-  Buffer row_weights = {};
+  PenaltyRows penalties = {};
 };
 
 class Fit {

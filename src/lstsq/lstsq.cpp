@@ -14,18 +14,17 @@ using namespace detail;
 
 namespace {
 
-std::string advice(const LstsqReport& report, Dtype dtype, bool could_scale) {
+std::string advice(const LstsqOutcome& worst, Dtype dtype, bool could_scale) {
   const char* scaling =
       could_scale ? ", or take scaling \"columns\" if x need not be the least of many" : "";
-  if (report.reason == "maxiter") {
+  if (worst.reason == "maxiter") {
     return join("maxiter was reached; raise it, loosen rtol, add damping", scaling);
   }
-  if (report.reason == "diverged") {
+  if (worst.reason == "diverged") {
     return join("x is out of the range of ", name_of(dtype), ", or a product was not finite");
   }
-  if (report.residual <= report.tolerance) {
-    return "rounding in the heaviest rows hides the others, which do not fit; weigh rows more "
-           "evenly";
+  if (worst.swamped) {
+    return "the heaviest rows hide whether the others fit; weigh the rows more evenly";
   }
   return join(name_of(dtype), " cannot reach this tolerance on this problem; loosen rtol",
               is_single(dtype) ? join(", use ", name_of(widened(dtype))) : "", scaling);
@@ -56,7 +55,7 @@ void summarize(LstsqReport& report, const std::vector<LstsqOutcome>& outcomes, D
     if (report.reason != "tolerance") report.message += join(", the limit of ", name_of(dtype));
   } else {
     report.message = join("not converged after ", steps, ", at ", reached, " (tolerance ",
-                          report.tolerance, "): ", advice(report, dtype, could_scale));
+                          report.tolerance, "): ", advice(*worst, dtype, could_scale));
   }
   if (outcomes.size() > 1) {
     report.message +=
@@ -100,9 +99,8 @@ LstsqReport solve(const MatrixOrOperator& given, ConstView b, View x, const Lsts
   if (choice.scaled) report.preconditioner = "columns";
   report.rationale = choice.rationale;
   report.tolerance = goal.rtol;
-  const FitSetup fitting{.method = options.method,
-                         .scaled = choice.scaled,
-                         .row_weights = problem.row_weights(evened_slack)};
+  const FitSetup fitting{
+      .method = options.method, .scaled = choice.scaled, .penalties = problem.penalty_rows()};
   report.setup_seconds = setup.seconds(device_in(a));
 
   const Stopwatch solving;

@@ -4,6 +4,7 @@
 #include "device/message.hpp"
 #include "matrix/combine.hpp"
 #include "matrix/sparse_data.hpp"
+#include "solve/penalty_rows.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -65,12 +66,22 @@ void LstsqProblem::check_adjoint() {
   }
 }
 
-Buffer LstsqProblem::row_weights(double factor) const {
+PenaltyRows LstsqProblem::penalty_rows() const {
   if (a.matrix() == nullptr) return {};
   const Buffer norms = Buffer::of<double>(a.device(), a.rows());
   const Buffer weights = Buffer::of<double>(a.device(), a.rows());
-  const Largest largest = measure_rows(*a.matrix(), damp, norms, weights);
-  return largest.norm * largest.weight > factor ? weights : Buffer();
+  const double largest = measure_rows(*a.matrix(), damp, norms, weights).norm;
+  const auto threshold = penalty_threshold(
+      sampled_magnitudes({norms.as<double>(), Dtype::float64, a.device(), a.rows()}), largest);
+  if (!threshold) return {};
+  const auto heavy = [&](const Buffer& all, Index count, double least) {
+    return std::ranges::count_if(fetch(all.as<double>(), a.device(), count),
+                                 [&](double norm) { return norm > least; });
+  };
+  // A column of very many ordinary entries may pass the threshold too.
+  const double midway = std::sqrt(*threshold) * std::sqrt(largest);
+  return {weights, largest / *threshold, heavy(norms, a.rows(), *threshold),
+          heavy(norms_, a.cols(), midway)};
 }
 
 kernels::ColumnScaling LstsqProblem::scaling(bool by_column) const {

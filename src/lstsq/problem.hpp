@@ -6,6 +6,16 @@
 
 namespace sparsa::detail {
 
+struct PenaltyRows {
+  /// 1 over the norm of each row of the matrix, or 0.
+  Buffer weights;
+  /// About how many times heavier than the rest they are.
+  double ratio = 1;
+  /// Their number, and that of the columns that they make heavy.
+  Index rows = 0;
+  Index cols = 0;
+};
+
 class LstsqProblem {
  public:
   /// For what `placed` gave, which has rows and columns.
@@ -21,9 +31,8 @@ class LstsqProblem {
   /// The largest norm over the least that is not zero.
   double spread() const { return largest_norm_ * largest_weight_; }
 
-  /// 1 over each row's norm, or 0. Null for an operator, and unless the norms differ by more than
-  /// `factor`.
-  Buffer row_weights(double factor) const;
+  /// Empty for an operator, and for a matrix that has none.
+  PenaltyRows penalty_rows() const;
 
   /// The weights if `by_column`, else one power of two that brings the largest norm near 1.
   kernels::ColumnScaling scaling(bool by_column) const;

@@ -238,6 +238,15 @@ def test_rounding_in_penalty_rows_is_not_taken_for_a_small_value(device, penalty
         sparsa.eigsh(aslinearoperator(A), 3, maxiter=500)
 
 
+def test_rows_that_decay_leave_zero_a_value(device):
+    s = np.linspace(-10, 10, 150)
+    U = np.linalg.qr(np.exp(-((s[:, None] - [-1, 0, 1]) ** 2)))[0]
+    for A in (np.outer(np.exp(-(s**2)), np.exp(-(s**2))), U @ np.diag([1.0, 2, 3]) @ U.T):
+        np.testing.assert_allclose(sparsa.eigsh(aslinearoperator(A), 2)[0], 0, atol=1e-12)
+        least = sparsa.svds(A, 2, which="smallest", device=device)[1]
+        np.testing.assert_allclose(least, 0, atol=1e-12)
+
+
 def test_a_value_lost_beside_the_largest_is_not_said_to_meet_the_tolerance(device):
     A, _ = clamped(8, 1e30)
     w, V, report = sparsa.eigsh(A, 30, which="largest", return_report=True, device=device)

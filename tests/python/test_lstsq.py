@@ -225,8 +225,9 @@ def test_penalty_rows_do_not_hide_the_others(device, method, penalty):
     assert_near(sparsa.lstsq(A, b, method=method, device=device), expected(even @ A, even @ b))
 
 
-def test_constraints_too_heavy_to_leave_any_trace_of_the_fit_are_a_failure(device, rng):
-    C, d, L, f = rng.random((4, 30)), rng.random(4), rng.standard_normal((80, 30)), rng.random(80)
+@pytest.mark.parametrize("d", [np.zeros(4), np.arange(4.0)])
+def test_constraints_too_heavy_to_leave_any_trace_of_the_fit_are_a_failure(device, rng, d):
+    C, L, f = rng.random((4, 30)), rng.standard_normal((80, 30)), rng.random(80)
     exact = np.linalg.solve(np.block([[L.T @ L, C.T], [C, np.zeros((4, 4))]]), [*L.T @ f, *d])
 
     def fit(weight):
@@ -236,6 +237,24 @@ def test_constraints_too_heavy_to_leave_any_trace_of_the_fit_are_a_failure(devic
     for weight in (1e14, 1e30):
         with pytest.raises(sparsa.ConvergenceError, match="heaviest rows"):
             fit(weight)
+
+
+def test_a_pinned_unknown_leaves_the_others_their_fit(device, rng):
+    A, b = gradient(8), rng.standard_normal(112)
+    x = sparsa.lstsq(sp.vstack([A, 1e12 * sp.eye(1, 64)]), [*b, 0], device=device)
+    assert_near(x, np.array([0, *expected(A[:, 1:], b)]))
+
+
+def test_light_rows_are_not_taken_for_the_victims_of_penalties(device):
+    weights = np.diag([*np.ones(48), 1e-20], 1)
+    laplacian = np.diag((weights + weights.T).sum(axis=1)) - weights - weights.T
+    b = laplacian @ np.cos(np.arange(50))
+    assert_near(sparsa.lstsq(laplacian, b, device=device), expected(laplacian, b))
+
+    centres = np.linspace(-2, 2, 150)
+    kernel = np.exp(-2 * (np.linspace(-8, 8, 200)[:, None] - centres) ** 2)
+    b = (kernel @ np.cos(centres)).round(12)
+    assert_near(kernel @ sparsa.lstsq(kernel, b, device=device), b, 1e-8)
 
 
 @pytest.mark.parametrize("size", [1e-10, 1e-17])
