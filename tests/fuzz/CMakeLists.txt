@@ -28,7 +28,8 @@ set_source_files_properties(${root}/src/device/blas.cpp PROPERTIES HEADER_FILE_O
 add_part(matrix matrix/csr.cpp matrix/dense.cpp matrix/matrix.cpp matrix/views.cpp)
 add_part(readers io/*.cpp)
 add_part(parsers lstsq/arguments.cpp solve/options.cpp eigenvalues/options.cpp)
-add_part(capi capi/arguments.cpp capi/barrier.cpp capi/eigenvalues.cpp capi/lstsq.cpp capi/solver.cpp)
+add_part(capi capi/arguments.cpp capi/barrier.cpp capi/eigenvalues.cpp capi/lstsq.cpp
+         capi/solver_options.cpp)
 add_library(reading STATIC reading.cpp)
 set_target_properties(parsers PROPERTIES UNITY_BUILD OFF)
 # Only these guide the search.
@@ -45,3 +46,7 @@ foreach(target market boeing)
 endforeach()
 add_executable(options options.cpp)
 target_link_libraries(options capi parsers matrix device)
+# Missing symbols are ignored, so one that moved to another file would only show as a crash.
+foreach(kind solver eigen lstsq)
+  target_link_options(options PRIVATE LINKER:--require-defined=sparsa_${kind}_options_set)
+endforeach()
