@@ -1,6 +1,7 @@
 // From a run-time Dtype to a kernel's scalar type.
 #pragma once
 
+#include <limits>
 #include <sparsa/types.hpp>
 
 #include "kernels/scalar.hpp"
@@ -34,5 +35,9 @@ constexpr Dtype widened(Dtype dtype) {
 
 /// The distance from 1 to the next number.
 constexpr double epsilon_of(Dtype dtype) { return is_single(dtype) ? 0x1p-23 : 0x1p-52; }
+
+constexpr double largest_finite(Dtype dtype) {
+  return is_single(dtype) ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+}
 
 }  // namespace sparsa::detail

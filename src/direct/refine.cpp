@@ -26,9 +26,8 @@ void check_finite(const Errors::Totals& errors, Index column, Dtype dtype) {
   if (const Index row = errors.flagged(Errors::bad_b); row >= 0) {
     fail("b is not finite at row ", row, ", column ", column, " (from 0)");
   }
-  const double most =
-      is_single(dtype) ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
-  if (errors.value[Errors::overflow] > 0 || errors.value[Errors::largest_x] > most) {
+  if (errors.value[Errors::overflow] > 0 ||
+      errors.value[Errors::largest_x] > largest_finite(dtype)) {
     fail("the solution for column ", column, " of b overflows ", name_of(dtype));
   }
 }

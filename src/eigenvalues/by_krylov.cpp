@@ -117,10 +117,13 @@ Candidates given_up(const char* reason) {
   return none;
 }
 
-bool has_converged(const EigenProblem& problem, const Candidates& found) {
-  return std::ssize(found.values) == problem.k &&
-         std::ranges::all_of(measure(problem, found.values, found.vectors),
+bool each_converged(const EigenProblem& problem, const Candidates& found) {
+  return std::ranges::all_of(measure(problem, found.values, found.vectors),
                              &PairMeasure::converged);
+}
+
+bool has_converged(const EigenProblem& problem, const Candidates& found) {
+  return std::ssize(found.values) == problem.k && each_converged(problem, found);
 }
 
 /// Rounding leaves a basis some of the far end of the spectrum, which A then magnifies, most of all
@@ -228,8 +231,7 @@ std::pair<double, double> distances_of(const EigenProblem& problem, const Candid
 /// Whether it failed in a way that a shift too near an eigenvalue would explain.
 bool is_spoilt(const EigenProblem& problem, const Candidates& found) {
   if (!found.report.reason.empty()) return found.report.reason == "breakdown";
-  return !std::ranges::all_of(measure(problem, found.values, found.vectors),
-                              &PairMeasure::converged);
+  return !each_converged(problem, found);
 }
 
 Candidates near_sigma(const EigenProblem& problem, Allowance allowance) {

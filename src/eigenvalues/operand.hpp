@@ -9,8 +9,6 @@
 
 namespace sparsa::detail {
 
-/// The share of a matrix's size that is taken for rounding in a residual.
-constexpr double rounding_share(bool coarse) { return coarse ? 2e-6 : 1e-13; }
 /// Rounding in penalty rows that are over so many times the rest would excuse any small value.
 constexpr double widest_spread(bool coarse) { return coarse ? 1e3 : 1e8; }
 

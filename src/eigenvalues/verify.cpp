@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <iomanip>
-#include <limits>
 #include <sparsa/blas.hpp>
 #include <tuple>
 
+#include "device/dispatch.hpp"
 #include "device/message.hpp"
 #include "kernels/eigenpairs.hpp"
 #include "matrix/operator.hpp"
@@ -165,11 +165,9 @@ std::vector<Index> converged_among(const std::vector<PairMeasure>& pairs,
 
 Scalar unscaled(Scalar value, double scale, bool single) {
   value /= scale;
-  const double most =
-      single ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
-  if (std::max(std::abs(value.real()), std::abs(value.imag())) > most) {
-    fail("a value that was found overflows ", name_of(result_type(false, single)),
-         "; scale A down");
+  const Dtype dtype = result_type(false, single);
+  if (std::max(std::abs(value.real()), std::abs(value.imag())) > largest_finite(dtype)) {
+    fail("a value that was found overflows ", name_of(dtype), "; scale A down");
   }
   return value;
 }

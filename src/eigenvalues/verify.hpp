@@ -17,6 +17,8 @@ struct PairMeasure {
   bool converged() const { return norm <= limit; }
 };
 
+/// The share of a matrix's size that is taken for rounding in a residual.
+constexpr double rounding_share(bool coarse) { return coarse ? 2e-6 : 1e-13; }
 inline double rounding_share(const EigenProblem& problem) {
   return rounding_share(problem.coarse());
 }

@@ -70,7 +70,8 @@ class Verdict {
       end("maxiter", false);
     } else if (!kept || !halved) {
       outcome_.swamped = swamped();
-      end("precision_limit", best_.normal <= goal_.at_precision_limit * best_.b && !swamped());
+      end("precision_limit",
+          best_.normal <= goal_.at_precision_limit * best_.b && !outcome_.swamped);
     }
     return kept;
   }

@@ -18,7 +18,7 @@ from typing import Any, NoReturn
 from .. import DeviceError, __version__
 from .._spelling import suggestion
 from . import bench, convert, devices, eigen, info, multiply, solve
-from .output import as_json
+from .output import as_json, map_leaves, visible
 from .ranks import Team, launched
 
 COMMANDS = {
@@ -76,19 +76,6 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _visible(text: str) -> str:
-    """A name may hold anything, such as the carriage return of a script saved on Windows."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-
-
-def _all_visible(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _all_visible(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_all_visible(item) for item in value]
-    return _visible(value) if isinstance(value, str) else value
-
-
 def _run(words: Sequence[str]) -> tuple[str | None, int]:
     """What to print, and the exit status."""
     try:
@@ -104,9 +91,9 @@ def _run(words: Sequence[str]) -> tuple[str | None, int]:
         message = str(error) or type(error).__name__
         if isinstance(error, OSError) and error.filename is None:
             message = error.strerror or message
-        print(f"sparsa: {_visible(message)}", file=sys.stderr)
+        print(f"sparsa: {visible(message)}", file=sys.stderr)
         return as_json({"error": message}) if "--json" in words else None, BAD_INPUT
-    text = as_json(result) if arguments.json else command.describe(_all_visible(result))
+    text = as_json(result) if arguments.json else command.describe(map_leaves(visible, result))
     succeeded = result.get("converged", True) and (result.get("check") or {}).get("passed", True)
     return text, DONE if succeeded else FAILED
 

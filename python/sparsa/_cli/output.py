@@ -4,22 +4,34 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Callable
 from typing import Any
 
 Result = dict[str, Any]
 
 
-def _finite(value: Any) -> Any:
+def map_leaves(change: Callable[[Any], Any], value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
+        return {key: map_leaves(change, item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
+        return [map_leaves(change, item) for item in value]
+    return change(value)
+
+
+def visible(value: Any) -> Any:
+    """A name may hold anything, such as the carriage return of a script saved on Windows."""
+    if not isinstance(value, str):
+        return value
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in value)
+
+
+def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def as_json(result: Result) -> str:
     """JSON has no NaN or infinity, so they become null."""
-    return json.dumps(_finite(result), allow_nan=False)
+    return json.dumps(map_leaves(_finite, result), allow_nan=False)
 
 
 def memory(size: int) -> str:
