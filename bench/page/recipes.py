@@ -24,20 +24,22 @@ class Columns:
     """Columns side by side, from tables with the same rows.
 
     Each is "printed heading" or "printed heading -> the page's"; with none named, it takes all.
+    `labelled` renames the first column.
     """
 
-    def __init__(self, *parts: Printed | str) -> None:
+    def __init__(self, *parts: Printed | str, labelled: str | None = None) -> None:
         self._parts = parts
+        self._labelled = labelled
 
     def __call__(self, output: Output) -> Table:
         tables = {part: part.read(output) for part in self._parts if isinstance(part, Printed)}
         first = source = next(iter(tables.values()))
         labels = first.labels()
+        corner = self._labelled or first.headings[0]
         if len(self._parts) == 1:
-            return Table(
-                first.headings, [[a, *b[1:]] for a, b in zip(labels, first.rows, strict=True)]
-            )
-        table = Table(first.headings[:1], [[label] for label in labels])
+            rows = [[label, *row[1:]] for label, row in zip(labels, first.rows, strict=True)]
+            return Table([corner, *first.headings[1:]], rows)
+        table = Table([corner], [[label] for label in labels])
         for part in self._parts:
             if isinstance(part, Printed):
                 source = tables[part]
@@ -132,12 +134,7 @@ RECIPES: dict[str, Callable[[Output], Table]] = {
     ),
     "spgemm": Columns(
         Printed(RUN + "gpu_spgemm"),
-        *(
-            "cuSPARSE, ms",
-            "sparsa, ms",
-            "Speed-up",
-            "Speed-up, values only -> Values only",
-        ),
+        *("cuSPARSE, ms", "sparsa, ms", "Speed-up", "Values only, ms"),
         *("Result, MB", "cuSPARSE scratch, MB", "sparsa scratch, MB"),
     ),
     "spmm": Columns(Printed(RUN + "gpu_spmm"), *BLOCKS),
@@ -158,9 +155,13 @@ RECIPES: dict[str, Callable[[Output], Table]] = {
         Printed(PYTHON + "eigenvalues.py --cap 2" + ON_GPU), "Way", "ms", "Over sparsa", "Outcome"
     ),
     "calls": Columns(Printed(PYTHON + "calls.py --build {build}")),
-    "launch": Columns(Printed("{build}/bin/sparsa_bench_gpu_launch")),
+    "launch": Columns(Printed("{build}/bin/sparsa_bench_gpu_launch"), labelled="Time"),
     "launch from Python": Columns(Printed(PYTHON + "launch.py")),
-    "sort": Columns(Printed("{build}/bin/sparsa_bench_gpu_sort"), "Keys", "sparsa", "CUB"),
+    "sort": Columns(
+        Printed("{build}/bin/sparsa_bench_gpu_sort"),
+        *("Keys -> Count", "sparsa", "CUB"),
+        labelled="Keys, with values",
+    ),
     "cpu": Means(
         (
             *("Solve to 1e-8", "PyAMG's smoothed aggregation, one thread"),
