@@ -154,13 +154,17 @@ RECIPES: dict[str, Callable[[Output], Table]] = {
     "eigenvalues": Columns(
         Printed(PYTHON + "eigenvalues.py --cap 2" + ON_GPU), "Way", "ms", "Over sparsa", "Outcome"
     ),
-    "calls": Columns(Printed(PYTHON + "calls.py --build {build}")),
+    "calls": Columns(
+        Printed(PYTHON + "calls.py --build {build}"),
+        *("spmv(A, x, y), µs", "Over C++ -> More than C++, µs"),
+        *("A @ x, µs", "More than C++ -> More than C++, µs"),
+    ),
     "launch": Columns(Printed("{build}/bin/sparsa_bench_gpu_launch"), labelled="Time"),
     "launch from Python": Columns(Printed(PYTHON + "launch.py")),
     "sort": Columns(
         Printed("{build}/bin/sparsa_bench_gpu_sort"),
         *("Keys -> Count", "sparsa", "CUB"),
-        labelled="Keys, with values",
+        labelled="Keys",
     ),
     "cpu": Means(
         (
