@@ -119,6 +119,18 @@ TEST_CASE("an interrupted parallel loop leaves its other tasks undone") {
   }
 }
 
+TEST_CASE("a parallel loop runs each task once, however few there are") {
+  const ThreadCount threads(5);
+  for (const Sharing sharing : {Sharing::even, Sharing::on_demand}) {
+    for (Index count = 1; count <= 6; ++count) {
+      std::vector<int> calls(count);
+      const auto task = [&](Index i) { ++calls[i]; };
+      parallel_for(count, task, sharing);
+      CHECK(calls == std::vector<int>(count, 1));
+    }
+  }
+}
+
 TEST_CASE("a parallel loop polls though it has fewer tasks than threads") {
   const ThreadCount threads(5);
   for (const Sharing sharing : {Sharing::even, Sharing::on_demand}) {
