@@ -18,6 +18,8 @@ struct BatchOutcome {
   Index iterations = 0;
   /// |b - A x| / |b|, recomputed in double precision; 0 where b is zero.
   double residual = 0;
+  /// An estimate of x's largest error, over its largest element.
+  double error = 0;
 };
 
 struct BatchReport {

@@ -89,6 +89,8 @@ struct Outcome {
   Index iterations = 0;
   /// |b - A x| / |b|, recomputed in double precision; 0 where b is zero.
   double residual = 0;
+  /// An estimate of x's largest error, over its largest element.
+  double error = 0;
 };
 
 /// One method and preconditioner that a solve tried, from the best answer of those before it.
