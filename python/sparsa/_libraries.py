@@ -280,6 +280,14 @@ class Jax(Library):
         # Without jax_enable_x64 there are no 64-bit types to convert to.
         return source.astype(sys.modules["jax"].dtypes.canonicalize_dtype(dtype))
 
+    def adopt(self, owned: OwnedArray, like: Any) -> Any:
+        jax = sys.modules["jax"]
+        with jax.ensure_compile_time_eval():
+            lent = jax.numpy.from_dlpack(owned)
+            # On a GPU, XLA gives memory back once its last reader is queued, not finished. That
+            # is safe only in its own allocator, so it gets a copy, and ours outlives the copying.
+            return lent if owned.device == "cpu" else lent.copy().block_until_ready()
+
 
 def _find_library(kind: type) -> Library:
     if issubclass(kind, OwnedArray):

@@ -2,6 +2,7 @@
 
 import doctest
 import gc
+import time
 import weakref
 
 import numpy as np
@@ -203,3 +204,20 @@ def test_empty_and_bad_arguments():
 def test_docstring_examples():
     failed, tried = doctest.testmod(sparsa.jax)
     assert (failed, tried > 2) == (0, True)
+
+
+def test_a_result_on_a_gpu_is_in_xlas_own_memory(device, place):
+    """XLA gives borrowed memory back while the work that reads it is still queued."""
+    A, ones = sparsa.Csr(2 * np.eye(500)).to(device), jnp.ones(500)
+    A @ ones
+    before = sparsa.memory_in_use(device)
+    y = A @ ones
+    assert y.devices() == {place}
+    close(y, np.full(500, 2.0))
+    # XLA may let go of what it borrowed on another thread.
+    deadline = time.monotonic() + 10
+    while device != "cpu" and sparsa.memory_in_use(device) > before:
+        assert time.monotonic() < deadline
+        gc.collect()
+        (ones + 1).block_until_ready()
+    close(jax.jit(lambda z: z + A @ ones)(y), np.full(500, 4.0))

@@ -20,6 +20,7 @@ from .. import _core
 from .._dense import adopt
 from .._device import CPU, device_name
 from .._gradients import FollowingSolver, check_block, check_square, check_values, take_matrix
+from .._libraries import Jax
 from .._memory import signal_stream, wait_for_stream
 from .._rebuilt import Rebuilt
 from .._report import ConvergenceError, Report
@@ -238,7 +239,7 @@ class Solver(Rebuilt):
             if failure is None:
                 raise
         if isinstance(failure, ConvergenceError) and failure.report is self.report:
-            failure.x = jnp.from_dlpack(failure.x)
+            failure.x = Jax().adopt(failure.x, None)
         raise failure
 
     def _arguments(self) -> dict[str, Any]:
