@@ -26,14 +26,16 @@ if(NOT usable)
   return()
 endif()
 
-# Machine code for Ampere, Ada and Hopper. The driver compiles the PTX for the rest, once: that of
-# 7.5 for Turing, and that of 9.0 for Blackwell and later.
+include(${CMAKE_CURRENT_LIST_DIR}/../cmake/Architectures.cmake)
+set(machine_code "")
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90)
-  # From Turing's PTX, which saves a third pass of the compiler's slow half.
-  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--generate-code=arch=compute_75,code=sm_80>")
+  sparsa_default_architectures(CMAKE_CUDA_ARCHITECTURES flags machine_code)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:${flags}>")
 endif()
 enable_language(CUDA)
+sparsa_list_machine_code(machine_code)
+list(JOIN machine_code ", " listed)
+file(CONFIGURE OUTPUT machine_code.hpp CONTENT "#define SPARSA_MACHINE_CODE ${listed}\n")
 find_package(CUDAToolkit REQUIRED)
 # CMake before 3.25.2 does not know that nvcc has this flag.
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
@@ -41,7 +43,8 @@ set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp *.cu kernels/*.cu)
 add_library(sparsa_cuda MODULE ${sources})
-target_include_directories(sparsa_cuda PRIVATE . include ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(sparsa_cuda PRIVATE . include ${PROJECT_SOURCE_DIR}/src
+                                               ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(sparsa_cuda PRIVATE SPARSA_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 set_target_properties(sparsa_cuda PROPERTIES CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden)
 target_link_libraries(sparsa_cuda PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})

@@ -76,6 +76,7 @@ struct Factors {
     SPARSA_CUDSS(cudssExecute, handle, phase, config, data, a, x, b);
   }
 
+  std::uint64_t context = 0;
   void* handle = nullptr;
   void* config = nullptr;
   void* data = nullptr;
@@ -83,6 +84,12 @@ struct Factors {
   void* x = nullptr;
   void* b = nullptr;
 };
+
+const Factors& in_reach(const void* factors, const OnDevice& on) {
+  const auto& made = *static_cast<const Factors*>(factors);
+  if (made.context == on.context_id()) return made;
+  throw Failure("these factors belong to another CUDA context, or the GPU was reset: factor again");
+}
 
 MatrixType matrix_type(const sparsa_factor_problem& problem) {
   const bool real = data_type(problem.dtype) == CUDA_R_64F;
@@ -112,6 +119,7 @@ void load_factors() { library(); }
 void plan_factors(int device, const sparsa_factor_problem* problem, void** factors) {
   const OnDevice on(device);
   auto made = std::make_unique<Factors>();
+  made->context = on.context_id();
   SPARSA_CUDSS(cudssCreate, &made->handle);
   SPARSA_CUDSS(cudssConfigCreate, &made->config);
   SPARSA_CUDSS(cudssDataCreate, made->handle, &made->data);
@@ -138,7 +146,7 @@ void plan_factors(int device, const sparsa_factor_problem* problem, void** facto
 
 void factor(int device, void* factors, sparsa_factor_outcome* outcome) {
   const OnDevice on(device);
-  const auto& made = *static_cast<const Factors*>(factors);
+  const auto& made = in_reach(factors, on);
   made.set(solve_mode, 0);
   made.execute(factorization);
   synchronize(device);
@@ -151,14 +159,16 @@ void factor(int device, void* factors, sparsa_factor_outcome* outcome) {
 
 void solve_factors(int device, void* factors, int transposed) {
   const OnDevice on(device);
-  const auto& made = *static_cast<const Factors*>(factors);
+  const auto& made = in_reach(factors, on);
   made.set(solve_mode, transposed);
   made.execute(solve);
 }
 
 void free_factors(int device, void* factors) {
   const OnDevice on(device);
-  delete static_cast<Factors*>(factors);
+  // Their context may have been reset, and their memory be another's by now.
+  auto* const made = static_cast<Factors*>(factors);
+  if (made->context == on.context_id()) delete made;
 }
 
 }  // namespace sparsa::cuda

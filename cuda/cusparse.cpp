@@ -35,8 +35,8 @@ void check(cusparseStatus_t status, const char* function) {
 }
 
 CusparseSession::CusparseSession(int device) : on_(device), lock_(session_mutex) {
-  static auto* const handles = new std::map<int, cusparseHandle_t>;
-  cusparseHandle_t& handle = (*handles)[device];
+  static auto* const handles = new std::map<std::uint64_t, cusparseHandle_t>;
+  cusparseHandle_t& handle = (*handles)[on_.context_id()];
   if (handle == nullptr) SPARSA_CUSPARSE(cusparseCreate, &handle);
   handle_ = handle;
   SPARSA_CUSPARSE(cusparseSetStream, handle, stream());

@@ -18,7 +18,7 @@ void check(cusparseStatus_t status, const char* function);
 #define SPARSA_CUSPARSE(function, ...) \
   check(SPARSA_VENDOR(cusparse_library(), function)(__VA_ARGS__), #function)
 
-/// A device's handle, for one thread at a time.
+/// A context's handle, for one thread at a time.
 class CusparseSession {
  public:
   explicit CusparseSession(int device);

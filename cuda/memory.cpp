@@ -43,6 +43,20 @@ void deallocate(int device, void* memory) {
         "freeing memory");
 }
 
+void allocate_unpooled(int device, std::int64_t bytes, void** memory) {
+  const OnDevice on(device);
+  if (cudaMalloc(memory, bytes) == cudaSuccess) return;
+  cudaGetLastError();
+  release_memory(device);
+  check(cudaMalloc(memory, bytes), ("allocating " + std::to_string(bytes) + " bytes").c_str());
+}
+
+void free_unpooled(int device, void* memory) {
+  const OnDevice on(device);
+  synchronize(device);
+  check(cudaFree(memory), "freeing memory");
+}
+
 void allocate_pinned(int device, std::int64_t bytes, void** memory) {
   const OnDevice on(device);
   const cudaError_t error = cudaHostAlloc(memory, bytes, cudaHostAllocDefault);

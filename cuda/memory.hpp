@@ -10,6 +10,8 @@ namespace sparsa::cuda {
 
 void allocate(int device, std::int64_t bytes, void** memory);
 void deallocate(int device, void* memory);
+void allocate_unpooled(int device, std::int64_t bytes, void** memory);
+void free_unpooled(int device, void* memory);
 void allocate_pinned(int device, std::int64_t bytes, void** memory);
 void free_pinned(int device, void* memory);
 void release_memory(int device);

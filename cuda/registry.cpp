@@ -12,10 +12,21 @@
 namespace sparsa::cuda {
 namespace {
 
+/// What is known of a kernel once it has been prepared in a context.
+struct alignas(8) Prepared {
+  /// That context's number, or 0.
+  std::uint32_t context = 0;
+  /// The blocks that run at once.
+  std::uint16_t resident = 0;
+  /// Whether the code that was loaded has `take_turn`'s wait. That compiled for an older GPU has
+  /// not, even when it runs on a newer one.
+  std::uint16_t takes_turns = 0;
+};
+static_assert(std::atomic<Prepared>::is_always_lock_free);
+
 struct Kernel {
   KernelEntry entry{};
-  /// For each device, the blocks that run at once; 0 until the kernel has been prepared there.
-  mutable std::array<std::atomic<int>, 64> resident{};
+  mutable std::array<std::atomic<Prepared>, max_devices> prepared{};
 };
 
 std::unordered_map<std::string, Kernel>& kernels() {
@@ -23,23 +34,28 @@ std::unordered_map<std::string, Kernel>& kernels() {
   return *table;
 }
 
-int resident_blocks(const Kernel& kernel, const Context& context) {
-  std::atomic<int>& known = kernel.resident.at(context.device);
-  if (known == 0) {
-    const KernelEntry& entry = kernel.entry;
-    if (entry.shared_bytes > std::size_t{32} * 1024) {
-      check(cudaFuncSetAttribute(entry.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                 static_cast<int>(entry.shared_bytes)),
-            "reserving shared memory");
-    }
-    int each = 0;
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, entry.function, entry.threads,
-                                                        entry.shared_bytes),
-          "loading a kernel");
-    // An odd number, so that no block keeps meeting the same phase of a pattern in the rows.
-    known = (std::clamp(each * context.multiprocessors, 1, Context::max_reducing_blocks) - 1) | 1;
+Prepared prepare(const Kernel& kernel, const Context& context) {
+  std::atomic<Prepared>& slot = kernel.prepared.at(context.device);
+  if (const Prepared known = slot; known.context == context.number) return known;
+  const KernelEntry& entry = kernel.entry;
+  cudaFuncAttributes loaded{};
+  check(cudaFuncGetAttributes(&loaded, entry.function), "loading a kernel");
+  if (entry.shared_bytes > std::size_t{32} * 1024) {
+    check(cudaFuncSetAttribute(entry.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(entry.shared_bytes)),
+          "reserving shared memory");
   }
-  return known;
+  int each = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, entry.function, entry.threads,
+                                                      entry.shared_bytes),
+        "loading a kernel");
+  // An odd number, so that no block keeps meeting the same phase of a pattern in the rows.
+  const int resident =
+      (std::clamp(each * context.multiprocessors, 1, Context::max_reducing_blocks) - 1) | 1;
+  const Prepared made{context.number, static_cast<std::uint16_t>(resident),
+                      loaded.ptxVersion >= 90};
+  slot = made;
+  return made;
 }
 
 int bits_for(int count) { return static_cast<int>(std::bit_width(unsigned(count) - 1)); }
@@ -76,9 +92,9 @@ void launch(int device, const void* handle, const void* bytes, const sparsa_laun
     state.arrivals = context.arrivals;
     items_per_block >>= state.column_bits + state.lane_bits;
   }
-  const int resident = resident_blocks(kernel, context);
+  const Prepared prepared = prepare(kernel, context);
   const std::int64_t needed = state.resume ? 1 : (shape->items - 1) / items_per_block + 1;
-  const std::int64_t most = entry.persistent ? resident : std::int64_t{1} << 30;
+  const std::int64_t most = entry.persistent ? prepared.resident : std::int64_t{1} << 30;
 
   cudaLaunchConfig_t config{};
   config.gridDim = dim3(static_cast<unsigned>(std::clamp<std::int64_t>(needed, 1, most)));
@@ -90,7 +106,7 @@ void launch(int device, const void* handle, const void* bytes, const sparsa_laun
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;
   config.attrs = &overlap;
-  config.numAttrs = recording.active() && context.compute_major >= 9 ? 1 : 0;
+  config.numAttrs = recording.active() && prepared.takes_turns != 0 ? 1 : 0;
   std::array<void*, 2> arguments{const_cast<void*>(bytes), &state};
   std::unique_lock mailbox(context.mailbox_mutex, std::defer_lock);
   if (shape->host_bytes > 0) mailbox.lock();

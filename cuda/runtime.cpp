@@ -1,23 +1,41 @@
 #include "runtime.hpp"
 
 #include <array>
-#include <atomic>
 #include <cstdio>
 #include <limits>
+#include <map>
 #include <memory>
 #include <mutex>
 
 #include "driver.hpp"
+#include "images.hpp"
 #include "streams.hpp"
 
 namespace sparsa::cuda {
 namespace {
 
-std::unique_ptr<Context> make_context(int device) {
+/// Called under the lock on the contexts.
+cudaMemPool_t pool_of(int device) {
+  static std::array<cudaMemPool_t, max_devices> pools{};
+  cudaMemPool_t& pool = pools.at(device);
+  if (pool != nullptr || attribute(cudaDevAttrMemoryPoolsSupported, device) == 0) return pool;
+  // A private pool, since raising the default pool's threshold would affect the whole process.
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, device};
+  check(cudaMemPoolCreate(&pool, &properties), "creating a memory pool");
+  std::uint64_t keep = std::numeric_limits<std::uint64_t>::max();
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep),
+        "configuring the memory pool");
+  return pool;
+}
+
+std::unique_ptr<Context> make_context(int device, std::uint32_t number) {
   auto context = std::make_unique<Context>();
   context->device = device;
   context->multiprocessors = attribute(cudaDevAttrMultiProcessorCount, device);
-  context->compute_major = attribute(cudaDevAttrComputeCapabilityMajor, device);
+  context->number = number;
+  context->pool = pool_of(device);
 
   constexpr std::size_t doubles =
       std::size_t{Context::max_reducing_blocks} * 32 * Context::max_totals;
@@ -29,17 +47,7 @@ std::unique_ptr<Context> make_context(int device) {
   check(cudaHostAlloc(&scratch, Context::max_totals * sizeof(double), cudaHostAllocMapped),
         "allocating pinned memory");
   context->mailbox = static_cast<double*>(scratch);
-
-  if (attribute(cudaDevAttrMemoryPoolsSupported, device) != 0) {
-    // A private pool, since raising the default pool's threshold would affect the whole process.
-    cudaMemPoolProps properties{};
-    properties.allocType = cudaMemAllocationTypePinned;
-    properties.location = {cudaMemLocationTypeDevice, device};
-    check(cudaMemPoolCreate(&context->pool, &properties), "creating a memory pool");
-    std::uint64_t keep = std::numeric_limits<std::uint64_t>::max();
-    check(cudaMemPoolSetAttribute(context->pool, cudaMemPoolAttrReleaseThreshold, &keep),
-          "configuring the memory pool");
-  }
+  check(cudaEventCreateWithFlags(&context->ordering, cudaEventDisableTiming), "creating an event");
   return context;
 }
 
@@ -56,17 +64,11 @@ cudaStream_t unrecorded(void* other) {
   return given;
 }
 
-/// One event serves a device, since a wait holds on to what was recorded when it began.
-void order_streams(int device, cudaStream_t earlier, cudaStream_t later) {
-  static std::mutex mutex;
-  static std::array<cudaEvent_t, 64> events{};
-  const std::lock_guard lock(mutex);
-  cudaEvent_t& event = events.at(device);
-  if (event == nullptr) {
-    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
-  }
-  check(cudaEventRecord(event, earlier), "ordering two streams");
-  check(cudaStreamWaitEvent(later, event), "ordering two streams");
+/// One event serves a context, since a wait holds on to what was recorded when it began.
+void order_streams(const Context& context, cudaStream_t earlier, cudaStream_t later) {
+  const std::lock_guard lock(context.ordering_mutex);
+  check(cudaEventRecord(context.ordering, earlier), "ordering two streams");
+  check(cudaStreamWaitEvent(later, context.ordering), "ordering two streams");
 }
 
 bool is_default(void* other) { return other == nullptr || other == cudaStreamLegacy; }
@@ -108,10 +110,29 @@ OnDevice::OnDevice(int device) : device_(device) {
   int current = 0;
   check(cudaGetDevice(&current), "finding the current device");
   previous_ = current_context();
-  if (previous_ != nullptr && current == device) return;
+  const bool on_it = previous_ != nullptr && current == device;
+  if (on_it && identify_context()) return;
   // A thread without a context counts as on device 0, so that one may stay.
-  if (previous_ != nullptr || device != 0) restore_ = SPARSA_DRIVER(cuCtxSetCurrent);
-  check(cudaSetDevice(device), "selecting a device");
+  if (!on_it && (previous_ != nullptr || device != 0)) restore_ = SPARSA_DRIVER(cuCtxSetCurrent);
+  try {
+    enter();
+  } catch (...) {
+    if (restore_ != nullptr) restore_(previous_);
+    throw;
+  }
+}
+
+/// It fails for a context that was reset or destroyed, which stays current all the same.
+bool OnDevice::identify_context() {
+  return SPARSA_DRIVER(cuCtxGetId)(nullptr, &context_id_) == CUDA_SUCCESS;
+}
+
+void OnDevice::enter() {
+  check(cudaSetDevice(device_), "selecting a device");
+  if (identify_context()) return;
+  // After a reset, the runtime promises a new context only to a call that needs one.
+  check(cudaFree(nullptr), "starting a device");
+  if (!identify_context()) throw Failure("CUDA has no context on cuda:" + std::to_string(device_));
 }
 
 OnDevice::~OnDevice() {
@@ -120,14 +141,19 @@ OnDevice::~OnDevice() {
 }
 
 const Context& OnDevice::context() const {
-  static std::array<std::atomic<const Context*>, max_devices> contexts{};
+  thread_local std::uint64_t latest_id = 0;
+  thread_local const Context* latest = nullptr;
+  if (latest != nullptr && latest_id == context_id_) return *latest;
+
   static std::mutex mutex;
-  auto& slot = contexts.at(device_);
-  if (slot == nullptr) {
-    const std::lock_guard lock(mutex);
-    if (slot == nullptr) slot = make_context(device_).release();
+  static auto* const contexts = new std::map<std::uint64_t, std::unique_ptr<const Context>>;
+  const std::lock_guard lock(mutex);
+  if (!contexts->contains(context_id_)) {
+    contexts->emplace(context_id_, make_context(device_, contexts->size() + 1));
   }
-  return *slot;
+  latest_id = context_id_;
+  latest = contexts->at(context_id_).get();
+  return *latest;
 }
 
 Recorder& recorder() {
@@ -169,10 +195,13 @@ void describe(int device, sparsa_gpu_facts* facts) {
   if (facts->compute_capability < 75) {
     throw Failure(std::string(properties.name) + " is older than the GPUs that CUDA 13 serves");
   }
+  require_kernels(device, properties);
   std::snprintf(facts->model, sizeof facts->model, "%s", properties.name);
   facts->memory = static_cast<std::int64_t>(properties.totalGlobalMem);
   facts->processors = properties.multiProcessorCount;
 }
+
+void context_id(int device, std::uint64_t* id) { *id = OnDevice(device).context_id(); }
 
 void synchronize(int device) {
   const OnDevice on(device);
@@ -183,14 +212,14 @@ void synchronize(int device) {
 void wait_for_stream(int device, void* other) {
   if (is_default(other)) return;
   const OnDevice on(device);
-  order_streams(device, unrecorded(other), cudaStreamLegacy);
+  order_streams(on.context(), unrecorded(other), cudaStreamLegacy);
   join_streams(device);
 }
 
 void signal_stream(int device, void* other) {
   if (is_default(other)) return;
   const OnDevice on(device);
-  order_streams(device, cudaStreamLegacy, unrecorded(other));
+  order_streams(on.context(), cudaStreamLegacy, unrecorded(other));
 }
 
 void begin_recording(int device, const int* running) {

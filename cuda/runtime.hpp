@@ -28,14 +28,16 @@ inline constexpr int max_devices = 64;
 void check(cudaError_t error, const char* doing);
 int attribute(cudaDeviceAttr which, int device);
 
-/// What the layer keeps for a device, made on first use and never destroyed.
+/// What the layer keeps for a context of CUDA's, made on first use and never destroyed. What it
+/// points to ends with that context, which is then never met again.
 struct Context {
   static constexpr int max_reducing_blocks = 2048;
   static constexpr int max_totals = 8;
   int device = 0;
   int multiprocessors = 0;
-  int compute_major = 0;
-  /// Null where the driver has no pools.
+  /// Counts from 1.
+  std::uint32_t number = 0;
+  /// Null where the driver has no pools. It is the device's, and outlives any context.
   cudaMemPool_t pool = nullptr;
   /// Where the blocks of a reduction leave their totals, and count themselves.
   double* partials = nullptr;
@@ -43,6 +45,9 @@ struct Context {
   /// Pinned host memory that a reduction writes its totals to, and the right to use it.
   double* mailbox = nullptr;
   mutable std::mutex mailbox_mutex;
+  /// Orders the layer's stream against a caller's.
+  cudaEvent_t ordering = nullptr;
+  mutable std::mutex ordering_mutex;
 };
 
 /// Gives the thread a context on a device for a call, and then the caller's again, or none.
@@ -52,10 +57,16 @@ class OnDevice {
   OnDevice(const OnDevice&) = delete;
   OnDevice& operator=(const OnDevice&) = delete;
   ~OnDevice();
+  /// The driver's name for the context, which no other ever has.
+  std::uint64_t context_id() const { return context_id_; }
   const Context& context() const;
 
  private:
+  bool identify_context();
+  void enter();
+
   int device_;
+  unsigned long long context_id_ = 0;
   CUcontext previous_ = nullptr;
   /// Null if there is nothing to restore.
   CUresult (*restore_)(CUcontext) = nullptr;
@@ -74,6 +85,7 @@ inline cudaStream_t stream() { return recorder().stream; }
 void device_count(int* count);
 void current_device(int* device);
 void describe(int device, sparsa_gpu_facts* facts);
+void context_id(int device, std::uint64_t* id);
 void synchronize(int device);
 void wait_for_stream(int device, void* other);
 void signal_stream(int device, void* other);

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -37,11 +38,19 @@ std::vector<std::string> folders() {
   return list;
 }
 
+/// SPARSA_HIDE_LIBRARIES lists those to take as absent, as in "cublas,cusparse".
+bool is_hidden(const std::string& file) {
+  const char* const listed = std::getenv("SPARSA_HIDE_LIBRARIES");
+  const std::string name = file.substr(3, file.find('.') - 3);
+  return listed != nullptr && std::strstr(listed, name.c_str()) != nullptr;
+}
+
 }  // namespace
 
 VendorLibrary::VendorLibrary(const char* file, const char* companion, const char* wheel,
                              const std::function<bool(const VendorLibrary&)>& usable) {
   for (const std::string& folder : folders()) {
+    if (is_hidden(file)) break;
     if (!folder.empty() && companion != nullptr) {
       dlopen((folder + companion).c_str(), RTLD_LAZY | RTLD_LOCAL);
     }
@@ -67,10 +76,6 @@ VendorScalar::VendorScalar(int dtype, const double* pair)
     : single_(dtype % 2 == 0),
       doubles_{pair[0], pair[1]},
       floats_{static_cast<float>(pair[0]), static_cast<float>(pair[1])} {}
-
-void VendorScalar::store(double* pair) const {
-  for (int i = 0; i < 2; ++i) pair[i] = single_ ? floats_.at(i) : doubles_.at(i);
-}
 
 }  // namespace sparsa::cuda
 

@@ -43,7 +43,6 @@ class VendorScalar {
  public:
   VendorScalar(int dtype, const double* pair);
   void* get() { return single_ ? static_cast<void*>(floats_.data()) : doubles_.data(); }
-  void store(double* pair) const;
 
  private:
   bool single_;

@@ -12,7 +12,7 @@
 extern "C" {
 #endif
 
-enum { SPARSA_BACKEND_VERSION = 2 };
+enum { SPARSA_BACKEND_VERSION = 3 };
 enum {
   SPARSA_BACKEND_OK,
   SPARSA_BACKEND_NO_MEMORY,
@@ -86,7 +86,8 @@ enum sparsa_blas_routine {
   SPARSA_BLAS_GEMM  /* c = alpha op(a) op(b) + beta c, where c is m x n */
 };
 
-/* No size is 0. Complex numbers are pairs of doubles, whatever `dtype` is. */
+/* No size is 0. Complex numbers are pairs of doubles, whatever `dtype` is. A back end gets only
+ * GEMV and GEMM. */
 struct sparsa_blas_call {
   enum sparsa_blas_routine routine;
   int32_t dtype;
@@ -126,6 +127,9 @@ struct sparsa_backend {
   int (*current_device)(int* device);
   /* Fails, with the reason, for a device that the kernels cannot run on. */
   int (*describe)(int device, struct sparsa_gpu_facts*);
+  /* Work on a device goes to the calling thread's context, if that is on it, and otherwise to the
+   * device's primary one. This names that context; after a reset it has another name. */
+  int (*context_id)(int device, uint64_t* id);
   int (*synchronize)(int device);
   int (*wait_for_stream)(int device, void* stream);
   int (*signal_stream)(int device, void* stream);
@@ -133,6 +137,9 @@ struct sparsa_backend {
   int (*allocate)(int device, int64_t bytes, void** memory);
   int (*deallocate)(int device, void* memory);
   int (*release_memory)(int device);
+  /* Memory from no pool, which other processes can map. Both calls may wait for the device. */
+  int (*allocate_unpooled)(int device, int64_t bytes, void** memory);
+  int (*free_unpooled)(int device, void* memory);
   int (*copy)(void* to, int to_device, const void* from, int from_device, int64_t bytes);
   int (*fill)(int device, void* memory, int byte, int64_t bytes);
 

@@ -1,4 +1,4 @@
-// Dense operations: cuBLAS on a GPU, OpenMP on the CPU. The operands of a call share one scalar
+// Dense operations. On a GPU, gemv and gemm need cuBLAS. The operands of a call share one scalar
 // type and one device, may have any strides, and may overlap. Where beta is zero the output's old
 // content is not read.
 #pragma once

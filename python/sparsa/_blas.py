@@ -1,4 +1,4 @@
-"""Dense operations: cuBLAS on a GPU, OpenMP on the CPU."""
+"""Dense operations. On a GPU, gemv and gemm need cuBLAS."""
 
 from __future__ import annotations
 

@@ -5,12 +5,11 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <vector>
 
 #include "device/backend.hpp"
 #include "device/dispatch.hpp"
-#include "device/launch_cpu.hpp"
+#include "device/launch.hpp"
+#include "kernels/vectors.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -22,54 +21,29 @@ T coefficient(const double* pair) {
   return kernels::convert<T>(Complex<double>{pair[0], pair[1]});
 }
 
-/// Folds term(i) over i below `count` with `merge`, in a fixed order.
-template <class Value, class Term, class Merge>
-Value fold(Index count, Term term, Merge merge) {
-  const cpu::Chunks chunks({count});
-  std::vector<Value> partials(chunks.count());
-  chunks.visit([&](Index chunk, Index begin, Index end) {
-    Value value{};
-    for (Index i = begin; i < end; ++i) value = merge(value, term(i));
-    partials[chunk] = value;
-  });
-  return std::accumulate(partials.begin(), partials.end(), Value{}, merge);
-}
-
 template <class T>
-void run_vector_routine(sparsa_blas_call& call) {
+void run_vector_routine(Device device, sparsa_blas_call& call) {
   const T alpha = coefficient<T>(call.alpha);
-  const auto element = [](const sparsa_blas_operand& operand) {
-    return [data = static_cast<T*>(operand.data), step = operand.stride](Index i) -> T& {
-      return data[i * step];
-    };
+  const auto stepped = [](const sparsa_blas_operand& operand) {
+    return kernels::Stepped<T>{static_cast<T*>(operand.data), operand.stride};
   };
-  const auto a = element(call.a);
-  const auto b = element(call.b);
-  const auto c = element(call.c);
   if (call.routine == SPARSA_BLAS_AXPY) {
-    cpu::map(call.m, [=](Index i) { c(i) += alpha * a(i); });
+    map(device, call.m, kernels::VectorAxpy<T>{alpha, stepped(call.a), stepped(call.c)});
   } else if (call.routine == SPARSA_BLAS_SCAL) {
-    cpu::map(call.m, [=](Index i) { c(i) = alpha * c(i); });
+    map(device, call.m, kernels::VectorScale<T>{alpha, stepped(call.c)});
   } else if (call.routine == SPARSA_BLAS_DOT) {
-    const auto term = [=](Index i) {
-      return kernels::conjugate(kernels::widen(a(i))) * kernels::widen(b(i));
-    };
-    const auto sum = fold<kernels::Wide<T>>(call.m, term, std::plus());
-    call.result[0] = kernels::real_part(sum);
-    call.result[1] = kernels::imag_part(sum);
+    const auto sums =
+        reduce(device, {call.m}, kernels::VectorDot<T>{stepped(call.a), stepped(call.b)});
+    std::ranges::copy(sums.value, call.result);
   } else {
-    const auto squares = [&](double scale) {
-      const auto term = [=](Index i) { return kernels::squared(scale * kernels::widen(a(i))); };
-      return fold<double>(call.m, term, std::plus());
-    };
-    double scale = 1;
-    double sum = squares(scale);
-    if (sum < 1e-280 || sum > 1e280) {
-      const auto size = [=](Index i) { return kernels::largest_part(a(i)); };
-      scale = kernels::unit_scale(fold<double>(call.m, size, kernels::larger<double>));
-      sum = squares(scale);
+    kernels::VectorSquares<T> squares{1, stepped(call.a)};
+    auto totals = reduce(device, {call.m}, squares);
+    const auto [sum, largest] = totals.value;
+    if (largest > 0 && (sum < 1e-280 || sum > 1e280)) {
+      squares.scale = kernels::unit_scale(largest);
+      totals = reduce(device, {call.m}, squares);
     }
-    call.result[0] = std::sqrt(sum) / scale;
+    call.result[0] = std::sqrt(totals.value[0]) / squares.scale;
   }
 }
 
@@ -167,7 +141,8 @@ class MatrixRoutines {
 }  // namespace
 
 void run_blas(Device device, sparsa_blas_call& call) {
-  if (!device.is_cpu()) return check_backend(backend().blas(device.index(), &call));
+  const bool of_matrices = call.routine == SPARSA_BLAS_GEMV || call.routine == SPARSA_BLAS_GEMM;
+  if (of_matrices && !device.is_cpu()) return check_backend(backend().blas(device.index(), &call));
   with_scalar(static_cast<Dtype>(call.dtype), [&]<class T>(T) {
     using Standard =
         std::conditional_t<kernels::complex_type<T>, std::complex<kernels::Real<T>>, T>;
@@ -176,7 +151,7 @@ void run_blas(Device device, sparsa_blas_call& call) {
     } else if (call.routine == SPARSA_BLAS_GEMM) {
       MatrixRoutines<Standard>(call).gemm();
     } else {
-      run_vector_routine<T>(call);
+      run_vector_routine<T>(device, call);
     }
   });
 }

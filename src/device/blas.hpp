@@ -1,4 +1,5 @@
-// The dense routines in BLAS's column-major terms: cuBLAS on a GPU, Eigen on the CPU.
+// The dense routines in BLAS's column-major terms. Those on vectors are portable kernels; gemv
+// and gemm are cuBLAS's on a GPU, and Eigen's on the CPU.
 #pragma once
 
 #include <sparsa_backend.h>

@@ -2,6 +2,7 @@
 
 #include "device/backend.hpp"
 #include "device/buffer.hpp"
+#include "device/handle.hpp"
 #include "device/poll.hpp"
 
 namespace sparsa::detail {
@@ -15,6 +16,8 @@ Loop::Loop(Device device, const int* running, std::function<void()> iteration, b
       stride_(stride) {}
 
 void Loop::run(int count) {
+  // A graph belongs to a context, and holds the addresses of that one's scratch.
+  if (recording_ && !is_in_reach(recording_)) recording_.reset();
   // Another thread spoils a recording if it waits for the whole device, as freeing a handle of
   // NVIDIA's libraries does. That is rare, and a graph keeps the bits the same, so it tries again.
   constexpr int tries = 3;
@@ -31,9 +34,6 @@ void Loop::run(int count) {
 
 void Loop::record() {
   const int index = device_.index();
-  const auto release = [index](void* recording) {
-    if (const sparsa_backend* table = backend_if_usable()) table->free_recording(index, recording);
-  };
   // A supervisor runs code of the caller's, whose launches must not be recorded.
   const Uninterrupted whole;
   void* recording = nullptr;
@@ -43,11 +43,11 @@ void Loop::record() {
   } catch (...) {
     if (backend().end_recording(index, &recording) != SPARSA_BACKEND_OK) throw;
     if (recording == nullptr) return;
-    release(recording);
+    backend().free_recording(index, recording);
     throw;
   }
   check_backend(backend().end_recording(index, &recording));
-  if (recording != nullptr) recording_.reset(recording, release);
+  if (recording != nullptr) recording_ = owned(recording, device_, &sparsa_backend::free_recording);
 }
 
 }  // namespace sparsa::detail

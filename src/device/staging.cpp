@@ -4,9 +4,11 @@
 #include <array>
 #include <atomic>
 #include <cstring>
+#include <map>
 #include <memory>
 
 #include "device/capacity.hpp"
+#include "device/handle.hpp"
 #include "device/parallel.hpp"
 
 namespace sparsa::detail {
@@ -22,11 +24,11 @@ void copy_on_all_threads(char* to, const char* from, Index bytes) {
   parallel_for((bytes + share - 1) / share, copy_share, Sharing::even);
 }
 
-/// A GPU's pinned pieces, which are kept until the process ends.
+/// A GPU's pinned pieces, for each of its contexts, which keep them until they end.
 struct PinnedRoom {
   /// Not a mutex: a signal's handler may start a copy on the thread that is in one.
   std::atomic<bool> taken{false};
-  void* memory = nullptr;
+  std::map<std::uint64_t, void*> memory;
 };
 
 }  // namespace
@@ -67,18 +69,19 @@ bool copy_staged(void* to, Device to_device, const void* from, Device from_devic
 
   const sparsa_backend& gpu = backend();
   const int device = std::max(to_device.index(), from_device.index());
-  static std::array<PinnedRoom, most_gpus> rooms;
-  PinnedRoom& room = rooms.at(device);
+  static auto* const rooms = new std::array<PinnedRoom, most_gpus>;
+  PinnedRoom& room = rooms->at(device);
   if (room.taken.exchange(true)) return false;
   const std::unique_ptr<PinnedRoom, void (*)(PinnedRoom*)> leave(
       &room, [](PinnedRoom* held) { held->taken = false; });
-  if (room.memory == nullptr) {
+  void*& pinned = room.memory[context_of(to_device.is_cpu() ? from_device : to_device)];
+  if (pinned == nullptr) {
     void* memory = nullptr;
     if (gpu.allocate_pinned(device, 2 * staged_piece, &memory) != SPARSA_BACKEND_OK) return false;
-    room.memory = memory;
+    pinned = memory;
   }
 
-  const Staging staging{gpu, device, static_cast<char*>(room.memory), staged_piece};
+  const Staging staging{gpu, device, static_cast<char*>(pinned), staged_piece};
   if (to_device.is_cpu()) {
     staging.download(to, from, bytes);
   } else {

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "device/capacity.hpp"
+#include "device/handle.hpp"
 #include "device/message.hpp"
 #include "matrix/views.hpp"
-#include "user/handle.hpp"
 
 namespace sparsa {
 namespace {

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <sparsa/module.hpp>
 
+#include "device/handle.hpp"
 #include "device/message.hpp"
 #include "io/file.hpp"
 #include "matrix/views.hpp"
-#include "user/handle.hpp"
 #include "user/image.hpp"
 
 namespace sparsa {

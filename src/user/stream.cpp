@@ -1,10 +1,10 @@
 #include <chrono>
 #include <sparsa/stream.hpp>
 
+#include "device/handle.hpp"
 #include "device/message.hpp"
 #include "matrix/copy.hpp"
 #include "matrix/views.hpp"
-#include "user/handle.hpp"
 
 namespace sparsa {
 

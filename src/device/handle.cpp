@@ -1,0 +1,36 @@
+#include "device/handle.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+struct HandleOwner {
+  Device device;
+  int (*sparsa_backend::*free)(int, void*);
+  std::uint64_t context;
+
+  void operator()(void* handle) const {
+    const sparsa_backend* table = backend_if_usable();
+    std::uint64_t now = 0;
+    if (table == nullptr || table->context_id(device.index(), &now) != SPARSA_BACKEND_OK) return;
+    if (now == context) (table->*free)(device.index(), handle);
+  }
+};
+
+}  // namespace
+
+std::uint64_t context_of(Device device) {
+  std::uint64_t id = 0;
+  check_backend(backend().context_id(device.index(), &id));
+  return id;
+}
+
+std::shared_ptr<void> owned(void* handle, Device device, int (*sparsa_backend::*free)(int, void*)) {
+  return {handle, HandleOwner{device, free, context_of(device)}};
+}
+
+bool is_in_reach(const std::shared_ptr<void>& handle) {
+  const HandleOwner& owner = *std::get_deleter<HandleOwner>(handle);
+  return owner.context == context_of(owner.device);
+}
+
+}  // namespace sparsa::detail
