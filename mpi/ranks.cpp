@@ -1,6 +1,4 @@
 // Describes the MPI that this library links.
-#include <dlfcn.h>
-
 #include <cstddef>
 #include <sparsa/mpi.hpp>
 #include <type_traits>
@@ -28,7 +26,6 @@ Ranks ranks(MPI_Comm comm) {
 #define SPARSA_TAKE(function) mpi.function.address = reinterpret_cast<void*>(&::function);
   SPARSA_MPI_FUNCTIONS(SPARSA_TAKE)
 #undef SPARSA_TAKE
-  mpi.query_cuda_support = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
   mpi.handles_are_pointers = std::is_pointer_v<MPI_Comm>;
   mpi.byte = bits(MPI_BYTE);
   mpi.comm_null = bits(MPI_COMM_NULL);

@@ -20,8 +20,9 @@ static sparsa_view vector(void* data, sparsa_dtype dtype, int64_t size) {
 }
 
 int main(int argc, char** argv) {
-  int rank, size;
-  MPI_Init(&argc, &argv);
+  int rank, size, provided;
+  /* sparsa runs threads, though only the calling one uses MPI. */
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
 

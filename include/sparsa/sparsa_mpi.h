@@ -38,9 +38,8 @@ typedef struct sparsa_mpi_ranks_info {
 } sparsa_mpi_ranks_info;
 
 /* Collective. Works on a duplicate of `comm`, an intracommunicator, which may be freed at once.
- * GPU memory goes straight to an MPI that says that it is CUDA-aware; SPARSA_MPI_CUDA_AWARE, 0 or
- * 1, overrules it. Unless OMP_NUM_THREADS is set, ranks that share cores divide them from now on.
- */
+ * GPU memory passes through the host, or goes straight to the MPI if SPARSA_MPI_CUDA_AWARE is 1.
+ * Unless OMP_NUM_THREADS is set, ranks that share cores divide them from now on. */
 sparsa_status sparsa_mpi_ranks_create(MPI_Comm comm, sparsa_mpi_ranks** result);
 
 /* Fills `info`. */

@@ -30,7 +30,6 @@ Ranks ranks_over(const std::string& module, std::uintptr_t comm,
 #define SPARSA_TAKE(function) take(mpi.function);
   SPARSA_MPI_FUNCTIONS(SPARSA_TAKE)
 #undef SPARSA_TAKE
-  mpi.query_cuda_support = find("MPIX_Query_cuda_support");
   mpi.handles_are_pointers = facts.at("handle_size") == sizeof(void*);
   mpi.byte = facts.at("byte");
   mpi.comm_null = facts.at("comm_null");

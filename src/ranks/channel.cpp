@@ -72,16 +72,12 @@ void Channel::start(std::span<const Peer> to, std::span<const Peer> from, Index 
   arriving_ = boxes.in.as();
   if (leaving_bytes + arriving_bytes_ == 0) return;
 
-  if (device_.is_cpu() || transport_->takes_gpu_memory()) {
-    device_.synchronize();
-  } else {
-    if (const Index needed = (leaving_bytes + arriving_bytes_) / 4 + 1; pinned_.size() < needed) {
-      pinned_ = {};
-      pinned_ = sparsa::Buffer::pinned(2 * needed, Dtype::int32, device_);
-    }
-    copy_bytes(pinned_.view().data, Device(), leaving, device_, leaving_bytes);
-    leaving = pinned_.view().data;
-    arriving_ = static_cast<char*>(leaving) + leaving_bytes;
+  if (!device_.is_cpu()) {
+    relay_.reserve(device_, transport_->takes_gpu_memory(), leaving_bytes + arriving_bytes_);
+    copy_bytes(relay_.data(), relay_.place(), leaving, device_, leaving_bytes);
+    if (transport_->takes_gpu_memory()) device_.synchronize();
+    leaving = relay_.data();
+    arriving_ = relay_.data() + leaving_bytes;
   }
   post(from, false, arriving_, bytes_each);
   post(to, true, leaving, bytes_each);
@@ -93,7 +89,7 @@ void Channel::start(std::span<const Peer> to, std::span<const Peer> from, Index 
 const void* Channel::finish() {
   wait();
   void* box = (device_.is_cpu() ? on_host_ : on_gpu_).in.as();
-  if (arriving_ != box) copy_bytes(box, device_, arriving_, Device(), arriving_bytes_);
+  if (arriving_ != box) copy_bytes(box, device_, arriving_, relay_.place(), arriving_bytes_);
   return box;
 }
 

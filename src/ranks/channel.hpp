@@ -7,10 +7,10 @@
 
 #include <exception>
 #include <span>
-#include <sparsa/buffer.hpp>
 #include <sparsa/distributed.hpp>
 
 #include "device/buffer.hpp"
+#include "device/relay.hpp"
 #include "ranks/transport.hpp"
 
 namespace sparsa::detail {
@@ -97,7 +97,7 @@ class Channel {
   /// The channel owns all that is in flight, so unwinding frees none of it.
   Boxes on_host_;
   Boxes on_gpu_;
-  sparsa::Buffer pinned_;
+  Relay relay_;
   /// Of the exchange at hand.
   Device device_;
   void* arriving_ = nullptr;

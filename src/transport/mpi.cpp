@@ -161,18 +161,13 @@ class MpiTransport final : public Transport {
   int rank_on_node_ = 0;
 };
 
-bool says_cuda_aware(const MpiLibrary& mpi) {
-  const bool running = holds(mpi.MPI_Initialized) && !holds(mpi.MPI_Finalized);
-  return running && mpi.query_cuda_support != nullptr &&
-         unchecked({.address = mpi.query_cuda_support}) != 0;
-}
-
 }  // namespace
 
 mpi::Ranks mpi_ranks(const MpiLibrary& mpi, std::uintptr_t comm) {
   const char* const variable = std::getenv("SPARSA_MPI_CUDA_AWARE");
   const std::string stated = variable != nullptr ? variable : "";
-  const bool aware = stated.empty() ? says_cuda_aware(mpi) : stated == "1";
+  // MPIX_Query_cuda_support may tell only how an MPI was built, and a wrong yes is a crash.
+  const bool aware = stated == "1";
   mpi::Ranks ranks = mpi.handles_are_pointers
                          ? mpi::Ranks(std::make_unique<MpiTransport<void*>>(mpi, comm, aware))
                          : mpi::Ranks(std::make_unique<MpiTransport<int>>(mpi, comm, aware));

@@ -38,8 +38,6 @@ struct MpiLibrary {
 #define SPARSA_FIELD(function) Function function{#function};
   SPARSA_MPI_FUNCTIONS(SPARSA_FIELD)
 #undef SPARSA_FIELD
-  /// MPIX_Query_cuda_support, or null.
-  void* query_cuda_support = nullptr;
 
   bool handles_are_pointers = false;
   std::uintptr_t byte = 0;

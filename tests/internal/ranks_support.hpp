@@ -1,6 +1,7 @@
 // Ranks that are threads of one process, and a matrix divided among them.
 #pragma once
 
+#include <dlfcn.h>
 #include <omp.h>
 
 #include <algorithm>
@@ -73,9 +74,21 @@ class ThreadTransport final : public sparsa::detail::Transport {
   }
 
  private:
+  static bool is_pool_memory(const void* address) {
+    using Query = int(void*, int, const void*);
+    static auto* const attribute =
+        reinterpret_cast<Query*>(dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuPointerGetAttribute"));
+    constexpr int pool_handle = 17;
+    void* pool = nullptr;
+    return attribute(static_cast<void*>(&pool), pool_handle, address) == 0 && pool != nullptr;
+  }
+
   void copy(void* to, const void* from, Index bytes) const {
     if (!takes_gpu_memory()) return static_cast<void>(std::memcpy(to, from, bytes));
     using namespace sparsa::detail;
+    if (is_pool_memory(to) || is_pool_memory(from)) {
+      throw std::logic_error("a message lies in a pool, whose memory CUDA's IPC refuses");
+    }
     check_backend(
         backend().copy_on_stream(network_.device.index(), nullptr, to, from, bytes, nullptr));
     network_.device.synchronize();

@@ -78,7 +78,8 @@ void check_cpp_interface(MPI_Comm comm, const char* device) {
 
 int main() {
   const std::string too_early = thrown_by<ValueError>([] { mpi::ranks(MPI_COMM_WORLD); });
-  MPI_Init(nullptr, nullptr);
+  int provided = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   CHECK(too_early == "MPI_Init has not been called");
   const mpi::Ranks world = mpi::ranks(MPI_COMM_WORLD);
   CHECK(world.size() == 4);

@@ -1,0 +1,20 @@
+#include "device/relay.hpp"
+
+#include "device/handle.hpp"
+
+namespace sparsa::detail {
+
+void Relay::reserve(Device gpu, bool on_gpu, Index bytes) {
+  const Device place = on_gpu ? gpu : Device();
+  if (memory_ && place == place_ && bytes <= bytes_ && is_in_reach(memory_)) return;
+  memory_.reset();
+  const auto allocate = on_gpu ? backend().allocate_unpooled : backend().allocate_pinned;
+  void* address = nullptr;
+  check_backend(allocate(gpu.index(), 2 * bytes, &address));
+  memory_ =
+      owned(address, gpu, on_gpu ? &sparsa_backend::free_unpooled : &sparsa_backend::free_pinned);
+  place_ = place;
+  bytes_ = 2 * bytes;
+}
+
+}  // namespace sparsa::detail
