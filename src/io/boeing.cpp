@@ -1,5 +1,6 @@
 #include "io/boeing.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "io/fortran.hpp"
@@ -12,6 +13,7 @@ namespace {
 
 struct Header : Shape {
   bool has_values = true;
+  Index lines_of_right_sides = 0;
   FortranFormat pointers;
   FortranFormat indices;
   FortranFormat values;
@@ -53,8 +55,10 @@ std::string_view next_header_line(Text& text) {
 Header read_header(Text& text) {
   for (Index lines = lines_of_title(text.peek()).value_or(0); lines > 0; --lines) text.next_line();
   const Words line_counts = split_words(next_header_line(text));
-  const bool has_right_sides =
-      line_counts.count >= 5 && parse_integer(line_counts.word[4], "number of lines") > 0;
+  Header header;
+  if (line_counts.count >= 5) {
+    header.lines_of_right_sides = parse_integer(line_counts.word[4], "number of lines");
+  }
 
   const std::string_view line = next_header_line(text);
   const std::string type = type_on(line);
@@ -64,7 +68,6 @@ Header read_header(Text& text) {
   }
   const Words size = split_words(line);
   if (size.count < 4) reject("expected \"type rows columns entries\", found ", shown(line));
-  Header header;
   header.rows = parse_dimension(size.word[1], "rows");
   header.cols = parse_dimension(size.word[2], "columns");
   header.count = parse_entry_count(size.word[3]);
@@ -84,13 +87,13 @@ Header read_header(Text& text) {
   header.pointers = parse_format(formats[0]);
   header.indices = parse_format(formats[1]);
   if (needed == 3) header.values = parse_format(formats[2]);
-  if (has_right_sides) next_header_line(text);
+  if (header.lines_of_right_sides > 0) next_header_line(text);
   return header;
 }
 
 /// Where each column ends among the entries.
-std::vector<Index> read_column_ends(Text& text, const Header& header) {
-  FortranFields fields(text, header.pointers, header.cols + 1, "column pointers");
+std::vector<Index> read_column_ends(FortranFields& fields, const Header& header) {
+  fields.begin(header.pointers, header.cols + 1, "column pointers");
   std::vector<Index> ends;
   Index before = parse_integer(fields.next(), "column pointer");
   if (before != 1) reject("the first column pointer is ", before, ", and must be 1");
@@ -115,21 +118,26 @@ bool is_boeing(Text& text) { return lines_of_title(text.peek()).has_value(); }
 
 Entries read_boeing(Text& text) {
   const Header header = read_header(text);
-  const std::vector<Index> column_ends = read_column_ends(text, header);
+  FortranFields fields(text);
+  const std::vector<Index> column_ends = read_column_ends(fields, header);
   Entries entries;
   static_cast<Shape&>(entries) = header;
 
   // Memory follows what the file holds, and not what it states, until the indices bear that out.
-  FortranFields index_fields(text, header.indices, header.count, "row indices");
-  const Index per_line = header.indices.per_line;
+  fields.begin(header.indices, header.count, "row indices");
   std::vector<std::int32_t> rows;
-  std::vector<Index> lines;
+  // Each line's first entry, and its number.
+  std::vector<std::pair<Index, Index>> lines;
   for (Index k = 0; k < header.count; ++k) {
-    rows.push_back(parse_index(index_fields.next(), "row", header.rows));
-    if (k % per_line == 0) lines.push_back(text.line_number());
+    rows.push_back(parse_index(fields.next(), "row", header.rows));
+    if (k == 0 || lines.back().second != text.line_number())
+      lines.emplace_back(k, text.line_number());
   }
   entries.row_indices = buffer_of(std::exchange(rows, {}));
-  entries.line_of = [lines = std::move(lines), per_line](Index k) { return lines[k / per_line]; };
+  entries.line_of = [lines = std::move(lines)](Index k) {
+    return std::prev(std::ranges::upper_bound(lines, k, {}, &std::pair<Index, Index>::first))
+        ->second;
+  };
 
   entries.col_indices = Buffer::of<std::int32_t>(Device(), header.count);
   for (Index col = 0, k = 0; col < header.cols; ++col) {
@@ -139,14 +147,12 @@ Entries read_boeing(Text& text) {
   }
 
   const Index numbers = header.count * (is_complex(header.dtype) ? 2 : 1);
-  FortranFields value_fields(text, header.values, numbers, "values");
+  fields.begin_values(header.values, numbers, header.lines_of_right_sides);
   entries.values = Buffer::of<double>(Device(), numbers);
   for (Index k = 0; k < numbers; ++k) {
-    entries.values.as<double>()[k] = header.has_values ? value_fields.next_real() : 1;
+    entries.values.as<double>()[k] = header.has_values ? fields.next_real() : 1;
   }
-  while (text.next_line()) {
-    // gzip's checksum is at the very end.
-  }
+  fields.finish();
   return entries;
 }
 

@@ -1,7 +1,6 @@
 #include "io/fortran.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "io/malformed.hpp"
 #include "io/numbers.hpp"
@@ -11,95 +10,128 @@ namespace sparsa::detail::io {
 namespace {
 
 constexpr std::string_view blanks = " \t";
+/// A number may go on after a blank that follows one of these, as in "1.0E 00" or "1.0E+ 1".
+constexpr std::string_view unfinished = "EDed+-";
+/// A punched card's number came after so many columns.
+constexpr Index card_columns = 72;
 
-std::optional<Index> take_number(std::string_view& text) {
-  std::int16_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc()) return {};
-  text.remove_prefix(end - text.data());
-  return number;
+std::string_view columns_of(std::string_view line, Index start, Index end) {
+  return start < std::min(end, std::ssize(line)) ? line.substr(start, end - start) : "";
+}
+
+bool is_blank(std::string_view text) { return text.find_first_not_of(blanks) == none; }
+
+/// Whether each field is blank or one word at its right end, with only a card's number besides.
+bool keeps_to_columns(std::string_view line, std::span<const FortranField> places) {
+  Index end = 0;
+  for (const FortranField& place : places) {
+    if (!is_blank(columns_of(line, end, place.start))) return false;
+    end = place.start + place.width;
+    const std::string_view field = columns_of(line, place.start, end);
+    const std::size_t first = field.find_first_not_of(blanks);
+    if (first == none) continue;
+    if (std::ssize(field) < place.width || field.find_first_of(blanks, first) != none) return false;
+  }
+  const bool is_card = end <= card_columns && line.size() == 80;
+  return is_blank(columns_of(line, end, is_card ? card_columns : std::ssize(line)));
 }
 
 }  // namespace
 
-std::vector<std::string_view> find_formats(std::string_view line) {
-  std::vector<std::string_view> formats;
-  std::size_t start = 0;
-  int depth = 0;
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    if (line[i] == '(' && depth++ == 0) start = i;
-    if (line[i] == ')' && --depth == 0) formats.push_back(line.substr(start, i + 1 - start));
-  }
-  return formats;
+void FortranFields::begin(const FortranFormat& format, Index count, std::string_view role) {
+  format_ = &format;
+  count_ = count;
+  role_ = role;
+  taken_ = 0;
+  next_record_ = 0;
+  next_field_ = fields_.size();
+  if (format.spaced) blank_lines_ = BlankLines::spacing;
 }
 
-FortranFormat parse_format(std::string_view format) {
-  std::string text = lower_case(format);
-  std::erase_if(text, [](char c) { return blanks.find(c) != none; });
-  std::string_view rest = text;
-  FortranFormat result;
-  Index gap = 0;
-  while (!rest.empty() && result.per_line <= max_line_bytes) {
-    const std::optional<Index> number = take_number(rest);
-    const char letter = rest.front();  // a format ends in a parenthesis, so there is one
-    rest.remove_prefix(1);
-    if (letter == 'p') {
-      result.scale = number.value_or(0);
-    } else if (number.value_or(1) < 1) {
-      break;
-    } else if (letter == 'x' && result.per_line > 1) {
-      gap += number.value_or(1);
-    } else if (letter == '(' || letter == ',') {
-      result.per_line *= number.value_or(1);
-    } else if (std::string_view("iedfg").find(letter) != none) {
-      result.per_line *= number.value_or(1);
-      if (rest.starts_with('s') || rest.starts_with('n')) rest.remove_prefix(1);
-      const Index width = take_number(rest).value_or(0);
-      result.width = gap + width;
-      if (width > 0 && rest.find_first_not_of("0123456789.e)") == none) return result;
-      break;
-    } else {
-      break;
-    }
+void FortranFields::begin_values(const FortranFormat& format, Index count, Index lines_after) {
+  begin(format, count, "values");
+  lines_after_ = lines_after;
+}
+
+/// After a first blank line. They do if just the stated lines are left once the values are taken
+/// so.
+bool FortranFields::blank_lines_hold_values() {
+  std::string_view lines = text_.peek_all();
+  Index left = count_ - taken_;
+  for (std::size_t record = next_record_;; record = format_->after(record)) {
+    left -= std::ssize(format_->records[record]);
+    if (left <= 0) break;
+    if (lines.empty()) return false;
+    pop_line(lines);
   }
-  reject("the Fortran format ", shown(format), " is not one repeated field, as in (16I5) or ",
-         "(1P,4E20.12)");
+  Index filled = 0;
+  while (!lines.empty()) filled += Index{!trimmed(pop_line(lines)).empty()};
+  return filled == lines_after_;
+}
+
+std::string_view FortranFields::next_line() {
+  while (const auto line = text_.next_line()) {
+    if (!trimmed(*line).empty()) return *line;
+    // An empty last line is more likely an editor's, in a file that was cut short.
+    if (line->empty() && text_.peek().empty()) break;
+    if (blank_lines_ == BlankLines::undecided) {
+      const bool zeros = lines_after_ && blank_lines_hold_values();
+      blank_lines_ = zeros ? BlankLines::zeros : BlankLines::spacing;
+    }
+    if (blank_lines_ == BlankLines::zeros) return "";
+  }
+  reject("the file ends after ", taken_, " of its ", count_, " ", role_, ": it is truncated");
 }
 
 void FortranFields::cut_next_line() {
-  std::string_view line;
-  while (trimmed(line).empty()) {
-    const auto next = text_.next_line();
-    if (!next) {
-      reject("the file ends after ", taken_, " of its ", count_, " ", role_, ": it is truncated");
-    }
-    line = next->substr(0, next->find_last_not_of(blanks) + 1);
-  }
-  const Index wanted = std::min(format_.per_line, count_ - taken_);
+  const std::string_view line = next_line();
+  const Places record = format_->records[next_record_];
+  next_record_ = format_->after(next_record_);
+  places_ = record.first(std::min(std::ssize(record), count_ - taken_));
   next_field_ = 0;
-
   // Not every writer keeps to the width that it states, so blanks decide where they can.
+  if (keeps_to_columns(line, places_) || !cut_into_words(line, places_)) {
+    cut_by_columns(line, places_);
+  }
+}
+
+bool FortranFields::cut_into_words(std::string_view line, Places places) {
   fields_.clear();
-  bool plausible = true;
   for (std::size_t at = line.find_first_not_of(blanks); at != none;) {
     const std::size_t end = line.find_first_of(blanks, at);
-    const std::string_view word = fields_.emplace_back(line.substr(at, end - at));
-    plausible = plausible && !word.ends_with('E') && !word.ends_with('D');  // as in "1.0E 00"
+    if (unfinished.find(fields_.emplace_back(line.substr(at, end - at)).back()) != none) {
+      return false;
+    }
     at = line.find_first_not_of(blanks, end);
   }
-  if (plausible && std::ssize(fields_) == wanted) return;
+  return fields_.size() == places.size();
+}
 
+void FortranFields::cut_by_columns(std::string_view line, Places places) {
   // SciPy's fields are one narrower than it states.
-  const bool narrower = format_.width > 8 && std::ssize(line) == wanted * (format_.width - 1);
-  const Index width = format_.width - Index{narrower};
+  const Index end = places.back().start + places.back().width;
+  const auto length = static_cast<Index>(line.find_last_not_of(blanks) + 1);
+  const bool narrower = places.front().width > 8 && length == end - std::ssize(places) &&
+                        !places.back().may_end_blank && !keeps_to_columns(line, places);
   fields_.clear();
-  for (Index i = 0; i < wanted; ++i) {
-    const std::string_view field = line.substr(std::min(i * width, std::ssize(line)), width);
-    if (trimmed(field).empty() || std::ssize(field) < width) {
-      reject("expected ", wanted, " ", role_, " of width ", width, ", but field ", i + 1,
-             " is blank or cut short");
+  Index free_from = 0;
+  for (const FortranField& place : places) {
+    Index start = place.start - (narrower ? std::ssize(fields_) : 0);
+    Index width = place.width - Index{narrower};
+    // Some writers let a sign or a digit spill into the columns that the format skips.
+    for (; start > free_from && start < length && line[start] != ' '; --start, ++width) {
+      if (line[start - 1] != '-' && !is_digit(line[start - 1])) break;
     }
-    fields_.push_back(field);
+    free_from = start + width;
+    const std::string_view field = fields_.emplace_back(columns_of(line, start, start + width));
+    const bool blank = is_blank(field);
+    const bool whole = std::ssize(field) == width;
+    const bool may_be_short = (blank || place.may_end_blank) && !text_.ended_within_line();
+    if ((blank && !lines_after_) || !(whole || may_be_short)) {
+      reject("expected ", places.size(), " ", role_, " of width ", width, ", but field ",
+             fields_.size(), " is blank or cut short");
+    }
+    if (first_short_line_ == 0 && blank && start >= length) first_short_line_ = text_.line_number();
   }
 }
 
@@ -107,16 +139,29 @@ std::string_view FortranFields::next() {
   if (next_field_ == fields_.size()) cut_next_line();
   ++taken_;
   word_ = trimmed(fields_[next_field_++]);
-  // Old compilers write a blank for the plus sign of an exponent.
-  const std::size_t letter = word_.find_first_of("ED");
-  if (letter != none && word_[letter + 1] == ' ') word_[letter + 1] = '+';
+  for (std::size_t at = word_.find(' '); at != none; at = word_.find(' ', at)) {
+    if (at == 0 || unfinished.find(word_[at - 1]) == none) break;
+    word_.erase(at, 1);
+  }
   return word_;
 }
 
 double FortranFields::next_real() {
   const std::string_view word = next();
-  const bool unscaled = format_.scale == 0 || word.find_first_not_of("0123456789.", 1) != none;
-  return unscaled ? parse_real(word) : parse_real(join(word, "e", -format_.scale));
+  if (word.empty()) return 0;
+  const int scale = places_[next_field_ - 1].scale;
+  const bool unscaled = scale == 0 || word.find_first_not_of("0123456789.", 1) != none;
+  return unscaled ? parse_real(word) : parse_real(join(word, "e", -scale));
+}
+
+void FortranFields::finish() {
+  Index filled = 0;
+  while (const auto line = text_.next_line()) filled += Index{!trimmed(*line).empty()};
+  // Its writer put fewer on a line than it states, and what passed for zeros was not.
+  if (first_short_line_ > 0 && filled > lines_after_) {
+    reject_line(first_short_line_, "this line has fewer values than its format, and the file goes ",
+                "on past the last value");
+  }
 }
 
 }  // namespace sparsa::detail::io

@@ -1,42 +1,55 @@
-// Numbers in fields of fixed width, as a Fortran format such as (1P,4D20.12) lays them out.
+// Numbers in fields of fixed width, as a Fortran format lays them out.
 #pragma once
 
+#include <span>
 #include <vector>
 
+#include "io/fortran_format.hpp"
 #include "io/text.hpp"
 
 namespace sparsa::detail::io {
 
-struct FortranFormat {
-  Index per_line = 1;
-  Index width = 0;
-  /// The k of kP: a field without an exponent stands for its value over 10^k.
-  Index scale = 0;
-};
-
-/// The formats on a line, each in its parentheses.
-std::vector<std::string_view> find_formats(std::string_view line);
-FortranFormat parse_format(std::string_view format);
-
-/// One section of a file: `count` fields, from the start of the next line.
+/// The sections of a file, one after another.
 class FortranFields {
  public:
-  /// `role` names the fields in errors.
-  FortranFields(Text& text, FortranFormat format, Index count, std::string_view role)
-      : text_(text), format_(format), count_(count), role_(role) {}
+  explicit FortranFields(Text& text) : text_(text) {}
+
+  /// A section of `count` fields, from the start of the next line. `role` names them in errors.
+  void begin(const FortranFormat& format, Index count, std::string_view role);
+  /// The last that is read, in which a blank field is zero. `lines_after` are stated to follow it.
+  void begin_values(const FortranFormat& format, Index count, Index lines_after);
 
   /// Without blanks, and valid until the next call.
   std::string_view next();
   double next_real();
 
+  /// Reads on to the end of the file, where gzip's checksum is.
+  void finish();
+
  private:
+  using Places = std::span<const FortranField>;
+
+  std::string_view next_line();
+  bool blank_lines_hold_values();
   void cut_next_line();
+  bool cut_into_words(std::string_view line, Places places);
+  void cut_by_columns(std::string_view line, Places places);
 
   Text& text_;
-  FortranFormat format_;
-  Index count_;
+  const FortranFormat* format_ = nullptr;
+  Index count_ = 0;
   std::string_view role_;
   Index taken_ = 0;
+  std::size_t next_record_ = 0;
+
+  enum class BlankLines { undecided, spacing, zeros };
+  BlankLines blank_lines_ = BlankLines::undecided;
+  /// Set in the section of values.
+  std::optional<Index> lines_after_;
+  /// The first line that ended before its last fields, or 0.
+  Index first_short_line_ = 0;
+
+  Places places_;
   std::vector<std::string_view> fields_;
   std::size_t next_field_ = 0;
   std::string word_;

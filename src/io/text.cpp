@@ -27,6 +27,13 @@ std::string_view Text::peek() {
   return lines_;
 }
 
+std::string_view Text::peek_all() {
+  std::string all;
+  for (; !peek().empty(); lines_ = {}) all += lines_;
+  all_lines_ = std::move(all);
+  return lines_ = all_lines_;
+}
+
 std::string_view Text::next_block(Buffer& storage) {
   return lines_.empty() ? fill(storage) : std::exchange(lines_, {});
 }
@@ -46,7 +53,8 @@ std::string_view Text::fill(Buffer& storage) {
   } catch (const Malformed&) {
     fault_ = std::current_exception();
   }
-  if (ended_ && size > 0 && !is_line_end(text[size - 1])) text[size++] = '\n';
+  unterminated_ = ended_ && size > 0 && !is_line_end(text[size - 1]);
+  if (unterminated_) text[size++] = '\n';
   std::fill_n(text + size, padding, '\0');
 
   Index whole = size;

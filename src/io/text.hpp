@@ -29,6 +29,10 @@ class Text {
   Index line_number() const { return line_number_; }
   /// Some of the lines to come, which stay to come.
   std::string_view peek();
+  /// All of them, which are then held in memory.
+  std::string_view peek_all();
+  /// Whether the last line has been taken, and had no end.
+  bool ended_within_line() const { return unterminated_ && lines_.empty(); }
 
   /// The next lines, each with an end; empty at the end. The block is valid until `storage` is
   /// used again, so that threads can take turns at this and parse side by side.
@@ -42,10 +46,12 @@ class Text {
   std::unique_ptr<Source> source_;
   Buffer storage_;
   std::string_view lines_;
+  std::string all_lines_;
   std::string unfinished_line_;
   /// Held back until the lines before it have been taken.
   std::exception_ptr fault_;
   bool ended_ = false;
+  bool unterminated_ = false;
   Index line_number_ = 0;
 };
 
