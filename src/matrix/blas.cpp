@@ -78,15 +78,6 @@ struct Factor {
   }
 };
 
-/// What a product leaves when its inner dimension is 0.
-void scale_output(Scalar beta, View output) {
-  if (beta == Scalar()) {
-    fill(output, 0);
-  } else {
-    scal(beta, output);
-  }
-}
-
 void check_product(Scalar alpha, ConstView a, Scalar beta, View output, const char* output_name) {
   check_leader(a, "A");
   check_operand(output, output_name, a, "A");
@@ -97,13 +88,21 @@ void check_product(Scalar alpha, ConstView a, Scalar beta, View output, const ch
 
 }  // namespace
 
+void detail::scale_output(Scalar beta, View output) {
+  if (beta == Scalar()) {
+    fill(output, 0);
+  } else {
+    scal(beta, output);
+  }
+}
+
 void axpy(Scalar alpha, ConstView x, View y) {
   check_leader(x, "x");
   check_operand(y, "y", x, "x");
   check_output(y, "y");
   check_same_shape(x, y);
   check_coefficient(alpha, "alpha", x.dtype);
-  if (y.size() == 0) return;
+  if (y.size() == 0 || alpha == Scalar()) return;
   if (prefers_columns(y)) return axpy(alpha, x.transposed(), y.transposed());
   const StagedInput input(x, is_run(x) && !overlaps(x, y));
   const StagedOutput output(y, is_run(y), true);
@@ -163,7 +162,7 @@ void gemv(Scalar alpha, ConstView a, ConstView x, Scalar beta, View y, Op op) {
   const Factor factor(a, op);
   check_vector(x, "x", factor.view.cols);
   check_vector(y, "y", factor.view.rows);
-  if (a.size() == 0) return scale_output(beta, y);
+  if (a.size() == 0 || alpha == Scalar()) return scale_output(beta, y);
 
   const StagedInput input(x, is_run(x) && !overlaps(x, y));
   const StagedOutput output(y, is_run(y), beta != Scalar());
@@ -190,7 +189,7 @@ void gemm(Scalar alpha, ConstView a, ConstView b, Scalar beta, View c, Op op_a, 
   if (c.rows != left.view.rows || c.cols != right.view.cols) {
     fail("C must be ", shape_text(left.view.rows, right.view.cols), ", but is ", shape_text(c));
   }
-  if (c.size() == 0 || left.view.cols == 0) return scale_output(beta, c);
+  if (c.size() == 0 || left.view.cols == 0 || alpha == Scalar()) return scale_output(beta, c);
 
   const StagedOutput output(c, is_column_major(c) || is_column_major(c.transposed()),
                             beta != Scalar());

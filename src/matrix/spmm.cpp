@@ -36,6 +36,7 @@ void spmm(Scalar alpha, const Csr& a, ConstView x, Scalar beta, View y, ProductO
   check_coefficient(alpha, "alpha", y.dtype);
   check_coefficient(beta, "beta", y.dtype);
   if (y.size() == 0) return;
+  if (alpha == Scalar()) return scale_output(beta, y);
 
   const bool on_host = a.device().is_cpu();
   const bool vendor = options.algorithm == Algorithm::vendor && !on_host && a.nnz() > 0;

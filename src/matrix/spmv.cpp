@@ -32,6 +32,7 @@ void multiply(Scalar alpha, const Csr& given, ConstView x, Scalar beta, View y,
   check_vector(y, "y", plain ? given.rows() : given.cols());
   check_coefficient(alpha, "alpha", y.dtype);
   check_coefficient(beta, "beta", y.dtype);
+  if (alpha == Scalar()) return scale_output(beta, y);
 
   // cuSPARSE gets a stored transpose too: its own transposed product is three times slower.
   const Csr& a = with_op(given, options.op);

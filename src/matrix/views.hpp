@@ -35,6 +35,8 @@ void copy_unchecked(ConstView from, View to, bool conjugated = false);
 
 /// Sets each element of a view of scalars.
 void fill(View view, Scalar value);
+/// What output = alpha product + beta output leaves where alpha is 0, or the product is of nothing.
+void scale_output(Scalar beta, View output);
 
 /// A row-major block of its own.
 struct Block {

@@ -131,6 +131,25 @@ TEST_CASE("a product with beta zero does not read its output") {
   });
 }
 
+TEST_CASE("a product with alpha zero does not read its factors") {
+  on_each_device_and_dtype([](Device device, Dtype dtype) {
+    const Dense a = make_dense(2, 2, Values(4, not_a_number), dtype, device);
+    const Csr sparse = tridiagonal(2).csr(dtype, device);
+    const ConstView x = a.view().columns(0);
+    Vector y = make_vector({1, 2}, dtype, device);
+    Dense c = make_dense(2, 2, {1, 2, 3, 4}, dtype, device);
+    axpy(0, x, y);
+    gemv(0, a, x, 2, y);
+    gemm(0, a, a, 2, c);
+    for (const Algorithm algorithm : all_algorithms) {
+      spmv(0, sparse, x, 2, y, {.algorithm = algorithm});
+      spmm(0, sparse, a, 2, c, {.algorithm = algorithm});
+    }
+    CHECK_CLOSE(y, {8, 16}, 0);
+    CHECK_CLOSE(c, {8, 16, 24, 32}, 0);
+  });
+}
+
 TEST_CASE("dense operands may overlap, and a source may have a zero stride") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
     Vector v = make_vector({1, 2, 3, 4}, dtype, device);
