@@ -29,10 +29,18 @@ LaunchConfig LaunchConfig::covering(Dim3 size, Dim3 block) {
 LaunchConfig LaunchConfig::covering(Dim3 size) {
   constexpr Index threads = 256;
   constexpr Index deepest = 64;
+  // A grid has so many blocks along y and z at most, so a very long axis needs more of the threads.
+  constexpr Index most_blocks = 65535;
+  const auto needed = [](Index items, Index most) {
+    return side(items > 0 ? (items - 1) / most_blocks + 1 : 1, most);
+  };
+  const Index least_z = needed(size.z, deepest);
+  const Index least_y = needed(size.y, threads / least_z);
   // A warp along x, for whole cache lines. What a short axis cannot use goes to the others.
-  const Index warp = side(size.x, 32);
+  const Index warp = side(size.x, std::min<Index>(32, threads / least_y / least_z));
+  const Index for_z = std::max(least_z, side(size.z, 2));
   Dim3 block;
-  block.y = side(size.y, threads / warp / side(size.z, 2));
+  block.y = side(size.y, std::max(least_y, threads / warp / for_z));
   block.z = side(size.z, std::min(threads / warp / block.y, deepest));
   block.x = side(size.x, threads / block.y / block.z);
   return covering(size, block);

@@ -48,6 +48,12 @@ TEST_CASE("a covering launch has the fewest blocks that reach every item") {
       }
     }
   }
+  for (const Dim3 size : {Dim3{1000, 1'000'000}, Dim3{1000, 16'000'000, 3}, Dim3{40, 40, 4'000'000},
+                          Dim3{1000, 600'000, 600'000}}) {
+    const auto [grid, block, shared_bytes] = LaunchConfig::covering(size);
+    CHECK((grid.y <= 65535 && grid.z <= 65535 && block.x * block.y * block.z == 256));
+    CHECK((grid.y * block.y >= size.y && grid.z * block.z >= size.z));
+  }
   CHECK(LaunchConfig::covering({100, 7}, {10, 2}).grid.y == 4);
   CHECK_ERROR(ValueError, LaunchConfig::covering({1, -1}), "size.y", "negative");
   CHECK_ERROR(ValueError, LaunchConfig::covering({1}, {1, 1, 0}), "block.z");
