@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import threading
 from typing import Any
 
 from ._algebra import norm
+from ._forking import Lock
 from ._operator import take_preconditioner
 from ._options import Options
 from ._products import spmm, spmv
@@ -83,13 +83,17 @@ class FollowingSolver:
     def __init__(self, options: dict[str, Any]) -> None:
         _check_options(options)
         self.options = options
-        self._lock = threading.RLock()
+        self._lock = Lock()
         self._solver: Solver | None = None
         self._matrix: Csr | None = None
 
     @property
     def report(self) -> Report | None:
         return None if self._solver is None else self._solver.report
+
+    def __repr__(self) -> str:
+        """Without an address, since torch.jit.trace compares the texts of two traces."""
+        return "<a solver of sparsa's>"
 
     def describe(self, rows: int) -> str:
         return f"{rows} rows, not set up yet" if self._solver is None else self._solver._facts()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import numbers
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -12,7 +11,9 @@ from . import _core, _export
 from ._assemble import assemble, expand_offsets, is_foreign_sparse, is_sparse_tensor
 from ._dense import Dense
 from ._device import CPU, device_for_pickle, device_index, device_name
+from ._forking import kept
 from ._indexing import select
+from ._libraries import library_for
 from ._memory import to_numpy
 from ._operand import Operand, Operands
 from ._printing import entry_lines
@@ -321,7 +322,7 @@ class Csr(_Matrix[_core.Csr]):
         stored = _stored_form(matrix, shape)
         self._stored = stored if isinstance(stored, _core.Csr) else stored.to_csr()
 
-    @functools.cached_property
+    @kept
     def _quick(self) -> QuickProduct:
         return QuickProduct(self._stored)
 
@@ -382,6 +383,7 @@ def as_csr(matrix: Any, name: str = "A", device: int | None = None) -> Csr:
     """For the argument `name`. Unlike the constructor, it keeps what a Csr or Coo has learnt."""
     if isinstance(matrix, _Matrix):
         return matrix._compressed()
+    library_for(type(matrix)).refuse_tangent(matrix, name)
     stored = _stored_form(matrix, None, f"the matrix {name}", device)
     return Csr._adopt(stored if isinstance(stored, _core.Csr) else stored.to_csr())
 

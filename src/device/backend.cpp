@@ -1,16 +1,17 @@
 #include "device/backend.hpp"
 
-#include <mutex>
+#include <atomic>
 
 #include "device/fork.hpp"
 #include "device/layer_entry.hpp"
 #include "device/message.hpp"
+#include "device/object_lock.hpp"
 #include "device/package_folders.hpp"
 
 namespace sparsa::detail {
 namespace {
 
-std::mutex package_mutex;
+ObjectLock package_mutex;
 
 std::vector<std::string>& package_folders() {
   static auto* const list = new std::vector<std::string>;
@@ -30,16 +31,28 @@ GpuLayer load() {
   return {table, count, count > 0 ? "" : "the NVIDIA driver shows no GPU"};
 }
 
+constexpr const char* lost_to_fork =
+    "CUDA cannot be used in a process forked after its parent used it: start workers with spawn in "
+    "place of fork, or choose the device \"cpu\"";
+
 struct Loaded {
-  GpuLayer layer = load();
+  GpuLayer layer;
   int depth = fork_depth();
   bool usable() const { return layer.device_count == 0 || depth == fork_depth(); }
 };
 
-/// Never destroyed, so that objects may be freed in any order at exit.
+/// Never destroyed, so that objects may be freed in any order at exit. It is no static of the
+/// function's, for whose making a forked child would wait for ever.
+std::atomic<const Loaded*> loaded_layer = nullptr;
+ObjectLock loading;
+
 const Loaded& loaded() {
-  static const auto* const once = new Loaded;
-  return *once;
+  if (const Loaded* known = loaded_layer) return *known;
+  const std::lock_guard lock(loading);
+  if (loaded_layer == nullptr) {
+    loaded_layer = new Loaded{loading.is_orphaned() ? GpuLayer{nullptr, 0, lost_to_fork} : load()};
+  }
+  return *loaded_layer;
 }
 
 }  // namespace
@@ -50,13 +63,11 @@ void set_package_folders(const std::vector<std::string>& folders) {
 }
 
 const GpuLayer& gpu_layer() {
-  if (!loaded().usable()) {
-    fail<DeviceError>(
-        "CUDA cannot be used in a process forked after its parent used it: start workers with "
-        "spawn in place of fork, or choose the device \"cpu\"");
-  }
+  if (!loaded().usable()) fail<DeviceError>(lost_to_fork);
   return loaded().layer;
 }
+
+const char* why_gpus_are_lost() { return loaded().usable() ? nullptr : lost_to_fork; }
 
 const sparsa_backend* backend_if_usable() noexcept {
   return loaded().usable() ? loaded().layer.table : nullptr;

@@ -18,6 +18,9 @@ struct GpuLayer {
 /// Loaded on first use. In a child forked after that, it throws if there is a GPU.
 const GpuLayer& gpu_layer();
 
+/// What `gpu_layer` would throw, or null.
+const char* why_gpus_are_lost();
+
 /// For a device that is known to exist.
 inline const sparsa_backend& backend() { return *gpu_layer().table; }
 

@@ -27,9 +27,14 @@ struct GpuFacts : sparsa_gpu_facts {
   std::string problem;
 };
 
+/// Empty, so it owns nothing that an exit could take away.
+const std::vector<GpuFacts> no_gpus;
+
 /// Asked once, since the driver takes milliseconds to describe a device.
 const std::vector<GpuFacts>& gpus() {
   const int count = detail::gpu_layer().device_count;
+  // Before the static, which a fork may have caught in the making.
+  if (count == 0) return no_gpus;
   static const auto* const all = [count] {
     auto* list = new std::vector<GpuFacts>(count);
     for (int i = 0; i < count; ++i) {
@@ -83,11 +88,12 @@ Device parse(std::string_view name, const char* source) {
 
 Index detail::total_memory(Device device) {
   if (!device.is_cpu()) return gpus()[device.index()].memory;
-  static const Index host = [] {
+  static std::atomic<Index> host = 0;
+  if (host == 0) {
     struct sysinfo system {};
     if (sysinfo(&system) != 0) return Index{1} << 60;
-    return static_cast<Index>((system.totalram + system.totalswap) * system.mem_unit);
-  }();
+    host = static_cast<Index>((system.totalram + system.totalswap) * system.mem_unit);
+  }
   return host;
 }
 
@@ -151,6 +157,7 @@ DeviceProperties device_properties(Device device) {
 
 std::vector<Device> devices() {
   std::vector<Device> list{Device()};
+  if (detail::why_gpus_are_lost() != nullptr) return list;
   for (int i = 0; i < static_cast<int>(gpus().size()); ++i) {
     if (gpus()[i].problem.empty()) list.push_back(Device::cuda(i));
   }
@@ -158,6 +165,7 @@ std::vector<Device> devices() {
 }
 
 std::string why_no_gpu() {
+  if (const char* lost = detail::why_gpus_are_lost()) return lost;
   if (gpus().empty()) return detail::gpu_layer().problem;
   return devices().size() > 1 ? "" : gpus().front().problem;
 }

@@ -1,8 +1,7 @@
 // The public Factorization: checks and the lock.
-#include <mutex>
-
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
+#include "device/object_lock.hpp"
 #include "direct/refine.hpp"
 #include "matrix/operands.hpp"
 #include "matrix/sparse_data.hpp"
@@ -16,24 +15,37 @@ struct Factorization::State {
       : pattern(matrix_of(a).pattern),
         dtype(a.dtype()),
         options(options),
-        direct(matrix_of(a), options),
+        direct(std::make_unique<Direct>(matrix_of(a), options)),
         latest(a),
         wide(a.astype(widened(dtype))) {}
+
+  ~State() {
+    if (mutex.is_orphaned()) abandon(direct);
+  }
+
+  std::unique_lock<ObjectLock> enter() {
+    return mutex.enter([&] {
+      abandon(direct);
+      direct = std::make_unique<Direct>(matrix_of(latest), options);
+      spoilt = false;
+    });
+  }
 
   /// Runs `work` with the factors of the last values that were accepted.
   template <class Work>
   auto with_factors(const Work& work) {
-    const std::lock_guard lock(mutex);
-    if (spoilt) direct.refresh(matrix_of(wide));
+    const auto lock = enter();
+    if (spoilt) direct->refresh(matrix_of(wide));
     spoilt = false;
-    return work(direct);
+    return work(*direct);
   }
 
   void update(const Csr& a) {
     const Csr fresh = a.astype(widened(dtype));
-    const std::lock_guard lock(mutex);
+    const auto lock = enter();
     spoilt = true;
-    direct.refresh(matrix_of(fresh));
+    direct->refresh(matrix_of(fresh));
+    const ValueChange change;
     latest = a;
     wide = fresh;
     spoilt = false;
@@ -42,12 +54,12 @@ struct Factorization::State {
   const PatternPtr pattern;
   const Dtype dtype;
   const FactorizationOptions options;
-  Direct direct;
+  std::unique_ptr<Direct> direct;
   Csr latest;
   Csr wide;
   /// Whether a refused update has overwritten the factors.
   bool spoilt = false;
-  std::mutex mutex;
+  ObjectLock mutex;
 };
 
 Factorization::Factorization(const Csr& a, FactorizationOptions options)
@@ -93,7 +105,7 @@ void Factorization::update(ConstView values) { state().update(matrix().with_valu
 void Factorization::update(const Csr& a) { state().update(updated(matrix(), a)); }
 
 Csr Factorization::matrix() const {
-  const std::lock_guard lock(state().mutex);
+  const auto lock = state().enter();
   return state().latest;
 }
 

@@ -2,14 +2,15 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
+
+#include "device/object_lock.hpp"
 
 namespace sparsa::detail {
 
 template <class T>
 class Lazy {
  public:
-  /// If `make` throws, the next call tries again.
+  /// If `make` throws, or a fork leaves it behind, the next call tries again.
   template <class Make>
   const T& get(const Make& make) const {
     const std::lock_guard lock(mutex_);
@@ -18,7 +19,7 @@ class Lazy {
   }
 
  private:
-  mutable std::mutex mutex_;
+  mutable ObjectLock mutex_;
   mutable std::shared_ptr<const T> value_;
 };
 

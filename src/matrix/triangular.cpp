@@ -1,8 +1,8 @@
 // The public TriangularSolver: checks, the lock, and staging for odd views.
-#include <mutex>
 #include <sparsa/triangular.hpp>
 
 #include "device/message.hpp"
+#include "device/object_lock.hpp"
 #include "device/poll.hpp"
 #include "matrix/operands.hpp"
 #include "matrix/sparse_data.hpp"
@@ -52,10 +52,16 @@ struct TriangularSolver::State {
         pattern(matrix_of(a).pattern),
         dtype(a.dtype()) {}
 
+  /// A solve changes nothing, so a fork leaves nothing to renew.
+  std::unique_lock<ObjectLock> enter() {
+    return mutex.enter([] {});
+  }
+
   void update(const Csr& a) {
     const Matrix operand = checked_operand(matrix_of(a), options);
-    const std::lock_guard lock(mutex);
+    const auto lock = enter();
     const Uninterrupted whole;
+    const ValueChange change;
     plan.refresh(operand);
     latest = a;
   }
@@ -65,7 +71,7 @@ struct TriangularSolver::State {
   Csr latest;
   const PatternPtr pattern;
   const Dtype dtype;
-  std::mutex mutex;
+  ObjectLock mutex;
 };
 
 TriangularSolver::TriangularSolver(const Csr& a, TriangularOptions options)
@@ -96,7 +102,7 @@ void TriangularSolver::solve_into(ConstView b, View x) const {
     b = solution;
   }
   {
-    const std::lock_guard lock(self.mutex);
+    const auto lock = self.enter();
     self.plan.solve(b, solution);
   }
   if (staged.buffer) copy_unchecked(staged, x);
@@ -118,7 +124,7 @@ void TriangularSolver::update(ConstView values) { state().update(matrix().with_v
 void TriangularSolver::update(const Csr& a) { state().update(updated(matrix(), a)); }
 
 Csr TriangularSolver::matrix() const {
-  const std::lock_guard lock(state().mutex);
+  const auto lock = state().enter();
   return state().latest;
 }
 

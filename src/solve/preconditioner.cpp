@@ -1,9 +1,9 @@
 // The public Preconditioner: checks on arguments, panels of columns, and the lock.
 #include <algorithm>
-#include <mutex>
 #include <sparsa/preconditioner.hpp>
 
 #include "device/message.hpp"
+#include "device/object_lock.hpp"
 #include "matrix/operands.hpp"
 #include "matrix/sparse_data.hpp"
 #include "solve/choice.hpp"
@@ -16,12 +16,30 @@ namespace sparsa {
 
 struct Preconditioner::State {
   State(const Csr& a, detail::Wishes wishes)
-      : intake(a),
-        preconditioning(detail::matrix_of(a), std::move(wishes), [this] { reserved = 0; }) {
-    detail::require_preconditioner_suits(preconditioning.wishes(), preconditioning.matrix(),
-                                         preconditioning.inspection());
-    preconditioning.select(preconditioning.wishes().preconditioner);
-    preconditioning.get();
+      : intake(a), preconditioning(set_up(a, std::move(wishes))) {}
+
+  ~State() {
+    if (mutex.is_orphaned()) detail::abandon(preconditioning, input, output);
+  }
+
+  std::unique_ptr<detail::Preconditioning> set_up(const Csr& a, detail::Wishes wishes) {
+    auto made = std::make_unique<detail::Preconditioning>(detail::matrix_of(a), std::move(wishes),
+                                                          [this] { reserved = 0; });
+    detail::require_preconditioner_suits(made->wishes(), made->matrix(), made->inspection());
+    made->select(made->wishes().preconditioner);
+    made->get();
+    return made;
+  }
+
+  std::unique_lock<detail::ObjectLock> enter() {
+    return mutex.enter([&] {
+      const Csr a = intake.matrix(preconditioning->matrix().value_view());
+      auto fresh = set_up(a, preconditioning->wishes());
+      detail::abandon(preconditioning, input, output);
+      preconditioning = std::move(fresh);
+      std::construct_at(&intake, a);
+      reserved = 0;
+    });
   }
 
   /// Whether a kernel can take this block where it is, as it would one of the library's own.
@@ -39,15 +57,15 @@ struct Preconditioner::State {
   }
 
   bool hermitian() const {
-    return preconditioning.inspection().hermitian() && preconditioning.kind() != "ilu";
+    return preconditioning->inspection().hermitian() && preconditioning->kind() != "ilu";
   }
 
   void apply(ConstView r, View z, bool adjoint) {
     // One panel's result must not overwrite another's input.
     const detail::StagedInput staged(r, r.cols <= kernels::max_columns || !detail::overlaps(r, z));
-    const std::lock_guard lock(mutex);
+    const auto lock = enter();
     detail::Operator& m =
-        *(adjoint && !hermitian() ? preconditioning.adjoint() : preconditioning.get());
+        *(adjoint && !hermitian() ? preconditioning->adjoint() : preconditioning->get());
     for (Index first = 0; first < r.cols; first += kernels::max_columns) {
       const Index width = std::min<Index>(kernels::max_columns, r.cols - first);
       apply_panel(m, staged.view().columns(first, width), z.columns(first, width));
@@ -72,14 +90,14 @@ struct Preconditioner::State {
 
   template <class Values>
   void update(const Values& values) {
-    const std::lock_guard lock(mutex);
+    const auto lock = enter();
     const ConstView stored = intake.stored(values);
-    detail::require_preconditioner_suits(preconditioning.wishes(), {intake.pattern(), stored},
-                                         preconditioning.examine(stored));
-    preconditioning.accept(stored);
+    detail::require_preconditioner_suits(preconditioning->wishes(), {intake.pattern(), stored},
+                                         preconditioning->examine(stored));
+    preconditioning->accept(stored);
     detail::unless_memory_lacks([&] {
-      preconditioning.follow(preconditioning.wishes().preconditioner);
-      preconditioning.get();
+      preconditioning->follow(preconditioning->wishes().preconditioner);
+      preconditioning->get();
     });
     // The caller may reuse the values at once.
     intake.pattern().device.synchronize();
@@ -88,10 +106,10 @@ struct Preconditioner::State {
   detail::Intake intake;
   /// The width that the preconditioner has work space for.
   Index reserved = 0;
-  detail::Preconditioning preconditioning;
+  std::unique_ptr<detail::Preconditioning> preconditioning;
   detail::Block input;
   detail::Block output;
-  std::mutex mutex;
+  detail::ObjectLock mutex;
 };
 
 Preconditioner preconditioner(const Csr& a, std::string_view kind, const SolverOptions& options) {
@@ -140,7 +158,7 @@ void Preconditioner::update(ConstView values) { state().update(values); }
 void Preconditioner::update(const Csr& a) { state().update(a); }
 
 Preconditioner::operator LinearOperator() const {
-  const std::lock_guard lock(state().mutex);
+  const auto lock = state().enter();
   const auto product = [&](bool adjoint) {
     return [shared = state_, adjoint](ConstView r, View z) { shared->apply(r, z, adjoint); };
   };
@@ -149,13 +167,13 @@ Preconditioner::operator LinearOperator() const {
 }
 
 Hierarchy Preconditioner::hierarchy() const {
-  const std::lock_guard lock(state().mutex);
-  return state().preconditioning.hierarchy();
+  const auto lock = state().enter();
+  return state().preconditioning->hierarchy();
 }
 
 Csr Preconditioner::matrix() const {
-  const std::lock_guard lock(state().mutex);
-  return state().intake.matrix(state().preconditioning.matrix().value_view());
+  const auto lock = state().enter();
+  return state().intake.matrix(state().preconditioning->matrix().value_view());
 }
 
 Index Preconditioner::rows() const { return state().intake.pattern().rows; }

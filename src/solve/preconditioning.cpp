@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "device/dispatch.hpp"
+#include "device/object_lock.hpp"
 #include "device/poll.hpp"
 #include "precond/factory.hpp"
 #include "precond/jacobi.hpp"
@@ -132,6 +133,7 @@ const Inspection& Preconditioning::examine(ConstView values) {
 void Preconditioning::accept(ConstView values) {
   const Uninterrupted whole;
   const Matrix own = owns_values_ ? a_ : allocate_values(a_.pattern, a_.dtype);
+  const ValueChange change;
   copy_unchecked(values, own.value_view());
   a_ = own;
   owns_values_ = true;

@@ -1,8 +1,8 @@
 // The public Solver: checks on arguments, the choice of device, the lock and the clock.
-#include <mutex>
 #include <sparsa/solver.hpp>
 
 #include "device/message.hpp"
+#include "device/object_lock.hpp"
 #include "matrix/sparse_data.hpp"
 #include "solve/engine.hpp"
 #include "solve/given_operator.hpp"
@@ -29,15 +29,40 @@ std::string device_asked(const SolverOptions& options) {
 struct Solver::State {
   State(const Csr& a, const SolverOptions& options, const Stopwatch& watch,
         std::optional<LinearOperator> product = std::nullopt)
-      : engine(matrix_of(a), options, {}, std::move(product)), intake(a) {
-    engine.describe(report);
+      : engine(std::make_unique<Engine>(matrix_of(a), options, Reducer(), std::move(product))),
+        intake(a) {
+    if (a.device().is_cpu()) kept_options = options;
+    engine->describe(report);
     report.device = a.device().name();
     report.setup_seconds = watch.seconds(a.device());
   }
 
-  /// Locks, unless this thread already has: a callback that used its solver would hang.
-  std::unique_lock<std::recursive_mutex> enter() {
-    std::unique_lock lock(mutex);
+  ~State() {
+    if (mutex.is_orphaned()) abandon(engine, report);
+  }
+
+  /// Sets up anew, after a fork that left the thread which was at work here behind.
+  void renew() {
+    const Device device = intake.pattern().device;
+    device.synchronize();  // which throws for a GPU
+    const std::optional<LinearOperator>& product = engine->wishes().product;
+    auto fresh = std::make_unique<Engine>(engine->matrix(), kept_options, Reducer(), product);
+    fresh->observe(observer);
+    if (!product) std::construct_at(&intake, intake.matrix(engine->matrix().value_view()));
+    abandon(engine, report);
+    engine = std::move(fresh);
+    solving = false;
+    engine->describe(report);
+    report.device = device.name();
+  }
+
+  std::unique_lock<ObjectLock> look() {
+    return mutex.enter([&] { renew(); });
+  }
+
+  /// As `look`, but not from within a solve.
+  std::unique_lock<ObjectLock> enter() {
+    std::unique_lock lock = look();
     if (solving) fail("a solver cannot be used from its own progress callback or operator");
     return lock;
   }
@@ -45,17 +70,20 @@ struct Solver::State {
   template <class Values>
   void update(const Values& values) {
     const auto lock = enter();
-    if (engine.wishes().product) fail("a solver of an operator has no values to update");
+    if (engine->wishes().product) fail("a solver of an operator has no values to update");
     const Stopwatch watch;
-    engine.update(intake.stored(values));
-    unless_memory_lacks([&] { engine.describe(report); });
+    engine->update(intake.stored(values));
+    unless_memory_lacks([&] { engine->describe(report); });
     report.setup_seconds = watch.seconds(intake.pattern().device);
   }
 
-  Engine engine;
+  std::unique_ptr<Engine> engine;
   Intake intake;
   Report report;
-  std::recursive_mutex mutex;
+  /// For `renew`.
+  SolverOptions kept_options;
+  Observer observer;
+  ObjectLock mutex{ObjectLock::Reentry::allowed};
   bool solving = false;
 };
 
@@ -93,10 +121,10 @@ Report Solver::solve_into(ConstView b, View x, std::optional<ConstView> x0, Op o
   const Stopwatch watch;
   self.solving = true;
   const std::unique_ptr<bool, void (*)(bool*)> reset(&self.solving, [](bool* on) { *on = false; });
-  const std::vector<ColumnResult> results = self.engine.solve(b, x, x0, op);
-  self.engine.describe(self.report);
-  self.report.attempts = self.engine.attempts();
-  summarize(self.report, results, {dtype(), self.engine.wishes(), self.engine.refusal()});
+  const std::vector<ColumnResult> results = self.engine->solve(b, x, x0, op);
+  self.engine->describe(self.report);
+  self.report.attempts = self.engine->attempts();
+  summarize(self.report, results, {dtype(), self.engine->wishes(), self.engine->refusal()});
   self.report.solve_seconds = watch.seconds(device());
   if (!self.report.converged) {
     Dense best = Dense::empty(x.rows, x.cols, x.dtype, b.device);
@@ -135,19 +163,21 @@ void Solver::update(const Csr& a) { state().update(a); }
 
 void Solver::observe(Observer observer) {
   const auto lock = state().enter();
-  state().engine.observe(std::move(observer));
+  state().engine->observe(observer);
+  const ValueChange change;
+  state().observer.swap(observer);
 }
 
 Report Solver::report() const {
-  const std::lock_guard lock(state().mutex);
+  const auto lock = state().look();
   return state().report;
 }
 
 Csr Solver::matrix() const {
   State& self = state();
-  const std::lock_guard lock(self.mutex);
-  if (self.engine.wishes().product) fail("a solver of an operator has no matrix");
-  return self.intake.matrix(self.engine.matrix().value_view());
+  const auto lock = self.look();
+  if (self.engine->wishes().product) fail("a solver of an operator has no matrix");
+  return self.intake.matrix(self.engine->matrix().value_view());
 }
 
 Index Solver::rows() const { return state().intake.pattern().rows; }

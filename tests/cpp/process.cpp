@@ -138,12 +138,44 @@ TEST_CASE("a forked child solves on the CPU after its parent has") {
   CHECK(status_in_child([&] { return same_bits(solve(a, b, options), x); }) == 0);
 }
 
+TEST_CASE("a forked child uses and frees a solver that another thread was in") {
+  const Csr a = poisson(12).csr();
+  const Vector b = a * Vector::ones(a.rows());
+  std::promise<void> inside;
+  std::promise<void> forked;
+  bool waits = true;
+  const LinearOperator product(
+      a.rows(), a.dtype(), Device(),
+      [&](ConstView x, View y) {
+        if (std::exchange(waits, false)) {
+          inside.set_value();
+          forked.get_future().wait();
+        }
+        spmm(1, a, x, 0, y);
+      },
+      true);
+  std::optional<Solver> solver(std::in_place, product, SolverOptions{.rtol = 1e-12});
+  std::future<Vector> busy = std::async(std::launch::async, [&] { return solver->solve(b); });
+  inside.get_future().wait();
+  for (const bool solves : {true, false}) {
+    CHECK(status_in_child([&] {
+            Vector x = solves ? solver->solve(b) : Vector::ones(a.rows());
+            solver.reset();
+            axpy(-1, Vector::ones(a.rows()), x);
+            return nrm2(x) < 1e-8;
+          }) == 0);
+  }
+  forked.set_value();
+  CHECK_CLOSE(busy.get(), Values(a.rows(), 1), 1e-8);
+}
+
 TEST_CASE("a forked child that asks for its parent's GPU is told to spawn") {
   on_gpu([](Device gpu) {
     const auto use_gpu = [&] { solve(tridiagonal(2).csr(), {1, 1}, {.device = gpu.name()}); };
     use_gpu();
     const auto is_told = [&] {
-      return error_mismatch(use_gpu, &is_a<DeviceError>, {"fork", "spawn"}).empty();
+      return error_mismatch(use_gpu, &is_a<DeviceError>, {"fork", "spawn"}).empty() &&
+             Device("auto").is_cpu();
     };
     CHECK(status_in_child(is_told) == 0);
   });

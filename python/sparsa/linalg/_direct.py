@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import sys
 import warnings
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._direct import Factorization
+from .._forking import kept
 from .._memory import borrow
 from .._operand import Operand, Operands, library_of
 from .._result import copy_like
@@ -218,7 +218,7 @@ class SuperLU:
     def __repr__(self) -> str:
         return f"<sparsa.linalg.SuperLU {self.shape[0]} rows, {self.nnz} entries, {self._dtype}>"
 
-    @functools.cached_property
+    @kept
     def _parts(self) -> list[Any]:
         lower, upper, *steps = self._factors.lu()
         arrays = sys.modules["cupy"] if self._for_cupy else np
