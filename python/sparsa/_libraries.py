@@ -100,6 +100,9 @@ class Library:
         """The one on which the library now queues work; None if that is not known."""
         return None
 
+    def refuse_tangent(self, source: Any, name: str) -> None:
+        """Raises if the array carries a derivative in forward mode."""
+
     def note_write(self, array: Any) -> None:
         """Tells the library that sparsa writes to the array."""
 
@@ -200,6 +203,22 @@ class PyTorch(Library):
             "_cuda_getCurrentRawStream",
             lambda device: torch.cuda.current_stream(device).cuda_stream,
         )
+        self._forward_ad = torch.autograd.forward_ad
+        self._jit_trace = getattr(torch._C, "_get_tracing_state", lambda: None)
+        self._modes = torch._C._len_torch_dispatch_stack
+
+    def refuse_tangent(self, source: Any, name: str) -> None:
+        forward = self._forward_ad
+        if forward._current_level >= 0 and forward.unpack_dual(source).tangent is not None:
+            raise ValueError(f"{name} has a forward-mode tangent, which this call would lose")
+
+    def _refuse_tracing(self, name: str) -> None:
+        """A trace would hold the making of the result, and not its filling."""
+        core = self._torch._C
+        if self._jit_trace() is not None:
+            raise TypeError(f"{name} is being traced, which would miss this call; use sparsa.torch")
+        if self._modes() and core._get_dispatch_mode(core._TorchDispatchModeKey.PROXY) is not None:
+            raise TypeError(f"{name} is being traced by make_fx, which would miss this call")
 
     def _address(self, source: Any, name: str) -> int:
         if source.layout is not self._torch.strided:
@@ -209,6 +228,9 @@ class PyTorch(Library):
                 f"{name} requires a gradient, which this call would lose; "
                 "use sparsa.torch, or detach it"
             )
+        if self._forward_ad._current_level >= 0 or self._jit_trace() or self._modes():
+            self.refuse_tangent(source, name)
+            self._refuse_tracing(name)
         if not (source.is_cuda or source.is_cpu):
             raise ValueError(f"{name} is on {source.device}, not on the CPU or a CUDA GPU")
         try:
@@ -220,6 +242,8 @@ class PyTorch(Library):
     def view(self, source: Any, name: str) -> _core.Array | None:
         address, code = self._address(source, name), self._codes.get(source.dtype)
         if code is None or source.is_conj() or source.is_neg():
+            return None
+        if not address and source._is_zerotensor():  # autograd's zeros, which have no memory
             return None
         return _core.borrow_address(
             source, address, code, source.get_device(), source.shape, source.stride(), 0
@@ -243,6 +267,8 @@ class PyTorch(Library):
         raise TypeError(f"{name} must hold numbers, not {source.dtype}")
 
     def converted(self, source: Any, dtype: Dtype) -> Any:
+        if source._is_zerotensor():
+            return self._torch.zeros(source.shape, dtype=self._dtypes[dtype], device=source.device)
         return source.detach().to(self._dtypes[dtype], copy=True).resolve_conj().resolve_neg()
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: Dtype, device: int) -> Any:

@@ -2,6 +2,8 @@
 
 import doctest
 import gc
+import signal
+import sys
 import time
 import weakref
 
@@ -221,3 +223,36 @@ def test_a_result_on_a_gpu_is_in_xlas_own_memory(device, place):
         gc.collect()
         (ones + 1).block_until_ready()
     close(jax.jit(lambda z: z + A @ ones)(y), np.full(500, 4.0))
+
+
+def test_a_failure_after_successes_is_still_the_solvers_own(device):
+    A = sp.diags_array(np.arange(1.0, 9)) + sp.eye_array(8, k=1)
+    solver = sparsa.jax.Solver(A, device=device, method="gmres", preconditioner="none", maxiter=1)
+    for _ in range(3):  # JAX then calls the compiled program by another route
+        close(solver.solve(np.eye(8)[0]), np.eye(8)[0])
+    with pytest.raises(sparsa.ConvergenceError, match="maxiter"):
+        solver.solve(np.ones(8))
+
+
+@pytest.mark.skipif(sys.gettrace() is not None, reason="a debugger or coverage has the hook")
+def test_ctrl_c_under_jit_is_no_ordinary_error(device):
+    interrupting = []
+
+    def inverse(r):
+        if interrupting:
+            signal.default_int_handler(signal.SIGINT, None)
+        return r
+
+    solver = sparsa.jax.Solver([[4.0, -1], [-1, 4.5]], device=device, preconditioner=inverse)
+    solve, b, ended = jax.jit(solver.solve), jnp.array([2.0, 8]), []
+    for _ in range(2):
+        interrupting.append(True)
+        with pytest.raises(KeyboardInterrupt):
+            try:
+                solve(b).block_until_ready()
+            finally:
+                ended.append(sys.gettrace())
+        interrupting.clear()
+        for _ in range(3):
+            close(solve(b), [1, 2])
+    assert ended == [None, None]

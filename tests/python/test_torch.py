@@ -415,3 +415,78 @@ def test_the_conductivity_program(leaf, device, tmp_path):
     assert last[1] < first[1] / 10 and last[2] < 0.3 * first[2]
     assert "amg" in result.stdout and device in result.stdout
     assert picture.stat().st_size > 10_000
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_tangent_is_never_dropped(leaf):
+    dense, b = leaf(np.diag([2.0, 4]), grad=False), leaf(np.array([2.0, 8]), grad=False)
+    A, forward = sparsa.Csr(dense), torch.autograd.forward_ad
+    with forward.dual_level():
+        dual, dual_matrix = forward.make_dual(b, b), forward.make_dual(dense, dense)
+        for call in (
+            lambda: sparsa.solve(A, dual),
+            lambda: sparsa.solve(dual_matrix, b),
+            lambda: sparsa.torch.solve(dual_matrix, b),
+            lambda: sparsa.Factorization(A).solve(dual),
+            lambda: sparsa.linalg.cg(A, dual),
+            lambda: A @ dual,
+            lambda: A.with_values(dual),
+        ):
+            with pytest.raises(ValueError, match="forward-mode tangent"):
+                call()
+        close(sparsa.solve(A, b), [1, 2])
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("tracer", ["jit", "make_fx"])
+def test_a_trace_never_misses_a_call(tracer, leaf):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    if tracer == "jit" and not hasattr(torch.jit, "trace"):
+        pytest.skip("this PyTorch has no jit.trace")
+    A = sparsa.Csr(([4.0, 2], ([1, 0], [1, 0])), shape=(2, 2))
+    b, values = leaf(np.array([2.0, 8]), grad=False), leaf(np.array([1.0, 2]), grad=False)
+
+    def traced(function):
+        return torch.jit.trace(function, b) if tracer == "jit" else make_fx(function)(b)
+
+    for plain in (lambda b: sparsa.solve(A, b), lambda b: A @ b):
+        with pytest.raises(TypeError, match="being traced"):
+            traced(plain)
+    with pytest.raises(TypeError, match="being traced"):
+        traced(lambda b: sparsa.torch.solve(b.diag(), b))
+    for function, expected in [
+        (lambda b: sparsa.torch.solve(A, b), [3, 6]),
+        (lambda b: sparsa.torch.solve(A, b, values=values * b[0]), [0.5, 4]),
+        (lambda b: sparsa.torch.spmv(A, b), [12, 96]),
+    ]:
+        if tracer == "jit":
+            close(traced(function)(3 * b), expected)
+        else:
+            with pytest.raises(TypeError, match="being traced"):
+                traced(function)
+
+
+@pytest.mark.parametrize("call", ["solve", "spmv"])
+def test_double_backward_through_abs(call, leaf, rng):
+    """The derivative of a sign is a tensor of zeros that has no memory."""
+    given, rows, cols = shuffled_triplets(rng, "float64")
+    pattern, b = sparsa.Csr((given, (rows, cols)), shape=(5, 5)), rng.standard_normal(5)
+    places = tuple(leaf(np.asarray(each, np.int64), grad=False) for each in (rows, cols))
+
+    def ours(values, b):
+        return getattr(sparsa.torch, call)(pattern, b, values=values)
+
+    def dense(values, b):
+        A = values.new_zeros(5, 5).index_put(places, values, accumulate=True)
+        return torch.linalg.solve(A, b) if call == "solve" else A @ b
+
+    def second(function):
+        inputs = leaf(given), leaf(b)
+        first = torch.autograd.grad(function(*inputs).abs().sum(), inputs, create_graph=True)
+        return torch.autograd.grad(sum(each.abs().sum() for each in first), inputs)
+
+    for found, expected in zip(second(ours), second(dense), strict=True):
+        close(found, expected.cpu().numpy(), 1e-6)
+    zeros = torch._efficientzerotensor(5, dtype=torch.float64, device=places[0].device)
+    assert ours(leaf(given), zeros).tolist() == (pattern @ zeros).tolist() == [0] * 5

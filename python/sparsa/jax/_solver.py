@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 import traceback
 import weakref
 from functools import partial
@@ -33,6 +34,22 @@ def _borrow(buffer: Any) -> _core.Array:
     return array
 
 
+def _raise_behind_xla(interrupt: KeyboardInterrupt) -> None:
+    """XLA turns Ctrl-C into an ordinary error, which the caller might catch and pass over.
+
+    So the frame that called XLA raises it again, at its next step. A debugger's hook stays.
+    """
+    frame = sys._getframe(2).f_back  # above the callback, and JAX's wrapper of it
+    if frame is None or sys.gettrace() is not None:
+        return
+
+    def hook(*event: Any) -> None:
+        raise interrupt  # which also ends the tracing
+
+    frame.f_trace = hook
+    sys.settrace(lambda *event: None)
+
+
 class _Callback:
     """What XLA calls, with its own buffers. It gets indices only if there is no fixed `pattern`."""
 
@@ -49,6 +66,8 @@ class _Callback:
             del arguments
             traceback.clear_frames(error.__traceback__)
             self.failure = error
+            if isinstance(error, KeyboardInterrupt):
+                _raise_behind_xla(error)
             raise
 
     def _run(self, role: str, context: Any, out: Any, *buffers: Any) -> None:
@@ -202,8 +221,8 @@ class Solver(Rebuilt):
         """Return x with A x = b. Each column of a 2-D `b` is a system.
 
         `values` stand in for A's own, in the order in which A was given them. `x0` is a starting
-        guess, and gets no gradient. A solve that fails raises ConvergenceError; or, under jit, grad
-        or vmap, `jax.errors.JaxRuntimeError` with its text, at the latest when the result is read.
+        guess, and gets no gradient. A solve that fails raises ConvergenceError. Under jit, grad or
+        vmap, JAX raises its own error with that text, at the latest when the result is read.
         """
         own, rows, cols = self._triplets
         b, size = _dense(b, "b"), self._shape[0]
@@ -234,7 +253,7 @@ class Solver(Rebuilt):
         self._callback.failure = None
         try:
             return jax.block_until_ready(self._solve(*arrays))
-        except jax.errors.JaxRuntimeError:
+        except (jax.errors.JaxRuntimeError, ValueError):  # the latter if it has run before
             failure, self._callback.failure = self._callback.failure, None
             if failure is None:
                 raise

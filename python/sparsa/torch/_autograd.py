@@ -8,17 +8,33 @@ from __future__ import annotations
 
 import contextlib
 import weakref
-from functools import cached_property
+from collections.abc import Iterator
 from typing import Any
 
 import torch
 
+from .._forking import kept
 from .._gradients import FollowingSolver, check_values, multiply, take_matrix
 from .._memory import to_numpy
 from .._operand import Operands
 from .._products import sddmm
 from .._result import copy_like
 from .._sparse import Coo, Csr
+
+_jit_trace = getattr(torch._C, "_get_tracing_state", lambda: None)
+
+
+@contextlib.contextmanager
+def untraced() -> Iterator[None]:
+    """Hides work from torch.jit.trace, which records each function here as one call of Python."""
+    trace = _jit_trace()
+    if trace is not None:
+        torch._C._set_tracing_state(None)
+    try:
+        yield
+    finally:
+        if trace is not None:
+            torch._C._set_tracing_state(trace)
 
 
 def _values_of(matrix: Csr, like: torch.Tensor) -> torch.Tensor:
@@ -33,11 +49,16 @@ class Pattern:
     def __init__(self, given: Csr) -> None:
         self.given = given
 
-    @cached_property
+    def __repr__(self) -> str:
+        """Without an address, since torch.jit.trace compares the texts of two traces."""
+        return repr(self.given)
+
+    @kept
     def in_stored_order(self) -> Csr:
         return self.given * 1
 
-    @cached_property
+    @kept
+    @untraced()
     def positions(self) -> torch.Tensor | None:
         """The stored place of each given value; None if the two orders are one."""
         places = to_numpy(self.given._stored.stored_positions())
@@ -84,6 +105,8 @@ class Matrix:
                     f"A requires a gradient, so it must be a COO or CSR tensor, not {A.layout}"
                 )
             self.tensor = None
+        if isinstance(A, torch.Tensor) and _jit_trace() is not None:
+            raise TypeError("A is being traced, which would freeze it; give a Csr and its values")
         self.csr = take_matrix(A)
         self.shape = self.csr.shape
         self._patterns = _PATTERNS.setdefault(self.csr, {}) if isinstance(A, Csr | Coo) else {}
@@ -160,6 +183,7 @@ class Assemble(_Function):
     """From values in the given order. The result is a copy, so the caller may overwrite them."""
 
     @staticmethod
+    @untraced()
     def forward(pattern: Pattern, values: torch.Tensor) -> torch.Tensor:
         if pattern.positions is None:
             return values.clone()
@@ -175,6 +199,7 @@ class Outer(_Function):
     """u v^H, at the stored entries."""
 
     @staticmethod
+    @untraced()
     def forward(pattern: Pattern, u: torch.Tensor, v: torch.Tensor) -> torch.Tensor:
         left, right = (each if each.ndim == 2 else each[:, None] for each in (u, v))
         return _values_of(sddmm(left, right, pattern.given, op_y="adjoint"), u)
@@ -204,6 +229,7 @@ class Product(_Function):
     """A x, or A^H x."""
 
     @staticmethod
+    @untraced()
     def forward(pattern: Pattern, stored: Any, x: torch.Tensor, adjoint: bool) -> torch.Tensor:
         return multiply(pattern.holding(stored), x, adjoint)
 
@@ -229,6 +255,7 @@ class Solve(_Function):
     """A^-1 b. For a derivative, `role` is "adjoint", or "again" for the adjoint of that."""
 
     @staticmethod
+    @untraced()
     def forward(
         solver: FollowingSolver, pattern: Pattern, stored: Any, b: torch.Tensor, x0: Any, role: str
     ) -> torch.Tensor:
