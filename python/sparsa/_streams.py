@@ -22,10 +22,33 @@ def check_expansion(packed_bytes: int, inflated_bytes: int) -> None:
         )
 
 
+def require_writable(path: str) -> None:
+    if not os.access(path, os.W_OK):
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+
+
+def take_permissions(file: int | str, old: os.stat_result) -> None:
+    """Where the system allows it: not every user or file system can."""
+    for user in (-1, old.st_uid):
+        with contextlib.suppress(OSError):
+            os.chown(file, user, old.st_gid)
+    with contextlib.suppress(OSError):
+        os.chmod(file, old.st_mode & 0o777)
+
+
+@contextlib.contextmanager
+def naming_failures(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error
+        raise OSError(error.errno, f"cannot write {path}: {cause}") from None
+
+
 @contextlib.contextmanager
 def _draft_for(target: str, old: os.stat_result | None) -> Iterator[IO[bytes]]:
-    if old is not None and not os.access(target, os.W_OK):
-        raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+    if old is not None:
+        require_writable(target)
     draft = os.path.join(os.path.dirname(target), f".sparsa-{os.urandom(8).hex()}.tmp")
     descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if old else 0o666)
     try:
@@ -33,12 +56,7 @@ def _draft_for(target: str, old: os.stat_result | None) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             if old is not None:
-                # Kept where the system allows it: not every user or file system can.
-                for user in (-1, old.st_uid):
-                    with contextlib.suppress(OSError):
-                        os.fchown(descriptor, user, old.st_gid)
-                with contextlib.suppress(OSError):
-                    os.fchmod(descriptor, old.st_mode & 0o777)
+                take_permissions(descriptor, old)
                 os.fsync(descriptor)  # or a power cut could lose the old content and the new
         os.replace(draft, target)
     except BaseException:
@@ -50,7 +68,7 @@ def _draft_for(target: str, old: os.stat_result | None) -> Iterator[IO[bytes]]:
 @contextlib.contextmanager
 def replacing(path: str) -> Iterator[IO[bytes]]:
     """A file to write, which takes the place of `path` only if the block ends well."""
-    try:
+    with naming_failures(path):
         old = os.stat(path) if os.path.exists(path) else None
         if old is None or stat.S_ISREG(old.st_mode):
             with _draft_for(os.path.realpath(path), old) as file:
@@ -58,5 +76,3 @@ def replacing(path: str) -> Iterator[IO[bytes]]:
         else:
             with open(path, "wb") as file:
                 yield file
-    except OSError as error:
-        raise OSError(error.errno, f"cannot write {path}: {error.strerror or error}") from None

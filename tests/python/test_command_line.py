@@ -540,3 +540,18 @@ def test_a_full_disk_keeps_the_old_output(line, name, command):
     with files_limited_to(60):
         assert f"cannot write {name}" in command(*line.split(), name, status=2)
     assert (Path(name).read_text(), sorted(os.listdir())) == ("old", listing)
+
+
+@pytest.mark.parametrize("name", ["v.mtx", "v.mtx.gz", "v.npz"])
+def test_eigen_replaces_its_files_together_or_not_at_all(name, eigen, tmp_path):
+    for old in ("w.mtx", name):
+        (tmp_path / old).write_text("old")
+        (tmp_path / old).chmod(0o640)
+    before, words = set(tmp_path.iterdir()), ("k.mtx", "--singular", "--out-values", "w.mtx")
+    # The values come first and fit; the vectors do not.
+    with files_limited_to(2000):
+        assert f"cannot write {name}" in eigen(*words, "--out-left", name, status=2)
+    assert (tmp_path / "w.mtx").read_text() == (tmp_path / name).read_text() == "old"
+    eigen(*words, "--out-left", name)
+    assert (sparsa.read("w.mtx").shape, sparsa.read(name).shape) == ((6, 1), (256, 6))
+    assert set(tmp_path.iterdir()) == before and (tmp_path / name).stat().st_mode & 0o777 == 0o640

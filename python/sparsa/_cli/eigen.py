@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import Attempt, Csr, EigenConvergenceError, eigs, eigsh, read, svds, write
+from .. import Attempt, Csr, EigenConvergenceError, eigs, eigsh, read, svds
 from .._report import attempt_rows
 from .._text import duration, table
-from .files import INPUT_HELP, OUTPUT_HELP, check_outputs, facts
+from .files import INPUT_HELP, OUTPUT_HELP, check_outputs, facts, write_together
 from .info import symmetry_of
 from .output import Result, matrix_summary
 from .solve import ARRAY_FLAGS, flag_for, read_option
@@ -110,9 +110,7 @@ def run(arguments: argparse.Namespace) -> Result:
     values = found["out_values"]
     if not len(values):
         outputs = dict.fromkeys(outputs)  # an empty result replaces no file
-    for name, path in outputs.items():
-        if path is not None:
-            write(path, found[name])
+    write_together({path: found[name] for name, path in outputs.items() if path is not None})
     return {
         **dataclasses.asdict(report),
         "file": arguments.file,

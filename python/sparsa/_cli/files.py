@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import tempfile
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .. import Csr
+from .. import Csr, write
 from .._io import check_output_name
+from .._streams import naming_failures, require_writable, take_permissions
 from .output import Result
 
 if TYPE_CHECKING:
@@ -35,6 +39,36 @@ def check_outputs(inputs: Iterable[str | None], outputs: dict[str, str | None]) 
         if flag.startswith("--out"):
             check_output_name(path)
         taken.add(target)
+
+
+def _is_stream(path: str) -> bool:
+    if os.path.abspath(path).startswith(("/dev/fd/", "/dev/std", "/proc/")):
+        return True
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
+def write_together(outputs: dict[str, NDArray[Any]]) -> None:
+    """No file is replaced until all are whole, so a failure leaves no mixture of old and new."""
+    with contextlib.ExitStack() as scratch:
+        drafts = {}
+        for path, content in outputs.items():
+            if _is_stream(path):
+                write(path, content)
+                continue
+            target = os.path.realpath(path)
+            with naming_failures(path):
+                folder = tempfile.TemporaryDirectory(prefix=".sparsa-", dir=os.path.dirname(target))
+                # Under its own name, which decides the format.
+                draft = os.path.join(scratch.enter_context(folder), os.path.basename(path))
+                # A write keeps the permissions of the file that it replaces.
+                if os.path.exists(target):
+                    require_writable(target)
+                    Path(draft).touch()
+                    take_permissions(draft, os.stat(target))
+                write(draft, content)
+            drafts[draft] = target
+        for draft, target in drafts.items():
+            os.replace(draft, target)
 
 
 def storage_of(matrix: Csr | NDArray[Any]) -> str:
