@@ -69,7 +69,11 @@ def _read_text_stream(stream: IO[bytes], name: str, head: bytes) -> Csr | NDArra
 
     parser = threading.Thread(target=parse)
     try:
-        parser.start()
+        try:
+            parser.start()
+        except RuntimeError:
+            os.close(outlet)
+            raise MemoryError(f"cannot read {name}: there is no room for a thread") from None
         # The parser hangs up when it meets a fault.
         with contextlib.suppress(BrokenPipeError), open(inlet, "wb", closefd=False) as pipe:
             pipe.write(head)

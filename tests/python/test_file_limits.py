@@ -148,3 +148,11 @@ def test_no_file_takes_more_than_it_holds(tmp_path):
     outcomes = dict(zip(cases, map(json.loads, result.stdout.splitlines()), strict=True))
     assert {name: text for name, text in outcomes.items() if cases[name][1] not in text} == {}
     assert all(text.startswith("(") or name in text for name, text in outcomes.items())
+
+
+def test_an_archive_that_leaves_no_room_for_a_thread(tmp_path):
+    (tmp_path / "m.tar").write_bytes(tar("m/m.mtx", market("1 1 1")) + bytes(1024))
+    script = "import threading; threading.stack_size(1 << 30)" + READ_UNDER_A_CAP
+    result = run_python("-c", script, tmp_path / "m.tar")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert json.loads(result.stdout).startswith(f"MemoryError: cannot read {tmp_path}/m.tar")
