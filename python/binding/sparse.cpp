@@ -1,6 +1,7 @@
 // sparsa._core: Csr and Coo.
 #include "given_order.hpp"
 #include "matrix/pattern_cells.hpp"
+#include "matrix/spare_values.hpp"
 #include "module.hpp"
 
 namespace sparsa::python {
@@ -74,6 +75,7 @@ void define_sparse(py::module_& m) {
             return own_list(detail::count_in_cells(a, height, width));
           },
           NoGil())
+      .def("with_spare_values", &detail::with_spare_values)
       .def("transpose", &Csr::transpose, NoGil())
       .def("adjoint", &Csr::adjoint, NoGil())
       .def(

@@ -6,6 +6,7 @@ never changed and the library learns the order of their values.
 
 from __future__ import annotations
 
+import copy
 import sys
 from typing import Any
 
@@ -98,17 +99,43 @@ def _from_tensor(matrix: Any, shape: tuple[int, int], name: str) -> _core.Csr | 
     return _from_triplets(shape, matrix._values(), *matrix._indices())
 
 
+def without_spare_room(values: Any, indices: Any, offsets: Any) -> tuple[Any, Any]:
+    """SciPy lets the arrays of a compressed matrix go on past the last offset."""
+    if isinstance(offsets, np.ndarray) and offsets.ndim == 1 and offsets.dtype.kind in "iu":
+        count = int(offsets[-1]) if len(offsets) else -1
+        if 0 <= count <= min(len(values), len(indices)):
+            return values[:count], indices[:count]
+    return values, indices
+
+
+def _from_compressed(
+    matrix: Any, shape: tuple[int, int], device: int | None
+) -> _core.Csr | _core.Coo:
+    values, indices = without_spare_room(matrix.data, matrix.indices, matrix.indptr)
+    if matrix.format == "bsr":
+        matrix = copy.copy(matrix)
+        matrix.data, matrix.indices = values, indices
+        matrix = matrix.tocoo()
+        return _from_triplets(shape, matrix.data, matrix.row, matrix.col, device)
+    made: _core.Csr | _core.Coo
+    if matrix.format == "csr":
+        made = _from_rows(shape, values, indices, matrix.indptr, device)
+    else:
+        cols = expand_offsets(matrix.indptr, shape[1], len(indices))
+        made = _from_triplets(shape, values, indices, cols, device)
+    if spare := len(matrix.data) - len(values):
+        return (made if isinstance(made, _core.Csr) else made.to_csr()).with_spare_values(spare)
+    return made
+
+
 def _from_foreign(matrix: Any, name: str, device: int | None) -> _core.Csr | _core.Coo:
     if len(matrix.shape) != 2:
         raise ValueError(f"{name} must be 2-D, not {len(matrix.shape)}-D")
     shape = matrix_shape(matrix.shape)
     if _is_tensor(matrix):
         return _from_tensor(matrix.detach(), shape, name)
-    if matrix.format == "csr":
-        return _from_rows(shape, matrix.data, matrix.indices, matrix.indptr, device)
-    if matrix.format == "csc":
-        cols = expand_offsets(matrix.indptr, shape[1], len(matrix.indices))
-        return _from_triplets(shape, matrix.data, matrix.indices, cols, device)
+    if matrix.format in ("csr", "csc", "bsr"):
+        return _from_compressed(matrix, shape, device)
     if matrix.format != "coo":
         matrix = matrix.tocoo()
     return _from_triplets(shape, matrix.data, matrix.row, matrix.col, device)

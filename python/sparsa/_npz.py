@@ -15,7 +15,7 @@ from typing import IO, TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._assemble import expand_offsets
+from ._assemble import expand_offsets, without_spare_room
 from ._progress import Bar
 from ._sparse import Coo, Csr
 from ._streams import check_expansion
@@ -106,14 +106,20 @@ def _from_triplets(shape: _Shape, values: Any, rows: Any, cols: Any) -> Csr:
     return Csr((values, (rows, cols)), shape)
 
 
+def _compressed(arrays: _Arrays, ndim: int = 1) -> tuple[Any, Any, Any]:
+    values, indices, offsets = arrays.values(ndim), *map(arrays.indices, ("indices", "indptr"))
+    if len(values) != len(indices):
+        raise ValueError(f"data has length {len(values)}, but indices has {len(indices)}")
+    return *without_spare_room(values, indices, offsets), offsets
+
+
 def _read_csr(arrays: _Arrays, shape: _Shape) -> Csr:
-    return Csr((arrays.values(), arrays.indices("indices"), arrays.indices("indptr")), shape)
+    return Csr(_compressed(arrays), shape)
 
 
 def _read_csc(arrays: _Arrays, shape: _Shape) -> Csr:
-    rows = arrays.indices("indices")
-    cols = expand_offsets(arrays.indices("indptr"), shape[1], len(rows))
-    return _from_triplets(shape, arrays.values(), rows, cols)
+    values, rows, offsets = _compressed(arrays)
+    return _from_triplets(shape, values, rows, expand_offsets(offsets, shape[1], len(rows)))
 
 
 def _read_coo(arrays: _Arrays, shape: _Shape) -> Csr:
@@ -126,17 +132,15 @@ def _read_coo(arrays: _Arrays, shape: _Shape) -> Csr:
 
 
 def _read_bsr(arrays: _Arrays, shape: _Shape) -> Csr:
-    blocks, block_cols = arrays.values(3), arrays.indices("indices")
+    blocks, block_cols, offsets = _compressed(arrays, 3)
     count, height, width = blocks.shape
     if height * width == 0 or shape[0] % height or shape[1] % width:
         raise ValueError(f"blocks of {height} x {width} do not tile the shape {shape}")
-    if len(block_cols) != count:
-        raise ValueError(f"data has {count} blocks, but indices has {len(block_cols)}")
     outside = (block_cols < 0) | (block_cols >= shape[1] // width)
     if outside.any():
         position = int(outside.argmax())
         raise ValueError(f"indices[{position}] is {block_cols[position]}, which is out of range")
-    block_rows = expand_offsets(arrays.indices("indptr"), shape[0] // height, count)
+    block_rows = expand_offsets(offsets, shape[0] // height, count)
     if count == 0:  # the size of a block is then only the header's word
         return _from_triplets(shape, blocks.ravel(), block_rows, block_cols)
     rows = block_rows[:, None, None] * height + np.arange(height)[:, None]

@@ -106,6 +106,8 @@ class GivenFunction:
     @staticmethod
     def _example_for(source: Any) -> Any:
         """An array of the kind that the operator's library works on, if that is known."""
+        if getattr(source, "_takes_any_array", False):  # ours, though it derives from SciPy's
+            return None
         if _is_linear_operator_of("cupyx.scipy.sparse.linalg", source):
             return sys.modules["cupy"].empty(1)
         if _is_linear_operator_of("scipy.sparse.linalg", source):

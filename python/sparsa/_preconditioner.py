@@ -92,12 +92,14 @@ class Preconditioner(Rebuilt):
         self._operator.as_operator().adjoint_into(convert(r, *kind), result)
         _core.copy(result, z)
 
-    def update(self, values: Any) -> None:
+    def update(self, values: Any, residual: Any = None) -> None:
         """Take new values, or a matrix of the same pattern, as a Solver does.
 
         Having no iteration counts to go by, reuse="auto" refreshes or rebuilds, and never keeps.
+        A call with an iterate and its `residual`, as from SciPy's `newton_krylov`, does nothing.
         """
-        give_values(self._operator, values)
+        if residual is None:
+            give_values(self._operator, values)
 
     def _arguments(self) -> dict[str, Any]:
         matrix = Csr._adopt(self._operator.matrix())

@@ -61,10 +61,12 @@ struct Ordering {
 
 }  // namespace
 
-void Assembly::check(ConstView values, Dtype dtype) const {
+ConstView Assembly::check(ConstView values, Dtype dtype) const {
   check_view(values, "values");
+  if (values.rows == given + spare) values.rows = given;
   check_vector(values, "values", given);
   check_convertible(values.dtype, dtype, "values");
+  return values;
 }
 
 void Assembly::apply(ConstView values, View stored) const {

@@ -13,13 +13,15 @@ struct Assembly {
   Buffer order;
   /// Where each stored entry's duplicates start in `order`; null if there are none.
   Buffer starts;
+  /// A list may also be longer by just so many, which are ignored.
+  Index spare = 0;
 
-  Assembly on(Device device) const { return {given, order.on(device), starts.on(device)}; }
+  Assembly on(Device device) const { return {given, order.on(device), starts.on(device), spare}; }
 
   /// Fills `stored` from a valid list, which may have any stride, type and device.
   void apply(ConstView values, View stored) const;
-  /// That `values` is a valid list for a matrix of this type.
-  void check(ConstView values, Dtype dtype) const;
+  /// That `values` is a valid list for a matrix of this type. Returns it without its spare end.
+  ConstView check(ConstView values, Dtype dtype) const;
 };
 
 struct Assembled {

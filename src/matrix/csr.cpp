@@ -3,6 +3,7 @@
 #include "device/message.hpp"
 #include "kernels/assembly.hpp"
 #include "matrix/construct.hpp"
+#include "matrix/spare_values.hpp"
 #include "matrix/sparse_data.hpp"
 #include "matrix/views.hpp"
 
@@ -46,6 +47,12 @@ Csr make_csr(Matrix matrix, Assembly assembly) {
   data->matrix = std::move(matrix);
   data->assembly = std::move(assembly);
   return Access::wrap(std::move(data));
+}
+
+Csr with_spare_values(const Csr& a, Index count) {
+  Assembly assembly = Access::data(a).assembly;
+  assembly.spare = count;
+  return make_csr(matrix_of(a), std::move(assembly));
 }
 
 Csr make_csr(Matrix matrix) {
@@ -131,7 +138,7 @@ ConstView Csr::offsets() const {
 }
 
 Csr Csr::with_values(ConstView values) const {
-  data_->assembly.check(values, dtype());
+  values = data_->assembly.check(values, dtype());
   return fill_values({data_->matrix.pattern, data_->assembly}, values, dtype());
 }
 

@@ -46,7 +46,7 @@ ConstView Intake::ready(ConstView values, Block& room) const {
 }
 
 ConstView Intake::stored(ConstView values) {
-  assembly_.check(values, dtype_);
+  values = assembly_.check(values, dtype_);
   if (!assembly_.order) return ready(values, stored_);
   if (!stored_.buffer) stored_ = Block(pattern_->device, dtype_, pattern_->nnz);
   assembly_.apply(ready(values, given_), stored_);

@@ -210,6 +210,17 @@ def update_takes_values_in_the_order_of_each_format(team):
 
 
 @case
+def scipys_arrays_may_have_spare_room(team):
+    A = poisson(6)
+    rows, right = team.rows(36), np.arange(1.0, 37)
+    own = A[rows]
+    own.data, own.indices = np.append(own.data, np.nan), np.append(own.indices, -1)
+    solver = team.solver(own)
+    solver.update(2 * own.data)
+    assert np.allclose(solver.solve((A @ right)[rows]), right[rows] / 2)
+
+
+@case
 def the_answer_is_of_the_callers_kind(team):
     A, b = system()
     rows = team.rows(len(b), "uneven")

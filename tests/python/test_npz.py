@@ -122,7 +122,7 @@ def test_objects_are_not_unpickled(path, monkeypatch):
         ({"format": "csc", "indptr": [0, 10**12, 2]}, "indptr falls at position 2"),
         ({"format": "coo", "row": [0, 1], "col": [0, 1], "shape": (2**31 - 1, 2)}, "2 entries"),
         ({"format": "bsr", "data": np.ones((2, 3, 1))}, "do not tile"),
-        ({"format": "bsr", "data": np.ones((3, 1, 1))}, "3 blocks"),
+        ({"format": "bsr", "data": np.ones((3, 1, 1))}, "data has length 3"),
         ({"format": "bsr", "data": np.ones((2, 1, 1)), "indices": [0, 2]}, r"indices\[1\] is 2"),
         ({"format": "dia", "data": np.ones((2, 2)), "offsets": [0]}, "2 diagonals"),
     ],

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import numbers
 import sys
 import types
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -28,6 +29,15 @@ from ._arrays import (
 
 Product = Callable[[Any], Any]
 
+# Some of SciPy's functions, such as expm_multiply and least_squares, know an operator by its class.
+_Base = object
+if not TYPE_CHECKING:
+    with contextlib.suppress(ImportError):
+        from scipy.sparse.linalg import LinearOperator as _Base
+
+# From 1.18, SciPy asks an operator for its array namespace.
+_NAMESPACE = np if _Base is object else getattr(_Base((0, 0), None, dtype=float), "_xp", np)  # type: ignore[call-arg]
+
 
 def _is_operator(x: Any) -> bool:
     return hasattr(x, "matvec") and hasattr(x, "shape") and not is_sparse(x)
@@ -38,7 +48,7 @@ def _common_type(*operators: LinearOperator, factor: Any = False) -> Any:
     return None if any(each is None for each in dtypes) else np.result_type(*dtypes, factor)
 
 
-class LinearOperator:
+class LinearOperator(_Base):
     """A linear map that is known by its products, as SciPy's and CuPy's class of this name.
 
     Give `LinearOperator(shape, matvec, rmatvec=None, matmat=None, dtype=None, rmatmat=None)` its
@@ -56,14 +66,16 @@ class LinearOperator:
     shape: tuple[int, int]
     dtype: Any
     ndim = 2
+    _xp = _NAMESPACE
+    _takes_any_array = True
     # NumPy's operators then leave it alone, rather than treat it as one element.
     __array_ufunc__ = None
     __class_getitem__: Any = classmethod(types.GenericAlias)
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> LinearOperator:
         if cls is LinearOperator:
-            return super().__new__(FunctionOperator)
-        self = super().__new__(cls)
+            return object.__new__(FunctionOperator)
+        self = object.__new__(cls)
         if not self._defines("_matvec") and not self._defines("_matmat"):
             text = f"{cls.__name__} should implement at least one of _matvec and _matmat"
             warnings.warn(text, RuntimeWarning, stacklevel=2)
@@ -77,6 +89,12 @@ class LinearOperator:
             raise ValueError(f"shape is {tuple(shape)}, but expected 2-D")
         self.shape = matrix_shape(shape)
         self.dtype = None if dtype is None else as_dtype(dtype)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
 
     def matvec(self, x: Any) -> Any:
         """Return A x, for x of shape (n,) or (n, 1)."""

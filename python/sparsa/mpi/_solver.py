@@ -68,7 +68,8 @@ class Solver:
     ) -> tuple[tuple[int, int], tuple[_core.Array, _core.Array, _core.Array]]:
         """Compressed rows go as they are, so their columns may pass 2^31."""
         self._compressed: _core.Csr | None = None
-        if is_foreign_sparse(matrix) and getattr(matrix, "format", None) == "csr":
+        by_rows = is_foreign_sparse(matrix) and getattr(matrix, "format", None) == "csr"
+        if by_rows and len(matrix.data) == len(matrix.indices) == matrix.nnz:
             return matrix_shape(matrix.shape), (
                 operands.take(matrix.data, "values", 1).values(),
                 operands.take(matrix.indices, "columns", 1).indices(),
