@@ -6,7 +6,7 @@
 
 namespace sparsa::detail {
 
-/// Threads that `parallel_for` uses.
+/// The most threads that `parallel_for` uses. It takes fewer while other work has the cores.
 int thread_count();
 
 /// The calling thread's number inside a `parallel_for`, below `thread_count()`; 0 outside one.

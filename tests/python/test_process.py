@@ -193,3 +193,21 @@ def test_the_example_program(tmp_path):
     result = run_python(ROOT / "examples/solve.py", tmp_path / "a.mtx")
     assert result.returncode == 0, result.stderr
     assert float(result.stdout.split()[-1]) <= 1e-10
+
+
+def test_threads_that_share_one_core_give_the_same_bits(monkeypatch):
+    """The runtime counted the cores before they were taken away, so its threads spin."""
+    monkeypatch.delenv("OMP_WAIT_POLICY", raising=False)
+    script = """
+        import hashlib, os
+        import numpy as np, sparsa
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        A = sparsa.gallery.poisson((150, 150))
+        for _ in range(4):
+            print(hashlib.sha256(sparsa.solve(A, np.ones(150**2), device="cpu")).hexdigest())
+    """
+    printed = [
+        output_of(start_python("-c", textwrap.dedent(script), OMP_NUM_THREADS=threads))
+        for threads in "12"
+    ]
+    assert len(set("".join(printed).split())) == 1
