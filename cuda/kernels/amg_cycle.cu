@@ -10,10 +10,10 @@ namespace {
 
 template <class T>
 struct Typed {
-  cuda::Kernels<ScatterIntoBlocks<T>, ScaleForCycle<T>, LanczosStart<T>, LanczosDots<T>,
-                LanczosAdvance<T>, FindGain<T>, EnterCycle<T, Narrow<T>>, EnterCycle<T, Wide<T>>,
-                LeaveCycle<T, Narrow<T>>, LeaveCycle<T, Wide<T>>, ApplyInverse<T>,
-                RowProduct<BlockRows<T>, CycleStep<T>>>
+  cuda::Kernels<CountTiedRows<T>, ScatterIntoBlocks<T>, ScaleForCycle<T>, LanczosStart<T>,
+                LanczosDots<T>, LanczosAdvance<T>, FindGain<T>, EnterCycle<T, Narrow<T>>,
+                EnterCycle<T, Wide<T>>, LeaveCycle<T, Narrow<T>>, LeaveCycle<T, Wide<T>>,
+                ApplyInverse<T>, RowProduct<BlockRows<T>, CycleStep<T>>>
       plain;
   cuda::Products<T, CycleStep<T>> steps;
 };

@@ -13,11 +13,11 @@
 namespace sparsa::kernels {
 namespace {
 
-const cuda::Kernels<MeasureBlockFill, FindBrokenBlocks, ListWholeBlocks, MergeNodeRows,
-                    LargestCoupling<GivenCoupling>, MarkStrong<GivenCoupling>, OpenBids, SpreadBids,
-                    SettleBids, GatherAroundRoots, JoinStrongest, MarkRoots, NumberAggregates,
-                    AggregateKeys, ListReach, CountInfluence, StartSplit, CompareInfluence,
-                    SettleSplit, MarkCoarse, NumberCoarse>
+const cuda::Kernels<MeasureBlockFill, CompareNodeRows, FindBrokenBlocks, ListWholeBlocks,
+                    MergeNodeRows, LargestCoupling<GivenCoupling>, MarkStrong<GivenCoupling>,
+                    OpenBids, SpreadBids, SettleBids, GatherAroundRoots, JoinStrongest, MarkRoots,
+                    NumberAggregates, AggregateKeys, ListReach, CountInfluence, StartSplit,
+                    CompareInfluence, SettleSplit, MarkCoarse, NumberCoarse>
     untyped;
 
 template <class T>
@@ -25,9 +25,10 @@ using InDouble =
     cuda::Kernels<AdjointBlocks<T>, BlockProductByColumns<T, 3>, BlockProductByColumns<T, 6>,
                   RestrictMass<T>, MeasureDiagonal<T>, ScaleByRowSums<T>, BlockNorms<T>,
                   LargestCoupling<ScalarCoupling<T>>, MarkStrong<ScalarCoupling<T>>, MakeModes<T>,
-                  RelaxModes<T>, FactorAggregates<T>, SmoothScalarRows<T>, SmoothBlockRows<T>,
-                  InterpolateRows<T, 8>, InterpolateRows<T, 32>, PackInterpolation<T>,
-                  ScatterScaled<T>, PreparePanel<T>, EliminatePanel<T>>;
+                  MeasureModes<T>, NormaliseModes<T>, RelaxModes<T>, FactorAggregates<T>,
+                  SmoothScalarRows<T>, SmoothBlockRows<T>, InterpolateRows<T, 8>,
+                  InterpolateRows<T, 32>, PackInterpolation<T>, ScatterScaled<T>, PreparePanel<T>,
+                  EliminatePanel<T>>;
 const InDouble<double> real;
 const InDouble<Complex<double>> complex;
 

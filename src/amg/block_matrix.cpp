@@ -77,15 +77,32 @@ int detect_block_size(const Pattern& pattern) {
     return stored.value[size - 1] <= most_fill * stored.value[0];
   };
   if (fills(MeasureBlockFill::largest)) return 1;
+  // Runs that start anywhere, as in a narrow band, pad size - 1 places each.
+  const auto aligned = [&](int size) {
+    const double padding_by_chance = (size - 1) * stored.value[MeasureBlockFill::largest];
+    return pattern.rows % size == 0 &&
+           stored.value[size - 1] - stored.value[0] < 0.9 * padding_by_chance;
+  };
   int best = 1;
   for (int size = 2; size < MeasureBlockFill::largest; ++size) {
     const bool as_tight = best == 1 || stored.value[size - 1] <= 1.02 * stored.value[best - 1];
-    // Runs that start anywhere, as in a narrow band, pad size - 1 places each.
-    const double padding_by_chance = (size - 1) * stored.value[MeasureBlockFill::largest];
-    const bool aligned = stored.value[size - 1] - stored.value[0] < 0.9 * padding_by_chance;
-    if (pattern.rows % size == 0 && fills(size) && as_tight && aligned) best = size;
+    if (fills(size) && as_tight && aligned(size)) best = size;
   }
-  return best;
+  if (best > 1) return best;
+
+  // Where zeros are not stored, the rows of a node still reach the same nodes. It takes half of the
+  // entries beside the blocks' diagonals for blocks to pay.
+  const Index apart = std::max<Index>(pattern.rows / 512, 1);
+  for (int size = MeasureBlockFill::largest - 1; size > 1; --size) {
+    if (!aligned(size) || 2 * stored.value[size - 1] > (size + 1) * stored.value[0]) continue;
+    const auto nodes =
+        reduce(pattern.device, {.rows = pattern.rows / apart, .lanes = 8, .cost = 64},
+               CompareNodeRows{pattern.ref(), apart, size});
+    if (nodes.value[CompareNodeRows::missed] < 0.05 * nodes.value[CompareNodeRows::reached]) {
+      return size;
+    }
+  }
+  return 1;
 }
 
 Blocking::Blocking(const PatternPtr& pattern, int size, HaloPtr halo)

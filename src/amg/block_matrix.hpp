@@ -29,6 +29,12 @@ struct BlockMatrix {
 
   /// With values that are not yet set.
   static BlockMatrix allocate(PatternPtr nodes, int height, int width, Dtype dtype);
+  /// The same, in this one's pattern and division.
+  BlockMatrix with_new_values(Dtype type) const {
+    BlockMatrix result = allocate(nodes, height, width, type);
+    result.halo = halo;
+    return result;
+  }
 
   explicit operator bool() const { return nodes != nullptr; }
   bool scalar() const { return height == 1 && width == 1; }
@@ -48,7 +54,8 @@ struct BlockMatrix {
   }
 };
 
-/// The largest size of block that the pattern fills nearly whole, or 1.
+/// The largest size of block that the pattern fills nearly whole, or else whose rows reach the
+/// same nodes; or 1.
 int detect_block_size(const Pattern& pattern);
 
 /// Turns matrices of one pattern into blocks. It copies only where the type or the layout differs.

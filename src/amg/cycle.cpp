@@ -17,9 +17,11 @@ void with_types(Dtype outer, Dtype inner, const Work& work) {
 
 }  // namespace
 
-Cycle::Cycle(Device device)
-    : device_(device), spectrum_(device), gains_(Buffer::of<double>(device, kernels::max_columns)) {
-  fill({gains_.as(), Dtype::float64, device, kernels::max_columns}, 1);
+Cycle::Cycle(Device device) : device_(device), spectrum_(device) { separate_gains(); }
+
+void Cycle::separate_gains() {
+  gains_ = Buffer::of<double>(device_, kernels::max_columns);
+  fill({gains_.as(), Dtype::float64, device_, kernels::max_columns}, 1);
 }
 
 void Cycle::extend(Dtype dtype, Index rows) { levels_.emplace_back(device_, dtype, rows); }
@@ -48,28 +50,31 @@ void Cycle::reserve(int columns) {
   columns_ = columns;
 }
 
-void Cycle::calibrate(const Scaling& finest, ConstView r, const Reducer& reducer) const {
+void Cycle::calibrate(const Gate& gate, ConstView r, const Reducer& reducer) const {
   with_scalar(r.dtype, [&]<class T>(T) {
     sweep(device_, extent_of(r),
-          kernels::FindGain<T>{finest.scale.as<double>(), elements<T>(r), gains_.as<double>()},
-          reducer);
+          kernels::FindGain<T>{gate.scale, gate.in, elements<T>(r), gains_.as<double>()}, reducer);
   });
 }
 
-void Cycle::run(const Scaling& finest, ConstView r, View z, ConstView q, kernels::CgDots* dots,
+void Cycle::run(const Gate& gate, ConstView r, View z, ConstView q, kernels::CgDots* dots,
                 const Reducer& reducer) const {
   const CycleLevel& top = levels_.front();
-  const auto* scale = finest.scale.as<double>();
   const auto* gains = gains_.as<double>();
   const int width = width_for(r.cols);
   with_types(r.dtype, top.b.view.dtype, [&]<class T, class V>(T, V) {
     sweep(device_, {r.rows, width},
-          kernels::EnterCycle<T, V>{scale, gains, elements<T>(r), static_cast<int>(r.cols),
-                                    top.b.as<V>()});
+          kernels::EnterCycle<T, V>{gate.scale, gate.in, gains, elements<T>(r),
+                                    static_cast<int>(r.cols), top.b.as<V>()});
     const auto* x = static_cast<const V*>(top.run(&levels_.back(), width));
     sweep(device_, extent_of(r),
-          kernels::LeaveCycle<T, V>{
-              {elements<T>(r), elements<T>(q), dots}, scale, gains, x, width, elements<T>(z)},
+          kernels::LeaveCycle<T, V>{{elements<T>(r), elements<T>(q), dots},
+                                    gate.scale,
+                                    gate.out,
+                                    gains,
+                                    x,
+                                    width,
+                                    elements<T>(z)},
           reducer);
   });
 }

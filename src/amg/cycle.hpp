@@ -10,11 +10,21 @@ namespace sparsa::detail {
 
 class Cycle {
  public:
+  /// What a vector is multiplied by on its way in and out: the first level's scale, and weights
+  /// that may be null.
+  struct Gate {
+    const double* scale;
+    const double* in;
+    const double* out;
+  };
+
   explicit Cycle(Device device);
 
   /// Adds a level under the others.
   void extend(Dtype dtype, Index rows);
   void clear();
+  /// For a copy that is to be calibrated on its own.
+  void separate_gains();
   std::size_t size() const { return levels_.size(); }
   CycleLevel& operator[](std::size_t depth) { return levels_[depth]; }
   const CycleLevel& operator[](std::size_t depth) const { return levels_[depth]; }
@@ -22,10 +32,10 @@ class Cycle {
   /// Of a level whose matrix is loaded, and Hermitian.
   double radius(std::size_t depth);
 
-  /// As Preconditioner describes them. `finest` is the first level's scaling.
+  /// As Preconditioner describes them.
   void reserve(int columns);
-  void calibrate(const Scaling& finest, ConstView r, const Reducer& reducer) const;
-  void run(const Scaling& finest, ConstView r, View z, ConstView q, kernels::CgDots* dots,
+  void calibrate(const Gate& gate, ConstView r, const Reducer& reducer) const;
+  void run(const Gate& gate, ConstView r, View z, ConstView q, kernels::CgDots* dots,
            const Reducer& reducer) const;
 
  private:

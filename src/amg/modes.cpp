@@ -34,11 +34,28 @@ Block make_modes(const BlockMatrix& a, const Block& coordinates) {
   return modes;
 }
 
+/// Their squares must not leave the range of a double.
+Block normalised(const BlockMatrix& a, const Block& modes, Block result) {
+  const Extent extent{a.rows(), static_cast<int>(modes.view.cols)};
+  const Buffer factors = Buffer::of<double>(a.device(), extent.columns);
+  with_wide(a.dtype, [&]<class T>(T) {
+    sweep(a.device(), extent, MeasureModes<T>{modes.as<T>(), factors.as<double>()},
+          reducer_of(a.halo));
+    sweep(a.device(), extent,
+          NormaliseModes<T>{modes.as<T>(), factors.as<double>(), result.as<T>()});
+  });
+  return result;
+}
+
 }  // namespace
 
 Block first_modes(const BlockMatrix& a, const AmgSettings& settings) {
-  if (settings.near_nullspace.buffer) return settings.near_nullspace;
-  return a.scalar() ? Block() : make_modes(a, settings.coordinates);
+  if (const Block& given = settings.near_nullspace; given.buffer) {
+    return normalised(a, given, {a.device(), a.dtype, a.rows(), given.view.cols});
+  }
+  if (a.scalar()) return {};
+  const Block made = make_modes(a, settings.coordinates);
+  return settings.coordinates.buffer ? normalised(a, made, made) : made;
 }
 
 Block relax_ones(const BlockMatrix& a, const Scaling& scaling, double radius) {

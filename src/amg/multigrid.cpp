@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "amg/across_ranks.hpp"
+#include "amg/balance.hpp"
 #include "amg/coarsening.hpp"
 #include "amg/cycle.hpp"
+#include "amg/nodes.hpp"
 #include "amg/smoother.hpp"
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
@@ -34,27 +36,6 @@ const char* name_of(Coarsening method) {
   return method == Coarsening::classical    ? "classical"
          : method == Coarsening::unsmoothed ? "unsmoothed"
                                             : "aggregation";
-}
-
-int block_size_for(const Matrix& a, const AmgSettings& settings) {
-  if (settings.coarsening == Coarsening::classical) return 1;
-  if (settings.block_size > 0) return settings.block_size;
-  const bool one_mode = settings.near_nullspace.buffer && settings.near_nullspace.view.cols == 1;
-  if (one_mode) return 1;
-  const int size = detect_block_size(*a.pattern);
-  const HaloPtr& halo = settings.halo;
-  if (!halo) return size;
-  // Where a node is cut, the rank's own numbers hide its size, or show a smaller one.
-  return std::max(halo->first() % size == 0 ? size : 1, detect_cut_block_size(*a.pattern, *halo));
-}
-
-/// That of the rank with the most rows.
-int common_block_size(const Matrix& a, const AmgSettings& settings) {
-  const int own = block_size_for(a, settings);
-  if (!settings.halo) return own;
-  constexpr int sizes = AmgSettings::max_block_size + 1;
-  const auto size = static_cast<int>(most_over(settings.halo, a.rows() * sizes + own) % sizes);
-  return settings.halo->all() % size == 0 ? size : 1;
 }
 
 /// Where each rank's rows must start for it to have whole nodes, which are those of its coordinates
@@ -87,16 +68,21 @@ struct Multigrid::State {
   State(const Matrix& a, AmgSettings given)
       : settings(std::move(given)),
         device(a.device()),
-        block_size(common_block_size(a, settings)),
+        block_size(node_size(a, settings)),
         node_starts(starts_of_nodes(block_size, settings)),
         blocking(a.pattern, node_starts.empty() ? block_size : 1, settings.halo),
+        balance(settings.modes()),
         reducer(reducer_of(settings.halo)),
         refreshable(settings.expects_refresh && !settings.halo),
         clock(device),
-        cycle(device) {
-    if (settings.smoother == Smoother::automatic) {
-      settings.smoother = settings.hermitian ? Smoother::chebyshev : Smoother::l1_jacobi;
-    }
+        cycle(device) {}
+
+  /// Of the matrix that the levels are made from.
+  bool hermitian() const { return settings.hermitian || balance.symmetric(); }
+
+  Smoother smoother() const {
+    if (settings.smoother != Smoother::automatic) return settings.smoother;
+    return hermitian() ? Smoother::chebyshev : Smoother::l1_jacobi;
   }
 
   Dtype cycle_type(const Matrix& a) const {
@@ -119,7 +105,7 @@ struct Multigrid::State {
       if (depth == cycle.size()) cycle.extend(dtype, a.rows());
       Level& level = levels[depth];
       if (depth == 0) {
-        level.scaling.measure_finest(a);
+        a = balanced(finest, a);
       } else {
         link(depth - 1, a, dtype);
       }
@@ -134,8 +120,7 @@ struct Multigrid::State {
 
       cycle[depth].a.load(a, Role::matrix, level.scaling, level.scaling, dtype);
       clock.lap("storage");
-      if (level.radius <= radius_near_bound)
-        level.radius = settings.hermitian ? cycle.radius(depth) : 1;
+      if (level.radius <= radius_near_bound) level.radius = hermitian() ? cycle.radius(depth) : 1;
       const double radius = level.radius;
       clock.lap("smoother");
       if (coarsener == nullptr) {
@@ -144,7 +129,7 @@ struct Multigrid::State {
       } else if (depth + 1 < most_levels) {
         coarsen(level, *coarsener, a, radius);
       }
-      cycle[depth].set_smoothing(smoothing_weights(settings.smoother, steps_for(depth), radius));
+      cycle[depth].set_smoothing(smoothing_weights(smoother(), steps_for(depth), radius));
       if (!level.p) {
         level.summary.method = "smoother";
         break;
@@ -157,6 +142,18 @@ struct Multigrid::State {
       clock.lap("galerkin");
     }
     if (!refreshable) shed(levels.size() - 1);
+  }
+
+  /// The first level's matrix, with its scaling measured. `given` is `finest` in blocks.
+  BlockMatrix balanced(const Matrix& finest, const BlockMatrix& given) {
+    Scaling& scaling = levels.front().scaling;
+    scaling.measure_finest(given);
+    const std::optional<Matrix> weighted = balance(finest, scaling, block_size, settings);
+    if (!weighted) return given;
+    BlockMatrix a = blocking(*weighted);
+    scaling.measure_finest(a);
+    clock.lap("balancing");
+    return a;
   }
 
   /// Whether the level has the caller's matrix, though maybe on other ranks.
@@ -258,6 +255,7 @@ struct Multigrid::State {
   void load_adjoint() {
     if (!adjoint) {
       adjoint = cycle;
+      adjoint->separate_gains();
       for (std::size_t depth = 0; depth < cycle.size(); ++depth) {
         (*adjoint)[depth].a = {};
         (*adjoint)[depth].inverse = {};
@@ -273,7 +271,15 @@ struct Multigrid::State {
 
   /// A rank without rows still takes part.
   bool idle(Index rows) const { return rows == 0 && !settings.halo; }
-  const Scaling& finest_scaling() const { return levels.front().scaling; }
+
+  Cycle::Gate gate(bool of_adjoint = false) const {
+    const auto* scale = levels.front().scaling.scale.as<double>();
+    const std::optional<Weights>& weights = balance.weights();
+    if (!weights) return {scale, nullptr, nullptr};
+    const auto* left = weights->left.as<double>();
+    const auto* right = weights->right.as<double>();
+    return {scale, of_adjoint ? right : left, of_adjoint ? left : right};
+  }
 
   AmgSettings settings;
   Device device;
@@ -281,6 +287,7 @@ struct Multigrid::State {
   /// Unless it is empty, some node lies on two ranks, and the first level moves to this division.
   std::vector<Index> node_starts;
   Blocking blocking;
+  Balance balance;
   Reducer reducer;
   kernels::Rounding rounding{};
   /// Whether it holds all that a refresh in place needs.
@@ -307,8 +314,9 @@ bool Multigrid::refresh(const Matrix& a) {
   if (self.idle(a.rows())) return true;
   self.clock.restart();
   if (self.refreshable) {
+    const bool had_weights = self.balance.weights().has_value();
     self.build(a, nullptr);
-    return true;
+    return self.balance.weights().has_value() == had_weights;
   }
   self.refreshable = !self.settings.halo;
   self.rebuild_cycle(a);
@@ -326,7 +334,7 @@ bool Multigrid::promote(const Matrix& a) {
 Hierarchy Multigrid::describe() const {
   const State& self = *state_;
   Hierarchy result;
-  result.bytes = self.blocking.bytes();
+  result.bytes = self.blocking.bytes() + self.balance.bytes();
   for (std::size_t depth = 0; depth < self.levels.size(); ++depth) {
     const Level& level = self.levels[depth];
     result.bytes += self.bytes(depth);
@@ -338,7 +346,7 @@ Hierarchy Multigrid::describe() const {
     result.grid_complexity += double(level.summary.rows) / double(finest.rows);
   }
   result.bytes = sum_over(self.settings.halo, result.bytes);
-  result.smoother = self.settings.smoother == Smoother::chebyshev ? "chebyshev" : "l1_jacobi";
+  result.smoother = self.smoother() == Smoother::chebyshev ? "chebyshev" : "l1_jacobi";
   result.precision = self.settings.double_precision ? "double" : "single";
   result.stages = self.clock.stages();
   return result;
@@ -350,7 +358,10 @@ void Multigrid::reserve(int columns) {
 }
 
 void Multigrid::calibrate(ConstView r) {
-  if (!state_->idle(r.rows)) state_->cycle.calibrate(state_->finest_scaling(), r, state_->reducer);
+  const State& self = *state_;
+  if (self.idle(r.rows)) return;
+  self.cycle.calibrate(self.gate(), r, self.reducer);
+  if (self.adjoint) self.adjoint->calibrate(self.gate(true), r, self.reducer);
 }
 
 void Multigrid::apply(ConstView r, View z) { precondition(r, z, r, nullptr, {}); }
@@ -358,12 +369,12 @@ void Multigrid::apply(ConstView r, View z) { precondition(r, z, r, nullptr, {});
 void Multigrid::prepare_adjoint() { state_->load_adjoint(); }
 
 void Multigrid::apply_adjoint(ConstView r, View z) {
-  if (r.rows > 0) state_->adjoint->run(state_->finest_scaling(), r, z, r, nullptr, {});
+  if (r.rows > 0) state_->adjoint->run(state_->gate(true), r, z, r, nullptr, {});
 }
 
 void Multigrid::precondition(ConstView r, View z, ConstView q, kernels::CgDots* dots,
                              const Reducer& reducer) {
-  if (!state_->idle(r.rows)) state_->cycle.run(state_->finest_scaling(), r, z, q, dots, reducer);
+  if (!state_->idle(r.rows)) state_->cycle.run(state_->gate(), r, z, q, dots, reducer);
 }
 
 }  // namespace sparsa::detail

@@ -1,5 +1,7 @@
 #include "amg/scaling.hpp"
 
+#include <algorithm>
+
 #include "device/launch.hpp"
 
 namespace sparsa::detail {
@@ -40,6 +42,12 @@ void Scaling::measure(const BlockMatrix& a, bool finest) {
     has_dirichlet_rows = found.value[Diagonal::dirichlet_rows] > 0;
     unbalanced =
         found.value[Diagonal::unbalanced_rows] / static_cast<double>(sum_over(a.halo, a.rows()));
+    has_overweight_rows = found.value[Diagonal::overweight_row] > 0;
+    const double positive = found.value[Diagonal::largest_positive];
+    const double negative = found.value[Diagonal::largest_negative];
+    const double root = found.value[Diagonal::largest_root];
+    has_both_signs = positive > 0 && negative > 0;
+    spread = std::max(positive, negative) * root * root;
     share(a.halo, coupling, a.width * Index{sizeof(double)});
     sweep(a.device(), a.row_extent(),
           ScaleByRowSums<T>{a.ref<const T>(), coupling.as<double>(), scale.as<double>()});

@@ -24,6 +24,10 @@ struct Scaling {
   bool has_dirichlet_rows = false;
   /// The share of rows whose sum is not near zero.
   double unbalanced = 0;
+  /// Among the rows that are coupled. The spread is the largest diagonal over the least.
+  bool has_overweight_rows = false;
+  bool has_both_signs = false;
+  double spread = 1;
 
  private:
   void allocate(const BlockMatrix& a);

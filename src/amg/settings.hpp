@@ -30,6 +30,12 @@ struct AmgSettings {
   /// Of the matrix's columns, if its rows are divided among ranks.
   HaloPtr halo = nullptr;
 
+  /// How many are given, or follow from coordinates.
+  int modes() const {
+    if (coordinates.buffer) return coordinates.view.cols == 2 ? 3 : 6;
+    return near_nullspace.buffer ? static_cast<int>(near_nullspace.view.cols) : 0;
+  }
+
   static constexpr int max_block_size = 16;
   static constexpr int max_modes = 16;
 };

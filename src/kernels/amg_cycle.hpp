@@ -36,26 +36,35 @@ struct CycleStep {
 
 using PackedCycleStep = CycleStep<Pack<float>, float>;
 
+/// Where `weights` is null, all are 1.
+template <class W>
+SPARSA_INLINE W weighed(const double* weights, Index row, W value) {
+  return weights != nullptr ? weights[row] * value : value;
+}
+
 /// For each column, the power of two that brings the scaled residual near 1.
 template <class T>
 struct FindGain {
   using Totals = TotalsOf<0, 1>;
   const double* scale;
+  const double* weights;
   const T* r;
   double* gains;
 
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
-    totals.raise(0, ::fabs(scale[at.row]) * largest_part(r[at.index()]));
+    totals.raise(
+        0, ::fabs(scale[at.row]) * largest_part(weighed(weights, at.row, widen(r[at.index()]))));
   }
   SPARSA_INLINE void finish(int column, const Totals& totals) const {
     gains[column] = unit_scale(totals.value[0]);
   }
 };
 
-/// b = gain diag(s) r, and zeros in the columns that b has beyond r's
+/// b = gain diag(s) diag(weights) r, and zeros in the columns that b has beyond r's
 template <class T, class V>
 struct EnterCycle {
   const double* scale;
+  const double* weights;
   const double* gains;
   const T* r;
   int columns;
@@ -63,15 +72,17 @@ struct EnterCycle {
 
   SPARSA_INLINE void operator()(Cell at) const {
     const T given = at.column < columns ? r[at.row * columns + at.column] : T{};
-    b[at.index()] = convert<V>(gains[at.column] * (scale[at.row] * widen(given)));
+    b[at.index()] =
+        convert<V>(gains[at.column] * (scale[at.row] * weighed(weights, at.row, widen(given))));
   }
 };
 
-/// z = diag(|s|) x / gain, and CG's dots if there is a place for them
+/// z = diag(weights) diag(|s|) x / gain, and CG's dots if there is a place for them
 template <class T, class V>
 struct LeaveCycle : GatherCgDots<T> {
   using Totals = typename GatherCgDots<T>::Totals;
   const double* scale;
+  const double* weights;
   const double* gains;
   const V* x;
   int x_columns;
@@ -84,7 +95,8 @@ struct LeaveCycle : GatherCgDots<T> {
   }
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
     const V found = x[at.row * x_columns + at.column];
-    const T value = convert<T>(::fabs(scale[at.row]) * (loss * widen(found)));
+    const T value =
+        convert<T>(weighed(weights, at.row, ::fabs(scale[at.row]) * (loss * widen(found))));
     if (this->dots != nullptr) this->gather(at.index(), value, totals);
     z[at.index()] = value;
   }

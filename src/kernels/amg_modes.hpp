@@ -35,6 +35,34 @@ struct MakeModes {
   }
 };
 
+/// For each mode, the power of two that brings it near 1, or 0 if it is zero.
+template <class T>
+struct MeasureModes {
+  using Totals = TotalsOf<0, 1>;
+  const T* modes;
+  double* factors;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    totals.raise(0, largest_part(modes[at.index()]));
+  }
+  SPARSA_INLINE void finish(int column, const Totals& totals) const {
+    factors[column] = totals.value[0] > 0 ? unit_scale(totals.value[0]) : 0;
+  }
+};
+
+/// Applies those. A zero mode that is the only one gives way to ones.
+template <class T>
+struct NormaliseModes {
+  const T* from;
+  const double* factors;
+  T* to;
+
+  SPARSA_INLINE void operator()(Cell at) const {
+    const double factor = factors[at.column];
+    to[at.index()] = factor == 0 && at.columns == 1 ? convert<T>(1.0) : factor * from[at.index()];
+  }
+};
+
 /// to = from - weight D^-1 A from, with the l1 diagonal
 template <class T>
 struct RelaxModes {

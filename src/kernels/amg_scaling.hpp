@@ -41,13 +41,24 @@ struct RestrictMass {
   }
 };
 
+/// A row whose other entries pull so much harder than its diagonal shows that the unknowns are in
+/// unlike units.
+inline constexpr double overweight = 1.5;
+
 /// Sets scale = sign(d) / sqrt(|d|), or 0 for a diagonal d under the least that `scale` held, and
 /// `coupling` to |scale|. On the finest level it also sets the mass, and clears a Dirichlet row's
 /// `coupling`.
 template <class T>
 struct MeasureDiagonal {
-  enum { dirichlet_rows, unbalanced_rows };
-  using Totals = TotalsOf<2>;
+  enum {
+    dirichlet_rows,
+    unbalanced_rows,
+    overweight_row,
+    largest_positive,
+    largest_negative,
+    largest_root
+  };
+  using Totals = TotalsOf<2, 4>;
   BlockRef<const T> a;
   bool finest;
   double* mass;
@@ -74,8 +85,14 @@ struct MeasureDiagonal {
     const bool dirichlet = finest && largest == 0;
     scale[at.row] = real_part(centre) < 0 ? -root : root;
     coupling[at.row] = dirichlet ? 0 : root;
-    if (dirichlet) totals.add(dirichlet_rows, 1);
-    if (!dirichlet && magnitude(centre + others) > 0.01 * size) totals.add(unbalanced_rows, 1);
+    if (dirichlet) return totals.add(dirichlet_rows, 1);
+    if (magnitude(centre + others) > 0.01 * size) totals.add(unbalanced_rows, 1);
+    const bool negative = real_part(centre) < 0;
+    const double pull = negative ? real_part(others) : -real_part(others);
+    totals.raise(overweight_row, pull > overweight * size ? 1 : 0);
+    totals.raise(largest_positive, negative ? 0 : size);
+    totals.raise(largest_negative, negative ? size : 0);
+    totals.raise(largest_root, root);
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/blocks.hpp"
+#include "kernels/hash.hpp"
 
 namespace sparsa::kernels {
 
@@ -23,6 +24,87 @@ struct MeasureBlockFill {
       }
       if (k == 0 || columns[k] != columns[k - 1] + 1) totals.add(largest, 1);
     }
+  }
+};
+
+/// Over a sample of rows: the nodes of this size that they reach, and how many of those another row
+/// of the same node does not.
+struct CompareNodeRows {
+  enum { reached, missed };
+  using Totals = TotalsOf<2>;
+  PatternRef a;
+  Index step;
+  int size;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    const Index row = at.row * step + scramble(at.row) % step;
+    // Half a node away, which is in another node if the true ones are smaller.
+    const Index other = row - row % size + (row + size / 2) % size;
+    // A Dirichlet row says nothing of the others.
+    if (a.length(other) <= 1) return;
+    const int* columns = a.columns + a.begin(row);
+    const int* theirs = a.columns + a.begin(other);
+    const int length = smaller(a.length(row), 256);
+    for (int k = at.lane; k < length; k += at.lanes) {
+      const int node = columns[k] / size;
+      if (k > 0 && node == columns[k - 1] / size) continue;
+      const int place = lower_bound(theirs, 0, a.length(other), node * size);
+      totals.add(reached, 1);
+      if (place == a.length(other) || theirs[place] / size != node) totals.add(missed, 1);
+    }
+  }
+};
+
+/// Over a sample of rows: those that are coupled, and those among them that tie unlike unknowns as
+/// in elasticity. Such a row pushes some of them away, and either pushes hard within its node or
+/// joins them strongly across nodes. Other ranks' columns are passed over.
+template <class T>
+struct CountTiedRows {
+  enum { coupled, tied };
+  using Totals = TotalsOf<2>;
+  CsrRef<T> a;
+  Index rows;
+  /// The place of the first row in its node.
+  int first;
+  Index step;
+  int size;
+  /// Then entries are taken beside both of their diagonals.
+  bool hermitian;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    const auto i = static_cast<int>(at.row * step + scramble(at.row) % step);
+    const Wide<T> centre = widen(a.entry(i, i));
+    double like = 0;
+    double across = 0;
+    double pushing = 0;
+    double within = 0;
+    for (Index p = a.begin(i) + at.lane, end = smaller(a.end(i), a.begin(i) + 256); p < end;
+         p += at.lanes) {
+      const int j = a.columns[p];
+      if (j == i || j >= rows || centre == Wide<T>{}) continue;
+      const Wide<T> ratio = widen(a.values[p]) * reciprocal(centre);
+      const double theirs = hermitian ? magnitude(a.entry(j, j)) : 0;
+      const double weight =
+          magnitude(ratio) * (theirs > 0 ? ::sqrt(magnitude(centre)) / ::sqrt(theirs) : 1);
+      if ((j - i) % size == 0) {
+        like = larger(like, weight);
+        continue;
+      }
+      const bool pushes = real_part(ratio) > -0.9 * magnitude(ratio);
+      if (pushes) pushing += weight;
+      if ((Index{j} + first) / size != (Index{i} + first) / size) {
+        across = larger(across, weight);
+      } else if (pushes) {
+        within += weight;
+      }
+    }
+    like = at.max(like);
+    across = at.max(across);
+    pushing = at.sum(pushing);
+    within = at.sum(within);
+    if (at.lane != 0 || like + across + within == 0) return;
+    totals.add(coupled, 1);
+    if (within > 0.25 || (across > 0.12 * like && pushing > 0.12 * like)) totals.add(tied, 1);
   }
 };
 

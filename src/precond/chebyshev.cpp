@@ -88,7 +88,8 @@ class Chebyshev final : public SingleLevel {
       T* x = x_.as<T>();
       T* next = spare_.as<T>();
       sweep(r.device, extent_of(r),
-            kernels::EnterCycle<T, T>{scale, gains_.as<double>(), elements<T>(r), columns, b});
+            kernels::EnterCycle<T, T>{scale, nullptr, gains_.as<double>(), elements<T>(r), columns,
+                                      b});
       a.apply(weights, b, nullptr, b, x, columns);
       for (int product = 1; product < degree_; ++product) {
         a.apply(weights + product, x, x, b, next, columns);
@@ -97,6 +98,7 @@ class Chebyshev final : public SingleLevel {
       sweep(r.device, extent_of(r),
             kernels::LeaveCycle<T, T>{{elements<T>(r), elements<T>(q), dots},
                                       scale,
+                                      nullptr,
                                       gains_.as<double>(),
                                       x,
                                       columns,

@@ -69,6 +69,8 @@ TEST_CASE("the block size is read off the pattern") {
     CHECK(size_of(gallery::poisson({12, 12, 12})) == 1);
     CHECK(size_of(Csr::from_dense(make_dense(84, 84, Values(7056, 1)))) == 1);
     CHECK(size_of(banded(600, 600, {-3, -2, -1, 0, 1, 2, 3}, Values(7, 1)).csr()) == 1);
+    CHECK(size_of(banded(600, 600, {-2, -1, 0, 1, 2}, Values(5, 1)).csr()) == 1);
+    CHECK(size_of(gallery::poisson({36, 36})) == 1);
   });
 }
 

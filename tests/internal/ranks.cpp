@@ -205,6 +205,37 @@ TEST_CASE("multigrid keeps its pace across ranks") {
   });
 }
 
+TEST_CASE("multigrid keeps its pace across ranks in any units") {
+  const auto unit = [](Index i) { return std::pow(1e2, std::sin(1.7 * double(i * i % 997))); };
+  Model flow = diffusion(14, 1, rough);
+  for (Index i = 14; i < flow.rows; ++i) {
+    flow.add(i, i, 1);
+    flow.add(i, i - 14, -1);
+  }
+  const std::array models{diffusion(14, 1, rough), flow, diffusion(14, 1, uniform),
+                          model_of(gallery::elasticity({10, 5, 5}).matrix)};
+  on_each_device([&](Device device) {
+    for (std::size_t which = 0; which < models.size(); ++which) {
+      const Model& plain = models.at(which);
+      const SolverOptions options{.method = "bicgstab", .preconditioner = "amg"};
+      const Index pace = solve_divided(plain, {0, plain.rows}, device, options).report.iterations;
+      // The rows alone; and for even coefficients the unknowns too, alike and then otherwise.
+      for (const Index shift : {-1, 0, 1}) {
+        if (shift >= 0 && which != 2) continue;
+        CAPTURE(which);
+        CAPTURE(shift);
+        Model model = plain;
+        for (std::size_t k = 0; k < model.values.size(); ++k) {
+          model.values[k] *=
+              unit(model.row_indices[k]) * (shift < 0 ? 1 : unit(model.col_indices[k] + shift));
+        }
+        const Report report = solve_divided(model, uneven_cuts(model.rows), device, options).report;
+        CHECK(report.iterations <= 2 * pace + 2);
+      }
+    }
+  });
+}
+
 TEST_CASE("multigrid works across ranks in each type, and where one rank has all the rows") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
     // Phases on the unknowns keep it Hermitian, but take the vector of ones out of its modes.
@@ -262,8 +293,10 @@ TEST_CASE("multigrid takes nodes whose ghosts are only partly read, and given mo
     model.add(row, row, 1);
     model.add(row, row ^ 1, -1);
   }
+  Values modes;
+  for (Index row = 0; row < 2048; ++row) modes.insert(modes.end(), {1, double(row / 2 % 32)});
   on_each_device([&](Device device) {
-    const SolverOptions options{.near_nullspace = Dense(Vector::ones(2048)), .block_size = 2};
+    const SolverOptions options{.near_nullspace = make_dense(2048, 2, modes), .block_size = 2};
     check_multigrid(model, even_cuts(2048, 3, 2), device, "aggregation", options);
   });
 }
