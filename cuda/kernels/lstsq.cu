@@ -18,8 +18,8 @@ const InDouble<Complex<float>> complex;
 
 template <class T>
 struct Typed {
-  cuda::Kernels<CombineColumns<T>, MeasureColumns<T>, TakeProduct<BidiagonalStep<T>>, LsmrUpdate<T>,
-                LsqrUpdate<T>>
+  cuda::Kernels<CombineColumns<T>, MeasureColumns<T>, MagnitudeProduct<T>,
+                TakeProduct<BidiagonalStep<T>>, LsmrUpdate<T>, LsqrUpdate<T>>
       plain;
   cuda::Products<T, BidiagonalStep<T>> steps;
 };

@@ -17,8 +17,9 @@ struct SPARSA_API LstsqOptions {
   std::string scaling = "auto";
   /// As a Solver's. An operator's work is done on its own device.
   std::string device = "auto";
-  /// Converged means |r| <= rtol |b|, or a normal residual of at most rtol |r|. If rounding stops
-  /// the progress first, one of rtol |b| is enough, or 1,000 times that under the default, which is
+  /// Converged means |r| <= rtol |b|, or a normal residual of at most rtol |r|, and an estimated
+  /// error of at most 100 rtol, or as little as the arithmetic allows. If rounding stops the
+  /// progress first, a normal residual of rtol |b| is enough, or any under the default, which is
   /// 1e-8, or 1e-5 in single precision.
   std::optional<double> rtol = std::nullopt;
   /// By default ten times the lesser dimension, and at least 100,000.
@@ -29,7 +30,7 @@ struct SPARSA_API LstsqOptions {
 };
 
 /// `residual` is |b - A x| / |b|, which need not be small. `preconditioner` is "columns" or "none",
-/// and `history` has the estimates of |r| / |b|.
+/// and `history` has the estimates of |r| / |b|. `method` is "direct" if factors took over.
 struct LstsqReport : Report {
   /// Over |r|, and recomputed in double precision.
   double normal_residual = 0;

@@ -22,6 +22,7 @@ class LstsqReport(Report):
 
     `residual` is |b - A x| / |b|, which need not be small. `normal_residual` is relative to |r|, as
     `lstsq` defines both. `preconditioner` is "columns" or "none", and `rationale` says why.
+    `method` is "direct" if factors took over from the iteration.
     """
 
     normal_residual: float
@@ -67,15 +68,16 @@ def lstsq(
     `A` has any shape and rank. It is anything that Csr takes, or an operator with `shape`, `matvec`
     and `rmatvec`. A 2-D `b` has a problem in each column. x is of b's kind and lives where b lives.
 
-    Converged means |r| <= rtol |b|, or a normal residual of at most rtol |r|, both recomputed in
-    double precision. The normal residual is A^H r with each element divided by the norm of its
-    column. Raises ConvergenceError, which has the best x, on failure.
+    By default x is within 1e-5 of the true one, or 2e-3 in single precision, or as near as the data
+    decide, for any weights of the rows and units of the unknowns. Where the iteration cannot show
+    that, sparse factors take over. Raises ConvergenceError, which has the best x, on failure.
 
     x0             A starting guess. Its part in the null space of `A` stays in x.
     method         "lsmr" (Fong and Saunders, 2011) or "lsqr" (Paige and Saunders, 1982).
     scaling        "columns" iterates on columns of unit norm, and so of many x finds the least in a
                    weighted norm. "auto" does that only where it pays and x is unique; "none" never.
-    rtol           By default 1e-8, or 1e-5 in single precision.
+    rtol           For |r| / |b|, or else the normal residual over |r|: A^H r with each element
+                   divided by its column's norm. By default 1e-8, or 1e-5 in single precision.
     maxiter        By default ten times the lesser dimension, and at least 100,000.
     return_report  If True, the result is `x, report`.
 

@@ -55,6 +55,33 @@ struct MeasureColumns {
   }
 };
 
+/// sums = factors (|A| |x| + |added|), and ratios = |above| / sums, or 0 where that is 0. Any of
+/// `added`, `sums` and `ratios` may be null, and a null `above` stands for ones.
+template <class T>
+struct MagnitudeProduct {
+  CsrRef<T> a;
+  const Wide<T>* x;
+  const Wide<T>* added;
+  RowFactors factors;
+  Wide<T>* sums;
+  const Wide<T>* above;
+  double* ratios;
+
+  SPARSA_INLINE void operator()(Cell at) const {
+    double sum = 0;
+    for (Index p = a.begin(at.row) + at.lane; p < a.end(at.row); p += at.lanes) {
+      sum += factors.of(at.row) * largest_part(a.values[p]) *
+             largest_part(x[Index{a.columns[p]} * at.columns + at.column]);
+    }
+    sum = at.sum(sum);
+    if (at.lane != 0) return;
+    const Index i = at.index();
+    if (added != nullptr) sum += factors.of(at.row) * largest_part(added[i]);
+    if (sums != nullptr) sums[i] = convert<Wide<T>>(sum);
+    if (ratios != nullptr) ratios[i] = over(above != nullptr ? largest_part(above[i]) : 1, sum);
+  }
+};
+
 /// Half a step, for the product of M and a vector w of norm `source`:
 ///   new y = D^2 (M w + damp low) / source - (source / old) y,   and the norm of new y / D.
 /// For u, D is 1 and there is no `low`.
@@ -100,6 +127,27 @@ struct BidiagonalStep {
 /// Why a run stopped, with the numbers that Paige and Saunders give the reasons.
 enum class LstsqRule : int { none, fits, orthogonal, condition, fits_exactly, orthogonal_exactly };
 
+/// The squared norm of the inverse of a growing upper bidiagonal matrix, from below and within some
+/// tens of per cent (Meurant and Tichy, 2019).
+struct InverseNorm {
+  double squared = 0;
+  /// The squared norm of the inverse's last column, and its product with the leading direction.
+  double column = 0;
+  double overlap = 0;
+  double theta = 0;
+
+  /// Adds a column with `rho` on the diagonal. The next will have `next_theta` above its own.
+  SPARSA_INLINE void extend(double rho, double next_theta) {
+    const double coupling = over(theta, rho) * overlap;
+    column = over(1 + theta * theta * column, rho * rho);
+    const double gap = ::hypot(squared - column, 2 * coupling);
+    const double share = smaller(1.0, larger(0.0, (1 - over(squared - column, gap)) / 2));
+    squared += gap * share;
+    overlap = ::sqrt(1 - share) * coupling + ::sqrt(share) * column;
+    theta = ::fabs(next_theta);
+  }
+};
+
 /// One column's bounds and estimates, for the matrix A D and a first residual of norm 1.
 struct LstsqGauge {
   /// It stops once |r| <= residual_bound + atol |A| |x|, or |A^H r| <= (normal_bound + atol |A|)
@@ -108,6 +156,13 @@ struct LstsqGauge {
   double normal_bound = 0;
   double atol = 0;
   double condition_bound = HUGE_VAL;
+  /// The first two rules also wait until the error left is at most error_bound + error_share |x|.
+  double error_bound = HUGE_VAL;
+  double error_share = 0;
+  /// What is known beforehand of the norm of the pseudoinverse.
+  double known_inverse = 0;
+  /// Whether the columns are known to be independent, so that it may go on past rounding.
+  bool regular = false;
 
   double residual = 1;
   double normal = 0;
@@ -116,6 +171,7 @@ struct LstsqGauge {
   double largest_column = 0;
   double condition = 0;
   double last_alpha = 0;
+  InverseNorm inverse = {};
   LstsqRule rule = LstsqRule::none;
 
   /// Adds the column (alpha_k, beta_k+1), given beta_k+1 and alpha_k+1.
@@ -127,9 +183,13 @@ struct LstsqGauge {
   }
 
   SPARSA_INLINE LstsqRule first_rule_met(double norm_x, double epsilon) const {
-    if (residual <= residual_bound + atol * norm_a * norm_x) return LstsqRule::fits;
-    if (normal <= (normal_bound + atol * norm_a) * residual) return LstsqRule::orthogonal;
+    const double gain = larger(known_inverse, ::sqrt(inverse.squared));
+    if (!(gain * smaller(residual, gain * normal) > error_bound + error_share * norm_x)) {
+      if (residual <= residual_bound + atol * norm_a * norm_x) return LstsqRule::fits;
+      if (normal <= (normal_bound + atol * norm_a) * residual) return LstsqRule::orthogonal;
+    }
     if (condition >= condition_bound) return LstsqRule::condition;
+    if (regular) return LstsqRule::none;
     if (residual <= epsilon / 2 * (1 + largest_column * norm_x)) return LstsqRule::fits_exactly;
     // Past this point, rounding makes a zero singular value a tiny one, and x grows without bound.
     if (normal <= 4 * epsilon * largest_column * residual) return LstsqRule::orthogonal_exactly;

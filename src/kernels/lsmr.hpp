@@ -77,6 +77,7 @@ struct LsmrRotate {
     scalars[column] = now;
     LstsqGauge& gauge = process.gauges[column];
     gauge.extend(beta, alpha);
+    gauge.inverse.extend(now.rho, theta);
     gauge.residual = ::hypot(now.beta_dot - tau_dot, now.beta_dot_dot);
     gauge.normal = ::fabs(now.zeta_bar);
     gauge.condition = over(larger(old.most, corner), smaller(old.least, corner));

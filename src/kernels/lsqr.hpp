@@ -40,6 +40,7 @@ struct LsqrRotate {
 
     LstsqGauge& gauge = process.gauges[column];
     gauge.extend(beta, alpha);
+    gauge.inverse.extend(now.rho, theta);
     gauge.residual = now.phi_bar;
     gauge.normal = now.phi_bar * alpha * ::fabs(c);
   }

@@ -2,7 +2,7 @@
 
 #include "device/dispatch.hpp"
 #include "lstsq/arguments.hpp"
-#include "lstsq/converge.hpp"
+#include "lstsq/fit.hpp"
 #include "matrix/combine.hpp"
 
 namespace sparsa::detail {
@@ -49,13 +49,18 @@ ClassicOutcome lstsq_classic(const MatrixOrOperator& a, ConstView b, View x,
   const Block sums = variances ? packed_copy(*variances, device, Dtype::float64) : Block();
   Fit fit(problem, {.method = options.method, .variances = sums.as<double>()}, b);
   Misfit misfit = fit.measure()[0];
-  const Block centre = x0 && misfit.b > 0 ? packed_copy(*x0, device, x.dtype) : Block();
+  const Block centre = x0 ? packed_copy(*x0, device, x.dtype) : Block();
   if (centre.buffer) {
     copy_unchecked(centre, fit.x());
     fit.recentre();
     misfit = fit.measure()[0];
   }
-  const Index maxiter = LstsqGoal(options, problem).maxiter;
+  // Where b is zero, SciPy's lsmr drops a guess that is no answer, and its lsqr goes on from it.
+  if (misfit.b == 0 && misfit.normal > 0 && options.method == "lsmr") {
+    fill(x, 0);
+    return outcome;
+  }
+  const Index maxiter = problem.iteration_limit(options.maxiter);
   if (misfit.normal > 0 && maxiter > 0) {
     run(fit, misfit, rules, maxiter, outcome);
     misfit = fit.measure()[0];

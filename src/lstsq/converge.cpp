@@ -1,176 +1,282 @@
 #include "lstsq/converge.hpp"
 
-#include "device/dispatch.hpp"
+#include "lstsq/entries.hpp"
 
 namespace sparsa::detail {
 namespace {
 
-using kernels::over;
+using kernels::Evidence;
 using kernels::Stop;
 
-/// What penalty rows can hide.
-struct Perils {
-  /// They are too few to determine x.
-  bool light_rows_matter;
-  /// They leave some of their own unknowns to the other rows, whose part in those elements of the
-  /// normal residual is under the tolerance whatever x is.
-  bool normal_is_blind;
-};
+/// The nominal seconds that factors may take: beside the time already spent, to better an answer
+/// that is stable but may be far off, and to save a call from failing.
+constexpr double ready_seconds = 0.05;
+constexpr double bettering_seconds = 10;
+constexpr double saving_seconds = 300;
 
-/// One right-hand side, from its first measure to its outcome.
-class Verdict {
+class Convergence {
  public:
-  Verdict(const LstsqGoal& goal, const Misfit& first, bool guessed, double epsilon, Perils perils)
-      : goal_(goal), best_(first), least_normal_(first.normal), epsilon_(epsilon), perils_(perils) {
-    outcome_.history = {over(first.residual, first.b)};
-    // Under heavy damping zero passes the test, yet has no digit of x, which one step gives.
-    if (meets(first) && (guessed || first.normal == 0 || goal.maxiter == 0)) {
-      end("tolerance", true);
-    } else if (goal.maxiter == 0) {
-      end("maxiter", false);
-    }
+  Convergence(LstsqRoute& route, ConstView b, std::optional<ConstView> x0)
+      : route_(route), asked_(route.asked), b_(b), guesses_(b.cols) {
+    fit_ = make_fit();
+    if (x0) take_guess(*x0);
+    round_x();
+    for (const Misfit& first : fit_->measure()) columns_.emplace_back(first);
   }
 
-  bool open() const { return outcome_.reason.empty(); }
-  const LstsqOutcome& outcome() const { return outcome_; }
-
-  ColumnRun next_run() const {
-    if (!open()) return {};
-    return {.stop = Stop::running,
-            .iterations = outcome_.iterations,
-            .limit = goal_.maxiter,
-            .history = {}};
-  }
-
-  /// A normal residual, as the run sees it, of `sharpness` is at most 1 as it is judged.
-  kernels::LstsqGauge next_gauge(double sharpness) const {
-    // A later run aims so low that failing to halve anything can only be the work of rounding.
-    const double aim = outcome_.iterations == 0 ? 0.9 * goal_.first_aim : 0.25 * goal_.rtol;
-    double bound = aim * over(best_.b, best_.residual);
-    if (neglects_rows(best_)) bound = std::min(bound, aim / best_.evened);
-    return {.residual_bound = bound, .normal_bound = aim * sharpness};
-  }
-
-  /// Returns whether the run's answer is to be kept.
-  bool judge(const ColumnRun& run, const Misfit& now) {
-    outcome_.iterations = run.iterations;
-    for (const double estimate : run.history) {
-      outcome_.history.push_back(estimate * best_.residual / best_.b);
+  std::vector<LstsqOutcome> run(View x) {
+    for (Index c = 0; c < b_.cols; ++c) begin(c);
+    while (any_open()) {
+      if (!route_.fallback.ready()) iterate();
+      for (Index c = 0; c < b_.cols; ++c) {
+        if (columns_[c].open()) decide(c);
+      }
+      if (any_open() && route_.promote()) {
+        const std::unique_ptr<Fit> narrow = std::exchange(fit_, make_fit());
+        copy_unchecked(narrow->x(), fit_->x());
+        measure();
+      }
     }
-    const bool halved = now.residual <= best_.residual / 2 || now.normal <= least_normal_ / 2;
-    const bool kept = meets(now) || is_better(now);
-    if (kept) best_ = now;
-    least_normal_ = std::min(least_normal_, best_.normal);
-
-    if (meets(best_)) {
-      end("tolerance", true);
-    } else if (run.stop == Stop::diverged || !std::isfinite(now.residual + now.normal)) {
-      end("diverged", false);
-    } else if (run.iterations >= goal_.maxiter) {
-      end("maxiter", false);
-    } else if (!kept || !halved) {
-      outcome_.swamped = swamped();
-      end("precision_limit",
-          best_.normal <= goal_.at_precision_limit * best_.b && !outcome_.swamped);
-    }
-    return kept;
+    copy_unchecked(fit_->x(), x);
+    std::vector<LstsqOutcome> outcomes(columns_.size());
+    std::ranges::transform(columns_, outcomes.begin(), &FittedColumn::outcome);
+    return outcomes;
   }
 
  private:
-  /// Penalty rows can make |r| small while the rest are not fitted at all.
-  bool neglects_rows(const Misfit& misfit) const { return misfit.evened > 1000 * goal_.rtol; }
+  bool any_open() const { return std::ranges::any_of(columns_, &FittedColumn::open); }
 
-  bool meets(const Misfit& misfit) const {
-    const bool fits = misfit.residual <= goal_.rtol * misfit.b && !neglects_rows(misfit);
-    const double normal_limit = perils_.normal_is_blind ? 0 : goal_.rtol * misfit.residual;
-    return std::isfinite(misfit.residual) && (fits || misfit.normal <= normal_limit);
+  std::unique_ptr<Fit> make_fit() const {
+    return std::make_unique<Fit>(
+        route_.working(), FitSetup{.method = route_.options.method, .scaled = route_.choice.scaled},
+        b_);
   }
 
-  /// Whether rows that x depends on lie wholly under the tolerance, so that nothing vouches for it.
-  bool swamped() const {
-    return neglects_rows(best_) &&
-           (perils_.normal_is_blind ||
-            (perils_.light_rows_matter && best_.residual <= goal_.rtol * best_.b));
+  /// A guess is dropped where b is zero, and where it is so far off that its residual overflows.
+  void take_guess(ConstView x0) {
+    copy_unchecked(x0, fit_->x());
+    const std::vector<Misfit>& misfits = fit_->measure();
+    for (Index c = 0; c < x0.cols; ++c) {
+      if (misfits[c].b > 0 && std::isfinite(misfits[c].residual + misfits[c].normal)) {
+        guesses_[c] = x0.columns(c);
+      } else {
+        fill(fit_->x().columns(c), 0);
+      }
+    }
   }
 
-  /// Near the answer, |r| changes by less than its rounding, and the normal residual decides.
-  bool is_better(const Misfit& now) const {
-    const double doubt = 8 * epsilon_ * best_.b;
-    return now.residual < best_.residual - doubt ||
-           (now.residual <= best_.residual + doubt && now.normal <= best_.normal);
+  /// What is measured is what the caller gets.
+  void round_x() {
+    if (!route_.promoted()) return;
+    const View x = fit_->x();
+    copy_unchecked(packed_copy(x, x.device, route_.problem.a.dtype()), x);
   }
 
-  void end(const char* reason, bool converged) {
-    outcome_.reason = reason;
-    outcome_.converged = converged;
-    outcome_.residual = over(best_.undamped, best_.b);
-    outcome_.normal_residual = over(best_.normal, best_.residual);
+  const std::vector<Misfit>& measure() {
+    fields_.reset();
+    round_x();
+    return fit_->measure();
   }
 
-  const LstsqGoal& goal_;
-  Misfit best_;
-  double least_normal_;
-  double epsilon_;
-  Perils perils_;
-  LstsqOutcome outcome_;
+  const Fields& fields() {
+    if (!fields_) fields_.emplace(route_.working(), *fit_);
+    return *fields_;
+  }
+
+  /// Ends a column that needs no run.
+  void begin(Index c) {
+    FittedColumn& column = columns_[c];
+    const Misfit& first = column.misfit;
+    const bool orthogonal = !guesses_[c] && first.normal == 0 && route_.problem.rows().spread < 1e3;
+    if (first.b == 0 || route_.problem.norms().all == 0 || orthogonal) {
+      return column.end("tolerance", true, 0);
+    }
+    // A guess is improved on unless it is at rounding level, or within a stated tolerance. Only a
+    // trial can vouch for it, and on a large problem a short run costs less.
+    const bool enough = column.backward() <= asked_.rounding() ||
+                        (asked_.stated && (route_.is_small(100) || asked_.error >= 1));
+    if (guesses_[c] && enough && column.residual() <= asked_.rtol) {
+      column.conclude(examined_evidence(c), asked_);
+    }
+  }
+
+  void iterate() {
+    const LstsqSetting setting = route_.setting();
+    std::vector<ColumnRun> runs(columns_.size());
+    std::vector<kernels::LstsqGauge> gauges(columns_.size());
+    std::vector<Index> running;
+    for (Index c = 0; c < b_.cols; ++c) {
+      FittedColumn& column = columns_[c];
+      if (!column.open()) continue;
+      if (column.outcome.iterations >= route_.maxiter || column.misfit.normal == 0) {
+        column.halved = column.gained = false;
+        continue;
+      }
+      running.push_back(c);
+      runs[c] = {.stop = Stop::running,
+                 .iterations = column.outcome.iterations,
+                 .limit = route_.maxiter,
+                 .history = {}};
+      const double inverse = column.outcome.iterations > 0 ? route_.inverse_bound(column) : 0;
+      gauges[c] = column.aim(setting, inverse < HUGE_VAL ? inverse : 0, route_.regular());
+    }
+    if (running.empty()) return;
+
+    fit_->improve(runs, gauges, route_.patience());
+    const std::vector<Misfit> misfits = measure();
+    bool undone = false;
+    for (const Index c : running) {
+      // In double precision a run may find a singular value that is only the rounding of the data.
+      const bool spurious =
+          route_.promoted() && !route_.regular() && inverse_norm(gauges[c]) * asked_.epsilon > 1;
+      if (spurious) runs[c].stop = Stop::breakdown;
+      if (columns_[c].take(runs[c], gauges[c], misfits[c], asked_)) continue;
+      fit_->undo(c);
+      undone = true;
+    }
+    if (undone) measure();
+  }
+
+  bool is_accurate(const Evidence& found) const {
+    return found.error() <= asked_.error || asked_.error >= 1;
+  }
+
+  Evidence evidence(Index c) {
+    FittedColumn& column = columns_[c];
+    const auto with_range = [&](double range) {
+      // Far below this, squares underflow.
+      column.range = std::min(range, 1e100);
+      return column.evidence(route_.setting(), route_.inverse_bound(column),
+                             route_.undamped_share());
+    };
+    column.peak = fields().largest(c);
+    const Evidence found = with_range(fields().range(c));
+    if (is_accurate(found) || !(found.error() < HUGE_VAL)) return found;
+    // Where that is cheap, even the elements of a fading tail are taken for fields.
+    const bool thorough = route_.is_small(column.outcome.iterations) && !tails_waived_;
+    return thorough ? found : with_range(fields().range_of_fields(c));
+  }
+
+  Evidence examined_evidence(Index c) {
+    const Evidence found = evidence(c);
+    if (is_accurate(found) || route_.choice.trial || route_.fallback.ready()) return found;
+    route_.examine();
+    return evidence(c);
+  }
+
+  /// Whether a trial found a null space that single precision or the scales may have feigned.
+  bool rank_is_in_doubt() {
+    LstsqProblem& problem = route_.problem;
+    return route_.choice.trial && !route_.regular() && asked_.error < 1 &&
+           (asked_.single() || problem.rows().spread * problem.column_spread() > 1e3);
+  }
+
+  /// Ends a column, unless another run may help.
+  void decide(Index c) {
+    FittedColumn& column = columns_[c];
+    const Index iterations = column.outcome.iterations;
+    const bool spent = iterations >= route_.maxiter;
+    if (spent && route_.options.maxiter && !(column.residual() <= asked_.rtol)) {
+      return column.end("maxiter", false, unfinished_error(column));
+    }
+    if (route_.fallback.ready() && use_factors(c, 0)) return;
+
+    Evidence found = examined_evidence(c);
+    const double seconds =
+        ready_seconds + static_cast<double>(iterations) * route_.problem.iteration_seconds();
+    const bool promotable = route_.promotable();
+    if (!is_accurate(found) && use_factors(c, promotable ? ready_seconds : seconds)) return;
+    if (rank_is_in_doubt() && use_factors(c, ready_seconds)) return;
+    if (!is_accurate(found) && !std::exchange(tails_waived_, true)) found = evidence(c);
+    column.conclude(found, asked_);
+    if (!column.open()) return;
+
+    const bool progressing = column.halved || (column.gained && !is_accurate(found));
+    if (!spent && found.error() < HUGE_VAL && (progressing || promotable)) return;
+    finish(c, found, seconds);
+  }
+
+  /// Once no run can help.
+  void finish(Index c, Evidence found, double seconds) {
+    FittedColumn& column = columns_[c];
+    const bool spent = column.outcome.iterations >= route_.maxiter;
+    const bool vouched = found.error() <= kernels::Standard::of(-1, 0, asked_.single()).error;
+    // A stable answer is so for each row, whatever its weight.
+    const double unevenness = std::max(1.0, route_.problem.rows().spread / 100);
+    const double by_rows = route_.problem.damp == 0 ? fields().row_backward_error(c) : 1;
+    const double by_norms = found.error() < HUGE_VAL ? column.backward() * unevenness : 1;
+    if (!vouched) {
+      found.shown = found.error();
+      found.hidden_condition = 0;
+      found.backward = std::min(by_rows, by_norms);
+    }
+    found.exhausted = true;
+    const bool passes = kernels::judge(found, asked_) != kernels::Verdict::unfinished;
+    if (!(passes && vouched) &&
+        use_factors(c, passes ? seconds + bettering_seconds : seconds + saving_seconds)) {
+      return;
+    }
+    if (spent && !(passes && vouched)) return column.end("maxiter", false, found.error());
+    column.conclude(found, asked_);
+  }
+
+  /// From what the runs have seen alone, with no more work.
+  double unfinished_error(const FittedColumn& column) const {
+    const double seen = column.evidence(route_.setting(), column.seen_inverse, 1).error();
+    return column.explored && route_.regular() ? seen : std::max(seen, 1.0);
+  }
+
+  /// Ends a column, if factors can be had within so many nominal seconds and they give an answer.
+  bool use_factors(Index c, double seconds) {
+    FittedColumn& column = columns_[c];
+    while (route_.fallback.prepare(seconds)) {
+      const FactoredAnswer answer = route_.fallback.solve(b_.columns(c), guesses_[c]);
+      column.outcome.iterations += answer.iterations;
+      column.outcome.history.resize(column.outcome.iterations + 1, column.outcome.history.back());
+      if (!route_.fallback.ready()) continue;
+
+      store_elements(answer.x, fit_->x().columns(c));
+      column.misfit = measure()[c];
+      column.outcome.history.back() = column.misfit.residual / column.misfit.b;
+      column.diverged = !std::isfinite(column.misfit.largest);
+      route_.factored = true;
+      column.conclude(factored_evidence(column, answer), asked_);
+      return true;
+    }
+    return false;
+  }
+
+  Evidence factored_evidence(const FittedColumn& column, const FactoredAnswer& answer) const {
+    // The residual checks the factors. It also shows the entries that they took for zero.
+    const double allowance = std::max(1000 * asked_.epsilon, answer.sensitivity);
+    if (column.diverged || column.backward() > allowance) {
+      return {.residual = column.residual(), .backward = 1, .shown = 1, .exhausted = true};
+    }
+    return {.residual = column.residual(),
+            // The change of the data that would move x as much as the work's own error does.
+            .backward = answer.error == 0 ? 0 : asked_.epsilon * answer.error / answer.sensitivity,
+            .shown = answer.sensitivity + answer.error + asked_.epsilon,
+            .hidden_condition = 0,
+            .settled = true,
+            .exhausted = true};
+  }
+
+  LstsqRoute& route_;
+  const kernels::Standard& asked_;
+  ConstView b_;
+  std::vector<std::optional<ConstView>> guesses_;
+  std::unique_ptr<Fit> fit_;
+  std::vector<FittedColumn> columns_;
+  /// Of the latest measure, once they are asked for.
+  std::optional<Fields> fields_;
+  bool tails_waived_ = false;
 };
-
-/// A guess is dropped where b is zero, and where it is so far off that its residual overflows.
-std::vector<Misfit> first_measure(Fit& fit, std::optional<ConstView> x0) {
-  if (!x0) return fit.measure();
-  copy_unchecked(*x0, fit.x());
-  std::vector<Misfit> misfits = fit.measure();
-  bool dropped = false;
-  for (Index c = 0; c < x0->cols; ++c) {
-    if (misfits[c].b > 0 && std::isfinite(misfits[c].residual + misfits[c].normal)) continue;
-    fill(fit.x().columns(c), 0);
-    dropped = true;
-  }
-  return dropped ? fit.measure() : misfits;
-}
 
 }  // namespace
 
-LstsqGoal::LstsqGoal(const LstsqOptions& options, const LstsqProblem& problem)
-    : rtol(options.rtol.value_or(is_single(problem.a.dtype()) ? 1e-5 : 1e-8)),
-      at_precision_limit(options.rtol ? rtol : 1000 * rtol),
-      first_aim(options.rtol || is_single(problem.a.dtype()) ? rtol : 1e-12),
-      maxiter(options.maxiter.value_or(
-          std::max<Index>(100000, 10 * std::min(problem.a.rows(), problem.a.cols())))) {}
-
-std::vector<LstsqOutcome> converge(LstsqProblem& problem, const FitSetup& setup,
-                                   const LstsqGoal& goal, ConstView b, std::optional<ConstView> x0,
+std::vector<LstsqOutcome> converge(LstsqRoute& route, ConstView b, std::optional<ConstView> x0,
                                    View x) {
-  Fit fit(problem, setup, b);
-  const PenaltyRows& penalties = setup.penalties;
-  const Perils perils{
-      .light_rows_matter = penalties.weights && penalties.rows < problem.a.cols(),
-      .normal_is_blind = penalties.rows < penalties.cols && penalties.ratio * goal.rtol > 0.1};
-  std::vector<Verdict> verdicts;
-  for (const Misfit& first : first_measure(fit, x0)) {
-    verdicts.emplace_back(goal, first, x0.has_value(), epsilon_of(x.dtype), perils);
-  }
-  const double sharpness =
-      setup.scaled ? 1 : over(problem.scaling(false).all, problem.weights().all);
-
-  while (std::ranges::any_of(verdicts, &Verdict::open)) {
-    std::vector<ColumnRun> runs;
-    std::vector<kernels::LstsqGauge> gauges;
-    for (const Verdict& verdict : verdicts) {
-      runs.push_back(verdict.next_run());
-      gauges.push_back(verdict.next_gauge(sharpness));
-    }
-    fit.improve(runs, gauges);
-    const std::vector<Misfit>& misfits = fit.measure();
-    for (Index c = 0; c < b.cols; ++c) {
-      if (verdicts[c].open() && !verdicts[c].judge(runs[c], misfits[c])) fit.undo(c);
-    }
-  }
-
-  copy_unchecked(fit.x(), x);
-  std::vector<LstsqOutcome> outcomes(verdicts.size());
-  std::ranges::transform(verdicts, outcomes.begin(), &Verdict::outcome);
-  return outcomes;
+  return Convergence(route, b, x0).run(x);
 }
 
 }  // namespace sparsa::detail

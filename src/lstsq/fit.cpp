@@ -32,7 +32,6 @@ Activity activity_of(const std::vector<ColumnRun>& runs,
 
 Fit::Fit(LstsqProblem& problem, const FitSetup& setup, ConstView b)
     : problem_(problem),
-      row_weights_(setup.penalties.weights),
       misfits_(b.cols),
       b_(packed_copy(b, problem.a.device(), widened(problem.a.dtype()))),
       top_(b_.view.device, b_.view.dtype, b.rows, b.cols),
@@ -50,11 +49,21 @@ Fit::Fit(LstsqProblem& problem, const FitSetup& setup, ConstView b)
   x_.buffer.fill(0);
 }
 
+std::vector<ColumnSize> Fit::scale_x(View into) const {
+  std::vector<kernels::ColumnFactors> scales;
+  for (const Misfit& misfit : misfits_) scales.push_back({misfit.scale, 0});
+  copy_unchecked(x_, into);
+  return combine(scales, into, into, problem_.norms());
+}
+
+Block Fit::scaled_x() const {
+  Block x(low_.view.device, low_.view.dtype, low_.view.rows, low_.view.cols);
+  scale_x(x);
+  return x;
+}
+
 const std::vector<Misfit>& Fit::measure() {
-  std::vector<double> scales(misfits_.size());
-  std::ranges::transform(misfits_, scales.begin(), &Misfit::scale);
-  copy_unchecked(x_, low_);
-  scale_each(scales, low_);
+  const auto x = scale_x(low_);
   // r = (b - A x, -damp x)
   problem_.a.apply(low_, top_);
   const auto top = combine(1, b_, -1, top_);
@@ -62,16 +71,14 @@ const std::vector<Misfit>& Fit::measure() {
   problem_.adjoint.apply(top_, normal_);
   const auto normal = combine(problem_.damp, low_, 1, normal_, problem_.weights());
   for (std::size_t c = 0; c < misfits_.size(); ++c) {
-    misfits_[c].undamped = top[c].norm;
-    misfits_[c].residual = std::hypot(top[c].norm, low[c].norm);
-    misfits_[c].normal = normal[c].norm;
-  }
-  if (row_weights_) {
-    const auto left = sizes_of(top_, {row_weights_.as<double>()});
-    const auto whole = sizes_of(b_, {row_weights_.as<double>()});
-    for (std::size_t c = 0; c < misfits_.size(); ++c) {
-      misfits_[c].evened = kernels::over(left[c].norm, whole[c].norm);
-    }
+    Misfit& misfit = misfits_[c];
+    // Squares may underflow.
+    misfit.undamped = std::max(top[c].norm, top[c].largest);
+    misfit.residual = std::hypot(misfit.undamped, low[c].norm);
+    misfit.normal = normal[c].norm;
+    misfit.size = x[c].norm;
+    misfit.largest = x[c].largest;
+    misfit.largest_residual = std::max(top[c].largest, low[c].largest);
   }
   return misfits_;
 }
@@ -82,7 +89,8 @@ void Fit::recentre() {
   x_.buffer.fill(0);
 }
 
-void Fit::improve(std::vector<ColumnRun>& runs, std::vector<kernels::LstsqGauge>& gauges) {
+void Fit::improve(std::vector<ColumnRun>& runs, std::vector<kernels::LstsqGauge>& gauges,
+                  const KeepGoing& keep_going) {
   std::vector<double> to_unit;
   std::vector<kernels::ColumnFactors> back;
   for (std::size_t c = 0; c < runs.size(); ++c) {
@@ -96,7 +104,8 @@ void Fit::improve(std::vector<ColumnRun>& runs, std::vector<kernels::LstsqGauge>
   process_.load(top_, low_, gauges);
   iteration_.run(runs, [&] {
     if (supervised()) announce(activity_of(runs, process_.fetch_gauges()));
-    return true;
+    return !keep_going ||
+           keep_going(std::ranges::max_element(runs, {}, &ColumnRun::iterations)->iterations);
   });
   gauges = process_.fetch_gauges();
   copy_unchecked(x_, previous_);

@@ -3,6 +3,7 @@
 
 #include "krylov/iteration.hpp"
 #include "lstsq/bidiagonal.hpp"
+#include "matrix/combine.hpp"
 
 namespace sparsa::detail {
 
@@ -15,8 +16,11 @@ struct Misfit {
   double residual = 0;
   /// Of A^H r, each element over its column's norm.
   double normal = 0;
-  /// |b - A x| / |b| with rows of unit norm, if FitSetup has penalties.
-  double evened = 0;
+  /// Of x, each element times its column's norm.
+  double size = 0;
+  /// The largest elements of x and of r.
+  double largest = 0;
+  double largest_residual = 0;
 };
 
 struct FitSetup {
@@ -24,8 +28,10 @@ struct FitSetup {
   bool scaled = false;
   /// As make_lsqr takes them.
   double* variances = nullptr;
-  PenaltyRows penalties = {};
 };
+
+/// Is asked now and then, with the iterations so far. False cancels the run.
+using KeepGoing = std::function<bool(Index iterations)>;
 
 class Fit {
  public:
@@ -37,6 +43,11 @@ class Fit {
   const std::vector<Misfit>& measure();
   /// Of the latest `measure`: A^H r, times the scale.
   ConstView normal_residual() const { return normal_; }
+  /// Likewise b - A x, and b.
+  ConstView residual() const { return top_; }
+  ConstView b() const { return b_; }
+  /// A copy of x in double precision, times the scale.
+  Block scaled_x() const;
 
   /// Makes b - A x the right-hand sides, and x zero, so that damping draws the answer
   /// to the old x.
@@ -44,13 +55,15 @@ class Fit {
 
   /// Adds to x the method's solution for the latest residuals, in the columns that are `running`.
   /// The gauges come back with their estimates.
-  void improve(std::vector<ColumnRun>& runs, std::vector<kernels::LstsqGauge>& gauges);
+  void improve(std::vector<ColumnRun>& runs, std::vector<kernels::LstsqGauge>& gauges,
+               const KeepGoing& keep_going = nullptr);
   /// Takes back the latest improvement in one column.
   void undo(Index column);
 
  private:
+  std::vector<ColumnSize> scale_x(View into) const;
+
   LstsqProblem& problem_;
-  Buffer row_weights_;
   std::vector<Misfit> misfits_;
   /// These four are in double precision, and scaled. r has the parts `top_` and `low_`.
   Block b_;

@@ -4,7 +4,7 @@
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
 #include "lstsq/arguments.hpp"
-#include "lstsq/scaling.hpp"
+#include "lstsq/converge.hpp"
 #include "solve/matrix_or_operator.hpp"
 #include "solve/stopwatch.hpp"
 
@@ -23,8 +23,10 @@ std::string advice(const LstsqOutcome& worst, Dtype dtype, bool could_scale) {
   if (worst.reason == "diverged") {
     return join("x is out of the range of ", name_of(dtype), ", or a product was not finite");
   }
-  if (worst.swamped) {
-    return "the heaviest rows hide whether the others fit; weigh the rows more evenly";
+  if (worst.unproven) {
+    return join(
+        "the iteration cannot show that x is right, and factors are too costly or too rough; ",
+        "weigh the rows more evenly, add damping", scaling);
   }
   return join(name_of(dtype), " cannot reach this tolerance on this problem; loosen rtol",
               is_single(dtype) ? join(", use ", name_of(widened(dtype))) : "", scaling);
@@ -44,6 +46,7 @@ void summarize(LstsqReport& report, const std::vector<LstsqOutcome>& outcomes, D
   report.columns.assign(outcomes.begin(), outcomes.end());
   for (const Outcome& each : outcomes) {
     report.iterations = std::max(report.iterations, each.iterations);
+    report.error = std::max(report.error, each.error);
   }
 
   const std::string steps =
@@ -92,15 +95,10 @@ LstsqReport solve(const MatrixOrOperator& given, ConstView b, View x, const Lsts
     return report;
   }
 
-  LstsqProblem problem(a, x.dtype, options.damp);
-  problem.check_adjoint();
-  const LstsqGoal goal(options, problem);
-  const ScalingChoice choice = choose_scaling(problem, options);
-  if (choice.scaled) report.preconditioner = "columns";
-  report.rationale = choice.rationale;
-  report.tolerance = goal.rtol;
-  const FitSetup fitting{
-      .method = options.method, .scaled = choice.scaled, .penalties = problem.penalty_rows()};
+  LstsqRoute route(a, x.dtype, options);
+  if (route.choice.scaled) report.preconditioner = "columns";
+  report.rationale = route.choice.rationale;
+  report.tolerance = route.asked.rtol;
   report.setup_seconds = setup.seconds(device_in(a));
 
   const Stopwatch solving;
@@ -110,11 +108,18 @@ LstsqReport solve(const MatrixOrOperator& given, ConstView b, View x, const Lsts
   for (Index first = 0; first < b.cols; first += kernels::max_columns) {
     const Index count = std::min<Index>(kernels::max_columns, b.cols - first);
     const auto start = x0 ? std::optional(guess.view().columns(first, count)) : std::nullopt;
-    const auto more = converge(problem, fitting, goal, rhs.view().columns(first, count), start,
-                               x.columns(first, count));
+    const auto more =
+        converge(route, rhs.view().columns(first, count), start, x.columns(first, count));
     outcomes.insert(outcomes.end(), more.begin(), more.end());
   }
-  summarize(report, outcomes, x.dtype, !choice.scaled && problem.spread() > 2);
+  if (route.promoted()) report.rationale += " The iteration went on in double precision.";
+  if (route.factored && route.fallback.whole()) {
+    report.method = "direct";
+    report.rationale += " The iteration was slow or left x in doubt, so the matrix was factored.";
+  } else if (route.factored) {
+    report.rationale += " The heavy rows were eliminated.";
+  }
+  summarize(report, outcomes, x.dtype, !route.choice.scaled && route.problem.spread() > 2);
   report.solve_seconds = solving.seconds(device_in(a));
   return report;
 }

@@ -2,9 +2,10 @@
 
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
+#include "lstsq/entries.hpp"
 #include "matrix/combine.hpp"
 #include "matrix/sparse_data.hpp"
-#include "solve/penalty_rows.hpp"
+#include "solve/wide_blocks.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -27,6 +28,34 @@ Largest measure_rows(const Csr& given, double damp, const Buffer& norms, const B
                               Measure{a.ref<T>(), damp, norms.as<double>(), weights.as<double>()});
     return {found.value[Measure::largest_norm], found.value[Measure::largest_weight]};
   });
+}
+
+double spread_of(Largest found, double damp) {
+  const double least = kernels::over(1, found.weight);
+  return std::max(1.0, kernels::over(std::hypot(found.norm, damp), std::hypot(least, damp)));
+}
+
+/// From the largest of a few products with vectors that look random.
+RowSizes estimate_rows(FusedOperator& a, double damp) {
+  constexpr int samples = 3;
+  const Block v(a.device(), widened(a.dtype()), a.cols());
+  std::vector<double> sizes(a.rows());
+  for (int sample = 1; sample <= samples; ++sample) {
+    fill_hashed(v, sample);
+    const std::vector<Scalar> product = repeatable_product(a, v);
+    for (Index i = 0; i < a.rows(); ++i) sizes[i] = std::max(sizes[i], std::abs(product[i]));
+  }
+  Largest found{0, 0};
+  for (double& size : sizes) {
+    found.norm = std::max(found.norm, size);
+    size = kernels::over(1, size);
+    found.weight = std::max(found.weight, size);
+  }
+  const Buffer weights = Buffer::of<double>(a.device(), a.rows());
+  copy_bytes(weights.as(), a.device(), sizes.data(), Device(), a.rows() * Index{sizeof(double)});
+  // Equal rows would seem to differ by this much.
+  const double chance = 2 * std::pow(static_cast<double>(a.rows()), 1.0 / samples);
+  return {weights, found.norm, std::max(1.0, spread_of(found, damp) / chance)};
 }
 
 }  // namespace
@@ -66,22 +95,35 @@ void LstsqProblem::check_adjoint() {
   }
 }
 
-PenaltyRows LstsqProblem::penalty_rows() const {
-  if (a.matrix() == nullptr) return {};
+double LstsqProblem::column_spread() {
+  if (a.matrix() != nullptr) return spread();
+  if (!column_spread_) column_spread_ = estimate_rows(adjoint, damp).spread;
+  return *column_spread_;
+}
+
+const RowSizes& LstsqProblem::rows() {
+  if (rows_) return *rows_;
+  if (a.matrix() == nullptr) return rows_.emplace(estimate_rows(a, damp));
   const Buffer norms = Buffer::of<double>(a.device(), a.rows());
   const Buffer weights = Buffer::of<double>(a.device(), a.rows());
-  const double largest = measure_rows(*a.matrix(), damp, norms, weights).norm;
-  const auto threshold = penalty_threshold(
-      sampled_magnitudes({norms.as<double>(), Dtype::float64, a.device(), a.rows()}), largest);
-  if (!threshold) return {};
-  const auto heavy = [&](const Buffer& all, Index count, double least) {
-    return std::ranges::count_if(fetch(all.as<double>(), a.device(), count),
-                                 [&](double norm) { return norm > least; });
-  };
-  // A column of very many ordinary entries may pass the threshold too.
-  const double midway = std::sqrt(*threshold) * std::sqrt(largest);
-  return {weights, largest / *threshold, heavy(norms, a.rows(), *threshold),
-          heavy(norms_, a.cols(), midway)};
+  const Largest found = measure_rows(*a.matrix(), 0, norms, weights);
+  return rows_.emplace(RowSizes{weights, found.norm, spread_of(found, damp)});
+}
+
+Index LstsqProblem::iteration_limit(std::optional<Index> stated) const {
+  return stated.value_or(std::max<Index>(100000, 10 * std::min(a.rows(), a.cols())));
+}
+
+double LstsqProblem::iteration_work() const {
+  const Index lines = a.rows() + a.cols();
+  const Index entries = a.matrix() != nullptr ? a.matrix()->nnz() : 10 * lines;
+  return static_cast<double>((2 * entries + 5 * lines) * (is_complex(a.dtype()) ? 2 : 1));
+}
+
+double LstsqProblem::iteration_seconds() const {
+  const bool on_cpu = a.device().is_cpu();
+  const double launches = a.matrix() == nullptr ? 1e-4 : on_cpu ? 3e-6 : 2e-5;
+  return launches + iteration_work() * (on_cpu ? 0.8e-9 : 5e-12);
 }
 
 kernels::ColumnScaling LstsqProblem::scaling(bool by_column) const {

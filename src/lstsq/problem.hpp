@@ -6,14 +6,13 @@
 
 namespace sparsa::detail {
 
-struct PenaltyRows {
-  /// 1 over the norm of each row of the matrix, or 0.
+/// The sizes of a matrix's rows, without the damping. An operator's are estimates.
+struct RowSizes {
+  /// 1 over the norm of each, or 0.
   Buffer weights;
-  /// About how many times heavier than the rest they are.
-  double ratio = 1;
-  /// Their number, and that of the columns that they make heavy.
-  Index rows = 0;
-  Index cols = 0;
+  double largest = 0;
+  /// The largest norm over the least that is not zero, each with the damping beside it.
+  double spread = 1;
 };
 
 class LstsqProblem {
@@ -31,8 +30,16 @@ class LstsqProblem {
   /// The largest norm over the least that is not zero.
   double spread() const { return largest_norm_ * largest_weight_; }
 
-  /// Empty for an operator, and for a matrix that has none.
-  PenaltyRows penalty_rows() const;
+  /// The same, but estimated for an operator.
+  double column_spread();
+  /// Measured when they are first asked for.
+  const RowSizes& rows();
+
+  Index iteration_limit(std::optional<Index> stated) const;
+  /// The elements that an iteration on one column reads.
+  double iteration_work() const;
+  /// Its nominal time. Like all such times it follows from sizes alone, so that routes repeat.
+  double iteration_seconds() const;
 
   /// The weights if `by_column`, else one power of two that brings the largest norm near 1.
   kernels::ColumnScaling scaling(bool by_column) const;
@@ -46,6 +53,8 @@ class LstsqProblem {
   Buffer weights_;
   double largest_norm_ = 0;
   double largest_weight_ = 0;
+  std::optional<RowSizes> rows_;
+  std::optional<double> column_spread_;
 };
 
 }  // namespace sparsa::detail

@@ -2,7 +2,9 @@
 // equally well it finds another than the least.
 #pragma once
 
-#include "lstsq/converge.hpp"
+#include <sparsa/lstsq.hpp>
+
+#include "lstsq/trial.hpp"
 
 namespace sparsa::detail {
 
@@ -10,8 +12,11 @@ struct ScalingChoice {
   bool scaled;
   /// As a sentence.
   std::string rationale;
+  /// Of the problem as it is to be solved, if the choice took one.
+  std::optional<Trial> trial = std::nullopt;
 };
 
-ScalingChoice choose_scaling(LstsqProblem& problem, const LstsqOptions& options);
+ScalingChoice choose_scaling(LstsqProblem& problem, const LstsqOptions& options,
+                             const KeepGoing& keep_going);
 
 }  // namespace sparsa::detail

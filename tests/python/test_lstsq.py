@@ -89,10 +89,18 @@ def test_heavy_damping_gives_a_small_answer_and_not_zero(device, dtype, rng, met
     assert_near(x * 1e20, A.conj().T @ b)
 
 
-def test_small_columns_are_never_passed_over_in_silence(device, rng):
+def test_small_columns_are_found_without_scaling_too(device, rng):
+    B, b, units = random_sparse(rng, (300, 100)), rng.standard_normal(300), np.logspace(-12, 0, 100)
+    x, report = sparsa.lstsq(B * units, b, scaling="none", device=device, return_report=True)
+    assert (report.method, report.preconditioner) == ("direct", "none")
+    assert_near(x * units, expected(B, b))
+
+
+def test_a_stated_maxiter_ends_the_call_with_advice(device, rng):
     A = random_sparse(rng, (300, 100)) * np.logspace(-12, 0, 100)
-    with pytest.raises(sparsa.ConvergenceError, match='scaling "columns"'):
-        sparsa.lstsq(A, rng.standard_normal(300), scaling="none", maxiter=1000, device=device)
+    with pytest.raises(sparsa.ConvergenceError, match='scaling "columns"') as failure:
+        sparsa.lstsq(A, rng.standard_normal(300), scaling="none", maxiter=200, device=device)
+    assert (failure.value.report.reason, failure.value.report.iterations) == ("maxiter", 200)
 
 
 @pytest.mark.parametrize("damp", [0, 0.5])
@@ -226,17 +234,15 @@ def test_penalty_rows_do_not_hide_the_others(device, method, penalty):
 
 
 @pytest.mark.parametrize("d", [np.zeros(4), np.arange(4.0)])
-def test_constraints_too_heavy_to_leave_any_trace_of_the_fit_are_a_failure(device, rng, d):
+def test_constraints_of_any_weight_leave_the_rest_their_fit(device, rng, d):
     C, L, f = rng.random((4, 30)), rng.standard_normal((80, 30)), rng.random(80)
     exact = np.linalg.solve(np.block([[L.T @ L, C.T], [C, np.zeros((4, 4))]]), [*L.T @ f, *d])
 
     def fit(weight):
         return sparsa.lstsq(np.vstack([weight * C, L]), [*weight * d, *f], device=device)
 
-    assert_near(fit(1e5), exact[:30], 1e-4)
-    for weight in (1e14, 1e30):
-        with pytest.raises(sparsa.ConvergenceError, match="heaviest rows"):
-            fit(weight)
+    for weight in (1e5, 1e14, 1e30, 1e200):
+        assert_near(fit(weight), exact[:30])
 
 
 def test_a_pinned_unknown_leaves_the_others_their_fit(device, rng):
@@ -341,6 +347,19 @@ def test_scipys_forms_return_what_scipy_does(device, rng, method, damp, guessed,
         theirs[3], theirs[8] = np.linalg.norm(b - A @ theirs[0]), np.linalg.norm(theirs[0])
     for mine, wanted in zip(ours, theirs, strict=True):
         np.testing.assert_allclose(mine, wanted, rtol=1e-6)
+
+
+@METHODS
+@pytest.mark.parametrize("damp", [0, 0.5])
+def test_scipys_forms_with_a_guess_and_no_right_hand_side(device, rng, method, damp):
+    A, x0 = sparsa.Csr(random_sparse(rng, (10, 30))).to(device), rng.standard_normal(30)
+    solve = getattr(sparsa.linalg, method)
+    x = solve(A, np.zeros(10), damp, 1e-12, x0=x0)[0]
+    if method == "lsqr":
+        assert_near(x, x0 - expected(A.to_scipy(), A.to_scipy() @ x0, damp))
+    else:
+        assert x.tolist() == spla.lsmr(A.to_scipy(), np.zeros(10), damp, x0=x0)[0].tolist()
+    assert solve([[1.0, 1.0]], [0.0], damp, x0=[2.0, -2.0])[0].tolist() == [2, -2]
 
 
 @METHODS

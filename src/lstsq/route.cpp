@@ -1,0 +1,104 @@
+#include "lstsq/route.hpp"
+
+#include "device/dispatch.hpp"
+#include "lstsq/converge.hpp"
+#include "matrix/sparse_data.hpp"
+
+namespace sparsa::detail {
+
+LstsqRoute::LstsqRoute(const MatrixOrOperator& a, Dtype dtype, const LstsqOptions& options,
+                       bool reduced)
+    : problem(a, dtype, options.damp),
+      options(options),
+      asked(kernels::Standard::of(options.rtol.value_or(-1), 0, is_single(dtype))),
+      maxiter(problem.iteration_limit(options.maxiter)),
+      fallback(problem, options.scaling == "columns",
+               reduced ? EvenSolver() : std::bind_front(&LstsqRoute::solve_even, this)),
+      // Without rounding, the lesser dimension would be enough.
+      next_checkpoint_(
+          std::min<Index>(1000, 100 + 4 * std::min(problem.a.rows(), problem.a.cols()))) {
+  problem.check_adjoint();
+  choice = choose_scaling(problem, options, patience());
+}
+
+bool LstsqRoute::promote() {
+  const Dtype dtype = problem.a.dtype();
+  if (!promotable()) return false;
+  wide_.emplace(problem.a.matrix()->astype(widened(dtype)), widened(dtype), problem.damp);
+  return true;
+}
+
+LstsqSetting LstsqRoute::setting() const {
+  const double all = problem.scaling(false).all;
+  const double largest = problem.weights().all;
+  return {.asked = asked,
+          .epsilon = wide_ ? epsilon_of(Dtype::float64) : asked.epsilon,
+          .largest_scaling = choice.scaled ? largest : all,
+          .sharpness = choice.scaled ? 1 : kernels::over(all, largest),
+          .scaled = choice.scaled};
+}
+
+KeepGoing LstsqRoute::patience() {
+  return [this](Index iterations) {
+    if (iterations < next_checkpoint_) return true;
+    const double spent = static_cast<double>(iterations) * problem.iteration_seconds();
+    if (fallback.prepare(0.05 + spent / 3)) return false;
+    next_checkpoint_ = 2 * iterations;
+    return true;
+  };
+}
+
+void LstsqRoute::examine() {
+  if (!choice.trial) choice.trial = run_trial(problem, choice.scaled, maxiter, patience());
+}
+
+bool LstsqRoute::regular() const { return choice.trial && choice.trial->full_rank; }
+
+bool LstsqRoute::is_small(Index iterations) const {
+  return static_cast<double>(iterations) * problem.iteration_work() <= 1e8;
+}
+
+double LstsqRoute::inverse_bound(const FittedColumn& column) {
+  const double least_scaling = choice.scaled ? 1 / problem.norms().all : problem.scaling(false).all;
+  const double damped = 1 / (problem.damp * least_scaling);
+  if (regular()) return std::min(damped, std::max(column.seen_inverse, choice.trial->inverse));
+
+  // A run may miss what lies in light rows or small columns.
+  const double of_columns = choice.scaled ? 1 : problem.column_spread();
+  if (choice.trial && choice.trial->finished) {
+    if (choice.trial->blind) return damped;
+    const double seen = std::max({column.seen_inverse, choice.trial->inverse, 1 / column.norm});
+    return std::min(damped, std::max(seen, column.seen_inverse * of_columns));
+  }
+  // It also misses a singular vector that b hardly holds, so a trial is made where it is cheap.
+  const bool awaits_trial =
+      !choice.trial && (problem.a.matrix() == nullptr || is_small(column.outcome.iterations));
+  if (!column.explored || awaits_trial) return damped;
+  return std::min(damped, column.seen_inverse * of_columns * problem.rows().spread);
+}
+
+double LstsqRoute::undamped_share() {
+  if (problem.damp == 0) return 1;
+  const double bound = problem.rows().largest * std::sqrt(static_cast<double>(problem.a.rows()));
+  return std::min(1.0, bound / problem.damp);
+}
+
+FactoredAnswer LstsqRoute::solve_even(const Matrix& a, const std::vector<double>& b,
+                                      const std::vector<double>& x0) const {
+  const Dtype dtype = asked.single() ? Dtype::float32 : Dtype::float64;
+  const auto view_of = [](const std::vector<double>& elements) {
+    return ConstView(elements.data(), Dtype::float64, Device(), std::ssize(elements));
+  };
+  LstsqRoute route(make_csr(a).to(problem.a.device()).astype(dtype), dtype,
+                   {.method = options.method, .maxiter = options.maxiter}, true);
+  FactoredAnswer answer{std::vector<double>(a.cols())};
+  const LstsqOutcome outcome =
+      converge(route, view_of(b), x0.empty() ? std::nullopt : std::optional(view_of(x0)),
+               {answer.x.data(), Dtype::float64, Device(), a.cols()})[0];
+  answer.sensitivity = outcome.error;
+  answer.error = outcome.converged ? 0 : HUGE_VAL;
+  answer.iterations = outcome.iterations;
+  return answer;
+}
+
+}  // namespace sparsa::detail
