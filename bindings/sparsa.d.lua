@@ -247,6 +247,7 @@ sparsa.SPARSA_DESCENDING = 1
 --- "time_limit", "indefinite", "breakdown", "diverged", "stagnation", "inconsistent" or
 --- "cancelled".
 ---@field reason ffi.cdata*
+---@field error number
 
 --- One method and preconditioner that a solve tried, from the best answer of those before it.
 ---@class sparsa_attempt: ffi.cdata*
@@ -293,6 +294,8 @@ sparsa.SPARSA_DESCENDING = 1
 ---@field tolerance number
 --- of least squares; otherwise 0
 ---@field normal_residual number
+--- the greatest of the outcomes'
+---@field error number
 
 --- What a multigrid preconditioner says of itself. Any other kind has no levels.
 ---@class sparsa_hierarchy: ffi.cdata*
@@ -1144,23 +1147,20 @@ function sparsa.sparsa_solver_options_create(result) end
 ---   preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic" or "amg"
 ---   device          a device's name; "auto" keeps a matrix that is on a GPU there, and takes a GPU
 ---                   for one on the host that is large enough to gain from it
----   rtol, atol      converged means |b - A x| <= max(rtol |b|, atol); by default atol is 0 and rtol
----                   1e-8, or 1e-5 in single precision, and a residual at its rounding floor counts
----   maxiter         over all attempts; by default ten times the number of rows, and at least 1000
----   restart         the iterations of gmres between restarts: from 1 to 1000, by default 30
----   time_limit      seconds for each solve, checked between batches of iterations and attempts
----   nullspace       of a singular matrix: "auto", "none" or "constant"; x is orthogonal to it
+---   rtol, atol      converged means |b - A x| <= max(rtol |b|, atol) and a small estimated error;
 --- ```
 ---
---- These concern amg:
----
---- ```text
----   block_size      unknowns for each node, which are numbered together; 0 detects it
----   coarsening      "auto", "aggregation", "unsmoothed" or "classical"
----   smoother        "auto", "chebyshev" or "l1_jacobi"
----   precision       of the cycle: "single", "double", or "auto": single until a solve stagnates
----   reuse           what an update does to the hierarchy: "auto", "keep", "refresh" or "rebuild"
---- ```
+--- by default atol is 0 and rtol 1e-8, or 1e-5 in single precision, and a right x counts even if
+--- rounding keeps its residual higher verify          "error", or "residual" to call x converged by
+--- its residual alone maxiter         over all attempts; by default ten times the number of rows,
+--- and at least 1000 restart         the iterations of gmres between restarts: from 1 to 1000, by
+--- default 30 time_limit      seconds for each solve, checked between batches of iterations and
+--- attempts nullspace       of a singular matrix: "auto", "none" or "constant"; x is orthogonal to
+--- it These concern amg: block_size      unknowns for each node, which are numbered together; 0
+--- detects it coarsening      "auto", "aggregation", "unsmoothed" or "classical" smoother "auto",
+--- "chebyshev" or "l1_jacobi" precision       of the cycle: "single", "double", or "auto": single
+--- until a solve stagnates reuse           what an update does to the hierarchy: "auto", "keep",
+--- "refresh" or "rebuild"
 ---@param options sparsa_solver_options? # `sparsa_solver_options*`
 ---@param name string? # `const char*`
 ---@param value string? # `const char*`

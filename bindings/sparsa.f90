@@ -178,7 +178,7 @@ module sparsa
 
   !> How one right-hand side ended.
   type, bind(C) :: sparsa_outcome
-    integer(c_int64_t) :: struct_size = 64
+    integer(c_int64_t) :: struct_size = 72
     !> 1 or 0
     integer(c_int64_t) :: converged = 0
     integer(c_int64_t) :: iterations = 0
@@ -188,6 +188,7 @@ module sparsa
     !> "time_limit", "indefinite", "breakdown", "diverged", "stagnation", "inconsistent" or
     !> "cancelled".
     character(kind=c_char) :: reason(32) = c_null_char
+    real(c_double) :: error = 0
   end type
 
   !> One method and preconditioner that a solve tried, from the best answer of those before it.
@@ -209,7 +210,7 @@ module sparsa
   !> How a solve ended. `converged`, `residual` and `reason` are the outcome of the worst column, and
   !> `iterations` is the most that any took.
   type, bind(C) :: sparsa_report
-    integer(c_int64_t) :: struct_size = 3312
+    integer(c_int64_t) :: struct_size = 3320
     integer(c_int64_t) :: converged = 0
     integer(c_int64_t) :: iterations = 0
     real(c_double) :: residual = 0
@@ -236,6 +237,8 @@ module sparsa
     real(c_double) :: tolerance = 0
     !> of least squares; otherwise 0
     real(c_double) :: normal_residual = 0
+    !> the greatest of the outcomes'
+    real(c_double) :: error = 0
   end type
 
   !> What a multigrid preconditioner says of itself. Any other kind has no levels.
@@ -1309,18 +1312,18 @@ module sparsa
     !>   preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic" or "amg"
     !>   device          a device's name; "auto" keeps a matrix that is on a GPU there, and takes a GPU
     !>                   for one on the host that is large enough to gain from it
-    !>   rtol, atol      converged means |b - A x| <= max(rtol |b|, atol); by default atol is 0 and rtol
-    !>                   1e-8, or 1e-5 in single precision, and a residual at its rounding floor counts
-    !>   maxiter         over all attempts; by default ten times the number of rows, and at least 1000
-    !>   restart         the iterations of gmres between restarts: from 1 to 1000, by default 30
-    !>   time_limit      seconds for each solve, checked between batches of iterations and attempts
-    !>   nullspace       of a singular matrix: "auto", "none" or "constant"; x is orthogonal to it
-    !> These concern amg:
-    !>   block_size      unknowns for each node, which are numbered together; 0 detects it
-    !>   coarsening      "auto", "aggregation", "unsmoothed" or "classical"
-    !>   smoother        "auto", "chebyshev" or "l1_jacobi"
-    !>   precision       of the cycle: "single", "double", or "auto": single until a solve stagnates
-    !>   reuse           what an update does to the hierarchy: "auto", "keep", "refresh" or "rebuild"
+    !>   rtol, atol      converged means |b - A x| <= max(rtol |b|, atol) and a small estimated error;
+    !> by default atol is 0 and rtol 1e-8, or 1e-5 in single precision, and a right x counts even if
+    !> rounding keeps its residual higher verify          "error", or "residual" to call x converged by
+    !> its residual alone maxiter         over all attempts; by default ten times the number of rows,
+    !> and at least 1000 restart         the iterations of gmres between restarts: from 1 to 1000, by
+    !> default 30 time_limit      seconds for each solve, checked between batches of iterations and
+    !> attempts nullspace       of a singular matrix: "auto", "none" or "constant"; x is orthogonal to
+    !> it These concern amg: block_size      unknowns for each node, which are numbered together; 0
+    !> detects it coarsening      "auto", "aggregation", "unsmoothed" or "classical" smoother "auto",
+    !> "chebyshev" or "l1_jacobi" precision       of the cycle: "single", "double", or "auto": single
+    !> until a solve stagnates reuse           what an update does to the hierarchy: "auto", "keep",
+    !> "refresh" or "rebuild"
     function sparsa_solver_options_set(options, name, value) bind(C)
       import
       type(c_ptr), value :: options

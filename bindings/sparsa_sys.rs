@@ -373,8 +373,9 @@ pub struct sparsa_outcome {
     /// "time_limit", "indefinite", "breakdown", "diverged", "stagnation", "inconsistent" or
     /// "cancelled".
     pub reason: [c_char; 32],
+    pub error: f64,
 }
-const _: () = assert!(size_of::<sparsa_outcome>() == 64);
+const _: () = assert!(size_of::<sparsa_outcome>() == 72);
 impl Default for sparsa_outcome {
     fn default() -> Self {
         Self { struct_size: size_of::<Self>() as i64, ..unsafe { zeroed() } }
@@ -437,8 +438,10 @@ pub struct sparsa_report {
     pub tolerance: f64,
     /// of least squares; otherwise 0
     pub normal_residual: f64,
+    /// the greatest of the outcomes'
+    pub error: f64,
 }
-const _: () = assert!(size_of::<sparsa_report>() == 3312);
+const _: () = assert!(size_of::<sparsa_report>() == 3320);
 impl Default for sparsa_report {
     fn default() -> Self {
         Self { struct_size: size_of::<Self>() as i64, ..unsafe { zeroed() } }
@@ -1098,23 +1101,20 @@ extern "C" {
     ///   preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic" or "amg"
     ///   device          a device's name; "auto" keeps a matrix that is on a GPU there, and takes a GPU
     ///                   for one on the host that is large enough to gain from it
-    ///   rtol, atol      converged means |b - A x| <= max(rtol |b|, atol); by default atol is 0 and rtol
-    ///                   1e-8, or 1e-5 in single precision, and a residual at its rounding floor counts
-    ///   maxiter         over all attempts; by default ten times the number of rows, and at least 1000
-    ///   restart         the iterations of gmres between restarts: from 1 to 1000, by default 30
-    ///   time_limit      seconds for each solve, checked between batches of iterations and attempts
-    ///   nullspace       of a singular matrix: "auto", "none" or "constant"; x is orthogonal to it
+    ///   rtol, atol      converged means |b - A x| <= max(rtol |b|, atol) and a small estimated error;
     /// ```
     ///
-    /// These concern amg:
-    ///
-    /// ```text
-    ///   block_size      unknowns for each node, which are numbered together; 0 detects it
-    ///   coarsening      "auto", "aggregation", "unsmoothed" or "classical"
-    ///   smoother        "auto", "chebyshev" or "l1_jacobi"
-    ///   precision       of the cycle: "single", "double", or "auto": single until a solve stagnates
-    ///   reuse           what an update does to the hierarchy: "auto", "keep", "refresh" or "rebuild"
-    /// ```
+    /// by default atol is 0 and rtol 1e-8, or 1e-5 in single precision, and a right x counts even if
+    /// rounding keeps its residual higher verify          "error", or "residual" to call x converged by
+    /// its residual alone maxiter         over all attempts; by default ten times the number of rows,
+    /// and at least 1000 restart         the iterations of gmres between restarts: from 1 to 1000, by
+    /// default 30 time_limit      seconds for each solve, checked between batches of iterations and
+    /// attempts nullspace       of a singular matrix: "auto", "none" or "constant"; x is orthogonal to
+    /// it These concern amg: block_size      unknowns for each node, which are numbered together; 0
+    /// detects it coarsening      "auto", "aggregation", "unsmoothed" or "classical" smoother "auto",
+    /// "chebyshev" or "l1_jacobi" precision       of the cycle: "single", "double", or "auto": single
+    /// until a solve stagnates reuse           what an update does to the hierarchy: "auto", "keep",
+    /// "refresh" or "rebuild"
     pub fn sparsa_solver_options_set(options: *mut sparsa_solver_options, name: *const c_char,
                                      value: *const c_char) -> sparsa_status;
 

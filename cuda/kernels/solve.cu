@@ -1,5 +1,7 @@
 // The kernels that src/solve and src/precond launch.
 #include "kernels/equilibrate.hpp"
+#include "kernels/error_signs.hpp"
+#include "kernels/fields.hpp"
 #include "kernels/inspect.hpp"
 #include "kernels/nullspace.hpp"
 #include "kernels/verify.hpp"
@@ -8,7 +10,7 @@
 namespace sparsa::kernels {
 namespace {
 
-const cuda::Kernels<FindNotFinite, PlacePieces, SquareRoots> untyped;
+const cuda::Kernels<FindNotFinite, PlacePieces, ClearShifted, SquareRoots> untyped;
 
 template <class T>
 using WideSegments = SegmentProducts<T, T, Wide<T>>;
@@ -23,12 +25,18 @@ const WideOnly<Complex<double>> complex;
 template <class T>
 struct Typed {
   cuda::Kernels<ScanRows<T>, ClassifyRows<T>, SumMirrors<T>, FindAsymmetry<T>, MeasureDrift<T>,
-                Reciprocals<T>, LinkColumns<T>, TestPieces<T>>
+                MeasureContrast<T>, Reciprocals<T>, LinkColumns<T>, TestPieces<T>>
       inspection;
-  cuda::Kernels<MeasureInput<T>, SetDirichletRows<T>, ConfineResidual<T>, MeasureTerms<T>,
-                ApplyCorrection<T>, AccurateResidual<T>, RowProduct<NoRows, ResidualStep<T>>>
+  cuda::Kernels<MeasureInput<T>, SetDirichletRows<T>, ConfineResidual<T>, HandOver<T>,
+                MeasureAlong<T>, ApplyCorrection<T>, AccurateResidual<T>,
+                RowProduct<NoRows, ResidualStep<T>>>
       verification;
-  cuda::Kernels<ResidualOfProduct<T>, MixSigns<T>> given_operator;
+  cuda::Kernels<ResidualOfProduct<T>, MixSigns<T>, ScatterSizes<T>, GatherSizes<T>> given_operator;
+  cuda::Kernels<MeasureBackward<T>, MeasureChange<T>, DivideByDiagonal<T>, MeasureBound<T>>
+      error_signs;
+  cuda::Kernels<LinkFields<T>, RaiseMaxima<T>, RaiseInverseDiagonals<T>, SetFloors<T>,
+                InheritPeaks<T>>
+      fields;
   cuda::Kernels<BalanceRows<T>, WeighRows<T>> equilibration;
   cuda::Products<T, ResidualStep<T>> residual;
 };

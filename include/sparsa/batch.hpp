@@ -52,8 +52,9 @@ class SPARSA_API BatchConvergenceError : public ConvergenceError {
 class SPARSA_API BatchSolver {
  public:
   /// The values and the type of `pattern` are ignored. Of the options it reads `method` ("auto",
-  /// "cg", "bicgstab" or "direct"), `device`, `rtol`, `atol` and `maxiter`, which hold for each
-  /// member. To state a preconditioner, null space, time limit or callback is a ValueError.
+  /// "cg", "bicgstab" or "direct"), `device`, `rtol`, `atol`, `verify` and `maxiter`, which hold
+  /// for each member. To state a preconditioner, null space, time limit or callback is a
+  /// ValueError.
   explicit BatchSolver(const Csr& pattern, const SolverOptions& options = {});
   // No move operations: a solver that was moved from stays usable.
   BatchSolver(const BatchSolver&) = default;

@@ -36,8 +36,9 @@ struct SPARSA_API SolverOptions {
   /// A device's name. Unless SPARSA_DEVICE is set, "auto" keeps a matrix that is on a GPU there,
   /// and takes a GPU for one on the host that is large enough to gain from it.
   std::string device = "auto";
-  /// Converged means |b - A x| <= max(rtol |b|, atol). The default is 1e-8, or 1e-5 in single
-  /// precision; under the default alone, a residual at its rounding floor also counts.
+  /// Converged means |b - A x| <= max(rtol |b|, atol), and an estimated error that is small in
+  /// proportion. The default is 1e-8, or 1e-5 in single precision; under the default alone, a right
+  /// x counts even if rounding keeps its residual higher.
   std::optional<double> rtol = std::nullopt;
   double atol = 0;
   /// Over all attempts. By default each has ten times the number of rows, and at least 1,000.
@@ -74,6 +75,10 @@ struct SPARSA_API SolverOptions {
   /// "auto", which decides from the diagonal and the iteration counts.
   std::string reuse = "auto";
 
+  /// "error", or "residual" to call an answer converged by its residual alone, as SciPy does. The
+  /// report's `error` is then NaN.
+  std::string verify = "error";
+
   /// Sets one of the options above, `callback`, operators and arrays apart, from text. Throws
   /// ValueError for an unknown name or a bad value, with the nearest right one.
   void set(std::string_view name, std::string_view value);
@@ -89,7 +94,7 @@ struct Outcome {
   Index iterations = 0;
   /// |b - A x| / |b|, recomputed in double precision; 0 where b is zero.
   double residual = 0;
-  /// An estimate of x's largest error, over its largest element.
+  /// An estimate of x's largest error, over its largest element, in the field where that is worst.
   double error = 0;
 };
 
@@ -110,7 +115,7 @@ struct Attempt {
 };
 
 /// With several right-hand sides, the Outcome and the history are those of the worst column,
-/// except that `iterations` is the most that any took.
+/// except that `iterations` and `error` are the greatest of any.
 struct Report : Outcome {
   /// The outcome as a sentence, with advice after a failure.
   std::string message;

@@ -604,6 +604,8 @@ typedef struct sparsa_outcome {
    * "time_limit", "indefinite", "breakdown", "diverged", "stagnation", "inconsistent" or
    * "cancelled". */
   char reason[32];
+  double
+      error; /* an estimate of x's largest error over its largest element; NaN if none was made */
 } sparsa_outcome;
 
 /* One method and preconditioner that a solve tried, from the best answer of those before it. */
@@ -641,6 +643,7 @@ typedef struct sparsa_report {
   char rationale[2048];   /* why the method and the preconditioner were chosen, as a sentence */
   double tolerance;       /* the relative residual that rtol and atol came to; 0 where b is zero */
   double normal_residual; /* of least squares; otherwise 0 */
+  double error;           /* the greatest of the outcomes' */
 } sparsa_report;
 
 /* What a multigrid preconditioner says of itself. Any other kind has no levels. */
@@ -740,18 +743,18 @@ sparsa_status sparsa_solver_options_create(sparsa_solver_options** result);
  *   preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic" or "amg"
  *   device          a device's name; "auto" keeps a matrix that is on a GPU there, and takes a GPU
  *                   for one on the host that is large enough to gain from it
- *   rtol, atol      converged means |b - A x| <= max(rtol |b|, atol); by default atol is 0 and rtol
- *                   1e-8, or 1e-5 in single precision, and a residual at its rounding floor counts
- *   maxiter         over all attempts; by default ten times the number of rows, and at least 1000
- *   restart         the iterations of gmres between restarts: from 1 to 1000, by default 30
- *   time_limit      seconds for each solve, checked between batches of iterations and attempts
- *   nullspace       of a singular matrix: "auto", "none" or "constant"; x is orthogonal to it
- * These concern amg:
- *   block_size      unknowns for each node, which are numbered together; 0 detects it
- *   coarsening      "auto", "aggregation", "unsmoothed" or "classical"
- *   smoother        "auto", "chebyshev" or "l1_jacobi"
- *   precision       of the cycle: "single", "double", or "auto": single until a solve stagnates
- *   reuse           what an update does to the hierarchy: "auto", "keep", "refresh" or "rebuild" */
+ *   rtol, atol      converged means |b - A x| <= max(rtol |b|, atol) and a small estimated error;
+ * by default atol is 0 and rtol 1e-8, or 1e-5 in single precision, and a right x counts even if
+ * rounding keeps its residual higher verify          "error", or "residual" to call x converged by
+ * its residual alone maxiter         over all attempts; by default ten times the number of rows,
+ * and at least 1000 restart         the iterations of gmres between restarts: from 1 to 1000, by
+ * default 30 time_limit      seconds for each solve, checked between batches of iterations and
+ * attempts nullspace       of a singular matrix: "auto", "none" or "constant"; x is orthogonal to
+ * it These concern amg: block_size      unknowns for each node, which are numbered together; 0
+ * detects it coarsening      "auto", "aggregation", "unsmoothed" or "classical" smoother "auto",
+ * "chebyshev" or "l1_jacobi" precision       of the cycle: "single", "double", or "auto": single
+ * until a solve stagnates reuse           what an update does to the hierarchy: "auto", "keep",
+ * "refresh" or "rebuild" */
 sparsa_status sparsa_solver_options_set(sparsa_solver_options* options, const char* name,
                                         const char* value);
 

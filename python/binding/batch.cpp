@@ -33,6 +33,7 @@ py::dict batch_fields(const BatchReport& report) {
   fields["converged"] = column_of<std::uint8_t>(report, &BatchOutcome::converged);
   fields["iterations"] = column_of<Index>(report, &BatchOutcome::iterations);
   fields["residuals"] = column_of<double>(report, &BatchOutcome::residual);
+  fields["errors"] = column_of<double>(report, &BatchOutcome::error);
   fields["reasons"] = words_of(report, &BatchOutcome::reason);
   fields["methods"] = words_of(report, &BatchOutcome::method);
   return fields;

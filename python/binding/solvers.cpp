@@ -11,6 +11,7 @@ py::dict fields_of(const Outcome& outcome) {
   fields["reason"] = outcome.reason;
   fields["iterations"] = outcome.iterations;
   fields["residual"] = outcome.residual;
+  fields["error"] = outcome.error;
   return fields;
 }
 

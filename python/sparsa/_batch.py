@@ -35,8 +35,9 @@ def _spelt_out(words: _Words) -> NDArray[np.str_]:
 class BatchReport:
     """How a batch went. `converged` says whether every member did, and `failed` lists the others.
 
-    `iterations`, `residuals`, `reasons` and `methods` are NumPy arrays with an element for each
-    member. A residual is |b - A x| / |b|, recomputed in double precision.
+    `iterations`, `residuals`, `errors`, `reasons` and `methods` are NumPy arrays with an element
+    for each member. A residual is |b - A x| / |b|, recomputed in double precision, and an error an
+    estimate of x's, relative to its largest element.
     """
 
     converged: bool
@@ -46,8 +47,13 @@ class BatchReport:
     failed: NDArray[np.intp] = field(repr=False)
     iterations: NDArray[np.int64] = field(repr=False)
     residuals: NDArray[np.float64] = field(repr=False)
+    errors: NDArray[np.float64] = field(repr=False)
     _reasons: _Words = field(repr=False)
     _methods: _Words = field(repr=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Release 0.1 stored no errors."""
+        self.__dict__.update({"errors": np.full(len(state["residuals"]), np.nan)} | state)
 
     @cached_property
     def reasons(self) -> NDArray[np.str_]:
@@ -86,6 +92,7 @@ def _report_from(report: _core.BatchReport) -> BatchReport:
         failed=failed,
         iterations=np.frombuffer(fields["iterations"], np.int64),
         residuals=np.frombuffer(fields["residuals"], np.float64),
+        errors=np.frombuffer(fields["errors"], np.float64),
         _reasons=fields["reasons"],
         _methods=fields["methods"],
     )

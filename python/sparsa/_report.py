@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -17,13 +18,15 @@ class Outcome:
 
     `reason` is "tolerance" or "precision_limit" on success, and "precision_limit", "maxiter",
     "time_limit", "indefinite", "breakdown", "diverged", "stagnation", "inconsistent" or "cancelled"
-    on failure. `residual` is |b - A x| / |b|, recomputed in double precision.
+    on failure. `residual` is |b - A x| / |b|, recomputed in double precision. `error` estimates x's
+    largest error over its largest element, in the field where that is worst; NaN if none was made.
     """
 
     converged: bool
     reason: str
     iterations: int
     residual: float
+    error: float = math.nan
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +76,7 @@ class Report(Outcome):
     `history` is the method's estimate of the relative residual, at the start and after each
     iteration, and `tolerance` the relative residual that rtol and atol came to. With several
     right-hand sides, `columns` has the outcome of each; the other fields describe the worst, except
-    that `iterations` is the most that any took.
+    that `iterations` and `error` are the greatest of any.
 
     `hierarchy` has no levels unless the preconditioner is amg. `reuse` is what the latest update,
     or a solve after it, did with the preconditioner: "keep", "refresh" or "rebuild"; at first "".

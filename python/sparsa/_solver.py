@@ -45,6 +45,7 @@ def _joined(real: Outcome, imaginary: Outcome, norms: tuple[float, float], rtol:
         better if excused else worse,
         iterations=max(real.iterations, imaginary.iterations),
         residual=residual,
+        error=better.error if excused else max(real.error, imaginary.error),
     )
 
 
@@ -80,8 +81,8 @@ class Solver(Rebuilt):
     """Set up once for a matrix, then solve any number of times. Threads may share one.
 
     `A` is anything that Csr takes, or an operator: an object with `shape` and `matvec`. The solver
-    works in its precision. Converged means |b - A x| <= max(rtol |b|, atol), with the residual
-    recomputed in double precision.
+    works in its precision. Converged means that |b - A x| <= max(rtol |b|, atol), recomputed in
+    double precision, and that x's estimated error is small too: by default under 1e-5.
 
     method          "auto", "cg", "bicgstab", "gmres", "minres" or "direct". "auto" moves on from a
                     choice that fails or is too slow. A stated choice is never changed.
@@ -96,6 +97,7 @@ class Solver(Rebuilt):
                     False, the solve fails with the reason "cancelled".
     nullspace       Of a singular matrix: "auto", "none", "constant", a vector, or up to 16 as
                     columns. x is orthogonal to them.
+    verify          "error", or "residual" to call x converged by its residual alone.
 
     The other options concern amg:
 
@@ -137,6 +139,7 @@ class Solver(Rebuilt):
         smoother: str = "auto",
         precision: str = "auto",
         reuse: str = "auto",
+        verify: str = "error",
     ) -> None:
         inverse = take_preconditioner(preconditioner)
         self._options = Options(
@@ -156,6 +159,7 @@ class Solver(Rebuilt):
             smoother=smoother,
             precision=precision,
             reuse=reuse,
+            verify=verify,
         )
         options, goes_on = self._options.core, going_on(callback)
         system = take_system(A, device if isinstance(inverse, str) else None)
@@ -288,6 +292,7 @@ class Solver(Rebuilt):
             converged=worst.converged,
             reason=worst.reason,
             residual=worst.residual,
+            error=max((each.error for each in columns), default=report.error),
             message=message,
             columns=columns,
         )

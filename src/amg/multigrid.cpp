@@ -94,7 +94,8 @@ struct Multigrid::State {
   /// exists already is overwritten in place.
   void build(const Matrix& finest, Coarsener* coarsener) {
     const Dtype dtype = cycle_type(finest);
-    rounding = {is_single(finest.dtype) ? 0x1p-26 : 0x1p-49, is_single(dtype) ? 1e-9 : 1e-14};
+    rounding = {is_single(finest.dtype) ? 0x1p-26 : 0x1p-49, is_single(dtype) ? 1e-9 : 1e-14,
+                dropped_counter.fill(0).as<int>()};
     BlockMatrix a = blocking(finest);
     const Index dense_rows = Coarsest::most_rows(device, sum_over(a.halo, finest.nnz()));
     for (std::size_t depth = 0;; ++depth) {
@@ -142,6 +143,7 @@ struct Multigrid::State {
       clock.lap("galerkin");
     }
     if (!refreshable) shed(levels.size() - 1);
+    dropped_modes = sum_over(settings.halo, fetch(rounding.dropped, device));
   }
 
   /// The first level's matrix, with its scaling measured. `given` is `finest` in blocks.
@@ -290,6 +292,8 @@ struct Multigrid::State {
   Balance balance;
   Reducer reducer;
   kernels::Rounding rounding{};
+  Buffer dropped_counter = Buffer::of<int>(device, 1);
+  Index dropped_modes = 0;
   /// Whether it holds all that a refresh in place needs.
   bool refreshable;
   StageClock clock;
@@ -351,6 +355,8 @@ Hierarchy Multigrid::describe() const {
   result.stages = self.clock.stages();
   return result;
 }
+
+Index Multigrid::dropped_modes() const { return state_->dropped_modes; }
 
 void Multigrid::reserve(int columns) {
   state_->cycle.reserve(columns);

@@ -26,6 +26,8 @@ class Multigrid final : public Preconditioner {
   /// are void, and `reserve` must be called again.
   bool promote(const Matrix& a);
   Hierarchy describe() const;
+  /// The coarse modes that it takes for null vectors, and so leaves uncorrected.
+  Index dropped_modes() const;
 
   void reserve(int columns) override;
   void calibrate(ConstView r) override;

@@ -16,7 +16,7 @@ void Scaling::allocate(const BlockMatrix& a) {
 
 void Scaling::measure_finest(const BlockMatrix& a) {
   allocate(a);
-  measure(a, true);
+  measure(a, nullptr);
 }
 
 void Scaling::measure_coarse(const BlockMatrix& a, const BlockMatrix& r, const Scaling& finer,
@@ -29,16 +29,17 @@ void Scaling::measure_coarse(const BlockMatrix& a, const BlockMatrix& r, const S
           RestrictMass<T>{r.ref<const T>(), rounding, finer_mass.as<double>(),
                           finer_scale.as<double>(), mass.as<double>(), scale.as<double>()});
   });
-  measure(a, false);
+  measure(a, rounding.dropped);
 }
 
-void Scaling::measure(const BlockMatrix& a, bool finest) {
+void Scaling::measure(const BlockMatrix& a, int* dropped) {
+  const bool finest = dropped == nullptr;
   with_wide(a.dtype, [&]<class T>(T) {
     using Diagonal = MeasureDiagonal<T>;
     const auto found =
         over_ranks(a.halo, reduce(a.device(), a.row_extent(),
                                   Diagonal{a.ref<const T>(), finest, mass.as<double>(),
-                                           scale.as<double>(), coupling.as<double>()}));
+                                           scale.as<double>(), coupling.as<double>(), dropped}));
     has_dirichlet_rows = found.value[Diagonal::dirichlet_rows] > 0;
     unbalanced =
         found.value[Diagonal::unbalanced_rows] / static_cast<double>(sum_over(a.halo, a.rows()));

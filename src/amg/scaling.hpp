@@ -31,7 +31,8 @@ struct Scaling {
 
  private:
   void allocate(const BlockMatrix& a);
-  void measure(const BlockMatrix& a, bool finest);
+  /// `dropped` is null on the finest level.
+  void measure(const BlockMatrix& a, int* dropped);
 };
 
 }  // namespace sparsa::detail

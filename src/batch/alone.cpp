@@ -42,13 +42,14 @@ void attempt_alone(const Csr& pattern, SolverOptions options, const BatchArrays&
     // Either that, or the stated method does not suit this member.
     const bool finite = all_finite(matrix.value_view()) && all_finite(member.b) &&
                         (!member.x0 || all_finite(*member.x0));
-    outcome = {false, finite ? "breakdown" : "not_finite", 0, finite ? 1 : NAN};
+    outcome = {false, finite ? "breakdown" : "not_finite", 0, finite ? 1 : NAN, finite ? 1 : NAN};
     fill(x, finite ? 0 : NAN);
   }
 
   if (first || outcome.converged || outcome.residual < status.residual) {
     copy_unchecked(x, member.x);
     status.residual = outcome.residual;
+    status.error = outcome.error;
   }
   status.converged = outcome.converged;
   status.reason = reason_named(outcome.reason == "inconsistent" ? "singular" : outcome.reason);

@@ -77,6 +77,7 @@ Report report_of_failure(const BatchReport& batch) {
   report.method = first.method;
   report.iterations = first.iterations;
   report.residual = first.residual;
+  report.error = first.error;
   return report;
 }
 
@@ -88,7 +89,7 @@ BatchReport batch_report(const std::vector<kernels::MemberStatus>& statuses, Dty
   for (const kernels::MemberStatus& status : statuses) {
     report.members.push_back({status.converged, reasons.at(static_cast<int>(status.reason)),
                               methods.at(static_cast<int>(status.method)), status.iterations,
-                              status.residual});
+                              status.residual, status.error});
     report.converged = report.converged && status.converged;
   }
   report.message = explain(report, dtype);

@@ -112,16 +112,16 @@ std::vector<MemberStatus> BatchRoute::solve_ready(const BatchArrays& arrays) con
   if (arrays.x0) task.guess = member_rows(*arrays.x0);
   task.x = member_rows(arrays.x);
   task.single = is_single(dtype);
-  task.rtol = options_.rtol.value_or(task.single ? 1e-5 : 1e-8);
+  task.rtol = options_.rtol.value_or(-1);
   task.atol = options_.atol;
-  task.floor_suffices = !options_.rtol && options_.atol == 0;
+  task.residual_only = options_.verify == "residual";
   task.maxiter = as_int(options_.maxiter.value_or(kernels::largest_int));
   if (krylov_ || band_) attempt_by_teams(chunk, arrays.values);
 
   const std::vector<int> left = members_with(chunk.statuses, [&](MemberReason reason) {
     if (reason == MemberReason::open) return true;
-    const bool explained = reason == MemberReason::singular ||
-                           (reason == MemberReason::precision_limit && band_.has_value());
+    const bool explained =
+        reason == MemberReason::singular || reason == MemberReason::precision_limit;
     return options_.method == "auto" && !is_final(reason) && !explained;
   });
   for (const int member : left) {
@@ -159,10 +159,12 @@ void BatchRoute::attempt_by_teams(Chunk& chunk, ConstView values) const {
                                                           : MemberMethod::bicgstab;
     // With a stated method, nothing comes after the budget.
     if (method != MemberMethod::none) chunk.task.maxiter = as_int(budget_);
+    chunk.task.last_resort = method != MemberMethod::none;
     const Index patience = band_ ? budget_ / 4 : std::max<Index>(2 * pattern_.rows(), 100);
     attempt_krylov(chunk, unsolved(), *krylov_, method, as_int(budget_), as_int(patience));
   }
   if (!band_) return;
+  chunk.task.last_resort = options_.method == "direct";
   attempt_band(chunk, unsolved(), *band_, false);
   const auto singular = [](MemberReason reason) { return reason == MemberReason::singular; };
   attempt_band(chunk, members_with(chunk.statuses, singular), *band_, true);

@@ -38,10 +38,19 @@ auto& object(Handle* handle, const char* name) {
   return required(handle, name).value;
 }
 
+/// The size that a struct which has since grown had in release 0.1. Programs still pass that.
+template <class Struct>
+inline constexpr Index first_size = sizeof(Struct);
+template <>
+inline constexpr Index first_size<sparsa_outcome> = offsetof(sparsa_outcome, error);
+template <>
+inline constexpr Index first_size<sparsa_report> = offsetof(sparsa_report, error);
+
 /// A struct that opens with its size.
 template <class Struct>
 Struct& sized(Struct* pointer, const char* name) {
-  check_struct_size(required(pointer, name).struct_size, sizeof(Struct), name);
+  const Index stated = required(pointer, name).struct_size;
+  if (stated != first_size<Struct>) check_struct_size(stated, sizeof(Struct), name);
   return *pointer;
 }
 

@@ -35,6 +35,7 @@ void fill_summary(const sparsa::BatchReport& batch, sparsa_report* filled) {
   const sparsa::BatchOutcome* worst = nullptr;
   for (const sparsa::BatchOutcome& member : batch.members) {
     report.iterations = std::max(report.iterations, member.iterations);
+    report.error = std::max(report.error, member.error);
     // The first that failed, as in the message.
     if (worst == nullptr ||
         (worst->converged && (!member.converged || member.residual > worst->residual))) {

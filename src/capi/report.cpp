@@ -14,6 +14,7 @@ void fill_outcome(const sparsa::Outcome& outcome, Struct& filled) {
   filled.iterations = outcome.iterations;
   filled.residual = outcome.residual;
   copy_text(outcome.reason, filled.reason);
+  if (filled.struct_size >= int64_t{sizeof(Struct)}) filled.error = outcome.error;
 }
 
 template <class T>

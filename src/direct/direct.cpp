@@ -67,7 +67,7 @@ Direct::~Direct() = default;
 
 bool Direct::refresh(const Matrix& a) {
   announce({.name = "factorising"});
-  margin_.reset();
+  singular_as_stored_.reset();
   if (a.rows() > 0 && !factor_on_gpu(a)) factor_on_host(a);
   return true;
 }
@@ -123,13 +123,16 @@ FactorKind Direct::kind() const {
 Index Direct::entries() const { return factorizer_ ? factorizer_->entries() : 0; }
 const char* Direct::engine() const { return factorizer_ ? factorizer_->name() : "eigen"; }
 bool Direct::singular() const { return factorizer_ && factorizer_->singular(); }
+bool Direct::regularised() const { return factorizer_ && factorizer_->regularised(); }
 
-double Direct::margin(const Matrix& a) {
-  if (!margin_) {
+bool Direct::singular_as_stored(const Matrix& a) {
+  if (!singular() && !is_single(dtype_)) return false;
+  if (!singular_as_stored_) {
     const PatternPtr pattern = factorizer_->device().is_cpu() ? orderings_->pattern() : a.pattern;
-    margin_ = margin_of(widened_on(pattern, a), *factorizer_);
+    singular_as_stored_ =
+        singular_to_rounding(widened_on(pattern, a), *factorizer_, is_single(dtype_));
   }
-  return *margin_;
+  return *singular_as_stored_;
 }
 
 }  // namespace sparsa::detail

@@ -67,9 +67,11 @@ class Direct final : public Preconditioner {
   const char* engine() const;
   /// Whether the matrix is singular to working precision, which the options allowed.
   bool singular() const;
-  /// About the least relative change of its entries that makes the factored matrix singular. It has
-  /// rows. The first call takes two solves.
-  double margin(const Matrix& a);
+  /// Whether the factors then are those of a regular matrix beside it, and not its own.
+  bool regularised() const;
+  /// Whether the factored matrix may be a singular one, rounded to its own precision. It has rows.
+  /// The first call may take two solves.
+  bool singular_as_stored(const Matrix& a);
 
  private:
   bool factor_on_gpu(const Matrix& a);
@@ -79,7 +81,7 @@ class Direct final : public Preconditioner {
   Dtype dtype_;
   std::shared_ptr<Orderings> orderings_;
   std::unique_ptr<Factorizer> factorizer_;
-  std::optional<double> margin_;
+  std::optional<bool> singular_as_stored_;
   Block work_;
 };
 

@@ -1,7 +1,10 @@
 #include "direct/equilibrate.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 #include "device/poll.hpp"
 #include "direct/factors.hpp"
@@ -40,14 +43,71 @@ bool rescale(std::vector<double>& scales, const std::vector<double>& norms, int 
   return changed;
 }
 
+/// The exponents for the rows, and then for the columns, that bring the entries' logarithms nearest
+/// to zero in the mean square (Curtis and Reid, 1972), by CG on the normal equations.
+std::vector<double> fitted_exponents(const Pattern& pattern, const std::vector<double>& sizes) {
+  constexpr int most_steps = 2000;
+  const auto n = static_cast<std::size_t>(pattern.rows);
+  const auto each_tie = [&](const auto& visit) {
+    each_position(pattern, [&](int row, int column, Index k) {
+      if (sizes[k] > 0) visit(row, n + column, k);
+    });
+  };
+  std::vector<double> counts(2 * n);
+  std::vector<double> r(2 * n);
+  each_tie([&](std::size_t i, std::size_t j, Index k) {
+    for (const std::size_t line : {i, j}) {
+      ++counts[line];
+      r[line] -= std::log2(sizes[k]);
+    }
+  });
+  std::vector<double> x(2 * n);
+  std::vector<double> p(2 * n);
+  std::vector<double> q;
+  for (double step = 0, rz = 0; step < most_steps; ++step) {
+    const double before = std::exchange(rz, 0);
+    for (std::size_t i = 0; i < 2 * n; ++i) rz += r[i] * r[i] / std::max(counts[i], 1.0);
+    if (rz < 1e-4) break;
+    for (std::size_t i = 0; i < 2 * n; ++i) {
+      p[i] = r[i] / std::max(counts[i], 1.0) + (step > 0 ? rz / before * p[i] : 0);
+    }
+    q.assign(2 * n, 0);
+    each_tie([&](std::size_t i, std::size_t j, Index) {
+      q[i] += p[i] + p[j];
+      q[j] += p[i] + p[j];
+    });
+    const double alpha = rz / std::inner_product(p.begin(), p.end(), q.begin(), 0.0);
+    for (std::size_t i = 0; i < 2 * n; ++i) {
+      x[i] += alpha * p[i];
+      r[i] -= alpha * q[i];
+    }
+  }
+  return x;
+}
+
 }  // namespace
 
+bool Equilibrated::spans_decades() const {
+  return std::ranges::any_of(std::array{&rows, &columns}, [](const std::vector<double>* scales) {
+    const auto [least, most] = std::ranges::minmax(*scales);
+    return most > 1e4 * least;
+  });
+}
+
 // Sinkhorn's iteration. Sums, unlike maxima, shrink a dense row, which is then a late pivot.
-Equilibrated equilibrate(const Matrix& a, bool hermitian) {
+Equilibrated equilibrate(const Matrix& a, bool hermitian, bool thorough) {
   constexpr int most_passes = 12;
   const std::vector<double> sizes = magnitudes_of(a);
   std::vector<double> rows(a.rows(), 1.0);
   std::vector<double> columns = rows;
+  if (thorough) {
+    const std::vector<double> exponents = fitted_exponents(*a.pattern, sizes);
+    const auto power = [](double exponent) {
+      return std::exp2(std::clamp(std::round(exponent), -500.0, 500.0));
+    };
+    std::transform(exponents.begin(), exponents.begin() + a.rows(), rows.begin(), power);
+    std::transform(exponents.begin() + a.rows(), exponents.end(), columns.begin(), power);
+  }
   std::vector<double> norms;
   for (int pass = 0; pass < most_passes; ++pass) {
     const auto measure = [&](bool of_rows) -> const std::vector<double>& {

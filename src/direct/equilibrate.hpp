@@ -12,10 +12,14 @@ struct Equilibrated {
   Matrix matrix;
   std::vector<double> rows;
   std::vector<double> columns;
+
+  /// For a matrix that has rows.
+  bool spans_decades() const;
 };
 
-/// A Hermitian matrix stays so.
-Equilibrated equilibrate(const Matrix& a, bool hermitian);
+/// A Hermitian matrix stays so. Of another, a few passes may leave D A / D for a wild D, which
+/// misleads the choice of pivots. If `thorough` it takes hundreds, and the units leave no trace.
+Equilibrated equilibrate(const Matrix& a, bool hermitian, bool thorough = false);
 
 /// The rows of an equilibrated matrix whose diagonal entry is too small for a pivot.
 std::vector<bool> weak_diagonals(const Matrix& a);

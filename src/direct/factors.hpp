@@ -30,6 +30,7 @@ class Factorizer : public Factors {
   virtual Device device() const = 0;
   virtual const char* name() const = 0;
   virtual bool singular() const = 0;
+  virtual bool regularised() const { return false; }
 };
 
 /// As `with_scalar`, for the two wide types.

@@ -2,6 +2,7 @@
 
 #include "device/message.hpp"
 #include "direct/abandonable.hpp"
+#include "direct/dominance.hpp"
 #include "direct/equilibrate.hpp"
 #include "direct/regularise.hpp"
 
@@ -33,11 +34,15 @@ bool HostFactorizer::factor(const Matrix& a) {
   if (wish == FactorKind::cholesky && found.sign == 0) refuse(wish, "is not definite");
 
   Equilibrated scaled = equilibrate(a, found.hermitian);
-  row_scales_ = std::move(scaled.rows);
-  column_scales_ = std::move(scaled.columns);
-  singular_ = augmented_ = false;
+  singular_ = own_factors_ = augmented_ = false;
   try {
-    factor_scaled(scaled.matrix, found);
+    const bool doubtful = !found.hermitian && scaled.spans_decades();
+    if (!doubtful || !try_first_strategy(scaled.matrix, found)) {
+      if (doubtful) scaled = equilibrate(a, false, true);
+      factor_scaled(scaled.matrix, a, found);
+    }
+    row_scales_ = std::move(scaled.rows);
+    column_scales_ = std::move(scaled.columns);
   } catch (const std::bad_alloc&) {
     const OrderingPtr ordering = std::get<OrderingPtr>(recipe_);
     factors_.reset();
@@ -48,7 +53,15 @@ bool HostFactorizer::factor(const Matrix& a) {
   return true;
 }
 
-void HostFactorizer::factor_scaled(const Matrix& a, const Survey& found) {
+bool HostFactorizer::try_first_strategy(const Matrix& a, const Survey& found) {
+  const EmptyLines empty = empty_lines(a);
+  const Strategies strategies(a, found, options_.kind, *orderings_);
+  return empty.rows.empty() && empty.columns.empty() &&
+         attempt(a, strategies, strategies.list().front()) &&
+         probe_factors(a, *factors_) == Soundness::sound;
+}
+
+void HostFactorizer::factor_scaled(const Matrix& a, const Matrix& given, const Survey& found) {
   const Strategies strategies(a, found, options_.kind, *orderings_);
   // Eigen's LU does not return from a matrix with very few entries.
   const EmptyLines empty = empty_lines(a);
@@ -59,19 +72,21 @@ void HostFactorizer::factor_scaled(const Matrix& a, const Survey& found) {
   if (singular_) return factor_singular(a, found, strategies);
 
   for (const FactorStrategy strategy : strategies.list()) {
-    const Verdict verdict =
-        attempt(a, strategies, strategy) ? judge(a, *factors_) : Verdict::broken;
-    if (verdict == Verdict::sound) return;
+    const Soundness soundness =
+        attempt(a, strategies, strategy) ? probe_factors(a, *factors_) : Soundness::broken;
+    if (soundness == Soundness::sound) return;
     // Nothing is more stable than partial pivoting.
-    if (verdict == Verdict::unstable && strategy == FactorStrategy::lu_by_columns) return;
-    if (verdict == Verdict::singular) {
+    if (soundness == Soundness::unstable && strategy == FactorStrategy::lu_by_columns) return;
+    if (soundness == Soundness::singular) {
+      if (is_chained_dominant(given) && first_correction(a, *factors_) < 0.5) return;
       note_singular("rounding its entries could make it exactly so");
       // A pivot of the size of rounding often does as well as a shift.
-      if (!narrow_ && consistent_residual(a, *factors_) < 1e-11) return;
+      own_factors_ = !narrow_ && consistent_residual(a, *factors_) < 1e-11;
+      if (own_factors_) return;
       return factor_singular(a, found, strategies);
     }
     // A definite matrix cannot break down.
-    if (verdict == Verdict::broken && strategy == FactorStrategy::ldlt &&
+    if (soundness == Soundness::broken && strategy == FactorStrategy::ldlt &&
         try_semidefinite(a, found, strategies)) {
       return note_singular("a pivot is zero");
     }
@@ -107,9 +122,9 @@ bool HostFactorizer::try_pivoted(const Matrix& a) {
   const Strategies strategies(a, {}, FactorKind::lu, same ? *orderings_ : own);
   for (const FactorStrategy strategy : strategies.list()) {
     if (!attempt(a, strategies, strategy)) continue;
-    const Verdict verdict = judge(a, *factors_);
-    if (verdict == Verdict::broken) continue;
-    if (verdict != Verdict::unstable || strategy == FactorStrategy::lu_by_columns) return true;
+    const Soundness soundness = probe_factors(a, *factors_);
+    if (soundness == Soundness::broken) continue;
+    if (soundness != Soundness::unstable || strategy == FactorStrategy::lu_by_columns) return true;
   }
   return false;
 }

@@ -24,9 +24,12 @@ class HostFactorizer final : public Factorizer {
   Device device() const override { return {}; }
   const char* name() const override { return "eigen"; }
   bool singular() const override { return singular_; }
+  bool regularised() const override { return singular_ && !own_factors_; }
 
  private:
-  void factor_scaled(const Matrix& a, const Survey& found);
+  /// Whether that gives sound factors.
+  bool try_first_strategy(const Matrix& a, const Survey& found);
+  void factor_scaled(const Matrix& a, const Matrix& given, const Survey& found);
   void factor_singular(const Matrix& a, const Survey& found, const Strategies& strategies);
   bool try_semidefinite(const Matrix& a, const Survey& found, const Strategies& strategies);
   /// LU of a regularised matrix.
@@ -47,6 +50,8 @@ class HostFactorizer final : public Factorizer {
   std::vector<double> row_scales_;
   std::vector<double> column_scales_;
   bool singular_ = false;
+  /// Whether those of a singular matrix are its own, with a pivot that is only rounding.
+  bool own_factors_ = false;
   bool augmented_ = false;
 };
 

@@ -6,6 +6,7 @@
 
 #include "device/launch.hpp"
 #include "device/message.hpp"
+#include "direct/sensitivity.hpp"
 #include "kernels/direct.hpp"
 #include "matrix/views.hpp"
 
@@ -67,27 +68,41 @@ Survey survey(const Matrix& a) {
   });
 }
 
-Verdict judge(const Matrix& a, Factors& factors, double noise) {
+Soundness probe_factors(const Matrix& a, Factors& factors, double noise) {
   const Block b = probe(a, false);
   const Block x = solved(factors, b, Op::none);
   const Measures found = measure(a, b, x, solved(factors, x, Op::adjoint));
-  if (!std::isfinite(found.squares + found.terms) || found.largest == 0) return Verdict::broken;
+  if (!std::isfinite(found.squares + found.terms) || found.largest == 0) return Soundness::broken;
 
   const double margin = found.margin();
   const double backward_error = found.residual / found.largest;
-  if (backward_error > noise + std::clamp(1e-3 * margin, 1e-13, 1e-8)) return Verdict::unstable;
+  if (backward_error > noise + std::clamp(1e-3 * margin, 1e-13, 1e-8)) return Soundness::unstable;
   constexpr double rounding = 8 * std::numeric_limits<double>::epsilon();
-  if (margin < noise + rounding) return Verdict::singular;
-  if (found.doubt < found.squares / 4) return Verdict::sound;
+  if (margin < noise + rounding / 16) return Soundness::singular;
+  if (found.doubt < found.squares / 4) return Soundness::sound;
   // The residual is large enough to account for x itself. If the factors are not to blame, b is
   // inconsistent: rounding has filled a pivot that the pattern makes zero.
-  return backward_error > noise + rounding ? Verdict::unstable : Verdict::singular;
+  return backward_error > noise + rounding ? Soundness::unstable : Soundness::singular;
 }
 
-double margin_of(const Matrix& a, Factors& factors) {
+bool singular_to_rounding(const Matrix& a, Factors& factors, bool single) {
   const Block b = probe(a, false);
   const Block x = solved(factors, b, Op::none);
-  return measure(a, b, x, solved(factors, x, Op::adjoint)).margin();
+  const Block y = solved(factors, x, Op::adjoint);
+  if (measure(a, b, x, y).margin() >= (single ? 0x1p-24 : 0x1p-53)) return false;
+  return !single || rounding_explains(a, y, x);
+}
+
+double first_correction(const Matrix& a, Factors& factors) {
+  const Block b = probe(a, false);
+  const Block x = solved(factors, b, Op::none);
+  const Block r(a.device(), a.dtype, a.rows());
+  with_double(a.dtype, [&]<class W>(W) {
+    reduce(a.device(), {a.rows()},
+           kernels::FindResidual<W>{a.ref<W>(), b.as<W>(), x.as<W>(), r.as<W>()});
+  });
+  const Block z = solved(factors, r, Op::none);
+  return measure(a, b, z, z).largest / measure(a, b, x, x).largest;
 }
 
 double consistent_residual(const Matrix& a, Factors& factors) {

@@ -19,7 +19,7 @@ struct Survey {
 /// Throws ValueError for a value that is not finite.
 Survey survey(const Matrix& a);
 
-enum class Verdict {
+enum class Soundness {
   /// The solves overflow.
   broken,
   /// Refinement might not make up for the factors' errors.
@@ -31,11 +31,14 @@ enum class Verdict {
 
 /// Solves once with the factors of `a` and once with their adjoint. `noise` is the relative error
 /// that they are known to have beyond rounding.
-Verdict judge(const Matrix& a, Factors& factors, double noise = 0);
+Soundness probe_factors(const Matrix& a, Factors& factors, double noise = 0);
 
-/// About the least relative change of the entries that makes `a` singular. Unlike a condition
-/// number, it ignores the units.
-double margin_of(const Matrix& a, Factors& factors);
+/// Whether `a` may be a singular matrix, rounded to single or to double precision. Unlike a
+/// condition number, that ignores the units.
+bool singular_to_rounding(const Matrix& a, Factors& factors, bool single);
+
+/// The relative error of the factors' solves, as one step of refinement shows it.
+double first_correction(const Matrix& a, Factors& factors);
 
 /// The relative residual that the factors leave of a system that has a modest solution.
 double consistent_residual(const Matrix& a, Factors& factors);

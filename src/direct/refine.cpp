@@ -1,24 +1,26 @@
 #include "direct/refine.hpp"
 
 #include <numeric>
-#include <sparsa/blas.hpp>
 #include <utility>
 
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
 #include "direct/factors.hpp"
 #include "kernels/direct.hpp"
+#include "kernels/verdict.hpp"
 
 namespace sparsa::detail {
 namespace {
 
 using Errors = kernels::FindResidual<double>;
 
-Errors::Totals find_residual(const Matrix& a, ConstView b, ConstView x, View r) {
+Errors::Totals find_residual(const Matrix& a, ConstView b, ConstView x, View r, double mask) {
+  Extent one_lane = a.pattern->row_extent();
+  one_lane.lanes = 1;
   return with_double(a.dtype, [&]<class W>(W) {
     return reduce(
-        a.device(), a.pattern->row_extent(),
-        kernels::FindResidual<W>{a.ref<W>(), elements<W>(b), elements<W>(x), elements<W>(r)});
+        a.device(), one_lane,
+        kernels::FindResidual<W>{a.ref<W>(), elements<W>(b), elements<W>(x), elements<W>(r), mask});
   });
 }
 
@@ -32,18 +34,73 @@ void check_finite(const Errors::Totals& errors, Index column, Dtype dtype) {
   }
 }
 
-void check_accurate(const Errors::Totals& errors, Index column, Dtype dtype, bool singular) {
-  const double residual = errors.value[Errors::residual];
-  // A huge x makes any residual of a singular matrix a small backward error.
-  const double size = errors.value[singular ? Errors::largest_b : Errors::largest_x];
-  if (residual <= (is_single(dtype) ? 1e-4 : 1e-8) * size) return;
-  if (singular) {
-    fail("the matrix is singular, and column ", column,
-         " of b is inconsistent with it: a relative ", "residual of ", residual / size, " remains");
-  }
-  fail("the factors are unstable for column ", column, " of b: a backward error of ",
-       residual / size, " remains; use an iterative method");
+double add_step(ConstView z, View x) {
+  return with_double(x.dtype, [&]<class W>(W) {
+    return reduce(x.device, {x.rows}, kernels::AddStep<W>{elements<W>(z), elements<W>(x)}).value[0];
+  });
 }
+
+/// One column's refinement.
+class Steps {
+ public:
+  /// With factors at hand, full accuracy costs little more than the default.
+  Steps(Dtype dtype, bool singular)
+      : asked_(kernels::Standard::of(-1, 0, is_single(dtype))), singular_(singular) {
+    asked_.error = 4 * asked_.epsilon;
+  }
+
+  void take(double step) {
+    before_ = std::exchange(step_, step);
+    ++taken_;
+  }
+
+  /// Once the large elements are right, the factors would only spread their rounding to the rest.
+  double mask() const { return idle_ > 0 ? 0x1p-51 : 0; }
+
+  /// Throws ValueError for an answer that is wrong and no longer improves.
+  bool finished(const Errors::Totals& errors, Index column) {
+    constexpr int most_steps = 30;
+    const double residual = errors.value[Errors::residual];
+    if (residual == 0) return true;
+    const double largest_x = errors.value[Errors::largest_x];
+    const double backward = errors.value[Errors::componentwise];
+    // The first step is the error of the factors' own answer, and each cuts it as much again.
+    const double rate = step_ / (taken_ > 1 ? before_ : largest_x);
+    const bool gains = backward < std::exchange(backward_, backward) / 2 ||
+                       (rate < 0.7 && step_ > asked_.epsilon * largest_x);
+    // A small field may have no digit yet, however fast its error falls.
+    idle_ = gains ? 0 : idle_ + 1;
+    const int most_idle = backward > asked_.rounding() && !singular_ ? 3 : 0;
+    kernels::Evidence found{.residual = residual / errors.value[Errors::largest_b],
+                            .backward = backward,
+                            .shown = taken_ > 0 ? std::min(rate, 1.0) * step_ / largest_x : 1,
+                            .settled = true,
+                            .singular = singular_,
+                            .exhausted = idle_ > most_idle || taken_ == most_steps};
+    // Where x is zero in truth, no row's terms give a scale.
+    if (found.exhausted) found.backward = std::min(backward, residual / largest_x);
+    // Any answer of a singular system is as right as another.
+    if (found.exhausted && singular_) found.shown = found.hidden_condition = 0;
+    if (is_success(judge(found, asked_))) return true;
+    if (!found.exhausted) return false;
+    if (singular_) {
+      fail("the matrix is singular, and column ", column,
+           " of b is inconsistent with it: a relative residual of ", found.residual, " remains");
+    }
+    fail("the factors are unstable for column ", column, " of b: a backward error of ",
+         found.backward, " remains; use an iterative method");
+  }
+
+ private:
+  kernels::Standard asked_;
+  bool singular_;
+  int taken_ = 0;
+  int idle_ = 0;
+  /// The largest elements of the latest two corrections.
+  double step_ = 0;
+  double before_ = 0;
+  double backward_ = INFINITY;
+};
 
 }  // namespace
 
@@ -57,29 +114,22 @@ void solve_refined(Direct& direct, const Matrix& a, Op op, ConstView b, View x) 
   const View residuals = work.view.transposed();
   direct.solve(rhs, solution, op);
 
-  constexpr int most_steps = 20;
-  const double goal = is_single(x.dtype) ? 0x1p-36 : 0x1p-50;
-  std::vector<double> last_error(b.cols, std::numeric_limits<double>::infinity());
+  std::vector<Steps> steps(b.cols, Steps(x.dtype, direct.singular()));
   std::vector<Index> open(b.cols);
   std::iota(open.begin(), open.end(), 0);
-  for (int step = 0; !open.empty(); ++step) {
+  while (!open.empty()) {
     std::vector<Index> improving;
     for (const Index j : open) {
       const auto errors = find_residual(a, rhs.columns(j), solution.columns(j),
-                                        residuals.columns(std::ssize(improving)));
+                                        residuals.columns(std::ssize(improving)), steps[j].mask());
       check_finite(errors, j, x.dtype);
-      const double error = errors.value[Errors::componentwise];
-      if (error > goal && error < std::exchange(last_error[j], error) / 2 && step < most_steps) {
-        improving.push_back(j);
-      } else {
-        check_accurate(errors, j, x.dtype, direct.singular());
-      }
+      if (!steps[j].finished(errors, j)) improving.push_back(j);
     }
     open = std::move(improving);
     const View corrections = residuals.columns(0, std::ssize(open));
     direct.solve(corrections, corrections, op);
     for (Index k = 0; k < corrections.cols; ++k) {
-      axpy(1, corrections.columns(k), solution.columns(open[k]));
+      steps[open[k]].take(add_step(corrections.columns(k), solution.columns(open[k])));
     }
   }
   copy_unchecked(solution, x);

@@ -85,9 +85,10 @@ bool VendorFactorizer::factor_and_judge(const Matrix& a) {
   entries_ = outcome.entries;
   // A pivot that was raised hides a singular matrix, and is an error in the factors.
   constexpr double perturbation = 1e-11;
-  const Verdict verdict = judge(a, *this, outcome.perturbed_pivots > 0 ? perturbation : 0);
-  singular_ = verdict == Verdict::singular;
-  if (!singular_) return verdict == Verdict::sound;
+  const Soundness soundness =
+      probe_factors(a, *this, outcome.perturbed_pivots > 0 ? perturbation : 0);
+  singular_ = soundness == Soundness::singular;
+  if (!singular_) return soundness == Soundness::sound;
   return options_.allow_singular && !narrow_ && consistent_residual(a, *this) < perturbation;
 }
 

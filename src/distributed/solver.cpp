@@ -52,7 +52,8 @@ void check_across_ranks(detail::Channel& channel, const SolverOptions& options) 
       {"coarsening", options.coarsening},
       {"smoother", options.smoother},
       {"precision", options.precision},
-      {"reuse", options.reuse}};
+      {"reuse", options.reuse},
+      {"verify", options.verify}};
   for (const auto& [name, text] : all)
     detail::require_same(channel, join("the option ", name), text);
 }

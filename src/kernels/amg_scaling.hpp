@@ -13,6 +13,8 @@ struct Rounding {
   double of_values;
   /// Beside the level above: a smaller divisor would blow up the rounding of the cycle's vectors.
   double of_cycle;
+  /// Counts them, on the device.
+  int* dropped;
 };
 
 /// An unknown's mass bounds what was summed into its diagonal: mass = |R|^2 (the finer mass).
@@ -64,6 +66,8 @@ struct MeasureDiagonal {
   double* mass;
   double* scale;
   double* coupling;
+  /// As Rounding's; null on the finest level.
+  int* dropped;
 
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
     T centre{};
@@ -82,6 +86,7 @@ struct MeasureDiagonal {
     const double size = magnitude(centre);
     if (finest) mass[at.row] = size;
     const double root = size > (finest ? 0 : scale[at.row]) ? 1 / ::sqrt(size) : 0;
+    if (!finest && root == 0 && mass[at.row] > 0) atomic_add(dropped, 1);
     const bool dirichlet = finest && largest == 0;
     scale[at.row] = real_part(centre) < 0 ? -root : root;
     coupling[at.row] = dirichlet ? 0 : root;

@@ -1,10 +1,12 @@
 // What the kernels of a batch share. One team solves one member: it hands a method the true
-// residual, adds the correction, and judges the answer by the rule of solve/column.cpp. The work
-// is in double precision whatever the data's type, so W is double or Complex<double>.
+// residual, adds the correction, and measures the answer, as kernels/batch_attempt.hpp directs. The
+// work is in double precision whatever the data's type, so W is double or Complex<double>.
 #pragma once
 
+#include <cstring>
+
 #include "kernels/assembly.hpp"
-#include "kernels/verify.hpp"
+#include "kernels/compensated.hpp"
 
 namespace sparsa::kernels {
 
@@ -26,6 +28,7 @@ enum class MemberMethod : std::uint8_t { none, cg, bicgstab, direct, solver };
 
 struct MemberStatus {
   double residual = 0;
+  double error = 0;
   int iterations = 0;
   MemberReason reason = MemberReason::open;
   MemberMethod method = MemberMethod::none;
@@ -71,9 +74,12 @@ struct BatchTask {
   MemberRows x;
   bool single;
 
+  /// Negative if none is stated.
   double rtol;
   double atol;
-  bool floor_suffices;
+  bool residual_only;
+  /// Whether no other method follows this one.
+  bool last_resort;
   /// Over all of a member's attempts, and for this one.
   int maxiter;
   int budget;
@@ -92,25 +98,23 @@ struct BatchTask {
   Place weights;
 };
 
-/// Norms relative to b's. The weighted one divides each row by its norm in A.
 struct MemberCheck {
-  /// The row-scaled residual, and one at its rounding floor, may be this many times the tolerance.
-  static constexpr double leeway = 1000;
-
+  /// Norms relative to b's. The weighted one divides each row by its norm in A.
   double residual;
   double weighted;
-  /// What rounding the exact answer may leave of each.
-  double floor;
-  double weighted_floor;
+  /// max |r|_i / (|A| |x| + |b|)_i; and the same with a floor for rows where x has decayed.
+  double backward = 1;
+  double normwise = 1;
+  /// max |b|_i / (|A| |x| + |b|)_i
+  double share_of_b = 1;
+  /// The latest correction's largest element, over x's.
+  double step = 1;
+  /// The residual's largest element that is not masked.
+  double largest_r = 1;
+  /// The unknowns that Jacobi's step would change by more than a threshold beside their own size.
+  int changed = 0;
 
   SPARSA_INLINE double worst() const { return larger(residual, weighted); }
-  /// What must be at most the tolerance.
-  SPARSA_INLINE double shortfall() const { return larger(residual, weighted / leeway); }
-  /// Heavy rows may be at their floor while the others are not solved at all.
-  SPARSA_INLINE bool at_floor(double tolerance) const {
-    return residual <= floor && weighted <= leeway * larger(tolerance, weighted_floor) &&
-           weighted_floor < 1;
-  }
 };
 
 /// One member, as each lane of its team sees it. The lanes hold the same numbers, so they branch
@@ -129,6 +133,13 @@ struct Member {
   double weighted_scale = 1;
   double b_norm = 0;
   double weighted_b_norm = 0;
+  /// The largest of the rows' weights, and that over the least.
+  double heaviest_weight = 0;
+  double row_spread = 1;
+  /// The largest sum of the magnitudes beside a row's diagonal, over that of the diagonal.
+  double coupling = 0;
+  /// The largest element of the corrections since the last measure, in this lane's rows.
+  double own_step = 0;
 
   template <class T>
   SPARSA_INLINE T* array(Place place) const {
@@ -146,13 +157,6 @@ struct Member {
   }
   SPARSA_INLINE W diagonal(int row) const { return value(pattern.diagonal[row]); }
   SPARSA_INLINE W rhs(int row) const { return element(task.b, pattern.order[row]); }
-  SPARSA_INLINE W rounded(W exact) const {
-    if (!task.single) return exact;
-    // GCC 12 drops a pair of conversions to float and back when it vectorises them.
-    const volatile auto re = static_cast<float>(real_part(exact));
-    const volatile auto im = static_cast<float>(imag_part(exact));
-    return convert<W>(Complex<float>{re, im});
-  }
   SPARSA_INLINE double epsilon() const { return task.single ? 0x1p-23 : 0x1p-52; }
 
   /// Calls visit(column, value) for each entry of a row; or, with `mirrors`, of a column.
@@ -179,6 +183,15 @@ struct Member {
     }
   }
 
+  /// Of numbers that are not negative, to about six digits.
+  SPARSA_INLINE double largest_of_lanes(double size) const {
+    std::int64_t bits = 0;
+    ::memcpy(&bits, &size, sizeof bits);
+    bits = std::int64_t{team.max(static_cast<int>(bits >> 32) & largest_int)} << 32;
+    ::memcpy(&size, &bits, sizeof bits);
+    return size;
+  }
+
   /// The power of two that brings the lanes' largest size near 1.
   SPARSA_INLINE double common_scale(double size) const {
     const int exponent = team.max(size > 0 ? smaller(::ilogb(size), 1000) : -1000);
@@ -193,6 +206,7 @@ struct Member {
     bool finite = true;
     double largest_b = 0;
     double largest_weighted_b = 0;
+    double largest_norm = 0;
     for (int i = team.rank(); i < pattern.rows; i += Team::size) {
       double largest = 0;
       each_entry(i, pattern.sources, [&](int, W entry) {
@@ -201,8 +215,15 @@ struct Member {
       });
       const double unit = unit_scale(largest);
       double squares = 0;
-      each_entry(i, pattern.sources, [&](int, W entry) { squares += squared(unit * entry); });
+      double sum = 0;
+      each_entry(i, pattern.sources, [&](int, W entry) {
+        squares += squared(unit * entry);
+        sum += magnitude(unit * entry);
+      });
       weights[i] = squares > 0 ? unit / ::sqrt(squares) : 0;
+      heaviest_weight = larger(heaviest_weight, weights[i]);
+      largest_norm = larger(largest_norm, largest);
+      coupling = larger(coupling, sum > 0 ? sum / magnitude(unit * diagonal(i)) - 1 : HUGE_VAL);
 
       const W given = rhs(i);
       trial[i] = task.guess.data != nullptr ? element(task.guess, pattern.order[i]) : W{};
@@ -212,6 +233,9 @@ struct Member {
     }
     if (!team.all(finite)) return false;
 
+    heaviest_weight = largest_of_lanes(heaviest_weight);
+    row_spread = heaviest_weight * largest_of_lanes(largest_norm);
+    coupling = largest_of_lanes(coupling * (1 + 0x1p-19));
     scale = common_scale(largest_b);
     weighted_scale = common_scale(largest_weighted_b);
     Complex<double> squares{};
@@ -230,53 +254,71 @@ struct Member {
       array<W>(task.trial)[i] = convert<W>(element);
       array<W>(task.residual)[i] = scale * rhs(i);
     }
-    return {1, weighted_b_norm > 0 ? 1.0 : 0.0, 0, 0};
+    return {1, weighted_b_norm > 0 ? 1.0 : 0.0};
   }
 
-  /// residual = scale (b - A trial), with compensated sums so that no rounding makes it small.
-  /// The check is infinite if anything is not finite.
-  SPARSA_INLINE MemberCheck measure() const {
+  /// residual = scale (b - A trial), with compensated sums so that no rounding makes it small; but
+  /// zero in rows whose backward error is under `mask`. The check is infinite if anything is not
+  /// finite.
+  SPARSA_INLINE MemberCheck measure(double threshold, double mask = 0) {
     const W* trial = array<W>(task.trial);
+    double largest_x = 0;
+    for (int i = team.rank(); i < pattern.rows; i += Team::size) {
+      largest_x = larger(largest_x, largest_part(trial[i]));
+    }
+    largest_x = largest_of_lanes(largest_x);
+    // As kernels/fields.hpp has it, for a single field.
+    const double floor = heaviest_weight > 0 ? 1e-2 * largest_x / heaviest_weight : 0;
+    const double least = task.single ? 0x1p-126 : 0x1p-1022;
     Complex<double> squares{};
-    Complex<double> term_squares{};
+    MemberCheck own{0, 0, 0, 0, 0, 0, 0};
     team.sync();
     for (int i = team.rank(); i < pattern.rows; i += Team::size) {
       const W given = rhs(i);
-      CompensatedSum re{real_part(given)};
-      CompensatedSum im{imag_part(given)};
-      double terms = largest_part(given);
+      CompensatedResidual<W> sum(given);
+      double terms = largest_part(given) + 1e-280 / scale;
       each_entry(i, pattern.sources, [&](int column, W entry) {
         const W element = trial[column];
-        re.add(-real_part(entry), real_part(element));
-        if constexpr (complex_type<W>) {
-          re.add(entry.im, element.im);
-          im.add(-entry.re, element.im);
-          im.add(-entry.im, element.re);
-        }
-        terms += largest_part(entry) * largest_part(element);
+        sum.subtract(entry, element);
+        terms += largest_part(entry) * larger(largest_part(element), least);
       });
-      const W r = convert<W>(Complex<double>{re.value(), im.value()});
-      const double weight = array<double>(task.weights)[i];
-      array<W>(task.residual)[i] = scale * r;
-      squares += {squared(scale * r), squared(weighted_scale * (weight * r))};
-      term_squares += {squared(scale * terms), squared(weighted_scale * (weight * terms))};
+      const W r = sum.value();
+      const double size = largest_part(r);
+      const bool masked = size <= mask * terms;
+      array<W>(task.residual)[i] = masked ? W{} : scale * r;
+      squares +=
+          {squared(scale * r), squared(weighted_scale * (array<double>(task.weights)[i] * r))};
+      if (terms == 0) continue;
+      const double inverse = 1 / terms;
+      own.backward = larger(own.backward, size * inverse);
+      own.normwise = larger(own.normwise, size / (terms + floor));
+      own.share_of_b = larger(own.share_of_b, largest_part(given) * inverse);
+      const double centre = largest_part(diagonal(i)) * largest_part(trial[i]);
+      if (size > threshold * centre && size > epsilon() * terms) ++own.changed;
+      if (!masked) own.largest_r = larger(own.largest_r, scale * size);
     }
     squares = team.sum(squares);
-    term_squares = team.sum(term_squares);
     team.sync();
-    if (!is_finite(squares)) return {HUGE_VAL, HUGE_VAL, 0, 0};
+    if (!is_finite(squares)) return {HUGE_VAL, HUGE_VAL};
     // What underflow may have hidden, if b is tiny.
     squares.re += squared(scale * 0x1p-1074 * pattern.rows);
-    const double weighted_unit = weighted_b_norm > 0 ? 1 / weighted_b_norm : 0;
-    return {::sqrt(squares.re) / b_norm, ::sqrt(squares.im) * weighted_unit,
-            4 * epsilon() * ::sqrt(term_squares.re) / b_norm,
-            4 * epsilon() * ::sqrt(term_squares.im) * weighted_unit};
+    const double step = largest_of_lanes(own_step);
+    own_step = 0;
+    return {::sqrt(squares.re) / b_norm,
+            weighted_b_norm > 0 ? ::sqrt(squares.im) / weighted_b_norm : 0,
+            largest_of_lanes(own.backward),
+            largest_of_lanes(own.normwise),
+            largest_of_lanes(own.share_of_b),
+            largest_x > 0 ? step / largest_x : 1,
+            largest_of_lanes(own.largest_r),
+            team.sum(own.changed)};
   }
 
   /// trial += correction, as the data's type can hold it
-  SPARSA_INLINE void correct(int row, W correction) const {
+  SPARSA_INLINE void correct(int row, W correction) {
     W& element = array<W>(task.trial)[row];
-    element = rounded(element + correction);
+    element = task.single ? rounded_to_single(element + correction) : element + correction;
+    own_step = larger(own_step, largest_part(correction));
   }
 
   /// x = trial
@@ -292,113 +334,6 @@ struct Member {
     }
   }
 };
-
-/// Makes one attempt on a member, and leaves its best answer so far in x. A Method has
-///
-///   from_zero             whether a guess is of no use to it
-///   prepare(member)       returns its name; called once, and only if there is work
-///   run(member, cut, n)   cuts the residual by that factor in at most n iterations, which it adds
-///                         to `iterations`; returns `open` if a further run may help
-///   singular(check)       whether it has found the matrix so
-template <class Method, class W, class Team>
-SPARSA_INLINE MemberStatus attempt_member(Member<W, Team>& member, Method method,
-                                          MemberStatus status) {
-  const BatchTask& task = member.task;
-  const bool finite = member.survey();
-  if (!finite || member.b_norm == 0) {
-    member.start_over(finite ? 0.0 : NAN);
-    member.keep();
-    return {finite ? 0.0 : NAN, 0, finite ? MemberReason::tolerance : MemberReason::not_finite,
-            MemberMethod::none, finite};
-  }
-  const double tolerance = larger(task.rtol, task.atol * member.scale / member.b_norm);
-  const int allowed = smaller(task.budget, task.maxiter - status.iterations);
-  constexpr double leeway = MemberCheck::leeway;
-
-  MemberCheck best{};
-  MemberCheck now{};
-  MemberReason reason = MemberReason::open;
-  bool singular = false;
-  for (int runs = 0, idle_runs = 0;; ++runs) {
-    const double before = now.shortfall();
-    const bool guessed = task.guess.data != nullptr;
-    now = runs > 0 || guessed ? member.measure() : member.start_over();
-    // A guess that is far off is dropped.
-    if (runs == 0 && !(squared(now.residual) * member.epsilon() < 1 && is_finite(now.weighted))) {
-      now = member.start_over();
-    }
-    // With heavy rows, even the rounded exact answer may have a larger residual than zero has.
-    const bool sound = now.at_floor(tolerance) && now.weighted <= leeway * tolerance;
-    if (runs == 0 || now.shortfall() < best.shortfall() ||
-        (sound && best.shortfall() > tolerance && !best.at_floor(tolerance))) {
-      best = now;
-      member.keep();
-    }
-    if (best.shortfall() <= tolerance) {
-      return {best.residual, status.iterations + method.iterations, MemberReason::tolerance,
-              status.method, true};
-    }
-
-    if (runs > 0) {
-      singular = singular || method.singular(now);
-      if (!(now.shortfall() < 0.7 * before)) ++idle_runs;
-      if (!is_finite(now.residual)) reason = MemberReason::diverged;
-      // After a breakdown, a restart takes another shadow residual.
-      if (reason == MemberReason::breakdown && idle_runs < 2) reason = MemberReason::open;
-      if (reason == MemberReason::open && idle_runs >= 2) reason = MemberReason::stagnation;
-    }
-    if (reason == MemberReason::open && method.iterations >= allowed) {
-      reason = status.iterations + method.iterations >= task.maxiter ? MemberReason::maxiter
-                                                                     : MemberReason::stagnation;
-    }
-    if (reason != MemberReason::open) break;
-    if (runs == 0) {
-      status.method = method.prepare(member);
-      if (Method::from_zero && guessed) now = member.start_over();
-    }
-    // The method's norm is neither of the two, so it aims lower.
-    reason = method.run(member, 0.25 * tolerance / now.worst(), allowed - method.iterations);
-  }
-
-  status.residual = best.residual;
-  status.iterations += method.iterations;
-  status.reason = singular ? MemberReason::singular : reason;
-  if (reason != MemberReason::maxiter && best.at_floor(tolerance)) {
-    // A singular matrix inflates x, and with it the floor.
-    status.converged = task.floor_suffices && !singular && best.worst() <= leeway * tolerance;
-    if (!singular) status.reason = MemberReason::precision_limit;
-  }
-  return status;
-}
-
-/// A team of `Lanes` with `Bytes` of scratch, which attempts members until none is left.
-template <class Method, int Lanes, int Bytes>
-struct AttemptMembers {
-  static constexpr int lanes = Lanes;
-  struct Scratch {
-    double room[Bytes / sizeof(double)];
-  };
-  BatchTask task;
-  Method method;
-
-  template <class Team>
-  SPARSA_INLINE void operator()(Team& team, Index which) const {
-    for (;;) {
-      const int turn = team.max(team.rank() == 0 ? atomic_add(task.taken, 1) : 0);
-      if (turn >= task.count) return;
-      Member<typename Method::Scalar, Team> member{
-          task, task.pattern, team, task.spill + which * task.spill_bytes, task.members[turn]};
-      const MemberStatus status = attempt_member(member, method, task.statuses[member.index]);
-      team.sync();
-      if (team.rank() == 0) task.statuses[member.index] = status;
-    }
-  }
-};
-
-template <class Method>
-using AttemptByWarps = AttemptMembers<Method, 32, 12 * 1024>;
-template <class Method>
-using AttemptByBlocks = AttemptMembers<Method, 128, 27 * 1024>;
 
 /// SumDuplicates for each member.
 template <class T>

@@ -2,9 +2,8 @@
 // and columns are first scaled by powers of two. Each run is one step of refinement.
 #pragma once
 
-#include <cstring>
-
-#include "kernels/batch.hpp"
+#include "kernels/batch_attempt.hpp"
+#include "kernels/hash.hpp"
 
 namespace sparsa::kernels {
 
@@ -23,7 +22,9 @@ struct BandShape {
 template <class W>
 struct MemberBand {
   using Scalar = W;
-  static constexpr bool from_zero = true;
+  static constexpr bool factors = true;
+  /// Only the steps of refinement show it.
+  static constexpr double amplification = HUGE_VAL;
   /// A row's number must fit in these bits of the key by which pivots are chosen.
   static constexpr int row_mask = 0x1fff;
 
@@ -38,11 +39,6 @@ struct MemberBand {
   Place column_scales;
   bool small_pivot = false;
   int iterations = 0;
-
-  /// Also if x is so large that rounding it loses all of b.
-  SPARSA_INLINE bool singular(const MemberCheck& check) const {
-    return small_pivot || check.weighted_floor >= 1;
-  }
 
   template <class Team>
   SPARSA_INLINE MemberMethod prepare(const Member<W, Team>& member) {
@@ -63,7 +59,44 @@ struct MemberBand {
   }
 
   template <class Team>
-  SPARSA_INLINE MemberReason run(const Member<W, Team>& member, double /*cut*/, int /*allowed*/) {
+  SPARSA_INLINE MemberReason run(Member<W, Team>& member, double /*cut*/, int /*allowed*/) {
+    solve(member);
+    const W* z = member.template array<W>(member.task.residual);
+    for (int i = member.team.rank(); i < member.pattern.rows; i += Team::size)
+      member.correct(i, z[i]);
+    ++iterations;
+    return MemberReason::open;
+  }
+
+  /// The relative change of the trial answer if each row's terms changed by their rounding: the
+  /// greater of two samples.
+  template <class Team>
+  SPARSA_INLINE double sensitivity(const Member<W, Team>& member) const {
+    const W* trial = member.template array<W>(member.task.trial);
+    W* z = member.template array<W>(member.task.residual);
+    double largest_x = 0;
+    double change = 0;
+    SPARSA_UNROLL_BY(1)
+    for (unsigned salt = 0; salt < 2; ++salt) {
+      for (int i = member.team.rank(); i < member.pattern.rows; i += Team::size) {
+        double terms = 0;
+        member.each_entry(i, member.pattern.sources, [&](int j, W entry) {
+          terms += largest_part(entry) * largest_part(trial[j]);
+        });
+        const double rounding = member.epsilon() / 2 * (scramble(i, salt) * 0x1p-30 - 1);
+        z[i] = convert<W>(member.scale * terms * rounding);
+        largest_x = larger(largest_x, largest_part(trial[i]));
+      }
+      solve(member);
+      for (int i = member.team.rank(); i < member.pattern.rows; i += Team::size)
+        change = larger(change, largest_part(z[i]));
+    }
+    return member.largest_of_lanes(change) / member.largest_of_lanes(largest_x);
+  }
+
+  /// Turns the member's scaled residual into the correction.
+  template <class Team>
+  SPARSA_INLINE void solve(const Member<W, Team>& member) const {
     Team& team = member.team;
     const int rows = member.pattern.rows;
     const W* a = member.template array<W>(band) + shape.origin;
@@ -95,10 +128,8 @@ struct MemberBand {
     }
     for (int i = team.rank(); i < rows; i += Team::size) {
       const double scale = member.template array<double>(column_scales)[i];
-      member.correct(i, (1 / member.weighted_scale) * (scale * (y[i] * a[i * shape.step + i])));
+      y[i] = (1 / member.weighted_scale) * (scale * (y[i] * a[i * shape.step + i]));
     }
-    ++iterations;
-    return MemberReason::open;
   }
 
   /// y -= factor column, in rows `first` to `last`

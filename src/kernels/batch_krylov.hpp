@@ -3,7 +3,7 @@
 // which keeps it Hermitian; for BiCGSTAB, R = 1.
 #pragma once
 
-#include "kernels/batch.hpp"
+#include "kernels/batch_attempt.hpp"
 #include "kernels/hash.hpp"
 
 namespace sparsa::kernels {
@@ -11,7 +11,8 @@ namespace sparsa::kernels {
 template <class W>
 struct MemberKrylov {
   using Scalar = W;
-  static constexpr bool from_zero = false;
+  static constexpr bool factors = false;
+  static constexpr bool small_pivot = false;
 
   /// `none` leaves the choice to each member.
   MemberMethod method;
@@ -25,8 +26,8 @@ struct MemberKrylov {
   Place second_product;
   Place correction;
   int iterations = 0;
-
-  SPARSA_INLINE bool singular(const MemberCheck& /*check*/) const { return false; }
+  /// Until a run has shown it, that of an easy system.
+  double amplification = 10;
 
   template <class Team>
   SPARSA_INLINE MemberMethod prepare(const Member<W, Team>& member) {
@@ -50,7 +51,7 @@ struct MemberKrylov {
   }
 
   template <class Team>
-  SPARSA_INLINE MemberReason run(const Member<W, Team>& member, double cut, int allowed) {
+  SPARSA_INLINE MemberReason run(Member<W, Team>& member, double cut, int allowed) {
     const int rows = member.pattern.rows;
     W* r = member.template array<W>(member.task.residual);
     W* p = member.template array<W>(direction);
@@ -73,8 +74,14 @@ struct MemberKrylov {
 
     Course course{squared(larger(cut, 0x1p-52)) * squares, squares, iterations,
                   iterations + allowed};
+    const int first = iterations;
     const MemberReason reason =
         method == MemberMethod::cg ? cg(member, course, squares) : bicgstab(member, course);
+    // CG gains a digit in about 1.15 sqrt(k) steps, where k is the condition number.
+    const double digits =
+        larger(1.0, 0.15 * (::ilogb(squares) - ::ilogb(larger(course.least, 1e-300))));
+    const int products = (method == MemberMethod::cg ? 1 : 2) * (iterations - first);
+    amplification = larger(amplification, squared(products / (1.15 * digits)));
     for (int i = member.team.rank(); i < rows; i += Team::size) {
       member.correct(i, (right_scale(member, i) / (unit * member.scale)) * d[i]);
     }

@@ -79,6 +79,7 @@ struct PreparePanel {
         for (int r = 0; r < k; ++r) gathered += squared(block[r][k]) * scaled_mass(first + r);
       }
       const bool sound = pivot > larger(rounding.of_values * gathered, rounding.of_cycle);
+      if (!sound && j == 0 && first + k < n && scale[row] != 0) atomic_add(rounding.dropped, 1);
       const T inverse = sound ? reciprocal(block[k][k]) : convert<T>(1.0);
       mine[k] = inverse * mine[k];
       SPARSA_UNROLL

@@ -1,6 +1,7 @@
 // Kernels that look at a matrix before it is factored, and at its factors afterwards.
 #pragma once
 
+#include "kernels/compensated.hpp"
 #include "kernels/csr.hpp"
 #include "kernels/hash.hpp"
 
@@ -105,8 +106,8 @@ struct MeasureProbe {
   }
 };
 
-/// r = b - A x. `residual` and `largest_b` divide each row by its size in A, and `componentwise` by
-/// its element of |A| |x| + |b|.
+/// r = b - A x, with compensated sums, by one lane for each row. `residual` and `largest_b` divide
+/// each row by its size in A, and `componentwise` by its element of |A| |x| + |b|.
 template <class W>
 struct FindResidual {
   enum { bad_b, overflow, componentwise, residual, largest_b, largest_x };
@@ -115,20 +116,43 @@ struct FindResidual {
   const W* b;
   const W* x;
   W* r;
+  /// r is zero in rows whose componentwise error is under this.
+  double mask = 0;
 
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
-    const RowSums<W> sums(a, x, at);
-    if (at.lane != 0) return;
     const W given = b[at.row];
-    const W left = r[at.row] = given - sums.product;
+    CompensatedResidual<W> sum(given);
+    double terms = largest_part(given);
+    double size = 0;
+    for (Index k = a.begin(at.row); k < a.end(at.row); ++k) {
+      const W element = x[a.columns[k]];
+      sum.subtract(a.values[k], element);
+      terms += largest_part(a.values[k]) * largest_part(element);
+      size += largest_part(a.values[k]);
+    }
+    const W left = sum.value();
     if (!is_finite(given)) totals.flag(bad_b, at.row);
     if (!is_finite(left) || !is_finite(x[at.row])) totals.raise(overflow, 1);
     const double error = largest_part(left);
-    const double size = sums.size > 0 ? sums.size : 1;
-    if (error > 0) totals.raise(componentwise, error / (sums.magnitudes + largest_part(given)));
+    r[at.row] = error < mask * terms ? W{} : left;
+    if (size == 0) size = 1;
+    if (error > 0) totals.raise(componentwise, error / terms);
     totals.raise(residual, error / size);
     totals.raise(largest_b, largest_part(given) / size);
     totals.raise(largest_x, largest_part(x[at.row]));
+  }
+};
+
+/// x += z, and z's largest element
+template <class W>
+struct AddStep {
+  using Totals = TotalsOf<0, 1>;
+  const W* z;
+  W* x;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    x[at.row] += z[at.row];
+    totals.raise(0, largest_part(z[at.row]));
   }
 };
 

@@ -1,7 +1,7 @@
 // Kernels that bring the rows of a system to one size.
 #pragma once
 
-#include "kernels/verify.hpp"
+#include "kernels/inspect.hpp"
 
 namespace sparsa::kernels {
 
@@ -36,26 +36,18 @@ struct BalanceRows {
   }
 };
 
-/// y = W x, or x / W with zero for a weight of zero. They may be the same block. With `checks`, x
-/// is a scaled residual, and y has the weighted scale in its place.
+/// y = W x, or x / W with zero for a weight of zero. They may be the same block.
 template <class T>
 struct WeighRows {
   const double* weights;
   bool inverse;
-  const ColumnCheck* checks;
   const T* x;
   T* y;
-  double gain = 1;
-
-  SPARSA_INLINE bool start(int column) {
-    if (checks != nullptr) gain = checks[column].weighted_scale / checks[column].scale;
-    return true;
-  }
 
   SPARSA_INLINE void operator()(Cell at) const {
     const double weight = weights[at.row];
     const double factor = inverse && weight > 0 ? 1 / weight : weight;
-    y[at.index()] = convert<T>(gain * factor * widen(x[at.index()]));
+    y[at.index()] = convert<T>(factor * widen(x[at.index()]));
   }
 };
 

@@ -48,8 +48,17 @@ SPARSA_INLINE double zero_sum_tolerance(bool single) { return single ? 0x1p-21 :
 /// it does not sum to zero, and a closed head if it does and has nothing left of its diagonal.
 template <class T>
 struct ScanRows {
-  enum { mirror_sum, stored_zeros, not_finite, heaviest_weight, coupling, open, closed_head };
-  using Totals = TotalsOf<2, 5>;
+  enum {
+    mirror_sum,
+    stored_zeros,
+    opposed,
+    imbalance,
+    not_finite,
+    dominance,
+    coupling,
+    closed_head
+  };
+  using Totals = TotalsOf<4, 4>;
   CsrRef<T> a;
   T* diagonal;
   double* weights;
@@ -103,10 +112,11 @@ struct ScanRows {
     diagonal[row] = centre;
     weights[row] = weight;
     kinds[row] = beside > 0 ? RowKind::coupled : weight > 0 ? RowKind::dirichlet : RowKind::empty;
-    totals.raise(heaviest_weight, weight);
+    if (!(centre == T{})) totals.raise(dominance, larger(1 - beside / magnitude(centre), 0.0));
     if (beside > 0) totals.raise(coupling, beside / magnitude(centre));
     const bool closed = weight * largest_part(sum) <= zero_sum_tolerance(sizeof(Real<T>) == 4);
-    totals.raise(open, closed ? 0 : 1);
+    if (!closed && (real_part(sum) < 0) != (real_part(centre) < 0)) totals.add(opposed, 1);
+    if (!closed) totals.add(imbalance, smaller(1.0, 100 * weight * largest_part(sum)));
     totals.raise(closed_head, closed && left == 0 ? 1 : 0);
   }
 };
@@ -148,6 +158,21 @@ struct ClassifyRows {
       if (real_part(centre) >= 0) totals.flag(positive_diagonal, at.row);
       if (real_part(centre) <= 0) totals.flag(negative_diagonal, at.row);
     }
+  }
+};
+
+/// The extremes of the weights of the rows that are not nearly all diagonal, as penalty rows are.
+template <class T>
+struct MeasureContrast {
+  using Totals = TotalsOf<0, 2>;
+  const T* diagonal;
+  const double* weights;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    const double weight = weights[at.row];
+    if (weight == 0 || magnitude(diagonal[at.row]) * weight > 0.999) return;
+    totals.raise(0, weight);
+    totals.raise(1, 1 / weight);
   }
 };
 

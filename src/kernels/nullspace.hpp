@@ -56,13 +56,17 @@ struct FindShifts {
 };
 
 /// Lowers `null` to 0 for each piece that A does not annihilate, row by row to within `tolerance`
-/// times the row's norm.
+/// times the row's norm; and otherwise to 1. But if the piece is `tentative`, a row whose sum is a
+/// unit in the last place of its diagonal or more leaves it as it is. Rounding does not do that to
+/// all rows, and a small shift does.
 template <class T>
 struct TestPieces {
   CsrRef<T> a;
   const double* weights;
   PiecesRef<Wide<T>> pieces;
   double tolerance;
+  bool tentative;
+  const T* diagonal;
   int* null;
 
   SPARSA_INLINE void operator()(Cell at) const {
@@ -74,9 +78,19 @@ struct TestPieces {
     if (at.lane != 0) return;
     const int piece = pieces.piece(at.row, at.column);
     const double scale = pieces.scale(piece);
-    if (scale > 0 && weights[at.row] * largest_part(sum) * scale <= tolerance) return;
-    lower_to(null + piece, 0);
+    const bool vanishes = scale > 0 && weights[at.row] * largest_part(sum) * scale <= tolerance;
+    const double centre = real_part(diagonal[at.row]);
+    const double unit =
+        (sizeof(Real<T>) == sizeof(float) ? 0x1p-23 : 0x1p-52) / unit_scale(::fabs(centre));
+    const bool shifted = tentative && (centre < 0 ? -1 : 1) * real_part(sum) > 0.75 * unit;
+    if (!vanishes || !shifted) lower_to(null + piece, vanishes ? 1 : 0);
   }
+};
+
+/// A piece whose rows all were shifted is not null.
+struct ClearShifted {
+  int* null;
+  SPARSA_INLINE void operator()(Index piece) const { null[piece] = null[piece] == 1 ? 1 : 0; }
 };
 
 /// The pattern with a column for each piece: each row holds the pieces of its part.

@@ -6,6 +6,13 @@
 
 namespace sparsa::kernels {
 
+/// A field has at least this share of the unknowns. Fewer may be small as x changes sign there.
+inline constexpr double least_field = 0.125;
+/// Where only residuals count, the one with rows of unit norm may be this many times the tolerance.
+inline constexpr double residual_leeway = 1000;
+/// Under the default tolerance a guess gains these digits at least, so that a time loop moves.
+inline constexpr double cut_of_guess = 1e-3;
+
 /// What is asked of an answer.
 struct Standard {
   /// The relative residual to reach.
@@ -29,6 +36,9 @@ struct Standard {
   SPARSA_INLINE bool single() const { return epsilon > 0x1p-30; }
   /// The backward error that a stable factorisation leaves.
   SPARSA_INLINE double rounding() const { return 8 * epsilon; }
+  /// That of a guess which needs no improving. In single precision a time step may change x by
+  /// little more than its rounding.
+  SPARSA_INLINE double exact() const { return single() ? epsilon : rounding(); }
 };
 
 /// What is known of an answer. All figures are relative.
@@ -43,11 +53,15 @@ struct Evidence {
   double hidden_condition = 1;
   /// Whether the equations have been solved, so that the residual is only that of rounding x.
   bool settled = false;
-  /// Whether A is singular to working precision. Then x may be huge, and so may its rounding.
+  /// Whether x may have grown along a null vector of A, and its rounding with it.
   bool singular = false;
   /// Whether nothing is left that could improve it.
   bool exhausted = false;
 
+  /// Whether its residual is small enough, or as small as it can be.
+  SPARSA_INLINE bool fits(const Standard& asked) const {
+    return residual <= asked.rtol || (settled && !singular);
+  }
   /// The estimate, which is NaN if either figure is.
   SPARSA_INLINE double error() const {
     const double hidden = backward * hidden_condition;
@@ -82,8 +96,8 @@ SPARSA_INLINE Verdict judge(const Evidence& found, const Standard& asked) {
   if (found.residual <= asked.rtol) return Verdict::tolerance;
 
   // An x that has grown along a null vector is stable too, but leaves much of b.
-  const double little = (found.singular ? 1 : 1000) * Standard::of(-1, 0, asked.single()).rtol;
-  if (!((found.settled && !found.singular) || (stable && found.residual <= little))) {
+  const double little = (found.singular ? 10 : 1000) * Standard::of(-1, 0, asked.single()).rtol;
+  if (!(found.fits(asked) || (stable && found.residual <= little))) {
     return Verdict::unfinished;
   }
   return asked.stated ? Verdict::out_of_reach : Verdict::precision_limit;

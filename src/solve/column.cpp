@@ -3,180 +3,385 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/error_signs.hpp"
+
 namespace sparsa::detail {
 namespace {
 
+using kernels::Evidence;
+using kernels::Norms;
 using kernels::Stop;
+using kernels::Verdict;
 
-/// A further run must cut the residual to this fraction, or the answer has stopped improving.
+/// A further run must cut some measure to this fraction, or the answer has stopped improving.
 constexpr double enough_gain = 0.7;
-/// A backward error of this many epsilons is what rounding the exact answer may leave.
-constexpr double floor_epsilons = 4;
+/// So many runs of a Krylov method may each gain under a digit.
+constexpr int most_feeble_runs = 4;
+/// Until a run has shown it.
+constexpr double usual_pace = 4;
 
 }  // namespace
 
 Column::Column(const Check& check, const Goal& goal)
-    : goal_(goal), check_(check), cap_(goal.maxiter) {
-  result_.tolerance = check.b > 0 ? std::max(goal.rtol, goal.atol * check.scale / check.b) : 0;
+    : goal_(goal),
+      standard_(kernels::Standard::of(goal.rtol.value_or(-1),
+                                      ratio(goal.atol * check.scale.plain, check.b.plain),
+                                      goal.single)),
+      now_{check, {.residual = residual(check), .backward = 1}},
+      cap_(goal.maxiter),
+      aim_(standard_.rtol) {
+  result_.tolerance = check.b.plain > 0 ? standard_.rtol : 0;
   result_.history.push_back(residual());
-  result_.inconsistency = check.b > 0 ? relative(check.null_b) : 0;
+  result_.inconsistency = ratio(check.null_b, check.b.plain);
+  result_.stranded_row = check.found.flagged(kernels::MeasureInput<double>::stranded_row);
   // Rounding alone leaves any b a little outside the range.
-  inconsistent_ =
-      result_.inconsistency > std::max(result_.tolerance, floor_epsilons * goal.epsilon);
+  inconsistent_ = result_.inconsistency > std::max(standard_.rtol, 4 * standard_.epsilon);
+  course_.least.fill(INFINITY);
   if (!std::isfinite(residual())) {
     end("diverged");
-  } else if (meets_tolerance(check)) {
-    result_.converged = true;
-    end("tolerance");
-  } else if (goal.maxiter == 0) {
-    end("maxiter");
-  } else if (check.reducible == 0) {
-    end("stagnation");
+  } else if (check.b.plain == 0) {
+    now_.evidence = {};
+    accept(now_.evidence);
+  } else if (!inconsistent_ && check.stranded_b > standard_.rtol * check.b.plain) {
+    end("inconsistent");
   }
 }
 
+bool Column::failed() const {
+  return !open() && !result_.converged && reason() != "cancelled" && reason() != "inconsistent" &&
+         (reason() != "precision_limit" || now_.evidence.singular);
+}
+
 bool Column::troubled() const {
-  const bool failed = stalled() || reason() == "indefinite" || reason() == "diverged" ||
-                      reason() == "slow" || reason() == "maxiter" ||
-                      (reason() == "precision_limit" && !result_.converged && !masked_);
-  return failed && (goal_.maxiter_renews || iterations() < cap_) && check_.reducible > 0 &&
-         std::isfinite(check_.r);
+  return failed() && reason() != "time_limit" && (goal_.maxiter_renews || iterations() < cap_) &&
+         now_.check.reducible.plain > 0 && std::isfinite(now_.check.r.plain);
 }
 
-void Column::reopen() {
-  result_.reason.clear();
-  breakdowns_ = 0;
-  if (goal_.maxiter_renews) cap_ = iterations() + goal_.maxiter;
-}
-
-void Column::set_aside(const Check& fresh) {
-  if (nearer_than_aside()) aside_ = {check_, reason()};
-  check_ = fresh;
-  runs_ = 0;
-}
-
-bool Column::take_back() {
-  if (!aside_ || result_.converged || masked_ || nearer_than_aside()) return false;
-  check_ = aside_->check;
-  if (aside_->reason == "precision_limit") end("precision_limit");
-  return true;
+bool Column::may_stand() const {
+  const double left = reducible(now_.check).plain;
+  return open() && (left <= standard_.rtol || goal_.maxiter == 0);
 }
 
 double Column::estimate(const ColumnRun& run) const {
   return run.history.empty() ? result_.history.back() : run.history.back() / unit_;
 }
 
+// CG gains a digit in about 1.15 sqrt(k) steps, where k is the condition number of M A.
+double Column::amplification(const Manner& manner) const {
+  if (manner.blind) return 2;
+  const double pace = course_.runs > 0 ? course_.pace : usual_pace;
+  const double seen = std::max(std::pow(pace / 1.15, 2), course_.amplification);
+  return std::max(2.0, std::min(seen, manner.trust.condition_bound));
+}
+
+void Column::reopen() {
+  result_.reason.clear();
+  course_ = {};
+  course_.least.fill(INFINITY);
+  progress();
+  if (goal_.maxiter_renews) cap_ = iterations() + goal_.maxiter;
+}
+
+void Column::start_over(const Check& fresh) {
+  now_ = {fresh, {.residual = residual(fresh), .backward = 1}};
+  weighed_ = false;
+  runs_ = 0;
+}
+
+bool Column::set_aside() {
+  if (!weighed_ || aside_is_better()) return false;
+  aside_ = now_;
+  return true;
+}
+
 double Column::shortfall(const Check& check) const {
-  if (inconsistent_) return relative(check.reducible);
-  return std::isnan(weighted(check)) ? NAN : std::max(residual(check), weighted(check) / leeway);
+  const Norms left = reducible(check);
+  return std::isfinite(check.r.plain + left.weighted)
+             ? std::max(left.plain, left.weighted / kernels::residual_leeway)
+             : NAN;
 }
 
-std::pair<double, double> Column::distance(const Check& check) const {
+std::array<double, 3> Column::distance(const Answer& answer) const {
+  const Evidence& found = answer.evidence;
+  const double left = std::max(shortfall(answer.check), found.residual);
+  if (found.fits(standard_)) {
+    return {0, found.error(), left};
+  }
   // With heavy rows, even the rounded exact answer may have a larger residual than zero has.
-  const bool solves_scaled = !inconsistent_ && weighted(check) <= std::sqrt(goal_.epsilon);
-  const double left = shortfall(check);
-  return {solves_scaled ? std::min(left, 0.5) : left, left};
+  const bool solves_scaled =
+      !inconsistent_ && weighted(answer.check) <= std::sqrt(standard_.epsilon);
+  return {1, solves_scaled ? std::min(left, 0.5) : left, left};
 }
 
-double Column::plain_target() const {
-  double target = result_.tolerance * check_.b;
-  if (result_.inconsistency < result_.tolerance) {
+double Column::backward_error(const Check& check) const {
+  const double rowwise = check.signs.backward;
+  if (!goal_.matrix_free) return rowwise;
+  // In some row of many, an operator's probes fall far short of the terms.
+  return std::clamp(ratio(check.reducible.weighted, check.signs.terms), rowwise / 30, rowwise);
+}
+
+double Column::shown_error(const Check& check, const Manner& manner) const {
+  const kernels::ErrorSigns& signs = check.signs;
+  // A kept hierarchy follows a matrix that may since have shrunk.
+  const double scale = manner.trust.to_scale ? std::max(signs.calibration, 1.0) : signs.calibration;
+  double error = amplification(manner) *
+                 std::max(scale * std::max(signs.change, signs.step), backward_error(check));
+  double level = 2 * standard_.error;
+  for (const double count : signs.changed) {
+    if (count > kernels::least_field * static_cast<double>(goal_.rows))
+      error = std::max(error, 10 * level);
+    level *= kernels::MeasureChange<double>::spacing;
+  }
+  return std::max(error, standard_.epsilon / 2);
+}
+
+void Column::weigh(const Check& check, const Manner& manner) {
+  const kernels::ErrorSigns& signs = check.signs;
+  const Trust& trust = manner.trust;
+  const Norms left = reducible(check);
+  weighed_ = true;
+  now_ = {check, {.residual = inconsistent_ ? left.plain : residual(check)}};
+  Evidence& found = now_.evidence;
+  found.backward = backward_error(check);
+  const bool solved =
+      std::min(left.plain, left.weighted) <= std::max(standard_.rtol, standard_.epsilon);
+  found.settled = !goal_.matrix_free &&
+                  (check.largest_r.plain == 0 || (solved && 8 * left.plain <= found.residual));
+  if (found.residual > standard_.rtol && !manner.damped) {
+    // Rounding A's entries could make such an x a null vector.
+    const bool null = check.b.weighted < standard_.epsilon / 2 * signs.terms ||
+                      (manner.error_always_falls && signs.margin < standard_.epsilon / 2);
+    found.singular = manner.blind ? manner.singular() : null && !trust.regular;
+  }
+
+  if (goal_.residual_only) {
+    found.shown = standard_.error *
+                  ratio(left.weighted, kernels::residual_leeway * std::max(standard_.rtol, 1e-300));
+    found.hidden_condition = now_.suspected_condition = 0;
+  } else {
+    found.shown = shown_error(check, manner);
+    const bool complete = trust.complete && course_.pace <= trust.slowest_pace;
+    // A guess may be wrong in modes that a short run never meets.
+    const double least = goal_.guessed && !complete ? ratio(signs.terms, check.b.weighted) : 1;
+    // By default the backward error must go below rounding, as a factorisation's does on average;
+    // unless x is exact at the start, by an exact M, or because the iteration ran out of rows.
+    const bool exact = iterations() == 0 ? found.backward <= standard_.exact()
+                                         : runs_ == 1 && (iterations() <= 2 || goal_.rows < 100) &&
+                                               found.backward <= standard_.rounding();
+    const double depth = goal_.matrix_free ? standard_.rounding() : standard_.epsilon / 8;
+    const double thorough = complete || exact || standard_.stated ? 1 : standard_.error / depth;
+    // A sure bound needs no margin.
+    const double bound = std::max(signs.bound / 10, standard_.epsilon);
+    const double most = std::min({trust.condition_bound, std::max(1.0, bound / signs.backward),
+                                  standard_.error / (100 * kernels::mask_level(goal_.single))});
+    found.shown = std::min(found.shown, bound);
+    now_.suspected_condition = std::min(std::max(trust.suspected_condition, least), most);
+    found.hidden_condition = std::max(now_.suspected_condition, std::min(thorough, most));
+  }
+  // x is too small for its type.
+  const double least_x = goal_.single ? 0x1p-149 : 0x1p-1074;
+  if (found.settled && check.largest_x * standard_.error < least_x) {
+    found.settled = false;
+    found.backward = 1;
+  }
+}
+
+bool Column::accept(const Evidence& evidence) {
+  const Verdict verdict = kernels::judge(evidence, standard_);
+  if (verdict == Verdict::unfinished) return false;
+  result_.converged = is_success(verdict);
+  end(verdict == Verdict::tolerance ? "tolerance" : "precision_limit");
+  return true;
+}
+
+void Column::begin(const Check& check, const Manner& manner) {
+  if (may_stand()) {
+    weigh(check, manner);
+    const bool exact = now_.evidence.backward <= standard_.exact();
+    const bool improves = goal_.guessed && !standard_.stated && !goal_.residual_only && !exact;
+    if (!improves && accept(now_.evidence)) return;
+    if (goal_.maxiter == 0 || check.reducible.plain == 0) {
+      return end(goal_.maxiter == 0 ? "maxiter" : "stagnation");
+    }
+  }
+  progress();
+}
+
+double Column::cut(const Manner& manner) const {
+  const Evidence& found = now_.evidence;
+  const Norms left = reducible(now_.check);
+  double tolerance = standard_.rtol;
+  if (result_.inconsistency < tolerance) {
     // No iteration lowers the part of the residual that is b's in the null space.
-    target *= std::sqrt(1 - std::pow(result_.inconsistency / result_.tolerance, 2));
+    tolerance *= std::sqrt(1 - std::pow(result_.inconsistency / tolerance, 2));
   }
-  // A later run aims lower, or its own drift would leave it just short again.
-  if (runs_ > 0) target /= 2;
-  if (!inconsistent_ && (residual() <= result_.tolerance ||
-                         (runs_ > 0 && weighted(check_) > leeway * result_.tolerance))) {
-    // Heavy rows hide the others. Under this norm the row-scaled residual meets the tolerance.
-    const double weighted_b = check_.weighted_b * (check_.scale / check_.weighted_scale);
-    target = std::min(target, result_.tolerance * weighted_b / goal_.heaviest_weight);
+
+  double cut = 1;
+  if (runs_ > 0 && 2 * left.plain <= found.residual && found.residual > standard_.rtol) {
+    // Rounding holds the residual up, and it remains to make sure of that.
+    cut =
+        std::min(found.residual / (16 * left.plain), std::max(tolerance, standard_.epsilon) /
+                                                         (2 * std::min(left.plain, left.weighted)));
+  } else if (!weighed_ || found.residual > standard_.rtol) {
+    // A later run aims lower, or its own drift would leave it just short again. The plain residual
+    // falls only roughly in step with a weighted one.
+    cut = tolerance / (manner.weighted ? std::max(left.plain, left.weighted) : left.plain);
+    if (runs_ > 0) cut /= manner.weighted ? 100 : 2;
   }
-  return target;
+  if (weighed_ && (runs_ > 0 || found.residual <= standard_.rtol)) {
+    // One run is not sure to gain more. It takes them all for a row that has no digit yet.
+    const double deepest = goal_.single ? 1e-4 : 1e-10;
+    // An operator's backward error stops at its rounding, while its error falls further.
+    const double margin = goal_.matrix_free && !standard_.stated ? 200 : 4;
+    const double needed = found.backward > 0.01 ? 0 : standard_.error / (margin * found.error());
+    cut = std::min({cut, std::max(needed, deepest), 0.1});
+  }
+  const bool first_from_guess = goal_.guessed && iterations() == 0 && !goal_.residual_only;
+  if (first_from_guess && !standard_.stated) cut = std::min(cut, kernels::cut_of_guess);
+  // Below this the method's scalars would underflow.
+  return std::max(cut, standard_.epsilon * standard_.epsilon);
 }
 
-double Column::weighted_target() const {
-  // The plain residual falls only roughly in step with this one, so a later run aims far lower.
-  const double excess = worst_residual() / result_.tolerance;
-  return check_.weighted_r / excess / (runs_ > 0 ? 100 : 1);
-}
-
-void Column::plan(ColumnRun& run, const Manner& manner) {
+void Column::plan(ColumnRun& run, const Check& handed, const Manner& manner) {
   run.history.clear();
   run.stop = open() ? Stop::running : Stop::idle;
   if (!open()) return;
-  unit_ = manner.weighted ? check_.weighted_b : check_.b;
-  run.start = manner.weighted ? check_.weighted_r : check_.reducible;
-  // Below this the method's scalars would underflow.
-  const double least = goal_.epsilon * goal_.epsilon * run.start;
-  run.target = std::max(least, manner.weighted ? weighted_target() : plain_target());
+  unit_ = handed.gain * (manner.weighted ? handed.b.weighted : handed.b.plain);
+  run.start = handed.handed;
+  run.target = cut(manner) * run.start;
+  aim_ = run.target / unit_;
 
   const Index allowance = manner.allowance(std::log10(run.start / run.target));
   run.limit = allowance > 0 ? std::min(cap_, run.iterations + allowance) : cap_;
   run.patience = manner.patience;
+  // Rounding makes the b of a singular matrix inconsistent, which only a late run finds.
+  if (run.patience == 0 && runs_ > 0 && now_.evidence.residual <= standard_.rtol) {
+    run.patience = 100 + 2 * run.iterations + std::llround(20 * std::sqrt(goal_.rows));
+  }
 }
 
-bool Column::judge(const ColumnRun& run, const Check& check, const Manner& manner,
-                   const char* interruption) {
+bool Column::keeps(const ColumnRun& run, const Check& check, const Manner& manner) {
+  const auto steps = static_cast<double>(run.iterations - result_.iterations);
   result_.iterations = run.iterations;
   for (const double norm : run.history) result_.history.push_back(norm / unit_);
   if (manner.blind) result_.history.push_back(residual(check));
 
-  const double before = shortfall(check_);
+  const bool cut_short =
+      run.stop == Stop::cancelled || (run.stop == Stop::maxiter && run.iterations >= cap_);
+  // A run that finds a hidden mode takes a long step, whose rounding may raise the residual.
+  const bool trusted = (run.stop == Stop::target && (!manner.blind || runs_ > 0)) ||
+                       (cut_short && manner.error_always_falls && runs_ == 0);
+  const Answer trial{check, {.residual = inconsistent_ ? reducible(check).plain : residual(check)}};
   const double after = shortfall(check);
-  const bool gained = after < enough_gain * before;
-  const bool spent = run.iterations >= cap_;
-  const bool first = runs_ == 0;
+  kept_ = std::isfinite(after) && (trusted || after <= shortfall(now_.check) ||
+                                   (!weighed_ && distance(trial) <= distance(now_)));
+  if (!std::isfinite(after)) end("diverged");
   if (run.stop == Stop::target) ++runs_;
-  const bool cut_short = run.stop == Stop::cancelled || (run.stop == Stop::maxiter && spent);
-  const bool trusted =
-      (run.stop == Stop::target && !manner.blind) || (cut_short && manner.error_always_falls);
-  const bool kept =
-      std::isfinite(after) &&
-      ((first && trusted) || distance(check) <= distance(check_) || meets_tolerance(check));
-  if (kept) check_ = check;
-  settled_ = run.stop == Stop::target && std::isfinite(after) &&
-             check.largest_step <= std::sqrt(goal_.epsilon) * check.largest_x;
+  if (!kept_ || manner.blind) return kept_;
 
-  if (meets_tolerance(check_)) {
-    result_.converged = true;
-    end("tolerance");
-  } else if (run.stop == Stop::cancelled) {
+  const double digits = run.history.empty() ? 0 : std::log10(run.start / run.history.back());
+  course_.pace = std::max(course_.pace, manner.products * steps / std::max(digits, 1.0));
+  if (course_.runs++ > 0 && now_.check.signs.step > 0) {
+    const double step = check.largest_step / check.largest_x;
+    const double foreseen = now_.check.signs.step * std::max(now_.check.signs.calibration, 1.0);
+    course_.amplification = std::max(course_.amplification, step / foreseen);
+  }
+  return true;
+}
+
+double Column::progress() {
+  const Check& check = now_.check;
+  const std::array measures{check.reducible.plain, check.reducible.weighted, check.largest_r.plain,
+                            check.largest_r.weighted,
+                            weighed_ && check.signs.step > 0 ? check.signs.step : INFINITY};
+  double least = 1;
+  for (std::size_t i = 0; i < measures.size(); ++i) {
+    if (!(measures[i] < course_.least[i])) continue;
+    if (std::isfinite(course_.least[i])) least = std::min(least, measures[i] / course_.least[i]);
+    course_.least[i] = measures[i];
+  }
+  return least;
+}
+
+void Column::judge(const ColumnRun& run, const Check& check, const Manner& manner,
+                   const char* interruption) {
+  const bool first = runs_ == (run.stop == Stop::target ? 1 : 0);
+  weigh(check, manner);
+  const Evidence& found = now_.evidence;
+  if (accept(found) || !open()) return;
+  const double gain = progress();
+  course_.idle = kept_ && gain < enough_gain ? 0 : course_.idle + 1;
+  if (!manner.blind && run.stop == Stop::target && gain > 0.1) ++course_.feeble;
+  // Steps along a null vector would only make x larger.
+  const bool adrift =
+      found.singular ? found.settled : manner.blind && check.signs.step > 0.1 && manner.singular();
+  if (run.stop == Stop::target && course_.idle > 0) course_.misled = true;
+  const bool moved = kept_ && check.largest_step > standard_.error * check.largest_x;
+
+  if (run.stop == Stop::cancelled) {
     end(interruption);
-  } else if (run.stop == Stop::diverged || !std::isfinite(after)) {
+  } else if (run.stop == Stop::diverged) {
     end("diverged");
   } else if (run.stop == Stop::indefinite && first) {
     end("indefinite");
-  } else if (spent) {
+  } else if (run.iterations >= cap_) {
     end("maxiter");
-  } else if (run.stop == Stop::stalled || run.stop == Stop::maxiter || check_.reducible == 0) {
+  } else if (run.stop == Stop::stalled || run.stop == Stop::maxiter || adrift ||
+             check.largest_r.plain == 0 || course_.feeble > most_feeble_runs) {
     end("stagnation");
   } else if (run.stop == Stop::breakdown) {
     // A restart takes another shadow residual, so one is worth trying even without a gain.
-    breakdowns_ = gained ? 0 : breakdowns_ + 1;
-    if (breakdowns_ > 1) end("breakdown");
-  } else if ((!first || !kept) && !gained) {
+    if (course_.idle > 1) end("breakdown");
+  } else if (course_.idle > (moved ? 1 : 0)) {
     end(run.stop == Stop::indefinite ? "indefinite" : "stagnation");
   }
-  return kept;
 }
 
-void Column::explain_stall(const Check& terms, double suspect,
-                           const std::function<bool()>& steps_show_error) {
-  const double floor = floor_epsilons * goal_.epsilon;
-  if ((inconsistent_ ? check_.reducible : check_.r) > floor * terms.magnitude) return;
-  // Heavy rows may be at their floor while the others are not solved at all.
-  if (!inconsistent_ && weighted(check_) > leeway * result_.tolerance &&
-      check_.weighted_r > leeway * floor * terms.weighted_magnitude) {
-    return;
+void Column::note_outside_range(double null_b) {
+  const double share = ratio(null_b, now_.check.b.plain);
+  const bool outside = share > std::max(standard_.rtol, 4 * standard_.epsilon);
+  if (outside && (aside_is_better() ? *aside_ : now_).evidence.residual > standard_.rtol)
+    end("inconsistent");
+}
+
+void Column::note_normwise(const Check& check) {
+  const double backward = backward_error(check);
+  if (!failed() || goal_.residual_only) return;
+  Evidence& found = now_.evidence;
+  if (backward >= found.backward || backward > standard_.rounding()) return;
+  found.shown *= backward / found.backward;
+  found.backward = backward;
+}
+
+bool Column::settle(bool singular) {
+  if (!failed() || !weighed_) return false;
+  const bool takes_back = aside_is_better();
+  const Answer& best = takes_back ? *aside_ : now_;
+  Evidence found = best.evidence;
+  const bool limited = reason() == "time_limit" || (reason() == "maxiter" && !goal_.maxiter_renews);
+  found.exhausted = !limited;
+  // To stall short of rounding is itself a sign of a hidden mode, unless the products are inexact.
+  const bool inexact = goal_.matrix_free && course_.misled;
+  if (limited || inexact) found.hidden_condition = best.suspected_condition;
+  if (singular) {
+    // Any answer is as right as another.
+    found.backward = std::min(found.backward, reducible(best.check).weighted);
+    found.shown = standard_.epsilon / 2;
+    found.hidden_condition = 1;
   }
-  end("precision_limit");
-  const double worst = inconsistent_ ? shortfall(check_) : worst_residual();
-  const double most = std::min(leeway * result_.tolerance, suspect);
-  // As where stiff equations lie beside identity rows, and those hold all of b.
-  masked_ =
-      worst > most && !inconsistent_ && settled_ && weighted(check_) <= most && steps_show_error();
-  result_.converged = goal_.floor_suffices && worst <= most;
+  if (!accept(found)) return false;
+  result_.singular = singular;
+  now_ = best;
+  // In single precision the matrix may be only ill-conditioned, and x then has no sure digit.
+  if (inexact || (singular && !goal_.single)) now_.evidence = found;
+  return takes_back;
+}
+
+bool Column::conclude(bool singular) {
+  if (settle(singular)) return true;
+  if (result_.converged || !aside_is_better()) return false;
+  now_ = *aside_;
+  return true;
 }
 
 ColumnResult Column::result() const {
@@ -188,7 +393,12 @@ ColumnResult Column::result() const {
     result.reason = "inconsistent";
   }
   result.residual = residual();
-  result.weighted_residual = weighted(check_);
+  result.weighted_residual = weighted(now_.check);
+  // The estimate is relative to x as it is. Past 1 it says only that x has no right digit.
+  const double error = now_.evidence.error();
+  const double most =
+      result.converged ? 1 : std::max(1.0, std::min(residual(), result.weighted_residual));
+  result.error = goal_.residual_only ? NAN : error < 1 ? error : most;
   return result;
 }
 

@@ -1,29 +1,33 @@
-// The verdict on one right-hand side, as the runs of a solve come in.
+// One right-hand side through the runs of a solve: what each run should aim at, which answer is the
+// best, and the evidence for the verdict on it.
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <sparsa/solver.hpp>
 #include <utility>
 
+#include "kernels/verdict.hpp"
 #include "kernels/verify.hpp"
 #include "krylov/iteration.hpp"
+#include "solve/trust.hpp"
 
 namespace sparsa::detail {
 
-/// The row-scaled residual, and one at its rounding floor, may be this many times the tolerance.
-inline constexpr double leeway = 1000;
-
 struct Goal {
-  double rtol;
+  std::optional<double> rtol;
   double atol;
-  /// Whether the caller stated no tolerance, so that the rounding floor may count as success.
-  bool floor_suffices;
+  /// Whether the error is left out of the verdict.
+  bool residual_only;
   Index maxiter;
   /// Whether each attempt has that many of its own, as it does unless the caller stated them.
   bool maxiter_renews;
-  double epsilon;
-  /// The largest of 1 / the rows' norms.
-  double heaviest_weight;
+  bool single;
+  /// Over all ranks.
+  Index rows;
+  bool guessed;
+  /// Whether the matrix is an operator, whose products may be no better than the tolerance.
+  bool matrix_free;
 };
 
 /// How the runs of an attempt are to be planned and judged.
@@ -32,12 +36,19 @@ struct Manner {
   bool error_always_falls = false;
   /// Whether a run is one step of a factorisation, which has no estimate of its residual.
   bool blind = false;
+  /// Whether that is of damped least squares, which keeps x from growing along a null vector.
+  bool damped = false;
   /// Whether the method sees the rows scaled to unit norm.
   bool weighted = false;
+  /// The products with the matrix in an iteration.
+  int products = 1;
   /// The iterations that a run may go without real progress; 0 for no limit.
   Index patience = 0;
   /// Those that it may take in all to gain so many digits; 0 for no limit.
   std::function<Index(double digits)> allowance;
+  Trust trust;
+  /// Whether the matrix is known to be singular to working precision. Asking may take two solves.
+  std::function<bool()> singular;
 };
 
 struct ColumnResult : Outcome {
@@ -47,8 +58,12 @@ struct ColumnResult : Outcome {
   double weighted_residual = 0;
   /// b's part in the null space, over b; 0 if that is not known.
   double inconsistency = 0;
+  /// The first row of zeros in which b is not zero, or -1.
+  Index stranded_row = -1;
   /// Whether it converged or, for an inconsistent b, found the least-squares answer.
   bool reached_target = false;
+  /// Whether it is one of the many answers of a matrix that proved singular.
+  bool singular = false;
   std::vector<double> history;
 };
 
@@ -59,77 +74,120 @@ class Column {
   Column(const Check& check, const Goal& goal);
 
   bool open() const { return result_.reason.empty(); }
-  bool stalled() const { return reason() == "stagnation" || reason() == "breakdown"; }
+  /// Whether it has ended without an answer, though there may be one.
+  bool failed() const;
   /// Whether it failed in a way that another attempt might not.
   bool troubled() const;
+  /// Whether the starting answer may be the last, so that its error must be measured.
+  bool may_stand() const;
+  /// Whether zero would be a better start for another method.
+  bool astray() const { return residual() > 1 && weighted(now_.check) > 1; }
   const std::string& reason() const { return result_.reason; }
   Index iterations() const { return result_.iterations; }
-  /// The relative residual that it aims at, as far as the precision allows.
-  double aim() const { return std::max(result_.tolerance, goal_.epsilon); }
-  double residual() const { return residual(check_); }
+  const kernels::Standard& standard() const { return standard_; }
+  /// The relative residual that its run aims at.
+  double aim() const { return aim_; }
+  double residual() const { return residual(now_.check); }
   /// Of that and the one with rows scaled to unit norm.
-  double worst_residual() const { return std::max(residual(), weighted(check_)); }
+  double worst_residual() const { return std::max(residual(), weighted(now_.check)); }
   /// The method's latest estimate of it.
   double estimate(const ColumnRun& run) const;
+  /// By how much the error may exceed the correction M r.
+  double amplification(const Manner& manner) const;
 
   void end(const char* reason) { result_.reason = reason; }
   /// For another attempt.
   void reopen();
-  /// Before that, for one that starts from another answer.
-  void set_aside(const Check& fresh);
-  bool nearer_than_aside() const { return !aside_ || distance(check_) < distance(aside_->check); }
-  /// At the end. Returns true if it went back to the answer set aside, which was better.
-  bool take_back();
+  /// For one that starts from another answer.
+  void start_over(const Check& fresh);
+  /// True if the present answer is the best so far, and is to be set aside before it changes.
+  bool set_aside();
 
-  void plan(ColumnRun& run, const Manner& manner);
-  /// Returns false if the run made the answer worse, and is to be undone. `interruption` is the
-  /// reason of a run that was cancelled.
-  bool judge(const ColumnRun& run, const Check& check, const Manner& manner,
+  /// Judges the starting answer.
+  void begin(const Check& check, const Manner& manner);
+  /// From the check with which the residual was handed over.
+  void plan(ColumnRun& run, const Check& handed, const Manner& manner);
+  /// Records a run. Returns false if it made the answer worse, and is to be undone.
+  bool keeps(const ColumnRun& run, const Check& check, const Manner& manner);
+  /// Then, with the signs of the answer's error. `interruption` is the reason of a run that was
+  /// cancelled.
+  void judge(const ColumnRun& run, const Check& check, const Manner& manner,
              const char* interruption);
-  /// Tells an answer that is as good as the precision allows from one that merely stalled.
-  /// A floor above `suspect` is no success. `steps_show_error` tells whether a small correction
-  /// means that x was near the answer.
-  void explain_stall(const Check& terms, double suspect,
-                     const std::function<bool()>& steps_show_error);
+  /// For a matrix that is singular: the norm of b's part outside its range, or a part of that.
+  void note_outside_range(double null_b);
+  /// For an operator whose rounding is not small in small rows: a check with higher floors.
+  void note_normwise(const Check& check);
+  /// Ends a column that has stalled, if its best answer is as good as can be had. Returns true if
+  /// it went back to the answer set aside.
+  bool settle(bool singular);
+  /// The same after the last attempt, when it takes the best answer in any case.
+  bool conclude(bool singular);
 
   ColumnResult result() const;
 
  private:
-  static double residual(const Check& check) { return check.b > 0 ? check.r / check.b : 0; }
-  static double weighted(const Check& check) {
-    return check.weighted_b > 0 ? check.weighted_r / check.weighted_b : 0;
+  struct Answer {
+    Check check;
+    kernels::Evidence evidence;
+    /// The hidden condition number for which there is some cause.
+    double suspected_condition = 1;
+  };
+
+  static double residual(const Check& check) { return ratio(check.r.plain, check.b.plain); }
+  static double weighted(const Check& check) { return ratio(check.r.weighted, check.b.weighted); }
+  static double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
+  static kernels::Norms reducible(const Check& check) {
+    return {ratio(check.reducible.plain, check.b.plain),
+            ratio(check.reducible.weighted, check.b.weighted)};
   }
-  double relative(double norm) const { return norm / check_.b; }
-  /// What must be at most the tolerance; NaN if either residual is.
+
+  /// How far the reducible residual is from zero, in the units of the tolerance.
   double shortfall(const Check& check) const;
   /// Orders answers, the best first.
-  std::pair<double, double> distance(const Check& check) const;
-  bool meets_tolerance(const Check& check) const { return shortfall(check) <= result_.tolerance; }
-  double plain_target() const;
-  double weighted_target() const;
+  std::array<double, 3> distance(const Answer& answer) const;
+  bool aside_is_better() const { return aside_ && !(distance(now_) <= distance(*aside_)); }
+  double backward_error(const Check& check) const;
+  double shown_error(const Check& check, const Manner& manner) const;
+  void weigh(const Check& check, const Manner& manner);
+  /// Ends it if the verdict allows. Returns whether it did.
+  bool accept(const kernels::Evidence& evidence);
+  /// The factor by which the next run should cut the residual.
+  double cut(const Manner& manner) const;
+  /// The least ratio of a measure of the answer to its best in this attempt.
+  double progress();
 
   Goal goal_;
-  /// Of the answer that the verifier holds.
-  Check check_;
+  kernels::Standard standard_;
+  /// The one that the verifier holds, and the one that it has set aside.
+  Answer now_;
+  std::optional<Answer> aside_;
   ColumnResult result_;
-  struct Aside {
-    Check check;
-    std::string reason;
-  };
-  std::optional<Aside> aside_;
   /// Then the aim is the least-squares answer.
   bool inconsistent_ = false;
-  /// Whether the latest run reached its target and yet hardly moved x.
-  bool settled_ = false;
-  /// Whether only the rounding of heavy rows keeps the residual large, so that no other method
-  /// would do better.
-  bool masked_ = false;
+  /// Whether the signs of the present answer's error are known.
+  bool weighed_ = false;
   Index cap_;
+  double aim_;
   /// The norm of b as the method of the present run sees it.
   double unit_ = 1;
-  /// Those that reached their target, and the latest in a row that broke down without a gain.
+  /// Those that reached their target.
   int runs_ = 0;
-  int breakdowns_ = 0;
+  bool kept_ = false;
+
+  /// What the runs of one attempt have shown.
+  struct Course {
+    int runs = 0;
+    /// The most products for a digit that a run has taken.
+    double pace = 0;
+    /// The most by which a run's step has exceeded the correction M r before it.
+    double amplification = 0;
+    std::array<double, 5> least;
+    /// The latest runs in a row that gained nothing, and all that gained under a digit.
+    int idle = 0;
+    int feeble = 0;
+    /// Whether a run reached its target and yet gained nothing.
+    bool misled = false;
+  } course_;
 };
 
 }  // namespace sparsa::detail

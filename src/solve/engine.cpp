@@ -9,12 +9,15 @@
 #include "device/poll.hpp"
 #include "ranks/ghost_product.hpp"
 #include "solve/given_operator.hpp"
+#include "solve/null_search.hpp"
 
 namespace sparsa::detail {
 namespace {
 
 /// The time limit does not end a factorisation, so none is begun that would far outlast it.
 constexpr double overrun = 4;
+/// Factors that take under so many seconds show a singular matrix sooner than a search would.
+constexpr double quick_factors = 2e-3;
 /// A cycle's rounding needs some iterations to make a definite matrix seem indefinite.
 constexpr Index fewest_to_blame_cycle = 4;
 
@@ -57,6 +60,7 @@ Engine::Engine(const Matrix& a, const SolverOptions& options, Reducer reducer,
                std::optional<LinearOperator> product, HaloPtr halo)
     : rtol_(options.rtol),
       atol_(options.atol),
+      residual_only_(options.verify == "residual"),
       maxiter_(options.maxiter),
       time_limit_(options.time_limit),
       callback_(options.callback),
@@ -170,6 +174,9 @@ void Engine::update(ConstView values) {
   singular_ = false;
   adjoint_stale_ = true;
   route_ = std::move(route);
+  for (const Workspace& each : workspaces_) {
+    if (each.verifier) each.verifier->follow_matrix();
+  }
   if (!kept) {
     drop_workspace();
     nullspace_ = std::move(nullspace);
@@ -207,32 +214,65 @@ Verifier& Engine::verifier(int columns) {
   return *made;
 }
 
-Runner& Engine::runner() {
+Runner::Recipe Engine::recipe() {
   if (wishes().product && !sign_ && choice().method == "cg") {
     sign_ = sign_of(*a_, matrix(), reducer_);
   }
-  const Runner::Recipe recipe{.method = choice().method,
-                              .sign = sign_.value_or(inspection().sign()),
-                              .restart = restart_for(choice(), wishes()),
-                              .weighted = manner().weighted,
-                              .stepwise = observer_ != nullptr};
+  return {.method = choice().method,
+          .sign = sign_.value_or(inspection().sign()),
+          .restart = restart_for(choice(), wishes()),
+          .weighted = needs_row_weights(choice(), wishes(), posed()),
+          .stepwise = observer_ != nullptr};
+}
+
+std::unique_ptr<Runner> Engine::make_runner(Runner::Recipe recipe, const Verifier& verifier) {
   const bool flipped = adjoint_posed_ && !adjoint_->runs_on_original();
   Operator* inverse = flipped ? preconditioning_.adjoint() : preconditioning_.get();
+  return std::make_unique<Runner>(std::move(recipe), flipped ? adjoint_->product() : *a_, inverse,
+                                  reducer_, verifier.residual(), verifier.correction());
+}
+
+Runner& Engine::runner() {
+  // After an update in place, this brings the adjoint up to date under the runner.
+  if (adjoint_posed_ && !adjoint_->runs_on_original()) preconditioning_.adjoint();
   auto& [checker, made] = workspace();
-  if (!made || made->recipe() != recipe) {
+  if (const Runner::Recipe wanted = recipe(); !made || made->recipe() != wanted) {
     made.reset();
-    made = std::make_unique<Runner>(recipe, flipped ? adjoint_->product() : *a_, inverse, reducer_,
-                                    checker->residual(), checker->correction());
+    made = make_runner(wanted, *checker);
   }
   return *made;
 }
 
-Manner Engine::manner() const {
+Trust Engine::trust() const {
+  const Findings found{.rows = wishes().rows,
+                       .dropped_modes = preconditioning_.dropped_modes(),
+                       .nullity = nullspace() != nullptr ? nullspace()->dimension() : 0,
+                       .nullspace_sought = wishes().nullspace.has_value(),
+                       .doubtful_factors = preconditioning_.found_singular() ||
+                                           choice().preconditioner == "regularised"};
+  Trust trust = trust_in(choice(), inspection(), found, epsilon_of(matrix().dtype));
+  // Any answer is then as right as another.
+  if (singular_ && !choice().is_direct()) return {.complete = true, .to_scale = trust.to_scale};
+  // The adjoint's rows are the columns.
+  trust.dominant = trust.dominant && !adjoint_posed_;
+  return trust;
+}
+
+bool Engine::singular() {
+  return singular_ || preconditioning_.regularised() ||
+         (!trust().regular && preconditioning_.singular_as_stored());
+}
+
+Manner Engine::manner() {
   return {.error_always_falls = choice().method == "cg",
           .blind = choice().is_direct(),
+          .damped = choice().preconditioner == "regularised",
           .weighted = needs_row_weights(choice(), wishes(), posed()),
+          .products = choice().method == "bicgstab" ? 2 : 1,
           .patience = preconditioning_.patience(),
-          .allowance = [this](double digits) { return preconditioning_.allowance(digits); }};
+          .allowance = [this](double digits) { return preconditioning_.allowance(digits); },
+          .trust = trust(),
+          .singular = [this] { return singular(); }};
 }
 
 void Engine::run(std::vector<ColumnRun>& runs, const std::function<bool()>& keep_going) {
@@ -245,22 +285,45 @@ bool Engine::outpaced(const ColumnRun& run) {
          route_.outpaced(trend_of(run.history, run.target));
 }
 
-double Engine::suspect_floor() const {
-  const Dtype dtype = matrix().dtype;
-  if (preconditioning_.found_singular()) return 10 * epsilon_of(dtype);
-  // In single precision, large systems that are sound have a floor of some per cent.
-  return !is_single(dtype) ? 1e-5 : choice().is_direct() ? 1e-2 : 0.5;
-}
+Block Engine::left_null_vector(Watch& watch) {
+  const bool hermitian = inspection().hermitian() && inspection().dirichlet_row < 0;
+  const bool has_adjoint = !wishes().halo && (!wishes().inverse || wishes().inverse->has_adjoint());
+  if (choice().is_direct() || wishes().product || trust().regular || !(hermitian || has_adjoint)) {
+    return {};
+  }
+  const double most_iterations = 4 * costs_.usual_iterations(choice());
+  if (route_.ends_direct() && costs_.direct_guess() < quick_factors) return {};
 
-bool Engine::steps_show_error() {
-  return choice().preconditioner != "regularised" && !preconditioning_.singular_as_stored();
+  const bool was_adjoint = adjoint_posed_;
+  Block null;
+  const auto seek = [&] {
+    drop_runners();
+    if (!hermitian) pose(was_adjoint ? Op::none : Op::adjoint);
+    Verifier verifier(adjoint_posed_ ? adjoint_->product() : *a_,
+                      adjoint_posed_ ? adjoint_->matrix() : matrix(), posed(),
+                      inspection().hermitian() ? nullspace() : nullptr, nullptr, reducer_, 1);
+    Runner::Recipe unseen = recipe();
+    unseen.stepwise = false;
+    if (seek_null_vector(verifier, *make_runner(unseen, verifier), posed().weights,
+                         std::llround(most_iterations),
+                         [&] { return watch.reason_to_end() == nullptr; })) {
+      null = packed_copy(verifier.x());
+    }
+  };
+  if (wishes().halo) {
+    seek();
+  } else {
+    unless_memory_lacks(seek);
+  }
+  adjoint_posed_ = was_adjoint;
+  singular_ = singular_ || null.buffer;
+  return null;
 }
 
 bool Engine::remedy(const Column& failed, std::vector<Attempt>& attempts) {
   const std::string& reason = failed.reason();
-  if (reason == "precision_limit" && failed.worst_residual() <= suspect_floor()) return false;
   remedied_ = true;
-  singular_ = singular_ || preconditioning_.singular_as_stored();
+  singular_ = singular();
   const bool plainly_indefinite = reason == "indefinite" && wishes().method == "auto" &&
                                   attempts.back().iterations < fewest_to_blame_cycle;
   if (reason != "slow" && !plainly_indefinite && preconditioning_.remedy()) {
@@ -282,15 +345,16 @@ bool Engine::remedy(const Column& failed, std::vector<Attempt>& attempts) {
   return false;
 }
 
-Goal Engine::goal() const {
-  const Matrix& a = matrix();
-  return {.rtol = rtol_.value_or(is_single(a.dtype) ? 1e-5 : 1e-8),
+Goal Engine::goal(bool guessed) const {
+  return {.rtol = rtol_,
           .atol = atol_,
-          .floor_suffices = !rtol_ && atol_ == 0,
+          .residual_only = residual_only_,
           .maxiter = maxiter_.value_or(std::max<Index>(10 * wishes().rows, 1000)),
           .maxiter_renews = !maxiter_,
-          .epsilon = epsilon_of(a.dtype),
-          .heaviest_weight = posed().heaviest_weight};
+          .single = is_single(matrix().dtype),
+          .rows = wishes().rows,
+          .guessed = guessed,
+          .matrix_free = wishes().product.has_value()};
 }
 
 // What the factors of a singular matrix leave of b, well above rounding, is outside the range.
@@ -298,7 +362,7 @@ void Engine::name_inconsistency(std::vector<ColumnResult>& results) const {
   if (!singular_) return;
   for (ColumnResult& result : results) {
     if (result.converged || interrupted(result) || result.reason == "maxiter") continue;
-    if (std::max(result.residual, result.weighted_residual) > leeway * epsilon_of(matrix().dtype))
+    if (std::max(result.residual, result.weighted_residual) > 1000 * epsilon_of(matrix().dtype))
       result.reason = "inconsistent";
   }
 }
@@ -339,7 +403,7 @@ std::vector<ColumnResult> Engine::solve(ConstView b, View x, std::optional<Const
         b.columns(first, width), x0 ? std::optional(x0->columns(first, width)) : std::nullopt,
         b.cols > 1 ? std::optional(first) : std::nullopt, conjugated);
     std::vector<Attempt> attempts;
-    std::ranges::move(refine(panel, *this, checks, goal(), watch, attempts),
+    std::ranges::move(refine(panel, *this, checks, goal(x0.has_value()), watch, attempts),
                       std::back_inserter(results));
     append(attempts_, attempts);
     copy_unchecked(panel.x(), output.view().columns(first, width), conjugated);

@@ -40,14 +40,14 @@ class Engine final : private Planner {
 
  private:
   const Choice& choice() const override { return route_.choice(); }
-  Manner manner() const override;
+  Manner manner() override;
   void run(std::vector<ColumnRun>& runs, const std::function<bool()>& keep_going) override;
   void peek(View correction) const override {
     workspaces_[adjoint_posed_ ? 1 : 0].runner->peek(correction);
   }
   bool outpaced(const ColumnRun& run) override;
-  double suspect_floor() const override;
-  bool steps_show_error() override;
+  bool precondition() override { return runner().precondition(); }
+  Block left_null_vector(Watch& watch) override;
   bool remedy(const Column& failed, std::vector<Attempt>& attempts) override;
 
   const Inspection& inspection() const { return preconditioning_.inspection(); }
@@ -64,15 +64,21 @@ class Engine final : private Planner {
   void unless_unfactorable(const std::function<void()>& work);
   Verifier& verifier(int columns);
   Runner& runner();
+  Runner::Recipe recipe();
+  std::unique_ptr<Runner> make_runner(Runner::Recipe recipe, const Verifier& verifier);
+  Trust trust() const;
+  /// Whether the matrix is known to be singular to working precision.
+  bool singular();
   void drop_runners();
   void drop_workspace();
   void forget_if_fruitless();
-  Goal goal() const;
+  Goal goal(bool guessed) const;
   void name_inconsistency(std::vector<ColumnResult>& results) const;
   void learn_from(const std::vector<ColumnResult>& results);
 
   std::optional<double> rtol_;
   double atol_;
+  bool residual_only_;
   std::optional<Index> maxiter_;
   std::optional<double> time_limit_;
   std::function<bool(const Progress&)> callback_;
@@ -99,7 +105,7 @@ class Engine final : private Planner {
   std::array<Workspace, 2> workspaces_;
   Workspace& workspace() { return workspaces_[adjoint_posed_ ? 1 : 0]; }
 
-  /// Whether the direct solver was left for these values, having found them singular.
+  /// Whether these values were found singular, by a direct solver that was left or by a search.
   bool singular_ = false;
   /// Of the latest solve: whether it tried a remedy, and whether it failed even so.
   bool remedied_ = false;

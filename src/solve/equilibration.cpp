@@ -58,7 +58,7 @@ void Weighted::reserve(int columns) {
 void Weighted::weigh(ConstView x, View y) const {
   with_scalar(dtype_, [&]<class T>(T) {
     sweep(y.device, extent_of(y),
-          kernels::WeighRows<T>{weights_.as<double>(), role_ == Role::preconditioner, nullptr,
+          kernels::WeighRows<T>{weights_.as<double>(), role_ == Role::preconditioner,
                                 elements<T>(x), elements<T>(y)});
   });
 }

@@ -101,7 +101,7 @@ std::string MatrixView::entry_text(Index entry, const HaloPtr& halo) const {
 void Inspection::assume_plain() {
   fill(weights, 1);
   kinds.fill(static_cast<unsigned char>(RowKind::coupled));
-  heaviest_weight = 1;
+  coupling = INFINITY;
 }
 
 void Inspection::run(MatrixView a) {
@@ -115,9 +115,13 @@ void Inspection::run(MatrixView a) {
       fail("the matrix has a value that is not finite: ", a.entry_text(bad, halo));
     }
     entries = over_ranks(halo, entries);
-    heaviest_weight = entries.value[Scan::heaviest_weight];
+    dominance = entries.value[Scan::dominance];
+    const auto all_rows =
+        static_cast<double>(std::max<Index>(halo ? halo->all() : a.pattern.rows, 1));
+    opposed_share = entries.value[Scan::opposed] / all_rows;
+    unbalanced_share = entries.value[Scan::imbalance] / all_rows;
     coupling = entries.value[Scan::coupling];
-    has_open_row = entries.value[Scan::open] > 0;
+    has_open_row = entries.value[Scan::imbalance] > 0;
     has_closed_head = entries.value[Scan::closed_head] > 0;
     stored_zeros = entries.value[Scan::stored_zeros];
 
@@ -134,6 +138,12 @@ void Inspection::run(MatrixView a) {
     }
     largest_norm = rows.value[Classify::largest_norm];
     row_spread = rows.value[Classify::largest_weight] * largest_norm;
+    contrast = row_spread;
+    if (row_spread > 100) {
+      const kernels::MeasureContrast<T> measure{diagonal.as<T>(), weights.as<double>()};
+      const auto extremes = over_ranks(halo, reduce(device, {a.pattern.rows}, measure));
+      contrast = std::max(1.0, extremes.value[0] * extremes.value[1]);
+    }
     lone_rows = rows.value[Classify::lone_rows];
     dirichlet_row = rows.flagged(Classify::dirichlet);
     empty_row = rows.flagged(Classify::empty);

@@ -43,12 +43,19 @@ struct Traits {
   /// For an adjoint: the rows that count as Dirichlet rows have lone columns instead, so that their
   /// unknowns follow from the others.
   bool dirichlet_rows_last = false;
-  double heaviest_weight = 0;
   /// The largest sum of the magnitudes beside a row's diagonal, over that of the diagonal.
   double coupling = 0;
+  /// The largest share of a row's diagonal that is left over beyond those magnitudes.
+  double dominance = 0;
+  /// The share of the rows whose sum has the other sign than their diagonal; and about that of
+  /// those whose sum is over a hundredth of their norm.
+  double opposed_share = 0;
+  double unbalanced_share = 0;
   /// The largest norm of a coupled row, and that over the least.
   double largest_norm = 0;
   double row_spread = 1;
+  /// The same without penalty rows, unless it is small anyway.
+  double contrast = 1;
   /// Whether some row does not sum to zero; and whether one that does may be the first of a
   /// connected part, without which no part has a constant null vector.
   bool has_open_row = true;

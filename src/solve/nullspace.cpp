@@ -66,6 +66,7 @@ Nullspace::Nullspace(MatrixView a, const Inspection& inspection, NullVectors giv
          given_.tolerance, "; leave it out, or give it as near_nullspace");
   }
 
+  dimension_ = count_null_pieces();
   const Index entries = rows * given_.count();
   const Buffer offsets = Buffer::of<Index>(device, rows + 1);
   if (rows == 0) offsets.fill(0);
@@ -85,13 +86,20 @@ void Nullspace::test_pieces(MatrixView a, const Inspection& inspection, const Bu
     sweep(null.device(), a.pattern.row_extent(given_.count()),
           kernels::TestPieces<T>{a.ref<T>(), inspection.weights.as<double>(),
                                  pieces_ref<kernels::Wide<T>>(given_, parts_, shifts_),
-                                 given_.tolerance, null.as<int>()});
+                                 given_.tolerance, given_.tentative, inspection.diagonal.as<T>(),
+                                 null.as<int>()});
   });
   parts_.take_least(null.as<int>(), null.device(), given_.count());
+  map(null.device(), pieces_, kernels::ClearShifted{null.as<int>()});
 }
 
 bool Nullspace::ruled_out(const Traits& traits) const {
   return given_.tentative && parts_.all == 1 && traits.has_open_row;
+}
+
+Index Nullspace::count_null_pieces() const {
+  const std::vector<int> null = fetch(null_.as<int>(), null_.device(), parts_.own * given_.count());
+  return sum_over(halo_, std::ssize(null) - std::ranges::count(null, 0));
 }
 
 int Nullspace::missing_vector() const {
@@ -181,7 +189,7 @@ void Nullspace::subtract_projection(View u) {
 }
 
 void Nullspace::project(View u) {
-  if (!is_single(dtype_)) return subtract_projection(u);
+  if (!is_single(u.dtype)) return subtract_projection(u);
   copy_unchecked(u, widened_);
   subtract_projection(widened_);
   copy_unchecked(widened_, u);

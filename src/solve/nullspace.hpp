@@ -31,6 +31,8 @@ class Nullspace {
 
   /// Only a tentative one may be, and then it offers nothing but `fits`.
   bool empty() const { return basis_ == nullptr; }
+  /// Over all ranks. Vectors that depend on others count too.
+  Index dimension() const { return dimension_; }
   /// Whether it also is that of these new values. Allocates nothing.
   bool fits(MatrixView a, const Inspection& inspection) const;
   /// Whether this matrix of the same parts annihilates just the same pieces. It is not `empty`.
@@ -42,7 +44,7 @@ class Nullspace {
   ConstView coefficients(ConstView u);
   /// Those of them that this rank is to count, in a sum over all ranks.
   ConstView counted(ConstView coefficients) const;
-  /// u -= N N^H u, for a packed block of the matrix's type.
+  /// u -= N N^H u, for a packed block of the matrix's kind.
   void project(View u);
 
  private:
@@ -51,6 +53,7 @@ class Nullspace {
   bool ruled_out(const Traits& traits) const;
   /// The first vector that is null on no part, or -1.
   int missing_vector() const;
+  Index count_null_pieces() const;
   void orthonormalize();
   void subtract_projection(View u);
 
@@ -60,6 +63,7 @@ class Nullspace {
   double stored_zeros_;
   DividedParts parts_;
   Index pieces_;
+  Index dimension_ = 0;
   /// An int for each piece, as kernels/nullspace.hpp describes them.
   Buffer shifts_;
   Buffer null_;

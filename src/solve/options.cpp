@@ -143,6 +143,7 @@ void check_options(const SolverOptions& options) {
   check_choice("smoother", options.smoother, {"auto", "chebyshev", "l1_jacobi"});
   check_choice("precision", options.precision, {"auto", "single", "double"});
   check_choice("reuse", options.reuse, {"auto", "keep", "refresh", "rebuild"});
+  check_choice("verify", options.verify, {"error", "residual"});
 }
 
 }  // namespace detail
@@ -151,7 +152,7 @@ void SolverOptions::set(std::string_view name, std::string_view value) {
   detail::check_choice(
       "option", name,
       {"method", "preconditioner", "device", "rtol", "atol", "maxiter", "restart", "time_limit",
-       "nullspace", "block_size", "coarsening", "smoother", "precision", "reuse"});
+       "nullspace", "block_size", "coarsening", "smoother", "precision", "reuse", "verify"});
   const auto assign = [&](SolverOptions& options) {
     if (name == "method") options.method = value;
     if (name == "preconditioner") options.preconditioner = std::string(value);
@@ -167,6 +168,7 @@ void SolverOptions::set(std::string_view name, std::string_view value) {
     if (name == "smoother") options.smoother = value;
     if (name == "precision") options.precision = value;
     if (name == "reuse") options.reuse = value;
+    if (name == "verify") options.verify = value;
   };
   SolverOptions trial;
   assign(trial);

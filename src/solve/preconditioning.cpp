@@ -96,11 +96,14 @@ bool Preconditioning::found_singular() const {
   return direct != nullptr && direct->singular();
 }
 
+bool Preconditioning::regularised() const {
+  const auto* direct = dynamic_cast<const Direct*>(preconditioner_.get());
+  return kind_ == "regularised" || (direct != nullptr && direct->regularised());
+}
+
 bool Preconditioning::singular_as_stored() {
   auto* direct = dynamic_cast<Direct*>(preconditioner_.get());
-  if (direct == nullptr) return false;
-  return direct->singular() ||
-         (is_single(a_.dtype) && direct->margin(a_) < epsilon_of(a_.dtype) / 2);
+  return direct != nullptr && direct->singular_as_stored(a_);
 }
 
 void Preconditioning::discard() {

@@ -36,8 +36,12 @@ class Preconditioning {
   const FactorEstimate& estimate();
   /// Whether it is a factorisation, and that found the matrix singular.
   bool found_singular() const;
-  /// The same, counting one that only the rounding to single precision may have made regular.
+  /// Whether the factors are those of a regular matrix that stands in for it.
+  bool regularised() const;
+  /// Whether the factors show that rounding its entries could make it singular.
   bool singular_as_stored();
+  /// As Multigrid's, or 0.
+  Index dropped_modes() const { return multigrid_ != nullptr ? multigrid_->dropped_modes() : 0; }
 
   /// Throws ValueError if these packed values, on the device, are not finite. Changes nothing.
   const Inspection& examine(ConstView values);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <string_view>
-#include <tuple>
 #include <utility>
 
 #include "device/poll.hpp"
@@ -15,9 +14,12 @@ class Refinement {
  public:
   Refinement(Verifier& verifier, Planner& planner, const Verifier::Checks& first, const Goal& goal,
              Watch& watch)
-      : verifier_(verifier), planner_(planner), watch_(watch), runs_(first.size()) {
+      : verifier_(verifier), planner_(planner), goal_(goal), watch_(watch), runs_(first.size()) {
     columns_.reserve(first.size());
     for (const Column::Check& check : first) columns_.emplace_back(check, goal);
+    const Manner manner = planner_.manner();
+    const Verifier::Checks checks = any(&Column::may_stand) ? measure_signs(first, manner) : first;
+    for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c].begin(checks[c], manner);
   }
 
   std::vector<ColumnResult> solve(std::vector<Attempt>& attempts) {
@@ -27,12 +29,12 @@ class Refinement {
       start = watch_.seconds();
       reopen_troubled(attempts);
     }
-    if (attempts.empty()) explain_stalls();
+    const bool singular = any(&Column::failed) && planner_.manner().singular();
 
     std::vector<ColumnResult> results;
     results.reserve(columns_.size());
     for (std::size_t c = 0; c < columns_.size(); ++c) {
-      if (columns_[c].take_back()) verifier_.take_back(static_cast<int>(c));
+      if (columns_[c].conclude(singular)) verifier_.take_back(static_cast<int>(c));
       results.push_back(columns_[c].result());
     }
     return results;
@@ -46,6 +48,12 @@ class Refinement {
     return bits;
   }
   bool any(bool (Column::*test)() const) const { return those(test) != 0; }
+  template <class Work>
+  void each(std::uint32_t chosen, const Work& work) const {
+    for (int c = 0; c < std::ssize(columns_); ++c) {
+      if ((chosen >> c & 1) != 0) work(c);
+    }
+  }
 
   /// Runs the open columns with the present choice, until each has a reason to end.
   Attempt attempt() {
@@ -54,7 +62,7 @@ class Refinement {
       if (column.open()) taking_part.emplace_back(&column, column.iterations());
     }
     while (any(&Column::open)) run_once();
-    explain_stalls();
+    settle_stalled();
 
     Attempt attempt;
     attempt.method = planner_.choice().method;
@@ -77,10 +85,13 @@ class Refinement {
     const bool nearly_free = planner_.choice().is_direct() && interruption != nullptr &&
                              std::string_view(interruption) == "time_limit";
     if (interruption != nullptr && !nearly_free) return end_each(&Column::open, interruption);
-    if (std::exchange(residuals_stale_, false)) verifier_.remeasure();
+    for (std::size_t c = 0; c < columns_.size(); ++c) {
+      if (columns_[c].open() && columns_[c].set_aside()) verifier_.set_aside(static_cast<int>(c));
+    }
+    if (std::exchange(measured_, true)) verifier_.extend();
     const Manner manner = planner_.manner();
-    for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c].plan(runs_[c], manner);
-    if (manner.weighted) verifier_.weigh_residual();
+    const Verifier::Checks handed = verifier_.hand_over(manner.weighted);
+    for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c].plan(runs_[c], handed[c], manner);
     announce_progress();
     planner_.run(runs_, [&] {
       show([&] {
@@ -90,14 +101,43 @@ class Refinement {
       return (interruption = reason_to_interrupt()) == nullptr;
     });
 
-    const Verifier::Checks checks = verifier_.correct(those(&Column::open), manner.weighted);
+    const std::uint32_t running = those(&Column::open);
+    Verifier::Checks checks = verifier_.correct(running, manner.weighted);
     show([&] { return verifier_.x(); });
-    for (std::size_t c = 0; c < columns_.size(); ++c) {
-      Column& column = columns_[c];
-      if (!column.open() || column.judge(runs_[c], checks[c], manner, interruption)) continue;
-      verifier_.undo(static_cast<int>(c));
-      residuals_stale_ = true;
+    std::uint32_t worse = 0;
+    each(running,
+         [&](int c) { worse |= columns_[c].keeps(runs_[c], checks[c], manner) ? 0 : 1U << c; });
+    if (worse != 0) checks = verifier_.undo(worse);
+    checks = measure_signs(checks, manner);
+    each(running, [&](int c) { columns_[c].judge(runs_[c], checks[c], manner, interruption); });
+  }
+
+  /// Adds to the checks the signs of each answer's error.
+  Verifier::Checks measure_signs(const Verifier::Checks& checks, const Manner& manner) {
+    if (goal_.residual_only) return verifier_.extended() ? verifier_.measure_backward({}) : checks;
+    measured_ = true;
+    // Those of the column that is judged most strictly.
+    double error = INFINITY;
+    double threshold = INFINITY;
+    double noise = INFINITY;
+    bool stated = true;
+    for (const Column& column : columns_) {
+      const kernels::Standard& asked = column.standard();
+      const double amplification = column.amplification(manner);
+      error = std::min(error, asked.error);
+      threshold = std::min(threshold, 2 * asked.error / amplification);
+      noise = std::min(noise, std::max(asked.epsilon, asked.rtol * asked.rtol) / amplification);
+      stated = stated && asked.stated;
     }
+    const Trust& trust = manner.trust;
+    if (trust.dominant && !manner.blind && (!trust.complete || trust.suspected_condition > 1)) {
+      verifier_.measure_bound();
+    }
+    const double operator_floor = stated ? 1e-2 : goal_.single ? 1e-6 : 1e-12;
+    Verifier::Checks found = verifier_.measure_backward({error / 100, operator_floor});
+    verifier_.hand_over(false);
+    if (!planner_.precondition()) return found;
+    return verifier_.measure_change(goal_.matrix_free ? INFINITY : threshold, noise);
   }
 
   Progress progress() const {
@@ -146,44 +186,57 @@ class Refinement {
     return planner_.outpaced(runs_[laggard]) ? "slow" : nullptr;
   }
 
-  void explain_stalls() {
-    if (!any(&Column::stalled)) return;
-    const Verifier::Checks checks = verifier_.measure_terms();
-    residuals_stale_ = true;
-    for (std::size_t c = 0; c < columns_.size(); ++c) {
-      if (!columns_[c].stalled()) continue;
-      columns_[c].explain_stall(checks[c], planner_.suspect_floor(),
-                                [&] { return planner_.steps_show_error(); });
+  /// Where no other attempt would do better, takes an answer that is as good as can be had.
+  void settle_stalled() {
+    if (!any(&Column::troubled)) return;
+    if (goal_.matrix_free) {
+      const Verifier::Checks checks = verifier_.measure_backward({});
+      each(those(&Column::troubled), [&](int c) { columns_[c].note_normwise(checks[c]); });
+    } else if (!planner_.choice().is_direct()) {
+      return;
     }
+    settle(planner_.manner().singular());
+  }
+
+  void settle(bool singular) {
+    each(those(&Column::troubled), [&](int c) {
+      if (columns_[c].settle(singular)) verifier_.take_back(c);
+    });
+  }
+
+  /// No remedy helps with a singular matrix, and factors would take long to show that it is.
+  void end_if_singular() {
+    const Block null = planner_.left_null_vector(watch_);
+    verifier_.reserve();
+    if (!null.buffer) return;
+    const Verifier::Checks checks = verifier_.measure_along(null);
+    each(those(&Column::troubled),
+         [&](int c) { columns_[c].note_outside_range(checks[c].null_b); });
+    settle(true);
   }
 
   void reopen_troubled(std::vector<Attempt>& attempts) {
+    if (any(&Column::troubled) && !goal_.residual_only) end_if_singular();
     if (!any(&Column::troubled)) return;
     if (const char* reason = watch_.reason_to_end()) return end_each(&Column::troubled, reason);
     const Column& worst = *std::ranges::max_element(columns_, {}, [](const Column& column) {
-      return std::tuple(column.troubled(), column.reason() != "precision_limit",
-                        column.worst_residual());
+      return std::pair(column.troubled(), column.worst_residual());
     });
     if (!planner_.remedy(worst, attempts)) return;
     const std::uint32_t troubled = those(&Column::troubled);
-    if (planner_.choice().is_direct()) start_over(troubled);
-    for (std::size_t c = 0; c < columns_.size(); ++c) {
-      if ((troubled >> c & 1) != 0) columns_[c].reopen();
-    }
+    start_over(planner_.choice().is_direct() ? troubled : troubled & those(&Column::astray));
+    each(troubled, [&](int c) { columns_[c].reopen(); });
   }
 
   /// Factors need no head start, and a failed run may have left so much of the null space in x that
   /// its rounding alone exceeds the tolerance.
   void start_over(std::uint32_t chosen) {
-    for (std::size_t c = 0; c < columns_.size(); ++c) {
-      if ((chosen >> c & 1) != 0 && columns_[c].nearer_than_aside()) {
-        verifier_.set_aside(static_cast<int>(c));
-      }
-    }
+    if (chosen == 0) return;
+    each(chosen, [&](int c) {
+      if (columns_[c].set_aside()) verifier_.set_aside(c);
+    });
     const Verifier::Checks checks = verifier_.start_over(chosen);
-    for (std::size_t c = 0; c < columns_.size(); ++c) {
-      if ((chosen >> c & 1) != 0) columns_[c].set_aside(checks[c]);
-    }
+    each(chosen, [&](int c) { columns_[c].start_over(checks[c]); });
   }
 
   void end_each(bool (Column::*test)() const, const char* reason) {
@@ -194,11 +247,12 @@ class Refinement {
 
   Verifier& verifier_;
   Planner& planner_;
+  const Goal& goal_;
   Watch& watch_;
   std::vector<Column> columns_;
   std::vector<ColumnRun> runs_;
-  /// Whether the verifier's residuals are not those of its answers.
-  bool residuals_stale_ = false;
+  /// Whether an answer has been found wanting, so that further runs are to extend it.
+  bool measured_ = false;
   Index shown_ = 0;
 };
 

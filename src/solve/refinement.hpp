@@ -1,5 +1,6 @@
-// Iterates, recomputes the residual, and iterates on that again, until each answer is proved good
-// or no longer improves. A method's own residual drifts from the true one, so it decides nothing.
+// Iterates, recomputes the residual, and iterates on that again, until each answer is shown to be
+// right or no longer improves. A method's own residual drifts from the true one, so it decides
+// nothing.
 #pragma once
 
 #include "solve/column.hpp"
@@ -13,17 +14,18 @@ namespace sparsa::detail {
 class Planner {
  public:
   virtual const Choice& choice() const = 0;
-  virtual Manner manner() const = 0;
+  virtual Manner manner() = 0;
   /// As Iteration::run, on the verifier's residual and correction.
   virtual void run(std::vector<ColumnRun>& runs, const std::function<bool()>& keep_going) = 0;
   /// As Iteration::peek, from `keep_going`.
   virtual void peek(View correction) const = 0;
+  /// correction = M residual. False, with nothing done, if there is no preconditioner.
+  virtual bool precondition() = 0;
   /// Whether a run should stop for a `remedy`.
   virtual bool outpaced(const ColumnRun& run) = 0;
-  /// Above this, a residual at its rounding floor may be so only because x is needlessly large.
-  virtual double suspect_floor() const = 0;
-  /// Whether the correction of a run that reaches its target measures the error of x.
-  virtual bool steps_show_error() = 0;
+  /// After an attempt has failed: a vector that the adjoint of the matrix annihilates, if one is
+  /// quickly found. Otherwise it is empty.
+  virtual Block left_null_vector(Watch& watch) = 0;
   /// Changes something for a column that has failed, and adds to `attempts` what it
   /// could not set up. False if nothing is left to try.
   virtual bool remedy(const Column& failed, std::vector<Attempt>& attempts) = 0;

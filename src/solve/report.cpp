@@ -33,18 +33,8 @@ std::string way_out(const Report& report, const Circumstances& given) {
               "; give near_nullspace, coordinates or a preconditioner of your own, or loosen rtol");
 }
 
-bool has_heavy_rows(const ColumnResult& result) {
-  return result.reason == "precision_limit" && result.weighted_residual <= result.tolerance &&
-         result.residual > leeway * result.weighted_residual;
-}
-
 std::string diagnose(const ColumnResult& result, const Report& report, const Circumstances& given) {
   const std::string& reason = result.reason;
-  if (has_heavy_rows(result)) {
-    return join(name_of(given.dtype),
-                " cannot reach this tolerance with rows of such different sizes; divide each row "
-                "of the matrix and of b by that row's norm, or take x, which solves that system");
-  }
   if (reason == "precision_limit") {
     return join(name_of(given.dtype), " cannot reach this tolerance on this system; loosen rtol",
                 is_single(given.dtype) ? join(" or use ", name_of(widened(given.dtype))) : "");
@@ -54,6 +44,11 @@ std::string diagnose(const ColumnResult& result, const Report& report, const Cir
     return "time_limit was reached; raise it, loosen rtol, or go on with x as the guess";
   }
   if (reason == "cancelled") return "the solve was cancelled";
+  if (reason == "inconsistent" && result.stranded_row >= 0) {
+    return join("the system is inconsistent: row ", result.stranded_row,
+                " (from 0) of the matrix is all zeros, and b is not zero there",
+                result.reached_target ? "; x is the least-squares answer" : "");
+  }
   if (reason == "inconsistent" && result.inconsistency > result.tolerance) {
     return join("the system is inconsistent, since a fraction ", figure(result.inconsistency),
                 " of b lies in the null space; remove that part (for a constant, b's mean on each "
@@ -84,13 +79,17 @@ std::string explain(const ColumnResult& result, const Report& report, const Circ
   const std::string steps =
       join(result.iterations, result.iterations == 1 ? " iteration" : " iterations");
   std::string reached = join("a relative residual of ", figure(result.residual));
-  if (result.reason == "tolerance") return join("converged in ", steps, " to ", reached);
-  if (result.converged) {
-    return join("converged in ", steps, " to ", reached, ", the limit of ", name_of(given.dtype));
-  }
-
-  if (has_heavy_rows(result) || result.residual <= result.tolerance) {
+  if (result.converged && result.reason != "tolerance")
+    reached += join(", the limit of ", name_of(given.dtype), ",");
+  if (!std::isnan(result.error) && result.reason != "inconsistent") {
+    reached += join(" and an estimated error of ", figure(result.error));
+  } else if (!result.converged && result.residual <= result.tolerance) {
     reached += join(", but ", figure(result.weighted_residual), " with rows scaled to unit norm");
+  }
+  if (reached.ends_with(',')) reached.pop_back();
+  if (result.converged) {
+    return join("converged in ", steps, " to ", reached,
+                result.singular ? "; the matrix is singular, so x is one of many answers" : "");
   }
   return join("not converged after ", steps, ", at ", reached, " (tolerance ",
               figure(result.tolerance), "): ", diagnose(result, report, given));
@@ -125,6 +124,7 @@ void summarize(Report& report, const std::vector<ColumnResult>& results,
   report.columns.assign(results.begin(), results.end());
   for (const Outcome& column : results) {
     report.iterations = std::max(report.iterations, column.iterations);
+    report.error = std::max(report.error, column.error);
   }
 }
 

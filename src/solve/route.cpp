@@ -100,7 +100,7 @@ bool Route::outpaced(Trend trend) {
     records_[current_].needed = needed;
     return true;
   }
-  return list_.candidates.back().is_direct() && trend.needed > hopeless * done &&
+  return ends_direct() && trend.needed > hopeless * done &&
          done > patience * costs_.usual_iterations(choice()) && std::isinf(direct_price_());
 }
 

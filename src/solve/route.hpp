@@ -27,6 +27,7 @@ class Route {
 
   const Choice& choice() const { return list_.candidates[current_]; }
   bool has_alternatives() const { return records_.size() > 1 && !choice().is_direct(); }
+  bool ends_direct() const { return list_.candidates.back().is_direct(); }
   /// As in a Report.
   std::string rationale() const { return list_.grounds + latest_turn_ + "."; }
 

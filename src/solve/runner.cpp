@@ -34,6 +34,13 @@ Runner::Runner(Recipe recipe, Operator& a, Operator* preconditioner, const Reduc
   iteration_ = std::make_unique<Iteration>(setup, r, x);
 }
 
+bool Runner::precondition() const {
+  if (preconditioner_ == nullptr) return false;
+  preconditioner_->calibrate(r_);
+  preconditioner_->apply(r_, x_);
+  return true;
+}
+
 void Runner::run(std::vector<ColumnRun>& runs, const Block& weights,
                  const std::function<bool()>& keep_going) {
   if (recipe_.weighted) copy_unchecked(weights, weights_);

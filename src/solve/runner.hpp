@@ -26,6 +26,8 @@ class Runner {
   /// As Iteration::run. `weights` are the rows', which a weighted run reads.
   void run(std::vector<ColumnRun>& runs, const Block& weights,
            const std::function<bool()>& keep_going);
+  /// x = M r, unweighted. False, with nothing done, if there is no preconditioner.
+  bool precondition() const;
   /// As Iteration::peek, from `keep_going`.
   void peek(View x) const { iteration_->peek(x); }
 

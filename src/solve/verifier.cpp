@@ -5,7 +5,8 @@
 
 #include "device/dispatch.hpp"
 #include "device/message.hpp"
-#include "kernels/equilibrate.hpp"
+#include "direct/sensitivity.hpp"
+#include "kernels/error_signs.hpp"
 #include "ranks/ghost_product.hpp"
 
 namespace sparsa::detail {
@@ -37,16 +38,55 @@ Verifier::Verifier(Operator& a, const Matrix& matrix, const Inspection& inspecti
       reducer_(reducer),
       columns_(columns),
       b_(block_for(matrix, widened(matrix.dtype), columns)),
-      x_(matrix.device(), matrix.dtype, matrix.cols(), columns),
-      residual_(block_for(matrix, matrix.dtype, columns)),
-      correction_(block_for(matrix, matrix.dtype, columns)),
+      r_(block_for(matrix, widened(matrix.dtype), columns)),
+      x_(with_room(matrix.dtype)),
+      handed_(block_for(matrix, matrix.dtype, columns)),
+      correction_(with_room(matrix.dtype)),
+      denominators_(Buffer::of<kernels::Denominator>(matrix.device(), matrix.rows() * columns)),
       checks_(Buffer::of<ColumnCheck>(matrix.device(), columns)) {
-  x_.view.rows = matrix.rows();
   a.reserve(columns);
   if (stored_ != nullptr) stored_->reserve(columns);
-  for (Nullspace* known : {nullspace, left_nullspace}) {
-    if (known != nullptr) known->reserve(columns);
+  reserve();
+}
+
+Block Verifier::with_room(Dtype dtype) const {
+  Block block(matrix_.device(), dtype, matrix_.cols(), columns_);
+  block.view.rows = matrix_.rows();
+  return block;
+}
+
+void Verifier::share(const Block& block) const {
+  detail::share(inspection_.halo, block.buffer, columns_ * size_of(block.view.dtype));
+}
+
+void Verifier::reserve() {
+  for (Nullspace* known : {nullspace_, left_nullspace_}) {
+    if (known != nullptr) known->reserve(columns_);
   }
+}
+
+void Verifier::follow_matrix() {
+  if (fields_) fields_->invalidate();
+}
+
+void Verifier::measure_input(bool guessed) {
+  extended_ = by_fields_ = false;
+  reserve();
+  with_scalar(x_.view.dtype, [&]<class T>(T) {
+    sweep(x_.view.device, extent_of(x_),
+          kernels::MeasureInput<T>{b_.as<Wide<T>>(), guessed ? x_.as<T>() : nullptr,
+                                   inspection_.weights.as<double>(),
+                                   names_of(inspection_.halo).first, checks_.as<ColumnCheck>()},
+          reducer_);
+    if (beyond_range() != nullptr) {
+      const ConstView parts = beyond_range()->counted(beyond_range()->coefficients(b_));
+      sweep(parts.device, extent_of(parts),
+            kernels::MeasureNullPart<Wide<T>>{elements<Wide<T>>(parts), checks_.as<ColumnCheck>()},
+            reducer_);
+    }
+  });
+  if (guessed && nullspace_ != nullptr) nullspace_->project(x_);
+  solve_dirichlet_rows(x_);
 }
 
 Verifier::Checks Verifier::load(ConstView b, std::optional<ConstView> x0,
@@ -57,20 +97,7 @@ Verifier::Checks Verifier::load(ConstView b, std::optional<ConstView> x0,
   } else {
     x_.buffer.fill(0);
   }
-  with_scalar(x_.view.dtype, [&]<class T>(T) {
-    sweep(x_.view.device, extent_of(x_),
-          kernels::MeasureInput<T>{b_.as<Wide<T>>(), x0 ? x_.as<T>() : nullptr,
-                                   inspection_.weights.as<double>(), checks_.as<ColumnCheck>()},
-          reducer_);
-    if (beyond_range() != nullptr) {
-      const ConstView parts = beyond_range()->counted(beyond_range()->coefficients(b_));
-      sweep(parts.device, extent_of(parts),
-            kernels::MeasureNullPart<Wide<T>>{elements<Wide<T>>(parts), checks_.as<ColumnCheck>()},
-            reducer_);
-    }
-    if (x0 && nullspace_ != nullptr) nullspace_->project(x_);
-  });
-  solve_dirichlet_rows(x_);
+  measure_input(x0.has_value());
   Checks checks = measure(!x0 && inspection_.dirichlet_row < 0 ? Product::zero : Product::plain);
   require_finite(checks, x0, first_column);
   if (!x0) return checks;
@@ -80,18 +107,43 @@ Verifier::Checks Verifier::load(ConstView b, std::optional<ConstView> x0,
   std::uint32_t dropped = 0;
   for (int c = 0; c < columns_; ++c) {
     const ColumnCheck& check = checks[c];
-    const bool near = check.r < too_far * check.b && std::isfinite(check.weighted_r);
+    const bool near = check.r.plain < too_far * check.b.plain && std::isfinite(check.r.weighted);
     if (!near || check.found.flagged(Input::bad_x) >= 0) dropped |= 1U << c;
   }
-  return audit(dropped != 0 ? start_over(dropped) : checks);
+  return dropped != 0 ? start_over(dropped) : audit(checks);
+}
+
+void Verifier::load_homogeneous() {
+  b_.buffer.fill(0);
+  fill(x_, 1);
+  with_scalar(x_.view.dtype, [&]<class T>(T) {
+    sweep(x_.view.device, extent_of(x_), kernels::MixSigns<T>{x_.as<T>(), x_.as<T>()});
+  });
+  measure_input(true);
+  extend();
+}
+
+void Verifier::extend() {
+  if (extended_) return;
+  if (stored_ != nullptr) {
+    if (!old_low_.buffer) {
+      low_ = with_room(b_.view.dtype);
+      old_low_ = block_for(matrix_, b_.view.dtype, columns_);
+    }
+    low_.buffer.fill(0);
+  }
+  extended_ = true;
+  if (stored_ != nullptr) measure();
 }
 
 Verifier::Checks Verifier::start_over(std::uint32_t columns) {
   for (int c = 0; c < columns_; ++c) {
-    if ((columns >> c & 1) != 0) fill(x_.view.columns(c), 0);
+    if ((columns >> c & 1) == 0) continue;
+    fill(x_.view.columns(c), 0);
+    if (low_.buffer) fill(low_.view.columns(c), 0);
   }
   solve_dirichlet_rows(x_);
-  return measure(Product::plain);
+  return measure();
 }
 
 void Verifier::set_aside(int column) {
@@ -135,20 +187,24 @@ void Verifier::require_finite(const Checks& checks, std::optional<ConstView> x0,
   }
 }
 
-void Verifier::weigh_residual() {
+Verifier::Checks Verifier::hand_over(bool weighted) {
   with_scalar(x_.view.dtype, [&]<class T>(T) {
     sweep(x_.view.device, extent_of(x_),
-          kernels::WeighRows<T>{inspection_.weights.as<double>(), false, checks_.as<ColumnCheck>(),
-                                residual_.as<T>(), residual_.as<T>()});
+          kernels::HandOver<T>{weighted ? inspection_.weights.as<double>() : nullptr,
+                               r_.as<Wide<T>>(), handed_.as<T>(), checks_.as<ColumnCheck>()},
+          reducer_);
   });
+  return fetch_checks();
 }
 
-void Verifier::add_correction(std::uint32_t columns, bool weighted, View correction, View x) {
+void Verifier::add_correction(std::uint32_t columns, bool weighted, View correction, View x,
+                              bool extended) {
   if (nullspace_ != nullptr) nullspace_->project(correction);
   with_scalar(x.dtype, [&]<class T>(T) {
     sweep(x.device, extent_of(x),
-          kernels::ApplyCorrection<T>{checks_.as<ColumnCheck>(), columns, weighted,
-                                      elements<T>(correction), elements<T>(x)},
+          kernels::ApplyCorrection<T>{
+              checks_.as<ColumnCheck>(), columns, weighted, elements<T>(correction), elements<T>(x),
+              extended ? low_.as<Wide<T>>() : nullptr, old_low_.as<Wide<T>>()},
           reducer_);
   });
   if (inspection_.dirichlet_rows_last) solve_dirichlet_rows(x);
@@ -161,83 +217,169 @@ View Verifier::preview(std::uint32_t columns, bool weighted,
   }
   write(preview_correction_);
   copy_unchecked(x_, preview_x_);
-  add_correction(columns, weighted, preview_correction_, preview_x_);
+  add_correction(columns, weighted, preview_correction_, preview_x_, false);
   return preview_x_;
 }
 
 Verifier::Checks Verifier::correct(std::uint32_t columns, bool weighted) {
-  add_correction(columns, weighted, correction_, x_);
-  Checks checks = audit(measure(Product::plain));
+  add_correction(columns, weighted, correction_, x_, extended_);
+  Checks checks = measure();
   for (ColumnCheck& check : checks) {
     // The residual does not show an unknown whose column is empty.
-    if (std::isinf(check.largest_x)) check.r = check.reducible = INFINITY;
+    if (std::isinf(check.largest_x)) check.r.plain = INFINITY;
   }
   return checks;
+}
+
+Verifier::Checks Verifier::undo(std::uint32_t columns) {
+  for (int c = 0; c < columns_; ++c) {
+    if ((columns >> c & 1) == 0) continue;
+    copy_unchecked(correction_.view.columns(c), x_.view.columns(c));
+    if (extended_ && low_.buffer) copy_unchecked(old_low_.view.columns(c), low_.view.columns(c));
+  }
+  return measure();
+}
+
+Verifier::Checks Verifier::measure() {
+  return extended_ && stored_ != nullptr ? measure(Product::accurate)
+                                         : audit(measure(Product::plain));
 }
 
 Verifier::Checks Verifier::audit(Checks checks) {
   const double noise = 16 * epsilon_of(Dtype::float64) * inspection_.largest_norm;
   const bool doubtful = std::ranges::any_of(checks, [&](const ColumnCheck& check) {
-    return check.r < noise * (check.scale * check.largest_x);
+    return check.r.plain < noise * (check.scale.plain * check.largest_x);
   });
   return doubtful ? measure(Product::accurate) : std::move(checks);
 }
 
-void Verifier::undo(int column) {
-  copy_unchecked(correction_.view.columns(column), x_.view.columns(column));
-}
-
-void Verifier::share_x() const {
-  share(inspection_.halo, x_.buffer, columns_ * size_of(matrix_.dtype));
-}
-
 Verifier::Checks Verifier::measure(Product product) {
-  if (product != Product::zero) share_x();
+  share(x_);
   with_scalar(x_.view.dtype, [&]<class T>(T) {
     using Step = kernels::ResidualStep<T>;
-    const Step step{b_.as<Wide<T>>(), inspection_.weights.as<double>(), residual_.as<T>(),
-                    checks_.as<ColumnCheck>()};
+    const Device device = x_.view.device;
+    const auto* weights = inspection_.weights.as<double>();
+    const Step step{b_.as<Wide<T>>(), weights, r_.as<Wide<T>>(), checks_.as<ColumnCheck>()};
     if (product == Product::zero) {
       const kernels::RowProduct<kernels::NoRows, Step> copy{step, {}, nullptr, nullptr, nullptr};
-      sweep(x_.view.device, extent_of(x_), copy, reducer_);
+      sweep(device, extent_of(x_), copy, reducer_);
     } else if (product == Product::accurate) {
-      sweep(x_.view.device, extent_of(x_),
-            kernels::AccurateResidual<T>{step, matrix_.ref<T>(), x_.as<T>()}, reducer_);
+      if (extended_) share(low_);
+      sweep(device, extent_of(x_),
+            kernels::AccurateResidual<T>{step, matrix_.ref<T>(), x_.as<T>(),
+                                         extended_ ? low_.as<Wide<T>>() : nullptr},
+            reducer_);
     } else if (stored_ != nullptr) {
       stored_->plan().multiply<T>(x_.as<T>(), columns_, step, stored_->scratch(), reducer_);
     } else {
-      a_.apply(x_, residual_);
-      sweep(x_.view.device, extent_of(x_), kernels::ResidualOfProduct<T>{step}, reducer_);
+      a_.apply(x_, handed_);
+      sweep(device, extent_of(x_), kernels::ResidualOfProduct<T>{step, handed_.as<T>()}, reducer_);
     }
     if (beyond_range() != nullptr) {
       // Twice, since a method diverges on the little that rounding leaves of a large null part.
-      beyond_range()->project(residual_);
-      beyond_range()->project(residual_);
+      beyond_range()->project(r_);
+      beyond_range()->project(r_);
     }
-    if (beyond_range() != nullptr || inspection_.dirichlet_row >= 0) {
-      sweep(x_.view.device, extent_of(x_),
-            kernels::ConfineResidual<T>{inspection_.kinds.as<RowKind>(), residual_.as<T>(),
-                                        checks_.as<ColumnCheck>()},
-            reducer_);
-    }
+    sweep(device, extent_of(x_),
+          kernels::ConfineResidual<T>{inspection_.kinds.as<RowKind>(), weights, x_.as<T>(),
+                                      r_.as<Wide<T>>(), checks_.as<ColumnCheck>()},
+          reducer_);
   });
   return fetch_checks();
 }
 
-Verifier::Checks Verifier::measure_terms() {
-  share_x();
+void Verifier::measure_bound() {
   with_scalar(matrix_.dtype, [&]<class T>(T) {
-    if (stored_ == nullptr) {
-      sweep(x_.view.device, extent_of(x_), kernels::MixSigns<T>{x_.as<T>(), correction_.as<T>()});
-      a_.apply(correction_, residual_);
-    }
+    const T* diagonal = inspection_.diagonal.as<T>();
+    sweep(matrix_.device(), extent_of(x_),
+          kernels::DivideByDiagonal<T>{diagonal, b_.as<Wide<T>>(), correction_.as<T>()});
+    share(correction_);
     sweep(matrix_.device(), matrix_.pattern->row_extent(columns_),
-          kernels::MeasureTerms<T>{
-              matrix_.ref<T>(), inspection_.weights.as<double>(), b_.as<Wide<T>>(), x_.as<T>(),
-              stored_ == nullptr ? residual_.as<T>() : nullptr, checks_.as<ColumnCheck>()},
+          kernels::MeasureBound<T>{matrix_.ref<T>(), diagonal, correction_.as<T>(),
+                                   r_.as<Wide<T>>(), checks_.as<ColumnCheck>()},
+          reducer_);
+  });
+}
+
+void Verifier::probe_terms(double floor) {
+  // Each falls a thousandfold short of the terms in one row of a thousand.
+  constexpr unsigned probes = 3;
+  if (!probed_) probed_ = Buffer::of<double>(matrix_.device(), x_.view.size());
+  with_scalar(matrix_.dtype, [&]<class T>(T) {
+    for (unsigned salt = 0; salt < probes; ++salt) {
+      sweep(x_.view.device, extent_of(x_),
+            kernels::ScatterSizes<T>{x_.as<T>(), checks_.as<ColumnCheck>(), floor, salt,
+                                     correction_.as<T>()});
+      a_.apply(correction_, handed_);
+      sweep(x_.view.device, extent_of(x_),
+            kernels::GatherSizes<T>{handed_.as<T>(), salt == 0, probed_.as<double>()});
+    }
+  });
+}
+
+Verifier::Checks Verifier::measure_backward(const Floors& floors) {
+  if (stored_ == nullptr) {
+    probe_terms(floors.of_operator);
+    return measure_backward(nullptr, probed_.as<double>());
+  }
+  if (!by_fields_) {
+    Checks checks = measure_backward(nullptr, nullptr);
+    by_fields_ = std::ranges::any_of(checks, [&](const ColumnCheck& check) {
+      return check.signs.backward > floors.needed_above;
+    });
+    if (!by_fields_) return checks;
+  }
+  if (!fields_) fields_.emplace(matrix_, inspection_, columns_);
+  return measure_backward(fields_->floors(x_), nullptr);
+}
+
+Verifier::Checks Verifier::measure_backward(const double* floors, const double* probed) {
+  // An operator's residual is no better than its products.
+  const double mask = !extended_          ? 0
+                      : probed != nullptr ? epsilon_of(matrix_.dtype)
+                                          : kernels::mask_level(is_single(matrix_.dtype));
+  with_scalar(matrix_.dtype, [&]<class T>(T) {
+    sweep(matrix_.device(), matrix_.pattern->row_extent(columns_),
+          kernels::MeasureBackward<T>{{matrix_.ref<T>(), x_.as<T>(), floors},
+                                      probed,
+                                      inspection_.weights.as<double>(),
+                                      b_.as<Wide<T>>(),
+                                      mask,
+                                      r_.as<Wide<T>>(),
+                                      denominators_.as<kernels::Denominator>(),
+                                      checks_.as<ColumnCheck>()},
           reducer_);
   });
   return fetch_checks();
+}
+
+Verifier::Checks Verifier::measure_change(double threshold, double noise) {
+  if (nullspace_ != nullptr) nullspace_->project(correction_);
+  share(correction_);
+  if (stored_ == nullptr) a_.apply(correction_, handed_);
+  with_scalar(matrix_.dtype, [&]<class T>(T) {
+    sweep(matrix_.device(), matrix_.pattern->row_extent(columns_),
+          kernels::MeasureChange<T>{matrix_.ref<T>(), x_.as<T>(), correction_.as<T>(),
+                                    stored_ == nullptr ? handed_.as<T>() : nullptr,
+                                    r_.as<Wide<T>>(), denominators_.as<kernels::Denominator>(),
+                                    threshold, noise, checks_.as<ColumnCheck>()},
+          reducer_);
+  });
+  return fetch_checks();
+}
+
+Verifier::Checks Verifier::measure_along(ConstView left_null_vector) {
+  with_scalar(matrix_.dtype, [&]<class T>(T) {
+    sweep(x_.view.device, extent_of(x_),
+          kernels::MeasureAlong<T>{elements<T>(left_null_vector), b_.as<Wide<T>>(),
+                                   checks_.as<ColumnCheck>()},
+          reducer_);
+  });
+  return fetch_checks();
+}
+
+bool Verifier::may_be_null() const {
+  return !is_single(matrix_.dtype) || rounding_explains(matrix_, x_, x_, inspection_.halo);
 }
 
 Verifier::Checks Verifier::fetch_checks() const {

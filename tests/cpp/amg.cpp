@@ -13,6 +13,7 @@ Report solved_by_amg(const Model& model, Device device, SolverOptions options = 
   options.preconditioner = "amg";
   options.device = device.name();
   options.rtol = is_single(dtype) ? 1e-3 : 1e-8;
+  options.verify = "residual";
   options.maxiter = 200;
   if (options.precision == "auto") options.precision = "single";
   Values b = random_values(model.rows, dtype, 1);

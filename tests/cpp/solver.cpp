@@ -190,7 +190,7 @@ TEST_CASE("a good guess saves iterations") {
     const Values from_zero = values_of(solver.solve(b));
     const Index iterations = solver.report().iterations;
     CHECK_CLOSE(solver.solve(b, guess.to(device)), from_zero, 1e-6);
-    CHECK(solver.report().iterations < iterations / 2);
+    CHECK(solver.report().iterations < 3 * iterations / 4);
     CHECK(solver.report().history.at(0) <= 1e-6);
   });
 }

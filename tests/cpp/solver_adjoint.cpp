@@ -27,7 +27,7 @@ Index check_solve(Solver& solver, const Model& model, Op op, Index columns = 1) 
   const Index iterations = solver.report().iterations;
   CHECK(solver.report().attempts.size() == 1);
   solver.solve(b, x, op);
-  CHECK(solver.report().iterations == 0);
+  CHECK(solver.report().history.at(0) <= solver.report().tolerance);
   return iterations;
 }
 

@@ -172,8 +172,8 @@ TEST_CASE("each kind of preconditioner stands alone, and a solver takes it") {
     for (const std::string kind : {"jacobi", "block_jacobi", "chebyshev", "ilu", "ic", "amg"}) {
       CAPTURE(kind);
       Preconditioner m = preconditioner(model.csr(), kind, {.device = device.name()});
-      Solver named(model.csr(), {.preconditioner = kind, .device = device.name()});
-      Solver given(model.csr(), {.preconditioner = m});
+      Solver named(model.csr(), {.preconditioner = kind, .device = device.name(), .rtol = 1e-8});
+      Solver given(model.csr(), {.preconditioner = m, .rtol = 1e-8});
       CHECK(given.device() == device);
       CHECK_CLOSE(given.solve(b), values_of(named.solve(b)), 1e-6);
       CHECK(given.report().method == named.report().method);

@@ -75,7 +75,8 @@ TEST_CASE("BiCGSTAB restarts after a breakdown, and names one that lasts") {
     // A b = 0, so no step can be taken.
     const Csr singular = from_rows(2, 2, {1, -1, 2, -2}).csr(dtype);
     const auto error = failure_of([&] { solve(singular, {1, 1}, options); });
-    CHECK(error.report().reason == "breakdown");
+    CHECK(error.report().attempts.at(0).reason == "breakdown");
+    CHECK(error.report().reason == "inconsistent");
     CHECK(error.report().residual == doctest::Approx(1));
     CHECK_CLOSE(error.x(), {0, 0}, 0);
   });

@@ -17,7 +17,8 @@ TEST_CASE("an observer sees each iterate, and changes none") {
                                                  .preconditioner = preconditioner,
                                                  .device = device.name(),
                                                  .rtol = 1e-3,
-                                                 .restart = 4});
+                                                 .restart = 4,
+                                                 .verify = "residual"});
         const Vector unobserved = solver.solve(b, x0);
         Index seen = 0;
         Values last;

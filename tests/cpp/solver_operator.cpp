@@ -23,7 +23,10 @@ TEST_CASE("each Krylov method takes operators, and matches its run on the matrix
       const Csr a = model.csr(dtype);
       for (const std::string kind : {"none", "chebyshev"}) {
         INFO(method, " with ", kind);
-        SolverOptions options{.method = method, .preconditioner = kind, .device = device.name()};
+        SolverOptions options{.method = method,
+                              .preconditioner = kind,
+                              .device = device.name(),
+                              .verify = "residual"};
         Solver stored(a, options);
         const Values expected = values_of(stored.solve(b));
         if (kind != "none") options.preconditioner = preconditioner(a, kind, options);

@@ -77,7 +77,7 @@ TEST_CASE("penalty rows do not pass for convergence") {
   });
 }
 
-TEST_CASE("stiff equations beside identity rows that hold all of b fail with the right x") {
+TEST_CASE("stiff equations beside identity rows that hold all of b are solved") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
     for (const Index m : {10, 40}) {
       Values b(m * m);
@@ -91,11 +91,14 @@ TEST_CASE("stiff equations beside identity rows that hold all of b fail with the
         for (const double stiffness : {0x1p38, 0x1p70}) {
           INFO(soft.rows, " rows, times ", stiffness);
           const Csr a = with_dirichlet_rows(soft.scaled(stiffness), m, 1).csr(dtype);
-          const auto error =
-              failure_of([&] { solve(a, make_vector(b, dtype), {.device = device.name()}); });
+          Solver solver(a, {.device = device.name()});
+          CHECK(solves(solver.solve(make_vector(b, dtype))));
+          CHECK(solver.report().reason == "precision_limit");
+          CHECK(solver.report().attempts.size() <= 2);
+
+          const auto error = failure_of(
+              [&] { solve(a, make_vector(b, dtype), {.device = device.name(), .rtol = 1e-8}); });
           CHECK(error.report().reason == "precision_limit");
-          CHECK(error.report().attempts.size() <= 2);
-          CHECK_ERROR(ConvergenceError, throw error, "divide each row");
           CHECK(solves(error.x()));
 
           const Csr alike = with_dirichlet_rows(soft, m, 1).scaled(stiffness).csr(dtype);
@@ -109,7 +112,7 @@ TEST_CASE("stiff equations beside identity rows that hold all of b fail with the
   });
 }
 
-TEST_CASE("rows scaled over twenty decades fail with the right x, if b is not scaled") {
+TEST_CASE("rows scaled over twenty decades are solved, though b is not scaled") {
   const auto wild = [](Index i) { return std::exp2(static_cast<double>(i * 7 % 67) - 33); };
   on_each_device_and_dtype([&](Device device, Dtype dtype) {
     for (const Index m : {10, 40}) {
@@ -118,9 +121,8 @@ TEST_CASE("rows scaled over twenty decades fail with the right x, if b is not sc
       Values scaled = b;
       for (Index i = 0; i < flow.rows; ++i) scaled[i] /= wild(i);
       const Csr a = rescaled(flow, wild, [](Index) { return 1.0; }).csr(dtype);
-      const auto error =
-          failure_of([&] { solve(a, make_vector(b, dtype), {.device = device.name()}); });
-      CHECK(Reference(flow).residual(scaled, values_of(error.x())) < rounding(dtype));
+      const Vector x = solve(a, make_vector(b, dtype), {.device = device.name()});
+      CHECK(Reference(flow).residual(scaled, values_of(x)) < rounding(dtype));
     }
   });
 }

@@ -167,7 +167,9 @@ TEST_CASE("the coarsest solve inverts a matrix, singular or not") {
       Scaling scaling;
       scaling.measure_finest(a);
       Coarsest coarsest;
-      coarsest.load(a, scaling, {0x1p-49, 1e-14}, true);
+      const auto dropped = detail::Buffer::of<int>(device, 1).fill(0);
+      coarsest.load(a, scaling, {0x1p-49, 1e-14, dropped.as<int>()}, true);
+      CHECK(fetch(dropped.as<int>(), device) == (n == 130 ? 1 : 0));
 
       const auto scale = fetch(scaling.scale.as<double>(), device, n);
       const auto scaled = [&](Values values) {

@@ -65,10 +65,11 @@ TEST_CASE("every reduction of a solve passes through the hook") {
         CHECK(results[c].iterations == expected[c].iterations);
         iterations = std::max(iterations, results[c].iterations);
       }
-      // One to load b, one to start, one to correct, and two for each check, as there are Dirichlet
-      // rows. BiCGSTAB may leave in the middle of its last iteration.
-      CHECK(calls <= (method == "cg" ? 2 : 4) * iterations + 7);
-      CHECK(calls >= (method == "cg" ? 2 * iterations + 7 : 4 * iterations + 5));
+      // One to load b, one to start and one to correct; two for each of two residuals, and two to
+      // hand them over; and four for the signs of the error. BiCGSTAB may leave in the middle of
+      // its last iteration.
+      CHECK(calls <= (method == "cg" ? 2 : 4) * iterations + 13);
+      CHECK(calls >= (method == "cg" ? 2 * iterations + 13 : 4 * iterations + 11));
       CHECK_CLOSE(together, values_of(alone), 1e-10);
     }
   });

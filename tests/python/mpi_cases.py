@@ -206,7 +206,7 @@ def update_takes_values_in_the_order_of_each_format(team):
         x = solver.solve(b[rows])
         assert residual(changed, team.whole(x), b) <= 1e-8 and solver.report.reuse
     solver.solve(b[rows], x0=x)
-    assert solver.report.iterations == 0
+    assert solver.report.history[0] <= solver.report.tolerance
 
 
 @case

@@ -143,7 +143,7 @@ def test_backward_reuses_the_set_up(leaf, device, rng, monkeypatch):
     close(values.grad, of_values)
     close(rhs.grad, of_b)
     solver.solve(rhs, x, values=values)
-    assert solver.report.iterations == 0
+    assert solver.report.history[0] <= 1e-10
 
 
 @pytest.mark.parametrize("shuffled", [False, True])

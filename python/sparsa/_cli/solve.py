@@ -33,6 +33,7 @@ _SOLVER_FLAGS: dict[str, tuple[type, str]] = {
     "maxiter": (int, "the most iterations (default 10 for each row, at least 1000)"),
     "restart": (int, "gmres: the iterations between restarts (default 30)"),
     "time_limit": (float, "the most seconds for the solve"),
+    "verify": (str, "error (the default), or residual to judge x by its residual alone"),
     "block_size": (int, "amg: unknowns for each node (default: detected)"),
     "coarsening": (str, "amg: auto, aggregation, unsmoothed or classical"),
     "smoother": (str, "amg: auto, chebyshev or l1_jacobi"),
@@ -172,6 +173,7 @@ def describe(result: Result) -> str:
         ("result", f"{outcome} ({result['reason']})"),
         ("iterations", f"{result['iterations']:,}"),
         ("residual", f"{result['residual']:.2e}"),
+        ("estimated error", f"{result['error']:.0e}"),
         ("set-up", duration(result["setup_seconds"])),
         ("solve", duration(result["solve_seconds"])),
     ]

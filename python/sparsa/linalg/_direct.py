@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from .._blas import axpy, nrm2
+from .._dense import adopt
 from .._direct import Factorization
 from .._forking import kept
 from .._memory import borrow
@@ -85,13 +87,12 @@ def _factor(matrix: Csr, reorder: bool, checked: bool) -> Factorization:
 
 
 def _by_solver(matrix: Csr, rhs: Operand) -> Any:
-    """x, if a Solver's own choice of method brings the residual down to rounding; else None."""
+    """x, if a Solver's own choice of method brings its error down to rounding; else None."""
     wide, epsilon = promote(matrix.dtype, FLOAT64), float(np.finfo(matrix.dtype).eps)
-    # An error is the residual times the condition number, which single precision need not suffer.
-    solver = Solver(_in_type(matrix, wide), rtol=4 * epsilon if wide == matrix.dtype else 1e-11)
-    x, report = solver._outcome(rhs.source)
+    # A Solver aims at an error of a hundred times its tolerance.
+    x, report = Solver(_in_type(matrix, wide), rtol=epsilon / 25)._outcome(rhs.source)
     at_floor = ("tolerance", "precision_limit")
-    if not all(each.reason in at_floor and each.residual < 1e-6 for each in report.columns):
+    if not all(each.reason in at_floor and each.error <= 4 * epsilon for each in report.columns):
         return None
     if wide == matrix.dtype:
         return x
@@ -104,7 +105,26 @@ def _solve_dense(matrix: Csr, rhs: Operand, reorder: bool) -> Any:
     large = rows >= _FEWEST_ROWS_TO_ITERATE and math.prod(width) <= _MOST_COLUMNS_TO_ITERATE
     if large and (x := _by_solver(matrix, rhs)) is not None:
         return x
-    return _checked_solve(_factor(matrix, reorder, checked=True), rhs.source)
+    factors = _factor(matrix, reorder, checked=True)
+    try:
+        return _checked_solve(factors, rhs.source)
+    except _Singular:
+        if (x := _despite_rounding(matrix, rhs.source, reorder)) is None:
+            raise
+    text = "Matrix is singular to within rounding, so x may be inaccurate"
+    warnings.warn(text, also_scipys(MatrixRankWarning), stacklevel=3)
+    return x
+
+
+def _despite_rounding(matrix: Csr, b: Any, reorder: bool) -> Any:
+    """x, if the factors of a nearly singular matrix find its first digit again from A x."""
+    factors = _factor(matrix, reorder, checked=False)
+    x = factors.solve(b)
+    with Operands() as operands:
+        found = adopt(operands.take(x, "x", 1, 2).array).to(matrix.device)
+        again = factors.solve(matrix @ found)
+        axpy(-1, found, again)
+        return x if nrm2(again) < 0.1 * nrm2(found) else None
 
 
 def _checked_solve(factors: Factorization, b: Any) -> Any:
@@ -138,7 +158,7 @@ def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = T
 
     `b` is a vector or a matrix, dense or sparse; one column gives a vector. A singular `A` gives a
     MatrixRankWarning and NaN. A large system goes to a Solver, which iterates if that is cheaper
-    than factoring, until the residual is that of rounding. `use_umfpack` has no effect.
+    than factoring, until the error is that of rounding. `use_umfpack` has no effect.
 
     >>> spsolve(Csr([[0, 2], [4, 1]]), [2, 5])
     array([1., 1.])

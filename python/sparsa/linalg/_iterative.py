@@ -134,6 +134,7 @@ class _System:
         # with it taken out.
         ours = isinstance(self.M, str | Preconditioner)
         options.update(preconditioner=self._inverse, nullspace="auto" if ours else "none")
+        options["verify"] = "residual"
         system: Csr | GivenFunction
         if isinstance(self.A, Csr):
             system = self.A if self.A.dtype == self.dtype else self.A.astype(self.dtype)
