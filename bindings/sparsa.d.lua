@@ -1399,8 +1399,8 @@ function sparsa.sparsa_lstsq_options_create(result) end
 ---   scaling  "columns" iterates on columns of unit norm, and so of many x finds the least in a
 ---            weighted norm; "auto" does that only where it pays and x is unique; "none" never
 ---   device   as a solver's
----   rtol     converged means |r| <= rtol |b|, or a normal residual of at most rtol |r|; by default
----            1e-8, or 1e-5 in single precision
+---   rtol     converged means |r| <= rtol |b|, or a normal residual of at most rtol |r|, and a small
+---            estimated error; by default 1e-8, or 1e-5 in single precision
 ---   maxiter  by default ten times the lesser dimension, and at least 100000
 --- ```
 ---@param options sparsa_lstsq_options? # `sparsa_lstsq_options*`

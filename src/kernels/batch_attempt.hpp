@@ -83,7 +83,9 @@ struct MemberAttempt {
   SPARSA_INLINE double cut(const Evidence& found, const MemberCheck& now) const {
     const double for_residual = 0.25 * asked.rtol / now.worst();
     if (method.iterations == 0 && found.residual > asked.rtol) return for_residual;
-    const double for_error = now.backward > 0.01 ? 0 : 0.25 * asked.error / found.error();
+    // The backward error stops at x's rounding, while the error of a hidden mode falls further.
+    const double margin = hidden * asked.rounding() > asked.error ? 100 : 4;
+    const double for_error = now.backward > 0.01 ? 0 : asked.error / (margin * found.error());
     return larger(smaller(smaller(for_residual, for_error), 0.01), 1e-10);
   }
 

@@ -127,6 +127,32 @@ TEST_CASE("rows scaled over twenty decades are solved, though b is not scaled") 
   });
 }
 
+TEST_CASE("a solve goes on until a light part is right too, and estimates its error") {
+  on_each_device([](Device device) {
+    const Dtype dtype = Dtype::float64;
+    const Model model = joined(poisson(30), poisson(40).scaled(1e-12));
+    Values answer = random_values(model.rows, dtype, 1);
+    for (Index i = 900; i < model.rows; ++i) answer[i] *= 1e-6;
+    const Vector b = make_vector(Reference(model).times(answer), dtype);
+    const auto error_in_light_part = [&](Solver& solver) {
+      const Values x = values_of(solver.solve(b));
+      double error = 0;
+      for (Index i = 900; i < model.rows; ++i) error = std::max(error, std::abs(x[i] - answer[i]));
+      return error / 1e-6;
+    };
+    SolverOptions options{.method = "cg", .preconditioner = "jacobi", .device = device.name()};
+    Solver checked(model.csr(dtype), options);
+    CHECK(error_in_light_part(checked) < 1e-5);
+    CHECK(checked.report().error <= 1e-5);
+    CHECK(checked.report().error == checked.report().columns.at(0).error);
+
+    options.set("verify", "residual");
+    Solver unchecked(model.csr(dtype), options);
+    CHECK(error_in_light_part(unchecked) > 1e-5);
+    CHECK(std::isnan(unchecked.report().error));
+  });
+}
+
 TEST_CASE("heavy rows do not hide that a system is inconsistent") {
   const auto wavy = [](Index i) { return 1e6 * (2 + std::sin(static_cast<double>(i))); };
   on_each_device_and_dtype([&](Device device, Dtype dtype) {

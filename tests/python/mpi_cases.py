@@ -3,6 +3,7 @@
 Every rank builds the whole system with SciPy, to check the answer, and gives sparsa only its rows.
 """
 
+import itertools
 import os
 import pickle
 import sys
@@ -14,6 +15,7 @@ from mpi4py import MPI
 
 import sparsa
 import test_manual
+import treacherous
 from support import ROOT, neumann, poisson, random_array, random_definite, residual
 
 WORLD = MPI.COMM_WORLD
@@ -358,6 +360,19 @@ def a_bad_communicator_or_variable_is_named(team):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPARSA_MPI_CUDA_AWARE", "maybe" if team.is_last else "0")
         team.fails(ValueError, "must be 0 or 1", lambda: team.solver(mine))
+
+
+@case
+def answers_are_right_where_residuals_mislead(team):
+    for kind in (treacherous.contrast, treacherous.leak, treacherous.penalty, treacherous.coupled):
+        problems = (treacherous.problem(kind, seed) for seed in range(12))
+        for each in itertools.islice((p for p in problems if (p.unit == 1).all()), 2):
+            rows = team.rows(len(each.b), "uneven")
+            solver = team.solver(each.A[rows])
+            x = team.whole(solver.solve(each.b[rows]))
+            assert each.error(x) <= each.allowed
+            assert each.given_error(x) <= max(100 * solver.report.error, 1e-7)
+            team.same(solver.report.error)
 
 
 def main(device):
