@@ -16,6 +16,7 @@ from . import _core
 from ._algebra import norm
 from ._dense import Vector
 from ._device import CPU, device_index, device_word
+from ._inverse import solves_as_operator
 from ._operand import Operand, Operands
 from ._preconditioner import Preconditioner
 from ._result import copy_like
@@ -46,14 +47,14 @@ def _is_linear_operator_of(package: str, source: Any) -> bool:
     return isinstance(source, getattr(sys.modules.get(package), "LinearOperator", ()))
 
 
-def _check_size(shape: Any, rows: int) -> None:
+def _check_size(name: str, shape: Any, rows: int) -> None:
     if matrix_shape(shape) != (rows, rows):
-        raise ValueError(f"the preconditioner must have shape {(rows, rows)}, not {tuple(shape)}")
+        raise ValueError(f"{name} must have shape {(rows, rows)}, not {tuple(shape)}")
 
 
-def _check_type(given: Dtype | None, dtype: Dtype) -> None:
+def _check_type(name: str, given: Dtype | None, dtype: Dtype) -> None:
     if given is not None and given.kind == "c" and dtype.kind != "c":
-        raise TypeError(f"the preconditioner is {given}, but the matrix is {dtype}")
+        raise TypeError(f"{name} is {given}, but the matrix is {dtype}")
 
 
 class GivenFunction:
@@ -116,8 +117,8 @@ class GivenFunction:
 
     def bound(self, rows: int, dtype: Dtype, device: int) -> _core.LinearOperator:
         if self.rows is not None:
-            _check_size((self.rows, self.rows), rows)
-        _check_type(self.dtype, dtype)
+            _check_size(self._name, (self.rows, self.rows), rows)
+        _check_type(self._name, self.dtype, dtype)
         if self._adjoint is not None and not self._hermitian:
             return self._bound_both((rows, rows), dtype, device)
         self._working_type = dtype
@@ -176,8 +177,8 @@ class GivenMap(GivenFunction):
 class GivenPreconditioner(GivenFunction):
     """One of ours, which needs no Python if it has the solver's type and device."""
 
-    def __init__(self, source: Preconditioner) -> None:
-        super().__init__(source, "the preconditioner")
+    def __init__(self, source: Preconditioner, name: str = "the preconditioner") -> None:
+        super().__init__(source, name)
         self._native = source._operator.as_operator()
         self._hermitian = self._native.hermitian
 
@@ -196,16 +197,16 @@ class GivenMatrix:
         if not is_sparse(source):
             with Operands() as operands:
                 operands.take(source, name, 2)
-        self.matrix = Csr(source)
+        self._name, self.matrix = name, Csr(source)
         self.dtype = self.matrix.dtype
 
     def bound(self, rows: int, dtype: Dtype, device: int) -> _core.LinearOperator:
-        _check_size(self.matrix.shape, rows)
-        _check_type(self.dtype, dtype)
+        _check_size(self._name, self.matrix.shape, rows)
+        _check_type(self._name, self.dtype, dtype)
         self.matrix = matrix = Csr._adopt(self.matrix._stored_as(dtype, device))
         size = norm(matrix)
         if not math.isfinite(size):
-            raise ValueError("the preconditioner has a value that is not finite")
+            raise ValueError(f"{self._name} has a value that is not finite")
         hermitian = norm(matrix - matrix.H) <= 16 * float(np.finfo(dtype).eps) * size
         return _core.LinearOperator.multiplying(matrix._stored, hermitian)
 
@@ -226,7 +227,7 @@ def take_system(source: Any, device: Any = None) -> Csr | GivenFunction:
     """`device` is a solver's option, if only that and the matrix decide where it works."""
     if isinstance(source, GivenFunction):
         return source
-    if is_operator(source):
+    if is_operator(source := solves_as_operator(source)):
         return GivenFunction(source, "the operator")
     if callable(source) and not hasattr(source, "shape"):
         raise TypeError("A is only a function; an operator needs shape and matvec")
@@ -235,7 +236,7 @@ def take_system(source: Any, device: Any = None) -> Csr | GivenFunction:
 
 def take_map(source: Any) -> Csr | GivenMap:
     """A matrix, or an operator with an adjoint, of any shape."""
-    if is_operator(source):
+    if is_operator(source := solves_as_operator(source)):
         return GivenMap(source)
     if callable(source) and not hasattr(source, "shape"):
         raise TypeError("A is only a function; an operator needs shape, matvec and rmatvec")
@@ -243,17 +244,22 @@ def take_map(source: Any) -> Csr | GivenMap:
 
 
 def take_preconditioner(source: Any, name: str = "the preconditioner") -> str | Given:
-    if isinstance(source, str | Given):
+    return source if isinstance(source, str) else take_inverse(source, name, "a string, a matrix")
+
+
+def take_inverse(source: Any, name: str, kinds: str = "a matrix") -> Given:
+    """What stands for an inverse, exactly or not. `kinds` starts the list of those in a message."""
+    if isinstance(source, Given):
         return source
     if isinstance(source, Preconditioner):
-        return GivenPreconditioner(source)
-    if is_operator(source) or callable(source):
+        return GivenPreconditioner(source, name)
+    if is_operator(source := solves_as_operator(source)) or callable(source):
         return GivenFunction(source, name)
     dense = isinstance(source, list) or any(hasattr(source, x) for x in ("__array__", "__dlpack__"))
     if dense or is_sparse(source):
         return GivenMatrix(source, name)
     raise TypeError(
-        f"{name} must be a string, a matrix, a callable, or an object with shape and "
+        f"{name} must be {kinds}, a callable, factors, a Solver, or an object with shape and "
         f"matvec, not {type(source).__name__}"
     )
 

@@ -248,7 +248,7 @@ def test_it_cannot_use_its_own_solver(solver_calling):
         ({"preconditioner": np.ones(2)}, ValueError, "preconditioner must be 2-D"),
         ({"preconditioner": 1j * np.eye(2)}, TypeError, "preconditioner is complex128"),
         ({"preconditioner": np.full((2, 2), np.nan)}, ValueError, "preconditioner .* not finite"),
-        ({"preconditioner": splu(sp.csc_array(np.eye(2)))}, TypeError, "matvec, not SuperLU"),
+        ({"preconditioner": object()}, TypeError, "matvec, not object"),
     ],
 )
 def test_bad_input_is_named(arguments, error, words, device):

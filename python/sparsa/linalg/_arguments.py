@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import sys
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
+from .._inverse import solves_as_operator
 from .._operand import Operand, Operands
 from .._sparse import Csr, as_csr, is_sparse
 from ._linear_operator import LinearOperator, MatrixOperator, aslinearoperator
@@ -14,9 +17,9 @@ _Raised = TypeVar("_Raised", bound=Exception)
 
 
 def unwrapped(A: Any) -> Any:
-    """The matrix in what any library's aslinearoperator made of one; anything else as it is."""
+    """The matrix in what any library's aslinearoperator made of one; for factors, an operator."""
     wraps = isinstance(A, MatrixOperator) or type(A).__name__ == "MatrixLinearOperator"
-    return A.A if wraps else A
+    return A.A if wraps else solves_as_operator(A)
 
 
 def is_matrix_free(A: Any) -> bool:
@@ -43,6 +46,18 @@ def take_vector(operands: Operands, source: Any, name: str, size: int) -> Operan
     if vector.array.shape != (size, 1):
         vector.require_shape((size,))
     return vector
+
+
+@contextlib.contextmanager
+def renaming(**names: str) -> Iterator[None]:
+    """For the core's messages, which start with sparsa's own names for the arguments."""
+    try:
+        yield
+    except (ValueError, TypeError) as error:
+        name, _, rest = str(error).partition(" ")
+        if name not in names or type(error) not in (ValueError, TypeError):
+            raise
+        raise type(error)(f"{names[name]} {rest}") from None
 
 
 @functools.cache

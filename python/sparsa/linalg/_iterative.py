@@ -66,7 +66,7 @@ class _System:
     def __init__(self, A: Any, b: Any, x0: Any, M: Any, callback: Callback | None) -> None:
         if callback is not None and not callable(callback):
             raise TypeError(f"callback must be callable, not {type(callback).__name__}")
-        if hasattr(A, "shape"):
+        if hasattr(A := unwrapped(A) if is_matrix_free(A) else A, "shape"):
             square_size(A)
         if is_matrix_free(A) and not hasattr(A, "shape"):
             raise TypeError("A has matvec, but no shape")

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._inverse import solves_as_operator
 from .._operand import library_of
 from .._sparse import Csr, as_csr, is_scalar, is_sparse
 from .._types import INT64, as_dtype, matrix_shape
@@ -428,14 +429,14 @@ def aslinearoperator(A: Any) -> LinearOperator:
     """Return `A` as a LinearOperator.
 
     It is a sparse or dense matrix, or an object with `shape` and `matvec`, such as SciPy's and
-    CuPy's operators and a Preconditioner.
+    CuPy's operators and a Preconditioner. Factors and a Solver stand for their matrix's inverse.
 
     >>> aslinearoperator(np.array([[1, 2], [3, 4]])).H @ np.ones(2)
     array([4., 6.])
     """
     if isinstance(A, LinearOperator):
         return A
-    if _is_operator(A):
+    if _is_operator(A := solves_as_operator(A)):
         further = {name: getattr(A, name, None) for name in ("rmatvec", "matmat", "rmatmat")}
         return FunctionOperator(A.shape, A.matvec, dtype=getattr(A, "dtype", None), **further)
     if not is_sparse(A) and not hasattr(A, "__dlpack__"):

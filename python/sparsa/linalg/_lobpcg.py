@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 import warnings
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -20,7 +18,7 @@ from .._preconditioner import Preconditioner
 from .._result import deliver, empty_like
 from .._sparse import Csr, as_csr
 from .._types import COMPLEX64, FLOAT32, FLOAT64, Dtype, extent, promote, real_number
-from ._arguments import is_matrix_free, unwrapped
+from ._arguments import is_matrix_free, renaming, unwrapped
 from ._linear_operator import aslinearoperator
 
 
@@ -51,12 +49,12 @@ class _BlockFunction(GivenFunction):
 
 def _take(source: Any, name: str, x: Operand) -> Csr | GivenFunction:
     taken: Csr | GivenFunction
-    if isinstance(source, Preconditioner):
-        taken = GivenPreconditioner(source)
-    elif is_matrix_free(source) or callable(unwrapped(source)):
+    if isinstance(source := unwrapped(source), Preconditioner):
+        taken = GivenPreconditioner(source, name)
+    elif is_matrix_free(source) or callable(source):
         taken = _BlockFunction(source, name, x)
     else:
-        taken = as_csr(unwrapped(source), name)
+        taken = as_csr(source, name)
     rows = x.array.shape[0]
     shape = tuple(getattr(source, "shape", None) or getattr(taken, "shape", (rows, rows)))
     if shape != (rows, rows):
@@ -76,18 +74,6 @@ def _copy_like(operands: Operands, like: Operand, source: _core.Array, dtype: Dt
     result = empty_like(operands, like, source.shape, dtype)
     _core.copy(source, result.array)
     return result
-
-
-@contextlib.contextmanager
-def _in_scipys_terms() -> Iterator[None]:
-    """The core's messages start with eigsh's names for the arguments."""
-    try:
-        yield
-    except ValueError as error:
-        name, _, rest = str(error).partition(" ")
-        if name not in ("M", "x0"):
-            raise
-        raise ValueError(f"{'B' if name == 'M' else 'X'} {rest}") from None
 
 
 def _print_history(generalised: bool, values: Any, norms: Any) -> None:
@@ -129,7 +115,7 @@ def lobpcg(
         raise ValueError("X, the starting block, must not be None")
     # SciPy's takes one step more than it is asked to.
     steps = 1 + (20 if maxiter is None else extent(maxiter, "maxiter"))
-    with Operands() as operands, _in_scipys_terms():
+    with Operands() as operands:
         x = operands.take(X, "X", 2)
         y = None if Y is None else operands.take(Y, "Y", 2)
         rows, count = x.array.shape
@@ -154,26 +140,31 @@ def lobpcg(
         leader, solves = placed[0] if placed else "none", _core.solves_in_eigenproblem
         device = working_device("auto", a, leader, x.array.device, solves)
         wide = promote(dtype, FLOAT64)
-        inverse = GivenMatrix(m) if isinstance(m, Csr) else m
+        inverse = GivenMatrix(m, "M") if isinstance(m, Csr) else m
 
         start = convert(x.array, wide, device)
         free = rows - (0 if y is None else y.array.shape[1])
         if 0 < free < 5 * count:
             # A block that spans everything is exact at once. Its zero columns get replaced.
             start, count = borrow(np.zeros((rows, free), wide)), min(count, free)
-        values, norms, vectors = _core.lobpcg(
-            _bound(a, rows, dtype, device),
-            None if b is None else _bound(b, rows, dtype, device),
-            inverse.bound(rows, wide, device)
-            if isinstance(inverse, GivenMatrix)
-            else (None if inverse is None else _bound(inverse, rows, dtype, device)),
-            start,
-            None if y is None else y.array,
-            bool(largest),
-            steps,
-            limit,
-            device,
-        )
+        if inverse is None:
+            bound = None
+        elif isinstance(inverse, GivenMatrix):
+            bound = inverse.bound(rows, wide, device)
+        else:
+            bound = _bound(inverse, rows, dtype, device)
+        with renaming(M="B", x0="X", preconditioner="M"):
+            values, norms, vectors = _core.lobpcg(
+                _bound(a, rows, dtype, device),
+                None if b is None else _bound(b, rows, dtype, device),
+                bound,
+                start,
+                None if y is None else y.array,
+                bool(largest),
+                steps,
+                limit,
+                device,
+            )
         real = np.finfo(dtype).dtype
         histories = [np.array(each)[:, :count].astype(real) for each in (values, norms)]
         w = _copy_like(operands, x, borrow(histories[0][-1]), real)
