@@ -1330,7 +1330,7 @@ extern "C" {
     ///            "smallest_imaginary" and "largest_imaginary". By default "smallest" for eigsh,
     ///            "magnitude" for eigs and "largest" for svds.
     ///   sigma    "1.5" or "1.5+2j": asks for the nearest to this instead; with which "above" or
-    ///            "below", for the nearest on that side
+    ///            "below", for the nearest on that side, which may be fewer than k
     ///   method   "auto", "dense", "krylov", "shift_invert" or "lobpcg"
     ///   rtol     a pair has converged if |A x - lambda M x| <= rtol |lambda| |M x|, or if that is only
     ///            rounding; by default 1e-8, or 1e-5 in single precision
@@ -1367,7 +1367,7 @@ extern "C" {
 
     /// Finds k eigenvalues of a real symmetric or complex Hermitian A, each as often as it occurs. They
     /// rise, and their vectors are orthonormal, under M if there is one. `options` may be NULL. A k out
-    /// of range, an A or M that is not Hermitian and an M that is not positive definite are each a
+    /// of range, an A or M that is not Hermitian and an M with a negative eigenvalue are each a
     /// SPARSA_VALUE_ERROR.
     pub fn sparsa_csr_eigsh(a: *const sparsa_csr, options: *const sparsa_eigen_options,
                             spectrum: *mut sparsa_spectrum) -> sparsa_status;

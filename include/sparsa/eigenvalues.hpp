@@ -9,15 +9,16 @@ namespace sparsa {
 struct SPARSA_API EigenOptions {
   /// How many: from 1 to the number of rows (for `svds`, to the lesser dimension).
   Index k = 6;
-  /// Makes the problem A x = lambda M x. For `eigsh` it is Hermitian and positive definite.
+  /// Makes the problem A x = lambda M x. For `eigsh` it is Hermitian and positive semidefinite. If
+  /// it is singular, only the finite values count.
   std::optional<MatrixOrOperator> m = std::nullopt;
   /// "smallest" or "largest", by real part, or "magnitude" for the largest of those. `eigs` also
   /// takes "smallest_imaginary" and "largest_imaginary", which for a real problem go by the size of
   /// that part. "auto" is "smallest" for `eigsh`, "magnitude" for `eigs` and "largest" for `svds`.
   std::string which = "auto";
   /// Asks for those nearest to this instead; with `which` "above" or "below", for the nearest on
-  /// that side. Those two and the imaginary choices rank 1 / (lambda - sigma). It may be an
-  /// eigenvalue.
+  /// that side, which may be fewer than k. Those two and the imaginary choices rank 1 / (lambda -
+  /// sigma). It may be an eigenvalue.
   std::optional<Scalar> sigma = std::nullopt;
   /// "auto", "dense", "krylov" (Lanczos or Arnoldi), "shift_invert" or "lobpcg". "auto" picks by
   /// rule, and moves on from a choice that fails.
@@ -34,7 +35,8 @@ struct SPARSA_API EigenOptions {
   Index basis = 0;
   /// Guesses at the vectors, as columns, on any device. A Krylov method starts from their sum.
   std::optional<Dense> x0 = std::nullopt;
-  /// Applies the inverse of A - sigma M, or without `sigma` that of M, in place of our solvers.
+  /// Applies the inverse of A - sigma M, or without `sigma` that of M, in place of our solvers. One
+  /// that is not exact preconditions them.
   std::optional<LinearOperator> inverse = std::nullopt;
   /// As a Solver's.
   std::optional<double> time_limit = std::nullopt;
@@ -78,10 +80,10 @@ class SPARSA_API EigenConvergenceError : public ConvergenceError {
 
 /// For a real symmetric or complex Hermitian matrix. A repeated eigenvalue comes as often as it
 /// occurs. Throws ValueError for a k out of range, an A or M that is not Hermitian, and an M that
-/// is not positive definite.
+/// has a negative eigenvalue.
 SPARSA_API Eigenpairs eigsh(const MatrixOrOperator& a, const EigenOptions& options = {});
 
-/// For any square matrix. M may be any matrix that is not singular, or with `sigma` any at all. If
+/// For any square A and M. If
 /// k parts a conjugate pair of a real problem, the result has the value above the real axis.
 SPARSA_API Eigenpairs eigs(const MatrixOrOperator& a, const EigenOptions& options = {});
 

@@ -2,6 +2,7 @@
 #include <sparsa/eigenvalues.hpp>
 
 #include "callbacks.hpp"
+#include "eigenvalues/arpack_modes.hpp"
 #include "module.hpp"
 
 namespace sparsa::python {
@@ -26,12 +27,12 @@ Found found(SingularTriplets triplets) {
 }
 
 template <class System>
-Found find(const std::string& function, const System& a, EigenOptions& options,
-           py::handle callback) {
+Found find(const std::string& function, const System& a, EigenOptions& options, py::handle callback,
+           const detail::ArpackMode& mode) {
   options.callback = calling_progress(callback);
   try {
     if (function == "svds") return found(svds(a, options));
-    return found(function == "eigs" ? eigs(a, options) : eigsh(a, options));
+    return found(detail::find_pairs(a, options, function == "eigsh", mode));
   } catch (const EigenConvergenceError& error) {
     return found(error.result());
   } catch (const SvdsConvergenceError& error) {
@@ -58,6 +59,8 @@ void define_eigenvalues(py::module_& m) {
       .def("set_x0", &set_array<&EigenOptions::x0>, NoGil())
       .def("set_near_nullspace", &set_array<&EigenOptions::near_nullspace>, NoGil())
       .def("set_coordinates", &set_array<&EigenOptions::coordinates>, NoGil());
+  py::class_<detail::ArpackMode>(m, "ArpackMode")
+      .def(py::init<bool, std::optional<Scalar>, bool>());
   m.def("find_spectrum", &find<Csr>, NoGil());
   m.def("find_spectrum", &find<LinearOperator>, NoGil());
 }

@@ -199,11 +199,15 @@ class EigenOptions:
     def set_near_nullspace(self, array: Array) -> None: ...
     def set_coordinates(self, array: Array) -> None: ...
 
+class ArpackMode:
+    def __init__(self, wraps: bool, zero: complex | None, buckling: bool, /) -> None: ...
+
 def find_spectrum(
     function: str,
     a: Csr | LinearOperator,
     options: EigenOptions,
     callback: Callable[[int, float], bool] | None,
+    mode: ArpackMode,
 ) -> tuple[Array, list[Array], list[float], Report]: ...
 
 class Factorization:

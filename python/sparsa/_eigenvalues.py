@@ -60,10 +60,10 @@ def eigsh(
 ) -> Any:
     """Return `w, V`: k eigenvalues of A x = w M x, rising, and their vectors as columns.
 
-    `A` is real symmetric or complex Hermitian, and `M` positive definite too. Each is anything that
-    Csr takes, or an operator with `shape` and `matvec`. A repeated value comes as often as it
-    occurs, and V is orthonormal, under `M` if there is one. The arrays are of A's library and
-    precision, and live where it does.
+    `A` is real symmetric or complex Hermitian, and `M` positive semidefinite too. Each is anything
+    that Csr takes, or an operator with `shape` and `matvec`. A repeated value comes as often as it
+    occurs, and an infinite one of a singular `M` never. V is orthonormal, under `M` if there is
+    one. The arrays are of A's library and precision, and live where it does.
 
     A pair has converged if |A x - w M x| <= rtol |w| |M x|, recomputed in double precision, or if
     that residual is only rounding. Raises EigenConvergenceError, which has those that did, if any
@@ -71,15 +71,15 @@ def eigsh(
 
     which          "smallest", "largest", or "magnitude" for the largest of those.
     sigma          Asks for the nearest to this instead; with `which` "above" or "below", for the
-                   nearest on that side. It may be an eigenvalue.
+                   nearest on that side, which may be fewer than k. It may be an eigenvalue.
     method         "auto", "dense", "krylov", "shift_invert" or "lobpcg".
     device         "auto", "cpu", "cuda" or "cuda:N".
     rtol           By default 1e-8, or 1e-5 in single precision.
     maxiter        Steps of a Krylov method, each with one product or solve, or of lobpcg.
     basis          The most vectors in a Krylov basis. By default 2 k + 20, and at least 32.
     x0             A guess at a vector, or guesses as columns.
-    inverse        An operator or a function that applies the inverse of A - sigma M, or without
-                   `sigma` that of `M`, in place of our solvers.
+    inverse        The inverse of A - sigma M, or without `sigma` that of `M`: a function, an
+                   operator, factors or a Solver. One that is not exact preconditions our solves.
     return_report  If True, the result is `w, V, report`, and `report.residuals` has each residual.
 
     `time_limit` and `callback` are as a Solver's. So are `preconditioner`, `near_nullspace` and
@@ -113,7 +113,7 @@ def eigs(
 ) -> Any:
     """Return `w, V` as `eigsh` does, for any square matrix. They are complex, the best first.
 
-    Each vector has unit norm. `M` is any matrix that is not singular, or with `sigma` any at all.
+    Each vector has unit norm. `M` is any matrix; if it is singular, only finite values count.
     `which` is "magnitude", "smallest" or "largest" by real part, "smallest_imaginary" or
     "largest_imaginary". The options are those of `eigsh` that do not concern lobpcg.
 

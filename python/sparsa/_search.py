@@ -11,14 +11,15 @@ import numpy as np
 
 from . import _core
 from ._device import CPU, device_name, device_word
+from ._inverse import solves_as_operator
 from ._memory import allocate, to_numpy
 from ._operand import Operand, Operands, library_of
 from ._operator import (
     GivenFunction,
     GivenMap,
-    GivenMatrix,
     is_operator,
     solving_for,
+    take_inverse,
     take_map,
     take_preconditioner,
     working_device,
@@ -70,7 +71,7 @@ class Found:
 
 
 def _taken(source: Any, name: str) -> Csr | GivenFunction:
-    if is_operator(source):
+    if is_operator(source := solves_as_operator(source)):
         return GivenFunction(source, name)
     if callable(source) and not hasattr(source, "shape"):
         raise TypeError(f"{name} is only a function; an operator needs shape and matvec")
@@ -91,6 +92,7 @@ class Search:
 
     def __init__(self, function: str, A: Any, x0: Any = None) -> None:
         self._function, self._x0 = function, x0
+        A = solves_as_operator(A)
         self.system = take_map(A) if function == "svds" and is_operator(A) else _taken(A, "A")
         with Operands() as operands:
             guess = None if x0 is None else operands.take(x0, "x0", 1, 2)
@@ -107,14 +109,18 @@ class Search:
         else:
             self.shape = (self.system.rows or 0, self.system.rows or 0)
 
-    def run(self, M: Any = None, sigma: Any = None, callback: Any = None, **given: Any) -> Found:
+    def run(
+        self,
+        M: Any = None,
+        sigma: Any = None,
+        callback: Any = None,
+        mode: _core.ArpackMode | None = None,
+        **given: Any,
+    ) -> Found:
         options = _core.EigenOptions()
         operators: dict[str, Any] = {} if M is None else {"M": _taken(M, "M")}
         if (inverse := given.pop("inverse", None)) is not None:
-            applies = is_operator(inverse) or callable(inverse)
-            operators["inverse"] = (
-                GivenFunction(inverse, "inverse") if applies else GivenMatrix(inverse)
-            )
+            operators["inverse"] = take_inverse(inverse, "inverse")
         if not isinstance(given.get("preconditioner", ""), str):
             operators["preconditioner"] = take_preconditioner(given.pop("preconditioner"))
         for name in _ARRAYS:
@@ -132,10 +138,10 @@ class Search:
             options.set("device", device_name(device))
         for name, each in operators.items():
             getattr(options, f"set_{name}")(self._bound(each, device))
-        goes_on = going_on(callback)
+        goes_on, mode = going_on(callback), mode or _core.ArpackMode(False, None, False)
         with solving_for(like):
             values, blocks, residuals, report = _core.find_spectrum(
-                self._function, self._bound(self.system, device), options, goes_on
+                self._function, self._bound(self.system, device), options, goes_on, mode
             )
         sides = [[block.columns(j, 1) for j in range(block.shape[1])] for block in blocks]
         outcome = EigenReport(**vars(report_from(report)), residuals=residuals)
@@ -155,7 +161,7 @@ class Search:
         dtype = self.dtype if operand.dtype is None else operand.dtype
         if isinstance(operand, GivenMap):
             return operand.bound_with_adjoint(dtype, device)
-        return operand.bound(getattr(operand, "rows", None) or self.shape[0], dtype, device)
+        return operand.bound(self.shape[0], dtype, device)
 
     def _made(self, shape: tuple[int, ...], dtype: Dtype, fill: Callable[[Any], object]) -> Any:
         if self._like is None:

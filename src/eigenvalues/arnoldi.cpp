@@ -1,8 +1,11 @@
 #include "eigenvalues/arnoldi.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <sparsa/blas.hpp>
 
 #include "device/message.hpp"
+#include "device/parallel.hpp"
 #include "eigenvalues/operand.hpp"
 #include "kernels/arnoldi.hpp"
 #include "matrix/operator.hpp"
@@ -17,6 +20,27 @@ namespace {
 kernels::Slabs slabs_for_warps(Index rows) {
   const Index each = slabs_for(rows).rows_each / 2;
   return {rows, each, static_cast<int>(divided_up(rows, each))};
+}
+
+/// The host's way to y = scale (x - the terms), where x may be null for zero and y may be a vector
+/// of the basis. The kernels take a row at a time from every vector, which its caches do not like.
+template <class T>
+void subtract_on_host(kernels::BasisRef<T> basis, std::span<const kernels::ArnoldiTerm<T>> terms,
+                      Index rows, const T* x, double scale, T* y) {
+  constexpr Index strip = 512;
+  const Index each = strip * std::max<Index>(1, 256 / (std::ssize(terms) + 1));
+  parallel_for(divided_up(rows, each), [&](Index part) {
+    for (Index top = part * each; top < std::min(rows, (part + 1) * each); top += strip) {
+      const Index count = std::min(strip, rows - top);
+      T rest[strip] = {};
+      if (x != nullptr) std::copy_n(x + top, count, rest);
+      for (const auto [weight, which] : terms) {
+        const T* vector = basis.vector(0, which) + top;
+        for (Index i = 0; i < count; ++i) rest[i] -= weight * vector[i];
+      }
+      for (Index i = 0; i < count; ++i) y[top + i] = scale * rest[i];
+    }
+  });
 }
 
 }  // namespace
@@ -98,6 +122,23 @@ Projection Arnoldi::products(ConstView x) const {
   return Projection(both.view.columns(0));
 }
 
+void Arnoldi::purge(View x, Index count, bool thorough) const {
+  if (count == 0) return;
+  const Block along(x.device, x.dtype, x.rows);
+  for (double before = HUGE_VAL;;) {
+    const Projection parts = products(weighted(x, bv_)).part(0, 0, count, 1);
+    combine(parts, along);
+    axpy(-1, along, x);
+    const double size = parts.norm();
+    if (!thorough || !(size > 0 && size < 1e-4 * before)) return;
+    before = size;
+  }
+}
+
+double Arnoldi::norm_of(ConstView x) const {
+  return metric_ ? std::sqrt(std::abs(dot(x, weighted(x, bv_)))) : nrm2(x);
+}
+
 void Arnoldi::combine(const Projection& c, View y) const {
   if (y.size() == 0) return;
   const Dtype dtype = w_.view.dtype;
@@ -111,6 +152,14 @@ void Arnoldi::combine(const Projection& c, View y) const {
     return combine(parts, {y.data, dtype, y.device, y.rows, parts.cols(), parts.cols(), 1});
   }
   with_wide(dtype, [&]<class T>(T) {
+    if (y.device.is_cpu() && y.cols == 1 && y.row_stride == 1) {
+      std::vector<kernels::ArnoldiTerm<T>> terms(c.rows());
+      for (int i = 0; i < c.rows(); ++i) {
+        terms[i] = {kernels::convert<T>(kernels::Complex<double>{c(i, 0).real(), c(i, 0).imag()}),
+                    i};
+      }
+      return subtract_on_host<T>(basis_.ref<T>(), terms, y.rows, nullptr, -1, elements<T>(y));
+    }
     using Combine = kernels::CombineBasis<T>;
     const Block padded({}, dtype, c.rows(), divided_up(c.cols(), Combine::group) * Combine::group);
     padded.buffer.fill(0);
@@ -173,6 +222,10 @@ void Arnoldi::step(const Function& apply, bool selective) {
           kernels::ArnoldiProject<T>{state, step, static_cast<int>(settled_), 2 * capacity_,
                                      selective, products_.as<GmresProducts<T>>(), columns_.as<T>(),
                                      columns_.as<T>() + capacity_, terms});
+    if (device.is_cpu() && step <= state->last_step) {
+      return subtract_on_host<T>(basis_.ref<T>(), {terms, terms + state->terms}, w_.view.rows,
+                                 w_.as<T>(), state->scale, elements<T>(vector(step + 1)));
+    }
     map(device, w_.view.rows,
         kernels::ArnoldiExtend<T>{state, step, basis_.ref<T>(), terms, w_.as<T>()});
   });

@@ -37,6 +37,11 @@ class Arnoldi {
   /// If that is nothing, or is not finite, it is not appended. Throws ValueError if B is
   /// indefinite.
   double append(ConstView x);
+  /// Takes from a packed x its parts along the first `count` vectors, which are orthonormal. If
+  /// `thorough`, again while that gains, as a row that is far heavier than the rest may need.
+  void purge(View x, Index count, bool thorough) const;
+  /// Under B, of a packed x.
+  double norm_of(ConstView x) const;
   /// V^H x, for a packed x.
   Projection products(ConstView x) const;
   /// y = V C, where C has a row for each of the leading vectors. If V is real and y complex, then y

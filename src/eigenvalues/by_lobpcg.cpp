@@ -1,10 +1,13 @@
 // The smallest eigenpairs by LOBPCG: guard vectors, locking, and when to stop.
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "device/dispatch.hpp"
 #include "device/poll.hpp"
+#include "eigenvalues/inverse.hpp"
 #include "eigenvalues/methods.hpp"
+#include "eigenvalues/ritz.hpp"
 #include "eigenvalues/shifted_preconditioner.hpp"
 #include "kernels/eigenpairs.hpp"
 
@@ -65,7 +68,7 @@ class Headway {
 
 class Search {
  public:
-  Search(const EigenProblem& problem, Allowance allowance)
+  Search(const EigenProblem& problem, const Allowance& allowance)
       : problem_(problem), allowance_(allowance), preconditioner_(problem) {}
 
   Candidates run() {
@@ -102,7 +105,11 @@ class Search {
     report_.method = "lobpcg";
     report_.preconditioner = preconditioner_.name();
     report_.hierarchy = preconditioner_.hierarchy();
-    return {{values.begin(), values.end()}, std::move(found), std::move(report_)};
+    return {{values.begin(), values.end()},
+            std::move(found),
+            std::move(report_),
+            false,
+            !problem_.uneven()};
   }
 
  private:
@@ -111,8 +118,8 @@ class Search {
   }
 
   ConstView guesses_from(Index first, Index most) const {
-    const std::optional<Dense>& given = problem_.options.x0;
-    if (!given || given->cols() <= first) return block_of(0).view;
+    const Dense* given = problem_.guess;
+    if (given == nullptr || given->cols() <= first) return block_of(0).view;
     return given->view().columns(first, std::min(most, given->cols() - first));
   }
 
@@ -124,7 +131,7 @@ class Search {
       with_wide(problem_.dtype, [&]<class T>(T) {
         const EigenOperand& a = problem_.a;
         sweep(problem_.device, extent_of(block),
-              kernels::WeighByRows<T>{a.weights(), a.typical_row() / a.scale(), block.as<T>()});
+              kernels::WeighByRows<T>{a.weights(), a.rows().typical, block.as<T>()});
       });
       Block smooth = block_of(width);
       preconditioner_.function()(block, smooth);
@@ -153,6 +160,8 @@ class Search {
                               : headway.iterations() >= usual) {
       return allowance_.iterations || !allowance_.has_successor ? "maxiter" : "slow";
     }
+    // An iteration takes about twenty products.
+    if (allowance_.gives_way && allowance_.gives_way(20 * report_.iterations)) return "slow";
     return headway.stalled() ? "stagnation" : nullptr;
   }
 
@@ -160,6 +169,9 @@ class Search {
   void iterate(Lobpcg& method, Index wanted, Index guessed, double share) {
     const Index width = std::ssize(method.values());
     Headway headway;
+    // Where rounding hides the residual, a value has not converged until it has stopped falling.
+    std::vector<double> before(wanted, HUGE_VAL);
+    std::vector<bool> at_rest(wanted);
     for (;;) {
       const std::vector<PairMeasure> pairs = method.measure(0, wanted);
       std::vector<Index> active;
@@ -169,10 +181,18 @@ class Search {
       for (Index j = 0; j < wanted; ++j) {
         const PairMeasure& pair = pairs[j];
         worst = std::max(worst, pair.relative);
-        if (pair.norm <= share * pair.limit) continue;
+        const double value = method.values()[j];
+        const double fall = std::exchange(before[j], value) - value;
+        if (pair.norm <= share * pair.limit) {
+          at_rest[j] = at_rest[j] || fall <= std::max(problem_.rtol, 1e-8) * std::abs(value);
+          if (!pair.doubtful || at_rest[j]) continue;
+          active.push_back(j);
+          accuracy = 0;
+          continue;
+        }
         active.push_back(j);
         distance += std::log(pair.norm / (share * pair.limit)) / double(wanted);
-        accuracy = std::min(accuracy, pair.relative * std::abs(method.values()[j]));
+        accuracy = std::min(accuracy, pair.relative * std::abs(value));
       }
       if (std::ssize(report_.history) == report_.iterations) report_.history.push_back(worst);
       if (active.empty() && has_looked_beyond(method, wanted, guessed)) return;
@@ -219,13 +239,22 @@ bool favours_lobpcg(const EigenProblem& problem) {
       name == nullptr || *name != "auto" || options.near_nullspace || options.coordinates) {
     return true;
   }
+  // A singular M hides part of each vector from the method, so factors are better if they are
+  // cheap.
+  if (problem.has_light_masses())
+    return !(problem.has_matrices() && factors_within(*problem.a.matrix(), 5));
   // A Krylov method would have to solve with M at each step.
-  if (problem.m && !options.inverse) return true;
+  if (problem.m && problem.inverse == nullptr) return true;
   return problem.a.matrix() != nullptr && SpectrumFloor(problem).centre > 0;
 }
 
-Candidates by_lobpcg(const EigenProblem& problem, Allowance allowance) {
-  return Search(problem, allowance).run();
+Candidates by_lobpcg(const EigenProblem& problem, const Allowance& allowance) {
+  try {
+    return Search(problem, allowance).run();
+  } catch (const SingularMass&) {
+    if (problem.definite || !allowance.has_successor) throw;
+    return given_up("lobpcg", "breakdown");
+  }
 }
 
 }  // namespace sparsa::detail

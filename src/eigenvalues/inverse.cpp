@@ -1,24 +1,21 @@
 #include "eigenvalues/inverse.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <sparsa/algebra.hpp>
 #include <sparsa/blas.hpp>
 
 #include "device/message.hpp"
 #include "direct/refine.hpp"
+#include "eigenvalues/verify.hpp"
 #include "matrix/sparse_data.hpp"
 #include "solve/costs.hpp"
 
 namespace sparsa::detail {
 namespace {
 
-Csr identity_like(const Csr& a) {
-  std::vector<Index> offsets(a.rows() + 1);
-  std::iota(offsets.begin(), offsets.end(), 0);
-  const Csr identity(a.rows(), a.rows(), Vector::ones(a.rows(), a.dtype()),
-                     std::span(offsets).first(a.rows()), offsets);
-  return identity.to(a.device());
+bool has_positive_diagonal(const Csr& a) {
+  return std::ranges::all_of(to_std_vector<Scalar>(diagonal(a)),
+                             [](Scalar d) { return d.real() > 0; });
 }
 
 SolverOptions inner_options(Device device, bool positive, double rtol) {
@@ -41,16 +38,16 @@ Inverse solving(Solver solver) {
   };
 }
 
+double inner_rtol(const EigenProblem& problem) {
+  return std::max(problem.rtol, problem.coarse() ? 1e-3 : 0);
+}
+
 Inverse inverse_of(const EigenProblem& problem, const LinearOperator& a, bool positive) {
-  const double rtol = std::max(problem.rtol, problem.coarse() ? 1e-3 : 0);
-  return solving(Solver(a, inner_options(problem.device, positive, rtol)));
+  return solving(Solver(a, inner_options(problem.device, positive, inner_rtol(problem))));
 }
 
 Inverse inverse_of(const Csr& a, bool positive, double rtol) {
-  if (positive) {
-    const auto centres = to_std_vector<Scalar>(diagonal(a));
-    if (!std::ranges::all_of(centres, [](Scalar d) { return d.real() > 0; })) return {};
-  }
+  if (positive && !has_positive_diagonal(a)) return {};
   // A search takes about a hundred solves. Factors are surer, so a few seconds always go to them.
   const Costs costs(matrix_of(a), 60);
   const Choice usual = positive ? Choice{"cg", "amg"} : Choice{"gmres", "jacobi"};
@@ -59,6 +56,37 @@ Inverse inverse_of(const Csr& a, bool positive, double rtol) {
     return solving(Solver(a, inner_options(a.device(), positive, rtol)));
   }
   return factored_inverse(a, positive);
+}
+
+/// The caller's inverse of `a`, which has been multiplied by `scale`. One that is not exact, such
+/// as multigrid or factors in single precision, becomes the preconditioner of our own solves.
+Inverse made_exact(const EigenProblem& problem, const LinearOperator& a, double scale,
+                   const std::function<double(ConstView)>& size_at) {
+  Inverse given = [&problem, scale](ConstView b, View x) {
+    apply_converted(*problem.inverse, b, x);
+    if (scale != 1) scal(1 / scale, x);
+  };
+  const Block b(problem.device, problem.dtype, problem.rows);
+  const Block x(problem.device, problem.dtype, problem.rows);
+  const Block residual(problem.device, problem.dtype, problem.rows);
+  fill_hashed(b, -3);
+  given(b, x);
+  a.apply_into(x, residual);
+  axpy(-1, b, residual);
+  if (!(nrm2(residual) > rounding_share(problem) * size_at(x))) return given;
+  SolverOptions options = inner_options(problem.device, false, inner_rtol(problem));
+  options.method = "gmres";
+  options.preconditioner = LinearOperator(problem.rows, problem.dtype, problem.device, given);
+  return solving(Solver(a, options));
+}
+
+LinearOperator shifted_operator(const EigenProblem& problem, Scalar shift, double sign) {
+  const auto shifted = [&problem, shift, sign](ConstView x, View y) {
+    problem.a.apply(x, y);
+    axpy(-shift, problem.mass_times(x), y);
+    if (sign < 0) scal(sign, y);
+  };
+  return {problem.rows, problem.dtype, problem.device, shifted, problem.hermitian};
 }
 
 }  // namespace
@@ -73,6 +101,7 @@ bool factors_within(const Csr& a, double seconds) {
 }
 
 Inverse factored_inverse(const Csr& a, bool positive) {
+  if (positive && !has_positive_diagonal(a)) return {};
   std::shared_ptr<Direct> direct;
   try {
     direct = std::make_shared<Direct>(
@@ -97,38 +126,40 @@ Inverse factored_inverse(const Csr& a, bool positive) {
   };
 }
 
-Inverse given_inverse(const EigenProblem& problem, double scale) {
-  return [&problem, scale](ConstView b, View x) {
-    apply_converted(*problem.options.inverse, b, x);
-    if (scale != 1) scal(1 / scale, x);
-  };
+Inverse given_inverse(const EigenProblem& problem) {
+  const Scalar sigma = *problem.sigma;
+  return made_exact(problem, shifted_operator(problem, sigma, 1), problem.a.scale(),
+                    [&](ConstView x) {
+                      return sizes_at(problem.a, x)[0] +
+                             std::abs(sigma) * (problem.m ? sizes_at(*problem.m, x)[0] : nrm2(x));
+                    });
 }
 
 Inverse mass_inverse(const EigenProblem& problem) {
   const EigenOperand& m = *problem.m;
-  if (problem.options.inverse && !problem.sigma) return given_inverse(problem, m.scale());
-  if (m.matrix() == nullptr) {
-    return inverse_of(problem, m.as_operator(problem.hermitian), problem.hermitian);
+  const bool positive = problem.hermitian && !problem.buckling;
+  if (problem.inverse != nullptr && !problem.sigma) {
+    return made_exact(problem, m.as_operator(problem.hermitian), m.scale(),
+                      [&](ConstView x) { return sizes_at(m, x)[0]; });
   }
-  Inverse inverse = inverse_of(*m.matrix(), problem.hermitian, problem.rtol / 1000);
-  if (inverse) return inverse;
-  fail(problem.hermitian ? "M is not positive definite: it has no Cholesky factor"
-                         : "M is singular; give a sigma, so that it need not be inverted");
+  if (m.matrix() == nullptr) return inverse_of(problem, m.as_operator(problem.hermitian), positive);
+  return inverse_of(*m.matrix(), positive, problem.rtol / 1000);
+}
+
+Csr shifted_matrix(const EigenProblem& problem, Scalar shift, double sign) {
+  const Csr m =
+      problem.m ? *problem.m->matrix()
+                : diagonal_matrix(std::vector(problem.rows, 1.0), problem.dtype, problem.device);
+  if (shift.imag() == 0 || is_complex(problem.dtype))
+    return add(sign, *problem.a.matrix(), -sign * shift, m);
+  return add(sign, problem.a.matrix()->astype(Dtype::complex128), -sign * shift,
+             m.astype(Dtype::complex128));
 }
 
 Inverse shifted_inverse(const EigenProblem& problem, Scalar shift, double sign, bool positive) {
-  const Csr* a = problem.a.matrix();
-  if (a != nullptr && (!problem.m || problem.m->matrix() != nullptr)) {
-    const Csr m = problem.m ? *problem.m->matrix() : identity_like(*a);
-    return inverse_of(add(sign, *a, -sign * shift, m), positive, problem.rtol);
-  }
-  const auto shifted = [&problem, shift, sign](ConstView x, View y) {
-    problem.a.apply(x, y);
-    axpy(-shift, problem.mass_times(x), y);
-    if (sign < 0) scal(sign, y);
-  };
-  return inverse_of(
-      problem, {problem.rows, problem.dtype, problem.device, shifted, problem.hermitian}, positive);
+  return problem.has_matrices()
+             ? inverse_of(shifted_matrix(problem, shift, sign), positive, problem.rtol)
+             : inverse_of(problem, shifted_operator(problem, shift, sign), positive);
 }
 
 }  // namespace sparsa::detail

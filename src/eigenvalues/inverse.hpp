@@ -16,13 +16,15 @@ bool factors_within(const Csr& a, double seconds);
 /// ConvergenceError if the factors prove unstable.
 Inverse factored_inverse(const Csr& a, bool positive);
 
-/// M^-1. Throws ValueError if M is singular, or is not positive definite for a Hermitian problem.
+/// M^-1. Empty if M is seen to be singular.
 Inverse mass_inverse(const EigenProblem& problem);
 
+/// sign (A - shift M), for a problem that has matrices. It is complex if the shift is.
+Csr shifted_matrix(const EigenProblem& problem, Scalar shift, double sign);
 /// (sign (A - shift M))^-1. Empty as for `factored_inverse`.
 Inverse shifted_inverse(const EigenProblem& problem, Scalar shift, double sign, bool positive);
 
-/// The caller's `inverse`, for an operand that has been multiplied by `scale`.
-Inverse given_inverse(const EigenProblem& problem, double scale);
+/// (A - sigma M)^-1, from the caller's `inverse`.
+Inverse given_inverse(const EigenProblem& problem);
 
 }  // namespace sparsa::detail

@@ -80,8 +80,8 @@ Lobpcg::Lobpcg(const EigenProblem& problem, Block start, ConstView constraints)
     orthonormal = admit_directions();
   }
   if (orthonormal.cols() < width_ || !advance(orthonormal, {})) {
-    fail("the starting vectors cannot be made orthonormal: ", problem.m ? "M is singular, or " : "",
-         "a product is not finite");
+    fail<SingularMass>("the starting vectors cannot be made orthonormal: ",
+                       problem.m ? "M is singular, or " : "", "a product is not finite");
   }
 }
 

@@ -9,7 +9,7 @@ namespace sparsa::detail {
 
 LobpcgTrace plain_lobpcg(const MatrixOrOperator& a, const EigenOptions& options,
                          const std::optional<Dense>& constraints, double atol) {
-  const EigenProblem problem(a, options, true, Which::smallest);
+  const EigenProblem problem(a, options, true);
   const Dense none(problem.rows, 0);
   const Dense& y = constraints ? *constraints : none;
   check_convertible(y.dtype(), problem.dtype, "Y");

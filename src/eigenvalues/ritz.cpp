@@ -4,6 +4,7 @@
 #include <sparsa/blas.hpp>
 
 #include "device/message.hpp"
+#include "device/poll.hpp"
 #include "eigenvalues/operand.hpp"
 #include "eigenvalues/small.hpp"
 #include "matrix/operator.hpp"
@@ -48,6 +49,7 @@ void orthonormalize(ConstView gram, double limit, Orthonormalizer& made) {
   for (Index j = 0; j < n; ++j) squares[j] = real_part(entry(j, j));
 
   for (Index j = 0; j < n; ++j) {
+    poll();
     if (!std::isfinite(squares[j])) made.growth = NAN;
     if (squares[j] == 0 || std::isnan(made.growth)) continue;
     T* column = weights + j * n;
@@ -62,7 +64,8 @@ void orthonormalize(ConstView gram, double limit, Orthonormalizer& made) {
     }
     double terms = 0;
     for (Index k = 0; k <= j; ++k) terms += squared(column[k]) * std::abs(squares[k]);
-    if (pivot < -1e-4 * terms) fail("M is not positive definite: <x, M x> < 0 for some x");
+    if (pivot < -1e-4 * terms)
+      fail<SingularMass>("M is not positive definite: <x, M x> < 0 for some x");
     pivot = std::max(pivot, 1e-16 * terms);
     for (Index k = 0; k <= j; ++k) column[k] = 1 / std::sqrt(pivot) * column[k];
     if (terms <= limit * pivot) made.sound.push_back(j);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sparsa/dense.hpp>
+#include <sparsa/error.hpp>
 
 namespace sparsa::detail {
 
@@ -11,9 +12,14 @@ inline View rows_of(View a, Index first, Index count) {
 
 void set_element(View a, Index i, Index j, Scalar value);
 
+/// M is not positive definite on some vectors, which rounding may explain if it is singular.
+struct SingularMass : ValueError {
+  using ValueError::ValueError;
+};
+
 /// Gram-Schmidt, done on a Gram matrix.
 struct Orthonormalizer {
-  /// Throws ValueError if the matrix, of which it reads the upper triangle, is far from definite.
+  /// Throws SingularMass if the matrix, of which it reads the upper triangle, is far from definite.
   /// A column is weak if making it orthonormal would magnify the matrix's errors past `limit`.
   Orthonormalizer(ConstView gram, double limit);
 

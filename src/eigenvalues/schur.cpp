@@ -70,6 +70,10 @@ Projection lower_subspace(const Projection& t, Index upper) {
   return basis;
 }
 
+Block typed_copy(const Projection& a, bool real) {
+  return packed_copy(a, Device(), real ? Dtype::float64 : Dtype::complex128);
+}
+
 }  // namespace
 
 Projection::Projection(ConstView source) : Projection(source.rows, source.cols) {
@@ -120,13 +124,12 @@ Projection operator*(const Projection& a, const Projection& b) {
 std::optional<SchurForm> SchurForm::of(const Projection& a, bool real, bool hermitian) {
   if (!std::isfinite(a.norm())) return std::nullopt;
   const Index n = a.rows();
-  const Block typed = packed_copy(a, Device(), real ? Dtype::float64 : Dtype::complex128);
   SchurForm form;
   form.real_ = real;
   form.hermitian_ = hermitian;
   form.opens_pair_.assign(n, false);
   if (hermitian) {
-    const HermitianEigen found = hermitian_eigen(typed);
+    const HermitianEigen found = hermitian_eigen(typed_copy(a, real));
     if (n > 0 && std::isnan(found.values[0])) return std::nullopt;
     form.values.assign(found.values.begin(), found.values.end());
     form.q = Projection(found.vectors);
@@ -135,10 +138,8 @@ std::optional<SchurForm> SchurForm::of(const Projection& a, bool real, bool herm
     return form;
   }
 
-  const auto found = schur_factors(typed);
-  if (!found) return std::nullopt;
-  Projection& t = form.t = Projection(found->triangle);
-  form.q = Projection(found->vectors);
+  if (!form.triangulate(a)) return std::nullopt;
+  const Projection& t = form.t;
   for (Index i = 0; i < n; ++i) {
     if (i + 1 == n || t(i + 1, i) == 0.0) {
       form.values.push_back(t(i, i));
@@ -151,6 +152,32 @@ std::optional<SchurForm> SchurForm::of(const Projection& a, bool real, bool herm
     form.opens_pair_[i++] = true;
   }
   return form;
+}
+
+bool SchurForm::triangulate(const Projection& a) {
+  const Index n = a.rows();
+  q = Projection(n, n);
+  t = Projection(n, n);
+  std::vector<Index> ends;
+  for (Index first = 0, end = 0; first < n; first = end) {
+    poll();
+    for (Index j = end++; j < end; ++j) {
+      for (Index i = end; i < n; ++i) end = a(i, j) != 0.0 ? i + 1 : end;
+    }
+    const Projection block = a.part(first, first, end - first, end - first);
+    const auto found = schur_factors(typed_copy(block, real_));
+    if (!found) return false;
+    t.place(first, first, Projection(found->triangle));
+    q.place(first, first, Projection(found->vectors));
+    block_norms_.resize(end, block.norm());
+    ends.push_back(end);
+  }
+  if (ends.size() < 2) return true;
+  const Projection turned = ((a * q).adjoint() * q).adjoint();
+  for (std::size_t b = 1; b < ends.size(); ++b) {
+    t.place(0, ends[b - 1], turned.part(0, ends[b - 1], ends[b - 1], ends[b] - ends[b - 1]));
+  }
+  return true;
 }
 
 void SchurForm::sort(const std::function<double(Scalar)>& merit) {
@@ -202,17 +229,17 @@ bool SchurForm::swap_blocks(Index first, Index upper, Index lower) {
     turn.turn_columns(q);
   }
   t.place(first + lower, first, Projection(upper, lower));
-  std::rotate(values.begin() + first, values.begin() + first + upper,
-              values.begin() + first + size);
+  const auto exchange = [&](auto list) { std::rotate(list, list + upper, list + size); };
+  exchange(values.begin() + first);
+  exchange(block_norms_.begin() + first);
   std::fill_n(opens_pair_.begin() + first, size, false);
   opens_pair_[first] = lower == 2;
   opens_pair_[first + lower] = upper == 2;
   return true;
 }
 
-Projection SchurForm::eigenvectors(Index count, double rtol) const {
-  if (hermitian_) return q.part(0, 0, q.rows(), count);
-  const Index n = whole(count);
+Projection SchurForm::eigenvectors(const std::vector<Index>& positions, double rtol) const {
+  const Index n = positions.empty() ? 0 : whole(std::ranges::max(positions) + 1);
   Projection triangle = t.part(0, 0, n, n);
   Projection basis = q.part(0, 0, q.rows(), n);
   for (Index i = 0; i < n; ++i) {
@@ -226,9 +253,11 @@ Projection SchurForm::eigenvectors(Index count, double rtol) const {
     turn.turn_columns(basis);
   }
 
-  const double rounding = 16 * double_epsilon * triangle.norm();
-  Projection vectors(q.rows(), count);
-  for (Index j = 0; j < count; ++j) {
+  Projection vectors(q.rows(), std::ssize(positions));
+  for (Index column = 0; column < vectors.cols(); ++column) {
+    const bool mirrors = positions[column] > 0 && opens_pair_[positions[column] - 1];
+    const Index j = positions[column] - (mirrors ? 1 : 0);
+    const double rounding = std::max(16 * double_epsilon * block_norms_[j], 1e-150);
     const double negligible = std::max(rtol * std::abs(values[j]), rounding);
     Projection y(j + 1, 1);
     y(j, 0) = 1;
@@ -248,10 +277,9 @@ Projection SchurForm::eigenvectors(Index count, double rtol) const {
     for (Index i = 0; i < x.rows(); ++i)
       peak = std::norm(x(i, 0)) > std::norm(peak) ? x(i, 0) : peak;
     const Scalar factor = conj(peak) / (std::abs(peak) * x.norm());
-    const bool mirrors = j > 0 && opens_pair_[j - 1];
     for (Index i = 0; i < x.rows(); ++i) {
-      vectors(i, j) = mirrors ? conj(vectors(i, j - 1)) : factor * x(i, 0);
-      if (real_ && values[j].imag() == 0) vectors(i, j).imag(0);
+      vectors(i, column) = mirrors ? conj(factor * x(i, 0)) : factor * x(i, 0);
+      if (real_ && values[j].imag() == 0) vectors(i, column).imag(0);
     }
   }
   return vectors;

@@ -44,27 +44,31 @@ Projection operator*(const Projection& a, const Projection& b);
 /// for a real A each conjugate pair of values has a block of two rows.
 class SchurForm {
  public:
-  /// Empty if A is not finite, or the iteration fails.
+  /// Empty if A is not finite, or the iteration fails. If A is block triangular, each block is
+  /// reduced apart, so that a large one costs a small one no digits.
   static std::optional<SchurForm> of(const Projection& a, bool real, bool hermitian);
 
   /// Moves the values of greater merit to the front.
   void sort(const std::function<double(Scalar)>& merit);
   /// `count`, or one more if the first `count` values would part a pair.
   Index whole(Index count) const { return count + (count > 0 && opens_pair_[count - 1] ? 1 : 0); }
-  /// A unit eigenvector of A for each of the first `count` values. Values that agree to `rtol`, and
-  /// are coupled by no more, get independent ones.
-  Projection eigenvectors(Index count, double rtol) const;
+  /// A unit eigenvector for the value at each position, of an A that is not taken to be Hermitian.
+  /// Values that agree to `rtol`, and are coupled by no more, get independent ones.
+  Projection eigenvectors(const std::vector<Index>& positions, double rtol) const;
 
   std::vector<Scalar> values;
   Projection t;
   Projection q;
 
  private:
+  bool triangulate(const Projection& a);
   bool swap_blocks(Index first, Index upper, Index lower);
 
   bool real_ = false;
   bool hermitian_ = false;
   std::vector<bool> opens_pair_;
+  /// For each value, the norm of the block that it came from.
+  std::vector<double> block_norms_;
 };
 
 }  // namespace sparsa::detail

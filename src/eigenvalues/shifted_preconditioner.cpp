@@ -1,10 +1,10 @@
 #include "eigenvalues/shifted_preconditioner.hpp"
 
-#include <numeric>
 #include <sparsa/algebra.hpp>
 #include <utility>
 
 #include "device/message.hpp"
+#include "eigenvalues/inverse.hpp"
 #include "kernels/spectrum_floor.hpp"
 #include "matrix/sparse_data.hpp"
 #include "solve/costs.hpp"
@@ -22,14 +22,6 @@ constexpr double iterations_with_factors = 15;
 
 const Csr* mass_matrix(const EigenProblem& problem) {
   return problem.m ? problem.m->matrix() : nullptr;
-}
-
-Csr sparse_identity(Index rows, Dtype dtype, Device device) {
-  std::vector<int> places(rows + 1);
-  std::iota(places.begin(), places.end(), 0);
-  const ConstView offsets(places);
-  const ConstView columns(offsets.data, offsets.dtype, {}, rows);
-  return Csr(rows, rows, Vector::ones(rows, dtype), columns, offsets).to(device);
 }
 
 }  // namespace
@@ -50,8 +42,8 @@ SpectrumFloor::SpectrumFloor(const EigenProblem& problem) {
 
 ShiftedPreconditioner::ShiftedPreconditioner(const EigenProblem& problem)
     : problem_(problem),
-      typical_((problem.a.typical_row() > 0 ? problem.a.typical_row() : 1) /
-               (problem.m ? problem.m->typical_row() : 1)),
+      typical_(problem.typical_value *
+               std::max(1.0, problem.a.rows().bulk / (problem.m ? problem.m->rows().bulk : 1))),
       slight_(1e-9 * typical_),
       least_distance_(1e-12 * typical_) {
   if (const auto* given = std::get_if<LinearOperator>(&problem.options.preconditioner)) {
@@ -89,9 +81,7 @@ ShiftedPreconditioner::ShiftedPreconditioner(const EigenProblem& problem)
 }
 
 Csr ShiftedPreconditioner::shifted(double shift) const {
-  const Csr* m = mass_matrix(problem_);
-  return add(1, *problem_.a.matrix(), -shift,
-             m != nullptr ? *m : sparse_identity(problem_.rows, problem_.dtype, problem_.device));
+  return shifted_matrix(problem_, shift, 1);
 }
 
 void ShiftedPreconditioner::build(double shift) {

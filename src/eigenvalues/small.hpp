@@ -16,6 +16,12 @@ struct HermitianEigen {
 /// Reads the lower triangle.
 HermitianEigen hermitian_eigen(ConstView a);
 
+/// The same by Jacobi's method, which is slower, but keeps the digits of small values where the
+/// diagonal is graded (Demmel and Veselic, 1992).
+HermitianEigen graded_eigen(ConstView a);
+/// Whether the magnitudes on its diagonal differ enough for that to matter.
+bool is_graded(ConstView a);
+
 /// An upper triangular W with W^H B W = I, if B, whose lower triangle it reads, is positive
 /// definite.
 std::optional<Dense> inverse_cholesky(ConstView b);

@@ -20,6 +20,8 @@ std::string advice(const std::string& reason, bool could_shift) {
   if (reason == "time_limit") return "time_limit was reached; raise it or loosen rtol";
   if (reason == "cancelled") return "the search was cancelled";
   if (reason == "breakdown") return "a product or a solve failed, or was not finite";
+  if (reason == "tie")
+    return "too many values are equally wanted; choose another which, or a sigma";
   if (reason == "refused") return "no shift was found outside the wanted end of the spectrum";
   return join("the residuals stopped falling; loosen rtol", shift);
 }
@@ -31,7 +33,7 @@ Dtype result_type(bool complex, bool single) {
 
 using Sums = kernels::MeasurePairs<double>;
 
-/// `a` gives the sizes of the rows, and may be null.
+/// `a` gives the sizes of the rows, and may be null for ones.
 std::vector<Sums::Totals> sums_of(const std::vector<Scalar>& values, ConstView x, ConstView ax,
                                   ConstView mx, const EigenOperand* a) {
   const Index count = std::ssize(values);
@@ -45,14 +47,8 @@ std::vector<Sums::Totals> sums_of(const std::vector<Scalar>& values, ConstView x
                                       elements<T>(ax) + first,
                                       elements<T>(mx) + first,
                                       x.row_stride,
-                                      nullptr,
-                                      0,
-                                      0};
-      if (a != nullptr) {
-        kernel.weights = a->weights();
-        kernel.scale = a->scale();
-        kernel.typical = a->typical_row();
-      }
+                                      a != nullptr ? a->weights() : nullptr,
+                                      a != nullptr ? a->rows().typical : 1};
       sweep_into(x.device, {x.rows, columns}, kernel,
                  totals.as<double>() + first * Sums::Totals::count);
     }
@@ -60,12 +56,46 @@ std::vector<Sums::Totals> sums_of(const std::vector<Scalar>& values, ConstView x
   return fetch(totals.as<Sums::Totals>(), x.device, count);
 }
 
+/// Where rows differ widely, the plain residual hardly sees the light ones, and rounding in the
+/// heavy ones can swamp or excuse it. So this measures it with the units taken out.
+void judge_without_units(const EigenProblem& problem, const std::vector<Scalar>& values,
+                         ConstView x, ConstView ax, ConstView mx, std::vector<PairMeasure>& pairs) {
+  const auto& [units, weights] = problem.units();
+  const double rounding = rounding_share(problem);
+  const Block even_x = scaled_rows(units, x);
+  const auto sums =
+      sums_of(values, even_x, scaled_rows(weights, ax), scaled_rows(weights, mx), nullptr);
+  for (std::size_t j = 0; j < pairs.size(); ++j) {
+    const auto norm = [&](int which) { return std::sqrt(sums[j].value[which]); };
+    const double value = std::abs(values[j]);
+    const double mass = norm(Sums::mass);
+    const PairMeasure even =
+        judge(problem.rtol, rounding, mass > 0 ? norm(Sums::residual) : HUGE_VAL, value * mass,
+              std::max(value * mass, 10 * norm(Sums::sized)));
+    PairMeasure& pair = pairs[j];
+    pair.doubtful = even.doubtful;
+    if (pair.converged()) {
+      if (even.converged() ||
+          even.norm <= 10 * std::max(problem.rtol, telling_residual) * value * mass)
+        continue;
+      // Rounding in the entries moves the value by so much, and mixes its vector with others.
+      const double of_mass = problem.definite ? 1 : std::max(1.0, value / problem.small_value);
+      const double blur = rounding / 10 * of_mass * sums[j].value[Sums::sized] /
+                          std::abs(dot(x.columns(j), mx.columns(j)));
+      if (even.norm <= std::max(blur * mass, of_mass * even.limit)) continue;
+    }
+    // As a share of its limit, so that the plain residual is still what is reported.
+    pair.limit = even.norm > 0 ? pair.norm * (even.limit / even.norm) : pair.norm;
+  }
+}
+
 }  // namespace
 
 PairMeasure judge(double rtol, double rounding, double norm, double reference, double size) {
   if (!std::isfinite(norm + reference + size)) return {HUGE_VAL, 0, HUGE_VAL};
   return {norm, std::max(rtol * reference, rounding * size),
-          norm == 0 ? 0 : norm / std::max(reference, 1e-5 * size), norm > rtol * reference};
+          norm == 0 ? 0 : norm / std::max(reference, 1e-5 * size), norm > rtol * reference,
+          norm > std::max(rtol, telling_residual) * reference};
 }
 
 std::vector<double> residual_norms(const std::vector<Scalar>& values, ConstView y, ConstView x) {
@@ -76,27 +106,50 @@ std::vector<double> residual_norms(const std::vector<Scalar>& values, ConstView 
   return norms;
 }
 
+std::vector<double> sizes_at(const EigenOperand& a, ConstView x) {
+  std::vector<double> sizes;
+  for (const Sums::Totals& sums : sums_of(std::vector<Scalar>(x.cols), x, x, x, &a)) {
+    sizes.push_back(std::sqrt(sums.value[Sums::sized]));
+  }
+  return sizes;
+}
+
 std::vector<PairMeasure> measure(const EigenProblem& problem, const std::vector<Scalar>& values,
                                  ConstView x, ConstView ax, ConstView mx) {
   const Index count = std::ssize(values);
   if (count == 0) return {};
-  // No method is more exact than rounding in the largest of the values that it finds together.
   const double largest =
       std::abs(std::ranges::max(values, {}, [](Scalar v) { return std::abs(v); }));
-  // That makes a small value a zero among large ones, but is no excuse where the small are wanted.
-  const bool wants_large = !problem.sigma && problem.which != Which::smallest;
+  const double rounding = rounding_share(problem);
   const auto sums = sums_of(values, x, ax, mx, &problem.a);
+  // For a large value the rounding in M x counts too, which is not small beside M x if M is stiff.
+  const bool cancels = problem.m && largest > problem.small_value;
+  const auto mass_sums = cancels ? sums_of(values, x, x, x, &*problem.m) : sums;
+  bool needs_units = problem.m && problem.m->rows().spread() > 1e6;
   std::vector<PairMeasure> pairs;
   for (Index j = 0; j < count; ++j) {
     const auto norm = [&](int which) { return std::sqrt(sums[j].value[which]); };
     const double mass = norm(Sums::mass);
+    const double value = std::abs(values[j]);
     const double own = norm(Sums::sized);
-    const double most = wants_large ? HUGE_VAL : problem.a.excusable(own);
-    const double size = std::max({own, std::abs(values[j]) * mass, std::min(largest * mass, most)});
-    pairs.push_back(judge(problem.rtol, rounding_share(problem),
-                          mass > 0 ? norm(Sums::residual) : HUGE_VAL, std::abs(values[j]) * mass,
-                          size));
+    // Rounding in the largest of the values that are found together reaches the others. It counts
+    // only while it is near that of the rows where x lives, or leaves x's value its digits.
+    const double bearable = std::max(1e3 * own, telling_residual / rounding * value * mass);
+    const double size = std::max({own, value * mass,
+                                  cancels ? value * std::sqrt(mass_sums[j].value[Sums::sized]) : 0,
+                                  std::min(largest * mass, bearable)});
+    PairMeasure pair = judge(problem.rtol, rounding, mass > 0 ? norm(Sums::residual) : HUGE_VAL,
+                             value * mass, size);
+    const bool is_plain_zero =
+        value * mass <= pair.limit &&
+        pair.limit <= telling_residual * std::min(largest, problem.small_value) * mass;
+    pair.doubtful = pair.doubtful && !is_plain_zero;
+    needs_units =
+        needs_units ||
+        (pair.converged() ? pair.doubtful : pair.norm <= rounding * problem.a.rows().bulk * own);
+    pairs.push_back(pair);
   }
+  if (needs_units && problem.uneven()) judge_without_units(problem, values, x, ax, mx, pairs);
   return pairs;
 }
 
@@ -105,6 +158,26 @@ std::vector<PairMeasure> measure(const EigenProblem& problem, const std::vector<
   if (values.empty()) return {};
   const Block mx = problem.m ? problem.m->times(x) : Block();
   return measure(problem, values, x, problem.a.times(x), problem.m ? mx : x);
+}
+
+bool has_converged(const EigenProblem& problem, Candidates& found) {
+  if (found.pairs.empty()) found.pairs = measure(problem, found.values, found.vectors);
+  return found.report.reason.empty() &&
+         (found.exhaustive || std::ssize(found.values) == problem.k) &&
+         std::ranges::all_of(found.pairs, &PairMeasure::converged);
+}
+
+bool is_settled(const EigenProblem& problem, Candidates& found) {
+  return has_converged(problem, found) &&
+         (found.careful || std::ranges::none_of(found.pairs, &PairMeasure::doubtful));
+}
+
+Report report_on(const EigenProblem& problem, Candidates& found) {
+  const bool converged = has_converged(problem, found);
+  Report report = found.report;
+  summarize(report, converged ? std::ssize(found.values) : problem.k, problem.rtol, found.pairs,
+            !problem.sigma);
+  return report;
 }
 
 void round_to(Dtype dtype, View block) {
@@ -118,6 +191,11 @@ void take_residuals(std::vector<PairMeasure>& pairs, const std::vector<PairMeasu
 void summarize(Report& report, Index k, double rtol, const std::vector<PairMeasure>& pairs,
                bool could_shift) {
   report.tolerance = rtol;
+  if (k == 0) {
+    static_cast<Outcome&>(report) = {true, "tolerance", report.iterations};
+    report.message = "no eigenvalue lies on that side of sigma";
+    return;
+  }
   const bool gave_up = !report.reason.empty();
   const std::string failure = gave_up ? report.reason : "stagnation";
   report.columns.assign(k, {false, failure, report.iterations, HUGE_VAL});
@@ -182,16 +260,15 @@ Dense delivered(ConstView block, const std::vector<Index>& positions, Dtype dtyp
 Eigenpairs verify(const EigenProblem& problem, Candidates found) {
   const Dtype dtype = result_type(!problem.hermitian || is_complex(problem.dtype), problem.single);
   if (found.values.empty()) found.vectors = Block(problem.device, problem.dtype, problem.rows, 0);
-  std::vector<PairMeasure> pairs = measure(problem, found.values, found.vectors);
+  has_converged(problem, found);
   if (problem.single) {
     round_to(dtype, found.vectors);
-    take_residuals(pairs, measure(problem, found.values, found.vectors));
+    take_residuals(found.pairs, measure(problem, found.values, found.vectors));
   }
 
   Eigenpairs result;
-  result.report = std::move(found.report);
-  summarize(result.report, problem.k, problem.rtol, pairs, !problem.sigma);
-  const std::vector<Index> good = converged_among(pairs, result.residuals);
+  result.report = report_on(problem, found);
+  const std::vector<Index> good = converged_among(found.pairs, result.residuals);
   std::vector<Scalar> values;
   values.reserve(good.size());
   for (const Index j : good) {
@@ -200,9 +277,10 @@ Eigenpairs verify(const EigenProblem& problem, Candidates found) {
   result.values = Vector::empty(std::ssize(good), result_type(!problem.hermitian, problem.single),
                                 problem.home);
   copy_unchecked(values, result.values);
-  if (problem.hermitian && problem.m && problem.m->scale() != 1) {
-    scal(std::sqrt(problem.m->scale()), found.vectors);
-  }
+  const double metric_scale = problem.buckling ? problem.a.scale()
+                              : problem.m      ? problem.m->scale()
+                                               : 1;
+  if (problem.hermitian && metric_scale != 1) scal(std::sqrt(metric_scale), found.vectors);
   result.vectors = delivered(found.vectors, good, dtype, problem.home);
   return result;
 }

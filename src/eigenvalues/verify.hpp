@@ -5,17 +5,8 @@
 
 namespace sparsa::detail {
 
-struct PairMeasure {
-  /// |A x - lambda M x|, and the most that it may be.
-  double norm = 0;
-  double limit = 0;
-  /// As Eigenpairs::residuals.
-  double relative = 0;
-  /// Whether it misses rtol, so that only rounding could excuse it.
-  bool over_rtol = true;
-
-  bool converged() const { return norm <= limit; }
-};
+/// A relative residual that shows a value to be right, whatever the tolerance.
+inline constexpr double telling_residual = 1e-6;
 
 /// The share of a matrix's size that is taken for rounding in a residual.
 constexpr double rounding_share(bool coarse) { return coarse ? 2e-6 : 1e-13; }
@@ -29,6 +20,9 @@ PairMeasure judge(double rtol, double rounding, double norm, double reference, d
 /// |y - value x| for a column of two packed blocks to each value.
 std::vector<double> residual_norms(const std::vector<Scalar>& values, ConstView y, ConstView x);
 
+/// For each column of a packed x, its norm once each element is multiplied by the size of its row.
+std::vector<double> sizes_at(const EigenOperand& a, ConstView x);
+
 /// For a column of x, A x and M x to each value. The three are row-major with one stride. A method
 /// whose products are not fresh should aim somewhat below the limits.
 std::vector<PairMeasure> measure(const EigenProblem& problem, const std::vector<Scalar>& values,
@@ -36,6 +30,13 @@ std::vector<PairMeasure> measure(const EigenProblem& problem, const std::vector<
 /// From fresh products, for a packed x.
 std::vector<PairMeasure> measure(const EigenProblem& problem, const std::vector<Scalar>& values,
                                  ConstView x);
+
+/// Takes the measures, unless it has them, and says whether all that are wanted have converged.
+bool has_converged(const EigenProblem& problem, Candidates& found);
+/// And whether their values can be trusted too.
+bool is_settled(const EigenProblem& problem, Candidates& found);
+/// With the outcome.
+Report report_on(const EigenProblem& problem, Candidates& found);
 
 /// Single-precision results are judged before they are rounded, as the residual of rounding would
 /// hide a poor small value. These round a block in place, and report the residuals after that.

@@ -35,23 +35,22 @@ struct WeighByRows {
   }
 };
 
-/// Over the rows that are not empty, and have a norm of at most `ceiling`: their number, and the
-/// sum of the logarithms of their norms.
+/// Over the rows that are not empty: their number, the sum of the logarithms of their norms, and
+/// the extremes.
 struct SumRowLogarithms {
-  using Totals = TotalsOf<2, 1>;
-  enum { count, logarithms, largest };
+  using Totals = TotalsOf<2, 2>;
+  enum { count, logarithms, largest, heaviest_weight };
   /// 1 / the norm of each row, or 0.
   const double* weights;
-  double ceiling;
 
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
     if (weights[at.row] == 0) return;
     // At either end of the range, a norm or its inverse has overflowed.
     const double norm = larger(0x1p-1022, smaller(1 / weights[at.row], 0x1p1023));
-    if (norm > ceiling) return;
     totals.add(count, 1);
     totals.add(logarithms, ::log(norm));
     totals.raise(largest, norm);
+    totals.raise(heaviest_weight, 1 / norm);
   }
 };
 
@@ -66,15 +65,14 @@ struct MeasurePairs {
   const T* ax;
   const T* mx;
   Index stride;
-  /// Row i's size is the larger of `typical` and `scale` / weights[i], if there are weights.
+  /// Row i's size is the larger of `typical` and 1 / weights[i], if there are weights.
   const double* weights;
-  double scale;
   double typical;
 
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
     const Index i = at.row * stride + at.column;
     const double weight = weights != nullptr ? weights[at.row] : 0;
-    const double size = weight > 0 ? larger(typical, scale / weight) : typical;
+    const double size = weight > 0 ? larger(typical, 1 / weight) : typical;
     totals.add(residual, squared(ax[i] - convert<T>(values[at.column]) * mx[i]));
     totals.add(mass, squared(mx[i]));
     totals.add(sized, squared(size * x[i]));

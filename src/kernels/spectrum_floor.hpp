@@ -6,7 +6,7 @@
 
 namespace sparsa::kernels {
 
-/// Each row is divided by its element of `masses`, if there are any.
+/// Each row is divided by its element of `masses`, if there are any. One without mass is skipped.
 template <class T>
 struct FindSpectrumFloor {
   /// Totals are maxima, so the least of some numbers x is kept in two: -x for those below zero,
@@ -28,6 +28,7 @@ struct FindSpectrumFloor {
     radius = at.sum(radius);
     if (at.lane != 0) return;
     const double mass = masses != nullptr ? real_part(masses[at.row]) : 1;
+    if (mass == 0) return;
     lower(totals, edge_below, (centre - radius) / mass);
     if (centre == 0 && radius == 0) {
       totals.raise(empty_rows, 1);

@@ -226,6 +226,24 @@ TEST_CASE("repeated and zero eigenvalues come as often as they occur") {
   });
 }
 
+TEST_CASE("massless unknowns have no values, and one side of sigma may have fewer than k") {
+  // Two springs in series make one of half the stiffness between each pair of masses.
+  const Index masses = 120;
+  const Model a = tridiagonal(2 * masses + 1);
+  Model m{a.rows, a.cols};
+  for (Index i = 1; i < a.rows; i += 2) m.add(i, i, 1);
+  Values lowest;
+  for (const int j : {1, 2, 3})
+    lowest.emplace_back(1 - std::cos(std::numbers::pi * j / (masses + 1)));
+  on_each_device([&](Device device) {
+    EigenOptions options{.k = 3, .m = m.csr(), .device = device.name()};
+    check_pairs(eigsh(a.csr(), options), a, m, lowest);
+    options.which = "below";
+    options.sigma = (lowest[1] + lowest[2]) / 2.0;
+    check_pairs(eigsh(a.csr(), options), a, m, {lowest[0], lowest[1]});
+  });
+}
+
 TEST_CASE("a search that is cut short gives only the pairs that converged") {
   Model a{1000, 1000};
   for (Index i = 0; i < 1000; ++i) a.add(i, i, i < 2 ? 50.0 * double(i + 1) : double(i) / 1000);

@@ -10,6 +10,7 @@ from scipy.sparse.linalg import aslinearoperator, splu
 
 import sparsa
 import sparsa.linalg
+from support import DATA, listed
 
 
 def chain(n, free=False):
@@ -229,13 +230,17 @@ def test_a_penalised_edge_leaves_the_values_of_the_inside(device, m, penalty):
         np.testing.assert_allclose(np.sort(w.real), values[:3], rtol=1e-8)
 
 
-@pytest.mark.parametrize("penalty", [1e16, 1e30])
-def test_rounding_in_penalty_rows_is_not_taken_for_a_small_value(device, penalty):
-    A, _ = clamped(12, penalty)
-    with pytest.raises(sparsa.EigenConvergenceError, match="0 of 3"):
-        sparsa.svds(A, 3, which="smallest", maxiter=500, device=device)
-    with pytest.raises(sparsa.EigenConvergenceError, match="0 of 3"):
-        sparsa.eigsh(aslinearoperator(A), 3, maxiter=500)
+@pytest.mark.parametrize("penalty", [1e12, 1e30])
+@pytest.mark.parametrize("m", [8, 16])
+def test_penalty_rows_leave_the_smallest_of_svds_and_of_operators(device, m, penalty):
+    A, values = clamped(m, penalty)
+    wrapped = aslinearoperator(A)
+    for s in (
+        sparsa.svds(A, 3, which="smallest", device=device),
+        sparsa.svds(wrapped, 3, which="smallest"),
+    ):
+        np.testing.assert_allclose(s[1][::-1], values[:3], rtol=1e-8)
+    np.testing.assert_allclose(sparsa.eigsh(wrapped, 3)[0], values[:3], rtol=1e-8)
 
 
 def test_rows_that_decay_leave_zero_a_value(device):
@@ -247,12 +252,142 @@ def test_rows_that_decay_leave_zero_a_value(device):
         np.testing.assert_allclose(least, 0, atol=1e-12)
 
 
-def test_a_value_lost_beside_the_largest_is_not_said_to_meet_the_tolerance(device):
-    A, _ = clamped(8, 1e30)
-    w, V, report = sparsa.eigsh(A, 30, which="largest", return_report=True, device=device)
-    met = np.linalg.norm(A @ V - V * w, axis=0) <= 1e-8 * abs(w)
-    assert [each.reason == "tolerance" for each in report.columns] == list(met)
-    assert (met.sum(), report.reason) == (28, "precision_limit")
+@pytest.mark.parametrize("penalty", [1e12, 1e30])
+@pytest.mark.parametrize("m", [8, 18])
+def test_values_under_the_rounding_of_the_largest(device, m, penalty):
+    A, values = clamped(m, penalty)
+    edge = 4 * m - 4
+    for find in (sparsa.eigsh, sparsa.eigs, sparsa.svds):
+        w = find(A, edge + 2, which="largest", device=device)[find is sparsa.svds]
+        np.testing.assert_allclose(np.sort(w.real), [*values[-2:], *[penalty] * edge], rtol=1e-8)
+
+
+def test_rows_of_the_identity_in_a_stiff_matrix(device):
+    inside = sp.diags_array(1.0 * (np.arange(900) >= 30))
+    A = 2e11 * (inside @ grid(30, 2)[0] @ inside) + (sp.eye_array(900) - inside)
+    w, _, report = sparsa.eigsh(A, 4, device=device, return_report=True)
+    np.testing.assert_allclose(w, 1, rtol=1e-10)
+    assert [each.method for each in report.attempts] == ["lobpcg"]
+
+
+def test_a_crowded_end_beats_a_lone_value_at_the_other(device):
+    values = np.r_[-np.linspace(0.01, 1.001, 1200), 1]
+    for find in (sparsa.eigsh, sparsa.eigs):
+        w = find(sp.diags_array(values), 1, which="magnitude", device=device)[0]
+        np.testing.assert_allclose(w, [-1.001])
+        w = find(sp.diags_array(1 / values), 1, sigma=0, device=device)[0]
+        np.testing.assert_allclose(w, [-1 / 1.001])
+
+
+def test_a_lone_value_does_not_hide_a_better_one_in_a_crowd(device):
+    values = np.r_[np.linspace(-1, 1, 2100) - 0.1j * np.linspace(-1, 1, 2100) ** 2, 6 - 1e-3j]
+    values[1050] += 0.05j
+    w, _, report = sparsa.eigs(
+        sp.diags_array(values), 1, None, "largest_imaginary", device=device, return_report=True
+    )
+    np.testing.assert_allclose(w, [values[1050]])
+    assert [each.method for each in report.attempts] == ["arnoldi"]
+
+
+def test_a_small_pair_off_a_real_spectrum(device):
+    A = sp.block_diag([sp.diags_array(np.geomspace(1, 1e4, 250)), [[5, 0.1], [-0.1, 5]]])
+    np.testing.assert_allclose(
+        sparsa.eigs(A, 1, None, "largest_imaginary", device=device)[0], [5 + 0.1j]
+    )
+
+
+@pytest.mark.parametrize("row", listed("matrices", lambda row: row["name"] == "qc324"))
+def test_the_least_damped_state_of_a_molecule(device, row):
+    A = sparsa.read(DATA / "matrices" / f"{row['name']}.mtx.gz")
+    w = sparsa.eigs(A, 1, which="largest_imaginary", device=device)[0]
+    assert w.imag == pytest.approx(np.linalg.eigvals(A.to_scipy().toarray()).imag.max(), abs=1e-12)
+
+
+@pytest.mark.parametrize(("m", "dimensions"), [(80, 1), (400, 1), (24, 2)])
+def test_convection_does_not_move_the_values(device, m, dimensions):
+    line = sp.diags_array([-1.6, 2, -0.4], offsets=[-1, 0, 1], shape=(m, m))
+    A, values = line, 2 - 0.8 * (2 - chain_values(m))
+    if dimensions == 2:
+        A, values = sp.kronsum(line, line), np.sort((values[:, None] + values).ravel())
+    for options, expected in [({}, values[:-4:-1]), ({"sigma": 0}, values[:3])]:
+        w, V = sparsa.eigs(A, 3, device=device, **options)
+        np.testing.assert_allclose(w, expected, rtol=1e-10)
+        np.testing.assert_allclose(A @ V, V * w, atol=1e-8)
+
+
+@pytest.mark.parametrize("n", [60, 150])
+def test_an_upwind_matrix_has_the_values_of_its_diagonal(device, n):
+    values = np.linspace(1, 2, n)
+    A = sp.diags_array([values, np.full(n - 1, -0.5)], offsets=[0, -1])
+    for options, expected in [({}, values[:-3:-1]), ({"sigma": 0}, values[:2])]:
+        w, V = sparsa.eigs(A, 2, device=device, **options)
+        np.testing.assert_allclose(w, expected, rtol=1e-10)
+        np.testing.assert_allclose(A @ V, V * w, atol=1e-8)
+
+
+@pytest.mark.parametrize("m", [8, 20])
+def test_one_side_of_sigma_may_have_fewer_than_k(device, m):
+    A, values = grid(m, 2)
+    for find in (sparsa.eigsh, sparsa.eigs):
+        for side, sigma, expected in [
+            ("above", values[-3] - 1e-3, values[-3:]),
+            ("below", values[0] + 1e-3, values[:1]),
+            ("above", 9, []),
+        ]:
+            w, V = find(A, 5, None, side, sigma=sigma, device=device)
+            assert V.shape == (m * m, len(expected))
+            np.testing.assert_allclose(np.sort(w.real), expected)
+    arpacks = sparsa.linalg.eigsh(A, 4, sigma=values[-3] - 1e-3, which="LA")[0]
+    np.testing.assert_allclose(arpacks, [values[0], *values[-3:]])
+
+
+def test_factors_and_solvers_serve_as_inverses_and_operators():
+    A, values = grid(16, 2)
+    eye, b = sp.eye_array(256), np.ones(256)
+    exact = [
+        sparsa.Factorization(A),
+        sparsa.linalg.splu(A),
+        splu(A.tocsc()),
+        sparsa.Solver(A, rtol=1e-13),
+    ]
+    rough = [
+        sparsa.Preconditioner(A, device="cpu"),
+        sparsa.Factorization(A.astype("f")),
+        splu(A.astype("f").tocsc()),
+    ]
+    for inverse in exact + rough:
+        for w in (
+            sparsa.eigsh(aslinearoperator(A), 3, sigma=0, inverse=inverse)[0],
+            sparsa.eigsh(A, 3, preconditioner=inverse)[0],
+            sparsa.linalg.eigsh(A, 3, sigma=0, OPinv=inverse)[0],
+            1 / sparsa.linalg.eigsh(eye, 3, A, Minv=inverse)[0][::-1],
+        ):
+            np.testing.assert_allclose(w, values[:3], rtol=1e-10)
+        np.testing.assert_allclose(A @ sparsa.solve(A, b, preconditioner=inverse), b, atol=1e-6)
+        np.testing.assert_allclose(A @ sparsa.linalg.gmres(A, b, M=inverse)[0], b, atol=1e-3)
+    for inverse in exact:
+        np.testing.assert_allclose(sparsa.svds(inverse, 3)[1], 1 / values[:3])
+        np.testing.assert_allclose(
+            sparsa.eigs(A.astype(complex), 1, sigma=0, inverse=inverse)[0], values[:1]
+        )
+        np.testing.assert_allclose(A @ (sparsa.linalg.aslinearoperator(inverse).H @ b), b)
+        np.testing.assert_allclose(sparsa.linalg.cg(inverse, b, rtol=1e-10)[0], A @ b, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [3, np.eye(3), sparsa.Factorization(np.eye(3)), 1j * np.eye(300)],
+    ids=lambda each: type(each).__name__,
+)
+def test_a_wrong_inverse_is_named(wrong):
+    A = chain(300)
+    for name, call in {
+        "inverse": lambda: sparsa.eigsh(A, sigma=0, inverse=wrong),
+        "OPinv": lambda: sparsa.linalg.eigsh(A, sigma=0, OPinv=wrong),
+        "Minv": lambda: sparsa.linalg.eigs(A, M=A, Minv=wrong),
+    }.items():
+        with pytest.raises((TypeError, ValueError), match=f"^{name} "):
+            call()
 
 
 def test_the_ends_of_the_range(device):
@@ -379,6 +514,24 @@ def test_svds_of_graded_and_deficient_matrices(device, rng):
     check_triplets(zero, sparsa.svds(zero, 2, device=device), np.zeros(2))
 
 
+@pytest.mark.parametrize("tail", [[1e-10, 1e-12, 1e-13], [1e-4, 1e-11, 0]], ids=str)
+def test_tiny_singular_values_beside_ordinary_ones(device, rng, tail):
+    left, right = (np.linalg.qr(rng.standard_normal((n, 110)))[0] for n in (130, 110))
+    values = np.r_[np.linspace(1, 0.1, 107), tail]
+    A = left * values @ right.T
+    for given, place in [(A, device), (aslinearoperator(A), "cpu")]:
+        u, s, vh = sparsa.svds(given, 5, which="smallest", rtol=1e-13, device=place)
+        np.testing.assert_allclose(s, values[-5:], rtol=0, atol=1e-15)
+        np.testing.assert_allclose(A.T @ u, vh.T * s, atol=1e-13)
+
+
+def test_each_copy_of_a_singular_value_takes_few_steps(device):
+    A = sp.diags_array(np.r_[np.full(80, 2.0), np.linspace(0, 1, 500)])
+    *triplets, report = sparsa.svds(A, 60, device=device, return_report=True)
+    check_triplets(A.tocsr(), triplets, np.full(60, 2))
+    assert report.iterations < 60 * 20
+
+
 @pytest.mark.parametrize("k", [1, 6])
 def test_svds_finds_a_few_of_many_zeros(device, rng, k):
     left, right = (sp.random_array((n, 3), density=0.3, rng=rng) for n in (400, 300))
@@ -462,7 +615,7 @@ def test_bad_input(device):
     with pytest.raises(ValueError, match="A is not symmetric"):
         sparsa.eigsh(aslinearoperator(scattered(300, 300)))
     with pytest.raises(ValueError, match="M is singular"):
-        sparsa.eigs(A, M=chain(300, free=True), device=device)
+        sparsa.eigs(A, M=chain(300, free=True), method="krylov", device=device)
     with pytest.raises(ValueError, match="k must be from 1 to 20"):
         sparsa.svds(scattered(300, 20), 21, device=device)
     with pytest.raises(ValueError, match="x0 must have 300 rows"):

@@ -84,6 +84,26 @@ def test_a_factorisation_is_left_behind_without_harm(kind):
         assert (terminal.finish(), terminal.screen()) == (0, ["stopped 2 True", "child 0"])
 
 
+@pytest.mark.parametrize("find", ["eigsh", "eigs"])
+def test_a_dense_eigenproblem_is_left_behind(find):
+    # The handler raises only while a second thread is at work, which must be within Eigen's solver.
+    script = f"""
+        def handler(number, frame):
+            if len(os.listdir("/proc/self/task")) == 2:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+                raise KeyboardInterrupt
+        signal.signal(signal.SIGALRM, handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+        try:
+            sparsa.{find}(sparsa.gallery.poisson((40, 40)), 400, device="cpu")
+        except KeyboardInterrupt:
+            print(len(os.listdir("/proc/self/task")), sparsa.eigsh([[2]], 1)[0])
+    """
+    quiet = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    result = run_python("-c", PRELUDE + textwrap.dedent(script), **quiet)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "2 [2.]\n", "")
+
+
 @pytest.mark.parametrize("job", ["sparsa.read(path)", "sparsa.write(path, A)"])
 @pytest.mark.parametrize("opened", [False, True])
 def test_a_pipe_that_has_stalled(job, opened, tmp_path):

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import numbers
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._operand import Operands
+from .._operator import take_inverse
 from .._search import Found, Search
 from .._types import choice, coefficient, integer, real_number
-from ._arguments import also_scipys, is_matrix_free, unwrapped
+from ._arguments import also_scipys, is_matrix_free, renaming, unwrapped
 from ._linear_operator import aslinearoperator
 
 _HERMITIAN = {"LM": "magnitude", "SM": "", "LA": "largest", "SA": "smallest", "BE": ""}
@@ -25,9 +26,6 @@ _GENERAL = {
     "SI": "smallest_imaginary",
 }
 _SIDES = {"largest": "above", "smallest": "below"}
-_OPPOSITE = {"LA": "SA", "SA": "LA"}
-# Rankings that no Krylov method serves well are made of all the eigenvalues, up to so many.
-_MOST_RANKED = 2000
 
 
 class ArpackError(RuntimeError):
@@ -69,6 +67,7 @@ class _Problem:
         # The work is in double precision, which a result in single need not exhaust.
         floor = 1e-8 if np.finfo(self.search.dtype).bits == 32 else 0
         self.options: dict[str, Any] = {"rtol": max(tol, floor)}
+        self.buckling = False
         if ncv is not None:
             if not self.k < integer(ncv, "ncv"):
                 raise ValueError(f"ncv must be over k, which is {k}, but is {ncv}")
@@ -79,40 +78,44 @@ class _Problem:
             # ARPACK counts restarts.
             self.options["maxiter"] = min(int(maxiter) * int(ncv or max(2 * k + 1, 20)), 2**62)
 
-    def take_inverse(self, M: Any, sigma: Any, Minv: Any, OPinv: Any) -> None:
+    def take_operands(self, M: Any, sigma: Any, Minv: Any, OPinv: Any) -> None:
         if Minv is not None and (M is None or sigma is not None):
             raise ValueError("Minv is only for a problem with M and without sigma")
         if OPinv is not None and sigma is None:
             raise ValueError("OPinv is only for a problem with sigma")
         self.options["M"] = None if M is None else _operand(M)
-        self.options["inverse"] = unwrapped(Minv if sigma is None else OPinv)
+        given, name = (Minv, "Minv") if sigma is None else (OPinv, "OPinv")
+        self.options["inverse"] = None if given is None else take_inverse(unwrapped(given), name)
 
-    def find(self, which: str, sigma: Any = None, **changes: Any) -> Found:
-        if sigma is not None:
-            which = _SIDES.get(which, which)
-        return self.search.run(which=which, sigma=sigma, **{"k": self.k, **self.options, **changes})
+    def find(self, which: str, sigma: Any = None, zero: Any = None, **changes: Any) -> Found:
+        """`which` ranks (w - zero) / (w - sigma), where either factor may be absent."""
+        options = {"k": self.k, **self.options, **changes}
+        options["mode"] = _core.ArpackMode(True, zero, self.buckling)
+        options["which"] = which if sigma is None else _SIDES.get(which, which)
+        with renaming(x0="v0", inverse="Minv" if sigma is None else "OPinv"):
+            found = self.search.run(sigma=sigma, **options)
+        if options["rtol"] == 0 and found.report.reason == "stagnation":
+            # Solves that iterate, or a function that hides one, do not get down to rounding.
+            found = self.search.run(sigma=sigma, **{**options, "rtol": 1e-8})
+        return found
 
-    def nearest_zero(self) -> Found:
-        return self.find("magnitude", 0, inverse=None)
+    def least_magnitude(self, sigma: Any, zero: Any) -> Found:
+        """The least of a ranking are the greatest of its reciprocal, with another inverse."""
+        if sigma is None:
+            return self.find("magnitude", 0, inverse=None)
+        return self.find("magnitude", zero, coefficient(sigma, "sigma"), inverse=None)
 
-    def least(self, key: Callable[[Any], Any], what: str) -> Found:
-        if self.size > _MOST_RANKED:
-            raise ValueError(f"{what} is only for up to {_MOST_RANKED} rows")
-        found = self.find("magnitude", k=self.size, inverse=None, maxiter=None)
-        with np.errstate(all="ignore"):
-            return found.at(np.argsort(key(found.values), kind="stable")[: self.k])
-
-    def both_ends(self, sigma: Any) -> Found:
-        high = self.find("largest", sigma, k=self.k - self.k // 2)
+    def both_ends(self, sigma: Any, zero: Any) -> Found:
+        high = self.find("largest", sigma, zero, k=self.k - self.k // 2)
         if self.k == 1 or not high.report.converged:
             return high
-        low = self.find("smallest", sigma, k=self.k // 2)
+        low = self.find("smallest", sigma, zero, k=self.k // 2)
         # Where the ends meet in a repeated value, only one search gives it orthogonal vectors.
         room = 1e-12 * abs(high.values).max()
         shared = np.isclose(low.values[:, None], high.values, rtol=1e-10, atol=room).any(axis=1)
         if shared.any() and low.report.converged:
             low = low.at(np.flatnonzero(~shared))
-            high = self.find("largest", sigma, k=self.k - len(low.values))
+            high = self.find("largest", sigma, zero, k=self.k - len(low.values))
         return high.joined(low)
 
     def pairs(self, found: Found, with_vectors: Any) -> Any:
@@ -121,20 +124,6 @@ class _Problem:
             vectors = self.search.vectors_of(found, -1)
             raise also_scipys(ArpackNoConvergence)(found.report.message, w, vectors)
         return (w, self.search.vectors_of(found)) if with_vectors else w
-
-
-def _hermitian_pairs(problem: _Problem, which: str, sigma: Any, cayley: bool) -> Found:
-    if sigma is not None and (which == "SM" or (cayley and which == "LM")):
-        sign = 1 if which == "SM" else -1
-        return problem.least(
-            lambda w: sign * abs((w + sigma if cayley else 1) / (w - sigma)),
-            f"which={which!r} with sigma{' in cayley mode' if cayley else ''}",
-        )
-    if which == "BE":
-        return problem.both_ends(sigma)
-    if which == "SM":
-        return problem.nearest_zero()
-    return problem.find(_HERMITIAN[_OPPOSITE[which] if cayley and sigma < 0 else which], sigma)
 
 
 def eigsh(
@@ -155,8 +144,9 @@ def eigsh(
 ) -> Any:
     """Return `w, v`, or `w` alone: k eigenvalues of a Hermitian matrix, rising, and their vectors.
 
-    `which` is "LM", "SM", "LA", "SA" or "BE", and with `sigma` it ranks 1 / (w - sigma). `tol=0`
-    asks for a residual that is only rounding. Raises ArpackNoConvergence on failure.
+    `which` is "LM", "SM", "LA", "SA" or "BE", and with `sigma` it ranks 1 / (w - sigma), or
+    w / (w - sigma) in buckling mode and (w + sigma) / (w - sigma) in Cayley's. `tol=0` asks for a
+    residual that is only rounding. Raises ArpackNoConvergence on failure.
     `sparsa.eigsh` has further options and a report.
 
     >>> eigsh(np.diag([1.0, -5, 2, 4]), k=2, return_eigenvectors=False)
@@ -164,20 +154,21 @@ def eigsh(
     """
     choice(which, tuple(_HERMITIAN), "which")
     choice(mode, ("normal", "buckling", "cayley"), "mode")
-    if sigma is not None and mode == "buckling":
-        if sigma == 0:
+    problem = _Problem("eigsh", A, k, v0, ncv, maxiter, tol)
+    problem.take_operands(M, sigma, Minv, OPinv)
+    zero = None
+    if sigma is not None and mode != "normal":
+        if sigma == 0 and mode == "buckling":
             raise ValueError("sigma must not be 0 in buckling mode")
-        # A is the definite one, so the values sought are the reciprocals of M x = (1 / w) A x.
-        other = M if M is not None else aslinearoperator(_operand(A)) ** 0
-        problem = _Problem("eigsh", other, k, v0, ncv, maxiter, tol)
-        problem.take_inverse(A, sigma, Minv, None)
-        side = _OPPOSITE.get(which, which) if sigma > 0 else which
-        found = _hermitian_pairs(problem, side, 1 / sigma, cayley=False)
-        found.values = 1 / found.values
+        problem.buckling = mode == "buckling"
+        # At a sigma of 0 Cayley's transform is constant, and its limit ranks 1 / w.
+        zero = 0 if problem.buckling else -coefficient(sigma, "sigma") or None
+    if which == "BE":
+        found = problem.both_ends(sigma, zero)
+    elif which == "SM":
+        found = problem.least_magnitude(sigma, zero)
     else:
-        problem = _Problem("eigsh", A, k, v0, ncv, maxiter, tol)
-        problem.take_inverse(M, sigma, Minv, OPinv)
-        found = _hermitian_pairs(problem, which, sigma, sigma is not None and mode == "cayley")
+        found = problem.find(_HERMITIAN[which], sigma, zero)
     return problem.pairs(found.at(np.argsort(found.values, kind="stable")), return_eigenvectors)
 
 
@@ -210,14 +201,12 @@ def eigs(
         choice(OPpart.lower(), ("r", "i"), "OPpart")
         if sigma is None or problem.search.dtype.kind == "c":
             raise ValueError("OPpart is only for a real matrix with sigma")
-    problem.take_inverse(M, sigma, Minv, OPinv)
-    if which != "SM":
-        found = problem.find(_GENERAL[which], sigma)
-    elif sigma is None:
-        found = problem.nearest_zero()
-    else:
-        shift = coefficient(sigma, "sigma")
-        found = problem.least(lambda w: -abs(w - shift), "which='SM' with sigma")
+    problem.take_operands(M, sigma, Minv, OPinv)
+    found = (
+        problem.least_magnitude(sigma, None)
+        if which == "SM"
+        else problem.find(_GENERAL[which], sigma)
+    )
     return problem.pairs(found, return_eigenvectors)
 
 
@@ -254,11 +243,7 @@ def svds(
     with contextlib.suppress(ValueError, OverflowError):
         k = int(k) if isinstance(k, numbers.Real) and int(k) == k else k
     problem = _Problem("svds", A, k, v0, ncv, maxiter, tol)
-    end = "largest" if which == "LM" else "smallest"
-    found = problem.find(end)
-    if tol == 0 and found.report.reason == "stagnation":
-        # Beside a value near zero, the next ones do not get down to rounding.
-        found = problem.find(end, rtol=1e-8)
+    found = problem.find("largest" if which == "LM" else "smallest")
     found = found.at(range(len(found.values))[::-1])
     s = problem.pairs(found, with_vectors=False)
     if not wanted:
