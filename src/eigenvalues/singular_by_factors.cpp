@@ -120,18 +120,9 @@ class DampedSearch {
     return true;
   }
 
-  /// In place. The lower part of an answer may be d times the upper, so a residual that is small in
-  /// norm leaves it few digits. Refinement restores them.
-  void solve() const {
-    const Block given = packed_copy(both_);
-    inverse_(both_, both_);
-    for (int pass = 0; pass < 2; ++pass) {
-      const Block rest = packed_copy(given);
-      spmv(-1, matrix_, both_, 1, rest);
-      inverse_(rest, rest);
-      axpy(1, rest, both_);
-    }
-  }
+  /// In place. The lower part of an answer may be d times the upper, so it is only the refinement
+  /// within the inverse that gives it its digits.
+  void solve() const { inverse_(both_, both_); }
 
   void solve_for(ConstView v) const {
     fill(upper_, 0);
