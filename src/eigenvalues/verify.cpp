@@ -192,13 +192,13 @@ void summarize(Report& report, Index k, double rtol, const std::vector<PairMeasu
                bool could_shift) {
   report.tolerance = rtol;
   if (k == 0) {
-    static_cast<Outcome&>(report) = {true, "tolerance", report.iterations};
+    static_cast<Outcome&>(report) = {true, "tolerance", report.iterations, 0, NAN};
     report.message = "no eigenvalue lies on that side of sigma";
     return;
   }
   const bool gave_up = !report.reason.empty();
   const std::string failure = gave_up ? report.reason : "stagnation";
-  report.columns.assign(k, {false, failure, report.iterations, HUGE_VAL});
+  report.columns.assign(k, {false, failure, report.iterations, HUGE_VAL, NAN});
   for (std::size_t j = 0; j < pairs.size(); ++j) {
     Outcome& column = report.columns[j];
     column.residual = pairs[j].relative;

@@ -3,10 +3,9 @@
 // work is in double precision whatever the data's type, so W is double or Complex<double>.
 #pragma once
 
-#include <cstring>
-
 #include "kernels/assembly.hpp"
 #include "kernels/compensated.hpp"
+#include "kernels/upper_bits.hpp"
 
 namespace sparsa::kernels {
 
@@ -185,11 +184,7 @@ struct Member {
 
   /// Of numbers that are not negative, to about six digits.
   SPARSA_INLINE double largest_of_lanes(double size) const {
-    std::int64_t bits = 0;
-    ::memcpy(&bits, &size, sizeof bits);
-    bits = std::int64_t{team.max(static_cast<int>(bits >> 32) & largest_int)} << 32;
-    ::memcpy(&size, &bits, sizeof bits);
-    return size;
+    return from_upper_bits(team.max(upper_bits(size)));
   }
 
   /// The power of two that brings the lanes' largest size near 1.
@@ -269,7 +264,7 @@ struct Member {
     largest_x = largest_of_lanes(largest_x);
     // As kernels/fields.hpp has it, for a single field.
     const double floor = heaviest_weight > 0 ? 1e-2 * largest_x / heaviest_weight : 0;
-    const double least = task.single ? 0x1p-126 : 0x1p-1022;
+    const double least = least_judged(task.single);
     Complex<double> squares{};
     MemberCheck own{0, 0, 0, 0, 0, 0, 0};
     team.sync();

@@ -179,10 +179,7 @@ struct MemberBand {
     int key = 0;
     SPARSA_UNROLL_BY(1)
     for (int i = j + team.rank(); i <= last; i += Team::size) {
-      const double size = largest_part(column[i]);
-      std::int64_t bits = 0;
-      ::memcpy(&bits, &size, sizeof bits);
-      key = larger(key, (static_cast<int>(bits >> 32) & largest_int & ~row_mask) | (row_mask - i));
+      key = larger(key, (upper_bits(largest_part(column[i])) & ~row_mask) | (row_mask - i));
     }
     return row_mask - (team.max(key) & row_mask);
   }

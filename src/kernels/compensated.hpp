@@ -5,6 +5,10 @@
 
 namespace sparsa::kernels {
 
+/// Elements of x under this count as this large. They have lost digits; or in double precision
+/// their products may have, which would also be slow.
+SPARSA_INLINE constexpr double least_judged(bool single) { return single ? 0x1p-126 : 0x1p-960; }
+
 /// A sum of products, as if in twice the precision (Ogita, Rump and Oishi, 2005).
 struct CompensatedSum {
   double sum;
@@ -12,8 +16,12 @@ struct CompensatedSum {
   double error_sizes = 0;
 
   SPARSA_INLINE void add(double a, double b) {
+#if defined(__CUDACC__) || defined(__FP_FAST_FMA)
     // As an fma, so that no compiler fuses it into the sums below.
     const double product = ::fma(a, b, 0.0);
+#else
+    const double product = a * b;
+#endif
     const double next = sum + product;
     const double taken = next - sum;
     const double of_product = ::fma(a, b, -product);

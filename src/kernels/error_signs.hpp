@@ -20,8 +20,7 @@ struct RowTerms {
   /// Null for none.
   const double* floors;
 
-  /// Under this x loses digits.
-  static constexpr double least = sizeof(Real<T>) == sizeof(float) ? 0x1p-126 : 0x1p-1022;
+  static constexpr double least = least_judged(sizeof(Real<T>) == sizeof(float));
 
   /// |A| |x| and |A| max(|x|, floor), as the real and the imaginary part.
   SPARSA_INLINE Complex<double> sums(Cell at) const {

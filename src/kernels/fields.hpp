@@ -3,6 +3,7 @@
 
 #include "kernels/inspect.hpp"
 #include "kernels/lower_to.hpp"
+#include "kernels/upper_bits.hpp"
 
 namespace sparsa::kernels {
 
@@ -54,24 +55,16 @@ struct LinkFields {
   }
 };
 
-/// The largest of some sizes for each field and column, as the least of their negated exponents.
+/// The largest of some sizes for each field and column, as the least of their negated `upper_bits`.
 struct FieldMaxima {
-  /// Each byte of one that has met only zeros.
-  static constexpr unsigned char blank_byte = 0x7f;
-  static constexpr int blank = 0x7f7f7f7f;
-
   const int* labels;
-  int* exponents;
+  int* negated;
 
   SPARSA_INLINE int* place(Cell at) const {
-    return exponents + Index{labels[at.row]} * at.columns + at.column;
+    return negated + Index{labels[at.row]} * at.columns + at.column;
   }
-  SPARSA_INLINE void raise(Cell at, double size) const {
-    if (size > 0) lower_to(place(at), -smaller(::ilogb(size), 1023));
-  }
-  SPARSA_INLINE double value(Cell at) const {
-    return *place(at) == blank ? 0 : ::scalbn(1.0, -*place(at));
-  }
+  SPARSA_INLINE void raise(Cell at, double size) const { lower_to(place(at), -upper_bits(size)); }
+  SPARSA_INLINE double value(Cell at) const { return from_upper_bits(-*place(at)); }
 };
 
 template <class T>

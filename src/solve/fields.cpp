@@ -52,7 +52,7 @@ void Fields::follow_matrix() {
     peaks_ = Buffer::of<int>(device, parts_.count * columns_);
     links_hash_ = hash;
   }
-  inverse_diagonals_.fill(FieldMaxima::blank_byte);
+  inverse_diagonals_.fill(0);
   with_scalar(a_.dtype, [&]<class T>(T) {
     sweep(device, {pattern.rows},
           kernels::RaiseInverseDiagonals<T>{{parts_.labels.as<int>(), inverse_diagonals_.as<int>()},
@@ -66,7 +66,7 @@ const double* Fields::floors(ConstView x) {
   if (!current_) follow_matrix();
   const FieldMaxima peaks{parts_.labels.as<int>(), peaks_.as<int>()};
   const auto* weights = inspection_.weights.as<double>();
-  peaks_.fill(FieldMaxima::blank_byte);
+  peaks_.fill(0);
   with_scalar(x.dtype, [&]<class T>(T) {
     const auto set_floors = [&] {
       parts_.take_least(peaks_.as<int>(), x.device, columns_);

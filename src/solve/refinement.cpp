@@ -117,24 +117,22 @@ class Refinement {
     if (goal_.residual_only) return verifier_.extended() ? verifier_.measure_backward({}) : checks;
     measured_ = true;
     // Those of the column that is judged most strictly.
-    double error = INFINITY;
     double threshold = INFINITY;
     double noise = INFINITY;
     bool stated = true;
     for (const Column& column : columns_) {
       const kernels::Standard& asked = column.standard();
       const double amplification = column.amplification(manner);
-      error = std::min(error, asked.error);
       threshold = std::min(threshold, 2 * asked.error / amplification);
       noise = std::min(noise, std::max(asked.epsilon, asked.rtol * asked.rtol) / amplification);
       stated = stated && asked.stated;
     }
     const Trust& trust = manner.trust;
-    if (trust.dominant && !manner.blind && (!trust.complete || trust.suspected_condition > 1)) {
-      verifier_.measure_bound();
-    }
+    const bool in_doubt =
+        trust.condition_bound > 100 && (!trust.complete || trust.suspected_condition > 1);
+    if (in_doubt && trust.dominant && !manner.blind) verifier_.measure_bound();
     const double operator_floor = stated ? 1e-2 : goal_.single ? 1e-6 : 1e-12;
-    Verifier::Checks found = verifier_.measure_backward({error / 100, operator_floor});
+    Verifier::Checks found = verifier_.measure_backward({threshold / 2, operator_floor});
     verifier_.hand_over(false);
     if (!planner_.precondition()) return found;
     return verifier_.measure_change(goal_.matrix_free ? INFINITY : threshold, noise);
