@@ -32,7 +32,7 @@ int attribute(cudaDeviceAttr which, int device);
 /// points to ends with that context, which is then never met again.
 struct Context {
   static constexpr int max_reducing_blocks = 2048;
-  static constexpr int max_totals = 8;
+  static constexpr int max_totals = 9;
   int device = 0;
   int multiprocessors = 0;
   /// Counts from 1.

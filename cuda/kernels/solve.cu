@@ -10,7 +10,7 @@
 namespace sparsa::kernels {
 namespace {
 
-const cuda::Kernels<FindNotFinite, PlacePieces, ClearShifted, SquareRoots> untyped;
+const cuda::Kernels<FindNotFinite, PlacePieces, ClearShifted, SquareRoots, RaiseUnsourced> untyped;
 
 template <class T>
 using WideSegments = SegmentProducts<T, T, Wide<T>>;

@@ -38,7 +38,7 @@ class HostFactorizer final : public Factorizer {
   bool attempt(const Matrix& a, const Strategies& strategies, FactorStrategy strategy,
                double shift = 0);
   void note_singular(const std::string& cause);
-  double shift() const { return narrow_ ? 0x1p-22 : 0x1p-42; }
+  double shift() const { return narrow_ ? 0x1p-22 : 0x1p-47; }
 
   std::shared_ptr<Orderings> orderings_;
   FactorizationOptions options_;

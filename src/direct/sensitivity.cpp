@@ -10,7 +10,7 @@ namespace sparsa::detail {
 
 bool rounding_explains(const Matrix& a, ConstView y, ConstView x, const HaloPtr& halo) {
   // In standard deviations of one rounding. An assembled entry has had several.
-  constexpr double reach = 8;
+  constexpr double reach = 5;
   return with_scalar(a.dtype, [&]<class T>(T) {
     using Form = kernels::PerturbForm<T>;
     const auto size = [&](unsigned salt) {

@@ -25,6 +25,8 @@ struct MemberAttempt {
   double bound;
   double suspected;
   double hidden;
+  /// Whether a step has been far longer than the backward error before it.
+  bool met_soft_mode = false;
   Evidence best;
   MemberCheck best_check{};
 
@@ -35,11 +37,12 @@ struct MemberAttempt {
                            member.task.single)),
         bound(member.coupling < 1 ? 1 / (1 - member.coupling) : HUGE_VAL) {
     // With this, the backward error must come down to rounding, as that of factors does.
-    const double thorough = larger(1.0, smaller(bound, asked.error / (2 * asked.epsilon)));
+    const double thorough = larger(1.0, smaller(bound, asked.error / (4 * asked.epsilon)));
     suspected = !Method::factors && member.row_spread > 100 ? thorough : 1;
     hidden = Method::factors || asked.stated ? suspected : thorough;
   }
 
+  SPARSA_INLINE bool in_doubt() const { return suspected > 1 || met_soft_mode; }
   SPARSA_INLINE double amplification() const { return smaller(method.amplification, bound); }
   SPARSA_INLINE MemberCheck measure(double mask = 0) const {
     return member.measure(2 * asked.error / amplification(), mask);
@@ -52,6 +55,8 @@ struct MemberAttempt {
     Evidence found{now.residual, now.backward,
                    now.backward > 0 ? amplification() * now.backward : 0,
                    exact ? suspected : hidden};
+    // Only a run on the residual of an answer can find a mode that x's rounding hides.
+    if (suspected > 1 && !stepped && !exact) found.hidden_condition = smaller(bound, 20 * hidden);
     if (stepped) found.shown = smaller(found.shown, now.step);
     found.shown = larger(found.shown, asked.epsilon / 2);
     // As in kernels::MeasureChange, a field may be small only because larger terms cancel.
@@ -84,9 +89,17 @@ struct MemberAttempt {
     const double for_residual = 0.25 * asked.rtol / now.worst();
     if (method.iterations == 0 && found.residual > asked.rtol) return for_residual;
     // The backward error stops at x's rounding, while the error of a hidden mode falls further.
-    const double margin = hidden * asked.rounding() > asked.error ? 100 : 4;
+    const double margin = in_doubt() ? 200 : 4;
     const double for_error = now.backward > 0.01 ? 0 : asked.error / (margin * found.error());
-    return larger(smaller(smaller(for_residual, for_error), 0.01), 1e-10);
+    // On a singular matrix a run goes astray near rounding, so one stops short of it.
+    const bool pauses = !Method::factors && !in_doubt() && now.normwise > 1000 * asked.rounding();
+    const double deepest = pauses ? smaller(2 * asked.rounding() / now.normwise, for_residual) : 0;
+    return larger(smaller(smaller(for_residual, for_error), 0.01), larger(deepest, 1e-10));
+  }
+
+  SPARSA_INLINE bool near_rounding() const {
+    return !in_doubt() && best.residual <= asked.rtol &&
+           best_check.normwise <= 8 * asked.rounding();
   }
 
   /// The verdict on the best answer when no run is left.
@@ -97,6 +110,7 @@ struct MemberAttempt {
     best.exhausted = !limited;
     if (limited) best.hidden_condition = smaller(best.hidden_condition, suspected);
     Evidence last = best;
+    if (near_rounding()) last.hidden_condition = 1;
     // Any answer of a singular system is as right as another.
     if (last.singular) last.shown = 0;
     return judge(last, asked);
@@ -106,7 +120,8 @@ struct MemberAttempt {
   /// vector which the rounding of A has left.
   SPARSA_INLINE bool may_be_inflated() const {
     if (bound * asked.epsilon < 0.01 || best_check.weighted <= asked.rtol) return false;
-    if constexpr (Method::factors) return !(method.sensitivity(member) < 0.01);
+    if constexpr (Method::factors)
+      return !(method.sensitivity(member) < (member.task.last_resort ? 0.1 : 0.01));
     return !member.task.last_resort;
   }
 
@@ -127,6 +142,7 @@ struct MemberAttempt {
         now = member.start_over();
       }
       const bool stepped = runs > 1 && reason == MemberReason::open;
+      met_soft_mode = met_soft_mode || (stepped && now.step > 1e5 * before.backward);
       const Evidence found = weigh(now, stepped);
       consider(found, now, runs == 0);
       if (runs > 0 || !improves || now.backward <= asked.exact()) verdict = judge(best, asked);
@@ -168,6 +184,8 @@ struct MemberAttempt {
   SPARSA_INLINE MemberStatus conclude(MemberStatus status, Verdict verdict, MemberReason reason) {
     // A Solver scales a matrix of wild units better, and tells singular ones more surely.
     bool last_word = member.task.last_resort || (Method::factors && member.row_spread <= 1e6);
+    // Factors gain nothing on an answer at rounding level, but for a null vector if there is one.
+    last_word = last_word || (!Method::factors && near_rounding());
     const bool limited = reason == MemberReason::maxiter;
     if (verdict == Verdict::unfinished && (last_word || limited)) verdict = settle(limited);
     if (verdict != Verdict::unfinished && verdict != Verdict::tolerance && may_be_inflated()) {

@@ -4,6 +4,7 @@
 #include "kernels/inspect.hpp"
 #include "kernels/lower_to.hpp"
 #include "kernels/upper_bits.hpp"
+#include "kernels/verify.hpp"
 
 namespace sparsa::kernels {
 
@@ -100,6 +101,19 @@ struct SetFloors {
   SPARSA_INLINE void operator()(Cell at) const {
     const double ratio = largest_part(diagonal[at.row]) * inverse_diagonals.value({at.row, 0, 1});
     floors[at.index()] = floor_cushion * peaks.value(at) / larger(ratio, 1.0);
+  }
+};
+
+/// A field with no source of its own may be zero in truth, or the far tail of another. So it is at
+/// least a share of the whole answer.
+struct RaiseUnsourced {
+  FieldMaxima sources;
+  FieldMaxima peaks;
+  const ColumnCheck* checks;
+  double share;
+
+  SPARSA_INLINE void operator()(Cell at) const {
+    if (sources.value(at) == 0) peaks.raise(at, share * checks[at.column].largest_x);
   }
 };
 

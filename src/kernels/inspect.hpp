@@ -53,12 +53,15 @@ struct ScanRows {
     stored_zeros,
     opposed,
     imbalance,
+    outweighed,
     not_finite,
     dominance,
     coupling,
     closed_head
   };
-  using Totals = TotalsOf<4, 4>;
+  using Totals = TotalsOf<5, 4>;
+  /// Diffusion stays under this coupling in any direction. Curls, divergences and strains pass it.
+  static constexpr double scalar_coupling = 1.75;
   CsrRef<T> a;
   T* diagonal;
   double* weights;
@@ -116,7 +119,10 @@ struct ScanRows {
     if (beside > 0) totals.raise(coupling, beside / magnitude(centre));
     const bool closed = weight * largest_part(sum) <= zero_sum_tolerance(sizeof(Real<T>) == 4);
     if (!closed && (real_part(sum) < 0) != (real_part(centre) < 0)) totals.add(opposed, 1);
-    if (!closed) totals.add(imbalance, smaller(1.0, 100 * weight * largest_part(sum)));
+    const double unbalanced = smaller(1.0, 100 * weight * largest_part(sum));
+    if (!closed) totals.add(imbalance, unbalanced);
+    if (beside > scalar_coupling * magnitude(centre))
+      totals.add(outweighed, unbalanced < 1 ? 1 : HUGE_VAL);
     totals.raise(closed_head, closed && left == 0 ? 1 : 0);
   }
 };

@@ -19,6 +19,8 @@ constexpr double enough_gain = 0.7;
 constexpr int most_feeble_runs = 4;
 /// Until a run has shown it.
 constexpr double usual_pace = 4;
+/// Of a mode that a residual at the default tolerance leaves with under three digits.
+constexpr double soft_condition = 1e5;
 
 }  // namespace
 
@@ -135,6 +137,10 @@ double Column::shown_error(const Check& check, const Manner& manner) const {
   return std::max(error, standard_.epsilon / 2);
 }
 
+bool Column::met_soft_mode() const {
+  return course_.condition > (goal_.single ? soft_condition / 1000 : soft_condition);
+}
+
 void Column::weigh(const Check& check, const Manner& manner) {
   const kernels::ErrorSigns& signs = check.signs;
   const Trust& trust = manner.trust;
@@ -145,8 +151,9 @@ void Column::weigh(const Check& check, const Manner& manner) {
   found.backward = backward_error(check);
   const bool solved =
       std::min(left.plain, left.weighted) <= std::max(standard_.rtol, standard_.epsilon);
-  found.settled = !goal_.matrix_free &&
-                  (check.largest_r.plain == 0 || (solved && 8 * left.plain <= found.residual));
+  found.settled = goal_.matrix_free
+                      ? course_.steady && found.backward <= standard_.rounding()
+                      : check.largest_r.plain == 0 || (solved && 8 * left.plain <= found.residual);
   if (found.residual > standard_.rtol && !manner.damped) {
     // Rounding A's entries could make such an x a null vector.
     const bool null = check.b.weighted < standard_.epsilon / 2 * signs.terms ||
@@ -163,27 +170,41 @@ void Column::weigh(const Check& check, const Manner& manner) {
     const bool complete = trust.complete && course_.pace <= trust.slowest_pace;
     // A guess may be wrong in modes that a short run never meets.
     const double least = goal_.guessed && !complete ? ratio(signs.terms, check.b.weighted) : 1;
-    // By default the backward error must go below rounding, as a factorisation's does on average;
-    // unless x is exact at the start, by an exact M, or because the iteration ran out of rows.
-    const bool exact = iterations() == 0 ? found.backward <= standard_.exact()
-                                         : runs_ == 1 && (iterations() <= 2 || goal_.rows < 100) &&
-                                               found.backward <= standard_.rounding();
-    const double depth = goal_.matrix_free ? standard_.rounding() : standard_.epsilon / 8;
+    // By default the backward error must come down to rounding, and beside a soft mode go below
+    // it, as a factorisation's does on average; unless x is exact at the start, by an exact M, or
+    // because the iteration ran out of rows.
+    const bool exact_guess = iterations() == 0 && found.backward <= standard_.exact();
+    const bool exact = exact_guess || (runs_ == 1 && (iterations() <= 2 || goal_.rows < 100) &&
+                                       found.backward <= standard_.rounding());
+    const double depth =
+        met_soft_mode() && !goal_.matrix_free ? standard_.epsilon / 8 : standard_.rounding();
     const double thorough = complete || exact || standard_.stated ? 1 : standard_.error / depth;
     // A sure bound needs no margin.
     const double bound = std::max(signs.bound / 10, standard_.epsilon);
-    const double most = std::min({trust.condition_bound, std::max(1.0, bound / signs.backward),
-                                  standard_.error / (100 * kernels::mask_level(goal_.single))});
+    const double most =
+        exact_guess ? 1
+                    : std::min({trust.condition_bound, std::max(1.0, bound / signs.backward),
+                                100 * standard_.error / standard_.epsilon});
     found.shown = std::min(found.shown, bound);
     now_.suspected_condition = std::min(std::max(trust.suspected_condition, least), most);
     found.hidden_condition = std::max(now_.suspected_condition, std::min(thorough, most));
+    if (trust.singular && found.backward <= standard_.rounding()) found = as_singular(now_);
   }
-  // x is too small for its type.
-  const double least_x = goal_.single ? 0x1p-149 : 0x1p-1074;
-  if (found.settled && check.largest_x * standard_.error < least_x) {
+  // x is too small for its type, though b is not.
+  const double least_normal = goal_.single ? 0x1p-126 : 0x1p-1022;
+  if (found.settled && check.largest_x == 0 && check.b.plain > check.scale.plain * least_normal) {
     found.settled = false;
     found.backward = 1;
   }
+}
+
+// Any answer is as right as another.
+Evidence Column::as_singular(const Answer& answer) const {
+  Evidence found = answer.evidence;
+  found.backward = std::min(found.backward, reducible(answer.check).weighted);
+  found.shown = standard_.epsilon / 2;
+  found.hidden_condition = 1;
+  return found;
 }
 
 bool Column::accept(const Evidence& evidence) {
@@ -232,7 +253,7 @@ double Column::cut(const Manner& manner) const {
     // One run is not sure to gain more. It takes them all for a row that has no digit yet.
     const double deepest = goal_.single ? 1e-4 : 1e-10;
     // An operator's backward error stops at its rounding, while its error falls further.
-    const double margin = goal_.matrix_free && !standard_.stated ? 200 : 4;
+    const double margin = goal_.matrix_free && !standard_.stated && met_soft_mode() ? 200 : 4;
     const double needed = found.backward > 0.01 ? 0 : standard_.error / (margin * found.error());
     cut = std::min({cut, std::max(needed, deepest), 0.1});
   }
@@ -273,16 +294,25 @@ bool Column::keeps(const ColumnRun& run, const Check& check, const Manner& manne
                        (cut_short && manner.error_always_falls && runs_ == 0);
   const Answer trial{check, {.residual = inconsistent_ ? reducible(check).plain : residual(check)}};
   const double after = shortfall(check);
-  kept_ = std::isfinite(after) && (trusted || after <= shortfall(now_.check) ||
-                                   (!weighed_ && distance(trial) <= distance(now_)));
+  // No mode but a null vector is soft enough for such a step from an answer that has its digits.
+  const double condition =
+      ratio(check.largest_step,
+            now_.check.largest_x * std::max(now_.evidence.backward, standard_.epsilon));
+  const bool drifted = !manner.blind && runs_ > 0 && now_.evidence.residual <= standard_.rtol &&
+                       condition * standard_.epsilon > 10;
+  kept_ = std::isfinite(after) && !drifted &&
+          (trusted || after <= shortfall(now_.check) ||
+           (!weighed_ && distance(trial) <= distance(now_)));
   if (!std::isfinite(after)) end("diverged");
   if (run.stop == Stop::target) ++runs_;
   if (!kept_ || manner.blind) return kept_;
 
   const double digits = run.history.empty() ? 0 : std::log10(run.start / run.history.back());
   course_.pace = std::max(course_.pace, manner.products * steps / std::max(digits, 1.0));
+  const double step = ratio(check.largest_step, check.largest_x);
+  course_.steady = runs_ > 1 && run.stop == Stop::target && step <= 10 * standard_.error;
+  if (weighed_) course_.condition = std::max(course_.condition, condition);
   if (course_.runs++ > 0 && now_.check.signs.step > 0) {
-    const double step = check.largest_step / check.largest_x;
     const double foreseen = now_.check.signs.step * std::max(now_.check.signs.calibration, 1.0);
     course_.amplification = std::max(course_.amplification, step / foreseen);
   }
@@ -313,8 +343,9 @@ void Column::judge(const ColumnRun& run, const Check& check, const Manner& manne
   course_.idle = kept_ && gain < enough_gain ? 0 : course_.idle + 1;
   if (!manner.blind && run.stop == Stop::target && gain > 0.1) ++course_.feeble;
   // Steps along a null vector would only make x larger.
-  const bool adrift =
-      found.singular ? found.settled : manner.blind && check.signs.step > 0.1 && manner.singular();
+  const bool adrift = found.singular ? found.settled
+                                     : manner.blind && check.signs.step > 0.1 &&
+                                           found.residual > standard_.rtol && manner.singular();
   if (run.stop == Stop::target && course_.idle > 0) course_.misled = true;
   const bool moved = kept_ && check.largest_step > standard_.error * check.largest_x;
 
@@ -338,10 +369,9 @@ void Column::judge(const ColumnRun& run, const Check& check, const Manner& manne
 }
 
 void Column::note_outside_range(double null_b) {
-  const double share = ratio(null_b, now_.check.b.plain);
-  const bool outside = share > std::max(standard_.rtol, 4 * standard_.epsilon);
-  if (outside && (aside_is_better() ? *aside_ : now_).evidence.residual > standard_.rtol)
-    end("inconsistent");
+  outside_ = ratio(null_b, now_.check.b.plain);
+  const bool outside = outside_ > std::max(standard_.rtol, 4 * standard_.epsilon);
+  if (outside && best().evidence.residual > standard_.rtol) end("inconsistent");
 }
 
 void Column::note_normwise(const Check& check) {
@@ -353,22 +383,21 @@ void Column::note_normwise(const Check& check) {
   found.backward = backward;
 }
 
+bool Column::stalled_by_singularity() const {
+  return troubled() && (best_normwise() <= 4 * standard_.rounding() ||
+                        reducible(best().check).plain <= 100 * outside_ || standard_.stated);
+}
+
 bool Column::settle(bool singular) {
   if (!failed() || !weighed_) return false;
   const bool takes_back = aside_is_better();
-  const Answer& best = takes_back ? *aside_ : now_;
-  Evidence found = best.evidence;
+  const Answer best = this->best();
+  Evidence found = singular ? as_singular(best) : best.evidence;
   const bool limited = reason() == "time_limit" || (reason() == "maxiter" && !goal_.maxiter_renews);
-  found.exhausted = !limited;
+  found.exhausted = !limited || (iterations() == 0 && found.backward <= standard_.exact());
   // To stall short of rounding is itself a sign of a hidden mode, unless the products are inexact.
   const bool inexact = goal_.matrix_free && course_.misled;
-  if (limited || inexact) found.hidden_condition = best.suspected_condition;
-  if (singular) {
-    // Any answer is as right as another.
-    found.backward = std::min(found.backward, reducible(best.check).weighted);
-    found.shown = standard_.epsilon / 2;
-    found.hidden_condition = 1;
-  }
+  if ((limited || inexact) && !singular) found.hidden_condition = best.suspected_condition;
   if (!accept(found)) return false;
   result_.singular = singular;
   now_ = best;
@@ -378,7 +407,10 @@ bool Column::settle(bool singular) {
 }
 
 bool Column::conclude(bool singular) {
-  if (settle(singular)) return true;
+  // A matrix that proves indefinite only so near to rounding is a semidefinite one, rounded.
+  const bool semidefinite = reason() == "indefinite" && !goal_.single && weighed_ &&
+                            best_normwise() <= 1000 * standard_.rounding();
+  if (settle(singular || semidefinite)) return true;
   if (result_.converged || !aside_is_better()) return false;
   now_ = *aside_;
   return true;
@@ -395,7 +427,9 @@ ColumnResult Column::result() const {
   result.residual = residual();
   result.weighted_residual = weighted(now_.check);
   // The estimate is relative to x as it is. Past 1 it says only that x has no right digit.
-  const double error = now_.evidence.error();
+  const double spacing = goal_.single ? 0x1p-149 : 0x1p-1074;
+  const double coarseness = now_.check.b.plain > 0 ? spacing / now_.check.largest_x : 0;
+  const double error = std::max(now_.evidence.error(), coarseness);
   const double most =
       result.converged ? 1 : std::max(1.0, std::min(residual(), result.weighted_residual));
   result.error = goal_.residual_only ? NAN : error < 1 ? error : most;

@@ -117,6 +117,9 @@ class Column {
   void note_outside_range(double null_b);
   /// For an operator whose rounding is not small in small rows: a check with higher floors.
   void note_normwise(const Check& check);
+  /// For one that is singular: whether that is why its iteration has stalled. If not, the rest of
+  /// the matrix may hide an error yet.
+  bool stalled_by_singularity() const;
   /// Ends a column that has stalled, if its best answer is as good as can be had. Returns true if
   /// it went back to the answer set aside.
   bool settle(bool singular);
@@ -146,9 +149,17 @@ class Column {
   /// Orders answers, the best first.
   std::array<double, 3> distance(const Answer& answer) const;
   bool aside_is_better() const { return aside_ && !(distance(now_) <= distance(*aside_)); }
+  const Answer& best() const { return aside_is_better() ? *aside_ : now_; }
+  /// Its backward error in norm.
+  double best_normwise() const {
+    return ratio(best().check.reducible.weighted, best().check.signs.terms);
+  }
   double backward_error(const Check& check) const;
   double shown_error(const Check& check, const Manner& manner) const;
+  /// Whether a run has met a very soft mode, so that there may be others.
+  bool met_soft_mode() const;
   void weigh(const Check& check, const Manner& manner);
+  kernels::Evidence as_singular(const Answer& answer) const;
   /// Ends it if the verdict allows. Returns whether it did.
   bool accept(const kernels::Evidence& evidence);
   /// The factor by which the next run should cut the residual.
@@ -166,6 +177,8 @@ class Column {
   bool inconsistent_ = false;
   /// Whether the signs of the present answer's error are known.
   bool weighed_ = false;
+  /// The known part of b that is outside the range of a singular matrix, over b.
+  double outside_ = 0;
   Index cap_;
   double aim_;
   /// The norm of b as the method of the present run sees it.
@@ -181,6 +194,10 @@ class Column {
     double pace = 0;
     /// The most by which a run's step has exceeded the correction M r before it.
     double amplification = 0;
+    /// The same over the backward error: a condition number that A is sure to have.
+    double condition = 0;
+    /// Whether the latest run solved for the error, and found it small.
+    bool steady = false;
     std::array<double, 5> least;
     /// The latest runs in a row that gained nothing, and all that gained under a digit.
     int idle = 0;

@@ -172,6 +172,7 @@ void Engine::update(ConstView values) {
 
   // The values have changed, so from here on a lack of memory must not throw.
   singular_ = false;
+  null_vectors_ = {};
   adjoint_stale_ = true;
   route_ = std::move(route);
   for (const Workspace& each : workspaces_) {
@@ -246,13 +247,13 @@ Runner& Engine::runner() {
 Trust Engine::trust() const {
   const Findings found{.rows = wishes().rows,
                        .dropped_modes = preconditioning_.dropped_modes(),
+                       .modes_given = wishes().amg.modes() > 0,
                        .nullity = nullspace() != nullptr ? nullspace()->dimension() : 0,
                        .nullspace_sought = wishes().nullspace.has_value(),
                        .doubtful_factors = preconditioning_.found_singular() ||
                                            choice().preconditioner == "regularised"};
   Trust trust = trust_in(choice(), inspection(), found, epsilon_of(matrix().dtype));
-  // Any answer is then as right as another.
-  if (singular_ && !choice().is_direct()) return {.complete = true, .to_scale = trust.to_scale};
+  trust.singular = singular_ && !choice().is_direct();
   // The adjoint's rows are the columns.
   trust.dominant = trust.dominant && !adjoint_posed_;
   return trust;
@@ -291,11 +292,14 @@ Block Engine::left_null_vector(Watch& watch) {
   if (choice().is_direct() || wishes().product || trust().regular || !(hermitian || has_adjoint)) {
     return {};
   }
-  const double most_iterations = 4 * costs_.usual_iterations(choice());
+  if (const Block& known = null_vectors_[adjoint_posed_ ? 1 : 0]; known.buffer) return known;
+  const double most_iterations =
+      std::min(4 * costs_.usual_iterations(choice()), route_.iterations_to_spare());
+  if (most_iterations < 1) return {};
   if (route_.ends_direct() && costs_.direct_guess() < quick_factors) return {};
 
   const bool was_adjoint = adjoint_posed_;
-  Block null;
+  Block& null = null_vectors_[was_adjoint ? 1 : 0];
   const auto seek = [&] {
     drop_runners();
     if (!hermitian) pose(was_adjoint ? Op::none : Op::adjoint);

@@ -107,6 +107,8 @@ class Engine final : private Planner {
 
   /// Whether these values were found singular, by a direct solver that was left or by a search.
   bool singular_ = false;
+  /// What a search has found, for A and for A^H.
+  std::array<Block, 2> null_vectors_;
   /// Of the latest solve: whether it tried a remedy, and whether it failed even so.
   bool remedied_ = false;
   bool remedies_failed_ = false;

@@ -50,6 +50,8 @@ void Fields::follow_matrix() {
                     inspection_.halo);
     inverse_diagonals_ = Buffer::of<int>(device, parts_.count);
     peaks_ = Buffer::of<int>(device, parts_.count * columns_);
+    sources_ = Buffer::of<int>(device, parts_.count * columns_);
+    several_ = sum_over(inspection_.halo, parts_.count) > 1;
     links_hash_ = hash;
   }
   inverse_diagonals_.fill(0);
@@ -62,7 +64,7 @@ void Fields::follow_matrix() {
   current_ = true;
 }
 
-const double* Fields::floors(ConstView x) {
+const double* Fields::floors(ConstView x, ConstView b, const kernels::ColumnCheck* checks) {
   if (!current_) follow_matrix();
   const FieldMaxima peaks{parts_.labels.as<int>(), peaks_.as<int>()};
   const auto* weights = inspection_.weights.as<double>();
@@ -78,6 +80,16 @@ const double* Fields::floors(ConstView x) {
       share(inspection_.halo, floors_, columns_ * Index{sizeof(double)});
     };
     sweep(x.device, extent_of(x), kernels::RaiseMaxima<T>{peaks, elements<T>(x)});
+    if (several_) {
+      using W = kernels::Wide<T>;
+      const FieldMaxima sources{peaks.labels, sources_.as<int>()};
+      sources_.fill(0);
+      sweep(x.device, extent_of(x), kernels::RaiseMaxima<W>{sources, elements<W>(b)});
+      parts_.take_least(sources_.as<int>(), x.device, columns_);
+      // The divisor bounds the ratio of the diagonal entries, and so that of the units.
+      const double share = 1e-18 / (inspection_.row_spread * std::max(inspection_.coupling, 1.0));
+      sweep(x.device, extent_of(x), kernels::RaiseUnsourced{sources, peaks, checks, share});
+    }
     set_floors();
     sweep(x.device, a_.pattern->row_extent(columns_),
           kernels::InheritPeaks<T>{a_.ref<T>(), weights, floors_.as<double>(), peaks});

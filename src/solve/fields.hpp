@@ -3,6 +3,7 @@
 // nothing.
 #pragma once
 
+#include "kernels/verify.hpp"
 #include "ranks/parts.hpp"
 #include "solve/inspect.hpp"
 
@@ -17,9 +18,9 @@ class Fields {
   /// For a matrix whose values have changed.
   void invalidate() { current_ = false; }
 
-  /// For a packed block: the size under which each element counts as nothing, with the ghosts'. It
+  /// For packed blocks: the size under which each element counts as nothing, with the ghosts'. It
   /// allocates only if the links between the unknowns are new.
-  const double* floors(ConstView x);
+  const double* floors(ConstView x, ConstView b, const kernels::ColumnCheck* checks);
 
  private:
   void follow_matrix();
@@ -32,9 +33,11 @@ class Fields {
   bool current_ = false;
   double links_hash_ = -1;
   DividedParts parts_;
+  bool several_ = false;
   /// As kernels::FieldMaxima holds them.
   Buffer inverse_diagonals_;
   Buffer peaks_;
+  Buffer sources_;
   Buffer floors_;
 };
 

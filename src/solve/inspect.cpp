@@ -120,6 +120,7 @@ void Inspection::run(MatrixView a) {
         static_cast<double>(std::max<Index>(halo ? halo->all() : a.pattern.rows, 1));
     opposed_share = entries.value[Scan::opposed] / all_rows;
     unbalanced_share = entries.value[Scan::imbalance] / all_rows;
+    outweighed_share = entries.value[Scan::outweighed] / all_rows;
     coupling = entries.value[Scan::coupling];
     has_open_row = entries.value[Scan::imbalance] > 0;
     has_closed_head = entries.value[Scan::closed_head] > 0;

@@ -51,6 +51,9 @@ struct Traits {
   /// those whose sum is over a hundredth of their norm.
   double opposed_share = 0;
   double unbalanced_share = 0;
+  /// That of the rows whose coupling is more than diffusion's. It is infinite if one of them is
+  /// unbalanced too, as where two basis functions nearly coincide.
+  double outweighed_share = 0;
   /// The largest norm of a coupled row, and that over the least.
   double largest_norm = 0;
   double row_spread = 1;

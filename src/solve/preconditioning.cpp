@@ -98,7 +98,7 @@ bool Preconditioning::found_singular() const {
 
 bool Preconditioning::regularised() const {
   const auto* direct = dynamic_cast<const Direct*>(preconditioner_.get());
-  return kind_ == "regularised" || (direct != nullptr && direct->regularised());
+  return direct != nullptr && direct->regularised();
 }
 
 bool Preconditioning::singular_as_stored() {

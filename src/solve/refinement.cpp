@@ -193,11 +193,11 @@ class Refinement {
     } else if (!planner_.choice().is_direct()) {
       return;
     }
-    settle(planner_.manner().singular());
+    settle(&Column::troubled, planner_.manner().singular());
   }
 
-  void settle(bool singular) {
-    each(those(&Column::troubled), [&](int c) {
+  void settle(bool (Column::*test)() const, bool singular) {
+    each(those(test), [&](int c) {
       if (columns_[c].settle(singular)) verifier_.take_back(c);
     });
   }
@@ -210,7 +210,7 @@ class Refinement {
     const Verifier::Checks checks = verifier_.measure_along(null);
     each(those(&Column::troubled),
          [&](int c) { columns_[c].note_outside_range(checks[c].null_b); });
-    settle(true);
+    settle(&Column::stalled_by_singularity, true);
   }
 
   void reopen_troubled(std::vector<Attempt>& attempts) {

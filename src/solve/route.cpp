@@ -98,10 +98,18 @@ bool Route::outpaced(Trend trend) {
   successor_ = cheapest(needed * costs_.iteration(choice()), false);
   if (successor_) {
     records_[current_].needed = needed;
+    level_ = trend.needed > needed;
     return true;
   }
   return ends_direct() && trend.needed > hopeless * done &&
          done > patience * costs_.usual_iterations(choice()) && std::isinf(direct_price_());
+}
+
+double Route::iterations_to_spare() const {
+  if (!successor_) return INFINITY;
+  if (!level_) return 0;
+  const bool factors_next = list_.candidates[*successor_].is_direct();
+  return factors_next ? direct_price_() / (2 * costs_.iteration(choice())) : INFINITY;
 }
 
 void Route::note_failure(const std::string& reason) {

@@ -40,6 +40,8 @@ class Route {
 
   /// Whether the run should stop, for a cheaper candidate or because it is hopeless.
   bool outpaced(Trend trend);
+  /// For the present choice, to find out whether the matrix is singular before it is left.
+  double iterations_to_spare() const;
   /// Leaves the present choice, which ended for this reason. False if no other is left.
   bool advance(const std::string& reason);
 
@@ -64,6 +66,8 @@ class Route {
   std::size_t current_ = 0;
   /// The one that `outpaced` found.
   std::optional<std::size_t> successor_;
+  /// Whether the run's residual then lay level, as that of an inconsistent system does.
+  bool level_ = false;
   std::string latest_turn_;
 };
 

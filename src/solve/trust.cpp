@@ -12,7 +12,8 @@ constexpr double mild_contrast = 100;
 /// A row that dominates by this share of its diagonal grounds the unknowns that are tied to it.
 constexpr double firm_ground = 1e-2;
 /// Past this share of rows whose sums oppose their diagonals, the matrix is shifted, as for waves,
-/// or its unknowns are in unlike units. Then the constants are not its softest modes.
+/// or its unknowns are in unlike units. Then the constants are not its softest modes. Nor are they
+/// if as many diagonals are outweighed, as in a system of equations.
 constexpr double most_opposed = 0.25;
 /// With more products for a digit, multigrid is missing some modes. Rows that do not sum to zero
 /// either are easy, as with a mass matrix, or have softest modes that it does not know.
@@ -43,8 +44,9 @@ Trust trust_in(const Choice& choice, const Traits& traits, const Findings& found
   const bool unknown = found.dropped_modes > found.nullity || !traits.has_one_sign();
   trust.suspected_condition =
       std::max(contrast > mild_contrast ? region * contrast : 1, unknown ? unknown_condition : 1);
-  trust.complete =
-      choice.preconditioner == "amg" && !unknown && traits.opposed_share <= most_opposed;
+  const bool knows_modes = traits.opposed_share <= most_opposed &&
+                           (found.modes_given || traits.outweighed_share <= most_opposed);
+  trust.complete = choice.preconditioner == "amg" && !unknown && knows_modes;
   trust.slowest_pace = traits.unbalanced_share > 0.5 ? slowest_unbalanced_pace : slowest_pace;
   return trust;
 }

@@ -22,6 +22,8 @@ struct Trust {
   bool dominant = false;
   /// Whether the matrix is sure to be regular, however ill-conditioned.
   bool regular = false;
+  /// Whether a null vector has been found that M knows nothing of, and may magnify.
+  bool singular = false;
   /// Whether M r has the scale of the error, which a caller's M need not give it.
   bool to_scale = true;
 };
@@ -32,6 +34,8 @@ struct Findings {
   Index rows;
   /// The nearly null modes that the hierarchy has had to leave out.
   Index dropped_modes;
+  /// Whether the caller named the softest modes.
+  bool modes_given;
   /// The dimension of the null space that is known, and whether one was looked for.
   Index nullity;
   bool nullspace_sought;

@@ -330,7 +330,7 @@ Verifier::Checks Verifier::measure_backward(const Floors& floors) {
     if (!by_fields_) return checks;
   }
   if (!fields_) fields_.emplace(matrix_, inspection_, columns_);
-  return measure_backward(fields_->floors(x_), nullptr);
+  return measure_backward(fields_->floors(x_, b_, checks_.as<ColumnCheck>()), nullptr);
 }
 
 Verifier::Checks Verifier::measure_backward(const double* floors, const double* probed) {

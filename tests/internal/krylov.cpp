@@ -66,10 +66,10 @@ TEST_CASE("every reduction of a solve passes through the hook") {
         iterations = std::max(iterations, results[c].iterations);
       }
       // One to load b, one to start and one to correct; two for each of two residuals, and two to
-      // hand them over; and four for the signs of the error. BiCGSTAB may leave in the middle of
+      // hand them over; and two for the signs of the error. BiCGSTAB may leave in the middle of
       // its last iteration.
-      CHECK(calls <= (method == "cg" ? 2 : 4) * iterations + 13);
-      CHECK(calls >= (method == "cg" ? 2 * iterations + 13 : 4 * iterations + 11));
+      CHECK(calls <= (method == "cg" ? 2 : 4) * iterations + 11);
+      CHECK(calls >= (method == "cg" ? 2 * iterations + 11 : 4 * iterations + 9));
       CHECK_CLOSE(together, values_of(alone), 1e-10);
     }
   });

@@ -235,6 +235,76 @@ def test_a_b_slightly_outside_the_range_is_refused(dtype, rows, device, rng):
             sparsa.solve_batch(np.ones_like(A), A.reshape(1, -1), b[None], device=device)
 
 
+@pytest.mark.parametrize("part", [[[0.0]], [[1.0, 2], [2, 4]]], ids=["inactive", "repeated"])
+@pytest.mark.parametrize("side, contrast", [(24, 1e11), (48, 1e10)])
+def test_a_singular_part_does_not_excuse_the_rest(side, contrast, part, device):
+    system, right = layers(side, contrast)
+    A, b = sp.block_diag([system.A, sp.csr_array(part)]), np.r_[system.b, np.sum(part, axis=1)]
+    assert error(sparsa.solve(A, b, device=device)[: len(right)], right) < 1e-4
+
+
+def curl_curl(side):
+    """On the edges of a grid of squares. Every gradient is in its null space."""
+    step = sp.eye(side - 1, side, k=1) - sp.eye(side - 1, side)
+    curl = sp.hstack([-sp.kron(sp.eye(side - 1), step), sp.kron(step, sp.eye(side - 1))])
+    return sp.csr_array(curl.T @ curl)
+
+
+def nearly_repeated_basis_function(softness):
+    basis = sp.eye(1600, format="lil")
+    basis[820, 820], basis[821, 820] = np.sqrt(softness), 1
+    return basis.T @ conduction(np.ones((40, 40))).A @ basis
+
+
+def pinned_body(softness):
+    K, _ = free_body((9, 9, 9))
+    return K + sp.diags(softness + (np.arange(K.shape[0]) < 3))
+
+
+@pytest.mark.parametrize("softness", [1e-7, 1e-9])
+@pytest.mark.parametrize(
+    "matrix",
+    [lambda s: curl_curl(32) + s * sp.eye(1984), nearly_repeated_basis_function, pinned_body],
+    ids=["eddy currents", "basis", "hinge"],
+)
+def test_soft_modes_that_multigrid_does_not_know_are_found(matrix, softness, device, rng):
+    A = sp.csr_array(matrix(softness))
+    right = rng.random(A.shape[0])
+    assert error(sparsa.solve(A, A @ right, device=device), right) < 1e-5
+
+
+def test_an_answer_does_not_drift_along_a_null_space(device, rng):
+    A = curl_curl(10)
+    b = A @ rng.normal(size=A.shape[0])
+    shortest = np.linalg.pinv(A.toarray()) @ b
+    operator = aslinearoperator(A)
+    operator.hermitian = True
+    assert error(sparsa.solve(operator, b, device=device), shortest) < 1e-5
+    for method in ("auto", "cg"):
+        scales = rng.uniform(1, 2, (6, 1))
+        x = sparsa.solve_batch(A, scales * A.data, scales * b, method=method, device=device)
+        assert abs(x @ A - b).max() < 1e-8 and abs(x).max() < 3 * abs(shortest).max()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_time_loop_may_decay_to_zero(dtype, device):
+    A = (4 * sp.eye(1600) + closed(np.ones((40, 40)))).astype(dtype)
+    solver, right = sparsa.Solver(A, device=device), 64 * float(np.finfo(dtype).tiny)
+    x = np.full(1600, right, dtype)
+    while x.any():
+        x, right = solver.solve(x, x), right / 4
+        assert abs(x - right).max() <= 1e-5 * right + float(np.finfo(dtype).smallest_subnormal)
+
+
+def test_a_field_that_is_zero_in_truth_is_not_chased(device):
+    A = conduction(np.ones((50, 50))).A
+    held = np.arange(2500) < 50
+    A = sp.csr_array(sp.diags(1.0 * ~held) @ A + sp.diags(1.0 * held))
+    solver = sparsa.Solver(A.T, device=device)
+    x = solver.solve(1.0 * ~held, op="transpose")
+    assert error(x, by_lu(A, 1.0 * ~held)[1]) < 1e-6 and solver.report.iterations < 60
+
+
 def test_a_row_of_zeros_is_named_before_any_iteration(device):
     A = sp.diags(1 - np.eye(1, 8000, 77)[0]) @ conduction(np.ones((20, 20, 20))).A
     with pytest.raises(sparsa.ConvergenceError, match="row 77 .* all zeros") as failure:
