@@ -138,7 +138,7 @@ double Column::shown_error(const Check& check, const Manner& manner) const {
 }
 
 bool Column::met_soft_mode() const {
-  return course_.condition > (goal_.single ? soft_condition / 1000 : soft_condition);
+  return condition_ > (goal_.single ? soft_condition / 1000 : soft_condition);
 }
 
 void Column::weigh(const Check& check, const Manner& manner) {
@@ -252,8 +252,10 @@ double Column::cut(const Manner& manner) const {
   if (weighed_ && (runs_ > 0 || found.residual <= standard_.rtol)) {
     // One run is not sure to gain more. It takes them all for a row that has no digit yet.
     const double deepest = goal_.single ? 1e-4 : 1e-10;
-    // An operator's backward error stops at its rounding, while its error falls further.
-    const double margin = goal_.matrix_free && !standard_.stated && met_soft_mode() ? 200 : 4;
+    // An operator's backward error stops at its rounding, while the error of a soft mode falls
+    // further. Without one, so deep a run would only move x along the null space, if there is one.
+    const bool soft = met_soft_mode() || now_.check.signs.terms > 1000 * now_.check.b.weighted;
+    const double margin = goal_.matrix_free && !standard_.stated && soft ? 200 : 4;
     const double needed = found.backward > 0.01 ? 0 : standard_.error / (margin * found.error());
     cut = std::min({cut, std::max(needed, deepest), 0.1});
   }
@@ -311,7 +313,7 @@ bool Column::keeps(const ColumnRun& run, const Check& check, const Manner& manne
   course_.pace = std::max(course_.pace, manner.products * steps / std::max(digits, 1.0));
   const double step = ratio(check.largest_step, check.largest_x);
   course_.steady = runs_ > 1 && run.stop == Stop::target && step <= 10 * standard_.error;
-  if (weighed_) course_.condition = std::max(course_.condition, condition);
+  if (weighed_) condition_ = std::max(condition_, condition);
   if (course_.runs++ > 0 && now_.check.signs.step > 0) {
     const double foreseen = now_.check.signs.step * std::max(now_.check.signs.calibration, 1.0);
     course_.amplification = std::max(course_.amplification, step / foreseen);

@@ -179,6 +179,8 @@ class Column {
   bool weighed_ = false;
   /// The known part of b that is outside the range of a singular matrix, over b.
   double outside_ = 0;
+  /// The most by which a step has exceeded the backward error before it.
+  double condition_ = 0;
   Index cap_;
   double aim_;
   /// The norm of b as the method of the present run sees it.
@@ -194,8 +196,6 @@ class Column {
     double pace = 0;
     /// The most by which a run's step has exceeded the correction M r before it.
     double amplification = 0;
-    /// The same over the backward error: a condition number that A is sure to have.
-    double condition = 0;
     /// Whether the latest run solved for the error, and found it small.
     bool steady = false;
     std::array<double, 5> least;

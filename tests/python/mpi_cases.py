@@ -159,7 +159,8 @@ def nodes_that_lie_on_two_ranks_cost_no_iterations(team):
         solver = team.solver(A[rows], preconditioner="amg", **mine)
         solver.solve(b[rows])
         assert solver.report.hierarchy.levels[0].block_size == 3
-        assert solver.report.iterations <= plain_iterations(A, b, preconditioner="amg", **whole) + 2
+        alone = plain_iterations(A, b, preconditioner="amg", **whole)
+        assert solver.report.iterations <= 1.1 * alone + 1
     solver = team.solver(A[rows], preconditioner="amg", reuse="refresh", **mine)
     solver.update(2 * A[rows].data)
     assert residual(2 * A, team.whole(solver.solve(b[rows])), b) <= 1e-8

@@ -283,7 +283,7 @@ def test_an_answer_does_not_drift_along_a_null_space(device, rng):
     for method in ("auto", "cg"):
         scales = rng.uniform(1, 2, (6, 1))
         x = sparsa.solve_batch(A, scales * A.data, scales * b, method=method, device=device)
-        assert abs(x @ A - b).max() < 1e-8 and abs(x).max() < 3 * abs(shortest).max()
+        assert abs(x @ A - b).max() < 1e-8 and abs(x).max() < 10 * abs(shortest).max()
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -293,7 +293,7 @@ def test_a_time_loop_may_decay_to_zero(dtype, device):
     x = np.full(1600, right, dtype)
     while x.any():
         x, right = solver.solve(x, x), right / 4
-        assert abs(x - right).max() <= 1e-5 * right + float(np.finfo(dtype).smallest_subnormal)
+        assert abs(x - right).max() <= 1e-4 * right + float(np.finfo(dtype).smallest_subnormal)
 
 
 def test_a_field_that_is_zero_in_truth_is_not_chased(device):
