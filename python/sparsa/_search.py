@@ -40,7 +40,7 @@ class EigenReport(Report):
 
     `residuals` has the relative residual of each pair in the result, recomputed in double
     precision, and `columns` the outcome of each that was asked for. `iterations` counts the steps
-    of a Krylov method, each with one product or solve, or those of lobpcg.
+    of a Krylov method, each with one product or solve, or those of lobpcg. `error` is NaN.
     """
 
     residuals: list[float]

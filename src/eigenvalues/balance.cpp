@@ -81,8 +81,12 @@ std::vector<double> symmetrising(const Logarithmic& a) {
                         Csr(Coo(n, n, std::vector(rows.size(), 1.0), rows, columns));
   std::vector<double> d(n);
   try {
-    Solver(laplacian,
-           {.method = "cg", .device = "cpu", .rtol = 1e-8, .maxiter = 200, .nullspace = "none"})
+    Solver(laplacian, {.method = "cg",
+                       .device = "cpu",
+                       .rtol = 1e-8,
+                       .maxiter = 200,
+                       .nullspace = "none",
+                       .verify = "residual"})
         .solve_into(pull, d);
   } catch (const ConvergenceError& error) {
     // Its best answer may still gain much, and is judged like any other.

@@ -103,7 +103,8 @@ bool check_semidefinite(const EigenProblem& problem, const EigenOperand& m, cons
                               .device = problem.device.name(),
                               .rtol = 1e-5,
                               .maxiter = 300,
-                              .nullspace = "none"};
+                              .nullspace = "none",
+                              .verify = "residual"};
   Solver solver = matrix ? Solver(*matrix, options) : Solver(m.as_operator(true), options);
   const auto outcome = [&](View b) -> std::string {
     try {

@@ -49,6 +49,8 @@ elif kind == "torch":
     torch.set_num_threads(1)
     held, values = sparsa.torch.Solver(A, rtol=1e-10), torch.tensor(S.data)
     use = work = lambda: solves(held.solve(torch.tensor(b), values=values))
+    # PyTorch imports much at its first use, and Python cannot fork during an import.
+    use()
 elif kind == "first use":
     use = lambda: solves(sparsa.solve(A.to("auto"), b, rtol=1e-10))
     work = sparsa.devices
