@@ -64,7 +64,8 @@ std::vector<double> fitted_exponents(const Pattern& pattern, const std::vector<d
   std::vector<double> x(2 * n);
   std::vector<double> p(2 * n);
   std::vector<double> q;
-  for (double step = 0, rz = 0; step < most_steps; ++step) {
+  double rz = 0;
+  for (int step = 0; step < most_steps; ++step) {
     const double before = std::exchange(rz, 0);
     for (std::size_t i = 0; i < 2 * n; ++i) rz += r[i] * r[i] / std::max(counts[i], 1.0);
     if (rz < 1e-4) break;
