@@ -17,7 +17,7 @@ from surface import command_line, cpp, options, python
 
 PARTS = {"cpp": cpp, "python": python, "command_line": command_line, "options": options}
 MODULES = [each.name for each in pkgutil.iter_modules(sparsa.__path__) if each.name[0] != "_"]
-PREFACE = "# Kept for good: test_surface.py adds lines, and fails if one stops holding.\n"
+PREFACE = "# The public surface: test_surface.py adds lines, and fails if one stops holding.\n"
 
 
 @pytest.fixture(autouse=True)
