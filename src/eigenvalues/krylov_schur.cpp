@@ -177,7 +177,10 @@ class KrylovSchur {
       if (out_of_allowance()) return false;
       advance(std::min(
           {steps, longest - (found_.basis.size() - fixed() - 1), most_steps_ - report.iterations}));
+      const Index queued = found_.basis.size();
       const ArnoldiSteps taken = found_.basis.steps();
+      // Steps that were queued past a halt did nothing.
+      report.iterations -= queued - found_.basis.size();
       const std::optional<Decomposition> now = decompose(taken);
       std::optional<SchurForm> form = now ? schur_form(*now) : std::nullopt;
       if (!form) {
