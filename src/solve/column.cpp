@@ -44,7 +44,9 @@ Column::Column(const Check& check, const Goal& goal)
   } else if (check.b.plain == 0) {
     now_.evidence = {};
     accept(now_.evidence);
-  } else if (!inconsistent_ && check.stranded_b > standard_.rtol * check.b.plain) {
+  } else if (!inconsistent_ && !goal.residual_only &&
+             check.stranded_b > standard_.rtol * check.b.plain) {
+    // With the residual alone asked for, as by SciPy's callers, the other rows are still solved.
     end("inconsistent");
   }
 }

@@ -298,3 +298,11 @@ def test_an_error_names_the_argument_that_is_no_matrix(bad):
     ]:
         with pytest.raises((TypeError, ValueError), match=rf"\b{name} (must|is)"):
             call()
+
+
+@pytest.mark.parametrize("method", ["gmres", "minres"])
+def test_the_rows_beside_one_of_zeros_are_solved(method):
+    A = np.diag([2.0, -4, 0])
+    x, info = getattr(linalg, method)(A, np.ones(3))
+    assert info > 0
+    np.testing.assert_allclose(x[:2], [0.5, -0.25])
