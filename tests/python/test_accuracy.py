@@ -276,7 +276,7 @@ def test_soft_modes_that_multigrid_does_not_know_are_found(matrix, softness, dev
 def test_an_answer_does_not_drift_along_a_null_space(device, rng):
     A = curl_curl(10)
     b = A @ rng.normal(size=A.shape[0])
-    shortest = np.linalg.pinv(A.toarray()) @ b
+    shortest = np.linalg.pinv(A.toarray(), rcond=1e-10) @ b
     operator = aslinearoperator(A)
     operator.hermitian = True
     assert error(sparsa.solve(operator, b, device=device), shortest) < 1e-5
@@ -342,6 +342,10 @@ def test_a_real_matrix_gives_back_a_known_x(folder, row, device):
     rows = A.shape[0]
     for right in (np.ones(rows), 1.5 + np.sin(0.37 * np.arange(rows))):
         x, report = sparsa.solve(A, A @ right, device=device, return_report=True)
-        if (found := error(x, right)) > min(1e-5, max(100 * report.error, 1e-7)):
-            # The rounding of b has moved the answer, or the matrix is singular.
+        if (found := error(x, right)) <= min(1e-5, max(100 * report.error, 1e-7)):
+            continue
+        if "singular" in report.message:
+            assert abs(A @ (x - right)).max() <= 1e-12 * abs(A).max() * found and found < 10
+        else:
+            # The rounding of b has moved the answer.
             assert found <= 10 * error(splu(sp.csc_array(A)).solve(A @ right), right)

@@ -201,8 +201,8 @@ def test_solvers_need_neither_cublas_nor_cusparse(device):
         check(sparsa.eigsh(A, 3, device=device)[0], values[:3])
         check(sparsa.eigsh(A, 3, sigma=0, device=device)[0], values[:3])
         check(sparsa.eigsh(A, 1, 2 * A @ A, which="largest", device=device)[0], 0.5 / values[0])
-        check(abs(sparsa.eigs(A, 1, device=device)[0]), values[-1:])
-        check(np.sort(sparsa.svds(A, 2, device=device)[1]), values[-2:])
+        check(abs(np.asarray(sparsa.eigs(A, 1, device=device)[0])), values[-1:])
+        check(np.sort(np.asarray(sparsa.svds(A, 2, device=device)[1])), values[-2:])
         check(sparsa.dot(there(b), sparsa.axpy(2, there(b), sparsa.scal(3, there(b)))), 5 * b @ b)
         check(sparsa.nrm2(there(1e200 * b)), 1e200 * np.linalg.norm(b))
         try:
