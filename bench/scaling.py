@@ -5,8 +5,6 @@
 Strong scaling solves one problem on each number of ranks. Weak scaling keeps the rows of a rank at
 what the most ranks have of that problem. Every answer must have a true residual of 1e-8. hypre
 keeps the setting that is quickest on the most ranks. The ranks are on one machine.
-
-It ends with a model of the communication among 64 GPUs.
 """
 
 import argparse
@@ -29,8 +27,6 @@ from solve_support import RTOL, Table, split
 import sparsa
 
 WORLD = MPI.COMM_WORLD
-# What the model assumes: the seconds of a message between GPUs, and the bytes a second of a link.
-GPUS, LATENCY, BANDWIDTH = 64, 20e-6, 25e9
 
 
 @dataclass
@@ -48,8 +44,7 @@ class Run:
     iterations: int
     setup: float
     solve: float
-    # Exchanges, messages, bytes and reductions, each of the rank that had the most.
-    setup_traffic: Any = None
+    # Exchanges, messages, bytes and reductions in the solve, each of the rank that had the most.
     solve_traffic: Any = None
 
     @property
@@ -118,8 +113,8 @@ def ours(comm: Any, part: Part) -> Run:
     solver, setup = timed(comm, lambda: sparsa.mpi.Solver(part.matrix, comm, **part.options))
     before = np.array(astuple(solver.traffic))
     x, solve = timed(comm, lambda: solver.solve(part.b))
-    counts = np.max(comm.allgather([before, np.array(astuple(solver.traffic)) - before]), axis=0)
-    return checked(comm, part, x, Run(solver.report.iterations, setup, solve, *counts))
+    counts = np.max(comm.allgather(np.array(astuple(solver.traffic)) - before), axis=0)
+    return checked(comm, part, x, Run(solver.report.iterations, setup, solve, counts))
 
 
 def plain(comm: Any, part: Part) -> Run:
@@ -136,7 +131,7 @@ def theirs(hypre: Hypre, comm: Any, part: Part, setting: str) -> Run:
 
 def compare(
     comm: Any, part: Part, hypre: Hypre | None, settings: list[str], repeats: int
-) -> tuple[Run, list[Any]]:
+) -> list[Any]:
     """Leaves only the quickest of hypre's `settings` in that list."""
 
     def best(measure: Callable[..., Run], *given: Any) -> Run:
@@ -148,25 +143,11 @@ def compare(
     cells += [exchanges, messages, sent / 1e3, reductions]
     cells.append(run.total / best(plain, comm, part).total if comm.size == 1 else None)
     if hypre is None:
-        return run, cells + [None] * 5
+        return cells + [None] * 5
     peers = {name: best(theirs, hypre, comm, part, name) for name in settings}
     name = min(peers, key=lambda name: peers[name].total)
     settings[:] = [name]
-    return run, [*cells, name, *peers[name].cells(), peers[name].total / run.total]
-
-
-def print_model(runs: dict[str, Run]) -> None:
-    """Each GPU has the full-size problem's rows. Rounds stay as counted, and bytes grow with the
-    area of a cut through the cube. Nothing overlaps."""
-    print(f"\nA model, not a measurement: what {GPUS} GPUs would spend on communication")
-    headings = ["Exchanges", "Reductions", "MB from a rank", "Communication, ms"]
-    table = Table(dict.fromkeys(headings, ",.0f"))
-    for spec, run in runs.items():
-        name, scale = split(spec)
-        exchanges, _, sent, reductions = run.setup_traffic + run.solve_traffic
-        sent *= (GPUS ** (1 / 3) / scale) ** 2
-        seconds = (exchanges + reductions * math.log2(GPUS)) * LATENCY + sent / BANDWIDTH
-        table.add(name, exchanges, reductions, sent / 1e6, 1e3 * seconds)
+    return [*cells, name, *peers[name].cells(), peers[name].total / run.total]
 
 
 def parse() -> argparse.Namespace:
@@ -206,15 +187,13 @@ def main() -> None:
     compare(WORLD, load(folder, warm_up, WORLD), hypre, list(SETTINGS), 1)
 
     results: dict[str, dict[tuple[int, int], list[Any]]] = {"strong": {}, "weak": {}}
-    widest, settings = {}, {name: list(SETTINGS) for name in arguments.problems}
+    settings = {name: list(SETTINGS) for name in arguments.problems}
     for kind, count, spec in jobs:
         comm = WORLD.Split(0 if WORLD.rank < count else MPI.UNDEFINED)
         if comm:
             part, name = load(folder, spec, comm), split(spec)[0]
-            run, cells = compare(comm, part, hypre, settings[name], arguments.repeats)
+            cells = compare(comm, part, hypre, settings[name], arguments.repeats)
             results[kind][arguments.problems.index(name), count] = [name, *cells]
-            if count == counts[0]:
-                widest[spec] = run
             comm.Free()
         rest()
     if WORLD.rank == 0:
@@ -223,7 +202,6 @@ def main() -> None:
             table = Table(COLUMNS)
             for place in sorted(rows):
                 table.add(*rows[place])
-        print_model(widest)
         shutil.rmtree(folder)
 
 

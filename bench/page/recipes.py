@@ -24,18 +24,16 @@ class Columns:
     """Columns side by side, from tables with the same rows.
 
     Each is "printed heading" or "printed heading -> the page's"; with none named, it takes all.
-    `labelled` renames the first column.
     """
 
-    def __init__(self, *parts: Printed | str, labelled: str | None = None) -> None:
+    def __init__(self, *parts: Printed | str) -> None:
         self._parts = parts
-        self._labelled = labelled
 
     def __call__(self, output: Output) -> Table:
         tables = {part: part.read(output) for part in self._parts if isinstance(part, Printed)}
         first = source = next(iter(tables.values()))
         labels = first.labels()
-        corner = self._labelled or first.headings[0]
+        corner = first.headings[0]
         if len(self._parts) == 1:
             rows = [[label, *row[1:]] for label, row in zip(labels, first.rows, strict=True)]
             return Table([corner, *first.headings[1:]], rows)
@@ -75,7 +73,7 @@ TWO_THREADS = "env OMP_NUM_THREADS=2 "
 SOLVE = PYTHON + "solve.py" + ON_GPU
 FIRST_CALL = PYTHON + "first_call.py --keep {raw}"
 SPMV = RUN + "gpu_spmv --values both"
-CG = RUN + "gpu_cg --values both"
+SPMM = RUN + "gpu_spmm"
 ITERATE = PYTHON + "iterate.py" + ON_GPU
 COLLECTION = PYTHON + "collection.py {matrices}"
 SCALING = (
@@ -84,14 +82,8 @@ SCALING = (
 )
 
 PRODUCT = "cuSPARSE, µs", "sparsa, µs", "Speed-up"
-CG_STEP = (
-    "cuSPARSE + cuBLAS, µs -> Textbook, µs",
-    "sparsa whole, µs -> sparsa, µs",
-    "Speed-up, whole -> Speed-up",
-)
 RANKS = "Ranks", "Rows", "Iterations", "Set-up, ms", "Solve, ms"
 HYPRE = "hypre: iterations", "hypre: set-up, ms", "hypre: solve, ms", "× hypre"
-BLOCKS = [f"{width}, by {order}" for order in ("rows", "columns") for width in (8, 32)]
 
 RECIPES: dict[str, Callable[[Output], Table]] = {
     "machine": Columns(Printed(PYTHON + "machine.py")),
@@ -105,13 +97,12 @@ RECIPES: dict[str, Callable[[Output], Table]] = {
         *("Refresh, ms", "Over set-up", "Keep, ms", "Peak in set-up -> Peak memory over CSR"),
         "Growth -> Growth in iterations",
     ),
+    "growth": Columns(Printed(PYTHON + "growth.py")),
     "first call": Columns(
         Printed(FIRST_CALL),
         *("Entries", "auto takes", "First call on cpu, ms", "First call on cuda, ms"),
         *("Later call on cpu, ms", "Later call on cuda, ms"),
     ),
-    "start": Columns(Printed(FIRST_CALL, 1)),
-    "growth": Columns(Printed(PYTHON + "growth.py")),
     "collection": Columns(
         Printed(COLLECTION + " --device cuda --no-scipy"),
         *("Rows", "Choice", "Iterations", "Total, ms -> H100, ms"),
@@ -124,47 +115,29 @@ RECIPES: dict[str, Callable[[Output], Table]] = {
         *(Printed(SPMV), "Plan, in sparsa SpMVs -> Plan, in products"),
         "Plan / CSR bytes -> Plan over CSR bytes",
     ),
-    "spmv shuffled": Columns(Printed(RUN + "gpu_spmv --shuffled"), *PRODUCT),
-    "spmv real": Columns(Printed(RUN + "gpu_spmv --matrices {matrices}"), "Entries", *PRODUCT),
-    "cg": Columns(Printed(CG), *CG_STEP, Printed(CG, 1), "Speed-up, whole -> Rescaled"),
-    "cg small": Columns(Printed(CG, 2), *CG_STEP, Printed(CG, 3), "Speed-up, whole -> Rescaled"),
-    "iterate": Columns(
-        *(Printed(ITERATE), "Iteration, µs -> GMRES, µs", "× CuPy"),
-        *(Printed(ITERATE, 1), "Iteration, µs -> BiCGSTAB, µs", "× CuPy"),
-    ),
-    "spgemm": Columns(
-        Printed(RUN + "gpu_spgemm"),
-        *("cuSPARSE, ms", "sparsa, ms", "Speed-up", "Values only, ms"),
-        *("Result, MB", "cuSPARSE scratch, MB", "sparsa scratch, MB"),
-    ),
-    "spmm": Columns(Printed(RUN + "gpu_spmm"), *BLOCKS),
-    "columns": Columns(
-        Printed(PYTHON + "columns.py" + ON_GPU), "One by one, ms", "Together, ms", "Speed-up"
-    ),
-    "batch": Columns(
-        Printed(PYTHON + "batch.py"),
-        *("Method", "Iterations -> Mean iterations", "Batch", "Loop", "Loop / batch -> Speed-up"),
-        *("PyTorch", "Its residual", "Batch at that", "PyTorch / that -> Speed-up"),
-    ),
-    "lstsq": Columns(
-        Printed(PYTHON + "lstsq.py" + ON_GPU),
-        *("Iteration, µs -> sparsa, µs", "CuPy, µs", "× CuPy -> Speed-up", "Set-up, ms"),
-        "Whole call, × CuPy -> Speed-up of a whole call",
-    ),
-    "eigenvalues": Columns(
-        Printed(PYTHON + "eigenvalues.py --cap 2" + ON_GPU), "Way", "ms", "Over sparsa", "Outcome"
-    ),
-    "calls": Columns(
-        Printed(PYTHON + "calls.py --build {build}"),
-        *("spmv(A, x, y), µs", "Over C++ -> More than C++, µs"),
-        *("A @ x, µs", "More than C++ -> More than C++, µs"),
-    ),
-    "launch": Columns(Printed("{build}/bin/sparsa_bench_gpu_launch"), labelled="Time"),
-    "launch from Python": Columns(Printed(PYTHON + "launch.py")),
-    "sort": Columns(
-        Printed("{build}/bin/sparsa_bench_gpu_sort"),
-        *("Keys -> Count", "sparsa", "CUB"),
-        labelled="Keys",
+    "gpu": Means(
+        (
+            *("Matrix times vector, real matrices", "cuSPARSE"),
+            *(Printed(RUN + "gpu_spmv --matrices {matrices}"), "Speed-up"),
+        ),
+        (
+            *("Matrix times vector, unknowns numbered at random", "cuSPARSE"),
+            *(Printed(RUN + "gpu_spmv --shuffled"), "Speed-up"),
+        ),
+        ("Matrix times matrix", "cuSPARSE", Printed(RUN + "gpu_spgemm"), "Speed-up"),
+        ("Matrix times 8 columns, row-major", "cuSPARSE", Printed(SPMM), "8, by rows"),
+        ("Matrix times 32 columns, row-major", "cuSPARSE", Printed(SPMM), "32, by rows"),
+        (
+            *("One iteration of CG", "A loop on cuSPARSE and cuBLAS"),
+            *(Printed(RUN + "gpu_cg --values both"), "Speed-up, whole"),
+        ),
+        ("One iteration of GMRES(30)", "CuPy", Printed(ITERATE), "× CuPy"),
+        ("One iteration of BiCGSTAB", "CuPy", Printed(ITERATE, 1), "× CuPy"),
+        ("One iteration of LSMR", "CuPy", Printed(PYTHON + "lstsq.py" + ON_GPU), "× CuPy"),
+        (
+            *("16 right-hand sides together", "One by one"),
+            *(Printed(PYTHON + "columns.py" + ON_GPU), "Speed-up"),
+        ),
     ),
     "cpu": Means(
         (
@@ -182,9 +155,5 @@ RECIPES: dict[str, Callable[[Output], Table]] = {
         ("Matrix times matrix", "Eigen", Printed(TWO_THREADS + RUN + "cpu_spgemm"), "Speed-up"),
         ("Matrix times matrix", "SciPy", Printed(TWO_THREADS + PYTHON + "spgemm.py"), "Speed-up"),
     ),
-    "read": Columns(Printed("taskset -c 0,1 " + PYTHON + "read.py"), "Speed-up"),
     "strong scaling": Columns(Printed(SCALING), *RANKS, *HYPRE),
-    "weak scaling": Columns(Printed(SCALING, 1), *RANKS, *HYPRE),
-    "model": Columns(Printed(SCALING, 2)),
-    "waiting": Columns(Printed("taskset -c 0,1 " + PYTHON + "interactive.py --seconds 4")),
 }

@@ -46,13 +46,6 @@ def test_columns_of_two_tables_stand_side_by_side():
     assert means({"x": PRINTED}.get).rows == [["job", "peer", "4.00", "2.00"]]
 
 
-@pytest.mark.parametrize("columns", [(), ("ms", "Speed-up")])
-def test_the_first_column_can_be_renamed(columns):
-    table = Columns(Printed("x"), *columns, labelled="Case")({"x": PRINTED}.get)
-    assert table.headings == ["Case", "ms", "Speed-up"]
-    assert table.rows[0] == ["a", "1,500", "2.00"]
-
-
 def test_tables_with_other_rows_are_not_joined():
     outputs = {"x": PRINTED, "y": PRINTED.replace("| b ", "| c ")}
     with pytest.raises(ValueError, match="y has other rows"):
