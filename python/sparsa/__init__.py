@@ -10,12 +10,26 @@ from importlib import import_module as _import_module
 from types import ModuleType as _ModuleType
 
 from . import _core, _public, gallery
-from ._algebra import SumPlan, add, diagonal, norm, permute, scale_columns, scale_rows, submatrix
-from ._batch import BatchReport, BatchSolver, solve_batch
-from ._blas import axpy, dot, gemm, gemv, nrm2, scal
+from ._arrays.blas import axpy, dot, gemm, gemv, nrm2, scal
+from ._arrays.dense import Buffer, Dense, Vector
 from ._core import DeviceError
-from ._dense import Buffer, Dense, Vector
-from ._device import (
+from ._files.io import read, write
+from ._hierarchy import Hierarchy
+from ._matrices.algebra import (
+    SumPlan,
+    add,
+    diagonal,
+    norm,
+    permute,
+    scale_columns,
+    scale_rows,
+    submatrix,
+)
+from ._matrices.graph import connected_components, reverse_cuthill_mckee
+from ._matrices.products import ProductPlan, sddmm, spgemm, spmm, spmv, triple_product
+from ._matrices.sparse import Coo, Csr
+from ._paths import include_path, library_path
+from ._runtime.device import (
     DeviceProperties,
     device_properties,
     devices,
@@ -24,24 +38,19 @@ from ._device import (
     synchronize,
     why_no_gpu,
 )
-from ._direct import Factorization
-from ._eigenvalues import EigenConvergenceError, eigs, eigsh, svds
-from ._expm import expm_multiply
-from ._graph import connected_components, reverse_cuthill_mckee
-from ._hierarchy import Hierarchy
-from ._io import read, write
-from ._lstsq import LstsqReport, lstsq
-from ._module import Kernel, LaunchConfig, Module
-from ._paths import include_path, library_path
-from ._preconditioner import Preconditioner, preconditioner
-from ._products import ProductPlan, sddmm, spgemm, spmm, spmv, triple_product
-from ._queues import Event, Stream, copy
-from ._report import Attempt, ConvergenceError, Outcome, Report
-from ._search import EigenReport
-from ._solver import Solver, solve
-from ._sort import sort
-from ._sparse import Coo, Csr
-from ._triangular import TriangularSolver
+from ._runtime.module import Kernel, LaunchConfig, Module
+from ._runtime.queues import Event, Stream, copy
+from ._runtime.sort import sort
+from ._solvers.batch import BatchReport, BatchSolver, solve_batch
+from ._solvers.direct import Factorization
+from ._solvers.eigenvalues import EigenConvergenceError, eigs, eigsh, svds
+from ._solvers.expm import expm_multiply
+from ._solvers.lstsq import LstsqReport, lstsq
+from ._solvers.preconditioner import Preconditioner, preconditioner
+from ._solvers.report import Attempt, ConvergenceError, Outcome, Report
+from ._solvers.search import EigenReport
+from ._solvers.solver import Solver, solve
+from ._solvers.triangular import TriangularSolver
 
 __version__ = _core.version
 

@@ -1,12 +1,12 @@
-"""What a multigrid hierarchy says of itself."""
+"""What a multigrid hierarchy says of itself. Pickles name this module, so it cannot move."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import Any
 
-from . import _html
-from ._text import counted
+from ._support import html
+from ._support.text import counted
 
 _HEADINGS = "level", "rows", "entries", "block", "method"
 _ABSENT = "no multigrid hierarchy"
@@ -50,8 +50,8 @@ class Hierarchy:
 
     def _repr_html_(self) -> str:
         if not self.levels:
-            return _html.card(_ABSENT, "")
-        return _html.card(f"multigrid: {self._summary()}", self._html_tables())
+            return html.card(_ABSENT, "")
+        return html.card(f"multigrid: {self._summary()}", self._html_tables())
 
     def _html_tables(self) -> str:
         notes = [
@@ -59,7 +59,7 @@ class Hierarchy:
             ("cycle", self._cycle()),
             ("set-up", self._times()),
         ]
-        return _html.grid(_HEADINGS, self._cells(), _HEADINGS[:4]) + _html.facts(notes)
+        return html.grid(_HEADINGS, self._cells(), _HEADINGS[:4]) + _html.facts(notes)
 
     def _cells(self) -> list[tuple[str, ...]]:
         return [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ._device import device_for_pickle, device_word
+from ._runtime.device import device_for_pickle, device_word
 
 
 class Rebuilt:

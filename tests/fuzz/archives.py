@@ -20,7 +20,7 @@ with atheris.instrument_imports(include=["sparsa", "tarfile", "zipfile"]):
     import zipfile
 
     import sparsa
-    from sparsa import _archive, _npz
+    from sparsa._files import archive, npz
 
 
 def as_zip(content):
@@ -92,7 +92,7 @@ def check_matrix(matrix):
     places = np.repeat(np.arange(rows), np.diff(offsets)) * cols + columns
     assert (np.diff(places) > 0).all() and ((columns >= 0) & (columns < cols)).all()
     file = io.BytesIO()
-    _npz.write_npz(file, matrix)
+    npz.write_npz(file, matrix)
     again = read(file.getvalue())
     assert again.shape == matrix.shape
     assert [a.tobytes() for a in again._host_arrays()] == [a.tobytes() for a in arrays]
@@ -100,7 +100,7 @@ def check_matrix(matrix):
 
 def check(data):
     content = WRAPPERS[data[0] % len(WRAPPERS)](data[1:]) if data else b""
-    if not _npz.is_zip(content) and not _archive.is_tar(content):
+    if not npz.is_zip(content) and not archive.is_tar(content):
         return
     try:
         matrix = read(content)
@@ -118,6 +118,6 @@ if __name__ == "__main__":
     warnings.simplefilter("error")
     # So that a sound file of many rows takes no time.
     resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
-    _npz._FREE_ROWS = 1 << 16
+    npz._FREE_ROWS = 1 << 16
     atheris.Setup(sys.argv, check)
     atheris.Fuzz()

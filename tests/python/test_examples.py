@@ -11,7 +11,7 @@ import scipy.sparse.linalg
 
 import sparsa
 from sparsa import _core
-from sparsa._device import device_index
+from sparsa._runtime.device import device_index
 from support import ROOT, assert_close, residual, run_python
 
 

@@ -14,7 +14,7 @@ from support import run_python
 
 READ_UNDER_A_CAP = """
 import json, resource, sys
-import sparsa, sparsa._archive, sparsa._npz
+import sparsa, sparsa._files.archive, sparsa._files.npz
 
 with open("/proc/self/statm") as file:
     cap = int(file.read().split()[0]) * resource.getpagesize() + (384 << 20)

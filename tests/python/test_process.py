@@ -15,7 +15,7 @@ import pytest
 
 import sparsa
 from sparsa import _core
-from sparsa._device import device_index
+from sparsa._runtime.device import device_index
 from support import ROOT, finish, poisson, residual, run_python, start_python, tridiagonal
 
 PRELUDE = """

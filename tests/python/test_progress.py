@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import sparsa
-from sparsa import _progress
+from sparsa._support import progress
 from support import poisson, write_archive
 from terminal import Terminal
 
@@ -93,7 +93,7 @@ def test_the_command_has_one_and_ends_on_ctrl_c(tmp_path):
 def test_on_a_terminal_it_waits_and_can_be_turned_off(setting, quiet, shown):
     script = f"""
         from test_progress import slow_solve
-        sparsa._progress._QUIET_SECONDS = {quiet}
+        sparsa._support.progress._QUIET_SECONDS = {quiet}
         slow_solve()
     """
     with Terminal(script, SPARSA_PROGRESS=setting) as terminal:
@@ -101,7 +101,7 @@ def test_on_a_terminal_it_waits_and_can_be_turned_off(setting, quiet, shown):
 
 
 def test_elsewhere_it_appears_only_if_forced(capfd, monkeypatch):
-    monkeypatch.setattr(_progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     slow_solve()
     assert capfd.readouterr() == ("", "")
     monkeypatch.setenv("SPARSA_PROGRESS", "1")
@@ -126,7 +126,7 @@ def test_work_goes_on_without_a_stream_to_draw_on(setting, monkeypatch):
 
 def percentages_while_reading(path):
     script = """
-        sparsa._progress._QUIET_SECONDS = sparsa._progress._REDRAW_SECONDS = 0
+        sparsa._support.progress._QUIET_SECONDS = sparsa._support.progress._REDRAW_SECONDS = 0
         sparsa.read(sys.argv[1])
     """
     with Terminal(script, path) as terminal:
@@ -169,14 +169,14 @@ def test_reading_the_packages_own_formats(name, tmp_path, rng):
 )
 def test_the_gauge_counts_digits(residual, digits, filled, capsys, monkeypatch):
     monkeypatch.setenv("SPARSA_PROGRESS", "1")
-    _progress.Bar().show("solving", iterations=1234, residual=residual, target=1e-8)
+    progress.Bar().show("solving", iterations=1234, residual=residual, target=1e-8)
     gauge, rest = re.fullmatch(r"\rsolving \[(.*)\] (.*)", capsys.readouterr().err).groups()
     assert rest.startswith(f"{digits}/8 digits  iteration 1,234  residual {residual:.1e}")
     assert gauge.count("#") == int(filled * len(gauge))
 
 
 def test_a_narrow_terminal_gets_a_short_line():
-    script = "sparsa._progress.Bar().show('solving', 0, 0, 5, 1e-3, 1e-8)"
+    script = "sparsa._support.progress.Bar().show('solving', 0, 0, 5, 1e-3, 1e-8)"
     with Terminal(script, columns=30, SPARSA_PROGRESS="1") as terminal:
         terminal.finish()
     assert terminal.screen() == ["solving  3.0/8 digits  iter"]

@@ -143,9 +143,19 @@ def test_a_loss_from_cpp_is_caught(edited, header, old, new, line):
     "file, old, new, line",
     [
         ("__init__.py", '    "nrm2",\n', "", "sparsa.nrm2 is a function"),
-        ("_algebra.py", "offset: int = 0", "*, offset: int = 0", "sparsa.diagonal(offset=0)"),
-        ("_solver.py", "atol: float = 0", "atol: float = 1", "sparsa.Solver.__init__(atol=0)"),
-        ("_sparse.py", "def to_cupy(", "def _to_cupy(", "sparsa.Coo.to_cupy"),
+        (
+            "_matrices/algebra.py",
+            "offset: int = 0",
+            "*, offset: int = 0",
+            "sparsa.diagonal(offset=0)",
+        ),
+        (
+            "_solvers/solver.py",
+            "atol: float = 0",
+            "atol: float = 1",
+            "sparsa.Solver.__init__(atol=0)",
+        ),
+        ("_matrices/sparse.py", "def to_cupy(", "def _to_cupy(", "sparsa.Coo.to_cupy"),
         ("torch/_operations.py", "def spmm(A", "def spmm(B", "sparsa.torch.spmm(A)"),
     ],
 )
@@ -168,7 +178,7 @@ def test_a_loss_from_the_command_line_is_caught(monkeypatch, owner, name, value,
 
 
 def test_the_loss_of_a_choice_is_caught(monkeypatch):
-    monkeypatch.setattr(sparsa._direct, "KINDS", ("auto", "cholesky", "ldlt"))
+    monkeypatch.setattr(sparsa._solvers.direct, "KINDS", ("auto", "cholesky", "ldlt"))
     assert_gone("options", "Factorization kind may be lu")
 
 

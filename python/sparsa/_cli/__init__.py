@@ -16,7 +16,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from .. import DeviceError, __version__
-from .._spelling import suggestion
+from .._support.spelling import suggestion
 from . import bench, convert, devices, eigen, info, multiply, solve
 from .output import as_json, map_leaves, visible
 from .ranks import Team, launched

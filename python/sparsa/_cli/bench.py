@@ -12,9 +12,9 @@ from collections.abc import Callable
 import numpy as np
 
 from .. import ConvergenceError, Csr, Solver, Vector, _core, gallery, read
-from .._device import device_index, device_name
-from .._text import duration, table
-from .._types import ALGORITHMS
+from .._runtime.device import device_index, device_name
+from .._support.text import duration, table
+from .._support.types import ALGORITHMS
 from .files import facts
 from .output import Result, matrix_summary, memory
 

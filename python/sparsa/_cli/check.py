@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import Csr, _core
-from .._memory import borrow, to_numpy
+from .._arrays.memory import borrow, to_numpy
 from .output import Result
 
 if TYPE_CHECKING:

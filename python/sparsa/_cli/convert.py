@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from .. import Csr, read, write
-from .._text import table
+from .._support.text import table
 from .files import INPUT_HELP, OUTPUT_HELP, check_outputs, facts, storage_of
 from .output import Result, matrix_summary
 

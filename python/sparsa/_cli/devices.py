@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 
 from .. import _core, devices, why_no_gpu
-from .._device import device_index
-from .._text import table
+from .._runtime.device import device_index
+from .._support.text import table
 from .output import Result
 
 

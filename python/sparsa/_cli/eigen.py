@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from .. import Attempt, Csr, EigenConvergenceError, eigs, eigsh, read, svds
-from .._report import attempt_rows
-from .._text import duration, table
+from .._solvers.report import attempt_rows
+from .._support.text import duration, table
 from .files import INPUT_HELP, OUTPUT_HELP, check_outputs, facts, write_together
 from .info import symmetry_of
 from .output import Result, matrix_summary

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import Csr, write
-from .._io import check_output_name
-from .._streams import naming_failures, require_writable, take_permissions
+from .._files.io import check_output_name
+from .._files.streams import naming_failures, require_writable, take_permissions
 from .output import Result
 
 if TYPE_CHECKING:

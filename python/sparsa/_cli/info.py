@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import Csr, read
-from .._text import table
+from .._support.text import table
 from .files import INPUT_HELP, check_outputs, facts, storage_of
 from .output import Result
 from .plot import add_plot_flag, check_can_plot, plot_pattern

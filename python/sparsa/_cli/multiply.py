@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import Csr, Dense, _core, norm, nrm2, read, spgemm, spmm, write
-from .._device import device_index, device_name
-from .._text import duration, table
-from .._types import ALGORITHMS, promote
+from .._runtime.device import device_index, device_name
+from .._support.text import duration, table
+from .._support.types import ALGORITHMS, promote
 from .check import compare_with_eigen
 from .files import INPUT_HELP, OUTPUT_HELP, check_outputs, facts, storage_of
 from .output import Result, matrix_summary

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .. import Csr, Report
-from .._streams import replacing
+from .._files.streams import replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

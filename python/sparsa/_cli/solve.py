@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import Attempt, ConvergenceError, Csr, Report, Solver, norm, read, write
+from .._files.io import read_part
 from .._hierarchy import hierarchy_from
-from .._io import read_part
-from .._options import Options
-from .._report import attempt_rows
-from .._spelling import suggestion
-from .._text import duration, table
+from .._solvers.options import Options
+from .._solvers.report import attempt_rows
+from .._support.spelling import suggestion
+from .._support.text import duration, table
 from .check import magnitudes
 from .files import INPUT_HELP, OUTPUT_HELP, check_outputs, facts
 from .output import Result, matrix_summary

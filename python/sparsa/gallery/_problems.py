@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from .. import _core
-from .._device import device_index
-from .._result import hand_over
-from .._sparse import Csr
-from .._types import CODES, extent, real_number, scalar_type
+from .._arrays.result import hand_over
+from .._matrices.sparse import Csr
+from .._runtime.device import device_index
+from .._support.types import CODES, extent, real_number, scalar_type
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike

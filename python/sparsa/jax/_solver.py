@@ -18,14 +18,20 @@ except ImportError as error:
     raise ImportError('sparsa.jax needs JAX 0.6.2 or later: pip install "sparsa[jax]"') from error
 
 from .. import _core
-from .._dense import adopt
-from .._device import CPU, device_name
-from .._gradients import FollowingSolver, check_block, check_square, check_values, take_matrix
-from .._libraries import Jax
-from .._memory import signal_stream, wait_for_stream
+from .._arrays.dense import adopt
+from .._arrays.libraries import Jax
+from .._arrays.memory import signal_stream, wait_for_stream
+from .._matrices.sparse import Coo, Csr
 from .._rebuilt import Rebuilt
-from .._report import ConvergenceError, Report
-from .._sparse import Coo, Csr
+from .._runtime.device import CPU, device_name
+from .._solvers.gradients import (
+    FollowingSolver,
+    check_block,
+    check_square,
+    check_values,
+    take_matrix,
+)
+from .._solvers.report import ConvergenceError, Report
 
 
 def _borrow(buffer: Any) -> _core.Array:

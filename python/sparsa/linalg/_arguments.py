@@ -8,9 +8,9 @@ import sys
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
-from .._inverse import solves_as_operator
-from .._operand import Operand, Operands
-from .._sparse import Csr, as_csr, is_sparse
+from .._arrays.operand import Operand, Operands
+from .._matrices.sparse import Csr, as_csr, is_sparse
+from .._solvers.inverse import solves_as_operator
 from ._linear_operator import LinearOperator, MatrixOperator, aslinearoperator
 
 _Raised = TypeVar("_Raised", bound=Exception)

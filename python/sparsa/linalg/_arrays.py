@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._dense import adopt
-from .._device import CPU
-from .._memory import OwnedArray, allocate, duplicate
-from .._operand import library_of
-from .._sparse import is_sparse
-from .._types import Dtype, as_dtype, promote, promote_for
+from .._arrays.dense import adopt
+from .._arrays.memory import OwnedArray, allocate, duplicate
+from .._arrays.operand import library_of
+from .._matrices.sparse import is_sparse
+from .._runtime.device import CPU
+from .._support.types import Dtype, as_dtype, promote, promote_for
 
 
 def as_array(x: Any) -> Any:

@@ -10,17 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from .._blas import axpy, nrm2
-from .._dense import adopt
-from .._direct import Factorization
-from .._forking import kept
-from .._memory import borrow
-from .._operand import Operand, Operands, library_of
-from .._result import copy_like
-from .._solver import Solver
-from .._sparse import Csr, as_csr, is_sparse
-from .._triangular import TriangularSolver
-from .._types import FLOAT64, OPS, Dtype, choice, promote
+from .._arrays.blas import axpy, nrm2
+from .._arrays.dense import adopt
+from .._arrays.memory import borrow
+from .._arrays.operand import Operand, Operands, library_of
+from .._arrays.result import copy_like
+from .._matrices.sparse import Csr, as_csr, is_sparse
+from .._solvers.direct import Factorization
+from .._solvers.solver import Solver
+from .._solvers.triangular import TriangularSolver
+from .._support.forking import kept
+from .._support.types import FLOAT64, OPS, Dtype, choice, promote
 from ._arguments import also_scipys
 from ._arrays import as_array, reshaped
 from ._matrices import exporter_like

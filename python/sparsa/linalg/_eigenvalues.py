@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._operand import Operands
-from .._operator import take_inverse
-from .._search import Found, Search
-from .._types import choice, coefficient, integer, real_number
+from .._arrays.operand import Operands
+from .._solvers.operator import take_inverse
+from .._solvers.search import Found, Search
+from .._support.types import choice, coefficient, integer, real_number
 from ._arguments import also_scipys, is_matrix_free, renaming, unwrapped
 from ._linear_operator import aslinearoperator
 

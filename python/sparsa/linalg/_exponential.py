@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .. import _expm
-from .._sparse import as_csr, is_sparse
+from .._matrices.sparse import as_csr, is_sparse
+from .._solvers import expm
 from ._arguments import matrix_or_operator, square_size, unwrapped
 from ._arrays import as_array
 
@@ -34,8 +34,8 @@ def expm_multiply(
     system = unwrapped(A) if getattr(A, "hermitian", None) is True else matrix_or_operator(A)
     block = as_array(as_csr(B).to_dense()) if is_sparse(B) else B
     if all(each is None for each in (start, stop, num, endpoint)):
-        return _expm.expm_multiply(system, block)
+        return expm.expm_multiply(system, block)
     if start is None or stop is None:
         raise TypeError("a range of times needs both start and stop")
     times = np.linspace(start, stop, 50 if num is None else num, endpoint is None or endpoint)
-    return _expm.expm_multiply(system, block, times)
+    return expm.expm_multiply(system, block, times)

@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._algebra import add, norm
-from .._blas import dot, nrm2
-from .._device import device_name
-from .._operand import Operands
-from .._operator import GivenFunction, take_preconditioner, working_device
-from .._preconditioner import Preconditioner
-from .._report import Report
-from .._result import copy_like
-from .._solver import Solver
-from .._sparse import Csr, as_csr
-from .._types import extent, promote, real_number
+from .._arrays.blas import dot, nrm2
+from .._arrays.operand import Operands
+from .._arrays.result import copy_like
+from .._matrices.algebra import add, norm
+from .._matrices.sparse import Csr, as_csr
+from .._runtime.device import device_name
+from .._solvers.operator import GivenFunction, take_preconditioner, working_device
+from .._solvers.preconditioner import Preconditioner
+from .._solvers.report import Report
+from .._solvers.solver import Solver
+from .._support.types import extent, promote, real_number
 from ._arguments import is_matrix_free, square_size, take_vector, unwrapped
 from ._arrays import as_array, reshaped
 from ._linear_operator import FunctionOperator, aslinearoperator

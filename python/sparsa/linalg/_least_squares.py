@@ -7,12 +7,12 @@ import numbers
 from typing import Any, NamedTuple
 
 from .. import _core
-from .._lstsq import Problem
-from .._memory import allocate
-from .._operand import Operands
-from .._operator import solving_for, take_map
-from .._result import deliver, empty_like
-from .._types import FLOAT64, real_number
+from .._arrays.memory import allocate
+from .._arrays.operand import Operands
+from .._arrays.result import deliver, empty_like
+from .._solvers.lstsq import Problem
+from .._solvers.operator import solving_for, take_map
+from .._support.types import FLOAT64, real_number
 from ._arguments import matrix_or_operator, take_vector
 from ._arrays import as_array
 

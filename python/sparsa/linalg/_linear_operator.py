@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._inverse import solves_as_operator
-from .._operand import library_of
-from .._sparse import Csr, as_csr, is_scalar, is_sparse
-from .._types import INT64, as_dtype, matrix_shape
+from .._arrays.operand import library_of
+from .._matrices.sparse import Csr, as_csr, is_scalar, is_sparse
+from .._solvers.inverse import solves_as_operator
+from .._support.types import INT64, as_dtype, matrix_shape
 from ._arrays import (
     as_array,
     column,

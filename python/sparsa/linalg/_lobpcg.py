@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._dense import Dense
-from .._device import CPU
-from .._memory import borrow, convert
-from .._operand import Operand, Operands
-from .._operator import GivenFunction, GivenMatrix, GivenPreconditioner, working_device
-from .._preconditioner import Preconditioner
-from .._result import deliver, empty_like
-from .._sparse import Csr, as_csr
-from .._types import COMPLEX64, FLOAT32, FLOAT64, Dtype, extent, promote, real_number
+from .._arrays.dense import Dense
+from .._arrays.memory import borrow, convert
+from .._arrays.operand import Operand, Operands
+from .._arrays.result import deliver, empty_like
+from .._matrices.sparse import Csr, as_csr
+from .._runtime.device import CPU
+from .._solvers.operator import GivenFunction, GivenMatrix, GivenPreconditioner, working_device
+from .._solvers.preconditioner import Preconditioner
+from .._support.types import COMPLEX64, FLOAT32, FLOAT64, Dtype, extent, promote, real_number
 from ._arguments import is_matrix_free, renaming, unwrapped
 from ._linear_operator import aslinearoperator
 

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from .._operand import library_of
-from .._sparse import Csr, is_sparse
+from .._arrays.operand import library_of
+from .._matrices.sparse import Csr, is_sparse
 
 
 def _exported(library: str, kind: str, form: str, matrix: Csr) -> Any:

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from .._algebra import norm as named_norm
-from .._operand import library_of
-from .._sparse import Csr, as_csr, is_sparse
+from .._arrays.operand import library_of
+from .._matrices.algebra import norm as named_norm
+from .._matrices.sparse import Csr, as_csr, is_sparse
 
 _MOST_FOR_DENSE_SVD = 100
 

@@ -5,16 +5,17 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from .. import _core, _solver
-from .._assemble import is_foreign_sparse
-from .._export import arrays_of
-from .._operand import Operands
-from .._options import Options
-from .._report import ConvergenceError, Report, choice_text, report_from
-from .._result import deliver, empty_like
-from .._sparse import Csr, is_sparse
-from .._spelling import check_keywords, keywords_of
-from .._types import DTYPES, matrix_shape
+from .. import _core
+from .._arrays.operand import Operands
+from .._arrays.result import deliver, empty_like
+from .._matrices.assemble import is_foreign_sparse
+from .._matrices.export import arrays_of
+from .._matrices.sparse import Csr, is_sparse
+from .._solvers import solver as _solver
+from .._solvers.options import Options
+from .._solvers.report import ConvergenceError, Report, choice_text, report_from
+from .._support.spelling import check_keywords, keywords_of
+from .._support.types import DTYPES, matrix_shape
 from ._ranks import Deferring, ranks_of, together
 
 _KEYWORDS = [name for name in keywords_of(_solver.Solver.__init__) if name != "A"]

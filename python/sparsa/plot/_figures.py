@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from .._arrays.memory import to_numpy
 from .._hierarchy import Hierarchy
-from .._memory import to_numpy
-from .._report import Report, choice_text
-from .._sparse import as_csr
-from .._text import counted
-from .._types import integer
+from .._matrices.sparse import as_csr
+from .._solvers.report import Report, choice_text
+from .._support.text import counted
+from .._support.types import integer
 
 try:
     import matplotlib

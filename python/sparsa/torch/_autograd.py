@@ -13,13 +13,13 @@ from typing import Any
 
 import torch
 
-from .._forking import kept
-from .._gradients import FollowingSolver, check_values, multiply, take_matrix
-from .._memory import to_numpy
-from .._operand import Operands
-from .._products import sddmm
-from .._result import copy_like
-from .._sparse import Coo, Csr
+from .._arrays.memory import to_numpy
+from .._arrays.operand import Operands
+from .._arrays.result import copy_like
+from .._matrices.products import sddmm
+from .._matrices.sparse import Coo, Csr
+from .._solvers.gradients import FollowingSolver, check_values, multiply, take_matrix
+from .._support.forking import kept
 
 _jit_trace = getattr(torch._C, "_get_tracing_state", lambda: None)
 

@@ -11,10 +11,10 @@ try:
 except ImportError as error:
     raise ImportError('sparsa.torch needs PyTorch: pip install "sparsa[torch]"') from error
 
-from .._gradients import FollowingSolver, check_block, check_square, check_values
+from .._matrices.sparse import is_sparse
 from .._rebuilt import Rebuilt
-from .._report import Report
-from .._sparse import is_sparse
+from .._solvers.gradients import FollowingSolver, check_block, check_square, check_values
+from .._solvers.report import Report
 from ._autograd import Matrix, Product, Solve, check_dense, prepare
 
 _Call = TypeVar("_Call", bound=Callable[..., Any])

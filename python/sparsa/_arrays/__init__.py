@@ -1,0 +1,1 @@
+"""Dense arrays: the package's own, and those of other libraries."""

@@ -1,0 +1,1 @@
+"""Sparse matrices, and what is computed from them."""

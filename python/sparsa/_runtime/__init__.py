@@ -1,0 +1,1 @@
+"""Devices, streams and the caller's kernels."""

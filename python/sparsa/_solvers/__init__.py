@@ -1,0 +1,1 @@
+"""Linear systems, least squares, eigenvalues and the exponential."""
