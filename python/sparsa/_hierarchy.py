@@ -59,7 +59,7 @@ class Hierarchy:
             ("cycle", self._cycle()),
             ("set-up", self._times()),
         ]
-        return html.grid(_HEADINGS, self._cells(), _HEADINGS[:4]) + _html.facts(notes)
+        return html.grid(_HEADINGS, self._cells(), _HEADINGS[:4]) + html.facts(notes)
 
     def _cells(self) -> list[tuple[str, ...]]:
         return [

@@ -25,10 +25,10 @@ with atheris.instrument_imports(include=["sparsa", "tarfile", "zipfile"]):
 
 def as_zip(content):
     file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(file, "w") as zipped:
         members = dict(piece.partition(b"=")[::2] for piece in content.split(b"@@"))
         for name, array in members.items():
-            archive.writestr(f"{ascii(name)[2:-1]}.npy", array)
+            zipped.writestr(f"{ascii(name)[2:-1]}.npy", array)
     return file.getvalue()
 
 
