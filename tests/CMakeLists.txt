@@ -10,7 +10,7 @@ target_compile_options(sparsa_test_support PUBLIC -O0)
 
 # Further arguments are files to compile alone.
 function(sparsa_add_suite name folder library)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${name} ${sources})
   sparsa_compile_in_groups(${name} 16 ${ARGN})
   target_link_libraries(${name} PRIVATE sparsa_test_support ${library})
@@ -18,7 +18,7 @@ function(sparsa_add_suite name folder library)
 endfunction()
 
 sparsa_add_suite(sparsa_tests cpp sparsa)
-sparsa_add_kernels(sparsa_test_kernels PORTABLE cpp/portable_kernels.hpp)
+sparsa_add_kernels(sparsa_test_kernels PORTABLE cpp/runtime/portable_kernels.hpp)
 target_link_libraries(sparsa_tests PRIVATE sparsa_test_kernels)
 # allocator.cpp replaces functions that other files' headers declare. shortage.cpp uses the public
 # names, some of which the others hide.
