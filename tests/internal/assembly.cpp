@@ -16,7 +16,8 @@ TEST_CASE("triplets assemble where they are, and new values take one pass") {
     const Index on_host = memory_use(Device()).allocations;
     const Csr a(Coo(60, 50, given.values(), given.row_indices(), given.col_indices()));
     const Assembly& map = Access::data(a).assembly;
-    REQUIRE((map.order && map.starts));
+    REQUIRE(map.order);
+    REQUIRE(map.starts);
     CHECK(map.order.device() == device);
     CHECK(map.starts.device() == device);
 

@@ -172,7 +172,8 @@ TEST_CASE("a panel's arrays are copied where cuSPARSE needs them aligned") {
       VendorPanel panel = make_panel(matrix_of(a), begin, a.rows());
       align_arrays(panel);
       const sparsa_vendor_matrix& part = panel.matrix;
-      CHECK((is_aligned_to_16(part.columns) && is_aligned_to_16(part.values)));
+      CHECK(is_aligned_to_16(part.columns));
+      CHECK(is_aligned_to_16(part.values));
       CHECK(panel.copies.empty() == (begin % 4 == 0));
       const Csr rest = submatrix(a, {begin, a.rows()}, {0, a.cols()});
       CHECK(same_bits({part.columns, Dtype::int32, device, part.entries}, rest.columns()));

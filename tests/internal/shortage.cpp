@@ -220,7 +220,8 @@ class Life {
       shortage != nullptr ? with_shortage(device_, *shortage, work) : work();
     } catch (const std::exception& error) {
       INFO(std::string(error.what()));
-      REQUIRE((shortage != nullptr && shortage->after < 0));
+      REQUIRE(shortage != nullptr);
+      REQUIRE(shortage->after < 0);
       REQUIRE((is_a<MemoryError>(error) || is_a<std::bad_alloc>(error)));
       return false;
     }

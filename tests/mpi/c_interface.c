@@ -22,7 +22,8 @@ static int refused(sparsa_status status, int size, const char* cause) {
 
 void check_c_interface(MPI_Comm comm, const char* device) {
   sparsa_mpi_ranks* ranks = NULL;
-  CHECK(sparsa_mpi_ranks_create(MPI_COMM_NULL, &ranks) == SPARSA_VALUE_ERROR && ranks == NULL);
+  CHECK(sparsa_mpi_ranks_create(MPI_COMM_NULL, &ranks) == SPARSA_VALUE_ERROR);
+  CHECK(ranks == NULL);
   CHECK(sparsa_mpi_ranks_create(comm, &ranks) == SPARSA_OK);
   sparsa_mpi_ranks_info who = {.struct_size = sizeof who};
   CHECK(sparsa_mpi_ranks_describe(ranks, &who) == SPARSA_OK);
@@ -53,15 +54,20 @@ void check_c_interface(MPI_Comm comm, const char* device) {
                 "columns is NULL"));
   CHECK(refused(sparsa_mpi_matrix_create(ranks, rows, n, &v, &c, &o, 1, last ? NULL : &a), who.size,
                 "result is NULL"));
-  CHECK(a == NULL && sparsa_mpi_matrix_create(ranks, rows, n, &v, &c, &o, 1, &a) == SPARSA_OK);
+  CHECK(a == NULL);
+  CHECK(sparsa_mpi_matrix_create(ranks, rows, n, &v, &c, &o, 1, &a) == SPARSA_OK);
   sparsa_matrix_info shape = {.struct_size = sizeof shape};
   int64_t first_row = -1;
   CHECK(sparsa_mpi_matrix_describe(a, &shape, &first_row) == SPARSA_OK);
-  CHECK(shape.rows == rows && shape.cols == n && shape.nnz == nnz && first_row == first);
+  CHECK(shape.rows == rows);
+  CHECK(shape.cols == n);
+  CHECK(shape.nnz == nnz);
+  CHECK(first_row == first);
   CHECK(refused(sparsa_mpi_matrix_multiply(a, &known, last ? NULL : &rhs), who.size, "y is NULL"));
   CHECK(sparsa_mpi_matrix_multiply(a, &known, &rhs) == SPARSA_OK);
   for (int64_t i = 0; i < rows; ++i) CHECK(b[i] == (first + i + 1 == n ? n + 1 : 0));
-  CHECK(sparsa_mpi_ranks_describe(ranks, &who) == SPARSA_OK && (who.bytes > 0) == (who.size > 1));
+  CHECK(sparsa_mpi_ranks_describe(ranks, &who) == SPARSA_OK);
+  CHECK((who.bytes > 0) == (who.size > 1));
 
   sparsa_solver_options* options = NULL;
   sparsa_mpi_solver* solver = NULL;
@@ -76,7 +82,9 @@ void check_c_interface(MPI_Comm comm, const char* device) {
   sparsa_solver_options_free(options);
   sparsa_solver_info info = {.struct_size = sizeof info};
   CHECK(sparsa_mpi_solver_describe(solver, &info) == SPARSA_OK);
-  CHECK(info.rows == rows && info.dtype == SPARSA_FLOAT64 && info.device == place);
+  CHECK(info.rows == rows);
+  CHECK(info.dtype == SPARSA_FLOAT64);
+  CHECK(info.device == place);
 
   sparsa_report report = {.struct_size = last ? 1 : sizeof report};
   CHECK(refused(sparsa_mpi_solver_solve(solver, &rhs, &answer, NULL, &report), who.size,
@@ -89,7 +97,8 @@ void check_c_interface(MPI_Comm comm, const char* device) {
 
   int64_t count = 0;
   report.struct_size = sizeof report;
-  CHECK(sparsa_mpi_solver_report(solver, &report) == SPARSA_OK && report.converged);
+  CHECK(sparsa_mpi_solver_report(solver, &report) == SPARSA_OK);
+  CHECK(report.converged);
   sparsa_details* details = NULL;
   CHECK(sparsa_mpi_solver_details(solver, &details) == SPARSA_OK);
   CHECK(sparsa_details_history(details, NULL, 0, &count) == SPARSA_OK);

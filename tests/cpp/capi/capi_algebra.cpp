@@ -32,9 +32,11 @@ struct Setting {
     auto info = sized<sparsa_matrix_info>();
     REQUIRE_OK(call(result.out()));
     REQUIRE_OK(sparsa_csr_describe(result, &info));
-    CHECK((info.rows == expected.rows() && info.cols == expected.cols()));
+    CHECK(info.rows == expected.rows());
+    CHECK(info.cols == expected.cols());
     CHECK(info.nnz == expected.nnz());
-    CHECK((info.dtype == dtype_for(dtype) && info.device == device_for(device)));
+    CHECK(info.dtype == dtype_for(dtype));
+    CHECK(info.device == device_for(device));
     CHECK_CLOSE(values_of(result), support::values_of(expected.to_dense()),
                 support::rounding(dtype));
   }

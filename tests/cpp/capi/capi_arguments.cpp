@@ -26,7 +26,9 @@ TEST_CASE("C: numbers outside their enumerations are refused, and nothing is wri
   CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_device_synchronize(-1), "device: -1");
   CHECK_STATUS(SPARSA_DEVICE_ERROR, sparsa_device_release_memory(INT32_MAX), "release_memory");
   CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_devices(nullptr, -1, &count), "capacity");
-  CHECK((*dense.out() == nullptr && *csr.out() == nullptr && count == -7));
+  CHECK(*dense.out() == nullptr);
+  CHECK(*csr.out() == nullptr);
+  CHECK(count == -7);
   CHECK_CLOSE(values_of(x), {1, 2}, 0);
 }
 

@@ -162,8 +162,11 @@ TEST_CASE("C: CSR arrays may count from 1, unsorted and with duplicates") {
     REQUIRE_OK(sparsa_csr_convert(on_host, SPARSA_FLOAT32, device, a.out()));
     auto info = sized<sparsa_matrix_info>();
     REQUIRE_OK(sparsa_csr_describe(a, &info));
-    CHECK((info.rows == 2 && info.cols == 3 && info.nnz == 4));
-    CHECK((info.dtype == SPARSA_FLOAT32 && info.device == device));
+    CHECK(info.rows == 2);
+    CHECK(info.cols == 3);
+    CHECK(info.nnz == 4);
+    CHECK(info.dtype == SPARSA_FLOAT32);
+    CHECK(info.device == device);
 
     sparsa_view stored[] = {sized<sparsa_view>(), sized<sparsa_view>(), sized<sparsa_view>()};
     REQUIRE_OK(sparsa_csr_arrays(a, &stored[0], nullptr, nullptr));
@@ -171,7 +174,8 @@ TEST_CASE("C: CSR arrays may count from 1, unsorted and with duplicates") {
     CHECK_CLOSE(values_of(&stored[0]), {4, 1, 1, 2}, 0);
     CHECK_CLOSE(values_of(&stored[1]), {0, 2, 0, 1}, 0);
     CHECK_CLOSE(values_of(&stored[2]), {0, 2, 4}, 0);
-    CHECK((stored[1].dtype == SPARSA_INT32 && stored[2].dtype == SPARSA_INT64));
+    CHECK(stored[1].dtype == SPARSA_INT32);
+    CHECK(stored[2].dtype == SPARSA_INT64);
 
     Csr from_device_arrays;
     REQUIRE_OK(
@@ -194,7 +198,10 @@ TEST_CASE("C: dense to CSR to triplets, and triplets that count from 1") {
     REQUIRE_OK(sparsa_coo_from_csr(csr, coo.out()));
     auto info = sized<sparsa_matrix_info>();
     REQUIRE_OK(sparsa_coo_describe(coo, &info));
-    CHECK((info.rows == 2 && info.cols == 3 && info.nnz == 3 && info.device == device));
+    CHECK(info.rows == 2);
+    CHECK(info.cols == 3);
+    CHECK(info.nnz == 3);
+    CHECK(info.device == device);
     sparsa_view stored[] = {sized<sparsa_view>(), sized<sparsa_view>(), sized<sparsa_view>()};
     REQUIRE_OK(sparsa_coo_arrays(coo, &stored[0], &stored[1], &stored[2]));
     CHECK_CLOSE(values_of(&stored[0]), {7, 8, 9}, 0);

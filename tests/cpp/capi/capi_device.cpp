@@ -36,7 +36,9 @@ TEST_CASE("C: keys are sorted in a buffer, and come back on a stream") {
     auto properties = sized<sparsa_device_properties>();
     CHECK_GUARDS(sparsa_device_get_properties, device, &properties);
     CHECK((properties.compute_capability == 0) == (device == SPARSA_CPU));
-    CHECK((properties.memory > 0 && properties.processors > 0 && properties.model[0] != 0));
+    CHECK(properties.memory > 0);
+    CHECK(properties.processors > 0);
+    CHECK(properties.model[0] != 0);
 
     const Uploaded<uint32_t> keys({1, 4000000000U, 1}, device);
     const Uploaded<double> values({0, 1, 2}, device);
@@ -85,9 +87,11 @@ TEST_CASE("C: a kernel is loaded and launched, or refused with the cause") {
     const sparsa_dim3 block{2, 0, 0};
     auto config = sized<sparsa_launch_config>();
     REQUIRE_OK(sparsa_launch_config_covering(&size, nullptr, &config));
-    CHECK((config.grid.x == 1 && config.block.x == 4));
+    CHECK(config.grid.x == 1);
+    CHECK(config.block.x == 4);
     CHECK_GUARDS(sparsa_launch_config_covering, &size, Optional{&block}, &config);
-    CHECK((config.grid.x == 2 && config.block.x == 2));
+    CHECK(config.grid.x == 2);
+    CHECK(config.block.x == 2);
     CHECK(config.grid.y * config.grid.z * config.block.y * config.block.z == 1);
 
     Module module;
@@ -114,7 +118,8 @@ TEST_CASE("C: a kernel is loaded and launched, or refused with the cause") {
     std::vector<int64_t> sizes(4);
     int64_t count = 0;
     CHECK_GUARDS(sparsa_kernel_parameter_sizes, axpy, sizes.data(), 4, &count);
-    CHECK((count == 4 && sizes == std::vector<int64_t>{8, 8, 8, 4}));
+    CHECK(count == 4);
+    CHECK(sizes == std::vector<int64_t>{8, 8, 8, 4});
 
     const Uploaded<double> x({1, 2, 3}, device);
     const double a = 2;

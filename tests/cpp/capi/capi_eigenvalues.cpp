@@ -48,7 +48,8 @@ TEST_CASE("C: eigsh of a matrix and of an operator, with M and sigma") {
     REQUIRE_OK(sparsa_csr_eigsh(a, nullptr, &found.spectrum));
     CHECK_CLOSE(values_of(found.values), {2 - root, 2}, 1e-14);
     CHECK_CLOSE(magnitudes(found.vectors), {0.5, 1 / root, 1 / root, 0, 0.5, 1 / root}, 1e-14);
-    CHECK((found.spectrum.count == 2 && found.report.converged == 1));
+    CHECK(found.spectrum.count == 2);
+    CHECK(found.report.converged == 1);
     CHECK(std::abs(found.residuals[1]) < 1e-14);
 
     const Csr m = make_csr(support::banded(3, 3, {0}, {2}), SPARSA_FLOAT64, device);
@@ -110,7 +111,8 @@ TEST_CASE("C: a search that is cut short fills only the places of converged pair
       found.spectrum.details = details.out();
       CHECK_STATUS(SPARSA_CONVERGENCE_ERROR, find(a, options, &found.spectrum), "1 of 3");
       CHECK_CLOSE(values_of(found.values), {50, -7, -7}, 1e-12);
-      CHECK((found.spectrum.count == 1 && found.report.converged == 0));
+      CHECK(found.spectrum.count == 1);
+      CHECK(found.report.converged == 0);
 
       auto outcome = sized<sparsa_outcome>();
       auto attempt = sized<sparsa_attempt>();
@@ -122,7 +124,8 @@ TEST_CASE("C: a search that is cut short fills only the places of converged pair
       }
       REQUIRE_OK(sparsa_details_attempt(details, found.report.attempts - 1, &attempt));
       REQUIRE_OK(sparsa_details_history(details, nullptr, 0, &estimates));
-      CHECK((converged == 1 && estimates > 1));
+      CHECK(converged == 1);
+      CHECK(estimates > 1);
       CHECK(std::string(attempt.method) == found.report.method);
     }
     const sparsa_callback cancel = [](void*, int64_t, double) { return 0; };

@@ -41,13 +41,17 @@ TEST_CASE("C: solvers give their sizes and devices") {
     auto info = sized<sparsa_solver_info>();
     REQUIRE_OK(sparsa_solver_create(a, options_on(device), solver.out()));
     REQUIRE_OK(sparsa_solver_describe(solver, &info));
-    CHECK((info.rows == 3 && info.dtype == SPARSA_FLOAT32 && info.device == device));
+    CHECK(info.rows == 3);
+    CHECK(info.dtype == SPARSA_FLOAT32);
+    CHECK(info.device == device);
 
     Handle<sparsa_batch_solver, sparsa_batch_solver_free> batch;
     auto member = sized<sparsa_batch_solver_info>();
     REQUIRE_OK(sparsa_batch_solver_create(a, options_on(device), batch.out()));
     REQUIRE_OK(sparsa_batch_solver_describe(batch, &member));
-    CHECK((member.rows == 3 && member.value_count == 7 && member.device == device));
+    CHECK(member.rows == 3);
+    CHECK(member.value_count == 7);
+    CHECK(member.device == device);
   });
 }
 
@@ -60,8 +64,12 @@ TEST_CASE("C: an operator describes itself, and applies itself and its adjoint")
     REQUIRE_OK(sparsa_operator_adjoint(operator_of(a, true), adjoint.out()));
     auto info = sized<sparsa_operator_info>();
     REQUIRE_OK(sparsa_operator_describe(adjoint, &info));
-    CHECK((info.rows == 2 && info.cols == 3 && info.dtype == SPARSA_FLOAT64));
-    CHECK((info.device == device && info.hermitian == 0 && info.has_adjoint == 1));
+    CHECK(info.rows == 2);
+    CHECK(info.cols == 3);
+    CHECK(info.dtype == SPARSA_FLOAT64);
+    CHECK(info.device == device);
+    CHECK(info.hermitian == 0);
+    CHECK(info.has_adjoint == 1);
     const Array x({1, 2, 4}, SPARSA_FLOAT64, device);
     const Array y(Values(2), SPARSA_FLOAT64, device);
     REQUIRE_OK(sparsa_operator_apply(adjoint, x, y));
@@ -86,10 +94,12 @@ TEST_CASE("C: the levels of a hierarchy add up to its complexities") {
       }
       CHECK(rows / (48 * 48) == doctest::Approx(hierarchy.grid_complexity));
       CHECK(nnz / (5 * 48 * 48 - 4 * 48) == doctest::Approx(hierarchy.operator_complexity));
-      CHECK((std::string(level.method) == "dense" && level.block_size == 1));
+      CHECK(std::string(level.method) == "dense");
+      CHECK(level.block_size == 1);
       REQUIRE_OK(sparsa_details_stage(details, hierarchy.stages - 1, &stage));
       CHECK(std::string(hierarchy.description).find(stage.name) != std::string::npos);
-      CHECK((stage.name[0] != 0 && stage.seconds > 0));
+      CHECK(stage.name[0] != 0);
+      CHECK(stage.seconds > 0);
       CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_details_level(details, hierarchy.levels, &level),
                    "levels");
       CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_details_stage(details, -1, &stage), "stages");
@@ -157,17 +167,20 @@ TEST_CASE("C: least squares tells of each column, and gives its history") {
     auto report = sized<sparsa_report>();
     Details details;
     REQUIRE_OK(sparsa_csr_lstsq(a, b, x, nullptr, nullptr, &report, details.out()));
-    CHECK((report.columns == 2 && std::string(report.method) == "lsmr"));
+    CHECK(report.columns == 2);
+    CHECK(std::string(report.method) == "lsmr");
     auto outcome = sized<sparsa_outcome>();
     REQUIRE_OK(sparsa_details_outcome(details, 0, &outcome));
-    CHECK((outcome.converged == 1 && outcome.iterations == 0));
+    CHECK(outcome.converged == 1);
+    CHECK(outcome.iterations == 0);
     REQUIRE_OK(sparsa_details_outcome(details, 1, &outcome));
     CHECK(outcome.residual == doctest::Approx(std::sqrt(1. / 6 / 21)));
     double history[2] = {-1, -1};
     int64_t count = 0;
     REQUIRE_OK(sparsa_details_history(details, history, 1, &count));
     CHECK(count == report.iterations + 1);
-    CHECK((history[0] == doctest::Approx(1) && history[1] == -1));
+    CHECK(history[0] == doctest::Approx(1));
+    CHECK(history[1] == -1);
   });
 }
 

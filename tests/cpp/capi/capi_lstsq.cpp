@@ -29,7 +29,8 @@ TEST_CASE("C: least squares of a matrix and of an operator") {
     CHECK_STATUS(SPARSA_CONVERGENCE_ERROR,
                  sparsa_csr_lstsq(a, b, x, nullptr, options, &report, details.out()), "maxiter");
     CHECK(report.converged == 0);
-    CHECK((report.iterations == 1 && report.normal_residual > 1e-3));
+    CHECK(report.iterations == 1);
+    CHECK(report.normal_residual > 1e-3);
     CHECK(*details.out() != nullptr);
     CHECK_STATUS(
         SPARSA_VALUE_ERROR,

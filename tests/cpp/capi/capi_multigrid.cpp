@@ -28,7 +28,8 @@ TEST_CASE("C: multigrid takes its options, and describes its hierarchy and its r
     REQUIRE_OK(sparsa_solver_create(a, options, solver.out()));
 
     const sparsa_hierarchy hierarchy = hierarchy_of(solver);
-    CHECK((hierarchy.levels > 1 && hierarchy.bytes > 0));
+    CHECK(hierarchy.levels > 1);
+    CHECK(hierarchy.bytes > 0);
     CHECK(hierarchy.grid_complexity > 1);
     CHECK(hierarchy.operator_complexity > hierarchy.grid_complexity);
     CHECK(std::string(hierarchy.smoother) == "l1_jacobi");

@@ -115,7 +115,8 @@ TEST_CASE("C: a preconditioner of the library's serves an operator, and may be f
     auto report = sized<sparsa_report>();
     REQUIRE_OK(sparsa_solver_solve(solver, x, x, nullptr, &report));
     CHECK_CLOSE(values_of(x), {1, 2, 3, 4, 5}, 1e-7);
-    CHECK((std::string(report.method) == "cg" && report.iterations < 5));
+    CHECK(std::string(report.method) == "cg");
+    CHECK(report.iterations < 5);
   });
 }
 

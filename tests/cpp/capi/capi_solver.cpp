@@ -35,10 +35,12 @@ TEST_CASE("C: a solve agrees with Eigen, and its report and history describe it"
     REQUIRE_OK(sparsa_solver_solve(solver, Array(rhs, dtype, device), x, nullptr, &report));
     CHECK_CLOSE(values_of(x), support::Reference(model).solve(rhs), 100 * rtol);
     CHECK(report.converged == 1);
-    CHECK((report.residual > 0 && report.residual <= rtol));
+    CHECK(report.residual > 0);
+    CHECK(report.residual <= rtol);
     CHECK(report.tolerance == doctest::Approx(rtol).scale(0));
     CHECK(report.columns == 1);
-    CHECK((report.setup_seconds > 0 && report.solve_seconds > 0));
+    CHECK(report.setup_seconds > 0);
+    CHECK(report.solve_seconds > 0);
     CHECK(std::string(report.reason) == "tolerance");
     CHECK(std::string(report.method) == "cg");
     CHECK(std::string(report.preconditioner) == "jacobi");
@@ -47,14 +49,16 @@ TEST_CASE("C: a solve agrees with Eigen, and its report and history describe it"
 
     auto kept = sized<sparsa_report>();
     REQUIRE_OK(sparsa_solver_report(solver, &kept));
-    CHECK((kept.iterations == report.iterations && kept.residual == report.residual));
+    CHECK(kept.iterations == report.iterations);
+    CHECK(kept.residual == report.residual);
 
     int64_t count = 0;
     double start[3] = {-1, -1, -1};
     REQUIRE_OK(sparsa_details_history(details_of(solver), start, 2, &count));
     CHECK(count == report.iterations + 1);
     CHECK(start[0] == doctest::Approx(1));
-    CHECK((start[1] > 0 && start[2] == -1));
+    CHECK(start[1] > 0);
+    CHECK(start[2] == -1);
   });
 }
 
@@ -81,9 +85,11 @@ TEST_CASE("C: several right-hand sides, each with its outcome, from x0 and in pl
     REQUIRE_OK(sparsa_solver_solve(solver, b, b, x0, nullptr));
     CHECK_CLOSE(values_of(b), {1, 1, 2, 1, 3, 1}, 1e-8);
     REQUIRE_OK(sparsa_details_outcome(details_of(solver), 0, &outcome));
-    CHECK((outcome.converged == 1 && outcome.iterations == 1));
+    CHECK(outcome.converged == 1);
+    CHECK(outcome.iterations == 1);
     REQUIRE_OK(sparsa_details_outcome(details_of(solver), 1, &outcome));
-    CHECK((outcome.converged == 1 && outcome.iterations == 0));
+    CHECK(outcome.converged == 1);
+    CHECK(outcome.iterations == 0);
     CHECK(std::string(outcome.reason) == "tolerance");
     CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_details_outcome(details_of(solver), 2, &outcome),
                  "column is 2");
@@ -125,7 +131,9 @@ TEST_CASE("C: a solve that fails gives its report and its best iterate") {
     auto report = sized<sparsa_report>();
     CHECK_STATUS(SPARSA_CONVERGENCE_ERROR,
                  sparsa_solver_solve(make_solver(model, options), b, x, nullptr, &report), "20");
-    CHECK((report.converged == 0 && report.iterations == 20 && report.residual < 1));
+    CHECK(report.converged == 0);
+    CHECK(report.iterations == 20);
+    CHECK(report.residual < 1);
     CHECK(std::string(report.reason) == "maxiter");
     CHECK(report.residual ==
           doctest::Approx(support::Reference(model).residual(rhs, values_of(x))));
@@ -161,7 +169,8 @@ TEST_CASE("C: a progress callback sees the solve, and may cancel it or throw") {
     CHECK_STATUS(SPARSA_CONVERGENCE_ERROR, sparsa_solver_solve(solver, b, x, nullptr, &report),
                  "sparsa_solver_solve");
     CHECK(std::string(report.reason) == "cancelled");
-    CHECK((watcher.iterations == report.iterations && watcher.residual > 0));
+    CHECK(watcher.iterations == report.iterations);
+    CHECK(watcher.residual > 0);
     watcher.wish = Wish::throw_error;
     CHECK_STATUS(SPARSA_OTHER_ERROR, sparsa_solver_solve(solver, b, x, nullptr, nullptr),
                  "from the callback");
@@ -196,7 +205,8 @@ TEST_CASE("C: each method and each preconditioner agrees with Eigen") {
       auto report = sized<sparsa_report>();
       REQUIRE_OK(sparsa_solver_solve(make_solver(model, options), x, x, nullptr, &report));
       CHECK_CLOSE(values_of(x), support::Reference(model).solve(rhs), 1e-6);
-      CHECK((report.method == method && report.preconditioner == preconditioner));
+      CHECK(report.method == method);
+      CHECK(report.preconditioner == preconditioner);
     }
   });
 }
@@ -223,7 +233,8 @@ TEST_CASE("C: the report lists each attempt, and the reason for the choice") {
       iterations += attempt.iterations;
     }
     CHECK(iterations == report.iterations);
-    CHECK((attempt.residual == report.residual && attempt.seconds > 0));
+    CHECK(attempt.residual == report.residual);
+    CHECK(attempt.seconds > 0);
     CHECK(std::string(attempt.method) == report.method);
     CHECK(std::string(attempt.preconditioner) == report.preconditioner);
     for (const int64_t index : {int64_t{-1}, report.attempts}) {

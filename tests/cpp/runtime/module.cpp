@@ -39,11 +39,17 @@ TEST_CASE("a covering launch has the fewest blocks that reach every item") {
         };
         const Index threads = block.x * block.y * block.z;
         if (x * y * z == 0) {
-          CHECK((grid.x == 0 && grid.y == 1 && grid.z == 1));
+          CHECK(grid.x == 0);
+          CHECK(grid.y == 1);
+          CHECK(grid.z == 1);
         } else {
-          CHECK((fits(x, grid.x, block.x) && fits(y, grid.y, block.y) && fits(z, grid.z, block.z)));
+          CHECK(fits(x, grid.x, block.x));
+          CHECK(fits(y, grid.y, block.y));
+          CHECK(fits(z, grid.z, block.z));
         }
-        CHECK((threads <= 256 && block.z <= 64 && shared_bytes == 0));
+        CHECK(threads <= 256);
+        CHECK(block.z <= 64);
+        CHECK(shared_bytes == 0);
         if (x > 256 || (y > 256 && x > 0)) CHECK(threads == 256);
       }
     }
@@ -51,8 +57,11 @@ TEST_CASE("a covering launch has the fewest blocks that reach every item") {
   for (const Dim3 size : {Dim3{1000, 1'000'000}, Dim3{1000, 16'000'000, 3}, Dim3{40, 40, 4'000'000},
                           Dim3{1000, 600'000, 600'000}}) {
     const auto [grid, block, shared_bytes] = LaunchConfig::covering(size);
-    CHECK((grid.y <= 65535 && grid.z <= 65535 && block.x * block.y * block.z == 256));
-    CHECK((grid.y * block.y >= size.y && grid.z * block.z >= size.z));
+    CHECK(grid.y <= 65535);
+    CHECK(grid.z <= 65535);
+    CHECK(block.x * block.y * block.z == 256);
+    CHECK(grid.y * block.y >= size.y);
+    CHECK(grid.z * block.z >= size.z);
   }
   CHECK(LaunchConfig::covering({100, 7}, {10, 2}).grid.y == 4);
   CHECK_ERROR(ValueError, LaunchConfig::covering({1, -1}), "size.y", "negative");

@@ -112,7 +112,9 @@ TEST_CASE("C: a batch fills x and the outcomes, also when a member fails") {
     const capi::Array x({0, 0, 0, 0}, SPARSA_FLOAT64, device, 2);
     auto report = capi::sized<sparsa_report>();
     REQUIRE_OK(sparsa_batch_solver_solve(solver, good, b, x, nullptr, nullptr, &report));
-    CHECK((report.converged == 1 && report.columns == 2 && report.solve_seconds > 0));
+    CHECK(report.converged == 1);
+    CHECK(report.columns == 2);
+    CHECK(report.solve_seconds > 0);
     CHECK(std::string(report.message).starts_with("2 systems converged"));
     CHECK_CLOSE(capi::values_of(x), {1, 1, 1, 1}, 1e-14);
 
@@ -128,7 +130,8 @@ TEST_CASE("C: a batch fills x and the outcomes, also when a member fails") {
     CHECK(outcomes[0].converged == 1);
     CHECK(std::string(outcomes[0].method) == "direct");
     CHECK(std::string(outcomes[1].reason) == "singular");
-    CHECK((report.converged == 0 && std::string(report.reason) == "singular"));
+    CHECK(report.converged == 0);
+    CHECK(std::string(report.reason) == "singular");
   });
 }
 

@@ -179,7 +179,8 @@ TEST_CASE("scalings share the pattern and take factors with any stride") {
         const Csr c = scale_columns(a, Placed(model.cols, 1, right, placement, dtype, device));
         check_matches(r, by_rows);
         check_matches(c, by_columns);
-        CHECK((share_pattern(r, a) && share_pattern(c, a)));
+        CHECK(share_pattern(r, a));
+        CHECK(share_pattern(c, a));
       }
     }
     const Csr empty = Model{0, 3}.csr(dtype, device);
