@@ -1,6 +1,6 @@
 # libsparsa.a: the objects of the core and of the CUDA layer, with a loader that opens no file.
 # Sets `static_libraries` to what a program must link after it.
-add_library(sparsa_static STATIC src/linked_layer.cpp
+add_library(sparsa_static STATIC src/device/linked_layer.cpp
             "$<FILTER:$<TARGET_OBJECTS:sparsa_objects>,EXCLUDE,/opened_layer\\.cpp|/cmake_pch>")
 add_library(sparsa::static ALIAS sparsa_static)
 add_dependencies(sparsa_static sparsa_objects)

@@ -1,5 +1,5 @@
 # Most of a file's time goes to headers and templates that its neighbours need too, so the files of
-# a folder are compiled together. Their local names must therefore differ within the folder.
+# a folder and its subfolders are compiled together. Their local names must therefore differ.
 
 # sparsa_compile_in_groups(<target> <files in a group> [<file to compile alone>...])
 function(sparsa_compile_in_groups target size)
@@ -12,8 +12,9 @@ function(sparsa_compile_in_groups target size)
   list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE alone)
   list(REMOVE_ITEM sources ${alone})
   foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME folder)
+    cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE folder)
+    cmake_path(RELATIVE_PATH folder)
+    string(REGEX MATCH "^[^/]*" folder ${folder})
     list(LENGTH seen_in_${folder} earlier)
     list(APPEND seen_in_${folder} ${source})
     math(EXPR group "${earlier} / ${size}")

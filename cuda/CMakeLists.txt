@@ -41,7 +41,7 @@ find_package(CUDAToolkit REQUIRED)
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp *.cu kernels/*.cu)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp */*.cu)
 add_library(sparsa_cuda MODULE ${sources})
 target_include_directories(sparsa_cuda PRIVATE . include ${PROJECT_SOURCE_DIR}/src
                                                ${CMAKE_CURRENT_BINARY_DIR})

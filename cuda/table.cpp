@@ -3,14 +3,14 @@
 #include <cstdio>
 #include <new>
 
-#include "cudss.hpp"
-#include "memory.hpp"
-#include "modules.hpp"
-#include "primitives.hpp"
-#include "registry.hpp"
-#include "runtime.hpp"
-#include "streams.hpp"
-#include "vendor.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/modules.hpp"
+#include "runtime/registry.hpp"
+#include "runtime/runtime.hpp"
+#include "runtime/streams.hpp"
+#include "vendor/cudss.hpp"
+#include "vendor/primitives.hpp"
+#include "vendor/vendor.hpp"
 
 namespace sparsa::cuda {
 namespace {

@@ -1,5 +1,6 @@
 # The objects stand apart from the library so that tests of internals can link them.
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/(mpi/shim/[^/]*|linked_layer\\.cpp)$")
 add_library(sparsa_objects OBJECT ${sources})
 target_include_directories(sparsa_objects PUBLIC ${PROJECT_SOURCE_DIR}/include
                            ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/cuda/include)
@@ -8,8 +9,8 @@ target_link_libraries(sparsa_objects PUBLIC OpenMP::OpenMP_CXX Threads::Threads 
                       Eigen3::Eigen ${CMAKE_DL_LIBS})
 
 # Eigen's files take long enough alone, and the static library leaves the loader out.
-sparsa_compile_in_groups(sparsa_objects 12 device/blas.cpp direct/eigen_ldlt.cpp direct/eigen_lu.cpp
-                         eigenvalues/small.cpp device/opened_layer.cpp)
+sparsa_compile_in_groups(sparsa_objects 12 dense/routines.cpp direct/numeric/eigen_ldlt.cpp
+                         direct/numeric/eigen_lu.cpp eigen/small.cpp device/opened_layer.cpp)
 
 # Parsing these is a third of the time that a typical file takes.
 target_precompile_headers(sparsa_objects PRIVATE <algorithm> <array> <atomic> <chrono> <cmath>

@@ -1,7 +1,7 @@
-// The kernels that src/batch launches.
-#include "kernels/batch_band.hpp"
-#include "kernels/batch_krylov.hpp"
-#include "launch.cuh"
+// The kernels of src/batch.
+#include "batch/kernels/band.hpp"
+#include "batch/kernels/krylov.hpp"
+#include "runtime/launch.cuh"
 
 namespace sparsa::kernels {
 namespace {

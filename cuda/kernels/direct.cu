@@ -1,7 +1,7 @@
-// The kernels that src/direct launches.
-#include "kernels/direct.hpp"
-#include "kernels/sensitivity.hpp"
-#include "launch.cuh"
+// The kernels of src/direct.
+#include "direct/kernels/direct.hpp"
+#include "direct/kernels/sensitivity.hpp"
+#include "runtime/launch.cuh"
 
 namespace sparsa::kernels {
 namespace {

@@ -1,6 +1,6 @@
-// The kernels that src/expm launches.
-#include "kernels/combine.hpp"
-#include "kernels/expm.hpp"
+// The kernels of src/expm.
+#include "dense/kernels/combine.hpp"
+#include "expm/kernels/expm.hpp"
 #include "products.cuh"
 
 namespace sparsa::kernels {

@@ -1,19 +1,32 @@
-// The kernels of CG and BiCGSTAB.
-#include "kernels/bicgstab.hpp"
-#include "kernels/cg.hpp"
-#include "launch.cuh"
+// The kernels of src/krylov.
+#include "krylov/kernels/bicgstab.hpp"
+#include "krylov/kernels/cg.hpp"
+#include "krylov/kernels/gmres.hpp"
+#include "krylov/kernels/minres.hpp"
+#include "runtime/launch.cuh"
 
 namespace sparsa::kernels {
 namespace {
 
 template <class T>
-struct Typed {
+struct ShortRecurrenceKernels {
   cuda::Kernels<CgStart<T>, CgResidual<T>, CgDirection<T>, CgLastStep<T>> cg;
   cuda::Kernels<BicgstabStart<T>, BicgstabHalfStep<T>, BicgstabFullStep<T>, BicgstabDirection<T>,
                 BicgstabLastStep<T>>
       bicgstab;
 };
-const cuda::ForEachScalar<Typed> typed;
+const cuda::ForEachScalar<ShortRecurrenceKernels> short_recurrence;
+
+template <class T>
+struct MinimalResidualKernels {
+  cuda::Kernels<GmresStart<T>, GmresSlabProducts<T>, GmresProject<T>, GmresExtend<T>, GmresSolve<T>,
+                GmresRestart<T>>
+      gmres;
+  cuda::Kernels<MinresStart<T>, MinresSweep<T>, MinresLastStep<T>> minres;
+};
+const cuda::ForEachScalar<MinimalResidualKernels> minimal_residual;
+const cuda::Kernels<GmresSumProducts<double>, GmresSumProducts<Complex<double>>, MinresAdvance>
+    minimal_residual_untyped;
 
 }  // namespace
 }  // namespace sparsa::kernels

@@ -1,6 +1,6 @@
-// The kernels that src/lstsq launches.
-#include "kernels/lsmr.hpp"
-#include "kernels/lsqr.hpp"
+// The kernels of src/lstsq.
+#include "lstsq/kernels/lsmr.hpp"
+#include "lstsq/kernels/lsqr.hpp"
 #include "products.cuh"
 
 namespace sparsa::kernels {

@@ -1,8 +1,8 @@
-// The kernels that src/precond launches.
-#include "kernels/precond_blocks.hpp"
-#include "kernels/precond_incomplete.hpp"
-#include "kernels/precond_order.hpp"
-#include "launch.cuh"
+// The kernels of src/precond.
+#include "precond/kernels/blocks.hpp"
+#include "precond/kernels/incomplete.hpp"
+#include "precond/kernels/order.hpp"
+#include "runtime/launch.cuh"
 
 namespace sparsa::kernels {
 namespace {

@@ -1,8 +1,8 @@
 // Names a step's fused product on each layout.
 #pragma once
 
-#include "kernels/spmv.hpp"
-#include "launch.cuh"
+#include "runtime/launch.cuh"
+#include "sparse/spmv/kernels/spmv.hpp"
 
 namespace sparsa::cuda {
 

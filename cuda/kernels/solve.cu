@@ -1,11 +1,11 @@
-// The kernels that src/solve and src/precond launch.
-#include "kernels/equilibrate.hpp"
-#include "kernels/error_signs.hpp"
-#include "kernels/fields.hpp"
-#include "kernels/inspect.hpp"
-#include "kernels/nullspace.hpp"
-#include "kernels/verify.hpp"
+// The kernels of src/solve and src/analysis.
+#include "analysis/kernels/analysis.hpp"
+#include "precond/kernels/equilibrate.hpp"
 #include "products.cuh"
+#include "solve/kernels/nullspace.hpp"
+#include "solve/verify/kernels/error_signs.hpp"
+#include "solve/verify/kernels/fields.hpp"
+#include "solve/verify/kernels/verify.hpp"
 
 namespace sparsa::kernels {
 namespace {
@@ -31,7 +31,7 @@ struct Typed {
                 MeasureAlong<T>, ApplyCorrection<T>, AccurateResidual<T>,
                 RowProduct<NoRows, ResidualStep<T>>>
       verification;
-  cuda::Kernels<ResidualOfProduct<T>, MixSigns<T>, ScatterSizes<T>, GatherSizes<T>> given_operator;
+  cuda::Kernels<ResidualOfProduct<T>, ScatterSizes<T>, GatherSizes<T>> given_operator;
   cuda::Kernels<MeasureBackward<T>, MeasureChange<T>, DivideByDiagonal<T>, MeasureBound<T>>
       error_signs;
   cuda::Kernels<LinkFields<T>, RaiseMaxima<T>, RaiseInverseDiagonals<T>, SetFloors<T>,

@@ -1,8 +1,8 @@
-// The products of kernels/tall_blocks.hpp. A warp multiplies 8 x 4 by 4 x 8 tiles, which it loads
-// straight from global memory: lane 4 i + k holds element (i, k) of the first and (k, i) of the
-// second, and elements (i, 2 k) and (i, 2 k + 1) of their product.
-#include "kernels/tall_blocks.hpp"
-#include "launch.cuh"
+// The products of dense/kernels/tall_blocks.hpp. A warp multiplies 8 x 4 by 4 x 8 tiles, which it
+// loads straight from global memory: lane 4 i + k holds element (i, k) of the first and (k, i) of
+// the second, and elements (i, 2 k) and (i, 2 k + 1) of their product.
+#include "dense/kernels/tall_blocks.hpp"
+#include "runtime/launch.cuh"
 
 namespace sparsa::kernels {
 namespace {

@@ -1,7 +1,7 @@
 // sparsa._core: devices.
 #include "device/package_folders.hpp"
 #include "module.hpp"
-#include "solve/placement.hpp"
+#include "solve/select/placement.hpp"
 
 namespace sparsa::python {
 

@@ -5,7 +5,7 @@
 
 #include "callbacks.hpp"
 #include "module.hpp"
-#include "transport/mpi.hpp"
+#include "mpi/transport.hpp"
 
 namespace sparsa::python {
 namespace {

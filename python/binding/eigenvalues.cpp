@@ -2,7 +2,7 @@
 #include <sparsa/eigenvalues.hpp>
 
 #include "callbacks.hpp"
-#include "eigenvalues/arpack_modes.hpp"
+#include "eigen/arpack_modes.hpp"
 #include "module.hpp"
 
 namespace sparsa::python {

@@ -1,7 +1,7 @@
 // This looks behind the public interface, which is safe since it is built with the core.
 #include "given_order.hpp"
 
-#include "matrix/sparse_data.hpp"
+#include "sparse/sparse_data.hpp"
 
 namespace sparsa::python {
 

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <sparsa/error.hpp>
 
-#include "device/poll.hpp"
+#include "core/poll.hpp"
 
 namespace sparsa::python {
 

@@ -1,7 +1,7 @@
 // Modules and launches. Arguments become bytes here, where that takes a fraction of Python's time.
 #include "launch.hpp"
 
-#include "device/message.hpp"
+#include "core/message.hpp"
 
 namespace sparsa::python {
 namespace {

@@ -1,5 +1,5 @@
 // sparsa._core: the iteration behind sparsa.linalg.lobpcg.
-#include "eigenvalues/plain_lobpcg.hpp"
+#include "eigen/lobpcg/plain_lobpcg.hpp"
 #include "module.hpp"
 
 namespace sparsa::python {

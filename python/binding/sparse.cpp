@@ -1,8 +1,8 @@
 // sparsa._core: Csr and Coo.
 #include "given_order.hpp"
-#include "matrix/pattern_cells.hpp"
-#include "matrix/spare_values.hpp"
 #include "module.hpp"
+#include "sparse/pattern_cells.hpp"
+#include "sparse/spare_values.hpp"
 
 namespace sparsa::python {
 namespace {

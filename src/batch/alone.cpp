@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "batch/report.hpp"
-#include "device/poll.hpp"
-#include "matrix/sparse_data.hpp"
-#include "matrix/views.hpp"
+#include "core/poll.hpp"
+#include "dense/views.hpp"
+#include "sparse/sparse_data.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "batch/kernels/krylov.hpp"
+#include "core/poll.hpp"
 #include "device/launch.hpp"
-#include "device/poll.hpp"
-#include "kernels/batch_krylov.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <sparsa/graph.hpp>
 
-#include "matrix/sparse_data.hpp"
+#include "sparse/sparse_data.hpp"
 
 namespace sparsa::detail {
 namespace {

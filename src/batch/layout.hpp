@@ -5,8 +5,8 @@
 #include <sparsa/sparse.hpp>
 #include <vector>
 
+#include "batch/kernels/band.hpp"
 #include "device/buffer.hpp"
-#include "kernels/batch_band.hpp"
 
 namespace sparsa::detail {
 

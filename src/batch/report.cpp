@@ -4,7 +4,7 @@
 #include <array>
 #include <iomanip>
 
-#include "device/message.hpp"
+#include "core/message.hpp"
 
 namespace sparsa {
 namespace detail {

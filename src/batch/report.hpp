@@ -3,7 +3,7 @@
 
 #include <sparsa/batch.hpp>
 
-#include "kernels/batch.hpp"
+#include "batch/kernels/batch.hpp"
 
 namespace sparsa::detail {
 

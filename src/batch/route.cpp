@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "batch/alone.hpp"
+#include "dense/views.hpp"
 #include "device/dispatch.hpp"
 #include "device/launch.hpp"
-#include "matrix/sparse_data.hpp"
-#include "matrix/views.hpp"
+#include "sparse/sparse_data.hpp"
 
 namespace sparsa::detail {
 namespace {

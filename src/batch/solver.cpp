@@ -4,12 +4,12 @@
 
 #include "batch/report.hpp"
 #include "batch/route.hpp"
+#include "core/message.hpp"
 #include "device/dispatch.hpp"
-#include "device/message.hpp"
-#include "matrix/sparse_data.hpp"
-#include "solve/intake.hpp"
 #include "solve/options.hpp"
-#include "solve/placement.hpp"
+#include "solve/select/placement.hpp"
+#include "solve/value_map.hpp"
+#include "sparse/sparse_data.hpp"
 
 namespace sparsa {
 

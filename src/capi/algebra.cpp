@@ -2,7 +2,7 @@
 #include <sparsa/algebra.hpp>
 
 #include "capi/arguments.hpp"
-#include "device/message.hpp"
+#include "core/message.hpp"
 
 struct sparsa_sum_plan {
   sparsa::SumPlan value;

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "device/message.hpp"
-#include "matrix/views.hpp"
+#include "core/message.hpp"
+#include "dense/views.hpp"
 
 namespace sparsa::capi {
 namespace {

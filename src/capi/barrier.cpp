@@ -7,7 +7,7 @@
 #include <new>
 #include <sparsa/solver.hpp>
 
-#include "device/message.hpp"
+#include "core/message.hpp"
 
 namespace sparsa::capi {
 namespace {

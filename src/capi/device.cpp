@@ -2,7 +2,7 @@
 #include <sparsa/properties.hpp>
 
 #include "capi/arguments.hpp"
-#include "device/message.hpp"
+#include "core/message.hpp"
 
 using namespace sparsa::capi;
 

@@ -2,7 +2,7 @@
 #include <sparsa/direct.hpp>
 
 #include "capi/arguments.hpp"
-#include "device/message.hpp"
+#include "core/message.hpp"
 
 struct sparsa_factorization {
   sparsa::Factorization value;

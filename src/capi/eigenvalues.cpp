@@ -5,9 +5,9 @@
 #include "capi/arguments.hpp"
 #include "capi/operator.hpp"
 #include "capi/report.hpp"
-#include "device/message.hpp"
-#include "matrix/views.hpp"
-#include "solve/matrix_or_operator.hpp"
+#include "core/message.hpp"
+#include "dense/views.hpp"
+#include "operator/matrix_or_operator.hpp"
 #include "solve/options.hpp"
 
 struct sparsa_eigen_options {

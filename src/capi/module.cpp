@@ -2,7 +2,7 @@
 #include <sparsa/module.hpp>
 
 #include "capi/stream.hpp"
-#include "device/message.hpp"
+#include "core/message.hpp"
 
 struct sparsa_module {
   sparsa::Module value;

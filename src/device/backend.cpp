@@ -2,10 +2,10 @@
 
 #include <atomic>
 
-#include "device/fork.hpp"
+#include "core/fork.hpp"
+#include "core/message.hpp"
+#include "core/object_lock.hpp"
 #include "device/layer_entry.hpp"
-#include "device/message.hpp"
-#include "device/object_lock.hpp"
 #include "device/package_folders.hpp"
 
 namespace sparsa::detail {

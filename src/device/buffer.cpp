@@ -7,10 +7,10 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "core/message.hpp"
 #include "device/backend.hpp"
 #include "device/capacity.hpp"
-#include "device/message.hpp"
-#include "device/parallel.hpp"
+#include "device/cpu/parallel.hpp"
 #include "device/staging.hpp"
 
 namespace sparsa::detail {

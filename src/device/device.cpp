@@ -6,12 +6,12 @@
 #include <fstream>
 #include <sparsa/properties.hpp>
 
+#include "core/message.hpp"
+#include "core/shown.hpp"
 #include "device/backend.hpp"
 #include "device/buffer.hpp"
 #include "device/capacity.hpp"
-#include "device/message.hpp"
-#include "device/parallel.hpp"
-#include "device/shown.hpp"
+#include "device/cpu/parallel.hpp"
 
 namespace sparsa {
 

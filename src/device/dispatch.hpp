@@ -4,7 +4,7 @@
 #include <limits>
 #include <sparsa/types.hpp>
 
-#include "kernels/scalar.hpp"
+#include "device/kernels/scalar.hpp"
 
 namespace sparsa::detail {
 

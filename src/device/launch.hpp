@@ -1,13 +1,13 @@
-// Running kernels, as kernels/kernel.hpp describes them, on either back end.
+// Running kernels, as device/kernels/kernel.hpp describes them, on either back end.
 #pragma once
 
 #include <functional>
-#include <sparsa/device.hpp>
+#include <sparsa/view.hpp>
 #include <typeinfo>
 #include <vector>
 
 #include "device/buffer.hpp"
-#include "device/launch_cpu.hpp"
+#include "device/cpu/launch.hpp"
 #include "device/launch_gpu.hpp"
 
 namespace sparsa::detail {
@@ -82,6 +82,18 @@ typename K::Totals reduce(Device device, Extent extent, const K& kernel) {
     gpu::launch(device, kernel, {extent.rows, 1, extent.lanes, totals.value, 0, sizeof(totals)});
   }
   return totals;
+}
+
+inline Extent extent_of(ConstView block) { return {block.rows, static_cast<int>(block.cols)}; }
+
+template <class T>
+const T* elements(ConstView block) {
+  return static_cast<const T*>(block.data);
+}
+
+template <class T>
+T* elements(View block) {
+  return static_cast<T*>(block.data);
 }
 
 }  // namespace sparsa::detail

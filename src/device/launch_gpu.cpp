@@ -1,8 +1,8 @@
 #include "device/launch_gpu.hpp"
 
+#include "core/message.hpp"
+#include "core/poll.hpp"
 #include "device/backend.hpp"
-#include "device/message.hpp"
-#include "device/poll.hpp"
 
 namespace sparsa::detail::gpu {
 

@@ -1,9 +1,9 @@
 #include "device/loop.hpp"
 
+#include "core/poll.hpp"
 #include "device/backend.hpp"
 #include "device/buffer.hpp"
 #include "device/handle.hpp"
-#include "device/poll.hpp"
 
 namespace sparsa::detail {
 

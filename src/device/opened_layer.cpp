@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "core/message.hpp"
 #include "device/layer_entry.hpp"
-#include "device/message.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "device/backend.hpp"
+#include "device/cpu/radix.hpp"
+#include "device/kernels/elementwise.hpp"
 #include "device/launch.hpp"
-#include "device/radix.hpp"
-#include "kernels/dense.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -8,8 +8,8 @@
 #include <memory>
 
 #include "device/capacity.hpp"
+#include "device/cpu/parallel.hpp"
 #include "device/handle.hpp"
-#include "device/parallel.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -3,7 +3,7 @@
 #include <future>
 #include <thread>
 
-#include "device/poll.hpp"
+#include "core/poll.hpp"
 
 namespace sparsa::detail {
 namespace {

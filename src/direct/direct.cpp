@@ -1,13 +1,13 @@
 #include "direct/direct.hpp"
 
+#include "core/message.hpp"
+#include "core/poll.hpp"
 #include "device/backend.hpp"
 #include "device/capacity.hpp"
 #include "device/dispatch.hpp"
-#include "device/message.hpp"
-#include "device/poll.hpp"
 #include "direct/equilibrate.hpp"
-#include "direct/host_factorizer.hpp"
-#include "direct/vendor_factorizer.hpp"
+#include "direct/numeric/host_factorizer.hpp"
+#include "direct/numeric/vendor_factorizer.hpp"
 
 namespace sparsa::detail {
 namespace {

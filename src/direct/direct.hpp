@@ -5,8 +5,8 @@
 #include <optional>
 #include <sparsa/direct.hpp>
 
-#include "matrix/preconditioner.hpp"
-#include "matrix/views.hpp"
+#include "dense/views.hpp"
+#include "operator/preconditioner.hpp"
 
 namespace sparsa::detail {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "device/poll.hpp"
-#include "direct/factors.hpp"
+#include "core/poll.hpp"
+#include "direct/numeric/factors.hpp"
 
 namespace sparsa::detail {
 

@@ -1,7 +1,7 @@
 // A proof that a matrix is regular, however ill-conditioned it is.
 #pragma once
 
-#include "matrix/matrix.hpp"
+#include "sparse/matrix.hpp"
 
 namespace sparsa::detail {
 

@@ -6,8 +6,8 @@
 #include <numeric>
 #include <utility>
 
-#include "device/poll.hpp"
-#include "direct/factors.hpp"
+#include "core/poll.hpp"
+#include "direct/numeric/factors.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "matrix/matrix.hpp"
+#include "sparse/matrix.hpp"
 
 namespace sparsa::detail {
 

@@ -1,10 +1,10 @@
 // The public Factorization: checks and the lock.
+#include "core/message.hpp"
+#include "core/object_lock.hpp"
 #include "device/dispatch.hpp"
-#include "device/message.hpp"
-#include "device/object_lock.hpp"
 #include "direct/refine.hpp"
-#include "matrix/operands.hpp"
-#include "matrix/sparse_data.hpp"
+#include "sparse/operands.hpp"
+#include "sparse/sparse_data.hpp"
 
 namespace sparsa {
 

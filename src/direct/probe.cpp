@@ -4,11 +4,11 @@
 #include <cmath>
 #include <limits>
 
+#include "core/message.hpp"
+#include "dense/views.hpp"
 #include "device/launch.hpp"
-#include "device/message.hpp"
+#include "direct/kernels/direct.hpp"
 #include "direct/sensitivity.hpp"
-#include "kernels/direct.hpp"
-#include "matrix/views.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -1,7 +1,7 @@
 // Which factorisation may suit a matrix, and whether its factors can be trusted.
 #pragma once
 
-#include "direct/factors.hpp"
+#include "direct/numeric/factors.hpp"
 
 namespace sparsa::detail {
 

@@ -3,11 +3,11 @@
 #include <numeric>
 #include <utility>
 
+#include "analysis/kernels/verdict.hpp"
+#include "core/message.hpp"
 #include "device/dispatch.hpp"
-#include "device/message.hpp"
-#include "direct/factors.hpp"
-#include "kernels/direct.hpp"
-#include "kernels/verdict.hpp"
+#include "direct/kernels/direct.hpp"
+#include "direct/numeric/factors.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include "direct/regularise.hpp"
 
-#include "matrix/views.hpp"
+#include "dense/views.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -1,7 +1,7 @@
 // Regular matrices, on the host, whose factors solve the consistent systems of a singular one.
 #pragma once
 
-#include "direct/factors.hpp"
+#include "direct/numeric/factors.hpp"
 
 namespace sparsa::detail {
 

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "device/dispatch.hpp"
-#include "kernels/sensitivity.hpp"
-#include "matrix/operator.hpp"
+#include "direct/kernels/sensitivity.hpp"
+#include "operator/operator.hpp"
 
 namespace sparsa::detail {
 

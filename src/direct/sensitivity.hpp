@@ -1,8 +1,8 @@
 // Tells a singular matrix that was rounded to single precision from one that is ill-conditioned.
 #pragma once
 
-#include "matrix/matrix.hpp"
-#include "ranks/division.hpp"
+#include "comm/division.hpp"
+#include "sparse/matrix.hpp"
 
 namespace sparsa::detail {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/message.hpp"
 #include "device/capacity.hpp"
-#include "device/message.hpp"
 #include "direct/equilibrate.hpp"
 
 namespace sparsa::detail {

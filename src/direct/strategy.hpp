@@ -2,7 +2,7 @@
 #pragma once
 
 #include "direct/direct.hpp"
-#include "direct/orderings.hpp"
+#include "direct/ordering/orderings.hpp"
 #include "direct/probe.hpp"
 
 namespace sparsa::detail {

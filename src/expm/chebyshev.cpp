@@ -4,8 +4,8 @@
 #include <iomanip>
 #include <utility>
 
+#include "core/message.hpp"
 #include "device/dispatch.hpp"
-#include "device/message.hpp"
 #include "expm/evolution.hpp"
 #include "expm/spectrum.hpp"
 

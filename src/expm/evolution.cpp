@@ -3,9 +3,9 @@
 #include <iomanip>
 #include <numbers>
 
+#include "core/message.hpp"
+#include "dense/combine.hpp"
 #include "device/dispatch.hpp"
-#include "device/message.hpp"
-#include "matrix/combine.hpp"
 
 namespace sparsa::detail {
 

@@ -1,7 +1,7 @@
 // A block of vectors on its way through time, and the series that take it a step further.
 #pragma once
 
-#include "kernels/expm.hpp"
+#include "expm/kernels/expm.hpp"
 #include "solve/fused_operator.hpp"
 
 namespace sparsa::detail {

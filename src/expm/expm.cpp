@@ -3,12 +3,12 @@
 #include <sparsa/algebra.hpp>
 #include <sparsa/expm.hpp>
 
-#include "device/message.hpp"
-#include "device/poll.hpp"
+#include "analysis/finite_copy.hpp"
+#include "core/message.hpp"
+#include "core/poll.hpp"
 #include "expm/evolution.hpp"
 #include "expm/spectrum.hpp"
-#include "solve/finite_copy.hpp"
-#include "solve/matrix_or_operator.hpp"
+#include "operator/matrix_or_operator.hpp"
 
 namespace sparsa {
 

@@ -2,13 +2,13 @@
 
 #include <sparsa/algebra.hpp>
 
+#include "analysis/kernels/analysis.hpp"
+#include "core/message.hpp"
+#include "dense/combine.hpp"
+#include "dense/wide_blocks.hpp"
 #include "device/dispatch.hpp"
-#include "device/message.hpp"
-#include "kernels/expm.hpp"
-#include "kernels/inspect.hpp"
-#include "matrix/combine.hpp"
-#include "matrix/sparse_data.hpp"
-#include "solve/wide_blocks.hpp"
+#include "expm/kernels/expm.hpp"
+#include "sparse/sparse_data.hpp"
 
 namespace sparsa::detail {
 

@@ -4,9 +4,9 @@
 #include <atomic>
 #include <utility>
 
-#include "device/rounds.hpp"
+#include "device/cpu/rounds.hpp"
 #include "io/entries.hpp"
-#include "matrix/construct.hpp"
+#include "sparse/construct.hpp"
 
 namespace sparsa::detail::io {
 namespace {

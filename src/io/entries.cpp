@@ -4,10 +4,10 @@
 #include <atomic>
 #include <cmath>
 
-#include "device/parallel.hpp"
+#include "device/cpu/parallel.hpp"
 #include "io/malformed.hpp"
 #include "io/numbers.hpp"
-#include "matrix/construct.hpp"
+#include "sparse/construct.hpp"
 
 namespace sparsa::detail::io {
 namespace {

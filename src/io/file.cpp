@@ -13,8 +13,8 @@
 #include <optional>
 #include <utility>
 
-#include "device/message.hpp"
-#include "device/poll.hpp"
+#include "core/message.hpp"
+#include "core/poll.hpp"
 
 namespace sparsa::detail::io {
 namespace {

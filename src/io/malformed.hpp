@@ -1,8 +1,8 @@
 // Faults in a file's content, and the limits that reading sets. docs/files.md states the limits.
 #pragma once
 
-#include "device/message.hpp"
-#include "device/shown.hpp"
+#include "core/message.hpp"
+#include "core/shown.hpp"
 
 namespace sparsa::detail::io {
 

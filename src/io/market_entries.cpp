@@ -6,7 +6,7 @@
 #include <mutex>
 #include <shared_mutex>
 
-#include "device/parallel.hpp"
+#include "device/cpu/parallel.hpp"
 #include "io/malformed.hpp"
 #include "io/market.hpp"
 

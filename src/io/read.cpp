@@ -1,6 +1,6 @@
 #include <sparsa/io.hpp>
 
-#include "device/poll.hpp"
+#include "core/poll.hpp"
 #include "io/boeing.hpp"
 #include "io/malformed.hpp"
 #include "io/market.hpp"

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "device/message.hpp"
-#include "device/parallel.hpp"
-#include "device/poll.hpp"
+#include "core/message.hpp"
+#include "core/poll.hpp"
+#include "device/cpu/parallel.hpp"
 #include "io/file.hpp"
 #include "io/numbers.hpp"
 

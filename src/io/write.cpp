@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <sparsa/io.hpp>
 
+#include "core/message.hpp"
 #include "device/buffer.hpp"
-#include "device/message.hpp"
 #include "io/numbers.hpp"
 #include "io/sink.hpp"
 

@@ -5,7 +5,7 @@
 #include <sparsa/view.hpp>
 
 #include "device/buffer.hpp"
-#include "kernels/gmres.hpp"
+#include "krylov/kernels/gmres.hpp"
 
 namespace sparsa::detail {
 

@@ -1,5 +1,5 @@
 // Right-preconditioned BiCGSTAB (van der Vorst, 1992), for any square matrix.
-#include "kernels/bicgstab.hpp"
+#include "krylov/kernels/bicgstab.hpp"
 
 #include "krylov/system_method.hpp"
 

@@ -1,5 +1,5 @@
 // Preconditioned conjugate gradients (Hestenes and Stiefel, 1952), for definite Hermitian matrices.
-#include "kernels/cg.hpp"
+#include "krylov/kernels/cg.hpp"
 
 #include "krylov/system_method.hpp"
 

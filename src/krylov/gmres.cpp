@@ -1,6 +1,6 @@
 // Restarted GMRES (Saad and Schultz, 1986), for any square matrix. It is preconditioned on the
 // right, and flexible (Saad, 1993) unless the preconditioner is diagonal.
-#include "kernels/gmres.hpp"
+#include "krylov/kernels/gmres.hpp"
 
 #include <algorithm>
 

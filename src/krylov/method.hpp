@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "kernels/monitor.hpp"
-#include "matrix/operator.hpp"
-#include "matrix/views.hpp"
+#include "dense/views.hpp"
+#include "krylov/kernels/monitor.hpp"
+#include "operator/operator.hpp"
 
 namespace sparsa::detail {
 

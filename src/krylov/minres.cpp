@@ -1,5 +1,5 @@
 // Preconditioned MINRES (Paige and Saunders, 1975), for Hermitian matrices of any inertia.
-#include "kernels/minres.hpp"
+#include "krylov/kernels/minres.hpp"
 
 #include "krylov/system_method.hpp"
 

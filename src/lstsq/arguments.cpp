@@ -1,9 +1,9 @@
 #include "lstsq/arguments.hpp"
 
-#include "device/message.hpp"
-#include "solve/finite_copy.hpp"
+#include "analysis/finite_copy.hpp"
+#include "core/message.hpp"
+#include "operator/matrix_or_operator.hpp"
 #include "solve/fused_operator.hpp"
-#include "solve/matrix_or_operator.hpp"
 #include "solve/options.hpp"
 
 namespace sparsa {

@@ -1,7 +1,7 @@
 #include "lstsq/bidiagonal.hpp"
 
+#include "dense/combine.hpp"
 #include "device/dispatch.hpp"
-#include "matrix/combine.hpp"
 
 namespace sparsa::detail {
 

@@ -1,9 +1,9 @@
 #include "lstsq/classic.hpp"
 
+#include "dense/combine.hpp"
 #include "device/dispatch.hpp"
 #include "lstsq/arguments.hpp"
 #include "lstsq/fit.hpp"
-#include "matrix/combine.hpp"
 
 namespace sparsa::detail {
 namespace {

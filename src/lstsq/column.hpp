@@ -4,7 +4,7 @@
 
 #include <sparsa/lstsq.hpp>
 
-#include "kernels/verdict.hpp"
+#include "analysis/kernels/verdict.hpp"
 #include "lstsq/fields.hpp"
 
 namespace sparsa::detail {

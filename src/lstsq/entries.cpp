@@ -2,10 +2,10 @@
 
 #include <sparsa/dense.hpp>
 
+#include "core/poll.hpp"
+#include "dense/combine.hpp"
 #include "device/dispatch.hpp"
-#include "device/poll.hpp"
-#include "matrix/combine.hpp"
-#include "matrix/sparse_data.hpp"
+#include "sparse/sparse_data.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -2,8 +2,8 @@
 // block [re, -im; im, re], and an element of a vector its two parts, which changes no norm.
 #pragma once
 
-#include "matrix/matrix.hpp"
 #include "solve/fused_operator.hpp"
+#include "sparse/matrix.hpp"
 
 namespace sparsa::detail {
 

@@ -3,7 +3,7 @@
 #include <sparsa/dense.hpp>
 
 #include "device/dispatch.hpp"
-#include "matrix/sparse_data.hpp"
+#include "sparse/sparse_data.hpp"
 
 namespace sparsa::detail {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <vector>
 
-#include "kernels/inspect.hpp"
+#include "analysis/kernels/analysis.hpp"
 
 namespace sparsa::detail {
 

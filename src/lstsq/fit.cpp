@@ -1,8 +1,8 @@
 #include "lstsq/fit.hpp"
 
+#include "core/poll.hpp"
+#include "dense/combine.hpp"
 #include "device/dispatch.hpp"
-#include "device/poll.hpp"
-#include "matrix/combine.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -1,9 +1,9 @@
 // A block of right-hand sides and their answers so far: measures them, and improves them by a run.
 #pragma once
 
+#include "dense/combine.hpp"
 #include "krylov/iteration.hpp"
 #include "lstsq/bidiagonal.hpp"
-#include "matrix/combine.hpp"
 
 namespace sparsa::detail {
 

@@ -1,5 +1,5 @@
 // LSMR (Fong and Saunders, 2011): MINRES on the normal equations, so |A^H r| falls at every step.
-#include "kernels/lsmr.hpp"
+#include "lstsq/kernels/lsmr.hpp"
 
 #include "device/dispatch.hpp"
 #include "lstsq/bidiagonal.hpp"

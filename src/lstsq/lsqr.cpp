@@ -1,5 +1,5 @@
 // LSQR (Paige and Saunders, 1982): CG on the normal equations, so each step minimises |r|.
-#include "kernels/lsqr.hpp"
+#include "lstsq/kernels/lsqr.hpp"
 
 #include "device/dispatch.hpp"
 #include "lstsq/bidiagonal.hpp"

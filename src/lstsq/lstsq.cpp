@@ -1,12 +1,12 @@
 // The public lstsq: blocks of columns, the clock and the report.
 #include <iomanip>
 
+#include "core/message.hpp"
+#include "core/stopwatch.hpp"
 #include "device/dispatch.hpp"
-#include "device/message.hpp"
 #include "lstsq/arguments.hpp"
 #include "lstsq/converge.hpp"
-#include "solve/matrix_or_operator.hpp"
-#include "solve/stopwatch.hpp"
+#include "operator/matrix_or_operator.hpp"
 
 namespace sparsa {
 

@@ -1,11 +1,11 @@
 #include "lstsq/problem.hpp"
 
+#include "core/message.hpp"
+#include "dense/combine.hpp"
+#include "dense/wide_blocks.hpp"
 #include "device/dispatch.hpp"
-#include "device/message.hpp"
 #include "lstsq/entries.hpp"
-#include "matrix/combine.hpp"
-#include "matrix/sparse_data.hpp"
-#include "solve/wide_blocks.hpp"
+#include "sparse/sparse_data.hpp"
 
 namespace sparsa::detail {
 namespace {

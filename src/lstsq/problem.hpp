@@ -1,7 +1,7 @@
 // The matrix of a least-squares problem, with damp I under it, and the norms of its columns.
 #pragma once
 
-#include "kernels/bidiagonal.hpp"
+#include "lstsq/kernels/bidiagonal.hpp"
 #include "solve/fused_operator.hpp"
 
 namespace sparsa::detail {

@@ -2,7 +2,7 @@
 
 #include "device/dispatch.hpp"
 #include "lstsq/converge.hpp"
-#include "matrix/sparse_data.hpp"
+#include "sparse/sparse_data.hpp"
 
 namespace sparsa::detail {
 

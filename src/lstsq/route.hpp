@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lstsq/column.hpp"
-#include "lstsq/fallback.hpp"
+#include "lstsq/factors/fallback.hpp"
 #include "lstsq/scaling.hpp"
 
 namespace sparsa::detail {

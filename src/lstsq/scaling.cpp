@@ -2,7 +2,7 @@
 
 #include <iomanip>
 
-#include "device/message.hpp"
+#include "core/message.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -1,8 +1,8 @@
 #include "lstsq/trial.hpp"
 
+#include "dense/wide_blocks.hpp"
 #include "device/dispatch.hpp"
-#include "kernels/dense.hpp"
-#include "solve/wide_blocks.hpp"
+#include "device/kernels/elementwise.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -1,8 +1,8 @@
 #include "precond/block_jacobi.hpp"
 
-#include "amg/block_matrix.hpp"
-#include "device/message.hpp"
-#include "kernels/precond_blocks.hpp"
+#include "core/message.hpp"
+#include "precond/amg/coarsening/block_matrix.hpp"
+#include "precond/kernels/blocks.hpp"
 #include "precond/row_sizes.hpp"
 
 namespace sparsa::detail {

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "amg/spectrum.hpp"
+#include "core/message.hpp"
 #include "device/dispatch.hpp"
-#include "device/message.hpp"
+#include "precond/amg/spectrum.hpp"
 
 namespace sparsa::detail {
 namespace {

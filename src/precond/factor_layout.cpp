@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "device/primitives.hpp"
-#include "kernels/precond_order.hpp"
-#include "matrix/pattern_union.hpp"
+#include "precond/kernels/order.hpp"
+#include "sparse/pattern_union.hpp"
 
 namespace sparsa::detail {
 

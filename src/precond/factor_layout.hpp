@@ -1,8 +1,8 @@
 // Where the entries of an incomplete factorisation go, which depends on the pattern alone.
 #pragma once
 
-#include "matrix/levels.hpp"
 #include "precond/factory.hpp"
+#include "sparse/trsv/levels.hpp"
 
 namespace sparsa::detail {
 

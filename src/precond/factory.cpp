@@ -1,6 +1,6 @@
 #include "precond/factory.hpp"
 
-#include "device/message.hpp"
+#include "core/message.hpp"
 #include "precond/block_jacobi.hpp"
 #include "precond/chebyshev.hpp"
 #include "precond/incomplete.hpp"

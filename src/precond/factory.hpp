@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "matrix/preconditioner.hpp"
+#include "operator/preconditioner.hpp"
 
 namespace sparsa::detail {
 

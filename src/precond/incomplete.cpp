@@ -2,13 +2,13 @@
 
 #include <optional>
 
-#include "device/message.hpp"
-#include "kernels/precond_incomplete.hpp"
-#include "kernels/precond_order.hpp"
-#include "matrix/triangular_plan.hpp"
-#include "matrix/views.hpp"
+#include "core/message.hpp"
+#include "dense/views.hpp"
 #include "precond/factor_layout.hpp"
+#include "precond/kernels/incomplete.hpp"
+#include "precond/kernels/order.hpp"
 #include "precond/row_sizes.hpp"
+#include "sparse/trsv/plan.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -19,7 +19,7 @@ constexpr std::array shifts = {0.0, 0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0,
 /// Sound factors leave the eigenvalues of M^-1 A near 1 or below it.
 constexpr double most_growth = 100;
 
-/// M = L D U, as kernels/precond_incomplete.hpp finds it.
+/// M = L D U, as precond/kernels/incomplete.hpp finds it.
 class Incomplete final : public SingleLevel {
  public:
   Incomplete(const Matrix& a, bool cholesky, RowOrder order)

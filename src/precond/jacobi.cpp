@@ -1,8 +1,8 @@
 #include "precond/jacobi.hpp"
 
+#include "analysis/kernels/analysis.hpp"
 #include "device/dispatch.hpp"
-#include "kernels/inspect.hpp"
-#include "kernels/precond_blocks.hpp"
+#include "precond/kernels/blocks.hpp"
 
 namespace sparsa::detail {
 

@@ -1,8 +1,8 @@
 // The inverse of the diagonal.
 #pragma once
 
-#include "matrix/preconditioner.hpp"
-#include "matrix/views.hpp"
+#include "dense/views.hpp"
+#include "operator/preconditioner.hpp"
 
 namespace sparsa::detail {
 

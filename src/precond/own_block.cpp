@@ -1,6 +1,6 @@
 #include "precond/own_block.hpp"
 
-#include "ranks/ghost_product.hpp"
+#include "operator/ghost_product.hpp"
 
 namespace sparsa::detail {
 namespace {

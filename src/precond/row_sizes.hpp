@@ -3,8 +3,8 @@
 
 #include "device/dispatch.hpp"
 #include "device/launch.hpp"
-#include "kernels/precond_rows.hpp"
-#include "matrix/matrix.hpp"
+#include "precond/kernels/rows.hpp"
+#include "sparse/matrix.hpp"
 
 namespace sparsa::detail {
 

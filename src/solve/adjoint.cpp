@@ -1,6 +1,6 @@
 #include "solve/adjoint.hpp"
 
-#include "solve/given_operator.hpp"
+#include "operator/given_operator.hpp"
 
 namespace sparsa::detail {
 

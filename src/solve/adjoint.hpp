@@ -4,7 +4,7 @@
 #include <optional>
 #include <sparsa/operator.hpp>
 
-#include "matrix/preconditioner.hpp"
+#include "operator/preconditioner.hpp"
 #include "solve/nullspace.hpp"
 
 namespace sparsa::detail {

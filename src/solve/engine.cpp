@@ -4,12 +4,12 @@
 #include <cmath>
 #include <utility>
 
+#include "core/message.hpp"
+#include "core/poll.hpp"
 #include "device/dispatch.hpp"
-#include "device/message.hpp"
-#include "device/poll.hpp"
-#include "ranks/ghost_product.hpp"
-#include "solve/given_operator.hpp"
-#include "solve/null_search.hpp"
+#include "operator/ghost_product.hpp"
+#include "operator/given_operator.hpp"
+#include "solve/verify/null_search.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -5,9 +5,9 @@
 #include <sparsa/solver.hpp>
 
 #include "solve/adjoint.hpp"
+#include "solve/krylov_solver.hpp"
 #include "solve/preconditioning.hpp"
-#include "solve/refinement.hpp"
-#include "solve/runner.hpp"
+#include "solve/verify/refinement.hpp"
 
 namespace sparsa::detail {
 

@@ -2,14 +2,14 @@
 
 #include <sparsa/algebra.hpp>
 
+#include "analysis/analysis.hpp"
+#include "core/message.hpp"
+#include "dense/combine.hpp"
+#include "dense/wide_blocks.hpp"
 #include "device/dispatch.hpp"
-#include "device/message.hpp"
-#include "matrix/combine.hpp"
-#include "matrix/sparse_data.hpp"
-#include "solve/inspect.hpp"
-#include "solve/matrix_or_operator.hpp"
-#include "solve/placement.hpp"
-#include "solve/wide_blocks.hpp"
+#include "operator/matrix_or_operator.hpp"
+#include "solve/select/placement.hpp"
+#include "sparse/sparse_data.hpp"
 
 namespace sparsa::detail {
 namespace {

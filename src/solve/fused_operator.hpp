@@ -4,10 +4,10 @@
 #include <optional>
 #include <sparsa/solver.hpp>
 
-#include "kernels/combine.hpp"
-#include "matrix/operator.hpp"
-#include "matrix/spmv_plan.hpp"
-#include "matrix/views.hpp"
+#include "dense/kernels/combine.hpp"
+#include "dense/views.hpp"
+#include "operator/operator.hpp"
+#include "sparse/spmv/plan.hpp"
 
 namespace sparsa::detail {
 

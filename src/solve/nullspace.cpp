@@ -2,10 +2,10 @@
 
 #include <iomanip>
 
+#include "core/message.hpp"
+#include "dense/wide_blocks.hpp"
 #include "device/dispatch.hpp"
-#include "device/message.hpp"
-#include "kernels/nullspace.hpp"
-#include "solve/wide_blocks.hpp"
+#include "solve/kernels/nullspace.hpp"
 
 namespace sparsa::detail {
 namespace {

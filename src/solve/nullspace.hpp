@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "matrix/matrix_operator.hpp"
-#include "ranks/parts.hpp"
-#include "solve/inspect.hpp"
+#include "analysis/analysis.hpp"
+#include "comm/parts.hpp"
+#include "operator/matrix_operator.hpp"
 
 namespace sparsa::detail {
 
@@ -64,7 +64,7 @@ class Nullspace {
   DividedParts parts_;
   Index pieces_;
   Index dimension_ = 0;
-  /// An int for each piece, as kernels/nullspace.hpp describes them.
+  /// An int for each piece, as solve/kernels/nullspace.hpp describes them.
   Buffer shifts_;
   Buffer null_;
   Buffer trial_;

@@ -7,9 +7,9 @@
 #include <numeric>
 #include <vector>
 
-#include "amg/settings.hpp"
-#include "device/message.hpp"
-#include "device/shown.hpp"
+#include "core/message.hpp"
+#include "core/shown.hpp"
+#include "precond/amg/settings.hpp"
 
 namespace sparsa {
 namespace detail {

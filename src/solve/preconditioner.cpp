@@ -2,15 +2,15 @@
 #include <algorithm>
 #include <sparsa/preconditioner.hpp>
 
-#include "device/message.hpp"
-#include "device/object_lock.hpp"
-#include "matrix/operands.hpp"
-#include "matrix/sparse_data.hpp"
-#include "solve/choice.hpp"
-#include "solve/intake.hpp"
+#include "core/message.hpp"
+#include "core/object_lock.hpp"
 #include "solve/options.hpp"
-#include "solve/placement.hpp"
 #include "solve/preconditioning.hpp"
+#include "solve/select/candidates.hpp"
+#include "solve/select/placement.hpp"
+#include "solve/value_map.hpp"
+#include "sparse/operands.hpp"
+#include "sparse/sparse_data.hpp"
 
 namespace sparsa {
 

@@ -2,16 +2,16 @@
 
 #include <utility>
 
+#include "core/object_lock.hpp"
+#include "core/poll.hpp"
 #include "device/dispatch.hpp"
-#include "device/object_lock.hpp"
-#include "device/poll.hpp"
+#include "operator/given_operator.hpp"
+#include "precond/equilibration.hpp"
 #include "precond/factory.hpp"
 #include "precond/jacobi.hpp"
 #include "precond/own_block.hpp"
+#include "precond/regularised.hpp"
 #include "solve/adjoint.hpp"
-#include "solve/equilibration.hpp"
-#include "solve/given_operator.hpp"
-#include "solve/regularised.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -4,9 +4,9 @@
 #include <functional>
 #include <new>
 
-#include "amg/multigrid.hpp"
 #include "direct/direct.hpp"
-#include "solve/ageing.hpp"
+#include "precond/amg/multigrid.hpp"
+#include "solve/reuse_policy.hpp"
 
 namespace sparsa::detail {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <iomanip>
 
+#include "core/message.hpp"
 #include "device/dispatch.hpp"
-#include "device/message.hpp"
 
 namespace sparsa {
 namespace detail {

@@ -1,8 +1,8 @@
 // From the columns' results to the report that the caller reads.
 #pragma once
 
-#include "solve/column.hpp"
-#include "solve/wishes.hpp"
+#include "solve/resolved_options.hpp"
+#include "solve/verify/convergence_test.hpp"
 
 namespace sparsa::detail {
 

@@ -1,16 +1,16 @@
 // The public Solver: checks on arguments, the choice of device, the lock and the clock.
 #include <sparsa/solver.hpp>
 
-#include "device/message.hpp"
-#include "device/object_lock.hpp"
-#include "matrix/sparse_data.hpp"
+#include "core/message.hpp"
+#include "core/object_lock.hpp"
+#include "core/stopwatch.hpp"
+#include "operator/given_operator.hpp"
 #include "solve/engine.hpp"
-#include "solve/given_operator.hpp"
-#include "solve/intake.hpp"
 #include "solve/options.hpp"
-#include "solve/placement.hpp"
 #include "solve/report.hpp"
-#include "solve/stopwatch.hpp"
+#include "solve/select/placement.hpp"
+#include "solve/value_map.hpp"
+#include "sparse/sparse_data.hpp"
 
 namespace sparsa {
 

@@ -1,10 +1,10 @@
 // The algebra under multigrid's set-up, against Eigen.
-#include "amg/coarsening.hpp"
-#include "amg/coarsest.hpp"
-#include "amg/modes.hpp"
-#include "amg/prolongator.hpp"
-#include "amg/spectrum.hpp"
-#include "matrix/sparse_data.hpp"
+#include "precond/amg/coarsening/coarsening.hpp"
+#include "precond/amg/coarsening/modes.hpp"
+#include "precond/amg/coarsening/prolongator.hpp"
+#include "precond/amg/coarsest.hpp"
+#include "precond/amg/spectrum.hpp"
+#include "sparse/sparse_data.hpp"
 #include "support/reference.hpp"
 
 using namespace sparsa;

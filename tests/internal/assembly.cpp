@@ -1,5 +1,5 @@
 // What assembly costs: where it allocates, and how often.
-#include "matrix/sparse_data.hpp"
+#include "sparse/sparse_data.hpp"
 #include "support/reference.hpp"
 
 using namespace sparsa;

@@ -1,10 +1,10 @@
 // The GPU's product, on the CPU too; the memory that products take; and the vendor's panels.
-#include "matrix/binned_product.hpp"
+#include "sparse/spgemm/binned_product.hpp"
 
-#include "matrix/host_product.hpp"
-#include "matrix/product.hpp"
-#include "matrix/sparse_data.hpp"
-#include "matrix/vendor_product.hpp"
+#include "sparse/sparse_data.hpp"
+#include "sparse/spgemm/host_product.hpp"
+#include "sparse/spgemm/product.hpp"
+#include "sparse/spgemm/vendor.hpp"
 #include "support/products.hpp"
 #include "support/thread_count.hpp"
 

@@ -1,9 +1,9 @@
 // A GPU's routes for products with dense blocks, on every back end.
 #include <limits>
 
-#include "matrix/sparse_data.hpp"
-#include "matrix/spmm_plan.hpp"
-#include "matrix/vendor_spmm.hpp"
+#include "sparse/sparse_data.hpp"
+#include "sparse/spmm/plan.hpp"
+#include "sparse/spmm/vendor.hpp"
 #include "support/placed.hpp"
 #include "support/reference.hpp"
 

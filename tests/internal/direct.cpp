@@ -3,8 +3,8 @@
 
 #include <set>
 
-#include "direct/orderings.hpp"
-#include "matrix/sparse_data.hpp"
+#include "direct/ordering/orderings.hpp"
+#include "sparse/sparse_data.hpp"
 #include "support/reference.hpp"
 
 using namespace sparsa;

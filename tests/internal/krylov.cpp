@@ -1,7 +1,7 @@
 // The seams of the solver: the reduction hook, operators that are not diagonal, and memory.
-#include "matrix/sparse_data.hpp"
 #include "precond/jacobi.hpp"
 #include "solve/engine.hpp"
+#include "sparse/sparse_data.hpp"
 #include "support/reference.hpp"
 
 using namespace sparsa;

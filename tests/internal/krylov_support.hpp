@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "krylov/iteration.hpp"
-#include "matrix/matrix_operator.hpp"
-#include "matrix/sparse_data.hpp"
+#include "operator/matrix_operator.hpp"
+#include "sparse/sparse_data.hpp"
 #include "support/reference.hpp"
 
 namespace support {

@@ -2,9 +2,9 @@
 #include <limits>
 #include <set>
 
-#include "matrix/sparse_data.hpp"
-#include "matrix/spmv_plan.hpp"
-#include "matrix/vendor_spmv.hpp"
+#include "sparse/sparse_data.hpp"
+#include "sparse/spmv/plan.hpp"
+#include "sparse/spmv/vendor.hpp"
 #include "support/reference.hpp"
 
 using namespace sparsa;

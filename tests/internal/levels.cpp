@@ -1,7 +1,7 @@
 // The schedule of a triangular solve.
 #include "device/loop.hpp"
-#include "matrix/sparse_data.hpp"
-#include "matrix/triangular_plan.hpp"
+#include "sparse/sparse_data.hpp"
+#include "sparse/trsv/plan.hpp"
 #include "support/reference.hpp"
 
 using namespace sparsa;

@@ -1,6 +1,6 @@
 // Interruption. A supervisor that is always due ends the work at its n-th poll, for many n, so
 // nothing here depends on the clock.
-#include "device/poll.hpp"
+#include "core/poll.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -9,7 +9,7 @@
 #include <thread>
 #include <utility>
 
-#include "device/rounds.hpp"
+#include "device/cpu/rounds.hpp"
 #include "direct/abandonable.hpp"
 #include "support/models.hpp"
 #include "support/support.hpp"

@@ -3,7 +3,7 @@
 
 #include "device/loop.hpp"
 #include "krylov/iteration.hpp"
-#include "matrix/matrix_operator.hpp"
+#include "operator/matrix_operator.hpp"
 #include "precond_support.hpp"
 
 using namespace sparsa;

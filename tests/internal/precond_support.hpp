@@ -1,8 +1,8 @@
 // What the tests of single-level preconditioners share.
 #pragma once
 
-#include "matrix/sparse_data.hpp"
 #include "precond/factory.hpp"
+#include "sparse/sparse_data.hpp"
 #include "support/reference.hpp"
 
 namespace support {

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <random>
 
-#include "device/poll.hpp"
+#include "core/poll.hpp"
 #include "ranks_support.hpp"
 
 using namespace sparsa;

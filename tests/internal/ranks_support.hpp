@@ -11,8 +11,8 @@
 #include <sparsa/distributed.hpp>
 #include <thread>
 
+#include "comm/transport.hpp"
 #include "device/backend.hpp"
-#include "ranks/transport.hpp"
 #include "support/reference.hpp"
 
 namespace support {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "device/buffer.hpp"
-#include "solve/placement.hpp"
+#include "solve/select/placement.hpp"
 #include "support/support.hpp"
 
 using namespace sparsa;

@@ -1,5 +1,5 @@
 // Gram matrices and combinations of tall blocks, on every back end.
-#include "eigenvalues/tall_blocks.hpp"
+#include "dense/tall_blocks.hpp"
 
 #include <numeric>
 

@@ -1,5 +1,5 @@
 // The size of a team on a model of a machine, so nothing here depends on the clock.
-#include "device/team_size.hpp"
+#include "device/cpu/team_size.hpp"
 
 #include "support/support.hpp"
 

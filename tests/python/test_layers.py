@@ -15,29 +15,32 @@ def depths():
 
 def upward_includes(sources):
     depth = depths()
+
+    def layer(path):
+        return max((each for each in depth if path.startswith(f"{each}/")), key=len, default=None)
+
     return [
         f"{name} includes {header}"
-        for (folder, name), text in sources.items()
-        for header, other in re.findall(r'#include "((\w+)/.*)"', text)
-        if f"src/{other}" != folder and depth.get(f"src/{other}", len(depth)) <= depth[folder]
+        for name, text in sources.items()
+        for header in re.findall(r'#include "(.*)"', text)
+        if (other := layer(f"src/{header}")) not in (None, layer(name))
+        and depth[other] <= depth[layer(name)]
     ]
 
 
 def test_every_folder_is_in_the_table():
     folders = {f"src/{each.name}" for each in (ROOT / "src").iterdir() if each.is_dir()}
-    assert set(depths()) == folders | {"cuda", "mpi", "python"}
+    assert set(depths()) == folders | {"src/mpi/shim", "python"}
 
 
 def test_no_folder_uses_one_above_or_beside_it():
-    files = [(folder, file) for folder in depths() for file in (ROOT / folder).rglob("*")]
+    files = [file for folder in depths() for file in (ROOT / folder).rglob("*")]
     sources = {
-        (folder, str(file.relative_to(ROOT))): file.read_text()
-        for folder, file in files
-        if file.suffix in SUFFIXES
+        str(file.relative_to(ROOT)): file.read_text() for file in files if file.suffix in SUFFIXES
     }
     assert upward_includes(sources) == []
 
 
 def test_an_include_from_above_is_caught():
-    sources = {("src/matrix", "a.cpp"): '#include "device/a.hpp"\n#include "solve/a.hpp"'}
-    assert upward_includes(sources) == ["a.cpp includes solve/a.hpp"]
+    sources = {"src/sparse/a.cpp": '#include "device/a.hpp"\n#include "solve/verify/a.hpp"'}
+    assert upward_includes(sources) == ["src/sparse/a.cpp includes solve/verify/a.hpp"]

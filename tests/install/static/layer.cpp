@@ -5,7 +5,7 @@
 
 #include "device/backend.hpp"
 #include "device/launch_gpu.hpp"
-#include "kernels/components.hpp"
+#include "sparse/graph/kernels/components.hpp"
 
 namespace {
 

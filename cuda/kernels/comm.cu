@@ -1,0 +1,19 @@
+// The kernels of src/comm.
+#include "analysis/kernels/analysis_ranks.hpp"
+#include "comm/kernels/ranks.hpp"
+#include "runtime/launch.cuh"
+
+namespace sparsa::kernels {
+namespace {
+
+const cuda::Kernels<AddCounts, CutRows, RenumberGhosts, MarkGhosts, ListForeign, CompactColumns,
+                    PickRows<std::uint8_t>, PickRows<std::uint32_t>, PickBlocks<std::uint8_t>,
+                    PickBlocks<std::uint32_t>, PickBlocks<std::uint64_t>>
+    untyped;
+
+template <class T>
+using Typed = cuda::Kernels<AddGhostProducts<T>, ScanNamedRows<T>>;
+const cuda::ForEachScalar<Typed> typed;
+
+}  // namespace
+}  // namespace sparsa::kernels

@@ -1,0 +1,34 @@
+// The kernels of src/precond/amg.
+#include "precond/amg/coarsening/kernels/blocks_build.hpp"
+#include "precond/amg/kernels/adjoint.hpp"
+#include "precond/amg/kernels/cycle.hpp"
+#include "precond/amg/kernels/dense_inverse.hpp"
+#include "precond/amg/kernels/scaling.hpp"
+#include "products.cuh"
+#include "runtime/launch.cuh"
+
+namespace sparsa::kernels {
+namespace {
+
+template <class T>
+struct CycleKernels {
+  cuda::Kernels<CountTiedRows<T>, ScatterIntoBlocks<T>, ScaleForCycle<T>, LanczosStart<T>,
+                LanczosDots<T>, LanczosAdvance<T>, FindGain<T>, EnterCycle<T, Narrow<T>>,
+                EnterCycle<T, Wide<T>>, LeaveCycle<T, Narrow<T>>, LeaveCycle<T, Wide<T>>,
+                ApplyInverse<T>, RowProduct<BlockRows<T>, CycleStep<T>>>
+      plain;
+  cuda::Products<T, CycleStep<T>> steps;
+};
+const cuda::ForEachScalar<CycleKernels> cycle;
+
+const cuda::Kernels<RowProduct<BlockRows<float>, PackedCycleStep>> packed_blocks;
+const cuda::Products<float, PackedCycleStep> packed_steps;
+
+const cuda::Kernels<MirrorDense<double>, MirrorDense<Complex<double>>> wide;
+
+template <class T>
+using AdjointKernels = cuda::Kernels<MirrorScaled<T>>;
+const cuda::ForEachScalar<AdjointKernels> adjoint;
+
+}  // namespace
+}  // namespace sparsa::kernels

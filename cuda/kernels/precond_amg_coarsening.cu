@@ -1,0 +1,36 @@
+// The kernels of src/precond/amg/coarsening.
+#include "precond/amg/coarsening/kernels/aggregation.hpp"
+#include "precond/amg/coarsening/kernels/blocks_algebra.hpp"
+#include "precond/amg/coarsening/kernels/blocks_build.hpp"
+#include "precond/amg/coarsening/kernels/interpolation.hpp"
+#include "precond/amg/coarsening/kernels/modes.hpp"
+#include "precond/amg/coarsening/kernels/prolongator.hpp"
+#include "precond/amg/coarsening/kernels/splitting.hpp"
+#include "precond/amg/kernels/dense_inverse.hpp"
+#include "precond/amg/kernels/scaling.hpp"
+#include "runtime/launch.cuh"
+
+namespace sparsa::kernels {
+namespace {
+
+const cuda::Kernels<MeasureBlockFill, CompareNodeRows, FindBrokenBlocks, ListWholeBlocks,
+                    MergeNodeRows, LargestCoupling<GivenCoupling>, MarkStrong<GivenCoupling>,
+                    OpenBids, SpreadBids, SettleBids, GatherAroundRoots, JoinStrongest, MarkRoots,
+                    NumberAggregates, AggregateKeys, ListReach, CountInfluence, StartSplit,
+                    CompareInfluence, SettleSplit, MarkCoarse, NumberCoarse>
+    untyped;
+
+template <class T>
+using InDouble =
+    cuda::Kernels<AdjointBlocks<T>, BlockProductByColumns<T, 3>, BlockProductByColumns<T, 6>,
+                  RestrictMass<T>, MeasureDiagonal<T>, ScaleByRowSums<T>, BlockNorms<T>,
+                  LargestCoupling<ScalarCoupling<T>>, MarkStrong<ScalarCoupling<T>>, MakeModes<T>,
+                  MeasureModes<T>, NormaliseModes<T>, RelaxModes<T>, FactorAggregates<T>,
+                  SmoothScalarRows<T>, SmoothBlockRows<T>, InterpolateRows<T, 8>,
+                  InterpolateRows<T, 32>, PackInterpolation<T>, ScatterScaled<T>, PreparePanel<T>,
+                  EliminatePanel<T>>;
+const InDouble<double> real;
+const InDouble<Complex<double>> complex;
+
+}  // namespace
+}  // namespace sparsa::kernels

@@ -1,0 +1,119 @@
+#include "runtime/registry.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <string>
+#include <unordered_map>
+
+#include "runtime/runtime.hpp"
+
+namespace sparsa::cuda {
+namespace {
+
+/// What is known of a kernel once it has been prepared in a context.
+struct alignas(8) Prepared {
+  /// That context's number, or 0.
+  std::uint32_t context = 0;
+  /// The blocks that run at once.
+  std::uint16_t resident = 0;
+  /// Whether the code that was loaded has `take_turn`'s wait. That compiled for an older GPU has
+  /// not, even when it runs on a newer one.
+  std::uint16_t takes_turns = 0;
+};
+static_assert(std::atomic<Prepared>::is_always_lock_free);
+
+struct Kernel {
+  KernelEntry entry{};
+  mutable std::array<std::atomic<Prepared>, max_devices> prepared{};
+};
+
+std::unordered_map<std::string, Kernel>& kernels() {
+  static auto* const table = new std::unordered_map<std::string, Kernel>;
+  return *table;
+}
+
+Prepared prepare(const Kernel& kernel, const Context& context) {
+  std::atomic<Prepared>& slot = kernel.prepared.at(context.device);
+  if (const Prepared known = slot; known.context == context.number) return known;
+  const KernelEntry& entry = kernel.entry;
+  cudaFuncAttributes loaded{};
+  check(cudaFuncGetAttributes(&loaded, entry.function), "loading a kernel");
+  if (entry.shared_bytes > std::size_t{32} * 1024) {
+    check(cudaFuncSetAttribute(entry.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(entry.shared_bytes)),
+          "reserving shared memory");
+  }
+  int each = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, entry.function, entry.threads,
+                                                      entry.shared_bytes),
+        "loading a kernel");
+  // An odd number, so that no block keeps meeting the same phase of a pattern in the rows.
+  const int resident =
+      (std::clamp(each * context.multiprocessors, 1, Context::max_reducing_blocks) - 1) | 1;
+  const Prepared made{context.number, static_cast<std::uint16_t>(resident),
+                      loaded.ptxVersion >= 90};
+  slot = made;
+  return made;
+}
+
+int bits_for(int count) { return static_cast<int>(std::bit_width(unsigned(count) - 1)); }
+
+}  // namespace
+
+void add_kernel(const char* name, const KernelEntry& entry) { kernels()[name].entry = entry; }
+
+const void* find_kernel(const char* name) {
+  const auto found = kernels().find(name);
+  return found == kernels().end() ? nullptr : &found->second;
+}
+
+void launch(int device, const void* handle, const void* bytes, const sparsa_launch* shape) {
+  const OnDevice on(device);
+  const Context& context = on.context();
+  const Kernel& kernel = *static_cast<const Kernel*>(handle);
+  const KernelEntry& entry = kernel.entry;
+  Recorder& recording = recorder();
+
+  LaunchState state{};
+  state.items = shape->items;
+  state.running = recording.running;
+  std::int64_t items_per_block = entry.items_per_block;
+  if (entry.kind == KernelKind::sweep) {
+    state.columns = shape->columns;
+    state.column_bits = bits_for(shape->columns);
+    state.lane_bits = std::min(bits_for(shape->lanes), 5 - state.column_bits);
+    state.resume = shape->resume != 0;
+    // Recorded sweeps alternate in direction, so each starts on what the last left in the cache.
+    state.backward = recording.active() && recording.launches++ % 2 == 1;
+    state.totals = shape->host_bytes > 0 ? context.mailbox : shape->totals;
+    state.partials = context.partials;
+    state.arrivals = context.arrivals;
+    items_per_block >>= state.column_bits + state.lane_bits;
+  }
+  const Prepared prepared = prepare(kernel, context);
+  const std::int64_t needed = state.resume ? 1 : (shape->items - 1) / items_per_block + 1;
+  const std::int64_t most = entry.persistent ? prepared.resident : std::int64_t{1} << 30;
+
+  cudaLaunchConfig_t config{};
+  config.gridDim = dim3(static_cast<unsigned>(std::clamp<std::int64_t>(needed, 1, most)));
+  config.blockDim = dim3(entry.threads);
+  config.dynamicSmemBytes = entry.shared_bytes;
+  config.stream = recording.stream;
+  // Lets the kernel be scheduled while the one before it drains; it waits before it reads anything.
+  cudaLaunchAttribute overlap{};
+  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  config.attrs = &overlap;
+  config.numAttrs = recording.active() && prepared.takes_turns != 0 ? 1 : 0;
+  std::array<void*, 2> arguments{const_cast<void*>(bytes), &state};
+  std::unique_lock mailbox(context.mailbox_mutex, std::defer_lock);
+  if (shape->host_bytes > 0) mailbox.lock();
+  check(cudaLaunchKernelExC(&config, entry.function, arguments.data()), "launching a kernel");
+  if (!mailbox) return;
+  synchronize(device);
+  std::memcpy(shape->totals, context.mailbox, shape->host_bytes);
+}
+
+}  // namespace sparsa::cuda

@@ -1,0 +1,48 @@
+// What the set-up needs beyond its kernels where rows are divided among ranks. All is collective.
+#pragma once
+
+#include <optional>
+
+#include "comm/overlap.hpp"
+#include "precond/amg/coarsening/block_matrix.hpp"
+
+namespace sparsa::detail {
+
+inline BlockShape shape_of(const BlockMatrix& a) { return {size_of(a.dtype), a.height, a.width}; }
+
+/// The same entries with every unknown of a node among the ghosts if one is, and the nodes' halo.
+DividedPattern complete_nodes(const PatternPtr& pattern, const Halo& unknowns, int size);
+
+/// A matrix whose columns are numbered so, with its halo.
+BlockMatrix settled(BlockMatrix a, const Numbering& columns);
+
+/// Each node's number on the next level, or something negative, for the ghosts too.
+class CoarseNumbers {
+ public:
+  /// From an int for each own node, under `count`. The halo may be null.
+  CoarseNumbers(const HaloPtr& nodes, const Buffer& own, Index count);
+
+  const int* data() const { return numbers_.as<int>(); }
+  /// They are under this.
+  Index known() const { return known_; }
+  /// Of a prolongator that has them as its columns.
+  BlockMatrix finish(const BlockMatrix& p) const { return coarse_ ? settled(p, *coarse_) : p; }
+
+ private:
+  Buffer numbers_;
+  Index known_;
+  std::optional<Numbering> coarse_;
+};
+
+/// As detect_block_size, from some of a rank's rows, whose first may lie within a node. It needs no
+/// other rank.
+int detect_cut_block_size(const Pattern& pattern, const Numbering& unknowns);
+
+/// Where each rank's items start, if they are divided evenly among so many ranks.
+std::vector<Index> even_starts(const Numbering& old, int holders);
+/// The identity, as a prolongator from the same nodes in another division.
+BlockMatrix relocation(const BlockMatrix& a, std::vector<Index> starts);
+/// A block that has a row for each unknown, moved by the adjoint of that.
+Block relocated(const BlockMatrix& r, const Block& rows);
+
+}  // namespace sparsa::detail

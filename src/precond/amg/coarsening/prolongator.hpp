@@ -1,0 +1,13 @@
+// The prolongator of smoothed aggregation.
+#pragma once
+
+#include "precond/amg/coarsening/aggregation.hpp"
+
+namespace sparsa::detail {
+
+/// (I - weight D^-1 A) T. `tentative` has T's values, and is empty for ones. A weight of 0 gives T.
+BlockMatrix smooth_prolongator(const BlockMatrix& a, const Scaling& scaling,
+                               const Strength& strength, const Aggregates& aggregates,
+                               const Block& tentative, double weight);
+
+}  // namespace sparsa::detail

@@ -1,0 +1,133 @@
+#include "precond/amg/cycle_matrix.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "device/dispatch.hpp"
+#include "operator/ghost_product.hpp"
+#include "precond/amg/kernels/adjoint.hpp"
+
+namespace sparsa::detail {
+
+using namespace kernels;
+
+BlockMatrix CycleMatrix::stored() const {
+  if (!plan_) return blocks_;
+  const Matrix& a = plan_->matrix();
+  return {a.pattern, 1, 1, a.dtype, a.values};
+}
+
+void CycleMatrix::load(const BlockMatrix& source, Role role, const Scaling& rows,
+                       const Scaling& columns, Dtype dtype) {
+  BlockMatrix scaled = stored();
+  if (!scaled) scaled = BlockMatrix::allocate(source.nodes, source.height, source.width, dtype);
+  const bool cut = role == Role::matrix && rows.has_dirichlet_rows;
+  halo_ = source.halo;
+  const Buffer column_scale =
+      role == Role::matrix
+          ? columns.scale
+          : with_ghosts(halo_, columns.scale, source.width * Index{sizeof(double)});
+  with_scalar(dtype, [&]<class V>(V) {
+    least_radius_ =
+        reduce(source.device(), source.row_extent(),
+               ScaleForCycle<V>{source.ref<const Wide<V>>(), role, rows.scale.as<double>(),
+                                column_scale.as<double>(),
+                                cut ? rows.coupling.as<double>() : nullptr, scaled.values.as<V>()})
+            .value[0];
+  });
+  if (halo_) {
+    least_radius_ = most_over(halo_, least_radius_);
+    ghosts_ = std::make_shared<const GhostProduct>(
+        DividedPattern{source.nodes, halo_}, scaled.values, dtype, source.height, source.width);
+    const OwnPart own(source.nodes, halo_->own());
+    scaled.nodes = own.pattern;
+    scaled.values = own.values(scaled.values, {size_of(dtype), source.height, source.width});
+  }
+
+  if (plan_) {
+    plan_->refresh();
+  } else if (!source.scalar()) {
+    blocks_ = scaled;
+  } else if (role == Role::matrix) {
+    plan_.emplace(scaled.as_matrix());
+  } else {
+    // A transfer runs once in a cycle, which does not repay building slices.
+    const Pattern& pattern = *scaled.nodes;
+    plan_.emplace(scaled.as_matrix(),
+                  std::make_shared<const RowLayout>(pattern, choose_plain_layout(pattern)));
+  }
+}
+
+void CycleMatrix::load_adjoint(const CycleMatrix& source, const Scaling& scaling) {
+  const BlockMatrix from = source.stored();
+  if (!from) return;
+  const TransposedPattern& flipped = transposed(*from.nodes);
+  BlockMatrix to = stored();
+  if (!to) to = BlockMatrix::allocate(flipped.pattern, from.width, from.height, from.dtype);
+  with_scalar(from.dtype, [&]<class V>(V) {
+    sweep(to.device(), to.row_extent(),
+          MirrorScaled<V>{from.ref<const V>(), flipped.order.as<Index>(),
+                          scaling.scale.as<double>(), to.ref<V>()});
+  });
+
+  if (plan_) {
+    plan_->refresh();
+  } else if (to.scalar()) {
+    plan_.emplace(to.as_matrix());
+  } else {
+    blocks_ = to;
+  }
+  if (columns_ < source.columns_) reserve(source.columns_);
+}
+
+void CycleMatrix::shed() {
+  if (plan_) plan_->shed();
+}
+
+void CycleMatrix::reserve(int columns) {
+  if (!plan_) return;
+  scratch_ = plan_->make_scratch(columns);
+  columns_ = columns;
+}
+
+template <class V, class Step>
+void CycleMatrix::run(const CycleWeights* weights, const void* x, const void* u, const void* v,
+                      void* y, int columns) const {
+  using Element = typename Step::Input;
+  const Step step{weights, static_cast<const Element*>(u), static_cast<const Element*>(v),
+                  static_cast<Element*>(y)};
+  const auto* input = static_cast<const Element*>(x);
+  if (plan_) return plan_->multiply<V>(input, columns, step, scratch_);
+  Extent extent = blocks_.row_extent();
+  extent.columns = columns;
+  const auto lanes =
+      std::bit_floor(static_cast<unsigned>(std::clamp<Index>(extent.cost / 8, 1, 32)));
+  extent.lanes = lanes_for(extent, static_cast<int>(lanes));
+  sweep(blocks_.device(), extent,
+        RowProduct<BlockRows<V>, Step>{step, {blocks_.ref<const V>()}, input, nullptr, nullptr});
+}
+
+void CycleMatrix::apply(const CycleWeights* weights, const void* x, const void* u, const void* v,
+                        void* y, int columns) const {
+  const Dtype dtype = plan_ ? plan_->matrix().dtype : blocks_.dtype;
+  if (ghosts_) ghosts_->start(x, columns);
+  if (dtype == Dtype::float32 && columns % Pack<float>::size == 0) {
+    run<float, PackedCycleStep>(weights, x, u, v, y, columns / Pack<float>::size);
+  } else {
+    with_scalar(dtype, [&]<class V>(V) { run<V, CycleStep<V>>(weights, x, u, v, y, columns); });
+  }
+  if (ghosts_) ghosts_->finish(&weights->product, y, columns);
+}
+
+Index CycleMatrix::pattern_bytes() const {
+  const PatternPtr& pattern = plan_ ? plan_->matrix().pattern : blocks_.nodes;
+  return pattern ? pattern->offsets.bytes() + pattern->columns.bytes() : 0;
+}
+
+Index CycleMatrix::bytes() const {
+  return (ghosts_ ? ghosts_->bytes() : 0) +
+         (plan_ ? plan_->bytes() + plan_->matrix().values.bytes() + scratch_.bytes()
+                : blocks_.values.bytes());
+}
+
+}  // namespace sparsa::detail

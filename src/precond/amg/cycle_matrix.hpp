@@ -1,0 +1,61 @@
+// A scaled matrix of the cycle, in the cycle's type, laid out for products with vectors.
+#pragma once
+
+#include <optional>
+
+#include "precond/amg/kernels/cycle.hpp"
+#include "precond/amg/kernels/scaling.hpp"
+#include "precond/amg/scaling.hpp"
+#include "sparse/spmv/plan.hpp"
+
+namespace sparsa::detail {
+
+class GhostProduct;
+
+class CycleMatrix {
+ public:
+  /// Takes `source`, scaled for its role. The first call allocates; later ones, for the same
+  /// pattern and type, write in place. A divided one is loaded only once.
+  void load(const BlockMatrix& source, kernels::Role role, const Scaling& rows,
+            const Scaling& columns, Dtype dtype);
+  /// Takes the adjoint of a level's matrix that has not been shed, likewise, and is reserved as
+  /// that.
+  void load_adjoint(const CycleMatrix& source, const Scaling& scaling);
+  /// Frees what only `load` needs, which may not be called again.
+  void shed();
+
+  void reserve(int columns);
+  /// The step that kernels::CycleStep describes, on packed blocks.
+  void apply(const kernels::CycleWeights* weights, const void* x, const void* u, const void* v,
+             void* y, int columns) const;
+
+  /// The radius of a definite matrix is at least this, by its rows one at a time.
+  double least_radius() const { return least_radius_; }
+
+  /// As its source's, and the number over all ranks of this rank's first column.
+  const HaloPtr& halo() const { return halo_; }
+  Index first_column() const { return names_of(halo_).first * blocks_.width; }
+
+  /// Beside the pattern, which it shares with its source.
+  Index bytes() const;
+  Index pattern_bytes() const;
+
+ private:
+  /// Its values, if it has been loaded.
+  BlockMatrix stored() const;
+  template <class V, class Step>
+  void run(const kernels::CycleWeights* weights, const void* x, const void* u, const void* v,
+           void* y, int columns) const;
+
+  /// Only one of these is set.
+  std::optional<SpmvPlan> plan_;
+  BlockMatrix blocks_;
+  /// If it is divided, those have the entries in the rank's own columns, and this the rest.
+  std::shared_ptr<const GhostProduct> ghosts_;
+  HaloPtr halo_;
+  Buffer scratch_;
+  int columns_ = 0;
+  double least_radius_ = 0;
+};
+
+}  // namespace sparsa::detail

@@ -1,0 +1,157 @@
+// Kernels that scale a level's matrices for the cycle. With s = sign(d) / sqrt(l1 diagonal), the
+// matrix diag(s) A diag(|s|) has its eigenvalues in the unit disc, so single precision holds it
+// whatever A's units are, and smoothing needs no diagonal.
+#pragma once
+
+#include "sparse/kernels/blocks.hpp"
+
+namespace sparsa::kernels {
+
+/// A coarse diagonal or pivot under either of these stands for a null vector, and is not inverted.
+struct Rounding {
+  /// The rounding of the given values, beside the unknown's mass.
+  double of_values;
+  /// Beside the level above: a smaller divisor would blow up the rounding of the cycle's vectors.
+  double of_cycle;
+  /// Counts them, on the device.
+  int* dropped;
+};
+
+/// An unknown's mass bounds what was summed into its diagonal: mass = |R|^2 (the finer mass).
+template <class T>
+struct RestrictMass {
+  BlockRef<const T> r;
+  Rounding rounding;
+  const double* finer_mass;
+  const double* finer_scale;
+  double* mass;
+  double* least_diagonal;
+
+  SPARSA_INLINE void operator()(Cell at) const {
+    double sum = 0;
+    double diagonals = 0;
+    r.row(at.row).each(at, [&](Index p, int j) {
+      const double weight = squared(r.values[p]);
+      sum += weight * finer_mass[j];
+      if (finer_scale[j] != 0) diagonals += weight / (finer_scale[j] * finer_scale[j]);
+    });
+    sum = at.sum(sum);
+    diagonals = at.sum(diagonals);
+    if (at.lane != 0) return;
+    mass[at.row] = sum;
+    least_diagonal[at.row] = larger(rounding.of_values * sum, rounding.of_cycle * diagonals);
+  }
+};
+
+/// A row whose other entries pull so much harder than its diagonal shows that the unknowns are in
+/// unlike units.
+inline constexpr double overweight = 1.5;
+
+/// Sets scale = sign(d) / sqrt(|d|), or 0 for a diagonal d under the least that `scale` held, and
+/// `coupling` to |scale|. On the finest level it also sets the mass, and clears a Dirichlet row's
+/// `coupling`.
+template <class T>
+struct MeasureDiagonal {
+  enum {
+    dirichlet_rows,
+    unbalanced_rows,
+    overweight_row,
+    largest_positive,
+    largest_negative,
+    largest_root
+  };
+  using Totals = TotalsOf<2, 4>;
+  BlockRef<const T> a;
+  bool finest;
+  double* mass;
+  double* scale;
+  double* coupling;
+  /// As Rounding's; null on the finest level.
+  int* dropped;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    T centre{};
+    T others{};
+    double largest = 0;
+    a.row(at.row).each(at, [&](Index p, int j) {
+      const T value = a.values[p];
+      (j == at.row ? centre : others) += value;
+      if (j != at.row) largest = larger(largest, largest_part(value));
+    });
+    centre = at.sum(centre);
+    others = at.sum(others);
+    largest = at.max(largest);
+    if (at.lane != 0) return;
+
+    const double size = magnitude(centre);
+    if (finest) mass[at.row] = size;
+    const double root = size > (finest ? 0 : scale[at.row]) ? 1 / ::sqrt(size) : 0;
+    if (!finest && root == 0 && mass[at.row] > 0) atomic_add(dropped, 1);
+    const bool dirichlet = finest && largest == 0;
+    scale[at.row] = real_part(centre) < 0 ? -root : root;
+    coupling[at.row] = dirichlet ? 0 : root;
+    if (dirichlet) return totals.add(dirichlet_rows, 1);
+    if (magnitude(centre + others) > 0.01 * size) totals.add(unbalanced_rows, 1);
+    const bool negative = real_part(centre) < 0;
+    const double pull = negative ? real_part(others) : -real_part(others);
+    totals.raise(overweight_row, pull > overweight * size ? 1 : 0);
+    totals.raise(largest_positive, negative ? 0 : size);
+    totals.raise(largest_negative, negative ? size : 0);
+    totals.raise(largest_root, root);
+  }
+};
+
+/// Turns the diagonal's scale into that of the l1 diagonal. The row sums are taken after scaling by
+/// the diagonal, so they do not depend on the units of each unknown.
+template <class T>
+struct ScaleByRowSums {
+  BlockRef<const T> a;
+  const double* coupling;
+  double* scale;
+
+  SPARSA_INLINE void operator()(Cell at) const {
+    double sum = 0;
+    a.row(at.row).each(at, [&](Index p, int j) { sum += magnitude(a.values[p]) * coupling[j]; });
+    sum = at.sum(sum) * coupling[at.row];
+    if (at.lane == 0) scale[at.row] /= ::sqrt(larger(sum, 1.0));
+  }
+};
+
+enum class Role : int { matrix, prolongator, restrictor };
+
+/// A becomes diag(s) A diag(|s|), P becomes diag(1 / |s|) P diag(|s|), and R diag(s) R diag(1 / s).
+/// For A it finds the largest |row|^2 / diagonal, which a definite matrix's radius is not below.
+template <class V>
+struct ScaleForCycle {
+  using Totals = TotalsOf<0, 1>;
+  BlockRef<const Wide<V>> from;
+  Role role;
+  const double* row_scale;
+  const double* column_scale;
+  /// If set, a column where it is zero keeps only its diagonal entry.
+  const double* coupling;
+  V* to;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    const double left =
+        role == Role::prolongator ? inverse(::fabs(row_scale[at.row])) : row_scale[at.row];
+    double squares = 0;
+    double diagonal = 0;
+    from.row(at.row).each(at, [&](Index p, int j) {
+      double right = role == Role::restrictor ? inverse(column_scale[j]) : ::fabs(column_scale[j]);
+      if (coupling != nullptr && j != at.row && coupling[j] == 0) right = 0;
+      const Wide<V> value = left * (right * from.values[p]);
+      to[p] = convert<V>(value);
+      squares += squared(value);
+      if (j == at.row) diagonal = real_part(value);
+    });
+    if (role != Role::matrix) return;
+    squares = at.sum(squares);
+    if (diagonal > 0) totals.raise(0, squares / diagonal);
+  }
+
+ private:
+  SPARSA_INLINE static double inverse(double scale) { return scale != 0 ? 1 / scale : 0; }
+};
+
+}  // namespace sparsa::kernels

@@ -1,0 +1,38 @@
+// A level's diagonal scaling, as precond/amg/kernels/scaling.hpp describes it.
+#pragma once
+
+#include "precond/amg/coarsening/block_matrix.hpp"
+#include "precond/amg/kernels/scaling.hpp"
+
+namespace sparsa::detail {
+
+/// It allocates on the first `measure`, and after `shed`.
+struct Scaling {
+  void measure_finest(const BlockMatrix& a);
+  /// For a = r (the finer matrix) p.
+  void measure_coarse(const BlockMatrix& a, const BlockMatrix& r, const Scaling& finer,
+                      kernels::Rounding rounding);
+
+  /// Keeps only `scale`.
+  void shed() { mass = coupling = {}; }
+  Index bytes() const { return scale.bytes() + mass.bytes() + coupling.bytes(); }
+
+  /// A double for each row; `scale` and `coupling` have those of the ghosts too.
+  Buffer scale;
+  Buffer mass;
+  Buffer coupling;
+  bool has_dirichlet_rows = false;
+  /// The share of rows whose sum is not near zero.
+  double unbalanced = 0;
+  /// Among the rows that are coupled. The spread is the largest diagonal over the least.
+  bool has_overweight_rows = false;
+  bool has_both_signs = false;
+  double spread = 1;
+
+ private:
+  void allocate(const BlockMatrix& a);
+  /// `dropped` is null on the finest level.
+  void measure(const BlockMatrix& a, int* dropped);
+};
+
+}  // namespace sparsa::detail

@@ -1,0 +1,83 @@
+#include "precond/equilibration.hpp"
+
+#include "device/dispatch.hpp"
+#include "precond/kernels/equilibrate.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+/// Each about halves the logarithm of what is still out of scale.
+constexpr int sweeps = 10;
+
+}  // namespace
+
+Equilibration::Equilibration(const Matrix& a, const Inspection& inspection)
+    : inspection_(inspection),
+      scales_(a.device(), Dtype::float64, a.cols()),
+      spare_(a.device(), Dtype::float64, a.cols()),
+      squares_(a.device(), a.dtype, a.rows()) {
+  refresh(a);
+}
+
+bool Equilibration::refresh(const Matrix& a) {
+  map(a.device(), a.rows(),
+      kernels::SquareRoots{inspection_.weights.as<double>(), scales_.as<double>()});
+  const Buffer kinds = with_ghosts(inspection_.halo, inspection_.kinds, sizeof(kernels::RowKind));
+  with_scalar(a.dtype, [&]<class T>(T) {
+    for (int i = 0; i < sweeps; ++i) {
+      share(inspection_.halo, scales_.buffer, sizeof(double));
+      sweep(a.device(), a.pattern->row_extent(),
+            kernels::BalanceRows<T>{a.ref<T>(), kinds.as<kernels::RowKind>(), scales_.as<double>(),
+                                    spare_.as<double>(), squares_.as<T>()});
+      std::swap(scales_, spare_);
+    }
+  });
+  return true;
+}
+
+void Equilibration::apply(ConstView x, View y) {
+  with_scalar(y.dtype, [&]<class T>(T) {
+    sweep(y.device, extent_of(y),
+          kernels::ScaleByDiagonal<T>{squares_.as<T>(), elements<T>(x), elements<T>(y)});
+  });
+}
+
+Weighted::Weighted(Operator& inner, Role role, const Block& weights, Dtype dtype)
+    : inner_(inner), role_(role), weights_(weights), dtype_(dtype) {
+  if (role == Role::preconditioner && inner.diagonal() != nullptr) {
+    diagonal_ = Block(weights.view.device, dtype, weights.view.rows);
+  }
+}
+
+void Weighted::reserve(int columns) {
+  inner_.reserve(columns);
+  if (role_ == Role::matrix) return;
+  unweighted_ = Block(weights_.view.device, dtype_, weights_.view.rows, columns);
+}
+
+void Weighted::weigh(ConstView x, View y) const {
+  with_scalar(dtype_, [&]<class T>(T) {
+    sweep(y.device, extent_of(y),
+          kernels::WeighRows<T>{weights_.as<double>(), role_ == Role::preconditioner,
+                                elements<T>(x), elements<T>(y)});
+  });
+}
+
+void Weighted::calibrate(ConstView x) {
+  if (role_ == Role::matrix) return;
+  if (diagonal_.buffer) return weigh({inner_.diagonal(), dtype_, x.device, x.rows}, diagonal_);
+  weigh(x, unweighted_);
+  inner_.calibrate(unweighted_);
+}
+
+void Weighted::apply(ConstView x, View y) {
+  if (role_ == Role::matrix) {
+    inner_.apply(x, y);
+    weigh(y, y);
+  } else {
+    weigh(x, unweighted_);
+    inner_.apply(unweighted_, y);
+  }
+}
+
+}  // namespace sparsa::detail

@@ -1,0 +1,46 @@
+// One choice, bound to its operators and to the blocks that it works on.
+#pragma once
+
+#include "krylov/iteration.hpp"
+#include "precond/equilibration.hpp"
+
+namespace sparsa::detail {
+
+class Runner {
+ public:
+  struct Recipe {
+    /// "direct" applies the preconditioner once.
+    std::string method;
+    double sign = 1;
+    Index restart = 0;
+    bool weighted = false;
+    bool stepwise = false;
+    bool operator==(const Recipe&) const = default;
+  };
+
+  /// As for an Iteration. The operators and the reducer outlive this.
+  Runner(Recipe recipe, Operator& a, Operator* preconditioner, const Reducer& reducer, View r,
+         View x);
+
+  const Recipe& recipe() const { return recipe_; }
+  /// As Iteration::run. `weights` are the rows', which a weighted run reads.
+  void run(std::vector<ColumnRun>& runs, const Block& weights,
+           const std::function<bool()>& keep_going);
+  /// x = M r, unweighted. False, with nothing done, if there is no preconditioner.
+  bool precondition() const;
+  /// As Iteration::peek, from `keep_going`.
+  void peek(View x) const { iteration_->peek(x); }
+
+ private:
+  Recipe recipe_;
+  Operator* preconditioner_;
+  View r_;
+  View x_;
+  /// A copy, since a recording needs them to stay where they are.
+  Block weights_;
+  std::unique_ptr<Weighted> weighted_a_;
+  std::unique_ptr<Weighted> weighted_preconditioner_;
+  std::unique_ptr<Iteration> iteration_;
+};
+
+}  // namespace sparsa::detail

@@ -1,0 +1,36 @@
+// What each choice is expected to cost, in nominal seconds. The figures follow from sizes and the
+// kind of device alone, so that a solve takes the same route on every run.
+#pragma once
+
+#include "solve/select/candidates.hpp"
+
+namespace sparsa::detail {
+
+class Costs {
+ public:
+  Costs(const Matrix& a, Index restart, const HaloPtr& halo = nullptr);
+
+  /// For a choice that is not direct.
+  double setup(const Choice& choice) const;
+  double iteration(const Choice& choice) const;
+  /// Before a run has shown them.
+  double usual_iterations(const Choice& choice) const;
+
+  /// Of ordering, factoring and solving: a guess from the size, as if for a planar mesh.
+  double direct_guess() const;
+  /// Of factoring and solving, once ordered.
+  double direct(double factor_entries, double flops) const;
+
+ private:
+  /// Of so many launches that read the matrix and a vector so many times in all.
+  double work(double products, double vectors, double launches) const;
+
+  double rows_;
+  double entries_;
+  double restart_;
+  bool on_gpu_;
+  /// Of an element's arithmetic or traffic, over that of a real one.
+  double weight_;
+};
+
+}  // namespace sparsa::detail

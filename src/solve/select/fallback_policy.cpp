@@ -1,0 +1,147 @@
+#include "solve/select/fallback_policy.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/message.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+/// Fewer iterations show no trend, and fewer still to go are not worth a change.
+constexpr Index fewest_to_judge = 12;
+constexpr double fewest_to_save = 50;
+/// A residual may lie level and then fall, so a trend is believed only to this multiple of the
+/// iterations behind it. The work lost on a run that is left is thus a share of its successor's.
+constexpr double horizon = 20;
+/// With no direct solver to end at, a run is given up after this many times the usual iterations
+/// if its trend needs `hopeless` times as many again.
+constexpr double patience = 10;
+constexpr double hopeless = 100;
+/// After so many, a candidate yields only to the direct solver, so that two do not take turns.
+constexpr int most_departures = 2;
+/// What a candidate that failed is taken to need in later solves.
+constexpr double needed_after_failure = 1e12;
+
+}  // namespace
+
+Trend trend_of(const std::vector<double>& norms, double target) {
+  const Index count = std::ssize(norms);
+  if (count < fewest_to_judge) return {count, 0};
+  // The least of a stretch, since residuals jump about.
+  const auto level = [&](Index end) {
+    return *std::min_element(norms.begin() + end - count / 4, norms.begin() + end);
+  };
+  const Index span = count / 2;
+  const double now = level(count);
+  const double gain = std::log(level(count - span) / now);
+  return {count, gain > 0 ? static_cast<double>(span) * std::log(now / target) / gain : INFINITY};
+}
+
+Route::Route(Shortlist list, Costs costs, std::function<double()> direct_price)
+    : list_(std::move(list)), costs_(costs), direct_price_(std::move(direct_price)) {
+  restart();
+}
+
+void Route::follow(Shortlist list) {
+  const bool same = list.candidates == list_.candidates;
+  list_ = std::move(list);
+  if (!same) restart();
+}
+
+void Route::restart() {
+  records_.assign(list_.candidates.size(), {});
+  current_ = 0;
+  latest_turn_.clear();
+}
+
+void Route::begin_solve() {
+  successor_.reset();
+  for (Record& record : records_) record.failed = false;
+}
+
+std::optional<std::size_t> Route::cheapest(double bound, bool with_fallbacks) const {
+  std::optional<std::size_t> best;
+  for (std::size_t i = 0; i < records_.size(); ++i) {
+    const Candidate& candidate = list_.candidates[i];
+    if (i == current_ || records_[i].failed) continue;
+    double price = INFINITY;
+    if (candidate.is_direct()) {
+      // It comes after the others, so the bound is as low as it gets.
+      if (!candidate.fallback && costs_.direct_guess() < bound) price = direct_price_();
+    } else if (with_fallbacks ||
+               (!candidate.fallback && records_[current_].departures < most_departures)) {
+      price = costs_.setup(candidate) +
+              costs_.iteration(candidate) *
+                  records_[i].needed.value_or(costs_.usual_iterations(candidate));
+    }
+    if (price < bound) {
+      bound = price;
+      best = i;
+    }
+  }
+  return best;
+}
+
+std::optional<std::size_t> Route::other_direct() const {
+  for (std::size_t i = 0; i < records_.size(); ++i) {
+    if (list_.candidates[i].is_direct() && !records_[i].failed) return i;
+  }
+  return std::nullopt;
+}
+
+bool Route::outpaced(Trend trend) {
+  if (trend.needed < fewest_to_save) return false;
+  const auto done = static_cast<double>(trend.iterations);
+  const double needed = std::min(trend.needed, horizon * done);
+  successor_ = cheapest(needed * costs_.iteration(choice()), false);
+  if (successor_) {
+    records_[current_].needed = needed;
+    level_ = trend.needed > needed;
+    return true;
+  }
+  return ends_direct() && trend.needed > hopeless * done &&
+         done > patience * costs_.usual_iterations(choice()) && std::isinf(direct_price_());
+}
+
+double Route::iterations_to_spare() const {
+  if (!successor_) return INFINITY;
+  if (!level_) return 0;
+  const bool factors_next = list_.candidates[*successor_].is_direct();
+  return factors_next ? direct_price_() / (2 * costs_.iteration(choice())) : INFINITY;
+}
+
+void Route::note_failure(const std::string& reason) {
+  for (std::size_t i = 0; i < records_.size(); ++i) {
+    // No preconditioner makes an indefinite matrix fit for cg.
+    if (i == current_ ||
+        (reason == "indefinite" && choice().method == "cg" && list_.candidates[i].method == "cg")) {
+      records_[i].failed = true;
+      records_[i].needed = needed_after_failure;
+    }
+  }
+}
+
+bool Route::advance(const std::string& reason) {
+  std::optional<std::size_t> next = std::exchange(successor_, std::nullopt);
+  if (reason == "slow" && next) {
+    ++records_[current_].departures;
+  } else {
+    note_failure(reason);
+    // What factors cannot solve, no iteration can.
+    const bool factored =
+        choice().is_direct() && (reason != "refused" || current_ + 1 == records_.size());
+    next = factored ? other_direct() : cheapest(INFINITY, true);
+  }
+  if (!next) return false;
+  const std::string fate = reason == "slow"      ? "was too slow"
+                           : reason == "refused" ? "did not fit in memory"
+                                                 : join("failed (", reason, ")");
+  latest_turn_ = join("; ", list_.candidates[*next].text(), " took over when ",
+                      current_ == 0 ? "that" : choice().text(), " ", fate);
+  current_ = *next;
+  return true;
+}
+
+}  // namespace sparsa::detail

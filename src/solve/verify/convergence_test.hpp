@@ -1,0 +1,210 @@
+// One right-hand side through the runs of a solve: what each run should aim at, which answer is the
+// best, and the evidence for the verdict on it.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <sparsa/solver.hpp>
+#include <utility>
+
+#include "analysis/kernels/verdict.hpp"
+#include "krylov/iteration.hpp"
+#include "solve/verify/kernels/verify.hpp"
+#include "solve/verify/trust.hpp"
+
+namespace sparsa::detail {
+
+struct Goal {
+  std::optional<double> rtol;
+  double atol;
+  /// Whether the error is left out of the verdict.
+  bool residual_only;
+  Index maxiter;
+  /// Whether each attempt has that many of its own, as it does unless the caller stated them.
+  bool maxiter_renews;
+  bool single;
+  /// Over all ranks.
+  Index rows;
+  bool guessed;
+  /// Whether the matrix is an operator, whose products may be no better than the tolerance.
+  bool matrix_free;
+};
+
+/// How the runs of an attempt are to be planned and judged.
+struct Manner {
+  /// Whether each iterate is nearer to the answer than the last, whatever their residuals.
+  bool error_always_falls = false;
+  /// Whether a run is one step of a factorisation, which has no estimate of its residual.
+  bool blind = false;
+  /// Whether that is of damped least squares, which keeps x from growing along a null vector.
+  bool damped = false;
+  /// Whether the method sees the rows scaled to unit norm.
+  bool weighted = false;
+  /// The products with the matrix in an iteration.
+  int products = 1;
+  /// The iterations that a run may go without real progress; 0 for no limit.
+  Index patience = 0;
+  /// Those that it may take in all to gain so many digits; 0 for no limit.
+  std::function<Index(double digits)> allowance;
+  Trust trust;
+  /// Whether the matrix is known to be singular to working precision. Asking may take two solves.
+  std::function<bool()> singular;
+};
+
+struct ColumnResult : Outcome {
+  /// The relative tolerance that rtol and atol come to.
+  double tolerance = 0;
+  /// The relative residual with rows scaled to unit norm.
+  double weighted_residual = 0;
+  /// b's part in the null space, over b; 0 if that is not known.
+  double inconsistency = 0;
+  /// The first row of zeros in which b is not zero, or -1.
+  Index stranded_row = -1;
+  /// Whether it converged or, for an inconsistent b, found the least-squares answer.
+  bool reached_target = false;
+  /// Whether it is one of the many answers of a matrix that proved singular.
+  bool singular = false;
+  std::vector<double> history;
+};
+
+class Column {
+ public:
+  using Check = kernels::ColumnCheck;
+
+  Column(const Check& check, const Goal& goal);
+
+  bool open() const { return result_.reason.empty(); }
+  /// Whether it has ended without an answer, though there may be one.
+  bool failed() const;
+  /// Whether it failed in a way that another attempt might not.
+  bool troubled() const;
+  /// Whether the starting answer may be the last, so that its error must be measured.
+  bool may_stand() const;
+  /// Whether zero would be a better start for another method.
+  bool astray() const { return residual() > 1 && weighted(now_.check) > 1; }
+  const std::string& reason() const { return result_.reason; }
+  Index iterations() const { return result_.iterations; }
+  const kernels::Standard& standard() const { return standard_; }
+  /// The relative residual that its run aims at.
+  double aim() const { return aim_; }
+  double residual() const { return residual(now_.check); }
+  /// Of that and the one with rows scaled to unit norm.
+  double worst_residual() const { return std::max(residual(), weighted(now_.check)); }
+  /// The method's latest estimate of it.
+  double estimate(const ColumnRun& run) const;
+  /// By how much the error may exceed the correction M r.
+  double amplification(const Manner& manner) const;
+
+  void end(const char* reason) { result_.reason = reason; }
+  /// For another attempt.
+  void reopen();
+  /// For one that starts from another answer.
+  void start_over(const Check& fresh);
+  /// True if the present answer is the best so far, and is to be set aside before it changes.
+  bool set_aside();
+
+  /// Judges the starting answer.
+  void begin(const Check& check, const Manner& manner);
+  /// From the check with which the residual was handed over.
+  void plan(ColumnRun& run, const Check& handed, const Manner& manner);
+  /// Records a run. Returns false if it made the answer worse, and is to be undone.
+  bool keeps(const ColumnRun& run, const Check& check, const Manner& manner);
+  /// Then, with the signs of the answer's error. `interruption` is the reason of a run that was
+  /// cancelled.
+  void judge(const ColumnRun& run, const Check& check, const Manner& manner,
+             const char* interruption);
+  /// For a matrix that is singular: the norm of b's part outside its range, or a part of that.
+  void note_outside_range(double null_b);
+  /// For an operator whose rounding is not small in small rows: a check with higher floors.
+  void note_normwise(const Check& check);
+  /// For one that is singular: whether that is why its iteration has stalled. If not, the rest of
+  /// the matrix may hide an error yet.
+  bool stalled_by_singularity() const;
+  /// Ends a column that has stalled, if its best answer is as good as can be had. Returns true if
+  /// it went back to the answer set aside.
+  bool settle(bool singular);
+  /// The same after the last attempt, when it takes the best answer in any case.
+  bool conclude(bool singular);
+
+  ColumnResult result() const;
+
+ private:
+  struct Answer {
+    Check check;
+    kernels::Evidence evidence;
+    /// The hidden condition number for which there is some cause.
+    double suspected_condition = 1;
+  };
+
+  static double residual(const Check& check) { return ratio(check.r.plain, check.b.plain); }
+  static double weighted(const Check& check) { return ratio(check.r.weighted, check.b.weighted); }
+  static double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
+  static kernels::Norms reducible(const Check& check) {
+    return {ratio(check.reducible.plain, check.b.plain),
+            ratio(check.reducible.weighted, check.b.weighted)};
+  }
+
+  /// How far the reducible residual is from zero, in the units of the tolerance.
+  double shortfall(const Check& check) const;
+  /// Orders answers, the best first.
+  std::array<double, 3> distance(const Answer& answer) const;
+  bool aside_is_better() const { return aside_ && !(distance(now_) <= distance(*aside_)); }
+  const Answer& best() const { return aside_is_better() ? *aside_ : now_; }
+  /// Its backward error in norm.
+  double best_normwise() const {
+    return ratio(best().check.reducible.weighted, best().check.signs.terms);
+  }
+  double backward_error(const Check& check) const;
+  double shown_error(const Check& check, const Manner& manner) const;
+  /// Whether a run has met a very soft mode, so that there may be others.
+  bool met_soft_mode() const;
+  void weigh(const Check& check, const Manner& manner);
+  kernels::Evidence as_singular(const Answer& answer) const;
+  /// Ends it if the verdict allows. Returns whether it did.
+  bool accept(const kernels::Evidence& evidence);
+  /// The factor by which the next run should cut the residual.
+  double cut(const Manner& manner) const;
+  /// The least ratio of a measure of the answer to its best in this attempt.
+  double progress();
+
+  Goal goal_;
+  kernels::Standard standard_;
+  /// The one that the verifier holds, and the one that it has set aside.
+  Answer now_;
+  std::optional<Answer> aside_;
+  ColumnResult result_;
+  /// Then the aim is the least-squares answer.
+  bool inconsistent_ = false;
+  /// Whether the signs of the present answer's error are known.
+  bool weighed_ = false;
+  /// The known part of b that is outside the range of a singular matrix, over b.
+  double outside_ = 0;
+  /// The most by which a step has exceeded the backward error before it.
+  double condition_ = 0;
+  Index cap_;
+  double aim_;
+  /// The norm of b as the method of the present run sees it.
+  double unit_ = 1;
+  /// Those that reached their target.
+  int runs_ = 0;
+  bool kept_ = false;
+
+  /// What the runs of one attempt have shown.
+  struct Course {
+    int runs = 0;
+    /// The most products for a digit that a run has taken.
+    double pace = 0;
+    /// The most by which a run's step has exceeded the correction M r before it.
+    double amplification = 0;
+    /// Whether the latest run solved for the error, and found it small.
+    bool steady = false;
+    std::array<double, 5> least;
+    /// The latest runs in a row that gained nothing, and all that gained under a digit.
+    int idle = 0;
+    int feeble = 0;
+    /// Whether a run reached its target and yet gained nothing.
+    bool misled = false;
+  } course_;
+};
+
+}  // namespace sparsa::detail

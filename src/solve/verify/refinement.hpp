@@ -1,0 +1,44 @@
+// Iterates, recomputes the residual, and iterates on that again, until each answer is shown to be
+// right or no longer improves. A method's own residual drifts from the true one, so it decides
+// nothing.
+#pragma once
+
+#include "solve/select/fallback_policy.hpp"
+#include "solve/stopping_criteria.hpp"
+#include "solve/verify/convergence_test.hpp"
+#include "solve/verify/verifier.hpp"
+
+namespace sparsa::detail {
+
+/// The method and preconditioner of a solve, which may change in its course.
+class Planner {
+ public:
+  virtual const Choice& choice() const = 0;
+  virtual Manner manner() = 0;
+  /// As Iteration::run, on the verifier's residual and correction.
+  virtual void run(std::vector<ColumnRun>& runs, const std::function<bool()>& keep_going) = 0;
+  /// As Iteration::peek, from `keep_going`.
+  virtual void peek(View correction) const = 0;
+  /// correction = M residual. False, with nothing done, if there is no preconditioner.
+  virtual bool precondition() = 0;
+  /// Whether a run should stop for a `remedy`.
+  virtual bool outpaced(const ColumnRun& run) = 0;
+  /// After an attempt has failed: a vector that the adjoint of the matrix annihilates, if one is
+  /// quickly found. Otherwise it is empty.
+  virtual Block left_null_vector(Watch& watch) = 0;
+  /// Changes something for a column that has failed, and adds to `attempts` what it
+  /// could not set up. False if nothing is left to try.
+  virtual bool remedy(const Column& failed, std::vector<Attempt>& attempts) = 0;
+
+ protected:
+  Planner() = default;
+  ~Planner() = default;
+};
+
+/// `first` is what the verifier's `load` returned. Leaves the answers in the verifier, and adds to
+/// `attempts`.
+std::vector<ColumnResult> refine(Verifier& verifier, Planner& planner,
+                                 const Verifier::Checks& first, const Goal& goal, Watch& watch,
+                                 std::vector<Attempt>& attempts);
+
+}  // namespace sparsa::detail

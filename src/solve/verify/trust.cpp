@@ -1,0 +1,54 @@
+#include "solve/verify/trust.hpp"
+
+#include <algorithm>
+
+namespace sparsa::detail {
+namespace {
+
+/// Of a matrix that may be indefinite, whose entries say nothing of its least eigenvalue.
+constexpr double unknown_condition = 1e8;
+/// Under this contrast, no mode is softer than the iteration's pace shows.
+constexpr double mild_contrast = 100;
+/// A row that dominates by this share of its diagonal grounds the unknowns that are tied to it.
+constexpr double firm_ground = 1e-2;
+/// Past this share of rows whose sums oppose their diagonals, the matrix is shifted, as for waves,
+/// or its unknowns are in unlike units. Then the constants are not its softest modes. Nor are they
+/// if as many diagonals are outweighed, as in a system of equations.
+constexpr double most_opposed = 0.25;
+/// With more products for a digit, multigrid is missing some modes. Rows that do not sum to zero
+/// either are easy, as with a mass matrix, or have softest modes that it does not know.
+constexpr double slowest_pace = 10;
+constexpr double slowest_unbalanced_pace = 3;
+
+}  // namespace
+
+Trust trust_in(const Choice& choice, const Traits& traits, const Findings& found, double epsilon) {
+  Trust trust;
+  const bool grounded = found.nullspace_sought ? found.nullity == 0 : !traits.has_closed_head;
+  trust.dominant = grounded && traits.zero_diagonal_row < 0 && traits.empty_row < 0 &&
+                   traits.coupling <= 1 + 8 * epsilon;
+  trust.regular = trust.dominant && traits.dominance >= firm_ground;
+  if (traits.coupling < 1) trust.condition_bound = 1 / (1 - traits.coupling);
+  trust.to_scale = choice.preconditioner != "operator";
+  if (choice.is_direct()) {
+    trust.complete = true;
+    if (found.doubtful_factors) trust.suspected_condition = INFINITY;
+    return trust;
+  }
+
+  // Even multigrid may join two stiff regions across a soft layer. A region's mode is softer than
+  // the contrast by its volume over its surface.
+  const bool leaks = trust.dominant && traits.dominance > 0;
+  const double contrast = std::max(traits.contrast, leaks ? 1 / traits.dominance : 1);
+  const double region = std::max(100.0, std::sqrt(static_cast<double>(found.rows)));
+  const bool unknown = found.dropped_modes > found.nullity || !traits.has_one_sign();
+  trust.suspected_condition =
+      std::max(contrast > mild_contrast ? region * contrast : 1, unknown ? unknown_condition : 1);
+  const bool knows_modes = traits.opposed_share <= most_opposed &&
+                           (found.modes_given || traits.outweighed_share <= most_opposed);
+  trust.complete = choice.preconditioner == "amg" && !unknown && knows_modes;
+  trust.slowest_pace = traits.unbalanced_share > 0.5 ? slowest_unbalanced_pace : slowest_pace;
+  return trust;
+}
+
+}  // namespace sparsa::detail

@@ -1,0 +1,66 @@
+// Connected components, as a forest in which each vertex points at a lower one or at itself.
+#pragma once
+
+#include "device/kernels/lower_to.hpp"
+#include "sparse/kernels/csr.hpp"
+
+namespace sparsa::kernels {
+
+struct PlantForest {
+  int* roots;
+  SPARSA_INLINE void operator()(Index v) const { roots[v] = static_cast<int>(v); }
+};
+
+/// Hangs each tree on the lowest tree beside it, if that is lower than itself.
+struct HookTrees {
+  const int* columns;
+  const int* roots;
+  /// A copy of `roots` at the start.
+  int* parents;
+
+  SPARSA_INLINE void operator()(Index row, Index p) const {
+    const int here = roots[row];
+    const int there = roots[columns[p]];
+    if (here == there) return;
+    // Many edges join the same two trees.
+    lower_to(parents + larger(here, there), smaller(here, there));
+  }
+};
+
+/// Points each vertex at an ancestor several steps up.
+struct ClimbTrees {
+  enum { trees, unfinished };
+  using Totals = TotalsOf<2>;
+  static constexpr int steps = 8;
+  const int* parents;
+  int* ancestors;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    int ancestor = parents[at.row];
+    if (ancestor == at.row) totals.add(trees, 1);
+    int next = parents[ancestor];
+    for (int step = 1; step < steps && next != ancestor; ++step) {
+      ancestor = next;
+      next = parents[ancestor];
+    }
+    if (next != ancestor) totals.add(unfinished, 1);
+    ancestors[at.row] = ancestor;
+  }
+};
+
+struct MarkTreeRoots {
+  const int* roots;
+  Index* marks;
+  SPARSA_INLINE void operator()(Index v) const { marks[v] = roots[v] == v; }
+};
+
+/// Replaces each vertex's root by that root's number.
+struct NumberTrees {
+  const Index* roots_before;
+  int* labels;
+  SPARSA_INLINE void operator()(Index v) const {
+    labels[v] = static_cast<int>(roots_before[labels[v]]);
+  }
+};
+
+}  // namespace sparsa::kernels

@@ -1,0 +1,189 @@
+#include "sparse/spgemm/binned_product.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/message.hpp"
+#include "device/dispatch.hpp"
+#include "device/launch.hpp"
+#include "device/primitives.hpp"
+#include "sparse/spgemm/kernels/product_pattern.hpp"
+#include "sparse/spgemm/kernels/product_values.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+using namespace kernels;
+
+Extent tiles_of(Index rows) { return {.rows = (rows + short_rows - 1) / short_rows, .cost = 1024}; }
+
+Extent uneven(Index items) { return {.rows = items, .cost = 1024, .uneven = true}; }
+
+/// The rows that tried a bin.
+struct Attempt {
+  Bin bin;
+  Index count;
+  /// Null for all rows.
+  Buffer rows;
+  /// The first two bins keep the columns that they find; the rest find them again.
+  Buffer stash = {};
+  int stride = 0;
+
+  ColumnSink sink() const { return {stash.as<int>(), nullptr, stride}; }
+};
+
+class PatternFinder {
+ public:
+  PatternFinder(const Pattern& a, const Pattern& b)
+      : a_(a),
+        b_(b),
+        device_(a.device),
+        offsets_(Buffer::of<Index>(device_, a.rows + 1)),
+        bins_(Buffer::of<Bin>(device_, a.rows)) {
+    Attempt attempt{Bin::lane, a.rows, {}};
+    if (!lanes_pay()) attempt = long_rows_ = {Bin::small_table, a.rows, list_rows(a.rows, 1)};
+    while (attempt.count > 0) attempt = count(attempt);
+  }
+
+  PatternPtr finish() {
+    const Index nnz = scan(offsets_, a_.rows);
+    Buffer columns;
+    try {
+      columns = Buffer::of<int>(device_, nnz);
+    } catch (const MemoryError& error) {
+      fail<MemoryError>("the product has ", nnz, " entries, which do not fit: ", error.what());
+    }
+    for (Attempt& attempt : attempts_) {
+      if (attempt.stash) {
+        const int lanes = attempt.bin != Bin::lane ? 16 : nnz > 12 * a_.rows ? 8 : 4;
+        sweep(device_, {.rows = attempt.count, .lanes = lanes, .cost = attempt.stride},
+              PlaceColumns{attempt.rows.as<int>(), bins_.as<Bin>(), attempt.bin, attempt.sink(),
+                           offsets_.as<Index>(), columns.as<int>()});
+        attempt.stash = {};
+      } else {
+        run(attempt, {nullptr, bins_.as<Bin>(), nullptr, nullptr},
+            {columns.as<int>(), offsets_.as<Index>(), 0});
+      }
+    }
+    return make_pattern(a_.rows, b_.cols, nnz, offsets_, columns);
+  }
+
+  const Buffer& bins() const { return bins_; }
+  /// The rows that are not short.
+  const Attempt& long_rows() const { return long_rows_; }
+
+ private:
+  double mean_products() const { return a_.mean_row() * b_.mean_row(); }
+
+  Buffer list_rows(Index count, Index step) const {
+    Buffer rows = Buffer::of<int>(device_, count);
+    map(device_, count, ListRows{static_cast<int>(step), rows.as<int>()});
+    return rows;
+  }
+
+  /// A lane is slow to finish its row, and slow to find that the row is too long for it. So it
+  /// takes many rows, with few products, of which a sample is mostly short.
+  bool lanes_pay() const {
+    const double products = mean_products();
+    if (2 * products <= short_length) return true;
+    if (products > 160 || a_.rows < 8192) return false;
+    if (products <= short_length) return true;
+
+    constexpr Index samples = 256;
+    const Attempt sample{Bin::small_table, samples,
+                         list_rows(samples, (a_.rows / samples - 1) | 1)};
+    const Buffer passed_on = Buffer::of<int>(device_, samples + 1).fill(0);
+    const BinLedger ledger{offsets_.as<Index>(), bins_.as<Bin>(), passed_on.as<int>() + 1,
+                           passed_on.as<int>()};
+    run(sample, ledger, {});
+    return 2 * reduce(device_, {samples}, CountShortRows{sample.rows.as<int>(), ledger}).value[0] >
+           samples;
+  }
+
+  /// Counts the rows that fit this bin, and returns the others.
+  Attempt count(Attempt attempt) {
+    // Where most rows have next to no products, a full stash would outweigh the result.
+    const auto needed = static_cast<Index>(4 + 3 * std::min(mean_products(), 1e3));
+    if (attempt.bin == Bin::lane || (attempt.bin == Bin::small_table && needed >= short_length)) {
+      const Index room = attempt.bin == Bin::lane ? std::min<Index>(needed, short_length)
+                                                  : SmallTablePattern::room;
+      attempt.stride = static_cast<int>(std::min({room, a_.longest_row * b_.longest_row, b_.cols}));
+      attempt.stash = Buffer::of<int>(device_, attempt.count * attempt.stride);
+    }
+    const Buffer passed_on = Buffer::of<int>(device_, attempt.count);
+    const Buffer counter = Buffer::of<int>(device_, 1).fill(0);
+    run(attempt, {offsets_.as<Index>(), bins_.as<Bin>(), passed_on.as<int>(), counter.as<int>()},
+        attempt.sink());
+    const Index left = fetch(counter.as<int>(), device_);
+    if (left < attempt.count) attempts_.push_back(attempt);
+    if (attempt.bin == Bin::lane) long_rows_ = {Bin::small_table, left, passed_on};
+
+    auto next = static_cast<Bin>(static_cast<int>(attempt.bin) + 1);
+    // Where one window covers every column, the bitmap is cheaper than the largest table.
+    if (next == Bin::large_table && b_.cols <= BitmapRowPattern::window) next = Bin::bitmap;
+    return {next, left, passed_on};
+  }
+
+  void run(const Attempt& attempt, const BinLedger& ledger, const ColumnSink& sink) const {
+    const PatternRef a = a_.ref();
+    const PatternRef b = b_.ref();
+    const int* rows = attempt.rows.as<int>();
+    const Extent extent = uneven(attempt.count);
+    switch (attempt.bin) {
+      case Bin::lane:
+        return teams(device_, tiles_of(a_.rows), ShortRowPattern{a, b, a_.rows, ledger, sink});
+      case Bin::small_table:
+        return teams(device_, extent, SmallTablePattern{a, b, rows, ledger, sink});
+      case Bin::medium_table:
+        return teams(device_, extent, MediumTablePattern{a, b, rows, ledger, sink});
+      case Bin::large_table:
+        return teams(device_, extent, LargeTablePattern{a, b, rows, ledger, sink});
+      case Bin::bitmap:
+        return teams(device_, extent,
+                     BitmapRowPattern{a, b, static_cast<int>(b_.cols), rows, ledger, sink});
+    }
+  }
+
+  const Pattern& a_;
+  const Pattern& b_;
+  Device device_;
+  Buffer offsets_;
+  Buffer bins_;
+  /// Those in which some row fitted.
+  std::vector<Attempt> attempts_;
+  Attempt long_rows_{Bin::small_table, 0, {}};
+};
+
+}  // namespace
+
+BinnedProduct::BinnedProduct(const Pattern& a, const Pattern& b) {
+  PatternFinder finder(a, b);
+  pattern_ = finder.finish();
+  bins_ = finder.bins();
+  const Attempt& long_rows = finder.long_rows();
+  short_rows_ = a.rows - long_rows.count;
+
+  piece_count_ = long_rows.count;
+  Buffer starts;
+  if (pattern_->longest_row > piece_length) {
+    starts = Buffer::of<Index>(a.device, long_rows.count + 1);
+    map(a.device, long_rows.count,
+        CountPieces{long_rows.rows.as<int>(), pattern_->ref(), starts.as<Index>()});
+    piece_count_ = scan(starts, long_rows.count);
+  }
+  pieces_ = Buffer::of<RowPiece>(a.device, piece_count_);
+  map(a.device, long_rows.count,
+      ListPieces{long_rows.rows.as<int>(), starts.as<Index>(), pieces_.as<RowPiece>()});
+}
+
+void BinnedProduct::compute(const Matrix& a, const Matrix& b, const Matrix& c) const {
+  with_scalar(c.dtype, [&]<class T>(T) {
+    const ProductOperands<T> operands{a.ref<T>(), b.ref<T>(), pattern_->ref(), c.values.as<T>()};
+    if (short_rows_ > 0) {
+      teams(c.device(), tiles_of(c.rows()), ShortRowValues<T>{operands, c.rows(), bins_.as<Bin>()});
+    }
+    teams(c.device(), uneven(piece_count_), PieceValues<T>{operands, pieces_.as<RowPiece>()});
+  });
+}
+
+}  // namespace sparsa::detail

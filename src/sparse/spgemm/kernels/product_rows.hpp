@@ -1,0 +1,123 @@
+// What the kernels of C = A B share: the bins, and two ways to walk a row's products.
+//
+// Short rows take one lane each. Longer ones take a team, whose lanes deal out the products of a
+// batch of A's entries evenly, however long or short the rows of B that those entries name.
+#pragma once
+
+#include "sparse/kernels/csr.hpp"
+
+namespace sparsa::kernels {
+
+/// How a row's pattern is found. A row tries each in turn, until one has room for it.
+enum class Bin : std::uint8_t { lane, small_table, medium_table, large_table, bitmap };
+
+/// Where a bin records its rows, and hands on those that it has no room for.
+struct BinLedger {
+  Index* lengths;
+  Bin* bins;
+  int* passed_on;
+  int* passed_on_count;
+
+  SPARSA_INLINE void accept(Index row, Bin bin, int length) const {
+    lengths[row] = length;
+    bins[row] = bin;
+  }
+  SPARSA_INLINE void pass_on(Index row) const {
+    bins[row] = Bin::bitmap;
+    passed_on[atomic_add(passed_on_count, 1)] = static_cast<int>(row);
+  }
+};
+
+/// A team of this many lanes takes as many short rows, of at most this many entries in C.
+inline constexpr int short_rows = 32;
+inline constexpr int short_length = 32;
+/// Rows of a tile are an odd number of words apart, so that lanes in step meet in no bank.
+inline constexpr int tile_stride = short_length + 1;
+
+/// Calls visit(row, k) for each k below lengths[row], with neighbouring lanes on neighbouring k.
+template <class Team, class Visit>
+SPARSA_INLINE void across_tile(const Team& team, const int* lengths, Visit visit) {
+  constexpr int group = 8;
+  for (int i = team.rank(); i < short_rows * group; i += Team::size) {
+    const int row = i / group;
+    for (int k = i % group; k < lengths[row]; k += group) visit(row, k);
+  }
+}
+
+/// The place of `key` among `Size` sorted keys, a power of two, that are padded with largest_int.
+template <int Size>
+SPARSA_INLINE int place_among(const int* keys, int key) {
+  int place = 0;
+  SPARSA_UNROLL
+  for (int step = Size / 2; step > 0; step /= 2) place += keys[place + step - 1] < key ? step : 0;
+  return place;
+}
+
+/// A batch of A's entries, one for each of a GPU team's lanes.
+template <int Size>
+struct ProductBatch {
+  /// Product t belongs to the first entry e with t < ends[e], and is B's entry shifts[e] + t.
+  Index shifts[Size];
+  int ends[Size];
+
+  /// Takes as many of the entries from `first` to `last` as fit, but at least one, each with the
+  /// part of its row of B whose columns lie in [low, high]. Returns how many it took.
+  template <class Team>
+  SPARSA_INLINE int load(const Team& team, PatternRef a, PatternRef b, Index first, Index last,
+                         int low = 0, int high = largest_int) {
+    int count = static_cast<int>(smaller(last - first, Index{Size}));
+    Index begin = 0;
+    int length = 0;
+    const auto measure = [&](int e) {
+      const int row = a.columns[first + e];
+      begin = b.begin(row);
+      length = b.length(row);
+      const int* columns = b.columns + begin;
+      if (high < largest_int) length = lower_bound(columns, 0, length, high + 1);
+      const int skipped = low > 0 ? lower_bound(columns, 0, length, low) : 0;
+      begin += skipped;
+      length -= skipped;
+    };
+    constexpr int longest_shared = largest_int / Size - 1;
+    team.sync();
+    if constexpr (Team::size == 1) {
+      for (int e = 0; e < count; ++e) {
+        measure(e);
+        if (e > 0 && length > longest_shared) return e;
+        const int before = e > 0 ? ends[e - 1] : 0;
+        shifts[e] = begin - before;
+        ends[e] = before + length;
+        if (length > longest_shared) return 1;
+      }
+    } else {
+      static_assert(Team::size == Size);
+      if (team.rank() < count) measure(team.rank());
+      if (!team.all(length <= longest_shared)) count = 1;
+      if (team.rank() >= count) length = 0;
+      const int before = team.sum_before(length);
+      shifts[team.rank()] = begin - before;
+      ends[team.rank()] = before + length;
+      team.sync();
+    }
+    return count;
+  }
+
+  /// Moves `entry` on to the one that product t belongs to.
+  SPARSA_INLINE Index locate(unsigned t, int& entry) const {
+    while (static_cast<unsigned>(ends[entry]) <= t) ++entry;
+    return shifts[entry] + t;
+  }
+
+  /// Calls visit(column) for this lane's share of the products, until it returns false.
+  template <class Team, class Visit>
+  SPARSA_INLINE bool each_column(const Team& team, PatternRef b, int count, Visit visit) const {
+    const auto products = static_cast<unsigned>(ends[count - 1]);
+    int entry = 0;
+    for (unsigned t = team.rank(); t < products; t += Team::size) {
+      if (!visit(b.columns[locate(t, entry)])) return false;
+    }
+    return true;
+  }
+};
+
+}  // namespace sparsa::kernels

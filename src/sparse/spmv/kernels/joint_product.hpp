@@ -1,0 +1,86 @@
+// Plain CSR times one vector, with the long rows' segments and the short rows in one launch.
+// Which warp ends a long row varies, so this cannot serve a step that gathers totals.
+#pragma once
+
+#include "sparse/spmv/kernels/spmv.hpp"
+
+namespace sparsa::kernels {
+
+/// True in the last of `count` cells to get here, whose lanes then see what the first lanes of the
+/// others wrote. The counter starts and ends at 0.
+SPARSA_INLINE bool arrives_last([[maybe_unused]] Cell at, unsigned& counter, unsigned count) {
+#ifdef __CUDACC__
+  int last = 0;
+  if (at.lane == 0) {
+    __threadfence();
+    last = atomicInc(&counter, count - 1) == count - 1;
+    if (last != 0) __threadfence();
+  }
+  __syncwarp(at.mask);
+  return at.max(last) != 0;
+#else
+  if (__atomic_add_fetch(&counter, 1, __ATOMIC_ACQ_REL) < count) return false;
+  counter = 0;
+  return true;
+#endif
+}
+
+/// A sweep with a warp for each segment, and then one for each group of rows.
+template <class T>
+struct JointProduct {
+  AxpbyStep<T> step;
+  CsrRows<T> rows;
+  Index row_count;
+  /// A short row has 2 to this power of lanes.
+  int lane_bits;
+  const Segment* segments;
+  Index segment_count;
+  const int* segment_starts;
+  const T* x;
+  T* partials;
+  unsigned* arrivals;
+
+  SPARSA_INLINE void operator()(Cell warp) const {
+    if (warp.row < segment_count) {
+      take_segment(warp);
+    } else {
+      take_short_rows(warp, warp.row - segment_count);
+    }
+  }
+
+ private:
+  SPARSA_INLINE void take_segment(Cell warp) const {
+    const Segment piece = segments[warp.row];
+    const int first = segment_starts[piece.slot];
+    const int end = segment_starts[piece.slot + 1];
+    const Cell at{piece.slot, 0, 1, warp.lane, warp.lanes, 1, warp.mask};
+    T sum = entries_times<T>(rows.a.columns + piece.begin, rows.a.values + piece.begin,
+                             piece.length, at, x);
+    if (end - first > 1) {
+      if (at.lane == 0) partials[warp.row] = sum;
+      if (!arrives_last(at, arrivals[first], end - first)) return;
+      sum = T{};
+      for (int s = first + at.lane; s < end; s += at.lanes) sum += partials[s];
+      sum = at.sum(sum);
+    }
+    if (at.lane == 0) step.take(at, sum);
+  }
+
+  SPARSA_INLINE void take_short_rows(Cell warp, Index group) const {
+    const int size = 32 >> lane_bits;
+    // On the CPU one lane takes the whole group.
+    const int bits = warp.lanes > 1 ? lane_bits : 0;
+    Cell at{0, 0, 1, warp.lane & ((1 << bits) - 1), 1 << bits};
+    at.mask = ~0U >> (32 - at.lanes) << (warp.lane - at.lane);
+    SPARSA_UNROLL_BY(1)
+    for (int k = warp.lane >> bits; k < size; k += warp.lanes >> bits) {
+      at.row = group * size + k;
+      if (at.row >= row_count) return;
+      if (rows.a.length(at.row) > rows.long_row) continue;
+      const T sum = rows.template times<T>(at.row, at, x);
+      if (at.lane == 0) step.take(at, sum);
+    }
+  }
+};
+
+}  // namespace sparsa::kernels
