@@ -149,11 +149,11 @@ struct sparsa_backend {
 
   /* Between these two, the calling thread's work is recorded and not run, and it may not allocate
    * or wait. In a replay, kernels do nothing while the device's int at `running` is 0. A
-   * recording that a wait has spoiled comes out null. */
-  int (*begin_recording)(int device, const int* running);
-  int (*end_recording)(int device, void** recording);
-  int (*replay)(int device, void* recording);
-  int (*free_recording)(int device, void* recording);
+   * graph that a wait has spoiled comes out null. */
+  int (*begin_capture)(int device, const int* running);
+  int (*end_capture)(int device, void** graph);
+  int (*replay)(int device, void* graph);
+  int (*free_graph)(int device, void* graph);
 
   /* Replaces each number by the sum of those before it. */
   int (*scan)(int device, int64_t* numbers, int64_t count);

@@ -26,7 +26,7 @@ template <class T>
 struct Typed {
   cuda::Kernels<ScanRows<T>, ClassifyRows<T>, SumMirrors<T>, FindAsymmetry<T>, MeasureDrift<T>,
                 MeasureContrast<T>, Reciprocals<T>, LinkColumns<T>, TestPieces<T>>
-      inspection;
+      analysis;
   cuda::Kernels<MeasureInput<T>, SetDirichletRows<T>, ConfineResidual<T>, HandOver<T>,
                 MeasureAlong<T>, ApplyCorrection<T>, AccurateResidual<T>,
                 RowProduct<NoRows, ResidualStep<T>>>

@@ -17,7 +17,7 @@ cudaError_t try_allocate(const Context& context, std::int64_t bytes, void** memo
 }  // namespace
 
 void allocate(int device, std::int64_t bytes, void** memory) {
-  if (recorder().active()) throw Failure("memory was allocated while recording");
+  if (capture().active()) throw Failure("memory was allocated while recording");
   const OnDevice on(device);
   cudaError_t error = try_allocate(on.context(), bytes, memory);
   if (error == cudaErrorMemoryAllocation) {

@@ -74,11 +74,11 @@ void launch(int device, const void* handle, const void* bytes, const sparsa_laun
   const Context& context = on.context();
   const Kernel& kernel = *static_cast<const Kernel*>(handle);
   const KernelEntry& entry = kernel.entry;
-  Recorder& recording = recorder();
+  Capture& current = capture();
 
   LaunchState state{};
   state.items = shape->items;
-  state.running = recording.running;
+  state.running = current.running;
   std::int64_t items_per_block = entry.items_per_block;
   if (entry.kind == KernelKind::sweep) {
     state.columns = shape->columns;
@@ -86,7 +86,7 @@ void launch(int device, const void* handle, const void* bytes, const sparsa_laun
     state.lane_bits = std::min(bits_for(shape->lanes), 5 - state.column_bits);
     state.resume = shape->resume != 0;
     // Recorded sweeps alternate in direction, so each starts on what the last left in the cache.
-    state.backward = recording.active() && recording.launches++ % 2 == 1;
+    state.backward = current.active() && current.launches++ % 2 == 1;
     state.totals = shape->host_bytes > 0 ? context.mailbox : shape->totals;
     state.partials = context.partials;
     state.arrivals = context.arrivals;
@@ -100,13 +100,13 @@ void launch(int device, const void* handle, const void* bytes, const sparsa_laun
   config.gridDim = dim3(static_cast<unsigned>(std::clamp<std::int64_t>(needed, 1, most)));
   config.blockDim = dim3(entry.threads);
   config.dynamicSmemBytes = entry.shared_bytes;
-  config.stream = recording.stream;
+  config.stream = current.stream;
   // Lets the kernel be scheduled while the one before it drains; it waits before it reads anything.
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;
   config.attrs = &overlap;
-  config.numAttrs = recording.active() && prepared.takes_turns != 0 ? 1 : 0;
+  config.numAttrs = current.active() && prepared.takes_turns != 0 ? 1 : 0;
   std::array<void*, 2> arguments{const_cast<void*>(bytes), &state};
   std::unique_lock mailbox(context.mailbox_mutex, std::defer_lock);
   if (shape->host_bytes > 0) mailbox.lock();

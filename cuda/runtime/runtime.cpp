@@ -52,7 +52,7 @@ std::unique_ptr<Context> make_context(int device, std::uint32_t number) {
 }
 
 /// An event from a stream that is being recorded would spoil the recording.
-cudaStream_t unrecorded(void* other) {
+cudaStream_t uncaptured(void* other) {
   auto* given = static_cast<cudaStream_t>(other);
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   check(cudaStreamIsCapturing(given, &status), "examining the caller's stream");
@@ -156,8 +156,8 @@ const Context& OnDevice::context() const {
   return *latest;
 }
 
-Recorder& recorder() {
-  thread_local Recorder mine;
+Capture& capture() {
+  thread_local Capture mine;
   return mine;
 }
 
@@ -212,54 +212,54 @@ void synchronize(int device) {
 void wait_for_stream(int device, void* other) {
   if (is_default(other)) return;
   const OnDevice on(device);
-  order_streams(on.context(), unrecorded(other), cudaStreamLegacy);
+  order_streams(on.context(), uncaptured(other), cudaStreamLegacy);
   join_streams(device);
 }
 
 void signal_stream(int device, void* other) {
   if (is_default(other)) return;
   const OnDevice on(device);
-  order_streams(on.context(), cudaStreamLegacy, unrecorded(other));
+  order_streams(on.context(), cudaStreamLegacy, uncaptured(other));
 }
 
-void begin_recording(int device, const int* running) {
+void begin_capture(int device, const int* running) {
   const OnDevice on(device);
   on.context();
   // A default stream cannot be captured, and a blocking one would forbid other threads to use it.
-  cudaStream_t capture = nullptr;
-  check(cudaStreamCreateWithFlags(&capture, cudaStreamNonBlocking), "creating a stream");
-  const cudaError_t error = cudaStreamBeginCapture(capture, cudaStreamCaptureModeThreadLocal);
-  if (error != cudaSuccess) cudaStreamDestroy(capture);
+  cudaStream_t queue = nullptr;
+  check(cudaStreamCreateWithFlags(&queue, cudaStreamNonBlocking), "creating a stream");
+  const cudaError_t error = cudaStreamBeginCapture(queue, cudaStreamCaptureModeThreadLocal);
+  if (error != cudaSuccess) cudaStreamDestroy(queue);
   check(error, "starting to record");
-  recorder() = {capture, running, 0};
+  capture() = {queue, running, 0};
 }
 
-void end_recording(int device, void** recording) {
-  cudaStream_t capture = stream();
-  recorder() = {};
+void end_capture(int device, void** made) {
+  cudaStream_t queue = stream();
+  capture() = {};
   const OnDevice on(device);
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t executable = nullptr;
-  cudaError_t error = cudaStreamEndCapture(capture, &graph);
+  cudaError_t error = cudaStreamEndCapture(queue, &graph);
   if (error == cudaSuccess) error = cudaGraphInstantiate(&executable, graph, 0);
   if (graph != nullptr) cudaGraphDestroy(graph);
-  cudaStreamDestroy(capture);
+  cudaStreamDestroy(queue);
   if (error == cudaErrorStreamCaptureInvalidated) {
     cudaGetLastError();
   } else {
     check(error, "recording a graph");
   }
-  *recording = executable;
+  *made = executable;
 }
 
-void replay(int device, void* recording) {
+void replay(int device, void* graph) {
   const OnDevice on(device);
-  check(cudaGraphLaunch(static_cast<cudaGraphExec_t>(recording), stream()), "replaying a graph");
+  check(cudaGraphLaunch(static_cast<cudaGraphExec_t>(graph), stream()), "replaying a graph");
 }
 
-void free_recording(int device, void* recording) {
+void free_graph(int device, void* graph) {
   const OnDevice on(device);
-  check(cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(recording)), "freeing a graph");
+  check(cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(graph)), "freeing a graph");
 }
 
 }  // namespace sparsa::cuda

@@ -73,14 +73,14 @@ class OnDevice {
 };
 
 /// The calling thread's recording, if `stream` is not the default one.
-struct Recorder {
+struct Capture {
   cudaStream_t stream = cudaStreamLegacy;
   const int* running = nullptr;
   int launches = 0;
   bool active() const { return stream != cudaStreamLegacy; }
 };
-Recorder& recorder();
-inline cudaStream_t stream() { return recorder().stream; }
+Capture& capture();
+inline cudaStream_t stream() { return capture().stream; }
 
 void device_count(int* count);
 void current_device(int* device);
@@ -90,9 +90,9 @@ void synchronize(int device);
 void wait_for_stream(int device, void* other);
 void signal_stream(int device, void* other);
 
-void begin_recording(int device, const int* running);
-void end_recording(int device, void** recording);
-void replay(int device, void* recording);
-void free_recording(int device, void* recording);
+void begin_capture(int device, const int* running);
+void end_capture(int device, void** graph);
+void replay(int device, void* graph);
+void free_graph(int device, void* graph);
 
 }  // namespace sparsa::cuda

@@ -22,7 +22,7 @@ double asymmetry_tolerance(Dtype dtype) { return is_single(dtype) ? 1e-5 : 1e-12
 
 /// For a matrix that is not exactly Hermitian as it stands.
 template <class T>
-Index find_asymmetry(MatrixView a, const Inspection& known) {
+Index find_asymmetry(MatrixView a, const Analysis& known) {
   const Pattern& pattern = a.pattern;
   const RowKind* kinds = known.kinds.as<RowKind>();
   const double tolerance = asymmetry_tolerance(a.values.dtype);
@@ -47,7 +47,7 @@ Index find_asymmetry(MatrixView a, const Inspection& known) {
 /// The same for a rank's rows, whose mirror images are in those beside them. Returns the text of
 /// the first over all ranks, or none.
 template <class T>
-std::string find_divided_asymmetry(MatrixView a, const Inspection& known) {
+std::string find_divided_asymmetry(MatrixView a, const Analysis& known) {
   const Overlap overlap(a.pattern, *known.halo, known.halo, true);
   const Buffer values = overlap.values(packed_copy(a.values).buffer, {sizeof(T)});
   const auto around = std::make_shared<const Halo>(overlap.columns(), a.pattern.device);
@@ -69,7 +69,7 @@ std::string find_divided_asymmetry(MatrixView a, const Inspection& known) {
 
 /// Finds what depends on the order of the columns, which is not that of a rank's own numbers.
 template <class T>
-void inspect_across_ranks(MatrixView a, Inspection& known) {
+void inspect_across_ranks(MatrixView a, Analysis& known) {
   using Scan = kernels::ScanNamedRows<T>;
   const Buffer kinds = with_ghosts(known.halo, known.kinds, sizeof(RowKind));
   auto found = reduce(
@@ -98,13 +98,13 @@ std::string MatrixView::entry_text(Index entry, const HaloPtr& halo) const {
               is_complex(values.dtype) ? join(digits, value) : join(digits, value.real()));
 }
 
-void Inspection::assume_plain() {
+void Analysis::assume_plain() {
   fill(weights, 1);
   kinds.fill(static_cast<unsigned char>(RowKind::coupled));
   coupling = INFINITY;
 }
 
-void Inspection::run(MatrixView a) {
+void Analysis::run(MatrixView a) {
   const Device device = a.pattern.device;
   with_scalar(a.values.dtype, [&]<class T>(T) {
     using Scan = kernels::ScanRows<T>;

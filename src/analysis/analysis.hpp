@@ -26,7 +26,7 @@ struct MatrixView {
 
 /// They are those over all ranks. Each position is the first of its kind, or -1. kernels::RowKind
 /// names the kinds of row.
-struct Traits {
+struct MatrixProperties {
   Index dirichlet_row = -1;
   Index empty_row = -1;
   /// Among coupled rows.
@@ -75,8 +75,8 @@ struct Traits {
   double sign() const { return negative_diagonal_row >= 0 ? -1 : 1; }
 };
 
-struct Inspection : Traits {
-  Inspection(Device device, Dtype dtype, Index rows, HaloPtr halo = nullptr)
+struct Analysis : MatrixProperties {
+  Analysis(Device device, Dtype dtype, Index rows, HaloPtr halo = nullptr)
       : halo(std::move(halo)),
         diagonal(device, dtype, rows),
         weights(device, Dtype::float64, rows),

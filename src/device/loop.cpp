@@ -7,47 +7,47 @@
 
 namespace sparsa::detail {
 
-Loop::Loop(Device device, const int* running, std::function<void()> iteration, bool recordable,
+Loop::Loop(Device device, const int* running, std::function<void()> iteration, bool capturable,
            int stride)
     : device_(device),
       running_(running),
       iteration_(std::move(iteration)),
-      recorded_(recordable && !device.is_cpu()),
+      captured_(capturable && !device.is_cpu()),
       stride_(stride) {}
 
 void Loop::run(int count) {
   // A graph belongs to a context, and holds the addresses of that one's scratch.
-  if (recording_ && !is_in_reach(recording_)) recording_.reset();
+  if (graph_ && !is_in_reach(graph_)) graph_.reset();
   // Another thread spoils a recording if it waits for the whole device, as freeing a handle of
   // NVIDIA's libraries does. That is rare, and a graph keeps the bits the same, so it tries again.
   constexpr int tries = 3;
-  for (int i = 0; i < tries && recorded_ && !recording_; ++i) record();
-  if (!recording_) {
+  for (int i = 0; i < tries && captured_ && !graph_; ++i) capture();
+  if (!graph_) {
     for (int i = 0; i < count && fetch(running_, device_) != 0; ++i) iteration_();
     return;
   }
   for (int i = 0; i < count; i += stride_) {
     poll();
-    check_backend(backend().replay(device_.index(), recording_.get()));
+    check_backend(backend().replay(device_.index(), graph_.get()));
   }
 }
 
-void Loop::record() {
+void Loop::capture() {
   const int index = device_.index();
   // A supervisor runs code of the caller's, whose launches must not be recorded.
   const Uninterrupted whole;
-  void* recording = nullptr;
-  check_backend(backend().begin_recording(index, running_));
+  void* graph = nullptr;
+  check_backend(backend().begin_capture(index, running_));
   try {
     for (int i = 0; i < stride_; ++i) iteration_();
   } catch (...) {
-    if (backend().end_recording(index, &recording) != SPARSA_BACKEND_OK) throw;
-    if (recording == nullptr) return;
-    backend().free_recording(index, recording);
+    if (backend().end_capture(index, &graph) != SPARSA_BACKEND_OK) throw;
+    if (graph == nullptr) return;
+    backend().free_graph(index, graph);
     throw;
   }
-  check_backend(backend().end_recording(index, &recording));
-  if (recording != nullptr) recording_ = owned(recording, device_, &sparsa_backend::free_recording);
+  check_backend(backend().end_capture(index, &graph));
+  if (graph != nullptr) graph_ = owned(graph, device_, &sparsa_backend::free_graph);
 }
 
 }  // namespace sparsa::detail

@@ -13,21 +13,21 @@ class Loop {
   /// `running` is an int on the device; once it is 0, iterations do nothing. `iteration` launches
   /// the same work each time. If it is `recordable` it neither allocates nor waits, and `stride`
   /// iterations go into one graph.
-  Loop(Device device, const int* running, std::function<void()> iteration, bool recordable,
+  Loop(Device device, const int* running, std::function<void()> iteration, bool capturable,
        int stride);
 
   /// Queues `count` iterations, rounded up to a whole stride.
   void run(int count);
 
  private:
-  void record();
+  void capture();
 
   Device device_;
   const int* running_;
   std::function<void()> iteration_;
-  bool recorded_;
+  bool captured_;
   int stride_;
-  std::shared_ptr<void> recording_;
+  std::shared_ptr<void> graph_;
 };
 
 }  // namespace sparsa::detail

@@ -51,7 +51,7 @@ class Direct final : public Preconditioner {
   bool refresh(const Matrix& a) override;
   void apply(ConstView x, View y) override { solve(x, y, Op::none); }
   void apply_adjoint(ConstView x, View y) override { solve(x, y, Op::adjoint); }
-  bool recordable() const override { return false; }
+  bool capturable() const override { return false; }
 
   /// x = op(A)^-1 b, without refinement, for blocks of any width, precision, strides and device.
   /// They may overlap, and x is complex just if A is.

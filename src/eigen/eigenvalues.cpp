@@ -43,11 +43,11 @@ std::optional<EigenProblem> with_matrices(const EigenProblem& problem) {
 class Attempts {
  public:
   explicit Attempts(const EigenOptions& options)
-      : options_(options), watch_(options.callback, options.time_limit) {}
+      : options_(options), stopping_(options.callback, options.time_limit) {}
 
   Eigenpairs run(const MatrixOrOperator& a, bool hermitian, const ArpackMode& mode) {
     const EigenProblem problem(a, options_, hermitian, mode);
-    const double setup_seconds = watch_.seconds();
+    const double setup_seconds = stopping_.seconds();
     Eigenpairs pairs = problem.has_matrices() || options_.method != "auto"
                            ? verify(problem, as_given(problem))
                            : of_operators(problem);
@@ -55,14 +55,15 @@ class Attempts {
     report.attempts = std::move(list_);
     report.device = problem.device.name();
     report.setup_seconds = setup_seconds;
-    report.solve_seconds = watch_.seconds() - setup_seconds;
+    report.solve_seconds = stopping_.seconds() - setup_seconds;
     if (!report.converged) throw EigenConvergenceError(std::move(pairs));
     return pairs;
   }
 
  private:
   bool must_end() {
-    return (options_.maxiter && spent_ >= *options_.maxiter) || watch_.reason_to_end() != nullptr;
+    return (options_.maxiter && spent_ >= *options_.maxiter) ||
+           stopping_.reason_to_end() != nullptr;
   }
 
   /// Where products alone fall short, or have cost more than that would, the matrices are formed.
@@ -140,8 +141,8 @@ class Attempts {
     for (std::size_t i = 0; i < methods.size(); ++i) {
       const bool confirming = best && has_converged(problem, *best);
       if (confirming && !can_confirm(problem, methods[i])) continue;
-      const double start = watch_.seconds();
-      Allowance allowance{watch_, options_.maxiter, i + 1 < methods.size(), gives_way_now};
+      const double start = stopping_.seconds();
+      Allowance allowance{stopping_, options_.maxiter, i + 1 < methods.size(), gives_way_now};
       if (confirming)
         allowance.gives_way = [&](Index steps) { return steps > 200 + 20 * problem.k; };
       Candidates found = methods[i](problem, allowance.after(spent_));
@@ -149,7 +150,7 @@ class Attempts {
       found.report.iterations = spent_ += iterations;
       const Report report = report_on(problem, found);
       list_.push_back({report.method, report.preconditioner, iterations, report.residual,
-                       report.reason, watch_.seconds() - start});
+                       report.reason, stopping_.seconds() - start});
       if (!best || worth(found) >= worth(*best)) best = std::move(found);
       if (is_settled(problem, *best) || gave_way || must_end()) break;
     }
@@ -157,7 +158,7 @@ class Attempts {
   }
 
   const EigenOptions& options_;
-  Watch watch_;
+  StoppingCriteria stopping_;
   std::vector<Attempt> list_;
   Index spent_ = 0;
 };

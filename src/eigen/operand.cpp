@@ -109,7 +109,7 @@ void EigenOperand::take_weights(Buffer weights) {
 void EigenOperand::scan_matrix(double tolerance) {
   const Matrix& a = matrix_of(*matrix());
   const Extent extent = a.pattern->row_extent();
-  const Inspection found(a.device(), a.dtype, a.rows());
+  const Analysis found(a.device(), a.dtype, a.rows());
   const Index asymmetric = with_wide(a.dtype, [&]<class T>(T) -> Index {
     using Scan = kernels::ScanRows<T>;
     auto* kinds = found.kinds.as<kernels::RowKind>();

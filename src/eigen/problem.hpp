@@ -77,7 +77,7 @@ struct Allowance {
   /// What is left after so many steps.
   Allowance after(Index steps) const;
 
-  Watch& watch;
+  StoppingCriteria& stopping;
   /// What is left of the caller's maxiter.
   std::optional<Index> iterations;
   /// Whether another method would follow, so that a slow one should give up early.

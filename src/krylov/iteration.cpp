@@ -50,8 +50,8 @@ Iteration::Iteration(const IterationSetup& setup, View r, View x)
                                  setup.restart})),
       loop_(
           device_, &state()->running, [method = method_.get()] { method->iterate(); },
-          !setup.reducer.hook && setup.a.recordable() &&
-              (setup.preconditioner == nullptr || setup.preconditioner->recordable()),
+          !setup.reducer.hook && setup.a.capturable() &&
+              (setup.preconditioner == nullptr || setup.preconditioner->capturable()),
           stride_) {
   setup.a.reserve(columns_);
   if (setup.preconditioner != nullptr) setup.preconditioner->reserve(columns_);

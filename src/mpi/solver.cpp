@@ -152,7 +152,7 @@ Report Solver::solve_into(ConstView b, View x, std::optional<ConstView> x0) {
     const std::vector<detail::ColumnResult> results = engine.solve(b, x, x0, Op::none);
     engine.describe(report);
     report.attempts = engine.attempts();
-    detail::summarize(report, results, {dtype(), engine.wishes(), engine.refusal()});
+    detail::summarize(report, results, {dtype(), engine.resolved(), engine.refusal()});
     report.solve_seconds = watch.seconds(device());
     if (report.converged) return;
     best = Dense::empty(x.rows, x.cols, x.dtype, b.device);

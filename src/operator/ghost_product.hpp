@@ -50,7 +50,7 @@ class DividedOperator final : public Operator {
 
   void reserve(int columns) override { own_.reserve(columns); }
   void apply(ConstView x, View y) override;
-  bool recordable() const override { return false; }
+  bool capturable() const override { return false; }
 
   /// In one part, for a block that has its ghosts.
   MatrixOperator& whole() { return whole_; }

@@ -16,7 +16,7 @@ class GivenOperator final : public Preconditioner {
   /// Throws ValueError if it has none.
   void prepare_adjoint() override;
   void apply_adjoint(ConstView x, View y) override { given_.adjoint().apply_into(x, y); }
-  bool recordable() const override { return false; }
+  bool capturable() const override { return false; }
 
  private:
   LinearOperator given_;

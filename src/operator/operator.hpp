@@ -38,7 +38,7 @@ class Operator {
   virtual const void* diagonal() const { return nullptr; }
 
   /// Whether `apply` only launches kernels, so that it can be recorded.
-  virtual bool recordable() const { return true; }
+  virtual bool capturable() const { return true; }
 };
 
 }  // namespace sparsa::detail

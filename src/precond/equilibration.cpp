@@ -11,8 +11,8 @@ constexpr int sweeps = 10;
 
 }  // namespace
 
-Equilibration::Equilibration(const Matrix& a, const Inspection& inspection)
-    : inspection_(inspection),
+Equilibration::Equilibration(const Matrix& a, const Analysis& analysis)
+    : analysis_(analysis),
       scales_(a.device(), Dtype::float64, a.cols()),
       spare_(a.device(), Dtype::float64, a.cols()),
       squares_(a.device(), a.dtype, a.rows()) {
@@ -21,11 +21,11 @@ Equilibration::Equilibration(const Matrix& a, const Inspection& inspection)
 
 bool Equilibration::refresh(const Matrix& a) {
   map(a.device(), a.rows(),
-      kernels::SquareRoots{inspection_.weights.as<double>(), scales_.as<double>()});
-  const Buffer kinds = with_ghosts(inspection_.halo, inspection_.kinds, sizeof(kernels::RowKind));
+      kernels::SquareRoots{analysis_.weights.as<double>(), scales_.as<double>()});
+  const Buffer kinds = with_ghosts(analysis_.halo, analysis_.kinds, sizeof(kernels::RowKind));
   with_scalar(a.dtype, [&]<class T>(T) {
     for (int i = 0; i < sweeps; ++i) {
-      share(inspection_.halo, scales_.buffer, sizeof(double));
+      share(analysis_.halo, scales_.buffer, sizeof(double));
       sweep(a.device(), a.pattern->row_extent(),
             kernels::BalanceRows<T>{a.ref<T>(), kinds.as<kernels::RowKind>(), scales_.as<double>(),
                                     spare_.as<double>(), squares_.as<T>()});

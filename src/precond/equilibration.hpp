@@ -11,14 +11,14 @@ namespace sparsa::detail {
 class Equilibration final : public Preconditioner {
  public:
   /// The inspection outlives this, and is read again by `refresh`.
-  Equilibration(const Matrix& a, const Inspection& inspection);
+  Equilibration(const Matrix& a, const Analysis& analysis);
 
   bool refresh(const Matrix& a) override;
   void apply(ConstView x, View y) override;
   const void* diagonal() const override { return squares_.view.data; }
 
  private:
-  const Inspection& inspection_;
+  const Analysis& analysis_;
   Block scales_;
   Block spare_;
   Block squares_;
@@ -36,7 +36,7 @@ class Weighted final : public Operator {
   void calibrate(ConstView x) override;
   void apply(ConstView x, View y) override;
   const void* diagonal() const override { return diagonal_.view.data; }
-  bool recordable() const override { return inner_.recordable(); }
+  bool capturable() const override { return inner_.capturable(); }
 
  private:
   void weigh(ConstView x, View y) const;

@@ -19,7 +19,7 @@ class Regularised final : public Preconditioner {
   bool refresh(const Matrix& a) override;
   void apply(ConstView r, View x) override { solve(r, x, false); }
   void apply_adjoint(ConstView r, View x) override { solve(r, x, true); }
-  bool recordable() const override { return false; }
+  bool capturable() const override { return false; }
 
  private:
   void solve(ConstView r, View x, bool adjoint);

@@ -5,35 +5,34 @@
 namespace sparsa::detail {
 
 AdjointSystem::AdjointSystem(const Matrix& a, const std::optional<LinearOperator>& product)
-    : matrix_(product ? a : transposed(a, true)), inspection_(a.device(), a.dtype, a.rows()) {
+    : matrix_(product ? a : transposed(a, true)), analysis_(a.device(), a.dtype, a.rows()) {
   if (product) {
     product_ = std::make_unique<GivenOperator>(product->adjoint());
-    inspection_.assume_plain();
+    analysis_.assume_plain();
   } else {
     product_ = std::make_unique<MatrixOperator>(SpmvPlan(matrix_));
   }
 }
 
-bool AdjointSystem::follow(const Matrix& a, const Inspection& original,
-                           const Nullspace* nullspace) {
+bool AdjointSystem::follow(const Matrix& a, const Analysis& original, const Nullspace* nullspace) {
   auto* stored = dynamic_cast<MatrixOperator*>(product_.get());
   if (stored == nullptr) return true;
   transpose_values(a, true, matrix_);
   stored->plan().refresh();
-  inspection_.run(matrix_);
+  analysis_.run(matrix_);
 
   const bool hermitian = original.hermitian();
-  inspection_.dirichlet_row = hermitian ? original.dirichlet_row : -1;
-  inspection_.dirichlet_rows_last = true;
+  analysis_.dirichlet_row = hermitian ? original.dirichlet_row : -1;
+  analysis_.dirichlet_rows_last = true;
   if (hermitian) {
-    copy_bytes(inspection_.kinds.as(), a.device(), original.kinds.as(), a.device(),
+    copy_bytes(analysis_.kinds.as(), a.device(), original.kinds.as(), a.device(),
                original.kinds.bytes());
   } else {
     // M^H does not keep a zero in such a row of A^H, so the method must see every row.
-    inspection_.kinds.fill(static_cast<unsigned char>(kernels::RowKind::coupled));
+    analysis_.kinds.fill(static_cast<unsigned char>(kernels::RowKind::coupled));
   }
   const bool shared =
-      nullspace != nullptr && (hermitian || nullspace->vanishes_under(matrix_, inspection_));
+      nullspace != nullptr && (hermitian || nullspace->vanishes_under(matrix_, analysis_));
   const bool same = hermitian == runs_on_original_ && shared == shares_nullspace_;
   runs_on_original_ = hermitian;
   shares_nullspace_ = shared;

@@ -21,10 +21,10 @@ class AdjointSystem {
 
   /// Takes up A's values, in place, and what is known of them. It must come before the rest.
   /// Returns false if `runs_on_original` or `shares_nullspace` has changed.
-  bool follow(const Matrix& a, const Inspection& original, const Nullspace* nullspace);
+  bool follow(const Matrix& a, const Analysis& original, const Nullspace* nullspace);
 
   const Matrix& matrix() const { return matrix_; }
-  const Inspection& inspection() const { return inspection_; }
+  const Analysis& analysis() const { return analysis_; }
   Operator& product() { return *product_; }
   bool runs_on_original() const { return runs_on_original_; }
   /// Whether A's null vectors also are those of A^H.
@@ -32,7 +32,7 @@ class AdjointSystem {
 
  private:
   Matrix matrix_;
-  Inspection inspection_;
+  Analysis analysis_;
   std::unique_ptr<Operator> product_;
   bool runs_on_original_ = false;
   bool shares_nullspace_ = false;
@@ -47,7 +47,7 @@ class AdjointOf final : public Operator {
   void calibrate(ConstView x) override { inner_.calibrate(x); }
   void apply(ConstView x, View y) override { inner_.apply_adjoint(x, y); }
   const void* diagonal() const override { return real_ ? inner_.diagonal() : nullptr; }
-  bool recordable() const override { return inner_.recordable(); }
+  bool capturable() const override { return inner_.capturable(); }
 
  private:
   Preconditioner& inner_;

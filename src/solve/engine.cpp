@@ -65,13 +65,14 @@ Engine::Engine(const Matrix& a, const SolverOptions& options, Reducer reducer,
       time_limit_(options.time_limit),
       callback_(options.callback),
       reducer_(std::move(reducer)),
-      preconditioning_(a, Wishes(a, options, std::move(product), std::move(halo)),
-                       [this] { drop_runners(); }),
-      costs_(a, options.restart, wishes().halo),
-      route_(shortlist(wishes(), a, inspection()), costs_, [this] { return direct_price(); }) {
-  if (const auto& given = wishes().nullspace;
-      given && wishes().rows > 0 && given->worth_seeking(inspection())) {
-    nullspace_ = std::make_unique<Nullspace>(a, inspection(), *given);
+      preconditioning_(a, ResolvedOptions(a, options, std::move(product), std::move(halo)),
+                       [this] { drop_krylov_solvers(); }),
+      costs_(a, options.restart, resolved().halo),
+      fallback_(list_candidates(resolved(), a, analysis()), costs_,
+                [this] { return direct_price(); }) {
+  if (const auto& given = resolved().nullspace;
+      given && resolved().rows > 0 && given->worth_seeking(analysis())) {
+    nullspace_ = std::make_unique<Nullspace>(a, analysis(), *given);
   }
   prepare();
 }
@@ -79,7 +80,7 @@ Engine::Engine(const Matrix& a, const SolverOptions& options, Reducer reducer,
 void Engine::describe(Report& report) const {
   report.method = choice().method;
   report.preconditioner = choice().preconditioner;
-  report.rationale = route_.rationale();
+  report.rationale = fallback_.rationale();
   report.hierarchy = preconditioning_.hierarchy();
   report.reuse = preconditioning_.reuse();
 }
@@ -103,7 +104,7 @@ void Engine::unless_unfactorable(const std::function<void()>& work) {
   try {
     work();
   } catch (const ValueError&) {
-    if (kind_for(choice()) != "direct" || !route_.advance("breakdown")) throw;
+    if (kind_for(choice()) != "direct" || !fallback_.advance("breakdown")) throw;
     singular_ = true;
     prepare();
   }
@@ -114,21 +115,21 @@ void Engine::prepare() {
   preconditioning_.select(kind_for(choice()));
   unless_unfactorable([&] { preconditioning_.get(); });
   if (a_) return;
-  if (wishes().product) {
-    a_ = std::make_unique<GivenOperator>(*wishes().product);
-  } else if (wishes().halo) {
-    a_ = std::make_unique<DividedOperator>(matrix(), wishes().halo);
+  if (resolved().product) {
+    a_ = std::make_unique<GivenOperator>(*resolved().product);
+  } else if (resolved().halo) {
+    a_ = std::make_unique<DividedOperator>(matrix(), resolved().halo);
   } else {
     a_ = std::make_unique<MatrixOperator>(SpmvPlan(matrix()));
   }
 }
 
-void Engine::drop_runners() {
-  for (Workspace& each : workspaces_) each.runner.reset();
+void Engine::drop_krylov_solvers() {
+  for (Workspace& each : workspaces_) each.krylov.reset();
 }
 
 void Engine::drop_workspace() {
-  drop_runners();
+  drop_krylov_solvers();
   for (Workspace& each : workspaces_) each.verifier.reset();
 }
 
@@ -137,12 +138,12 @@ Nullspace* Engine::nullspace() const {
 }
 
 void Engine::pose(Op op) {
-  const auto& product = wishes().product;
+  const auto& product = resolved().product;
   adjoint_posed_ = false;
-  if (op == Op::none || (product ? product->hermitian() : inspection().self_adjoint)) return;
+  if (op == Op::none || (product ? product->hermitian() : analysis().self_adjoint)) return;
   if (!adjoint_) adjoint_ = std::make_unique<AdjointSystem>(matrix(), product);
-  if (adjoint_stale_ && !adjoint_->follow(matrix(), inspection(), nullspace())) {
-    workspaces_[1].runner.reset();
+  if (adjoint_stale_ && !adjoint_->follow(matrix(), analysis(), nullspace())) {
+    workspaces_[1].krylov.reset();
     workspaces_[1].verifier.reset();
   }
   adjoint_stale_ = false;
@@ -151,30 +152,30 @@ void Engine::pose(Op op) {
 
 void Engine::forget_if_fruitless() {
   if (!std::exchange(remedies_failed_, false)) return;
-  route_.restart();
+  fallback_.restart();
   preconditioning_.forget_remedies();
 }
 
 void Engine::update(ConstView values) {
-  const Inspection& found = preconditioning_.examine(values);
+  const Analysis& found = preconditioning_.examine(values);
   const MatrixView trial(*matrix().pattern, values);
-  Shortlist list = shortlist(wishes(), trial, found);
-  const auto& given = wishes().nullspace;
-  const bool sought = given && wishes().rows > 0 && given->worth_seeking(found);
+  CandidateList list = list_candidates(resolved(), trial, found);
+  const auto& given = resolved().nullspace;
+  const bool sought = given && resolved().rows > 0 && given->worth_seeking(found);
   const bool kept = sought ? nullspace_ && nullspace_->fits(trial, found) : !nullspace_;
   std::unique_ptr<Nullspace> nullspace;
   if (sought && !kept) nullspace = std::make_unique<Nullspace>(trial, found, *given);
   std::optional<Uninterrupted> until_consistent(std::in_place);
   forget_if_fruitless();
-  Route route = route_;
-  route.follow(std::move(list));
+  FallbackPolicy fallback = fallback_;
+  fallback.follow(std::move(list));
   preconditioning_.accept(values);
 
   // The values have changed, so from here on a lack of memory must not throw.
   singular_ = false;
   null_vectors_ = {};
   adjoint_stale_ = true;
-  route_ = std::move(route);
+  fallback_ = std::move(fallback);
   for (const Workspace& each : workspaces_) {
     if (each.verifier) each.verifier->follow_matrix();
   }
@@ -194,7 +195,7 @@ void Engine::update(ConstView values) {
     prepare();
   };
   // One rank cannot leave out what the others wait for.
-  if (wishes().halo) return follow();
+  if (resolved().halo) return follow();
   unless_memory_lacks(follow);
 }
 
@@ -215,44 +216,46 @@ Verifier& Engine::verifier(int columns) {
   return *made;
 }
 
-Runner::Recipe Engine::recipe() {
-  if (wishes().product && !sign_ && choice().method == "cg") {
+KrylovSolver::Recipe Engine::recipe() {
+  if (resolved().product && !sign_ && choice().method == "cg") {
     sign_ = sign_of(*a_, matrix(), reducer_);
   }
   return {.method = choice().method,
-          .sign = sign_.value_or(inspection().sign()),
-          .restart = restart_for(choice(), wishes()),
-          .weighted = needs_row_weights(choice(), wishes(), posed()),
+          .sign = sign_.value_or(analysis().sign()),
+          .restart = restart_for(choice(), resolved()),
+          .weighted = needs_row_weights(choice(), resolved(), posed()),
           .stepwise = observer_ != nullptr};
 }
 
-std::unique_ptr<Runner> Engine::make_runner(Runner::Recipe recipe, const Verifier& verifier) {
+std::unique_ptr<KrylovSolver> Engine::make_krylov(KrylovSolver::Recipe recipe,
+                                                  const Verifier& verifier) {
   const bool flipped = adjoint_posed_ && !adjoint_->runs_on_original();
   Operator* inverse = flipped ? preconditioning_.adjoint() : preconditioning_.get();
-  return std::make_unique<Runner>(std::move(recipe), flipped ? adjoint_->product() : *a_, inverse,
-                                  reducer_, verifier.residual(), verifier.correction());
+  return std::make_unique<KrylovSolver>(std::move(recipe), flipped ? adjoint_->product() : *a_,
+                                        inverse, reducer_, verifier.residual(),
+                                        verifier.correction());
 }
 
-Runner& Engine::runner() {
+KrylovSolver& Engine::krylov() {
   // After an update in place, this brings the adjoint up to date under the runner.
   if (adjoint_posed_ && !adjoint_->runs_on_original()) preconditioning_.adjoint();
   auto& [checker, made] = workspace();
-  if (const Runner::Recipe wanted = recipe(); !made || made->recipe() != wanted) {
+  if (const KrylovSolver::Recipe wanted = recipe(); !made || made->recipe() != wanted) {
     made.reset();
-    made = make_runner(wanted, *checker);
+    made = make_krylov(wanted, *checker);
   }
   return *made;
 }
 
 Trust Engine::trust() const {
-  const Findings found{.rows = wishes().rows,
+  const Findings found{.rows = resolved().rows,
                        .dropped_modes = preconditioning_.dropped_modes(),
-                       .modes_given = wishes().amg.modes() > 0,
+                       .modes_given = resolved().amg.modes() > 0,
                        .nullity = nullspace() != nullptr ? nullspace()->dimension() : 0,
-                       .nullspace_sought = wishes().nullspace.has_value(),
+                       .nullspace_sought = resolved().nullspace.has_value(),
                        .doubtful_factors = preconditioning_.found_singular() ||
                                            choice().preconditioner == "regularised"};
-  Trust trust = trust_in(choice(), inspection(), found, epsilon_of(matrix().dtype));
+  Trust trust = trust_in(choice(), analysis(), found, epsilon_of(matrix().dtype));
   trust.singular = singular_ && !choice().is_direct();
   // The adjoint's rows are the columns.
   trust.dominant = trust.dominant && !adjoint_posed_;
@@ -264,11 +267,11 @@ bool Engine::singular() {
          (!trust().regular && preconditioning_.singular_as_stored());
 }
 
-Manner Engine::manner() {
+RunPolicy Engine::policy() {
   return {.error_always_falls = choice().method == "cg",
           .blind = choice().is_direct(),
           .damped = choice().preconditioner == "regularised",
-          .weighted = needs_row_weights(choice(), wishes(), posed()),
+          .weighted = needs_row_weights(choice(), resolved(), posed()),
           .products = choice().method == "bicgstab" ? 2 : 1,
           .patience = preconditioning_.patience(),
           .allowance = [this](double digits) { return preconditioning_.allowance(digits); },
@@ -277,44 +280,46 @@ Manner Engine::manner() {
 }
 
 void Engine::run(std::vector<ColumnRun>& runs, const std::function<bool()>& keep_going) {
-  runner().run(runs, posed().weights, keep_going);
+  krylov().run(runs, posed().weights, keep_going);
 }
 
 bool Engine::outpaced(const ColumnRun& run) {
   // A stale hierarchy has an allowance of its own, after which it is rebuilt.
-  return route_.has_alternatives() && !preconditioning_.may_rebuild() &&
-         route_.outpaced(trend_of(run.history, run.target));
+  return fallback_.has_alternatives() && !preconditioning_.may_rebuild() &&
+         fallback_.outpaced(trend_of(run.history, run.target));
 }
 
-Block Engine::left_null_vector(Watch& watch) {
-  const bool hermitian = inspection().hermitian() && inspection().dirichlet_row < 0;
-  const bool has_adjoint = !wishes().halo && (!wishes().inverse || wishes().inverse->has_adjoint());
-  if (choice().is_direct() || wishes().product || trust().regular || !(hermitian || has_adjoint)) {
+Block Engine::left_null_vector(StoppingCriteria& stopping) {
+  const bool hermitian = analysis().hermitian() && analysis().dirichlet_row < 0;
+  const bool has_adjoint =
+      !resolved().halo && (!resolved().inverse || resolved().inverse->has_adjoint());
+  if (choice().is_direct() || resolved().product || trust().regular ||
+      !(hermitian || has_adjoint)) {
     return {};
   }
   if (const Block& known = null_vectors_[adjoint_posed_ ? 1 : 0]; known.buffer) return known;
   const double most_iterations =
-      std::min(4 * costs_.usual_iterations(choice()), route_.iterations_to_spare());
+      std::min(4 * costs_.usual_iterations(choice()), fallback_.iterations_to_spare());
   if (most_iterations < 1) return {};
-  if (route_.ends_direct() && costs_.direct_guess() < quick_factors) return {};
+  if (fallback_.ends_direct() && costs_.direct_guess() < quick_factors) return {};
 
   const bool was_adjoint = adjoint_posed_;
   Block& null = null_vectors_[was_adjoint ? 1 : 0];
   const auto seek = [&] {
-    drop_runners();
+    drop_krylov_solvers();
     if (!hermitian) pose(was_adjoint ? Op::none : Op::adjoint);
     Verifier verifier(adjoint_posed_ ? adjoint_->product() : *a_,
                       adjoint_posed_ ? adjoint_->matrix() : matrix(), posed(),
-                      inspection().hermitian() ? nullspace() : nullptr, nullptr, reducer_, 1);
-    Runner::Recipe unseen = recipe();
+                      analysis().hermitian() ? nullspace() : nullptr, nullptr, reducer_, 1);
+    KrylovSolver::Recipe unseen = recipe();
     unseen.stepwise = false;
-    if (seek_null_vector(verifier, *make_runner(unseen, verifier), posed().weights,
+    if (seek_null_vector(verifier, *make_krylov(unseen, verifier), posed().weights,
                          std::llround(most_iterations),
-                         [&] { return watch.reason_to_end() == nullptr; })) {
+                         [&] { return stopping.reason_to_end() == nullptr; })) {
       null = packed_copy(verifier.x());
     }
   };
-  if (wishes().halo) {
+  if (resolved().halo) {
     seek();
   } else {
     unless_memory_lacks(seek);
@@ -324,23 +329,23 @@ Block Engine::left_null_vector(Watch& watch) {
   return null;
 }
 
-bool Engine::remedy(const Column& failed, std::vector<Attempt>& attempts) {
+bool Engine::remedy(const ConvergenceTest& failed, std::vector<Attempt>& attempts) {
   const std::string& reason = failed.reason();
   remedied_ = true;
   singular_ = singular();
-  const bool plainly_indefinite = reason == "indefinite" && wishes().method == "auto" &&
+  const bool plainly_indefinite = reason == "indefinite" && resolved().method == "auto" &&
                                   attempts.back().iterations < fewest_to_blame_cycle;
   if (reason != "slow" && !plainly_indefinite && preconditioning_.remedy()) {
     prepare();
     return true;
   }
-  for (std::string why = reason; route_.advance(why); why = "refused") {
+  for (std::string why = reason; fallback_.advance(why); why = "refused") {
     try {
       prepare();
-      runner();
+      krylov();
       return true;
     } catch (const MemoryError& error) {
-      if (wishes().halo) throw;
+      if (resolved().halo) throw;
       if (kind_for(choice()) == "direct") refusal_ = error.what();
       attempts.push_back(
           {choice().method, choice().preconditioner, 0, attempts.back().residual, "refused", 0});
@@ -353,12 +358,12 @@ Goal Engine::goal(bool guessed) const {
   return {.rtol = rtol_,
           .atol = atol_,
           .residual_only = residual_only_,
-          .maxiter = maxiter_.value_or(std::max<Index>(10 * wishes().rows, 1000)),
+          .maxiter = maxiter_.value_or(std::max<Index>(10 * resolved().rows, 1000)),
           .maxiter_renews = !maxiter_,
           .single = is_single(matrix().dtype),
-          .rows = wishes().rows,
+          .rows = resolved().rows,
           .guessed = guessed,
-          .matrix_free = wishes().product.has_value()};
+          .matrix_free = resolved().product.has_value()};
 }
 
 // What the factors of a singular matrix leave of b, well above rounding, is outside the range.
@@ -387,8 +392,9 @@ void Engine::learn_from(const std::vector<ColumnResult>& results) {
 
 std::vector<ColumnResult> Engine::solve(ConstView b, View x, std::optional<ConstView> x0, Op op) {
   const bool conjugated = op == Op::transpose && is_complex(matrix().dtype);
-  Watch watch(callback_, time_limit_, conjugated && observer_ ? conjugating(observer_) : observer_,
-              wishes().halo);
+  StoppingCriteria stopping(callback_, time_limit_,
+                            conjugated && observer_ ? conjugating(observer_) : observer_,
+                            resolved().halo);
   forget_if_fruitless();
   remedied_ = false;
   attempts_.clear();
@@ -399,7 +405,7 @@ std::vector<ColumnResult> Engine::solve(ConstView b, View x, std::optional<Const
 
   std::vector<ColumnResult> results;
   for (Index first = 0; first < b.cols; first += kernels::max_columns) {
-    route_.begin_solve();
+    fallback_.begin_solve();
     prepare();
     const Index width = std::min<Index>(kernels::max_columns, b.cols - first);
     Verifier& panel = verifier(static_cast<int>(width));
@@ -407,7 +413,7 @@ std::vector<ColumnResult> Engine::solve(ConstView b, View x, std::optional<Const
         b.columns(first, width), x0 ? std::optional(x0->columns(first, width)) : std::nullopt,
         b.cols > 1 ? std::optional(first) : std::nullopt, conjugated);
     std::vector<Attempt> attempts;
-    std::ranges::move(refine(panel, *this, checks, goal(x0.has_value()), watch, attempts),
+    std::ranges::move(refine(panel, *this, checks, goal(x0.has_value()), stopping, attempts),
                       std::back_inserter(results));
     append(attempts_, attempts);
     copy_unchecked(panel.x(), output.view().columns(first, width), conjugated);

@@ -26,7 +26,7 @@ class Engine final : private Planner {
   /// Of the latest solve.
   const std::vector<Attempt>& attempts() const { return attempts_; }
   const Matrix& matrix() const { return preconditioning_.matrix(); }
-  const Wishes& wishes() const { return preconditioning_.wishes(); }
+  const ResolvedOptions& resolved() const { return preconditioning_.resolved(); }
   /// Why the latest solve could not turn to the direct solver; empty if it did not try.
   const std::string& refusal() const { return refusal_; }
 
@@ -39,20 +39,20 @@ class Engine final : private Planner {
   std::vector<ColumnResult> solve(ConstView b, View x, std::optional<ConstView> x0, Op op);
 
  private:
-  const Choice& choice() const override { return route_.choice(); }
-  Manner manner() override;
+  const Choice& choice() const override { return fallback_.choice(); }
+  RunPolicy policy() override;
   void run(std::vector<ColumnRun>& runs, const std::function<bool()>& keep_going) override;
   void peek(View correction) const override {
-    workspaces_[adjoint_posed_ ? 1 : 0].runner->peek(correction);
+    workspaces_[adjoint_posed_ ? 1 : 0].krylov->peek(correction);
   }
   bool outpaced(const ColumnRun& run) override;
-  bool precondition() override { return runner().precondition(); }
-  Block left_null_vector(Watch& watch) override;
-  bool remedy(const Column& failed, std::vector<Attempt>& attempts) override;
+  bool precondition() override { return krylov().precondition(); }
+  Block left_null_vector(StoppingCriteria& stopping) override;
+  bool remedy(const ConvergenceTest& failed, std::vector<Attempt>& attempts) override;
 
-  const Inspection& inspection() const { return preconditioning_.inspection(); }
+  const Analysis& analysis() const { return preconditioning_.analysis(); }
   /// Of the matrix that is being solved with: A, or A^H.
-  const Inspection& posed() const { return adjoint_posed_ ? adjoint_->inspection() : inspection(); }
+  const Analysis& posed() const { return adjoint_posed_ ? adjoint_->analysis() : analysis(); }
   /// Null if none is known.
   Nullspace* nullspace() const;
   /// Turns to A or to A^H. The transpose is solved as the adjoint, between conjugations.
@@ -63,13 +63,13 @@ class Engine final : private Planner {
   /// Turns to the next candidate if `work` fails because the matrix defies factoring.
   void unless_unfactorable(const std::function<void()>& work);
   Verifier& verifier(int columns);
-  Runner& runner();
-  Runner::Recipe recipe();
-  std::unique_ptr<Runner> make_runner(Runner::Recipe recipe, const Verifier& verifier);
+  KrylovSolver& krylov();
+  KrylovSolver::Recipe recipe();
+  std::unique_ptr<KrylovSolver> make_krylov(KrylovSolver::Recipe recipe, const Verifier& verifier);
   Trust trust() const;
   /// Whether the matrix is known to be singular to working precision.
   bool singular();
-  void drop_runners();
+  void drop_krylov_solvers();
   void drop_workspace();
   void forget_if_fruitless();
   Goal goal(bool guessed) const;
@@ -87,7 +87,7 @@ class Engine final : private Planner {
 
   Preconditioning preconditioning_;
   Costs costs_;
-  Route route_;
+  FallbackPolicy fallback_;
   std::unique_ptr<Nullspace> nullspace_;
   std::unique_ptr<Operator> a_;
   /// Of an operator, once cg has needed it.
@@ -99,7 +99,7 @@ class Engine final : private Planner {
   /// For blocks of one width. The runner works on the verifier's.
   struct Workspace {
     std::unique_ptr<Verifier> verifier;
-    std::unique_ptr<Runner> runner;
+    std::unique_ptr<KrylovSolver> krylov;
   };
   /// For A and for A^H. They have one width, as both record the preconditioner's work space.
   std::array<Workspace, 2> workspaces_;

@@ -26,7 +26,7 @@ class FusedOperator final : public Operator {
   void reserve(int columns) override;
   /// The blocks may also be in double precision.
   void apply(ConstView x, View y) override;
-  bool recordable() const override { return plan_ != nullptr; }
+  bool capturable() const override { return plan_ != nullptr; }
 
   /// Hands each (A x)_i to a step that reduces: within the product's kernel if A is a matrix.
   template <class Step>

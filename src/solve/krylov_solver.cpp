@@ -11,8 +11,8 @@ MethodFactory factory_of(const std::string& method) {
 
 }  // namespace
 
-Runner::Runner(Recipe recipe, Operator& a, Operator* preconditioner, const Reducer& reducer, View r,
-               View x)
+KrylovSolver::KrylovSolver(Recipe recipe, Operator& a, Operator* preconditioner,
+                           const Reducer& reducer, View r, View x)
     : recipe_(std::move(recipe)), preconditioner_(preconditioner), r_(r), x_(x) {
   if (recipe_.method == "direct") return;
   if (recipe_.weighted) {
@@ -34,15 +34,15 @@ Runner::Runner(Recipe recipe, Operator& a, Operator* preconditioner, const Reduc
   iteration_ = std::make_unique<Iteration>(setup, r, x);
 }
 
-bool Runner::precondition() const {
+bool KrylovSolver::precondition() const {
   if (preconditioner_ == nullptr) return false;
   preconditioner_->calibrate(r_);
   preconditioner_->apply(r_, x_);
   return true;
 }
 
-void Runner::run(std::vector<ColumnRun>& runs, const Block& weights,
-                 const std::function<bool()>& keep_going) {
+void KrylovSolver::run(std::vector<ColumnRun>& runs, const Block& weights,
+                       const std::function<bool()>& keep_going) {
   if (recipe_.weighted) copy_unchecked(weights, weights_);
   if (iteration_) return iteration_->run(runs, keep_going);
 

@@ -6,7 +6,7 @@
 
 namespace sparsa::detail {
 
-class Runner {
+class KrylovSolver {
  public:
   struct Recipe {
     /// "direct" applies the preconditioner once.
@@ -19,8 +19,8 @@ class Runner {
   };
 
   /// As for an Iteration. The operators and the reducer outlive this.
-  Runner(Recipe recipe, Operator& a, Operator* preconditioner, const Reducer& reducer, View r,
-         View x);
+  KrylovSolver(Recipe recipe, Operator& a, Operator* preconditioner, const Reducer& reducer, View r,
+               View x);
 
   const Recipe& recipe() const { return recipe_; }
   /// As Iteration::run. `weights` are the rows', which a weighted run reads.

@@ -18,9 +18,9 @@ PiecesRef<W> pieces_ref(const NullVectors& given, const ComponentLabels& parts,
   return {given.vectors.as<W>(), given.count(), parts.labels.as<int>(), shifts.as<int>()};
 }
 
-DividedParts find_parts(MatrixView a, const Inspection& inspection) {
+DividedParts find_parts(MatrixView a, const Analysis& analysis) {
   const Pattern& pattern = a.pattern;
-  if (inspection.stored_zeros == 0) return label_parts(pattern, inspection.halo);
+  if (analysis.stored_zeros == 0) return label_parts(pattern, analysis.halo);
   // Labelling needs no order within a row.
   const Buffer links = Buffer::of<int>(pattern.device, pattern.nnz);
   with_scalar(a.values.dtype, [&]<class T>(T) {
@@ -28,23 +28,23 @@ DividedParts find_parts(MatrixView a, const Inspection& inspection) {
           kernels::LinkColumns<T>{a.ref<T>(), links.as<int>()});
   });
   return label_parts(*make_pattern(pattern.rows, pattern.cols, pattern.nnz, pattern.offsets, links),
-                     inspection.halo);
+                     analysis.halo);
 }
 
 }  // namespace
 
-Nullspace::Nullspace(MatrixView a, const Inspection& inspection, NullVectors given)
-    : halo_(inspection.halo),
+Nullspace::Nullspace(MatrixView a, const Analysis& analysis, NullVectors given)
+    : halo_(analysis.halo),
       given_(std::move(given)),
       dtype_(a.values.dtype),
-      stored_zeros_(inspection.stored_zeros),
-      parts_(find_parts(a, inspection)),
+      stored_zeros_(analysis.stored_zeros),
+      parts_(find_parts(a, analysis)),
       pieces_(parts_.count * given_.count()) {
   if (pieces_ > kernels::largest_int) {
     fail("nullspace has ", given_.count(), " vectors and the matrix ", parts_.count,
          " connected parts; their product must be under 2^31");
   }
-  if (ruled_out(inspection)) return;
+  if (ruled_out(analysis)) return;
   given_.vectors = with_ghosts(halo_, given_.vectors);
   const Device device = a.pattern.device;
   const Index rows = a.pattern.rows;
@@ -56,7 +56,7 @@ Nullspace::Nullspace(MatrixView a, const Inspection& inspection, NullVectors giv
     sweep(device, extent, kernels::FindShifts<W>{pieces_ref<W>(given_, parts_, shifts_)});
   });
   parts_.take_least(shifts_.as<int>(), device, given_.count());
-  test_pieces(a, inspection, null_);
+  test_pieces(a, analysis, null_);
   if (const int vector = missing_vector(); vector >= 0) {
     if (given_.tentative) return;
     fail(given_.vectors.buffer ? join("column ", vector, " (from 0) of nullspace")
@@ -80,21 +80,21 @@ Nullspace::Nullspace(MatrixView a, const Inspection& inspection, NullVectors giv
   orthonormalize();
 }
 
-void Nullspace::test_pieces(MatrixView a, const Inspection& inspection, const Buffer& null) const {
+void Nullspace::test_pieces(MatrixView a, const Analysis& analysis, const Buffer& null) const {
   null.fill(1);
   with_scalar(dtype_, [&]<class T>(T) {
     sweep(null.device(), a.pattern.row_extent(given_.count()),
-          kernels::TestPieces<T>{a.ref<T>(), inspection.weights.as<double>(),
+          kernels::TestPieces<T>{a.ref<T>(), analysis.weights.as<double>(),
                                  pieces_ref<kernels::Wide<T>>(given_, parts_, shifts_),
-                                 given_.tolerance, given_.tentative, inspection.diagonal.as<T>(),
+                                 given_.tolerance, given_.tentative, analysis.diagonal.as<T>(),
                                  null.as<int>()});
   });
   parts_.take_least(null.as<int>(), null.device(), given_.count());
   map(null.device(), pieces_, kernels::ClearShifted{null.as<int>()});
 }
 
-bool Nullspace::ruled_out(const Traits& traits) const {
-  return given_.tentative && parts_.all == 1 && traits.has_open_row;
+bool Nullspace::ruled_out(const MatrixProperties& properties) const {
+  return given_.tentative && parts_.all == 1 && properties.has_open_row;
 }
 
 Index Nullspace::count_null_pieces() const {
@@ -112,14 +112,14 @@ int Nullspace::missing_vector() const {
   return -1;
 }
 
-bool Nullspace::fits(MatrixView a, const Inspection& inspection) const {
-  if (inspection.stored_zeros != stored_zeros_) return false;
-  if (ruled_out(inspection)) return empty();
-  return null_ && vanishes_under(a, inspection);
+bool Nullspace::fits(MatrixView a, const Analysis& analysis) const {
+  if (analysis.stored_zeros != stored_zeros_) return false;
+  if (ruled_out(analysis)) return empty();
+  return null_ && vanishes_under(a, analysis);
 }
 
-bool Nullspace::vanishes_under(MatrixView a, const Inspection& inspection) const {
-  test_pieces(a, inspection, trial_);
+bool Nullspace::vanishes_under(MatrixView a, const Analysis& analysis) const {
+  test_pieces(a, analysis, trial_);
   const kernels::FindDifference<int> compare{null_.as<int>(), trial_.as<int>()};
   return over_ranks(halo_, reduce(null_.device(), {pieces_}, compare)).flagged(0) < 0;
 }

@@ -18,7 +18,9 @@ struct NullVectors {
   /// Whether the constant vector is only to be looked for, and may be null on no part.
   bool tentative = false;
 
-  bool worth_seeking(const Traits& traits) const { return !tentative || traits.has_closed_head; }
+  bool worth_seeking(const MatrixProperties& properties) const {
+    return !tentative || properties.has_closed_head;
+  }
   int count() const { return vectors.buffer ? static_cast<int>(vectors.view.cols) : 1; }
 };
 
@@ -27,16 +29,16 @@ struct NullVectors {
 class Nullspace {
  public:
   /// A has rows. Throws ValueError for a vector that A annihilates on none of its parts.
-  Nullspace(MatrixView a, const Inspection& inspection, NullVectors given);
+  Nullspace(MatrixView a, const Analysis& analysis, NullVectors given);
 
   /// Only a tentative one may be, and then it offers nothing but `fits`.
   bool empty() const { return basis_ == nullptr; }
   /// Over all ranks. Vectors that depend on others count too.
   Index dimension() const { return dimension_; }
   /// Whether it also is that of these new values. Allocates nothing.
-  bool fits(MatrixView a, const Inspection& inspection) const;
+  bool fits(MatrixView a, const Analysis& analysis) const;
   /// Whether this matrix of the same parts annihilates just the same pieces. It is not `empty`.
-  bool vanishes_under(MatrixView a, const Inspection& inspection) const;
+  bool vanishes_under(MatrixView a, const Analysis& analysis) const;
 
   /// Makes the work space for blocks of this width.
   void reserve(int columns);
@@ -48,9 +50,9 @@ class Nullspace {
   void project(View u);
 
  private:
-  void test_pieces(MatrixView a, const Inspection& inspection, const Buffer& null) const;
+  void test_pieces(MatrixView a, const Analysis& analysis, const Buffer& null) const;
   /// Whether the rows' sums alone show that there is none.
-  bool ruled_out(const Traits& traits) const;
+  bool ruled_out(const MatrixProperties& properties) const;
   /// The first vector that is null on no part, or -1.
   int missing_vector() const;
   Index count_null_pieces() const;

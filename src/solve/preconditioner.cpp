@@ -15,49 +15,49 @@
 namespace sparsa {
 
 struct Preconditioner::State {
-  State(const Csr& a, detail::Wishes wishes)
-      : intake(a), preconditioning(set_up(a, std::move(wishes))) {}
+  State(const Csr& a, detail::ResolvedOptions resolved)
+      : value_map(a), preconditioning(set_up(a, std::move(resolved))) {}
 
   ~State() {
     if (mutex.is_orphaned()) detail::abandon(preconditioning, input, output);
   }
 
-  std::unique_ptr<detail::Preconditioning> set_up(const Csr& a, detail::Wishes wishes) {
-    auto made = std::make_unique<detail::Preconditioning>(detail::matrix_of(a), std::move(wishes),
+  std::unique_ptr<detail::Preconditioning> set_up(const Csr& a, detail::ResolvedOptions resolved) {
+    auto made = std::make_unique<detail::Preconditioning>(detail::matrix_of(a), std::move(resolved),
                                                           [this] { reserved = 0; });
-    detail::require_preconditioner_suits(made->wishes(), made->matrix(), made->inspection());
-    made->select(made->wishes().preconditioner);
+    detail::require_preconditioner_suits(made->resolved(), made->matrix(), made->analysis());
+    made->select(made->resolved().preconditioner);
     made->get();
     return made;
   }
 
   std::unique_lock<detail::ObjectLock> enter() {
     return mutex.enter([&] {
-      const Csr a = intake.matrix(preconditioning->matrix().value_view());
-      auto fresh = set_up(a, preconditioning->wishes());
+      const Csr a = value_map.matrix(preconditioning->matrix().value_view());
+      auto fresh = set_up(a, preconditioning->resolved());
       detail::abandon(preconditioning, input, output);
       preconditioning = std::move(fresh);
-      std::construct_at(&intake, a);
+      std::construct_at(&value_map, a);
       reserved = 0;
     });
   }
 
   /// Whether a kernel can take this block where it is, as it would one of the library's own.
   bool usable(ConstView view) const {
-    return detail::is_packed(view) && view.dtype == intake.dtype() &&
-           view.device == intake.pattern().device &&
+    return detail::is_packed(view) && view.dtype == value_map.dtype() &&
+           view.device == value_map.pattern().device &&
            reinterpret_cast<std::uintptr_t>(view.data) % 64 == 0;
   }
 
   View room_for(ConstView view, detail::Block& room) const {
     if (!room.buffer || room.view.cols != view.cols) {
-      room = detail::Block(intake.pattern().device, intake.dtype(), view.rows, view.cols);
+      room = detail::Block(value_map.pattern().device, value_map.dtype(), view.rows, view.cols);
     }
     return room;
   }
 
   bool hermitian() const {
-    return preconditioning->inspection().hermitian() && preconditioning->kind() != "ilu";
+    return preconditioning->analysis().hermitian() && preconditioning->kind() != "ilu";
   }
 
   void apply(ConstView r, View z, bool adjoint) {
@@ -91,19 +91,19 @@ struct Preconditioner::State {
   template <class Values>
   void update(const Values& values) {
     const auto lock = enter();
-    const ConstView stored = intake.stored(values);
-    detail::require_preconditioner_suits(preconditioning->wishes(), {intake.pattern(), stored},
+    const ConstView stored = value_map.stored(values);
+    detail::require_preconditioner_suits(preconditioning->resolved(), {value_map.pattern(), stored},
                                          preconditioning->examine(stored));
     preconditioning->accept(stored);
     detail::unless_memory_lacks([&] {
-      preconditioning->follow(preconditioning->wishes().preconditioner);
+      preconditioning->follow(preconditioning->resolved().preconditioner);
       preconditioning->get();
     });
     // The caller may reuse the values at once.
-    intake.pattern().device.synchronize();
+    value_map.pattern().device.synchronize();
   }
 
-  detail::Intake intake;
+  detail::ValueMap value_map;
   /// The width that the preconditioner has work space for.
   Index reserved = 0;
   std::unique_ptr<detail::Preconditioning> preconditioning;
@@ -121,8 +121,8 @@ Preconditioner preconditioner(const Csr& a, std::string_view kind, const SolverO
   SolverOptions stated = options;
   stated.method = "auto";
   stated.preconditioner = std::string(kind);
-  detail::Wishes wishes(detail::matrix_of(placed), stated);
-  return Preconditioner(std::make_shared<Preconditioner::State>(placed, std::move(wishes)));
+  detail::ResolvedOptions resolved(detail::matrix_of(placed), stated);
+  return Preconditioner(std::make_shared<Preconditioner::State>(placed, std::move(resolved)));
 }
 
 inline Preconditioner::Preconditioner(std::shared_ptr<State> state) : state_(std::move(state)) {}
@@ -173,11 +173,11 @@ Hierarchy Preconditioner::hierarchy() const {
 
 Csr Preconditioner::matrix() const {
   const auto lock = state().enter();
-  return state().intake.matrix(state().preconditioning->matrix().value_view());
+  return state().value_map.matrix(state().preconditioning->matrix().value_view());
 }
 
-Index Preconditioner::rows() const { return state().intake.pattern().rows; }
-Dtype Preconditioner::dtype() const { return state().intake.dtype(); }
-Device Preconditioner::device() const { return state().intake.pattern().device; }
+Index Preconditioner::rows() const { return state().value_map.pattern().rows; }
+Dtype Preconditioner::dtype() const { return state().value_map.dtype(); }
+Device Preconditioner::device() const { return state().value_map.pattern().device; }
 
 }  // namespace sparsa

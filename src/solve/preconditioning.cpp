@@ -20,19 +20,20 @@ namespace {
 constexpr Index patience_with_hierarchy = 30;
 
 /// Whether a preconditioner for one matrix can serve the other at all.
-bool same_structure(const Traits& a, const Traits& b) {
+bool same_structure(const MatrixProperties& a, const MatrixProperties& b) {
   return a.hermitian() == b.hermitian() && a.has_one_sign() == b.has_one_sign() &&
          a.sign() == b.sign() && a.lone_rows == b.lone_rows;
 }
 
 }  // namespace
 
-Preconditioning::Preconditioning(const Matrix& a, Wishes wishes, std::function<void()> on_void)
+Preconditioning::Preconditioning(const Matrix& a, ResolvedOptions resolved,
+                                 std::function<void()> on_void)
     : a_(a),
-      wishes_(std::move(wishes)),
+      resolved_(std::move(resolved)),
       on_void_(std::move(on_void)),
-      inspection_(a.device(), a.dtype, a.rows(), wishes_.halo) {
-  wishes_.product ? inspection_.assume_plain() : inspection_.run(a_);
+      analysis_(a.device(), a.dtype, a.rows(), resolved_.halo) {
+  resolved_.product ? analysis_.assume_plain() : analysis_.run(a_);
 }
 
 std::string Preconditioning::reuse() const {
@@ -48,33 +49,33 @@ void Preconditioning::select(const std::string& kind) {
 
 std::unique_ptr<detail::Preconditioner> Preconditioning::make() {
   if (kind_ == "none") return nullptr;
-  if (kind_ == "jacobi") return std::make_unique<Jacobi>(inspection_.diagonal);
+  if (kind_ == "jacobi") return std::make_unique<Jacobi>(analysis_.diagonal);
   announce({.name = "setting up"});
-  if (kind_ == "equilibration") return std::make_unique<Equilibration>(a_, inspection_);
-  if (wishes_.inverse) return std::make_unique<GivenOperator>(*wishes_.inverse);
+  if (kind_ == "equilibration") return std::make_unique<Equilibration>(a_, analysis_);
+  if (resolved_.inverse) return std::make_unique<GivenOperator>(*resolved_.inverse);
   if (kind_ == "direct") {
     return std::make_unique<Direct>(a_, FactorizationOptions{.allow_singular = true},
                                     estimate_ ? estimate_->orderings : nullptr);
   }
   if (kind_ == "regularised") return std::make_unique<Regularised>(a_);
   if (kind_ != "amg") {
-    const SingleLevelSettings settings{.hermitian = inspection_.hermitian(),
-                                       .block_size = wishes_.amg.block_size};
-    if (wishes_.halo) return make_on_own_block(kind_, a_, settings);
+    const SingleLevelSettings settings{.hermitian = analysis_.hermitian(),
+                                       .block_size = resolved_.amg.block_size};
+    if (resolved_.halo) return make_on_own_block(kind_, a_, settings);
     return make_single_level(kind_, a_, settings);
   }
-  AmgSettings settings = wishes_.amg;
-  settings.hermitian = inspection_.hermitian();
+  AmgSettings settings = resolved_.amg;
+  settings.hermitian = analysis_.hermitian();
   settings.double_precision = settings.double_precision || promoted_;
   auto multigrid = std::make_unique<Multigrid>(a_, std::move(settings));
-  if (wishes_.reuse == Reuse::automatic) ageing_.after(Reuse::rebuild, inspection_);
+  if (resolved_.reuse == Reuse::automatic) reuse_policy_.after(Reuse::rebuild, analysis_);
   hierarchy_ = multigrid->describe();
   multigrid_ = multigrid.get();
   return multigrid;
 }
 
 Operator* Preconditioning::get() {
-  if (!preconditioner_ && wishes_.rows > 0) preconditioner_ = make();
+  if (!preconditioner_ && resolved_.rows > 0) preconditioner_ = make();
   return preconditioner_.get();
 }
 
@@ -126,8 +127,8 @@ void Preconditioning::alter(const std::function<void()>& change) {
   }
 }
 
-const Inspection& Preconditioning::examine(ConstView values) {
-  if (!candidate_) candidate_.emplace(a_.device(), a_.dtype, a_.rows(), wishes_.halo);
+const Analysis& Preconditioning::examine(ConstView values) {
+  if (!candidate_) candidate_.emplace(a_.device(), a_.dtype, a_.rows(), resolved_.halo);
   const MatrixView trial(*a_.pattern, values);
   candidate_->run(trial);
   return *candidate_;
@@ -140,22 +141,22 @@ void Preconditioning::accept(ConstView values) {
   copy_unchecked(values, own.value_view());
   a_ = own;
   owns_values_ = true;
-  std::swap(inspection_, *candidate_);
+  std::swap(analysis_, *candidate_);
 }
 
 Reuse Preconditioning::plan_update(const std::string& kind) const {
   // The values are new already, so the preconditioner must come to follow them.
   const Uninterrupted whole;
   if (kind != kind_) return Reuse::rebuild;
-  const bool same = same_structure(*candidate_, inspection_);
+  const bool same = same_structure(*candidate_, analysis_);
   if (kind == "block_jacobi" || kind == "chebyshev") return same ? Reuse::refresh : Reuse::rebuild;
   if (kind != "amg") return Reuse::refresh;
   if (multigrid_ == nullptr || !same) return Reuse::rebuild;
-  return wishes_.reuse == Reuse::automatic ? ageing_.advice(inspection_) : wishes_.reuse;
+  return resolved_.reuse == Reuse::automatic ? reuse_policy_.advice(analysis_) : resolved_.reuse;
 }
 
 void Preconditioning::follow(const std::string& kind) {
-  if (!same_structure(*candidate_, inspection_)) estimate_.reset();
+  if (!same_structure(*candidate_, analysis_)) estimate_.reset();
   try {
     done_ = plan_update(kind);
   } catch (...) {
@@ -167,25 +168,25 @@ void Preconditioning::follow(const std::string& kind) {
   if (done_ == Reuse::rebuild) return discard();
   if (!preconditioner_) return;
 
-  const bool adapts = multigrid_ != nullptr && wishes_.reuse == Reuse::automatic;
+  const bool adapts = multigrid_ != nullptr && resolved_.reuse == Reuse::automatic;
   alter([&] {
     if (done_ == Reuse::refresh) {
       adjoint_stale_ = true;
       // Later hierarchies keep what a refresh needs only if there was room for this one.
-      if (adapts) wishes_.amg.expects_refresh = false;
+      if (adapts) resolved_.amg.expects_refresh = false;
       if (!preconditioner_->refresh(a_)) on_void_();
-      if (adapts) wishes_.amg.expects_refresh = true;
+      if (adapts) resolved_.amg.expects_refresh = true;
     }
-    if (adapts) ageing_.after(*done_, inspection_);
+    if (adapts) reuse_policy_.after(*done_, analysis_);
   });
 }
 
 bool Preconditioning::may_rebuild() const {
-  return multigrid_ != nullptr && wishes_.reuse == Reuse::automatic && ageing_.stale();
+  return multigrid_ != nullptr && resolved_.reuse == Reuse::automatic && reuse_policy_.stale();
 }
 
 bool Preconditioning::may_promote() const {
-  return multigrid_ != nullptr && wishes_.may_promote && !promoted_ &&
+  return multigrid_ != nullptr && resolved_.may_promote && !promoted_ &&
          hierarchy_.precision == "single";
 }
 
@@ -194,7 +195,7 @@ Index Preconditioning::patience() const {
 }
 
 Index Preconditioning::allowance(double digits) const {
-  return may_rebuild() ? ageing_.allowance(digits) : 0;
+  return may_rebuild() ? reuse_policy_.allowance(digits) : 0;
 }
 
 bool Preconditioning::remedy() {

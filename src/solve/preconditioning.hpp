@@ -14,12 +14,12 @@ class Preconditioning {
  public:
   /// Throws ValueError if the square matrix is not finite. `on_void` is called whenever
   /// recordings of the preconditioner and its work space cease to be valid.
-  Preconditioning(const Matrix& a, Wishes wishes, std::function<void()> on_void);
+  Preconditioning(const Matrix& a, ResolvedOptions resolved, std::function<void()> on_void);
 
   const Matrix& matrix() const { return a_; }
-  const Wishes& wishes() const { return wishes_; }
+  const ResolvedOptions& resolved() const { return resolved_; }
   /// It stays at this address, though its buffers change.
-  const Inspection& inspection() const { return inspection_; }
+  const Analysis& analysis() const { return analysis_; }
   const std::string& kind() const { return kind_; }
   /// As in a Report.
   const Hierarchy& hierarchy() const { return hierarchy_; }
@@ -44,7 +44,7 @@ class Preconditioning {
   Index dropped_modes() const { return multigrid_ != nullptr ? multigrid_->dropped_modes() : 0; }
 
   /// Throws ValueError if these packed values, on the device, are not finite. Changes nothing.
-  const Inspection& examine(ConstView values);
+  const Analysis& examine(ConstView values);
   /// Takes the values just examined, or throws and changes nothing. `follow` must come next.
   void accept(ConstView values);
   /// Keeps, refreshes or discards the preconditioner. If it throws, that is discarded.
@@ -61,7 +61,7 @@ class Preconditioning {
   /// Undoes the remedies, after they too have failed.
   void forget_remedies();
   /// Tells of a solve that needed no remedy.
-  void note(Effort effort) { ageing_.note(effort); }
+  void note(Effort effort) { reuse_policy_.note(effort); }
 
  private:
   std::unique_ptr<detail::Preconditioner> make();
@@ -74,11 +74,11 @@ class Preconditioning {
   Matrix a_;
   /// Until the first update the values are the caller's, and are never written.
   bool owns_values_ = false;
-  Wishes wishes_;
+  ResolvedOptions resolved_;
   std::function<void()> on_void_;
-  Inspection inspection_;
+  Analysis analysis_;
   /// Of values that are being examined, or of those before the latest that were accepted.
-  std::optional<Inspection> candidate_;
+  std::optional<Analysis> candidate_;
   std::string kind_ = "none";
   std::optional<FactorEstimate> estimate_;
 
@@ -89,7 +89,7 @@ class Preconditioning {
   /// The same object, if it is one.
   Multigrid* multigrid_ = nullptr;
   Hierarchy hierarchy_;
-  Ageing ageing_;
+  ReusePolicy reuse_policy_;
   std::optional<Reuse> done_;
   bool promoted_ = false;
 };

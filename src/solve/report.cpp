@@ -14,20 +14,20 @@ std::string figure(double value) { return join(std::setprecision(2), value); }
 
 /// What may help when a method has failed.
 std::string way_out(const Report& report, const Circumstances& given) {
-  const Wishes& wishes = given.wishes;
+  const ResolvedOptions& resolved = given.resolved;
   if (report.method == "direct") {
     return join("the matrix is too near to singular for ", name_of(given.dtype),
                 ", or the answer is out of its range");
   }
-  if (wishes.product) {
+  if (resolved.product) {
     return join("check that the operator is linear, finite and not singular, and give ",
-                wishes.inverse ? "a better" : "a", " preconditioner");
+                resolved.inverse ? "a better" : "a", " preconditioner");
   }
-  if (wishes.method != "auto" || wishes.preconditioner != "auto") {
+  if (resolved.method != "auto" || resolved.preconditioner != "auto") {
     return "the matrix may be singular or need another choice, which method and preconditioner "
            "\"auto\" would find";
   }
-  if (wishes.halo)
+  if (resolved.halo)
     return "give near_nullspace or coordinates, state another method, or loosen rtol";
   return join("the direct solver was not used", given.refusal.empty() ? "" : ", as ", given.refusal,
               "; give near_nullspace, coordinates or a preconditioner of your own, or loosen rtol");

@@ -9,7 +9,7 @@ namespace sparsa::detail {
 /// What the advice after a failure depends on.
 struct Circumstances {
   Dtype dtype;
-  const Wishes& wishes;
+  const ResolvedOptions& resolved;
   /// Why the direct solver was of no use, if that is known.
   std::string refusal;
 };

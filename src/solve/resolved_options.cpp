@@ -82,15 +82,15 @@ std::optional<LinearOperator> take_inverse(const SolverOptions& options, const M
   return *given;
 }
 
-void require_no_entries_needed(const Wishes& wishes) {
+void require_no_entries_needed(const ResolvedOptions& resolved) {
   const auto refuse = [](const auto&... what) {
     fail(what..., " needs the entries of a matrix, and an operator has none");
   };
-  if (wishes.method == "direct") refuse("method \"direct\"");
-  if (!wishes.inverse && wishes.preconditioner != "auto" && wishes.preconditioner != "none") {
-    refuse("preconditioner \"", wishes.preconditioner, "\"");
+  if (resolved.method == "direct") refuse("method \"direct\"");
+  if (!resolved.inverse && resolved.preconditioner != "auto" && resolved.preconditioner != "none") {
+    refuse("preconditioner \"", resolved.preconditioner, "\"");
   }
-  if (wishes.nullspace && !wishes.nullspace->tentative) refuse("the option nullspace");
+  if (resolved.nullspace && !resolved.nullspace->tentative) refuse("the option nullspace");
 }
 
 AmgSettings settings_of(const SolverOptions& options, const Matrix& a, const HaloPtr& halo) {
@@ -137,8 +137,8 @@ Reuse reuse_of(const std::string& name) {
 
 }  // namespace
 
-Wishes::Wishes(const Matrix& a, const SolverOptions& options, std::optional<LinearOperator> product,
-               HaloPtr halo)
+ResolvedOptions::ResolvedOptions(const Matrix& a, const SolverOptions& options,
+                                 std::optional<LinearOperator> product, HaloPtr halo)
     : halo(std::move(halo)),
       rows(sum_over(this->halo, a.rows())),
       product(std::move(product)),

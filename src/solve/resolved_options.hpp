@@ -11,11 +11,11 @@ namespace sparsa::detail {
 
 enum class Reuse { automatic, keep, refresh, rebuild };
 
-struct Wishes {
+struct ResolvedOptions {
   /// The options have passed `check_options`. Throws for arrays or sizes that do not suit `a`,
   /// which is only a stand-in if there is a `product`.
-  Wishes(const Matrix& a, const SolverOptions& options,
-         std::optional<LinearOperator> product = std::nullopt, HaloPtr halo = nullptr);
+  ResolvedOptions(const Matrix& a, const SolverOptions& options,
+                  std::optional<LinearOperator> product = std::nullopt, HaloPtr halo = nullptr);
 
   /// Of the matrix's columns, if its rows are divided among ranks; and the rows over all ranks.
   HaloPtr halo;

@@ -27,7 +27,7 @@ struct Drift {
   double factor;
 };
 
-Drift drift_of(const Inspection& now, const Block& before) {
+Drift drift_of(const Analysis& now, const Block& before) {
   const View diagonal = now.diagonal;
   return with_scalar(diagonal.dtype, [&]<class T>(T) {
     using Measure = kernels::MeasureDrift<T>;
@@ -50,7 +50,7 @@ void remember(const Block& diagonal, Block& copy) {
 
 }  // namespace
 
-void Ageing::after(Reuse done, const Inspection& now) {
+void ReusePolicy::after(Reuse done, const Analysis& now) {
   if (done == Reuse::rebuild) {
     remember(now.diagonal, built_diagonal_);
     built_pace_ = 0;
@@ -64,7 +64,7 @@ void Ageing::after(Reuse done, const Inspection& now) {
   due_ = Reuse::keep;
 }
 
-void Ageing::note(Effort effort) {
+void ReusePolicy::note(Effort effort) {
   // The first few iterations say little of the rest.
   if (!(effort.digits >= 2)) return;
   const auto iterations = static_cast<double>(effort.iterations);
@@ -78,7 +78,7 @@ void Ageing::note(Effort effort) {
   }
 }
 
-Reuse Ageing::advice(const Inspection& now) const {
+Reuse ReusePolicy::advice(const Analysis& now) const {
   if (due_ == Reuse::rebuild) return Reuse::rebuild;
   Drift drift = drift_of(now, built_diagonal_);
   if (!(drift.spread <= spread_to_rebuild)) return Reuse::rebuild;
@@ -88,7 +88,7 @@ Reuse Ageing::advice(const Inspection& now) const {
   return close ? Reuse::keep : Reuse::refresh;
 }
 
-Index Ageing::allowance(double digits) const {
+Index ReusePolicy::allowance(double digits) const {
   const double pace = built_pace_ > 0 ? built_pace_ : assumed_pace;
   return 3 + std::llround(slowdown_to_interrupt * pace * std::clamp(digits, 2.0, 32.0));
 }

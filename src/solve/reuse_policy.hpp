@@ -11,16 +11,16 @@ struct Effort {
   double digits = 0;
 };
 
-class Ageing {
+class ReusePolicy {
  public:
   /// Records what was just done with the hierarchy, for the matrix of `now`.
-  void after(Reuse done, const Inspection& now);
+  void after(Reuse done, const Analysis& now);
   /// Records a solve that ran on the hierarchy as it is.
   void note(Effort effort);
 
   /// What to do for new values whose kinds of row are as before. Without solves to judge by, it
   /// never says to keep.
-  Reuse advice(const Inspection& now) const;
+  Reuse advice(const Analysis& now) const;
   /// Whether the matrix has changed since the hierarchy was built.
   bool stale() const { return latest_ != Reuse::rebuild; }
   /// The iterations after which a stale hierarchy is not worth going on with.

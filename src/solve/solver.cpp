@@ -30,7 +30,7 @@ struct Solver::State {
   State(const Csr& a, const SolverOptions& options, const Stopwatch& watch,
         std::optional<LinearOperator> product = std::nullopt)
       : engine(std::make_unique<Engine>(matrix_of(a), options, Reducer(), std::move(product))),
-        intake(a) {
+        value_map(a) {
     if (a.device().is_cpu()) kept_options = options;
     engine->describe(report);
     report.device = a.device().name();
@@ -43,12 +43,12 @@ struct Solver::State {
 
   /// Sets up anew, after a fork that left the thread which was at work here behind.
   void renew() {
-    const Device device = intake.pattern().device;
+    const Device device = value_map.pattern().device;
     device.synchronize();  // which throws for a GPU
-    const std::optional<LinearOperator>& product = engine->wishes().product;
+    const std::optional<LinearOperator>& product = engine->resolved().product;
     auto fresh = std::make_unique<Engine>(engine->matrix(), kept_options, Reducer(), product);
     fresh->observe(observer);
-    if (!product) std::construct_at(&intake, intake.matrix(engine->matrix().value_view()));
+    if (!product) std::construct_at(&value_map, value_map.matrix(engine->matrix().value_view()));
     abandon(engine, report);
     engine = std::move(fresh);
     solving = false;
@@ -70,15 +70,15 @@ struct Solver::State {
   template <class Values>
   void update(const Values& values) {
     const auto lock = enter();
-    if (engine->wishes().product) fail("a solver of an operator has no values to update");
+    if (engine->resolved().product) fail("a solver of an operator has no values to update");
     const Stopwatch watch;
-    engine->update(intake.stored(values));
+    engine->update(value_map.stored(values));
     unless_memory_lacks([&] { engine->describe(report); });
-    report.setup_seconds = watch.seconds(intake.pattern().device);
+    report.setup_seconds = watch.seconds(value_map.pattern().device);
   }
 
   std::unique_ptr<Engine> engine;
-  Intake intake;
+  ValueMap value_map;
   Report report;
   /// For `renew`.
   SolverOptions kept_options;
@@ -124,7 +124,7 @@ Report Solver::solve_into(ConstView b, View x, std::optional<ConstView> x0, Op o
   const std::vector<ColumnResult> results = self.engine->solve(b, x, x0, op);
   self.engine->describe(self.report);
   self.report.attempts = self.engine->attempts();
-  summarize(self.report, results, {dtype(), self.engine->wishes(), self.engine->refusal()});
+  summarize(self.report, results, {dtype(), self.engine->resolved(), self.engine->refusal()});
   self.report.solve_seconds = watch.seconds(device());
   if (!self.report.converged) {
     Dense best = Dense::empty(x.rows, x.cols, x.dtype, b.device);
@@ -176,13 +176,13 @@ Report Solver::report() const {
 Csr Solver::matrix() const {
   State& self = state();
   const auto lock = self.look();
-  if (self.engine->wishes().product) fail("a solver of an operator has no matrix");
-  return self.intake.matrix(self.engine->matrix().value_view());
+  if (self.engine->resolved().product) fail("a solver of an operator has no matrix");
+  return self.value_map.matrix(self.engine->matrix().value_view());
 }
 
-Index Solver::rows() const { return state().intake.pattern().rows; }
-Dtype Solver::dtype() const { return state().intake.dtype(); }
-Device Solver::device() const { return state().intake.pattern().device; }
+Index Solver::rows() const { return state().value_map.pattern().rows; }
+Dtype Solver::dtype() const { return state().value_map.dtype(); }
+Device Solver::device() const { return state().value_map.pattern().device; }
 
 Vector solve(const Csr& a, const Vector& b, const SolverOptions& options) {
   return Solver(a, options).solve(b);

@@ -9,11 +9,12 @@
 namespace sparsa::detail {
 
 /// One for each solve. Once it has a reason to end, that stays.
-class Watch {
+class StoppingCriteria {
  public:
   /// The callback, which may be empty, outlives this.
-  Watch(const std::function<bool(const Progress&)>& callback, std::optional<double> time_limit,
-        Observer observer = nullptr, HaloPtr halo = nullptr)
+  StoppingCriteria(const std::function<bool(const Progress&)>& callback,
+                   std::optional<double> time_limit, Observer observer = nullptr,
+                   HaloPtr halo = nullptr)
       : callback_(callback),
         time_limit_(time_limit),
         observer_(std::move(observer)),

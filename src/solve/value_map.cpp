@@ -34,10 +34,10 @@ void check_square(const Csr& a) {
   }
 }
 
-Intake::Intake(const Csr& a)
+ValueMap::ValueMap(const Csr& a)
     : pattern_(matrix_of(a).pattern), dtype_(a.dtype()), assembly_(Access::data(a).assembly) {}
 
-ConstView Intake::ready(ConstView values, Block& room) const {
+ConstView ValueMap::ready(ConstView values, Block& room) const {
   const Device device = pattern_->device;
   if (is_packed(values) && values.dtype == dtype_ && values.device == device) return values;
   if (!room.buffer) room = Block(device, dtype_, values.rows);
@@ -45,7 +45,7 @@ ConstView Intake::ready(ConstView values, Block& room) const {
   return room;
 }
 
-ConstView Intake::stored(ConstView values) {
+ConstView ValueMap::stored(ConstView values) {
   values = assembly_.check(values, dtype_);
   if (!assembly_.order) return ready(values, stored_);
   if (!stored_.buffer) stored_ = Block(pattern_->device, dtype_, pattern_->nnz);
@@ -53,7 +53,7 @@ ConstView Intake::stored(ConstView values) {
   return stored_;
 }
 
-ConstView Intake::stored(const Csr& a) {
+ConstView ValueMap::stored(const Csr& a) {
   check_convertible(a.dtype(), dtype_, "the new matrix");
   if (!same_pattern(*pattern_, *matrix_of(a).pattern)) {
     fail("the new matrix (", shape_text(a.rows(), a.cols()), ", ", a.nnz(),
@@ -64,7 +64,7 @@ ConstView Intake::stored(const Csr& a) {
   return ready(a.values(), stored_);
 }
 
-Csr Intake::matrix(ConstView stored) const {
+Csr ValueMap::matrix(ConstView stored) const {
   const Matrix copy = allocate_values(pattern_, dtype_);
   copy_unchecked(stored, copy.value_view());
   return make_csr(copy, assembly_);

@@ -16,9 +16,9 @@ void check_solve(ConstView b, View x, std::optional<ConstView> x0, Index rows, D
 
 /// Turns new values into the stored ones: packed, on the matrix's device, of its type. Those that
 /// are so already are not copied; the others are valid until the next call.
-class Intake {
+class ValueMap {
  public:
-  explicit Intake(const Csr& a);
+  explicit ValueMap(const Csr& a);
 
   const Pattern& pattern() const { return *pattern_; }
   Dtype dtype() const { return dtype_; }

@@ -39,7 +39,8 @@ TEST_CASE("a preconditioner's adjoint is exact, and follows a refresh") {
            {"jacobi", "block_jacobi", "chebyshev", "ilu", "amg", "direct", "regularised"}) {
         INFO(kind, ", blocks of ", size);
         if (kind == "regularised" && size > 1) continue;
-        Preconditioning m(a, Wishes(a, {.precision = "double", .reuse = "refresh"}), [] {});
+        Preconditioning m(a, ResolvedOptions(a, {.precision = "double", .reuse = "refresh"}),
+                          [] {});
         m.select(kind);
         const auto check = [&](int columns) {
           const Values x = random_values(a.rows() * columns, dtype, 3);

@@ -13,9 +13,9 @@ namespace {
 /// Jacobi, without saying that it is diagonal.
 class Opaque final : public Operator {
  public:
-  Opaque(const Block& diagonal, bool recordable) : jacobi_(diagonal), recordable_(recordable) {}
+  Opaque(const Block& diagonal, bool capturable) : jacobi_(diagonal), recordable_(capturable) {}
   void apply(ConstView x, View y) override { jacobi_.apply(x, y); }
-  bool recordable() const override { return recordable_; }
+  bool capturable() const override { return recordable_; }
 
  private:
   Jacobi jacobi_;
@@ -81,13 +81,13 @@ TEST_CASE("each method takes any operator as its preconditioner, recorded or not
     const Matrix matrix = matrix_of(model.csr(dtype, device));
     const Values b = random_values(500, dtype, 4);
     MatrixOperator a{SpmvPlan(matrix)};
-    Inspection inspection(device, dtype, 500);
-    inspection.run(matrix);
-    for (const auto& [method, recordable] : {std::pair(&make_cg, true),
+    Analysis analysis(device, dtype, 500);
+    analysis.run(matrix);
+    for (const auto& [method, capturable] : {std::pair(&make_cg, true),
                                              {make_cg, false},
                                              {make_bicgstab, true},
                                              {make_bicgstab, false}}) {
-      Opaque preconditioner(inspection.diagonal, recordable);
+      Opaque preconditioner(analysis.diagonal, capturable);
       Vector r = make_vector(b, dtype, device);
       Vector x(500, dtype, device);
       const Reducer local;

@@ -51,7 +51,7 @@ class ModelOperator final : public sparsa::detail::Operator {
         elements_(make_vector(model.values, dtype, device)) {}
 
   void reserve(int columns) override { matrix_.reserve(columns); }
-  bool recordable() const override { return kind_ != on_host; }
+  bool capturable() const override { return kind_ != on_host; }
   const void* diagonal() const override {
     return kind_ == diagonal_on_the_fly ? sparsa::ConstView(elements_).data : nullptr;
   }

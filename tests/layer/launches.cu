@@ -18,7 +18,7 @@ bool second_launch_may_overlap(int* cell) {
   add_kernel<Count>();
   const Count kernel{cell};
   const sparsa_launch shape{1, 1, 1, nullptr, 0, 0};
-  begin_recording(0, nullptr);
+  begin_capture(0, nullptr);
   for (int i = 0; i < 2; ++i) launch(0, find_kernel(typeid(Count).name()), &kernel, &shape);
 
   cudaStreamCaptureStatus status{};
@@ -31,7 +31,7 @@ bool second_launch_may_overlap(int* cell) {
   check(cudaGraphGetEdges(graph, &from, &to, &edge, &edges), "reading the graph");
 
   void* recording = nullptr;
-  end_recording(0, &recording);
+  end_capture(0, &recording);
   replay(0, recording);
   return edge.type == cudaGraphDependencyTypeProgrammatic;
 }

@@ -76,7 +76,7 @@ ShiftedInverse inverse_outside(const EigenProblem& problem, const Allowance& all
   survey.k = 1;
   survey.merit = [sign](Scalar value) { return -sign * value.real(); };
   survey.border = {};
-  const InvariantSubspace end = krylov_schur(survey, {allowance.watch, 300});
+  const InvariantSubspace end = krylov_schur(survey, {allowance.stopping, 300});
   if (end.values.empty()) return {};
   const double edge = std::ranges::max(end.values, {}, survey.merit).real();
   double margin = std::max(end.first_residual / 16,

@@ -223,7 +223,7 @@ class KrylovSchur {
 
   bool out_of_allowance() {
     Report& report = found_.report;
-    if (const char* reason = allowance_.watch.reason_to_end()) {
+    if (const char* reason = allowance_.stopping.reason_to_end()) {
       report.reason = reason;
     } else if (report.iterations >= most_steps_) {
       report.reason = "maxiter";
@@ -249,7 +249,8 @@ class KrylovSchur {
       found_.basis.step([&](ConstView x, View y) { apply(x, y); },
                         !search_.inverted && search_.spread == HUGE_VAL);
       ++found_.report.iterations;
-      if (watched && (found_.basis.halted() || allowance_.watch.reason_to_end() != nullptr)) break;
+      if (watched && (found_.basis.halted() || allowance_.stopping.reason_to_end() != nullptr))
+        break;
     }
   }
 
@@ -257,7 +258,7 @@ class KrylovSchur {
     Report& report = found_.report;
     const bool probing = state.wanted == 0 && !report.history.empty();
     report.history.resize(report.iterations + 1, probing ? report.history.back() : state.residual);
-    allowance_.watch.tell({report.iterations, report.history.back()});
+    allowance_.stopping.tell({report.iterations, report.history.back()});
     announce({.name = "finding eigenvalues",
               .iterations = report.iterations,
               .residual = report.history.back(),

@@ -154,7 +154,7 @@ class Search {
   }
 
   const char* reason_to_end(const Headway& headway) const {
-    if (const char* reason = allowance_.watch.reason_to_end()) return reason;
+    if (const char* reason = allowance_.stopping.reason_to_end()) return reason;
     const Index usual = std::max<Index>(2000, 20 * std::sqrt(problem_.rows));
     if (allowance_.iterations ? report_.iterations >= *allowance_.iterations
                               : headway.iterations() >= usual) {
@@ -200,7 +200,7 @@ class Search {
       make_even(active, width);
 
       announce({"finding eigenvalues", 0, 0, report_.iterations, worst, problem_.rtol});
-      allowance_.watch.tell({report_.iterations, worst});
+      allowance_.stopping.tell({report_.iterations, worst});
       headway.note(distance, method.values(), wanted);
       if (const char* reason = reason_to_end(headway)) {
         if (!std::ranges::all_of(pairs, &PairMeasure::converged) || guessed >= wanted) {

@@ -15,10 +15,10 @@ class SingularAttempts {
  public:
   SingularAttempts(const MatrixOrOperator& a, const EigenOptions& options)
       : options_(options),
-        watch_(options.callback, options.time_limit),
+        stopping_(options.callback, options.time_limit),
         problem_(a, options),
         home_(device_in(a)),
-        setup_seconds_(watch_.seconds()),
+        setup_seconds_(stopping_.seconds()),
         start_(setup_seconds_) {}
 
   SingularTriplets run() {
@@ -96,9 +96,10 @@ class SingularAttempts {
     return true;
   }
 
-  Allowance allowance() { return Allowance{watch_, options_.maxiter}.after(spent_); }
+  Allowance allowance() { return Allowance{stopping_, options_.maxiter}.after(spent_); }
   bool may_go_on() {
-    return (!options_.maxiter || spent_ < *options_.maxiter) && watch_.reason_to_end() == nullptr;
+    return (!options_.maxiter || spent_ < *options_.maxiter) &&
+           stopping_.reason_to_end() == nullptr;
   }
   bool is_doubtful() const {
     return problem_.uneven() && std::ranges::any_of(best_->measures, &PairMeasure::doubtful);
@@ -116,7 +117,7 @@ class SingularAttempts {
     const Index iterations = found.report.iterations;
     found.report.iterations = spent_ += iterations;
     const Report report = report_on(found);
-    const double now = watch_.seconds();
+    const double now = stopping_.seconds();
     list_.push_back(
         {report.method, "none", iterations, report.residual, report.reason, now - start_});
     start_ = now;
@@ -155,14 +156,14 @@ class SingularAttempts {
     report.preconditioner = "none";
     report.device = problem_.device.name();
     report.setup_seconds = setup_seconds_;
-    report.solve_seconds = watch_.seconds() - setup_seconds_;
+    report.solve_seconds = stopping_.seconds() - setup_seconds_;
     report.attempts = std::move(list_);
     if (!report.converged) throw SvdsConvergenceError(std::move(result));
     return result;
   }
 
   const EigenOptions& options_;
-  Watch watch_;
+  StoppingCriteria stopping_;
   SingularProblem problem_;
   Device home_;
   double setup_seconds_;

@@ -27,43 +27,48 @@ const char* symmetry_word(MatrixView a) {
 }
 
 /// The start of a message about this row, which all ranks give.
-std::string blame(const Wishes& wishes, Index row) {
-  return wishes.halo ? join("rank ", wishes.halo->owner_of(row), ": ") : "";
+std::string blame(const ResolvedOptions& resolved, Index row) {
+  return resolved.halo ? join("rank ", resolved.halo->owner_of(row), ": ") : "";
 }
 
-void require_diagonal(const std::string& user, const Wishes& wishes, const Traits& traits) {
-  if (traits.zero_diagonal_row >= 0) {
-    fail(blame(wishes, traits.zero_diagonal_row), "the diagonal is zero or missing in row ",
-         traits.zero_diagonal_row, " (from 0), and ", user, " needs one without zeros");
+void require_diagonal(const std::string& user, const ResolvedOptions& resolved,
+                      const MatrixProperties& properties) {
+  if (properties.zero_diagonal_row >= 0) {
+    fail(blame(resolved, properties.zero_diagonal_row), "the diagonal is zero or missing in row ",
+         properties.zero_diagonal_row, " (from 0), and ", user, " needs one without zeros");
   }
-  if (traits.empty_row >= 0 && !wishes.nullspace) {
-    fail(blame(wishes, traits.empty_row), "the diagonal is zero or missing in row ",
-         traits.empty_row, " (from 0), as is the rest of that row; ", user,
+  if (properties.empty_row >= 0 && !resolved.nullspace) {
+    fail(blame(resolved, properties.empty_row), "the diagonal is zero or missing in row ",
+         properties.empty_row, " (from 0), as is the rest of that row; ", user,
          " takes such a singular matrix only if the option nullspace is not \"none\"");
   }
 }
 
-void require_hermitian(const std::string& need, MatrixView a, const Traits& traits) {
-  if (traits.hermitian()) return;
+void require_hermitian(const std::string& need, MatrixView a, const MatrixProperties& properties) {
+  if (properties.hermitian()) return;
   fail("the matrix is not ", symmetry_word(a), ": ",
-       traits.asymmetry.empty() ? a.entry_text(traits.asymmetric_entry) : traits.asymmetry,
+       properties.asymmetry.empty() ? a.entry_text(properties.asymmetric_entry)
+                                    : properties.asymmetry,
        ", which its mirror image does not match; ", need);
 }
 
-void require_one_sign(const std::string& need, const Wishes& wishes, const Traits& traits) {
-  if (traits.has_one_sign()) return;
-  fail(blame(wishes, std::max(traits.positive_diagonal_row, traits.negative_diagonal_row)),
-       "the matrix is indefinite: its diagonal is positive in row ", traits.positive_diagonal_row,
-       " and negative in row ", traits.negative_diagonal_row, " (from 0); ", need);
+void require_one_sign(const std::string& need, const ResolvedOptions& resolved,
+                      const MatrixProperties& properties) {
+  if (properties.has_one_sign()) return;
+  fail(
+      blame(resolved, std::max(properties.positive_diagonal_row, properties.negative_diagonal_row)),
+      "the matrix is indefinite: its diagonal is positive in row ",
+      properties.positive_diagonal_row, " and negative in row ", properties.negative_diagonal_row,
+      " (from 0); ", need);
 }
 
-void require_definite(const std::string& user, const char* other, const Wishes& wishes,
-                      MatrixView a, const Traits& traits) {
+void require_definite(const std::string& user, const char* other, const ResolvedOptions& resolved,
+                      MatrixView a, const MatrixProperties& properties) {
   const std::string need = join(user, " needs a ", symmetry_word(a),
                                 " positive or negative definite matrix, and ", other, " does not");
-  require_hermitian(need, a, traits);
-  require_diagonal(user, wishes, traits);
-  require_one_sign(need, wishes, traits);
+  require_hermitian(need, a, properties);
+  require_diagonal(user, resolved, properties);
+  require_one_sign(need, resolved, properties);
 }
 
 /// Whether the preconditioner is definite only if the matrix may be. Of Jacobi's, minres takes the
@@ -73,41 +78,42 @@ bool follows_diagonal(const std::string& preconditioner) {
          preconditioner != "jacobi";
 }
 
-void require_method_suits(const Wishes& wishes, MatrixView a, const Traits& traits) {
-  if (wishes.method == "cg") require_definite("cg", "bicgstab", wishes, a, traits);
-  if (wishes.method != "minres") return;
+void require_method_suits(const ResolvedOptions& resolved, MatrixView a,
+                          const MatrixProperties& properties) {
+  if (resolved.method == "cg") require_definite("cg", "bicgstab", resolved, a, properties);
+  if (resolved.method != "minres") return;
   require_hermitian(join("minres needs a ", symmetry_word(a), " matrix, and gmres does not"), a,
-                    traits);
-  if (!follows_diagonal(wishes.preconditioner)) return;
-  require_diagonal("minres with " + wishes.preconditioner, wishes, traits);
-  require_one_sign(join("minres needs a definite preconditioner, which ", wishes.preconditioner,
+                    properties);
+  if (!follows_diagonal(resolved.preconditioner)) return;
+  require_diagonal("minres with " + resolved.preconditioner, resolved, properties);
+  require_one_sign(join("minres needs a definite preconditioner, which ", resolved.preconditioner,
                         " then is not; leave the preconditioner to \"auto\", or use gmres"),
-                   wishes, traits);
+                   resolved, properties);
 }
 
-bool chooses_across_ranks(const Wishes& wishes) {
-  return wishes.halo && wishes.method == "auto" && wishes.preconditioner == "auto";
+bool chooses_across_ranks(const ResolvedOptions& resolved) {
+  return resolved.halo && resolved.method == "auto" && resolved.preconditioner == "auto";
 }
 
 /// The rules, for one matrix and one set of wishes.
 class Rules {
  public:
-  Rules(const Wishes& wishes, MatrixView a, const Traits& traits)
-      : wishes_(wishes),
+  Rules(const ResolvedOptions& resolved, MatrixView a, const MatrixProperties& properties)
+      : resolved_(resolved),
         a_(a),
-        traits_(traits),
-        hermitian_(wishes.product ? wishes.product->hermitian() : traits.hermitian()),
-        dominant_(traits.zero_diagonal_row < 0 && traits.coupling <= dominant_coupling),
-        small_(!wishes.halo &&
-               wishes.rows < (dominant_ ? fewest_rows_to_iterate : fewest_rows_for_amg)),
-        worth_amg_(traits.has_one_sign() && !dominant_ && !small_),
-        may_factor_(wishes.method == "auto" && wishes.preconditioner == "auto" && !wishes.product &&
-                    !wishes.halo) {}
+        properties_(properties),
+        hermitian_(resolved.product ? resolved.product->hermitian() : properties.hermitian()),
+        dominant_(properties.zero_diagonal_row < 0 && properties.coupling <= dominant_coupling),
+        small_(!resolved.halo &&
+               resolved.rows < (dominant_ ? fewest_rows_to_iterate : fewest_rows_for_amg)),
+        worth_amg_(properties.has_one_sign() && !dominant_ && !small_),
+        may_factor_(resolved.method == "auto" && resolved.preconditioner == "auto" &&
+                    !resolved.product && !resolved.halo) {}
 
   std::vector<Candidate> candidates() const {
     const Candidate direct{{"direct", "none"}};
     const Candidate regularised{{"direct", "regularised"}, true};
-    if (wishes_.method == "direct" || (may_factor_ && small_)) return {direct, regularised};
+    if (resolved_.method == "direct" || (may_factor_ && small_)) return {direct, regularised};
     std::vector<Candidate> list;
     for (const Named& method : methods()) {
       for (const Named& preconditioner : preconditioners(method)) {
@@ -117,17 +123,17 @@ class Rules {
     }
     if (may_factor_) list.insert(list.end(), {direct, regularised});
     // A rank's own block may be all zeros, and then its ilu is worse than nothing.
-    if (chooses_across_ranks(wishes_) &&
-        (wishes_.rows < fewest_rows_for_amg || traits_.zero_diagonal_row >= 0)) {
+    if (chooses_across_ranks(resolved_) &&
+        (resolved_.rows < fewest_rows_for_amg || properties_.zero_diagonal_row >= 0)) {
       list.push_back({{"gmres", "none"}, true});
     }
     return list;
   }
 
   std::string grounds(const Choice& first) const {
-    const bool method_stated = wishes_.method != "auto";
-    const bool preconditioner_stated = wishes_.preconditioner != "auto";
-    if (method_stated && (preconditioner_stated || first.is_direct() || wishes_.product)) {
+    const bool method_stated = resolved_.method != "auto";
+    const bool preconditioner_stated = resolved_.preconditioner != "auto";
+    if (method_stated && (preconditioner_stated || first.is_direct() || resolved_.product)) {
       return "The options ask for " + first.text();
     }
     if (first.is_direct()) {
@@ -142,11 +148,11 @@ class Rules {
 
  private:
   std::vector<Named> methods() const {
-    if (wishes_.method != "auto") return {{wishes_.method}};
-    const std::string& preconditioner = wishes_.preconditioner;
-    const bool stays_hermitian =
-        hermitian_ && (wishes_.inverse ? wishes_.inverse->hermitian() : preconditioner != "ilu");
-    if (stays_hermitian && traits_.has_one_sign()) {
+    if (resolved_.method != "auto") return {{resolved_.method}};
+    const std::string& preconditioner = resolved_.preconditioner;
+    const bool stays_hermitian = hermitian_ && (resolved_.inverse ? resolved_.inverse->hermitian()
+                                                                  : preconditioner != "ilu");
+    if (stays_hermitian && properties_.has_one_sign()) {
       if (may_factor_) return {{"cg"}, {"minres", true}};
       return {{"cg"}, {"minres", true}, {"gmres", true}};
     }
@@ -155,8 +161,8 @@ class Rules {
   }
 
   std::vector<Named> preconditioners(const Named& method) const {
-    if (wishes_.preconditioner != "auto") return {{wishes_.preconditioner}};
-    if (wishes_.product) return {{"none"}};
+    if (resolved_.preconditioner != "auto") return {{resolved_.preconditioner}};
+    if (resolved_.product) return {{"none"}};
     if (method.name == "cg") {
       if (worth_amg_) return {{"amg"}, {"jacobi", true}};
       return {{"jacobi"}};
@@ -166,8 +172,8 @@ class Rules {
       if (worth_amg_ && !method.fallback) return {{"amg"}, {"equilibration", true}};
       return {{"equilibration"}};
     }
-    const bool second_method = method.name == "gmres" && wishes_.method == "auto";
-    if (traits_.zero_diagonal_row >= 0) return {{second_method ? "ilu" : "none"}};
+    const bool second_method = method.name == "gmres" && resolved_.method == "auto";
+    if (properties_.zero_diagonal_row >= 0) return {{second_method ? "ilu" : "none"}};
     if (second_method) return {{"ilu"}};
     if (worth_amg_) return {{"amg"}, {"ilu"}, {"jacobi"}};
     if (dominant_ || small_) return {{"jacobi"}, {"ilu"}};
@@ -176,21 +182,22 @@ class Rules {
 
   std::string findings() const {
     const std::string symmetry = join(hermitian_ ? "" : "not ", symmetry_word(a_));
-    if (wishes_.product) {
+    if (resolved_.product) {
       return join("The operator is ", hermitian_ ? "" : "not ", "said to be ", symmetry_word(a_));
     }
-    const char* diagonal = traits_.zero_diagonal_row >= 0 ? "has a zero"
-                           : dominant_                    ? "dominates every row"
-                           : traits_.has_one_sign()       ? "has one sign but does not dominate"
-                                                          : "has both signs";
-    return join("The matrix has ", wishes_.rows, " rows and is ", symmetry,
-                hermitian_ && traits_.dirichlet_row >= 0 ? " apart from its Dirichlet rows" : "",
-                ", and its diagonal ", diagonal);
+    const char* diagonal = properties_.zero_diagonal_row >= 0 ? "has a zero"
+                           : dominant_                        ? "dominates every row"
+                           : properties_.has_one_sign()       ? "has one sign but does not dominate"
+                                                              : "has both signs";
+    return join(
+        "The matrix has ", resolved_.rows, " rows and is ", symmetry,
+        hermitian_ && properties_.dirichlet_row >= 0 ? " apart from its Dirichlet rows" : "",
+        ", and its diagonal ", diagonal);
   }
 
-  const Wishes& wishes_;
+  const ResolvedOptions& resolved_;
   MatrixView a_;
-  const Traits& traits_;
+  const MatrixProperties& properties_;
   bool hermitian_;
   bool dominant_;
   bool small_;
@@ -208,34 +215,38 @@ std::string Choice::text() const {
                                                      : " with " + preconditioner);
 }
 
-void require_preconditioner_suits(const Wishes& wishes, MatrixView a, const Traits& traits) {
-  const std::string& name = wishes.preconditioner;
-  if (name == "ic") require_definite(name, "ilu", wishes, a, traits);
+void require_preconditioner_suits(const ResolvedOptions& resolved, MatrixView a,
+                                  const MatrixProperties& properties) {
+  const std::string& name = resolved.preconditioner;
+  if (name == "ic") require_definite(name, "ilu", resolved, a, properties);
   if (name == "jacobi" || name == "chebyshev" || name == "amg") {
-    require_diagonal(name, wishes, traits);
+    require_diagonal(name, resolved, properties);
   }
 }
 
-Shortlist shortlist(const Wishes& wishes, MatrixView a, const Traits& traits) {
-  require_method_suits(wishes, a, traits);
-  require_preconditioner_suits(wishes, a, traits);
-  const Rules rules(wishes, a, traits);
-  Shortlist list{rules.candidates(), {}};
+CandidateList list_candidates(const ResolvedOptions& resolved, MatrixView a,
+                              const MatrixProperties& properties) {
+  require_method_suits(resolved, a, properties);
+  require_preconditioner_suits(resolved, a, properties);
+  const Rules rules(resolved, a, properties);
+  CandidateList list{rules.candidates(), {}};
   list.grounds = rules.grounds(list.candidates.front());
   return list;
 }
 
-Index restart_for(const Choice& choice, const Wishes& wishes) {
-  const bool stands_for_direct = chooses_across_ranks(wishes) && choice.method == "gmres" &&
+Index restart_for(const Choice& choice, const ResolvedOptions& resolved) {
+  const bool stands_for_direct = chooses_across_ranks(resolved) && choice.method == "gmres" &&
                                  choice.preconditioner == "none" &&
-                                 wishes.rows < fewest_rows_for_amg;
-  return stands_for_direct ? std::max(wishes.restart, wishes.rows) : wishes.restart;
+                                 resolved.rows < fewest_rows_for_amg;
+  return stands_for_direct ? std::max(resolved.restart, resolved.rows) : resolved.restart;
 }
 
-bool needs_row_weights(const Choice& choice, const Wishes& wishes, const Traits& traits) {
+bool needs_row_weights(const Choice& choice, const ResolvedOptions& resolved,
+                       const MatrixProperties& properties) {
   // With any preconditioner of ours, cg and minres do not depend on the scaling.
   return (choice.method == "bicgstab" || choice.method == "gmres") &&
-         wishes.preconditioner != "none" && !wishes.inverse && traits.row_spread > spread_to_weigh;
+         resolved.preconditioner != "none" && !resolved.inverse &&
+         properties.row_spread > spread_to_weigh;
 }
 
 }  // namespace sparsa::detail

@@ -23,7 +23,7 @@ struct Candidate : Choice {
   bool operator==(const Candidate&) const = default;
 };
 
-struct Shortlist {
+struct CandidateList {
   /// The first is the one to start with.
   std::vector<Candidate> candidates;
   /// Why, as a sentence without its full stop.
@@ -32,17 +32,20 @@ struct Shortlist {
 
 /// Every candidate keeps what the wishes state. Throws ValueError, with the reason, for a stated
 /// choice that `a` does not suit.
-Shortlist shortlist(const Wishes& wishes, MatrixView a, const Traits& traits);
+CandidateList list_candidates(const ResolvedOptions& resolved, MatrixView a,
+                              const MatrixProperties& properties);
 
 /// The same check for a stated preconditioner alone.
-void require_preconditioner_suits(const Wishes& wishes, MatrixView a, const Traits& traits);
+void require_preconditioner_suits(const ResolvedOptions& resolved, MatrixView a,
+                                  const MatrixProperties& properties);
 
 /// Whether the method is to run on rows scaled to unit norm, so that heavy rows do not hide the
 /// rest.
-bool needs_row_weights(const Choice& choice, const Wishes& wishes, const Traits& traits);
+bool needs_row_weights(const Choice& choice, const ResolvedOptions& resolved,
+                       const MatrixProperties& properties);
 
 /// Of gmres. Across ranks a small system, which one device would factor, is at last given to gmres
 /// without restarts, which needs no more steps than there are rows.
-Index restart_for(const Choice& choice, const Wishes& wishes);
+Index restart_for(const Choice& choice, const ResolvedOptions& resolved);
 
 }  // namespace sparsa::detail

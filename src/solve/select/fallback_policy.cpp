@@ -39,29 +39,30 @@ Trend trend_of(const std::vector<double>& norms, double target) {
   return {count, gain > 0 ? static_cast<double>(span) * std::log(now / target) / gain : INFINITY};
 }
 
-Route::Route(Shortlist list, Costs costs, std::function<double()> direct_price)
+FallbackPolicy::FallbackPolicy(CandidateList list, Costs costs,
+                               std::function<double()> direct_price)
     : list_(std::move(list)), costs_(costs), direct_price_(std::move(direct_price)) {
   restart();
 }
 
-void Route::follow(Shortlist list) {
+void FallbackPolicy::follow(CandidateList list) {
   const bool same = list.candidates == list_.candidates;
   list_ = std::move(list);
   if (!same) restart();
 }
 
-void Route::restart() {
+void FallbackPolicy::restart() {
   records_.assign(list_.candidates.size(), {});
   current_ = 0;
   latest_turn_.clear();
 }
 
-void Route::begin_solve() {
+void FallbackPolicy::begin_solve() {
   successor_.reset();
   for (Record& record : records_) record.failed = false;
 }
 
-std::optional<std::size_t> Route::cheapest(double bound, bool with_fallbacks) const {
+std::optional<std::size_t> FallbackPolicy::cheapest(double bound, bool with_fallbacks) const {
   std::optional<std::size_t> best;
   for (std::size_t i = 0; i < records_.size(); ++i) {
     const Candidate& candidate = list_.candidates[i];
@@ -84,14 +85,14 @@ std::optional<std::size_t> Route::cheapest(double bound, bool with_fallbacks) co
   return best;
 }
 
-std::optional<std::size_t> Route::other_direct() const {
+std::optional<std::size_t> FallbackPolicy::other_direct() const {
   for (std::size_t i = 0; i < records_.size(); ++i) {
     if (list_.candidates[i].is_direct() && !records_[i].failed) return i;
   }
   return std::nullopt;
 }
 
-bool Route::outpaced(Trend trend) {
+bool FallbackPolicy::outpaced(Trend trend) {
   if (trend.needed < fewest_to_save) return false;
   const auto done = static_cast<double>(trend.iterations);
   const double needed = std::min(trend.needed, horizon * done);
@@ -105,14 +106,14 @@ bool Route::outpaced(Trend trend) {
          done > patience * costs_.usual_iterations(choice()) && std::isinf(direct_price_());
 }
 
-double Route::iterations_to_spare() const {
+double FallbackPolicy::iterations_to_spare() const {
   if (!successor_) return INFINITY;
   if (!level_) return 0;
   const bool factors_next = list_.candidates[*successor_].is_direct();
   return factors_next ? direct_price_() / (2 * costs_.iteration(choice())) : INFINITY;
 }
 
-void Route::note_failure(const std::string& reason) {
+void FallbackPolicy::note_failure(const std::string& reason) {
   for (std::size_t i = 0; i < records_.size(); ++i) {
     // No preconditioner makes an indefinite matrix fit for cg.
     if (i == current_ ||
@@ -123,7 +124,7 @@ void Route::note_failure(const std::string& reason) {
   }
 }
 
-bool Route::advance(const std::string& reason) {
+bool FallbackPolicy::advance(const std::string& reason) {
   std::optional<std::size_t> next = std::exchange(successor_, std::nullopt);
   if (reason == "slow" && next) {
     ++records_[current_].departures;

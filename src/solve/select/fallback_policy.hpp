@@ -19,11 +19,11 @@ struct Trend {
 /// From the norms that a run has left so far, and the norm to reach.
 Trend trend_of(const std::vector<double>& norms, double target);
 
-class Route {
+class FallbackPolicy {
  public:
   /// `direct_price` orders the matrix to find it, so it is asked only when it may matter. It is
   /// infinite if the direct solver cannot be used.
-  Route(Shortlist list, Costs costs, std::function<double()> direct_price);
+  FallbackPolicy(CandidateList list, Costs costs, std::function<double()> direct_price);
 
   const Choice& choice() const { return list_.candidates[current_]; }
   bool has_alternatives() const { return records_.size() > 1 && !choice().is_direct(); }
@@ -32,7 +32,7 @@ class Route {
   std::string rationale() const { return list_.grounds + latest_turn_ + "."; }
 
   /// For new values. If they have the same candidates, what has worked stays the choice.
-  void follow(Shortlist list);
+  void follow(CandidateList list);
   /// Forgets all that solves have shown.
   void restart();
   /// Gives those that failed another chance, after the rest.
@@ -59,7 +59,7 @@ class Route {
   std::optional<std::size_t> other_direct() const;
   void note_failure(const std::string& reason);
 
-  Shortlist list_;
+  CandidateList list_;
   Costs costs_;
   std::function<double()> direct_price_;
   std::vector<Record> records_;

@@ -24,7 +24,7 @@ constexpr double soft_condition = 1e5;
 
 }  // namespace
 
-Column::Column(const Check& check, const Goal& goal)
+ConvergenceTest::ConvergenceTest(const Check& check, const Goal& goal)
     : goal_(goal),
       standard_(kernels::Standard::of(goal.rtol.value_or(-1),
                                       ratio(goal.atol * check.scale.plain, check.b.plain),
@@ -51,34 +51,34 @@ Column::Column(const Check& check, const Goal& goal)
   }
 }
 
-bool Column::failed() const {
+bool ConvergenceTest::failed() const {
   return !open() && !result_.converged && reason() != "cancelled" && reason() != "inconsistent" &&
          (reason() != "precision_limit" || now_.evidence.singular);
 }
 
-bool Column::troubled() const {
+bool ConvergenceTest::troubled() const {
   return failed() && reason() != "time_limit" && (goal_.maxiter_renews || iterations() < cap_) &&
          now_.check.reducible.plain > 0 && std::isfinite(now_.check.r.plain);
 }
 
-bool Column::may_stand() const {
+bool ConvergenceTest::may_stand() const {
   const double left = reducible(now_.check).plain;
   return open() && (left <= standard_.rtol || goal_.maxiter == 0);
 }
 
-double Column::estimate(const ColumnRun& run) const {
+double ConvergenceTest::estimate(const ColumnRun& run) const {
   return run.history.empty() ? result_.history.back() : run.history.back() / unit_;
 }
 
 // CG gains a digit in about 1.15 sqrt(k) steps, where k is the condition number of M A.
-double Column::amplification(const Manner& manner) const {
-  if (manner.blind) return 2;
+double ConvergenceTest::amplification(const RunPolicy& policy) const {
+  if (policy.blind) return 2;
   const double pace = course_.runs > 0 ? course_.pace : usual_pace;
   const double seen = std::max(std::pow(pace / 1.15, 2), course_.amplification);
-  return std::max(2.0, std::min(seen, manner.trust.condition_bound));
+  return std::max(2.0, std::min(seen, policy.trust.condition_bound));
 }
 
-void Column::reopen() {
+void ConvergenceTest::reopen() {
   result_.reason.clear();
   course_ = {};
   course_.least.fill(INFINITY);
@@ -86,26 +86,26 @@ void Column::reopen() {
   if (goal_.maxiter_renews) cap_ = iterations() + goal_.maxiter;
 }
 
-void Column::start_over(const Check& fresh) {
+void ConvergenceTest::start_over(const Check& fresh) {
   now_ = {fresh, {.residual = residual(fresh), .backward = 1}};
   weighed_ = false;
   runs_ = 0;
 }
 
-bool Column::set_aside() {
+bool ConvergenceTest::set_aside() {
   if (!weighed_ || aside_is_better()) return false;
   aside_ = now_;
   return true;
 }
 
-double Column::shortfall(const Check& check) const {
+double ConvergenceTest::shortfall(const Check& check) const {
   const Norms left = reducible(check);
   return std::isfinite(check.r.plain + left.weighted)
              ? std::max(left.plain, left.weighted / kernels::residual_leeway)
              : NAN;
 }
 
-std::array<double, 3> Column::distance(const Answer& answer) const {
+std::array<double, 3> ConvergenceTest::distance(const Answer& answer) const {
   const Evidence& found = answer.evidence;
   const double left = std::max(shortfall(answer.check), found.residual);
   if (found.fits(standard_)) {
@@ -117,18 +117,18 @@ std::array<double, 3> Column::distance(const Answer& answer) const {
   return {1, solves_scaled ? std::min(left, 0.5) : left, left};
 }
 
-double Column::backward_error(const Check& check) const {
+double ConvergenceTest::backward_error(const Check& check) const {
   const double rowwise = check.signs.backward;
   if (!goal_.matrix_free) return rowwise;
   // In some row of many, an operator's probes fall far short of the terms.
   return std::clamp(ratio(check.reducible.weighted, check.signs.terms), rowwise / 30, rowwise);
 }
 
-double Column::shown_error(const Check& check, const Manner& manner) const {
+double ConvergenceTest::shown_error(const Check& check, const RunPolicy& policy) const {
   const kernels::ErrorSigns& signs = check.signs;
   // A kept hierarchy follows a matrix that may since have shrunk.
-  const double scale = manner.trust.to_scale ? std::max(signs.calibration, 1.0) : signs.calibration;
-  double error = amplification(manner) *
+  const double scale = policy.trust.to_scale ? std::max(signs.calibration, 1.0) : signs.calibration;
+  double error = amplification(policy) *
                  std::max(scale * std::max(signs.change, signs.step), backward_error(check));
   double level = 2 * standard_.error;
   for (const double count : signs.changed) {
@@ -139,13 +139,13 @@ double Column::shown_error(const Check& check, const Manner& manner) const {
   return std::max(error, standard_.epsilon / 2);
 }
 
-bool Column::met_soft_mode() const {
+bool ConvergenceTest::met_soft_mode() const {
   return condition_ > (goal_.single ? soft_condition / 1000 : soft_condition);
 }
 
-void Column::weigh(const Check& check, const Manner& manner) {
+void ConvergenceTest::weigh(const Check& check, const RunPolicy& policy) {
   const kernels::ErrorSigns& signs = check.signs;
-  const Trust& trust = manner.trust;
+  const Trust& trust = policy.trust;
   const Norms left = reducible(check);
   weighed_ = true;
   now_ = {check, {.residual = inconsistent_ ? left.plain : residual(check)}};
@@ -156,11 +156,11 @@ void Column::weigh(const Check& check, const Manner& manner) {
   found.settled = goal_.matrix_free
                       ? course_.steady && found.backward <= standard_.rounding()
                       : check.largest_r.plain == 0 || (solved && 8 * left.plain <= found.residual);
-  if (found.residual > standard_.rtol && !manner.damped) {
+  if (found.residual > standard_.rtol && !policy.damped) {
     // Rounding A's entries could make such an x a null vector.
     const bool null = check.b.weighted < standard_.epsilon / 2 * signs.terms ||
-                      (manner.error_always_falls && signs.margin < standard_.epsilon / 2);
-    found.singular = manner.blind ? manner.singular() : null && !trust.regular;
+                      (policy.error_always_falls && signs.margin < standard_.epsilon / 2);
+    found.singular = policy.blind ? policy.singular() : null && !trust.regular;
   }
 
   if (goal_.residual_only) {
@@ -168,7 +168,7 @@ void Column::weigh(const Check& check, const Manner& manner) {
                   ratio(left.weighted, kernels::residual_leeway * std::max(standard_.rtol, 1e-300));
     found.hidden_condition = now_.suspected_condition = 0;
   } else {
-    found.shown = shown_error(check, manner);
+    found.shown = shown_error(check, policy);
     const bool complete = trust.complete && course_.pace <= trust.slowest_pace;
     // A guess may be wrong in modes that a short run never meets.
     const double least = goal_.guessed && !complete ? ratio(signs.terms, check.b.weighted) : 1;
@@ -201,7 +201,7 @@ void Column::weigh(const Check& check, const Manner& manner) {
 }
 
 // Any answer is as right as another.
-Evidence Column::as_singular(const Answer& answer) const {
+Evidence ConvergenceTest::as_singular(const Answer& answer) const {
   Evidence found = answer.evidence;
   found.backward = std::min(found.backward, reducible(answer.check).weighted);
   found.shown = standard_.epsilon / 2;
@@ -209,7 +209,7 @@ Evidence Column::as_singular(const Answer& answer) const {
   return found;
 }
 
-bool Column::accept(const Evidence& evidence) {
+bool ConvergenceTest::accept(const Evidence& evidence) {
   const Verdict verdict = kernels::judge(evidence, standard_);
   if (verdict == Verdict::unfinished) return false;
   result_.converged = is_success(verdict);
@@ -217,9 +217,9 @@ bool Column::accept(const Evidence& evidence) {
   return true;
 }
 
-void Column::begin(const Check& check, const Manner& manner) {
+void ConvergenceTest::begin(const Check& check, const RunPolicy& policy) {
   if (may_stand()) {
-    weigh(check, manner);
+    weigh(check, policy);
     const bool exact = now_.evidence.backward <= standard_.exact();
     const bool improves = goal_.guessed && !standard_.stated && !goal_.residual_only && !exact;
     if (!improves && accept(now_.evidence)) return;
@@ -230,7 +230,7 @@ void Column::begin(const Check& check, const Manner& manner) {
   progress();
 }
 
-double Column::cut(const Manner& manner) const {
+double ConvergenceTest::cut(const RunPolicy& policy) const {
   const Evidence& found = now_.evidence;
   const Norms left = reducible(now_.check);
   double tolerance = standard_.rtol;
@@ -248,8 +248,8 @@ double Column::cut(const Manner& manner) const {
   } else if (!weighed_ || found.residual > standard_.rtol) {
     // A later run aims lower, or its own drift would leave it just short again. The plain residual
     // falls only roughly in step with a weighted one.
-    cut = tolerance / (manner.weighted ? std::max(left.plain, left.weighted) : left.plain);
-    if (runs_ > 0) cut /= manner.weighted ? 100 : 2;
+    cut = tolerance / (policy.weighted ? std::max(left.plain, left.weighted) : left.plain);
+    if (runs_ > 0) cut /= policy.weighted ? 100 : 2;
   }
   if (weighed_ && (runs_ > 0 || found.residual <= standard_.rtol)) {
     // One run is not sure to gain more. It takes them all for a row that has no digit yet.
@@ -267,52 +267,52 @@ double Column::cut(const Manner& manner) const {
   return std::max(cut, standard_.epsilon * standard_.epsilon);
 }
 
-void Column::plan(ColumnRun& run, const Check& handed, const Manner& manner) {
+void ConvergenceTest::plan(ColumnRun& run, const Check& handed, const RunPolicy& policy) {
   run.history.clear();
   run.stop = open() ? Stop::running : Stop::idle;
   if (!open()) return;
-  unit_ = handed.gain * (manner.weighted ? handed.b.weighted : handed.b.plain);
+  unit_ = handed.gain * (policy.weighted ? handed.b.weighted : handed.b.plain);
   run.start = handed.handed;
-  run.target = cut(manner) * run.start;
+  run.target = cut(policy) * run.start;
   aim_ = run.target / unit_;
 
-  const Index allowance = manner.allowance(std::log10(run.start / run.target));
+  const Index allowance = policy.allowance(std::log10(run.start / run.target));
   run.limit = allowance > 0 ? std::min(cap_, run.iterations + allowance) : cap_;
-  run.patience = manner.patience;
+  run.patience = policy.patience;
   // Rounding makes the b of a singular matrix inconsistent, which only a late run finds.
   if (run.patience == 0 && runs_ > 0 && now_.evidence.residual <= standard_.rtol) {
     run.patience = 100 + 2 * run.iterations + std::llround(20 * std::sqrt(goal_.rows));
   }
 }
 
-bool Column::keeps(const ColumnRun& run, const Check& check, const Manner& manner) {
+bool ConvergenceTest::keeps(const ColumnRun& run, const Check& check, const RunPolicy& policy) {
   const auto steps = static_cast<double>(run.iterations - result_.iterations);
   result_.iterations = run.iterations;
   for (const double norm : run.history) result_.history.push_back(norm / unit_);
-  if (manner.blind) result_.history.push_back(residual(check));
+  if (policy.blind) result_.history.push_back(residual(check));
 
   const bool cut_short =
       run.stop == Stop::cancelled || (run.stop == Stop::maxiter && run.iterations >= cap_);
   // A run that finds a hidden mode takes a long step, whose rounding may raise the residual.
-  const bool trusted = (run.stop == Stop::target && (!manner.blind || runs_ > 0)) ||
-                       (cut_short && manner.error_always_falls && runs_ == 0);
+  const bool trusted = (run.stop == Stop::target && (!policy.blind || runs_ > 0)) ||
+                       (cut_short && policy.error_always_falls && runs_ == 0);
   const Answer trial{check, {.residual = inconsistent_ ? reducible(check).plain : residual(check)}};
   const double after = shortfall(check);
   // No mode but a null vector is soft enough for such a step from an answer that has its digits.
   const double condition =
       ratio(check.largest_step,
             now_.check.largest_x * std::max(now_.evidence.backward, standard_.epsilon));
-  const bool drifted = !manner.blind && runs_ > 0 && now_.evidence.residual <= standard_.rtol &&
+  const bool drifted = !policy.blind && runs_ > 0 && now_.evidence.residual <= standard_.rtol &&
                        condition * standard_.epsilon > 10;
   kept_ = std::isfinite(after) && !drifted &&
           (trusted || after <= shortfall(now_.check) ||
            (!weighed_ && distance(trial) <= distance(now_)));
   if (!std::isfinite(after)) end("diverged");
   if (run.stop == Stop::target) ++runs_;
-  if (!kept_ || manner.blind) return kept_;
+  if (!kept_ || policy.blind) return kept_;
 
   const double digits = run.history.empty() ? 0 : std::log10(run.start / run.history.back());
-  course_.pace = std::max(course_.pace, manner.products * steps / std::max(digits, 1.0));
+  course_.pace = std::max(course_.pace, policy.products * steps / std::max(digits, 1.0));
   const double step = ratio(check.largest_step, check.largest_x);
   course_.steady = runs_ > 1 && run.stop == Stop::target && step <= 10 * standard_.error;
   if (weighed_) condition_ = std::max(condition_, condition);
@@ -323,7 +323,7 @@ bool Column::keeps(const ColumnRun& run, const Check& check, const Manner& manne
   return true;
 }
 
-double Column::progress() {
+double ConvergenceTest::progress() {
   const Check& check = now_.check;
   const std::array measures{check.reducible.plain, check.reducible.weighted, check.largest_r.plain,
                             check.largest_r.weighted,
@@ -337,19 +337,19 @@ double Column::progress() {
   return least;
 }
 
-void Column::judge(const ColumnRun& run, const Check& check, const Manner& manner,
-                   const char* interruption) {
+void ConvergenceTest::judge(const ColumnRun& run, const Check& check, const RunPolicy& policy,
+                            const char* interruption) {
   const bool first = runs_ == (run.stop == Stop::target ? 1 : 0);
-  weigh(check, manner);
+  weigh(check, policy);
   const Evidence& found = now_.evidence;
   if (accept(found) || !open()) return;
   const double gain = progress();
   course_.idle = kept_ && gain < enough_gain ? 0 : course_.idle + 1;
-  if (!manner.blind && run.stop == Stop::target && gain > 0.1) ++course_.feeble;
+  if (!policy.blind && run.stop == Stop::target && gain > 0.1) ++course_.feeble;
   // Steps along a null vector would only make x larger.
   const bool adrift = found.singular ? found.settled
-                                     : manner.blind && check.signs.step > 0.1 &&
-                                           found.residual > standard_.rtol && manner.singular();
+                                     : policy.blind && check.signs.step > 0.1 &&
+                                           found.residual > standard_.rtol && policy.singular();
   if (run.stop == Stop::target && course_.idle > 0) course_.misled = true;
   const bool moved = kept_ && check.largest_step > standard_.error * check.largest_x;
 
@@ -372,13 +372,13 @@ void Column::judge(const ColumnRun& run, const Check& check, const Manner& manne
   }
 }
 
-void Column::note_outside_range(double null_b) {
+void ConvergenceTest::note_outside_range(double null_b) {
   outside_ = ratio(null_b, now_.check.b.plain);
   const bool outside = outside_ > std::max(standard_.rtol, 4 * standard_.epsilon);
   if (outside && best().evidence.residual > standard_.rtol) end("inconsistent");
 }
 
-void Column::note_normwise(const Check& check) {
+void ConvergenceTest::note_normwise(const Check& check) {
   const double backward = backward_error(check);
   if (!failed() || goal_.residual_only) return;
   Evidence& found = now_.evidence;
@@ -387,12 +387,12 @@ void Column::note_normwise(const Check& check) {
   found.backward = backward;
 }
 
-bool Column::stalled_by_singularity() const {
+bool ConvergenceTest::stalled_by_singularity() const {
   return troubled() && (best_normwise() <= 4 * standard_.rounding() ||
                         reducible(best().check).plain <= 100 * outside_ || standard_.stated);
 }
 
-bool Column::settle(bool singular) {
+bool ConvergenceTest::settle(bool singular) {
   if (!failed() || !weighed_) return false;
   const bool takes_back = aside_is_better();
   const Answer best = this->best();
@@ -410,7 +410,7 @@ bool Column::settle(bool singular) {
   return takes_back;
 }
 
-bool Column::conclude(bool singular) {
+bool ConvergenceTest::conclude(bool singular) {
   // A matrix that proves indefinite only so near to rounding is a semidefinite one, rounded.
   const bool semidefinite = reason() == "indefinite" && !goal_.single && weighed_ &&
                             best_normwise() <= 1000 * standard_.rounding();
@@ -420,7 +420,7 @@ bool Column::conclude(bool singular) {
   return true;
 }
 
-ColumnResult Column::result() const {
+ColumnResult ConvergenceTest::result() const {
   ColumnResult result = result_;
   result.reached_target = result.converged;
   if (result.reason == "slow") result.reason = "stagnation";

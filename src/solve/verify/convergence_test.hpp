@@ -31,7 +31,7 @@ struct Goal {
 };
 
 /// How the runs of an attempt are to be planned and judged.
-struct Manner {
+struct RunPolicy {
   /// Whether each iterate is nearer to the answer than the last, whatever their residuals.
   bool error_always_falls = false;
   /// Whether a run is one step of a factorisation, which has no estimate of its residual.
@@ -67,11 +67,11 @@ struct ColumnResult : Outcome {
   std::vector<double> history;
 };
 
-class Column {
+class ConvergenceTest {
  public:
   using Check = kernels::ColumnCheck;
 
-  Column(const Check& check, const Goal& goal);
+  ConvergenceTest(const Check& check, const Goal& goal);
 
   bool open() const { return result_.reason.empty(); }
   /// Whether it has ended without an answer, though there may be one.
@@ -93,7 +93,7 @@ class Column {
   /// The method's latest estimate of it.
   double estimate(const ColumnRun& run) const;
   /// By how much the error may exceed the correction M r.
-  double amplification(const Manner& manner) const;
+  double amplification(const RunPolicy& policy) const;
 
   void end(const char* reason) { result_.reason = reason; }
   /// For another attempt.
@@ -104,14 +104,14 @@ class Column {
   bool set_aside();
 
   /// Judges the starting answer.
-  void begin(const Check& check, const Manner& manner);
+  void begin(const Check& check, const RunPolicy& policy);
   /// From the check with which the residual was handed over.
-  void plan(ColumnRun& run, const Check& handed, const Manner& manner);
+  void plan(ColumnRun& run, const Check& handed, const RunPolicy& policy);
   /// Records a run. Returns false if it made the answer worse, and is to be undone.
-  bool keeps(const ColumnRun& run, const Check& check, const Manner& manner);
+  bool keeps(const ColumnRun& run, const Check& check, const RunPolicy& policy);
   /// Then, with the signs of the answer's error. `interruption` is the reason of a run that was
   /// cancelled.
-  void judge(const ColumnRun& run, const Check& check, const Manner& manner,
+  void judge(const ColumnRun& run, const Check& check, const RunPolicy& policy,
              const char* interruption);
   /// For a matrix that is singular: the norm of b's part outside its range, or a part of that.
   void note_outside_range(double null_b);
@@ -155,15 +155,15 @@ class Column {
     return ratio(best().check.reducible.weighted, best().check.signs.terms);
   }
   double backward_error(const Check& check) const;
-  double shown_error(const Check& check, const Manner& manner) const;
+  double shown_error(const Check& check, const RunPolicy& policy) const;
   /// Whether a run has met a very soft mode, so that there may be others.
   bool met_soft_mode() const;
-  void weigh(const Check& check, const Manner& manner);
+  void weigh(const Check& check, const RunPolicy& policy);
   kernels::Evidence as_singular(const Answer& answer) const;
   /// Ends it if the verdict allows. Returns whether it did.
   bool accept(const kernels::Evidence& evidence);
   /// The factor by which the next run should cut the residual.
-  double cut(const Manner& manner) const;
+  double cut(const RunPolicy& policy) const;
   /// The least ratio of a measure of the answer to its best in this attempt.
   double progress();
 

@@ -9,31 +9,31 @@ namespace sparsa::detail {
 
 using kernels::FieldMaxima;
 
-Fields::Fields(const Matrix& a, const Inspection& inspection, int columns)
+Fields::Fields(const Matrix& a, const Analysis& analysis, int columns)
     : a_(a),
-      inspection_(inspection),
+      analysis_(analysis),
       columns_(columns),
       floors_(Buffer::of<double>(a.device(), a.cols() * columns)) {}
 
 double Fields::link(int* links) const {
   const Pattern& pattern = *a_.pattern;
-  const HaloPtr& halo = inspection_.halo;
+  const HaloPtr& halo = analysis_.halo;
   // After a short time step all links are weak.
-  const double least_share = 1e-3 * std::clamp(inspection_.coupling, 1e-30, 1.0);
+  const double least_share = 1e-3 * std::clamp(analysis_.coupling, 1e-30, 1.0);
   return with_scalar(a_.dtype, [&]<class T>(T) {
     const auto run = [&](kernels::CsrRef<T> a, const Block& weights, const Block& diagonal) {
       const kernels::LinkFields<T> kernel{
-          a,           weights.as<double>(),      diagonal.as<T>(),
-          least_share, inspection_.coupling <= 2, pattern.ref().columns,
+          a,           weights.as<double>(),    diagonal.as<T>(),
+          least_share, analysis_.coupling <= 2, pattern.ref().columns,
           links};
       return sum_over(halo, reduce(pattern.device, pattern.row_extent(), kernel).value[0]);
     };
-    if (!halo) return run(a_.ref<T>(), inspection_.weights, inspection_.diagonal);
+    if (!halo) return run(a_.ref<T>(), analysis_.weights, analysis_.diagonal);
     const Overlap overlap(pattern, *halo, halo, true);
     const Buffer values = overlap.values(a_.values, {sizeof(T)});
     const auto around = std::make_shared<const Halo>(overlap.columns(), pattern.device);
-    const Block weights = with_ghosts(around, inspection_.weights);
-    const Block diagonal = with_ghosts(around, inspection_.diagonal);
+    const Block weights = with_ghosts(around, analysis_.weights);
+    const Block diagonal = with_ghosts(around, analysis_.diagonal);
     return run({overlap.pattern()->ref(), values.as<T>()}, weights, diagonal);
   });
 }
@@ -47,18 +47,18 @@ void Fields::follow_matrix() {
     const double hash = link(links.as<int>());
     parts_ =
         label_parts(*make_pattern(pattern.rows, pattern.cols, pattern.nnz, pattern.offsets, links),
-                    inspection_.halo);
+                    analysis_.halo);
     inverse_diagonals_ = Buffer::of<int>(device, parts_.count);
     peaks_ = Buffer::of<int>(device, parts_.count * columns_);
     sources_ = Buffer::of<int>(device, parts_.count * columns_);
-    several_ = sum_over(inspection_.halo, parts_.count) > 1;
+    several_ = sum_over(analysis_.halo, parts_.count) > 1;
     links_hash_ = hash;
   }
   inverse_diagonals_.fill(0);
   with_scalar(a_.dtype, [&]<class T>(T) {
     sweep(device, {pattern.rows},
           kernels::RaiseInverseDiagonals<T>{{parts_.labels.as<int>(), inverse_diagonals_.as<int>()},
-                                            inspection_.diagonal.as<T>()});
+                                            analysis_.diagonal.as<T>()});
   });
   parts_.take_least(inverse_diagonals_.as<int>(), device, 1);
   current_ = true;
@@ -67,7 +67,7 @@ void Fields::follow_matrix() {
 const double* Fields::floors(ConstView x, ConstView b, const kernels::ColumnCheck* checks) {
   if (!current_) follow_matrix();
   const FieldMaxima peaks{parts_.labels.as<int>(), peaks_.as<int>()};
-  const auto* weights = inspection_.weights.as<double>();
+  const auto* weights = analysis_.weights.as<double>();
   peaks_.fill(0);
   with_scalar(x.dtype, [&]<class T>(T) {
     const auto set_floors = [&] {
@@ -75,9 +75,9 @@ const double* Fields::floors(ConstView x, ConstView b, const kernels::ColumnChec
       sweep(x.device, extent_of(x),
             kernels::SetFloors<T>{peaks,
                                   {peaks.labels, inverse_diagonals_.as<int>()},
-                                  inspection_.diagonal.as<T>(),
+                                  analysis_.diagonal.as<T>(),
                                   floors_.as<double>()});
-      share(inspection_.halo, floors_, columns_ * Index{sizeof(double)});
+      share(analysis_.halo, floors_, columns_ * Index{sizeof(double)});
     };
     sweep(x.device, extent_of(x), kernels::RaiseMaxima<T>{peaks, elements<T>(x)});
     if (several_) {
@@ -87,7 +87,7 @@ const double* Fields::floors(ConstView x, ConstView b, const kernels::ColumnChec
       sweep(x.device, extent_of(x), kernels::RaiseMaxima<W>{sources, elements<W>(b)});
       parts_.take_least(sources_.as<int>(), x.device, columns_);
       // The divisor bounds the ratio of the diagonal entries, and so that of the units.
-      const double share = 1e-18 / (inspection_.row_spread * std::max(inspection_.coupling, 1.0));
+      const double share = 1e-18 / (analysis_.row_spread * std::max(analysis_.coupling, 1.0));
       sweep(x.device, extent_of(x), kernels::RaiseUnsourced{sources, peaks, checks, share});
     }
     set_floors();

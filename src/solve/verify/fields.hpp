@@ -13,7 +13,7 @@ namespace sparsa::detail {
 class Fields {
  public:
   /// Both outlive this.
-  Fields(const Matrix& a, const Inspection& inspection, int columns);
+  Fields(const Matrix& a, const Analysis& analysis, int columns);
 
   /// For a matrix whose values have changed.
   void invalidate() { current_ = false; }
@@ -28,7 +28,7 @@ class Fields {
   double link(int* links) const;
 
   const Matrix& a_;
-  const Inspection& inspection_;
+  const Analysis& analysis_;
   int columns_;
   bool current_ = false;
   double links_hash_ = -1;

@@ -7,7 +7,7 @@
 
 namespace sparsa::detail {
 
-bool seek_null_vector(Verifier& verifier, Runner& runner, const Block& weights,
+bool seek_null_vector(Verifier& verifier, KrylovSolver& krylov, const Block& weights,
                       Index most_iterations, const std::function<bool()>& keep_going) {
   // A null vector keeps about one part in sqrt(n) of the start.
   constexpr double vanished = 1e-7;
@@ -16,7 +16,7 @@ bool seek_null_vector(Verifier& verifier, Runner& runner, const Block& weights,
   // A method diverges not far below this, on what rounding has left of the null vector's zero.
   const double rounding = (is_single(dtype) ? 4 : 32) * epsilon_of(dtype);
   const double deepest = is_single(dtype) ? 1e-4 : 1e-10;
-  const bool weighted = runner.recipe().weighted;
+  const bool weighted = krylov.recipe().weighted;
 
   verifier.load_homogeneous();
   double left = 1;
@@ -30,7 +30,7 @@ bool seek_null_vector(Verifier& verifier, Runner& runner, const Block& weights,
                                  .target = start * cut,
                                  .history = {}}};
     if (start > 0) {
-      runner.run(runs, weights, [&] {
+      krylov.run(runs, weights, [&] {
         const Trend trend = trend_of(runs[0].history, runs[0].target);
         return trend.needed < static_cast<double>(most_iterations) && keep_going();
       });

@@ -10,7 +10,7 @@ namespace sparsa::detail {
 /// a sound one, and leaves v's part in the null space. Returns whether the verifier's one answer
 /// then is a null vector to working precision. A run that would take over `most_iterations`, or
 /// that `keep_going` stops, ends the search.
-bool seek_null_vector(Verifier& verifier, Runner& runner, const Block& weights,
+bool seek_null_vector(Verifier& verifier, KrylovSolver& krylov, const Block& weights,
                       Index most_iterations, const std::function<bool()>& keep_going);
 
 }  // namespace sparsa::detail

@@ -13,23 +13,28 @@ namespace {
 class Refinement {
  public:
   Refinement(Verifier& verifier, Planner& planner, const Verifier::Checks& first, const Goal& goal,
-             Watch& watch)
-      : verifier_(verifier), planner_(planner), goal_(goal), watch_(watch), runs_(first.size()) {
+             StoppingCriteria& stopping)
+      : verifier_(verifier),
+        planner_(planner),
+        goal_(goal),
+        stopping_(stopping),
+        runs_(first.size()) {
     columns_.reserve(first.size());
-    for (const Column::Check& check : first) columns_.emplace_back(check, goal);
-    const Manner manner = planner_.manner();
-    const Verifier::Checks checks = any(&Column::may_stand) ? measure_signs(first, manner) : first;
-    for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c].begin(checks[c], manner);
+    for (const ConvergenceTest::Check& check : first) columns_.emplace_back(check, goal);
+    const RunPolicy policy = planner_.policy();
+    const Verifier::Checks checks =
+        any(&ConvergenceTest::may_stand) ? measure_signs(first, policy) : first;
+    for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c].begin(checks[c], policy);
   }
 
   std::vector<ColumnResult> solve(std::vector<Attempt>& attempts) {
-    for (double start = watch_.seconds(); any(&Column::open);) {
+    for (double start = stopping_.seconds(); any(&ConvergenceTest::open);) {
       attempts.push_back(attempt());
-      attempts.back().seconds = watch_.seconds() - start;
-      start = watch_.seconds();
+      attempts.back().seconds = stopping_.seconds() - start;
+      start = stopping_.seconds();
       reopen_troubled(attempts);
     }
-    const bool singular = any(&Column::failed) && planner_.manner().singular();
+    const bool singular = any(&ConvergenceTest::failed) && planner_.policy().singular();
 
     std::vector<ColumnResult> results;
     results.reserve(columns_.size());
@@ -42,12 +47,12 @@ class Refinement {
 
  private:
   /// A bit for each column.
-  std::uint32_t those(bool (Column::*test)() const) const {
+  std::uint32_t those(bool (ConvergenceTest::*test)() const) const {
     std::uint32_t bits = 0;
     for (std::size_t c = 0; c < columns_.size(); ++c) bits |= (columns_[c].*test)() ? 1U << c : 0;
     return bits;
   }
-  bool any(bool (Column::*test)() const) const { return those(test) != 0; }
+  bool any(bool (ConvergenceTest::*test)() const) const { return those(test) != 0; }
   template <class Work>
   void each(std::uint32_t chosen, const Work& work) const {
     for (int c = 0; c < std::ssize(columns_); ++c) {
@@ -57,11 +62,11 @@ class Refinement {
 
   /// Runs the open columns with the present choice, until each has a reason to end.
   Attempt attempt() {
-    std::vector<std::pair<const Column*, Index>> taking_part;
-    for (const Column& column : columns_) {
+    std::vector<std::pair<const ConvergenceTest*, Index>> taking_part;
+    for (const ConvergenceTest& column : columns_) {
       if (column.open()) taking_part.emplace_back(&column, column.iterations());
     }
-    while (any(&Column::open)) run_once();
+    while (any(&ConvergenceTest::open)) run_once();
     settle_stalled();
 
     Attempt attempt;
@@ -80,57 +85,58 @@ class Refinement {
   }
 
   void run_once() {
-    const char* interruption = watch_.reason_to_end();
+    const char* interruption = stopping_.reason_to_end();
     // Factors that were paid for are used, even past the time limit.
     const bool nearly_free = planner_.choice().is_direct() && interruption != nullptr &&
                              std::string_view(interruption) == "time_limit";
-    if (interruption != nullptr && !nearly_free) return end_each(&Column::open, interruption);
+    if (interruption != nullptr && !nearly_free)
+      return end_each(&ConvergenceTest::open, interruption);
     for (std::size_t c = 0; c < columns_.size(); ++c) {
       if (columns_[c].open() && columns_[c].set_aside()) verifier_.set_aside(static_cast<int>(c));
     }
     if (std::exchange(measured_, true)) verifier_.extend();
-    const Manner manner = planner_.manner();
-    const Verifier::Checks handed = verifier_.hand_over(manner.weighted);
-    for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c].plan(runs_[c], handed[c], manner);
+    const RunPolicy policy = planner_.policy();
+    const Verifier::Checks handed = verifier_.hand_over(policy.weighted);
+    for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c].plan(runs_[c], handed[c], policy);
     announce_progress();
     planner_.run(runs_, [&] {
       show([&] {
-        return verifier_.preview(those(&Column::open), manner.weighted,
+        return verifier_.preview(those(&ConvergenceTest::open), policy.weighted,
                                  [&](View correction) { planner_.peek(correction); });
       });
       return (interruption = reason_to_interrupt()) == nullptr;
     });
 
-    const std::uint32_t running = those(&Column::open);
-    Verifier::Checks checks = verifier_.correct(running, manner.weighted);
+    const std::uint32_t running = those(&ConvergenceTest::open);
+    Verifier::Checks checks = verifier_.correct(running, policy.weighted);
     show([&] { return verifier_.x(); });
     std::uint32_t worse = 0;
     each(running,
-         [&](int c) { worse |= columns_[c].keeps(runs_[c], checks[c], manner) ? 0 : 1U << c; });
+         [&](int c) { worse |= columns_[c].keeps(runs_[c], checks[c], policy) ? 0 : 1U << c; });
     if (worse != 0) checks = verifier_.undo(worse);
-    checks = measure_signs(checks, manner);
-    each(running, [&](int c) { columns_[c].judge(runs_[c], checks[c], manner, interruption); });
+    checks = measure_signs(checks, policy);
+    each(running, [&](int c) { columns_[c].judge(runs_[c], checks[c], policy, interruption); });
   }
 
   /// Adds to the checks the signs of each answer's error.
-  Verifier::Checks measure_signs(const Verifier::Checks& checks, const Manner& manner) {
+  Verifier::Checks measure_signs(const Verifier::Checks& checks, const RunPolicy& policy) {
     if (goal_.residual_only) return verifier_.extended() ? verifier_.measure_backward({}) : checks;
     measured_ = true;
     // Those of the column that is judged most strictly.
     double threshold = INFINITY;
     double noise = INFINITY;
     bool stated = true;
-    for (const Column& column : columns_) {
+    for (const ConvergenceTest& column : columns_) {
       const kernels::Standard& asked = column.standard();
-      const double amplification = column.amplification(manner);
+      const double amplification = column.amplification(policy);
       threshold = std::min(threshold, 2 * asked.error / amplification);
       noise = std::min(noise, std::max(asked.epsilon, asked.rtol * asked.rtol) / amplification);
       stated = stated && asked.stated;
     }
-    const Trust& trust = manner.trust;
+    const Trust& trust = policy.trust;
     const bool in_doubt =
         trust.condition_bound > 100 && (!trust.complete || trust.suspected_condition > 1);
-    if (in_doubt && trust.dominant && !manner.blind) verifier_.measure_bound();
+    if (in_doubt && trust.dominant && !policy.blind) verifier_.measure_bound();
     const double operator_floor = stated ? 1e-2 : goal_.single ? 1e-6 : 1e-12;
     Verifier::Checks found = verifier_.measure_backward({threshold / 2, operator_floor});
     verifier_.hand_over(false);
@@ -150,16 +156,17 @@ class Refinement {
   /// Gives the observer each iteration once.
   template <class Iterate>
   void show(const Iterate& iterate) {
-    if (!watch_.observer()) return;
+    if (!stopping_.observer()) return;
     const Progress now = progress();
-    if (std::exchange(shown_, now.iterations) < now.iterations) watch_.observer()(now, iterate());
+    if (std::exchange(shown_, now.iterations) < now.iterations)
+      stopping_.observer()(now, iterate());
   }
 
   /// That of the open column with the most digits to go.
   void announce_progress() const {
     Activity now{.name = "solving"};
     for (std::size_t c = 0; c < columns_.size(); ++c) {
-      const Column& column = columns_[c];
+      const ConvergenceTest& column = columns_[c];
       if (!column.open()) continue;
       now.iterations = std::max(now.iterations, runs_[c].iterations);
       const double residual = column.estimate(runs_[c]);
@@ -179,24 +186,24 @@ class Refinement {
       if (lag(c) > lag(laggard)) laggard = c;
     }
     announce_progress();
-    watch_.tell(progress());
-    if (const char* reason = watch_.reason_to_end()) return reason;
+    stopping_.tell(progress());
+    if (const char* reason = stopping_.reason_to_end()) return reason;
     return planner_.outpaced(runs_[laggard]) ? "slow" : nullptr;
   }
 
   /// Where no other attempt would do better, takes an answer that is as good as can be had.
   void settle_stalled() {
-    if (!any(&Column::troubled)) return;
+    if (!any(&ConvergenceTest::troubled)) return;
     if (goal_.matrix_free) {
       const Verifier::Checks checks = verifier_.measure_backward({});
-      each(those(&Column::troubled), [&](int c) { columns_[c].note_normwise(checks[c]); });
+      each(those(&ConvergenceTest::troubled), [&](int c) { columns_[c].note_normwise(checks[c]); });
     } else if (!planner_.choice().is_direct()) {
       return;
     }
-    settle(&Column::troubled, planner_.manner().singular());
+    settle(&ConvergenceTest::troubled, planner_.policy().singular());
   }
 
-  void settle(bool (Column::*test)() const, bool singular) {
+  void settle(bool (ConvergenceTest::*test)() const, bool singular) {
     each(those(test), [&](int c) {
       if (columns_[c].settle(singular)) verifier_.take_back(c);
     });
@@ -204,25 +211,28 @@ class Refinement {
 
   /// No remedy helps with a singular matrix, and factors would take long to show that it is.
   void end_if_singular() {
-    const Block null = planner_.left_null_vector(watch_);
+    const Block null = planner_.left_null_vector(stopping_);
     verifier_.reserve();
     if (!null.buffer) return;
     const Verifier::Checks checks = verifier_.measure_along(null);
-    each(those(&Column::troubled),
+    each(those(&ConvergenceTest::troubled),
          [&](int c) { columns_[c].note_outside_range(checks[c].null_b); });
-    settle(&Column::stalled_by_singularity, true);
+    settle(&ConvergenceTest::stalled_by_singularity, true);
   }
 
   void reopen_troubled(std::vector<Attempt>& attempts) {
-    if (any(&Column::troubled) && !goal_.residual_only) end_if_singular();
-    if (!any(&Column::troubled)) return;
-    if (const char* reason = watch_.reason_to_end()) return end_each(&Column::troubled, reason);
-    const Column& worst = *std::ranges::max_element(columns_, {}, [](const Column& column) {
-      return std::pair(column.troubled(), column.worst_residual());
-    });
+    if (any(&ConvergenceTest::troubled) && !goal_.residual_only) end_if_singular();
+    if (!any(&ConvergenceTest::troubled)) return;
+    if (const char* reason = stopping_.reason_to_end())
+      return end_each(&ConvergenceTest::troubled, reason);
+    const ConvergenceTest& worst =
+        *std::ranges::max_element(columns_, {}, [](const ConvergenceTest& column) {
+          return std::pair(column.troubled(), column.worst_residual());
+        });
     if (!planner_.remedy(worst, attempts)) return;
-    const std::uint32_t troubled = those(&Column::troubled);
-    start_over(planner_.choice().is_direct() ? troubled : troubled & those(&Column::astray));
+    const std::uint32_t troubled = those(&ConvergenceTest::troubled);
+    start_over(planner_.choice().is_direct() ? troubled
+                                             : troubled & those(&ConvergenceTest::astray));
     each(troubled, [&](int c) { columns_[c].reopen(); });
   }
 
@@ -237,8 +247,8 @@ class Refinement {
     each(chosen, [&](int c) { columns_[c].start_over(checks[c]); });
   }
 
-  void end_each(bool (Column::*test)() const, const char* reason) {
-    for (Column& column : columns_) {
+  void end_each(bool (ConvergenceTest::*test)() const, const char* reason) {
+    for (ConvergenceTest& column : columns_) {
       if ((column.*test)()) column.end(reason);
     }
   }
@@ -246,8 +256,8 @@ class Refinement {
   Verifier& verifier_;
   Planner& planner_;
   const Goal& goal_;
-  Watch& watch_;
-  std::vector<Column> columns_;
+  StoppingCriteria& stopping_;
+  std::vector<ConvergenceTest> columns_;
   std::vector<ColumnRun> runs_;
   /// Whether an answer has been found wanting, so that further runs are to extend it.
   bool measured_ = false;
@@ -257,9 +267,9 @@ class Refinement {
 }  // namespace
 
 std::vector<ColumnResult> refine(Verifier& verifier, Planner& planner,
-                                 const Verifier::Checks& first, const Goal& goal, Watch& watch,
-                                 std::vector<Attempt>& attempts) {
-  return Refinement(verifier, planner, first, goal, watch).solve(attempts);
+                                 const Verifier::Checks& first, const Goal& goal,
+                                 StoppingCriteria& stopping, std::vector<Attempt>& attempts) {
+  return Refinement(verifier, planner, first, goal, stopping).solve(attempts);
 }
 
 }  // namespace sparsa::detail

@@ -14,7 +14,7 @@ namespace sparsa::detail {
 class Planner {
  public:
   virtual const Choice& choice() const = 0;
-  virtual Manner manner() = 0;
+  virtual RunPolicy policy() = 0;
   /// As Iteration::run, on the verifier's residual and correction.
   virtual void run(std::vector<ColumnRun>& runs, const std::function<bool()>& keep_going) = 0;
   /// As Iteration::peek, from `keep_going`.
@@ -25,10 +25,10 @@ class Planner {
   virtual bool outpaced(const ColumnRun& run) = 0;
   /// After an attempt has failed: a vector that the adjoint of the matrix annihilates, if one is
   /// quickly found. Otherwise it is empty.
-  virtual Block left_null_vector(Watch& watch) = 0;
+  virtual Block left_null_vector(StoppingCriteria& stopping) = 0;
   /// Changes something for a column that has failed, and adds to `attempts` what it
   /// could not set up. False if nothing is left to try.
-  virtual bool remedy(const Column& failed, std::vector<Attempt>& attempts) = 0;
+  virtual bool remedy(const ConvergenceTest& failed, std::vector<Attempt>& attempts) = 0;
 
  protected:
   Planner() = default;
@@ -38,7 +38,7 @@ class Planner {
 /// `first` is what the verifier's `load` returned. Leaves the answers in the verifier, and adds to
 /// `attempts`.
 std::vector<ColumnResult> refine(Verifier& verifier, Planner& planner,
-                                 const Verifier::Checks& first, const Goal& goal, Watch& watch,
-                                 std::vector<Attempt>& attempts);
+                                 const Verifier::Checks& first, const Goal& goal,
+                                 StoppingCriteria& stopping, std::vector<Attempt>& attempts);
 
 }  // namespace sparsa::detail

@@ -22,13 +22,14 @@ constexpr double slowest_unbalanced_pace = 3;
 
 }  // namespace
 
-Trust trust_in(const Choice& choice, const Traits& traits, const Findings& found, double epsilon) {
+Trust trust_in(const Choice& choice, const MatrixProperties& properties, const Findings& found,
+               double epsilon) {
   Trust trust;
-  const bool grounded = found.nullspace_sought ? found.nullity == 0 : !traits.has_closed_head;
-  trust.dominant = grounded && traits.zero_diagonal_row < 0 && traits.empty_row < 0 &&
-                   traits.coupling <= 1 + 8 * epsilon;
-  trust.regular = trust.dominant && traits.dominance >= firm_ground;
-  if (traits.coupling < 1) trust.condition_bound = 1 / (1 - traits.coupling);
+  const bool grounded = found.nullspace_sought ? found.nullity == 0 : !properties.has_closed_head;
+  trust.dominant = grounded && properties.zero_diagonal_row < 0 && properties.empty_row < 0 &&
+                   properties.coupling <= 1 + 8 * epsilon;
+  trust.regular = trust.dominant && properties.dominance >= firm_ground;
+  if (properties.coupling < 1) trust.condition_bound = 1 / (1 - properties.coupling);
   trust.to_scale = choice.preconditioner != "operator";
   if (choice.is_direct()) {
     trust.complete = true;
@@ -38,16 +39,16 @@ Trust trust_in(const Choice& choice, const Traits& traits, const Findings& found
 
   // Even multigrid may join two stiff regions across a soft layer. A region's mode is softer than
   // the contrast by its volume over its surface.
-  const bool leaks = trust.dominant && traits.dominance > 0;
-  const double contrast = std::max(traits.contrast, leaks ? 1 / traits.dominance : 1);
+  const bool leaks = trust.dominant && properties.dominance > 0;
+  const double contrast = std::max(properties.contrast, leaks ? 1 / properties.dominance : 1);
   const double region = std::max(100.0, std::sqrt(static_cast<double>(found.rows)));
-  const bool unknown = found.dropped_modes > found.nullity || !traits.has_one_sign();
+  const bool unknown = found.dropped_modes > found.nullity || !properties.has_one_sign();
   trust.suspected_condition =
       std::max(contrast > mild_contrast ? region * contrast : 1, unknown ? unknown_condition : 1);
-  const bool knows_modes = traits.opposed_share <= most_opposed &&
-                           (found.modes_given || traits.outweighed_share <= most_opposed);
+  const bool knows_modes = properties.opposed_share <= most_opposed &&
+                           (found.modes_given || properties.outweighed_share <= most_opposed);
   trust.complete = choice.preconditioner == "amg" && !unknown && knows_modes;
-  trust.slowest_pace = traits.unbalanced_share > 0.5 ? slowest_unbalanced_pace : slowest_pace;
+  trust.slowest_pace = properties.unbalanced_share > 0.5 ? slowest_unbalanced_pace : slowest_pace;
   return trust;
 }
 

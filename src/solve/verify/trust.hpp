@@ -43,6 +43,7 @@ struct Findings {
   bool doubtful_factors;
 };
 
-Trust trust_in(const Choice& choice, const Traits& traits, const Findings& found, double epsilon);
+Trust trust_in(const Choice& choice, const MatrixProperties& properties, const Findings& found,
+               double epsilon);
 
 }  // namespace sparsa::detail

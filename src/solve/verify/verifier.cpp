@@ -25,14 +25,14 @@ Block block_for(const Matrix& a, Dtype dtype, int columns) {
 
 }  // namespace
 
-Verifier::Verifier(Operator& a, const Matrix& matrix, const Inspection& inspection,
+Verifier::Verifier(Operator& a, const Matrix& matrix, const Analysis& analysis,
                    Nullspace* nullspace, Nullspace* left_nullspace, const Reducer& reducer,
                    int columns)
     : a_(a),
-      stored_(inspection.halo ? &dynamic_cast<DividedOperator&>(a).whole()
-                              : dynamic_cast<MatrixOperator*>(&a)),
+      stored_(analysis.halo ? &dynamic_cast<DividedOperator&>(a).whole()
+                            : dynamic_cast<MatrixOperator*>(&a)),
       matrix_(matrix),
-      inspection_(inspection),
+      analysis_(analysis),
       nullspace_(nullspace),
       left_nullspace_(left_nullspace),
       reducer_(reducer),
@@ -56,7 +56,7 @@ Block Verifier::with_room(Dtype dtype) const {
 }
 
 void Verifier::share(const Block& block) const {
-  detail::share(inspection_.halo, block.buffer, columns_ * size_of(block.view.dtype));
+  detail::share(analysis_.halo, block.buffer, columns_ * size_of(block.view.dtype));
 }
 
 void Verifier::reserve() {
@@ -75,8 +75,8 @@ void Verifier::measure_input(bool guessed) {
   with_scalar(x_.view.dtype, [&]<class T>(T) {
     sweep(x_.view.device, extent_of(x_),
           kernels::MeasureInput<T>{b_.as<Wide<T>>(), guessed ? x_.as<T>() : nullptr,
-                                   inspection_.weights.as<double>(),
-                                   names_of(inspection_.halo).first, checks_.as<ColumnCheck>()},
+                                   analysis_.weights.as<double>(), names_of(analysis_.halo).first,
+                                   checks_.as<ColumnCheck>()},
           reducer_);
     if (beyond_range() != nullptr) {
       const ConstView parts = beyond_range()->counted(beyond_range()->coefficients(b_));
@@ -98,7 +98,7 @@ Verifier::Checks Verifier::load(ConstView b, std::optional<ConstView> x0,
     x_.buffer.fill(0);
   }
   measure_input(x0.has_value());
-  Checks checks = measure(!x0 && inspection_.dirichlet_row < 0 ? Product::zero : Product::plain);
+  Checks checks = measure(!x0 && analysis_.dirichlet_row < 0 ? Product::zero : Product::plain);
   require_finite(checks, x0, first_column);
   if (!x0) return checks;
 
@@ -156,12 +156,12 @@ void Verifier::take_back(int column) {
 }
 
 void Verifier::solve_dirichlet_rows(View x) {
-  if (inspection_.dirichlet_row < 0) return;
+  if (analysis_.dirichlet_row < 0) return;
   with_scalar(x.dtype, [&]<class T>(T) {
-    sweep(x.device, extent_of(x),
-          kernels::SetDirichletRows<T>{matrix_.ref<T>(), inspection_.kinds.as<RowKind>(),
-                                       inspection_.diagonal.as<T>(), b_.as<Wide<T>>(),
-                                       elements<T>(x)});
+    sweep(
+        x.device, extent_of(x),
+        kernels::SetDirichletRows<T>{matrix_.ref<T>(), analysis_.kinds.as<RowKind>(),
+                                     analysis_.diagonal.as<T>(), b_.as<Wide<T>>(), elements<T>(x)});
   });
 }
 
@@ -180,7 +180,7 @@ void Verifier::require_finite(const Checks& checks, std::optional<ConstView> x0,
              first_column ? join(", column ", *first_column + c) : "", " (from 0)");
       }
       // The other ranks stop here.
-      sum_over(inspection_.halo, 0);
+      sum_over(analysis_.halo, 0);
     };
     search("b", b_, Input::bad_b);
     if (x0) search("x0", *x0, Input::bad_x);
@@ -190,7 +190,7 @@ void Verifier::require_finite(const Checks& checks, std::optional<ConstView> x0,
 Verifier::Checks Verifier::hand_over(bool weighted) {
   with_scalar(x_.view.dtype, [&]<class T>(T) {
     sweep(x_.view.device, extent_of(x_),
-          kernels::HandOver<T>{weighted ? inspection_.weights.as<double>() : nullptr,
+          kernels::HandOver<T>{weighted ? analysis_.weights.as<double>() : nullptr,
                                r_.as<Wide<T>>(), handed_.as<T>(), checks_.as<ColumnCheck>()},
           reducer_);
   });
@@ -207,7 +207,7 @@ void Verifier::add_correction(std::uint32_t columns, bool weighted, View correct
               extended ? low_.as<Wide<T>>() : nullptr, old_low_.as<Wide<T>>()},
           reducer_);
   });
-  if (inspection_.dirichlet_rows_last) solve_dirichlet_rows(x);
+  if (analysis_.dirichlet_rows_last) solve_dirichlet_rows(x);
 }
 
 View Verifier::preview(std::uint32_t columns, bool weighted,
@@ -246,7 +246,7 @@ Verifier::Checks Verifier::measure() {
 }
 
 Verifier::Checks Verifier::audit(Checks checks) {
-  const double noise = 16 * epsilon_of(Dtype::float64) * inspection_.largest_norm;
+  const double noise = 16 * epsilon_of(Dtype::float64) * analysis_.largest_norm;
   const bool doubtful = std::ranges::any_of(checks, [&](const ColumnCheck& check) {
     return check.r.plain < noise * (check.scale.plain * check.largest_x);
   });
@@ -258,7 +258,7 @@ Verifier::Checks Verifier::measure(Product product) {
   with_scalar(x_.view.dtype, [&]<class T>(T) {
     using Step = kernels::ResidualStep<T>;
     const Device device = x_.view.device;
-    const auto* weights = inspection_.weights.as<double>();
+    const auto* weights = analysis_.weights.as<double>();
     const Step step{b_.as<Wide<T>>(), weights, r_.as<Wide<T>>(), checks_.as<ColumnCheck>()};
     if (product == Product::zero) {
       const kernels::RowProduct<kernels::NoRows, Step> copy{step, {}, nullptr, nullptr, nullptr};
@@ -281,7 +281,7 @@ Verifier::Checks Verifier::measure(Product product) {
       beyond_range()->project(r_);
     }
     sweep(device, extent_of(x_),
-          kernels::ConfineResidual<T>{inspection_.kinds.as<RowKind>(), weights, x_.as<T>(),
+          kernels::ConfineResidual<T>{analysis_.kinds.as<RowKind>(), weights, x_.as<T>(),
                                       r_.as<Wide<T>>(), checks_.as<ColumnCheck>()},
           reducer_);
   });
@@ -290,7 +290,7 @@ Verifier::Checks Verifier::measure(Product product) {
 
 void Verifier::measure_bound() {
   with_scalar(matrix_.dtype, [&]<class T>(T) {
-    const T* diagonal = inspection_.diagonal.as<T>();
+    const T* diagonal = analysis_.diagonal.as<T>();
     sweep(matrix_.device(), extent_of(x_),
           kernels::DivideByDiagonal<T>{diagonal, b_.as<Wide<T>>(), correction_.as<T>()});
     share(correction_);
@@ -329,7 +329,7 @@ Verifier::Checks Verifier::measure_backward(const Floors& floors) {
     });
     if (!by_fields_) return checks;
   }
-  if (!fields_) fields_.emplace(matrix_, inspection_, columns_);
+  if (!fields_) fields_.emplace(matrix_, analysis_, columns_);
   return measure_backward(fields_->floors(x_, b_, checks_.as<ColumnCheck>()), nullptr);
 }
 
@@ -342,7 +342,7 @@ Verifier::Checks Verifier::measure_backward(const double* floors, const double* 
     sweep(matrix_.device(), matrix_.pattern->row_extent(columns_),
           kernels::MeasureBackward<T>{{matrix_.ref<T>(), x_.as<T>(), floors},
                                       probed,
-                                      inspection_.weights.as<double>(),
+                                      analysis_.weights.as<double>(),
                                       b_.as<Wide<T>>(),
                                       mask,
                                       r_.as<Wide<T>>(),
@@ -379,7 +379,7 @@ Verifier::Checks Verifier::measure_along(ConstView left_null_vector) {
 }
 
 bool Verifier::may_be_null() const {
-  return !is_single(matrix_.dtype) || rounding_explains(matrix_, x_, x_, inspection_.halo);
+  return !is_single(matrix_.dtype) || rounding_explains(matrix_, x_, x_, analysis_.halo);
 }
 
 Verifier::Checks Verifier::fetch_checks() const {

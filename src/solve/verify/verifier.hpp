@@ -21,7 +21,7 @@ class Verifier {
   /// inspection has a halo it is a DividedOperator, and the calls that measure are collective.
   /// `nullspace` is that of the matrix, and `left_nullspace` that of its adjoint; each is null if
   /// it is not known. The arguments outlive this.
-  Verifier(Operator& a, const Matrix& matrix, const Inspection& inspection, Nullspace* nullspace,
+  Verifier(Operator& a, const Matrix& matrix, const Analysis& analysis, Nullspace* nullspace,
            Nullspace* left_nullspace, const Reducer& reducer, int columns);
 
   /// Makes the null spaces' work space for this width again, after another verifier has used them.
@@ -108,14 +108,14 @@ class Verifier {
   Block with_room(Dtype dtype) const;
   /// What no A x can reach, or null if that is not known.
   Nullspace* beyond_range() const {
-    return left_nullspace_ == nullptr && inspection_.hermitian() ? nullspace_ : left_nullspace_;
+    return left_nullspace_ == nullptr && analysis_.hermitian() ? nullspace_ : left_nullspace_;
   }
 
   Operator& a_;
   /// What multiplies by the stored matrix, if there is one.
   MatrixOperator* stored_;
   const Matrix& matrix_;
-  const Inspection& inspection_;
+  const Analysis& analysis_;
   Nullspace* nullspace_;
   Nullspace* left_nullspace_;
   const Reducer& reducer_;
