@@ -27,8 +27,8 @@ using InDouble =
                   LargestCoupling<ScalarCoupling<T>>, MarkStrong<ScalarCoupling<T>>, MakeModes<T>,
                   MeasureModes<T>, NormaliseModes<T>, RelaxModes<T>, FactorAggregates<T>,
                   SmoothScalarRows<T>, SmoothBlockRows<T>, InterpolateRows<T, 8>,
-                  InterpolateRows<T, 32>, PackInterpolation<T>, ScatterScaled<T>, PreparePanel<T>,
-                  EliminatePanel<T>>;
+                  InterpolateRows<T, subgroup_size>, PackInterpolation<T>, ScatterScaled<T>,
+                  PreparePanel<T>, EliminatePanel<T>>;
 const InDouble<double> real;
 const InDouble<Complex<double>> complex;
 

@@ -31,9 +31,9 @@ __global__ void __launch_bounds__(sweep_threads) run_map(const K kernel, const L
 /// Leaves each column's totals over the block in the thread of that number.
 template <class Totals>
 SPARSA_INLINE void merge_block(Totals& totals, int width) {
-  constexpr int warps = sweep_threads / 32;
-  __shared__ double shared[warps][Totals::count][32];
-  const int lane = threadIdx.x % 32;
+  constexpr int warps = sweep_threads / kernels::subgroup_size;
+  __shared__ double shared[warps][Totals::count][kernels::subgroup_size];
+  const int lane = threadIdx.x % kernels::subgroup_size;
   for (int step = 16; step >= width; step /= 2) {
     Totals other;
     SPARSA_UNROLL
@@ -44,7 +44,8 @@ SPARSA_INLINE void merge_block(Totals& totals, int width) {
   }
   if (lane < width) {
     SPARSA_UNROLL
-    for (int i = 0; i < Totals::count; ++i) shared[threadIdx.x / 32][i][lane] = totals.value[i];
+    for (int i = 0; i < Totals::count; ++i)
+      shared[threadIdx.x / kernels::subgroup_size][i][lane] = totals.value[i];
   }
   __syncthreads();
   if (threadIdx.x >= width) return;
@@ -67,7 +68,7 @@ SPARSA_INLINE bool merge_grid(Totals& totals, const LaunchState& state) {
   if (gridDim.x == 1) return true;
 
   bool last = false;
-  if (threadIdx.x < 32) {
+  if (threadIdx.x < kernels::subgroup_size) {
     if (threadIdx.x < width) {
       SPARSA_UNROLL
       for (int i = 0; i < Totals::count; ++i) {
@@ -111,7 +112,7 @@ SPARSA_INLINE void visit_cells(const K& kernel, const LaunchState& state, Totals
     constexpr unsigned long long low = 0x00ff0f0f33335555;
     at.mask &= bit == 4 ? 0xffffU : unsigned(low >> 16 * bit & 0xffff) * 0x10001U;
   }
-  at.mask <<= threadIdx.x % 32 - (at.lane << state.column_bits);
+  at.mask <<= threadIdx.x % kernels::subgroup_size - (at.lane << state.column_bits);
 
   const int tile_bits = 8 - row_bits;
   static_assert(sweep_threads == 1 << 8);
@@ -162,9 +163,12 @@ struct TeamShape {
   }
   static constexpr std::size_t scratch = scratch_bytes();
   // Small blocks pack a multiprocessor's shared memory better, and Turing gives a block 64 KB.
-  static constexpr int threads = K::lanes > 32 ? K::lanes : scratch > 8192 ? 64 : 128;
+  static constexpr int threads = K::lanes > kernels::subgroup_size ? K::lanes
+                                 : scratch > 8192                  ? 64
+                                                                   : 128;
   static constexpr int teams = threads / K::lanes;
-  using Team = std::conditional_t<(K::lanes > 32), BlockTeam<K::lanes>, WarpTeam<K::lanes>>;
+  using Team = std::conditional_t<(K::lanes > kernels::subgroup_size), BlockTeam<K::lanes>,
+                                  WarpTeam<K::lanes>>;
 };
 
 template <class K>

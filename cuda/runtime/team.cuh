@@ -20,7 +20,7 @@ struct WarpTeam {
   template <class T>
   SPARSA_INLINE T sum(T value) const {
 #if __CUDA_ARCH__ >= 800
-    if constexpr (Lanes == 32 && std::is_integral_v<T> && sizeof(T) == 4) {
+    if constexpr (Lanes == kernels::subgroup_size && std::is_integral_v<T> && sizeof(T) == 4) {
       return __reduce_add_sync(mask(), value);
     }
 #endif
@@ -28,7 +28,7 @@ struct WarpTeam {
   }
   SPARSA_INLINE int min(int value) const {
 #if __CUDA_ARCH__ >= 800
-    if constexpr (Lanes == 32) return __reduce_min_sync(mask(), value);
+    if constexpr (Lanes == kernels::subgroup_size) return __reduce_min_sync(mask(), value);
 #endif
     return fold(value, [](int a, int b) { return kernels::smaller(a, b); });
   }
@@ -47,7 +47,7 @@ struct WarpTeam {
 
  private:
   SPARSA_INLINE unsigned mask() const {
-    return ~0U >> (32 - Lanes) << (threadIdx.x % 32 / Lanes * Lanes);
+    return ~0U >> (32 - Lanes) << (threadIdx.x % kernels::subgroup_size / Lanes * Lanes);
   }
 
   template <class T, class Combine>
@@ -82,19 +82,20 @@ struct BlockTeam {
   SPARSA_INLINE int max(int value) const { return ~min(~value); }
   SPARSA_INLINE bool all(bool value) const { return __syncthreads_and(value) != 0; }
   SPARSA_INLINE int sum_before(int value) const {
-    return warp().sum_before(value) + warp().sum(of_warp(warp().sum(value), rank() / 32, 0));
+    return warp().sum_before(value) +
+           warp().sum(of_warp(warp().sum(value), rank() / kernels::subgroup_size, 0));
   }
 
  private:
-  static constexpr int warps = Lanes / 32;
-  SPARSA_INLINE static WarpTeam<32> warp() { return {}; }
+  static constexpr int warps = Lanes / kernels::subgroup_size;
+  SPARSA_INLINE static WarpTeam<kernels::subgroup_size> warp() { return {}; }
 
   /// Gives lane i of each warp the value of warp i if i < count, and `otherwise` if not.
   template <class T>
   SPARSA_INLINE T of_warp(T value, int count, T otherwise) const {
     __shared__ T values[warps];
     __syncthreads();
-    if (warp().rank() == 0) values[rank() / 32] = value;
+    if (warp().rank() == 0) values[rank() / kernels::subgroup_size] = value;
     __syncthreads();
     return warp().rank() < count ? values[warp().rank()] : otherwise;
   }

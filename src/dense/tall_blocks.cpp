@@ -51,7 +51,7 @@ std::vector<double> real_gram(const Blocks& left_blocks, const Blocks& right_blo
   auto* sums = room.as<double>();
   gpu::launch(device, Kernel{left, right, rows, chunk_rows, across, patches, sums + entries},
               {chunks * patches, 1, 1, nullptr, 0, 0});
-  sweep(device, {.rows = entries, .lanes = 32},
+  sweep(device, {.rows = entries, .lanes = kernels::subgroup_size},
         kernels::AddChunks{sums + entries, chunks, entries, sums});
   return fetch(sums, device, entries);
 }

@@ -24,7 +24,8 @@ bool same_elements(const Buffer& a, const Buffer& b, Index count) {
 
 Extent Pattern::row_extent(int vectors) const {
   const auto mean = static_cast<Index>(mean_row());
-  const Index wanted = std::clamp<Index>(std::max(mean / 2, longest_row / 256), 1, 32);
+  const Index wanted =
+      std::clamp<Index>(std::max(mean / 2, longest_row / 256), 1, kernels::subgroup_size);
   const auto lanes = static_cast<int>(std::bit_floor(static_cast<unsigned>(wanted)));
   return {rows, vectors, lanes, mean + 1, longest_row > 8 * mean + 64};
 }

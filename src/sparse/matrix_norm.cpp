@@ -45,7 +45,7 @@ double largest_line_sum(const Matrix& a, const Pattern& lines, const Buffer& ord
     Buffer run_sums;
     if (lines.longest_row > 8 * run) {
       run_sums = Buffer::of<double>(a.device(), a.nnz() / run);
-      sweep(a.device(), {a.nnz() / run, 1, 32, run},
+      sweep(a.device(), {a.nnz() / run, 1, kernels::subgroup_size, run},
             kernels::SumMagnitudeRuns<T>{magnitudes, run_sums.as<double>()});
     }
     const kernels::LargestLineSum<T> kernel{magnitudes, lines.offsets.as<Index>(),

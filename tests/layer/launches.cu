@@ -2,8 +2,8 @@
 // why the device cannot be used, or how one recorded kernel follows the one before.
 #include <cstdio>
 
-#include "driver.hpp"
-#include "launch.cuh"
+#include "runtime/driver.hpp"
+#include "runtime/launch.cuh"
 
 using namespace sparsa::cuda;
 

@@ -245,7 +245,7 @@ struct AttemptMembers {
 };
 
 template <class Method>
-using AttemptByWarps = AttemptMembers<Method, 32, 12 * 1024>;
+using AttemptByWarps = AttemptMembers<Method, subgroup_size, 12 * 1024>;
 template <class Method>
 using AttemptByBlocks = AttemptMembers<Method, 128, 27 * 1024>;
 

@@ -50,7 +50,7 @@ struct MemberPattern {
 };
 
 /// On a GPU the rows of a warp are interleaved, so that it reads neighbouring slots.
-inline constexpr int warp_slot_stride = 32;
+inline constexpr int warp_slot_stride = subgroup_size;
 
 /// An array with a row for each member, whose elements are adjacent.
 struct MemberRows {

@@ -80,7 +80,7 @@ struct AddChunks {
 
 /// to = from weights. A team takes one square patch of `to`.
 struct CombineTallColumns {
-  static constexpr int lanes = 32;
+  static constexpr int lanes = subgroup_size;
   static constexpr int patch = 32;
   /// The columns of `from` that a team takes at a time.
   static constexpr int step = 16;

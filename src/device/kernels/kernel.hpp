@@ -17,6 +17,8 @@
 
 namespace sparsa::kernels {
 
+/// The lanes that run in step and exchange values without a barrier: CUDA's warp.
+inline constexpr int subgroup_size = 32;
 /// The most columns in one sweep.
 inline constexpr int max_columns = 32;
 

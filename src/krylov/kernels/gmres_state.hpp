@@ -133,7 +133,7 @@ struct GmresRef {
 template <class T>
 struct GmresProject {
   using W = Wide<T>;
-  static constexpr int lanes = 32;
+  static constexpr int lanes = subgroup_size;
   /// A vector with less than this of its squared norm outside the basis is rounding's work.
   static constexpr double least_novelty = 1e-4;
   /// With less than this of the product's squared norm outside the basis, Pythagoras loses digits.
@@ -307,7 +307,7 @@ struct GmresProject {
 template <class T>
 struct GmresSolve {
   using W = Wide<T>;
-  static constexpr int lanes = 32;
+  static constexpr int lanes = subgroup_size;
   GmresRef<T> gmres;
   /// After the last iteration, every cycle is over.
   bool last;

@@ -35,7 +35,9 @@ void Coarsest::load(const BlockMatrix& a, const Scaling& scaling, Rounding round
     sweep(device, a.row_extent(),
           ScatterScaled<T>{a.ref<const T>(), scale, scaling.coupling.as<double>(), n_, dense});
     constexpr int segment = EliminatePanel<T>::segment;
-    const Extent cells{.rows = n_ * ((n_ + segment - 1) / segment), .lanes = 32, .cost = segment};
+    const Extent cells{.rows = n_ * ((n_ + segment - 1) / segment),
+                       .lanes = kernels::subgroup_size,
+                       .cost = segment};
     for (int first = 0; first < n_; first += panel_pivots) {
       map(device, n_,
           PreparePanel<T>{dense, n_, first, scale, scaling.mass.as<double>(), rounding, definite,
@@ -58,7 +60,8 @@ void Coarsest::load_adjoint(const Coarsest& source, const Scaling& scaling, Dtyp
 void Coarsest::apply(Dtype dtype, const void* b, void* x, int columns) const {
   with_scalar(dtype, [&]<class V>(V) {
     sweep(
-        inverse_.device(), {.rows = n_, .columns = columns, .lanes = 32, .cost = n_},
+        inverse_.device(),
+        {.rows = n_, .columns = columns, .lanes = kernels::subgroup_size, .cost = n_},
         ApplyInverse<V>{inverse_.as<Wide<V>>(), n_, static_cast<const V*>(b), static_cast<V*>(x)});
   });
 }

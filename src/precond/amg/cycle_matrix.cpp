@@ -100,8 +100,8 @@ void CycleMatrix::run(const CycleWeights* weights, const void* x, const void* u,
   if (plan_) return plan_->multiply<V>(input, columns, step, scratch_);
   Extent extent = blocks_.row_extent();
   extent.columns = columns;
-  const auto lanes =
-      std::bit_floor(static_cast<unsigned>(std::clamp<Index>(extent.cost / 8, 1, 32)));
+  const auto lanes = std::bit_floor(
+      static_cast<unsigned>(std::clamp<Index>(extent.cost / 8, 1, kernels::subgroup_size)));
   extent.lanes = lanes_for(extent, static_cast<int>(lanes));
   sweep(blocks_.device(), extent,
         RowProduct<BlockRows<V>, Step>{step, {blocks_.ref<const V>()}, input, nullptr, nullptr});

@@ -8,7 +8,7 @@ namespace sparsa::kernels {
 /// Calls body(row, position) for each entry. A team takes one span of entries.
 template <class Body>
 struct EachEntry {
-  static constexpr int lanes = 32;
+  static constexpr int lanes = subgroup_size;
   static constexpr Index span = 512;
   const Index* offsets;
   Index rows;

@@ -76,7 +76,8 @@ int SpmmPlan::csr_lanes() const {
   if (!layout_->sliced) return layout_->lanes;
   // A batch of entries for each lane. Where rows are cut, the rest are shorter than the mean.
   const double wanted = matrix_.pattern->mean_row() / (layout_->segment_count > 0 ? 8 : 4);
-  return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(wanted, 1.0, 32.0))));
+  return static_cast<int>(std::bit_floor(
+      static_cast<unsigned>(std::clamp(wanted, 1.0, double{kernels::subgroup_size}))));
 }
 
 template <class T>
@@ -100,7 +101,7 @@ void SpmmPlan::apply_to_part(Scalar alpha, ConstView x, Scalar beta, View y) con
   if (layout.segment_count > 0) {
     partials = make_pack_rows(y.device, y.dtype, layout.segment_count, y.cols);
     const kernels::CsrBlockRows<T> pieces{rows.a, layout.segments.as<kernels::Segment>()};
-    multiply_packs<T>(pieces, 32, 1, x, 0, partials);
+    multiply_packs<T>(pieces, kernels::subgroup_size, 1, x, 0, partials);
     // Only rows this uneven are taken by length: the natural order is kinder to the cache.
     rows.order = layout.order.as<int>();
     rows.segment_starts = layout.segment_starts.as<int>();

@@ -55,7 +55,8 @@ Csr sddmm(Scalar alpha, ConstView x, ConstView y, Scalar beta, const Csr& a, Sdd
   const SampledFactor left(x, options.op_x, a.nnz());
   const SampledFactor right(y.transposed(), options.op_y, a.nnz());
   const Index depth = x.cols;
-  const auto lanes = std::bit_floor(static_cast<unsigned>(std::clamp<Index>(depth / 4, 1, 32)));
+  const auto lanes = std::bit_floor(
+      static_cast<unsigned>(std::clamp<Index>(depth / 4, 1, kernels::subgroup_size)));
   with_scalar(a.dtype(), [&]<class T>(T) {
     const kernels::BlockTarget<T> target{output_ref<T>(result.value_view()), to_kernel<T>(alpha),
                                          to_kernel<T>(beta), false};

@@ -66,9 +66,10 @@ void SpmvPlan::apply(Scalar alpha, ConstView x, Scalar beta, View y, const Buffe
 void SpmvPlan::apply(Scalar alpha, ConstView x, Scalar beta, View y) const {
   if (!arrivals_) return apply(alpha, x, beta, y, make_scratch(1));
   const RowLayout& layout = *layout_;
-  const Index groups = (matrix_.rows() * layout.lanes + 31) / 32;
+  const Index groups =
+      (matrix_.rows() * layout.lanes + kernels::subgroup_size - 1) / kernels::subgroup_size;
   with_scalar(matrix_.dtype, [&]<class T>(T) {
-    sweep(matrix_.device(), {layout.segment_count + groups, 1, 32, 256},
+    sweep(matrix_.device(), {layout.segment_count + groups, 1, kernels::subgroup_size, 256},
           kernels::JointProduct<T>{
               .step = {to_kernel<T>(alpha), to_kernel<T>(beta), static_cast<T*>(y.data)},
               .rows = {matrix_.ref<T>(), layout.long_row},

@@ -56,7 +56,7 @@ class SpmvPlan {
             kernels::GatherRows<Input>{layout.old_columns.as<int>(), x, gathered});
       x = gathered;
     }
-    sweep(device, {layout.segment_count, columns, 32, 256},
+    sweep(device, {layout.segment_count, columns, kernels::subgroup_size, 256},
           kernels::SegmentProducts<V, Input, Sum>{
               {layout.columns_of(*matrix_.pattern), matrix_.values.as<V>()},
               layout.segments.as<kernels::Segment>(),

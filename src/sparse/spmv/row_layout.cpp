@@ -43,7 +43,8 @@ LayoutChoice choose_plain_layout(const Pattern& pattern) {
   const bool rows_fill_device = pattern.rows >= 2048;
   // Where lanes are to spare, the longest row sets the time.
   const double spare = rows_fill_device ? 0 : static_cast<double>(pattern.longest_row) / 2;
-  const auto wanted = static_cast<unsigned>(std::clamp(std::max(mean / 2, spare), 1.0, 32.0));
+  const auto wanted = static_cast<unsigned>(
+      std::clamp(std::max(mean / 2, spare), 1.0, double{kernels::subgroup_size}));
   auto lanes = static_cast<int>(std::bit_floor(wanted));
   // Where they are not, fewer lanes spend less on adding up.
   while (lanes > 8 && mean < 8 * lanes && pattern.rows * lanes / 2 >= 131072) lanes /= 2;

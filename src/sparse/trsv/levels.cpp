@@ -41,7 +41,8 @@ RowDepths find_depths(const Pattern& pattern, bool lower) {
 
 /// About four entries for each lane, and more lanes where one row would hold up the level.
 int choose_lane_bits(Index mean, Index longest) {
-  const Index wanted = std::clamp<Index>(std::max((mean + 3) / 4, longest / 32), 1, 32);
+  const Index wanted =
+      std::clamp<Index>(std::max((mean + 3) / 4, longest / 32), 1, kernels::subgroup_size);
   return static_cast<int>(std::bit_width(static_cast<unsigned>(wanted) - 1));
 }
 

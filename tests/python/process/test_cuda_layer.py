@@ -97,10 +97,11 @@ def small_layer(gpu, tmp_path_factory):
     ]
     (folder / "machine_code.hpp").write_text("#define SPARSA_MACHINE_CODE\n")
     names = ["registry", "runtime", "streams"]
-    run("nvcc", *flags, "-c", *(cuda / f"{name}.cpp" for name in names), cwd=folder)
+    run("nvcc", *flags, "-c", *(cuda / f"runtime/{name}.cpp" for name in names), cwd=folder)
 
     def build_and_run(architecture):
-        files = [ROOT / "tests/layer/launches.cu", cuda / "images.cu", *(f"{x}.o" for x in names)]
+        files = [ROOT / "tests/layer/launches.cu", cuda / "runtime/images.cu"]
+        files += [f"{name}.o" for name in names]
         run("nvcc", *flags, f"-gencode={architecture}", *files, "-o", "small", cwd=folder)
         return run(folder / "small")
 

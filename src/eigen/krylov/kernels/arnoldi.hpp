@@ -31,7 +31,7 @@ struct ArnoldiTerm {
 template <class T>
 struct ArnoldiSlabProducts {
   /// One warp, since a larger team's many sums would each wait at barriers.
-  static constexpr int lanes = 32;
+  static constexpr int lanes = subgroup_size;
   static constexpr int group = complex_type<T> ? 4 : 8;
   const ArnoldiState* state;
   int step;

@@ -96,7 +96,7 @@ BlockMatrix classical_prolongator(const BlockMatrix& a, const Scaling& scaling,
     if (a.nodes->mean_row() <= 12) {
       interpolate.template operator()<8>();
     } else {
-      interpolate.template operator()<32>();
+      interpolate.template operator()<kernels::subgroup_size>();
     }
     const Index nnz = scan(offsets, rows);
     const Buffer columns = Buffer::of<int>(device, nnz);

@@ -178,8 +178,8 @@ struct TableRowPattern {
   }
 };
 
-using SmallTablePattern = TableRowPattern<Bin::small_table, 32, 8>;
-using MediumTablePattern = TableRowPattern<Bin::medium_table, 32, 10>;
+using SmallTablePattern = TableRowPattern<Bin::small_table, subgroup_size, 8>;
+using MediumTablePattern = TableRowPattern<Bin::medium_table, subgroup_size, 10>;
 using LargeTablePattern = TableRowPattern<Bin::large_table, 256, 13>;
 
 /// A team marks a row's columns in a bitmap, a window of columns at a time. Any row fits.

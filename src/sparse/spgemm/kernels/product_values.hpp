@@ -112,7 +112,7 @@ struct ListPieces {
 /// A team takes one piece, so a row of any length spreads over the device.
 template <class T>
 struct PieceValues : ProductOperands<T> {
-  static constexpr int lanes = 32;
+  static constexpr int lanes = subgroup_size;
   struct Scratch {
     T sums[piece_length];
     T factors[lanes];

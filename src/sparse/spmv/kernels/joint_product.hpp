@@ -67,7 +67,7 @@ struct JointProduct {
   }
 
   SPARSA_INLINE void take_short_rows(Cell warp, Index group) const {
-    const int size = 32 >> lane_bits;
+    const int size = subgroup_size >> lane_bits;
     // On the CPU one lane takes the whole group.
     const int bits = warp.lanes > 1 ? lane_bits : 0;
     Cell at{0, 0, 1, warp.lane & ((1 << bits) - 1), 1 << bits};

@@ -13,7 +13,7 @@ SPARSA_INLINE void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
-inline constexpr int slice_rows = 32;
+inline constexpr int slice_rows = subgroup_size;
 inline constexpr std::uint16_t absent_delta = 0xffff;
 
 enum class SliceForm : int {

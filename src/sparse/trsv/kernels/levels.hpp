@@ -28,7 +28,7 @@ SPARSA_INLINE Cell cell_of(Number thread, Level level, int first, int count, int
           .columns = columns,
           .lane = lane,
           .lanes = lanes,
-          .mask = ~0U >> (32 - lanes) << (static_cast<int>(thread & 31) - lane)};
+          .mask = ~0U >> (32 - lanes) << (static_cast<int>(thread & (subgroup_size - 1)) - lane)};
 }
 
 /// A map over the threads of one level.

@@ -84,7 +84,7 @@ struct BlockProductByTiles {
 /// arithmetic waits for no search.
 template <class T, int Height>
 struct BlockProductByColumns {
-  static constexpr int lanes = 32;
+  static constexpr int lanes = subgroup_size;
   static constexpr int most_blocks = 8;
   struct Scratch {
     /// For the rows of B that have any of the blocks: the first value of each, or -1.
