@@ -1,14 +1,8 @@
 #include "solve/options.hpp"
 
-#include <algorithm>
-#include <charconv>
 #include <cmath>
-#include <memory>
-#include <numeric>
-#include <vector>
 
 #include "core/message.hpp"
-#include "core/shown.hpp"
 #include "precond/amg/settings.hpp"
 
 namespace sparsa {
@@ -23,96 +17,7 @@ void check_tolerance(const char* name, double value) {
   }
 }
 
-template <class Number>
-Number parse(std::string_view name, std::string_view text) {
-  std::string_view digits = text;
-  if (digits.starts_with('+') && !digits.starts_with("+-")) digits.remove_prefix(1);
-  Number number{};
-  const char* end = digits.data() + digits.size();
-  const auto parsed = std::from_chars(std::to_address(digits.begin()), end, number);
-  if (parsed.ec == std::errc::result_out_of_range && parsed.ptr == end) {
-    fail(name, " is ", shown(text), ", which is out of the range of ",
-         std::is_integral_v<Number> ? "int64" : "float64");
-  }
-  if (parsed.ec != std::errc() || parsed.ptr != end) {
-    fail(name, " must be ", std::is_integral_v<Number> ? "a whole number" : "a number", ", not ",
-         shown(text));
-  }
-  return number;
-}
-
-/// Insertions, deletions, replacements and swaps of neighbours.
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> older(b.size() + 1);
-  std::vector<std::size_t> old(b.size() + 1);
-  std::vector<std::size_t> now(b.size() + 1);
-  std::iota(now.begin(), now.end(), 0);
-  for (std::size_t i = 1; i <= a.size(); ++i) {
-    std::swap(older, old);
-    std::swap(old, now);
-    now[0] = i;
-    for (std::size_t j = 1; j <= b.size(); ++j) {
-      now[j] = std::min({old[j] + 1, now[j - 1] + 1, old[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
-        now[j] = std::min(now[j], older[j - 2] + 1);
-      }
-    }
-  }
-  return now.back();
-}
-
-/// What other libraries call the same thing.
-constexpr std::pair<std::string_view, std::string_view> synonyms[] = {
-    {"lu", "direct"},
-    {"cholesky", "direct"},
-    {"ldl", "direct"},
-    {"spsolve", "direct"},
-    {"multigrid", "amg"},
-    {"diagonal", "jacobi"},
-    {"ichol", "ic"},
-    {"tol", "rtol"},
-    {"tolerance", "rtol"},
-    {"m", "preconditioner"},
-    {"solver", "method"},
-    {"timeout", "time_limit"},
-    {"max_iterations", "maxiter"}};
-
-/// Empty if no choice is near enough to be what was meant.
-std::string_view nearest(std::string_view given, std::initializer_list<std::string_view> choices) {
-  std::string value(given.substr(0, 64));
-  for (char& letter : value) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  for (const auto& [theirs, ours] : synonyms) {
-    if (value == theirs && std::ranges::find(choices, ours) != choices.end()) return ours;
-  }
-  const auto distance = [&](std::string_view choice) {
-    const std::size_t edits = edit_distance(value, choice);
-    return value.size() >= 3 && choice.starts_with(value) ? std::min<std::size_t>(edits, 1) : edits;
-  };
-  const std::string_view best = std::ranges::min(choices, {}, distance);
-  return 2 * distance(best) <= std::max(value.size(), best.size()) ? best : std::string_view();
-}
-
 }  // namespace
-
-void check_choice(std::string_view what, std::string_view value,
-                  std::initializer_list<std::string_view> choices) {
-  if (std::ranges::find(choices, value) != choices.end()) return;
-  std::string list;
-  for (const std::string_view choice : choices) list += join(list.empty() ? "" : ", ", choice);
-  const std::string_view meant = nearest(value, choices);
-  fail("unknown ", what, " ", shown(value), ": the choices are ", list,
-       meant.empty() ? "" : join("; did you mean \"", meant, "\"?"));
-}
-
-double parse_real(std::string_view name, std::string_view text) {
-  return parse<double>(name, text);
-}
-
-Index parse_integer(std::string_view name, std::string_view text) {
-  return parse<Index>(name, text);
-}
 
 void check_options(const SolverOptions& options) {
   check_choice("method", options.method, {"auto", "cg", "bicgstab", "gmres", "minres", "direct"});
@@ -157,13 +62,13 @@ void SolverOptions::set(std::string_view name, std::string_view value) {
     if (name == "method") options.method = value;
     if (name == "preconditioner") options.preconditioner = std::string(value);
     if (name == "device") options.device = value == "auto" ? "auto" : Device(value).name();
-    if (name == "rtol") options.rtol = detail::parse<double>(name, value);
-    if (name == "atol") options.atol = detail::parse<double>(name, value);
-    if (name == "maxiter") options.maxiter = detail::parse<Index>(name, value);
-    if (name == "restart") options.restart = detail::parse<Index>(name, value);
-    if (name == "time_limit") options.time_limit = detail::parse<double>(name, value);
+    if (name == "rtol") options.rtol = detail::parse_real(name, value);
+    if (name == "atol") options.atol = detail::parse_real(name, value);
+    if (name == "maxiter") options.maxiter = detail::parse_integer(name, value);
+    if (name == "restart") options.restart = detail::parse_integer(name, value);
+    if (name == "time_limit") options.time_limit = detail::parse_real(name, value);
     if (name == "nullspace") options.nullspace = std::string(value);
-    if (name == "block_size") options.block_size = detail::parse<Index>(name, value);
+    if (name == "block_size") options.block_size = detail::parse_integer(name, value);
     if (name == "coarsening") options.coarsening = value;
     if (name == "smoother") options.smoother = value;
     if (name == "precision") options.precision = value;
