@@ -58,6 +58,7 @@ class Lu final : public EigenFactors {
   Lu(const Matrix& a, const OrderingPtr& ordering, bool prefer_diagonal)
       : permuted_(*a.pattern, ordering, false) {
     solver_.expect_fill(2 * ordering->entries / std::max<Index>(a.nnz(), 1) + 4);
+    // A preferred diagonal is the pivot unless it is under this share of its column's largest.
     solver_.setPivotThreshold(prefer_diagonal ? 1e-3 : 1);
   }
 

@@ -38,6 +38,7 @@ class HostFactorizer final : public Factorizer {
   bool attempt(const Matrix& a, const Strategies& strategies, FactorStrategy strategy,
                double shift = 0);
   void note_singular(const std::string& cause);
+  /// Of a singular matrix's scaled diagonal: a little over the rounding of its entries.
   double shift() const { return narrow_ ? 0x1p-22 : 0x1p-47; }
 
   std::shared_ptr<Orderings> orderings_;
