@@ -1,5 +1,6 @@
 #include "io/source.hpp"
 
+#include <iconv.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -13,6 +14,8 @@ namespace sparsa::detail::io {
 namespace {
 
 constexpr Index window_bytes = Index{1} << 16;
+/// Smaller reads go through the window, so that Utf16 always has room for a character.
+constexpr Index min_read_bytes = 4;
 constexpr std::string_view gzip_mark = "\x1f\x8b";
 
 class Plain final : public Source {
@@ -44,8 +47,8 @@ class Lookahead final : public Source {
   void skip(Index size) { ahead_.remove_prefix(size); }
 
   Index read(char* to, Index size) override {
-    if (ahead_.empty()) return inner_->read(to, size);
-    const auto count = static_cast<Index>(ahead_.copy(to, size));
+    if (ahead_.empty() && size >= min_read_bytes) return inner_->read(to, size);
+    const auto count = static_cast<Index>(peek(1).copy(to, size));
     skip(count);
     return count;
   }
@@ -107,40 +110,35 @@ class Gunzip final : public Source {
   Index bytes_out_ = 0;
 };
 
-/// UTF-16 as UTF-8. Surrogates are not paired: only a comment could hold them.
-class Narrow final : public Source {
+/// UTF-16 as UTF-8. It is read as UCS-2, for which glibc loads no module. Surrogates, which only a
+/// comment could hold, become question marks.
+class Utf16 final : public Source {
  public:
-  Narrow(std::unique_ptr<Lookahead> wide, bool big_endian)
-      : wide_(std::move(wide)), high_byte_(big_endian ? 0 : 1) {}
+  Utf16(std::unique_ptr<Lookahead> wide, bool big_endian)
+      : wide_(std::move(wide)), iconv_(iconv_open("UTF-8", big_endian ? "UCS-2BE" : "UCS-2LE")) {
+    if (reinterpret_cast<std::intptr_t>(iconv_) == -1) reject("iconv cannot convert UTF-16 here");
+  }
+  Utf16(const Utf16&) = delete;
+  Utf16& operator=(const Utf16&) = delete;
+  ~Utf16() override { iconv_close(iconv_); }
 
   Index read(char* to, Index size) override {
-    if (taken_ == text_.size()) convert();
-    const std::size_t count = text_.copy(to, size, taken_);
-    taken_ += count;
-    return static_cast<Index>(count);
+    const std::string_view input = wide_->peek(2);
+    if (input.size() == 1) reject("the UTF-16 text ends within a character: it is truncated");
+    if (input.empty()) return 0;
+    char* from = const_cast<char*>(input.data());
+    std::size_t left = input.size();
+    std::size_t room = size;
+    char* end = to;
+    iconv(iconv_, &from, &left, &end, &room);
+    if (end == to) *end++ = '?';
+    wide_->skip(std::max<Index>(2, from - input.data()));
+    return end - to;
   }
 
  private:
-  void convert() {
-    const std::string_view input = wide_->peek(2);
-    if (input.size() == 1) reject("the UTF-16 text ends within a character: it is truncated");
-    text_.clear();
-    taken_ = 0;
-    for (std::size_t i = 0; i + 1 < input.size(); i += 2) {
-      const unsigned unit = static_cast<unsigned char>(input[i + high_byte_]) * 256U +
-                            static_cast<unsigned char>(input[i + 1 - high_byte_]);
-      const auto put = [&](unsigned byte) { text_ += static_cast<char>(byte); };
-      if (unit >= 0x800) put(0xe0 | unit >> 12);
-      if (unit >= 0x80) put(unit >= 0x800 ? 0x80 | (unit >> 6 & 0x3f) : 0xc0 | unit >> 6);
-      put(unit >= 0x80 ? 0x80 | (unit & 0x3f) : unit);
-    }
-    wide_->skip(std::ssize(input) / 2 * 2);
-  }
-
   std::unique_ptr<Lookahead> wide_;
-  std::size_t high_byte_;
-  std::string text_;
-  std::size_t taken_ = 0;
+  iconv_t iconv_;
 };
 
 struct Signature {
@@ -178,7 +176,7 @@ std::unique_ptr<Source> open_source(const std::filesystem::path& path) {
   const bool one_zero = head.size() >= 2 && (head[0] == '\0') != (head[1] == '\0');
   if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff") || one_zero) {
     const bool big_endian = head[0] == '\xfe' || head[0] == '\0';
-    source = std::make_unique<Lookahead>(std::make_unique<Narrow>(std::move(source), big_endian));
+    source = std::make_unique<Lookahead>(std::make_unique<Utf16>(std::move(source), big_endian));
   }
   while (source->peek(3).starts_with("\xef\xbb\xbf")) source->skip(3);
   return source;

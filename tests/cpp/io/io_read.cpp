@@ -111,28 +111,30 @@ TEST_CASE("a file reads alike however it was saved") {
   const std::string body = "2 2 2\n1 1 4\n2 1 -.25E1\n";
   const std::string head = banner("coordinate real symmetric");
   const std::string clean = head + "% a comment, with a comma\n" + body;
+  std::string wide_comments;
+  while (wide_comments.size() < 3 << 20) {
+    wide_comments += as_utf16("%", false) + replaced(std::string(999, '-'), "-", "\x12\x22") +
+                     as_utf16("\n", false);
+  }
   const std::vector<std::string> variants = {
       clean,
       "%%matrixMARKET Matrix COORDINATE Real Symmetric\r\n\r\n2 2 2\r\n\r\n1 1 4\r\n2 1 -.25E1",
-      replaced(clean, "\n", "\r"),
-      replaced(clean, "\n", "\r\r\n"),
-      replaced(clean, "\n", " \t\n\n  "),
-      replaced(clean, " ", "\t"),
-      replaced(clean, " ", "\xc2\xa0"),
-      replaced(clean, " ", ","),
-      replaced(clean, " ", ";"),
-      head + replaced(body, " ", ", "),
-      replaced(replaced(clean, " ", ","), "\n", ",,\n,,,\n"),
+      replaced(clean, "\n", "\r"), replaced(clean, "\n", "\r\r\n"),
+      replaced(clean, "\n", " \t\n\n  "), replaced(clean, " ", "\t"),
+      replaced(clean, " ", "\xc2\xa0"), replaced(clean, " ", ","), replaced(clean, " ", ";"),
+      head + replaced(body, " ", ", "), replaced(replaced(clean, " ", ","), "\n", ",,\n,,,\n"),
       head + "\"2\",\"2\",\"2\"\n\"1\",\"1\",\"4\"\n2,1,-2.5",
       head + replaced(body, "\n", " % why\n% between\n# and so\n"),
       head + "+2 2.0 2\n+1 01 +4\n2.000000e+00 1 \xe2\x88\x92" + "2.5\n",
-      "\n% made by hand\n" + clean + "\x1a",
-      "\xef\xbb\xbf" + clean,
+      "\n% made by hand\n" + clean + "\x1a", "\xef\xbb\xbf" + clean,
       "\xff\xfe" + as_utf16(replaced(clean, "\n", "\r\n"), false),
-      "\xfe\xff" + as_utf16(clean, true),
-      as_utf16(clean, false),
-      run_gzip(clean),
-      run_gzip("\xff\xfe" + as_utf16(clean, false)),
+      "\xfe\xff" + as_utf16(clean, true), as_utf16(clean, false),
+      // An emoji, and half of one.
+      as_utf16(head + "%", false) + "\x3d\xd8\x42\xde\x3d\xd8" + as_utf16("\n" + body, false),
+      // Minus signs of three bytes in UTF-8, over more than one block of text.
+      as_utf16(head, false) + wide_comments + as_utf16("2 2 2\n1 1 4\n2 1 ", false) + "\x12\x22" +
+          as_utf16("2.5", false),
+      run_gzip(clean), run_gzip("\xff\xfe" + as_utf16(clean, false)),
       run_gzip(clean.substr(0, 30)) + run_gzip("") + run_gzip(clean.substr(30)),
       run_gzip(clean) + std::string(100, '\0')};
   for (const std::string& text : variants) {
