@@ -1,6 +1,9 @@
 // Plainly written numbers, at the speed that a large file needs. Each function moves `next` past
 // its number, or returns false and leaves the number to the general parsers. The text must end in
 // a line end, with eight readable bytes after it.
+// With std::from_chars (GCC 12) or fast_float for the values, bench/read.py's files of full
+// precision took up to 12% longer to read, and 19% with from_chars for the indices too. Neither
+// takes 1D5.
 #pragma once
 
 #include <array>
