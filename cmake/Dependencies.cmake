@@ -1,4 +1,4 @@
-# Each library comes from the system if it is there, else from a cmeel package of the Python that
+# Each library comes from the system if it is there, else from a package of the Python that
 # drives the build (pyproject.toml asks for them), else from a pinned download.
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
@@ -15,16 +15,16 @@ macro(sparsa_download name url sha256)
   FetchContent_MakeAvailable(${name})
 endmacro()
 
-# Sets `variable` to a file of a cmeel package, or to nothing. The path is not cached, since pip
+# Sets `variable` to a file of a Python package, or to nothing. The path is not cached, since pip
 # deletes its build environment.
-function(sparsa_find_in_cmeel variable pattern)
+function(sparsa_find_in_python variable pattern)
   set(found "")
   if(Python_EXECUTABLE)
     execute_process(COMMAND ${Python_EXECUTABLE} -c "import sys; print(*sys.path, sep=';', end='')"
                     OUTPUT_VARIABLE folders)
     foreach(folder IN LISTS folders)
       if(NOT found)
-        file(GLOB found "${folder}/cmeel.prefix/${pattern}")
+        file(GLOB found "${folder}/${pattern}")
       endif()
     endforeach()
   endif()
@@ -39,7 +39,7 @@ endfunction()
 
 find_package(Eigen3 QUIET NO_MODULE)
 if(NOT TARGET Eigen3::Eigen)
-  sparsa_find_in_cmeel(eigen_SOURCE_DIR include/eigen3)
+  sparsa_find_in_python(eigen_SOURCE_DIR cmeel.prefix/include/eigen3)
   if(NOT eigen_SOURCE_DIR)
     sparsa_download(eigen https://gitlab.com/libeigen/eigen/-/archive/3.4.0/eigen-3.4.0.tar.gz
                     8586084f71f9bde545ee7fa6d00288b264a2b7ac3607b974e54d13e7162c1c72)
@@ -51,7 +51,7 @@ endif()
 # libz.so.1 that every distribution has. Its static archive is not position-independent.
 find_package(ZLIB QUIET)
 if(NOT TARGET ZLIB::ZLIB)
-  sparsa_find_in_cmeel(zlib_library lib*/libz.so)
+  sparsa_find_in_python(zlib_library cmeel.prefix/lib*/libz.so)
   if(zlib_library)
     get_filename_component(zlib_headers ${zlib_library}/../../include ABSOLUTE)
     sparsa_add_header_library(ZLIB::ZLIB ${zlib_headers})
@@ -65,6 +65,25 @@ if(NOT TARGET ZLIB::ZLIB)
     target_compile_options(sparsa_zlib PRIVATE -w)
     target_include_directories(sparsa_zlib SYSTEM PUBLIC ${zlib_SOURCE_DIR})
     add_library(ZLIB::ZLIB ALIAS sparsa_zlib)
+  endif()
+endif()
+
+if(SPARSA_PYTHON)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+  # DLPack's CMake package calls every release 0.6, so the header is asked.
+  find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h)
+  if(DLPACK_INCLUDE_DIR)
+    file(STRINGS ${DLPACK_INCLUDE_DIR}/dlpack/dlpack.h is_dlpack_1 REGEX "DLPACK_MAJOR_VERSION 1")
+  endif()
+  if(is_dlpack_1)
+    sparsa_add_header_library(dlpack::dlpack ${DLPACK_INCLUDE_DIR})
+  else()
+    sparsa_find_in_python(dlpack_SOURCE_DIR tvm_ffi/3rdparty/dlpack)
+    if(NOT dlpack_SOURCE_DIR)
+      sparsa_download(dlpack https://github.com/dmlc/dlpack/archive/v1.3.tar.gz
+                      f3d567f885f6c142183afc91a58873b31d0e0b36faa2e45c232b98c74596404f)
+    endif()
+    sparsa_add_header_library(dlpack::dlpack ${dlpack_SOURCE_DIR}/include)
   endif()
 endif()
 

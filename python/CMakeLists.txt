@@ -1,4 +1,3 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m pybind11 --cmakedir OUTPUT_VARIABLE pybind11_hint
                 OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 find_package(pybind11 2.12 CONFIG REQUIRED HINTS ${pybind11_hint})
@@ -9,7 +8,7 @@ file(GLOB binding_sources CONFIGURE_DEPENDS binding/*.cpp)
 pybind11_add_module(sparsa_python NO_EXTRAS ${binding_sources})
 # As one file, since most of a file's time goes to compiling pybind11 itself.
 set_target_properties(sparsa_python PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_link_libraries(sparsa_python PRIVATE sparsa::sparsa Eigen3::Eigen)
+target_link_libraries(sparsa_python PRIVATE sparsa::sparsa Eigen3::Eigen dlpack::dlpack)
 target_include_directories(sparsa_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(sparsa_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 

@@ -1,40 +1,45 @@
 #include "exchange.hpp"
 
+#include <dlpack/dlpack.h>
+
 #include <array>
 #include <sparsa/error.hpp>
 #include <string>
-
-#include "dlpack.hpp"
 
 namespace sparsa::python {
 namespace {
 
 using Pair = std::array<Index, 2>;
 
-dlpack::TypeCode code_of(Dtype dtype) {
-  if (dtype == Dtype::uint32) return dlpack::unsigned_integer;
-  if (is_integer(dtype)) return dlpack::integer;
-  return is_complex(dtype) ? dlpack::complex : dlpack::real;
+template <class Managed>
+constexpr const char* capsule_name =
+    std::is_same_v<Managed, DLManagedTensor> ? "dltensor" : "dltensor_versioned";
+
+std::uint8_t code_of(Dtype dtype) {
+  if (dtype == Dtype::uint32) return kDLUInt;
+  if (is_integer(dtype)) return kDLInt;
+  return is_complex(dtype) ? kDLComplex : kDLFloat;
 }
 
-std::optional<Dtype> dtype_in(const dlpack::Tensor& tensor) {
+std::optional<Dtype> dtype_in(DLDataType type) {
   for (const Dtype dtype : {Dtype::float32, Dtype::float64, Dtype::complex64, Dtype::complex128,
                             Dtype::int32, Dtype::int64, Dtype::uint32}) {
-    if (tensor.code == code_of(dtype) && tensor.bits == 8 * size_of(dtype) && tensor.lanes == 1) {
+    if (type.code == code_of(dtype) && type.bits == 8 * size_of(dtype) && type.lanes == 1) {
       return dtype;
     }
   }
   return std::nullopt;
 }
 
-Device device_in(const dlpack::Tensor& tensor) {
-  switch (tensor.device_type) {
-    case dlpack::cpu:
-    case dlpack::cuda_host: return Device::cpu();
-    case dlpack::cuda:
-    case dlpack::cuda_managed: return Device::cuda(tensor.device_id);
+Device device_in(DLDevice device) {
+  switch (device.device_type) {
+    case kDLCPU:
+    case kDLCUDAHost: return Device::cpu();
+    case kDLCUDA:
+    case kDLCUDAManaged: return Device::cuda(device.device_id);
+    default: break;
   }
-  throw ValueError("an array is on DLPack device type " + std::to_string(tensor.device_type) +
+  throw ValueError("an array is on DLPack device type " + std::to_string(device.device_type) +
                    ", which is neither the CPU nor a CUDA GPU");
 }
 
@@ -50,9 +55,9 @@ std::optional<Array> borrow(PyObject* owner, View view, int ndim, bool writable)
   return Array{view, ndim, writable && !broadcast, std::move(held)};
 }
 
-std::optional<Array> borrow_tensor(PyObject* capsule, const dlpack::Tensor& tensor, bool writable) {
-  const Device device = device_in(tensor);
-  const std::optional<Dtype> dtype = dtype_in(tensor);
+std::optional<Array> borrow_tensor(PyObject* capsule, const DLTensor& tensor, bool writable) {
+  const Device device = device_in(tensor.device);
+  const std::optional<Dtype> dtype = dtype_in(tensor.dtype);
   if (!dtype) return std::nullopt;
   Pair shape{1, 1};
   for (int axis = 0; axis < tensor.ndim && axis < 2; ++axis) shape[axis] = tensor.shape[axis];
@@ -70,8 +75,8 @@ std::optional<Array> borrow_tensor(PyObject* capsule, const dlpack::Tensor& tens
 
 template <class Managed>
 Managed* contents(PyObject* capsule) {
-  if (PyCapsule_IsValid(capsule, Managed::capsule_name) == 0) return nullptr;
-  return static_cast<Managed*>(PyCapsule_GetPointer(capsule, Managed::capsule_name));
+  if (PyCapsule_IsValid(capsule, capsule_name<Managed>) == 0) return nullptr;
+  return static_cast<Managed*>(PyCapsule_GetPointer(capsule, capsule_name<Managed>));
 }
 
 /// Holds no Python object, so a consumer may end it on any thread, even after Python has ended.
@@ -88,19 +93,19 @@ PyObject* lend(const Array& array, Managed header) {
   const View& view = array.view;
   auto* loan = new Loan<Managed>{
       header, {view.rows, view.cols}, {view.row_stride, view.col_stride}, array.owner};
-  loan->managed.tensor = {.data = view.data,
-                          .device_type = view.device.is_cpu() ? dlpack::cpu : dlpack::cuda,
-                          .device_id = view.device.is_cpu() ? 0 : view.device.index(),
-                          .ndim = array.ndim,
-                          .code = code_of(view.dtype),
-                          .bits = static_cast<std::uint8_t>(8 * size_of(view.dtype)),
-                          .lanes = 1,
-                          .shape = loan->shape.data(),
-                          .strides = loan->strides.data(),
-                          .byte_offset = 0};
-  loan->managed.context = loan;
-  loan->managed.deleter = [](Managed* self) { delete static_cast<Loan<Managed>*>(self->context); };
-  PyObject* capsule = PyCapsule_New(&loan->managed, Managed::capsule_name, [](PyObject* self) {
+  loan->managed.dl_tensor = {
+      .data = view.data,
+      .device = view.device.is_cpu() ? DLDevice{kDLCPU, 0} : DLDevice{kDLCUDA, view.device.index()},
+      .ndim = array.ndim,
+      .dtype = {code_of(view.dtype), static_cast<std::uint8_t>(8 * size_of(view.dtype)), 1},
+      .shape = loan->shape.data(),
+      .strides = loan->strides.data(),
+      .byte_offset = 0};
+  loan->managed.manager_ctx = loan;
+  loan->managed.deleter = [](Managed* self) {
+    delete static_cast<Loan<Managed>*>(self->manager_ctx);
+  };
+  PyObject* capsule = PyCapsule_New(&loan->managed, capsule_name<Managed>, [](PyObject* self) {
     // A consumer renames the capsule when it takes over.
     if (auto* unused = contents<Managed>(self)) unused->deleter(unused);
   });
@@ -133,25 +138,27 @@ std::optional<Array> borrow_buffer(PyObject* memoryview, Dtype dtype) {
 }
 
 std::optional<Array> borrow_dlpack(PyObject* capsule) {
-  if (const auto* managed = contents<dlpack::Versioned>(capsule)) {
-    if (managed->major != 1) {
-      throw TypeError("an array came as DLPack " + std::to_string(managed->major) + ", not 1");
+  if (const auto* managed = contents<DLManagedTensorVersioned>(capsule)) {
+    if (managed->version.major != 1) {
+      throw TypeError("an array came as DLPack " + std::to_string(managed->version.major) +
+                      ", not 1");
     }
     // Writing to the producer's private copy would lose the result.
-    const bool writable = (managed->flags & (dlpack::read_only | dlpack::copied)) == 0;
-    return borrow_tensor(capsule, managed->tensor, writable);
+    const bool writable =
+        (managed->flags & (DLPACK_FLAG_BITMASK_READ_ONLY | DLPACK_FLAG_BITMASK_IS_COPIED)) == 0;
+    return borrow_tensor(capsule, managed->dl_tensor, writable);
   }
-  if (const auto* managed = contents<dlpack::Unversioned>(capsule)) {
-    return borrow_tensor(capsule, managed->tensor, true);
+  if (const auto* managed = contents<DLManagedTensor>(capsule)) {
+    return borrow_tensor(capsule, managed->dl_tensor, true);
   }
   throw TypeError("an array's __dlpack__ did not return an unused DLPack capsule");
 }
 
 PyObject* lend_dlpack(const Array& array, bool versioned, bool copied) {
-  if (!versioned) return lend(array, dlpack::Unversioned{});
-  dlpack::Versioned header{};
-  header.major = 1;
-  if (copied) header.flags = dlpack::copied;
+  if (!versioned) return lend(array, DLManagedTensor{});
+  DLManagedTensorVersioned header{};
+  header.version = {1, 0};
+  if (copied) header.flags = DLPACK_FLAG_BITMASK_IS_COPIED;
   return lend(array, header);
 }
 
