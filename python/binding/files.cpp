@@ -1,4 +1,6 @@
-// sparsa._core: reading, and writing dense arrays.
+// sparsa._core: reading, writing dense arrays, and what the package's own formats share with text.
+#include "io/file.hpp"
+#include "io/malformed.hpp"
 #include "module.hpp"
 
 namespace sparsa::python {
@@ -15,6 +17,18 @@ void define_files(py::module_& m) {
   m.def(
       "write", [](const std::string& path, const Array& dense) { write(path, dense.view); },
       NoGil());
+
+  namespace io = detail::io;
+  py::class_<io::OutputFile>(m, "OutputFile")
+      .def(py::init<std::string, std::string>(), NoGil())
+      .def("descriptor", &io::OutputFile::descriptor)
+      .def("draft", [](const io::OutputFile& self) { return py::bytes(self.draft().native()); })
+      .def("finish", &io::OutputFile::finish, NoGil())
+      .def("discard", &io::OutputFile::discard);
+  m.attr("free_rows") = io::free_rows;
+  m.attr("max_rows_per_entry") = io::max_rows_per_entry;
+  m.attr("free_inflated_bytes") = io::free_inflated_bytes;
+  m.attr("max_expansion") = io::max_expansion;
 }
 
 }  // namespace sparsa::python

@@ -116,7 +116,7 @@ Index InputFile::read(char* to, Index size) {
   }
 }
 
-OutputFile::OutputFile(const fs::path& path) : path_(path) {
+OutputFile::OutputFile(const fs::path& path, std::string_view suffix) : path_(path) {
   check_name(path);
   target_ = follow_links(path);
   struct stat status {};
@@ -124,12 +124,12 @@ OutputFile::OutputFile(const fs::path& path) : path_(path) {
     if (*number == STDOUT_FILENO) std::fflush(stdout);  // what was printed before comes first
     descriptor_ = open_existing(target_, O_WRONLY);
   } else if (stat(path.c_str(), &status) != 0) {
-    if (errno == ENOENT) open_draft();
+    if (errno == ENOENT) open_draft(suffix);
   } else if (!S_ISREG(status.st_mode)) {
     descriptor_ = open_existing(path, O_WRONLY);
   } else if (faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) == 0) {
     replaces_ = true;
-    open_draft();
+    open_draft(suffix);
     if (descriptor_ >= 0) {
       // Kept where the system allows it: not every user or file system can.
       std::ignore = fchown(descriptor_, status.st_uid, status.st_gid) == 0 ||
@@ -140,18 +140,19 @@ OutputFile::OutputFile(const fs::path& path) : path_(path) {
   if (descriptor_ < 0) refused("write", path_);
 }
 
-void OutputFile::open_draft() {
+void OutputFile::open_draft(std::string_view suffix) {
   static std::atomic<Index> drafts{0};
   do {
-    draft_ = target_.parent_path() / join(".sparsa-", getpid(), "-", drafts++, ".tmp");
+    draft_ = target_.parent_path() / join(".sparsa-", getpid(), "-", drafts++, suffix);
     descriptor_ =
         open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces_ ? 0600 : 0666);
   } while (descriptor_ < 0 && (errno == EEXIST || errno == EINTR));
 }
 
-OutputFile::~OutputFile() {
-  if (descriptor_ >= 0) close(descriptor_);
+void OutputFile::discard() {
+  if (descriptor_ >= 0) close(std::exchange(descriptor_, -1));
   if (!draft_.empty()) unlink(draft_.c_str());
+  draft_.clear();
 }
 
 void OutputFile::write(std::string_view bytes) {

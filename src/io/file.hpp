@@ -27,18 +27,25 @@ class InputFile {
 
 /// A regular file is written under another name, and `finish` moves it into place. Pipes, devices
 /// and open descriptors such as /dev/stdout are written directly.
-class OutputFile {
+class SPARSA_API OutputFile {
  public:
-  explicit OutputFile(const std::filesystem::path& path);
+  /// The draft's name ends in `suffix`.
+  explicit OutputFile(const std::filesystem::path& path, std::string_view suffix = ".tmp");
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
+  ~OutputFile() { discard(); }
+
+  int descriptor() const { return descriptor_; }
+  /// Empty if the file is written directly.
+  const std::filesystem::path& draft() const { return draft_; }
 
   void write(std::string_view bytes);
   void finish();
+  /// Closes the file and deletes a draft that is not finished.
+  void discard();
 
  private:
-  void open_draft();
+  void open_draft(std::string_view suffix);
 
   std::filesystem::path path_;
   std::filesystem::path target_;

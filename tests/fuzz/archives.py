@@ -118,6 +118,6 @@ if __name__ == "__main__":
     warnings.simplefilter("error")
     # So that a sound file of many rows takes no time.
     resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
-    npz._FREE_ROWS = 1 << 16
+    sparsa._core.free_rows = 1 << 16
     atheris.Setup(sys.argv, check)
     atheris.Fuzz()

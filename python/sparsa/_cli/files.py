@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import os
-import tempfile
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import Csr, write
 from .._files.io import check_output_name
-from .._files.streams import naming_failures, require_writable, take_permissions
+from .._files.streams import drafting, naming_failures
 from .output import Result
 
 if TYPE_CHECKING:
@@ -49,26 +47,15 @@ def _is_stream(path: str) -> bool:
 
 def write_together(outputs: dict[str, NDArray[Any]]) -> None:
     """No file is replaced until all are whole, so a failure leaves no mixture of old and new."""
-    with contextlib.ExitStack() as scratch:
-        drafts = {}
+    with contextlib.ExitStack() as drafts:
         for path, content in outputs.items():
             if _is_stream(path):
                 write(path, content)
                 continue
-            target = os.path.realpath(path)
+            # The name's ending decides the format.
+            output = drafts.enter_context(drafting(path, f"-{os.path.basename(path)[-8:]}"))
             with naming_failures(path):
-                folder = tempfile.TemporaryDirectory(prefix=".sparsa-", dir=os.path.dirname(target))
-                # Under its own name, which decides the format.
-                draft = os.path.join(scratch.enter_context(folder), os.path.basename(path))
-                # A write keeps the permissions of the file that it replaces.
-                if os.path.exists(target):
-                    require_writable(target)
-                    Path(draft).touch()
-                    take_permissions(draft, os.stat(target))
-                write(draft, content)
-            drafts[draft] = target
-        for draft, target in drafts.items():
-            os.replace(draft, target)
+                write(output.draft(), content)
 
 
 def storage_of(matrix: Csr | NDArray[Any]) -> str:

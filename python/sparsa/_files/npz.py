@@ -25,10 +25,7 @@ if TYPE_CHECKING:
 
 _Shape = tuple[int, int]
 
-# The limits of the core's readers. docs/files.md states them.
 _MAX_SIZE = 2**31 - 1
-_FREE_ROWS, _MAX_ROWS_PER_ENTRY = 1 << 27, 1024
-
 _PIECE_BYTES = 1 << 20
 _MAX_HEADER_BYTES = 1 << 12  # one of a plain array takes 128
 _MAX_DEFLATION = 1032  # which no deflate stream can pass
@@ -98,10 +95,10 @@ class _Arrays:
 
 
 def _from_triplets(shape: _Shape, values: Any, rows: Any, cols: Any) -> Csr:
-    if shape[0] > max(_FREE_ROWS, _MAX_ROWS_PER_ENTRY * len(values)):
+    if shape[0] > max(_core.free_rows, _core.max_rows_per_entry * len(values)):
         raise ValueError(
-            f"there are {shape[0]} rows but only {len(values)} entries; more than {_FREE_ROWS} "
-            f"rows need an entry for every {_MAX_ROWS_PER_ENTRY}"
+            f"there are {shape[0]} rows but only {len(values)} entries; more than "
+            f"{_core.free_rows} rows need an entry for every {_core.max_rows_per_entry}"
         )
     return Csr((values, (rows, cols)), shape)
 

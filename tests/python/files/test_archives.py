@@ -108,7 +108,7 @@ def test_damage_is_noticed(path, rng):
 
 
 def test_the_limit_on_expansion(path, monkeypatch):
-    monkeypatch.setattr(sparsa._files.streams, "_FREE_INFLATED_BYTES", 1 << 20)
+    monkeypatch.setattr(sparsa._core, "free_inflated_bytes", 1 << 20)
     write_archive(path, {"m/zeros": bytes(1 << 23), "m/m.mtx": market(7)})
     with pytest.raises(ValueError, match="download: the data expands more than 500 times"):
         sparsa.read(path)

@@ -173,7 +173,7 @@ def test_arrays_in_either_order_of_elements_and_of_bytes(path):
 
 
 def test_the_limit_on_expansion(path, monkeypatch):
-    monkeypatch.setattr(sparsa._files.streams, "_FREE_INFLATED_BYTES", 1 << 20)
+    monkeypatch.setattr(sparsa._core, "free_inflated_bytes", 1 << 20)
     np.savez_compressed(path, format="dia", shape=(2, 2), offsets=[0], data=np.zeros((1, 1 << 21)))
     with pytest.raises(ValueError, match="expands more than 500 times"):
         sparsa.read(path)
