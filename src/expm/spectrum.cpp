@@ -55,19 +55,12 @@ SpectrumEnds::SpectrumEnds(FusedOperator& a)
       outer_(outline_.discs) {}
 
 double SpectrumEnds::extreme(double sign) const {
-  const auto all_below = [&](double bound) {
-    double pivot = 1;
-    for (std::size_t k = 0; k < diagonal_.size() && pivot > 0; ++k) {
-      pivot = bound - sign * diagonal_[k] - (k > 0 ? squares_[k] / pivot : 0);
-    }
-    return pivot > 0;
-  };
-  double low = sign * diagonal_[0];
+  double low = sign * t_.diagonal[0];
   double reach = 1;
-  while (!all_below(low + reach)) reach *= 2;
+  while (!t_.all_below(low + reach, sign)) reach *= 2;
   for (int halving = 0; halving < 60; ++halving) {
     reach /= 2;
-    if (!all_below(low + reach)) low += reach;
+    if (!t_.all_below(low + reach, sign)) low += reach;
   }
   return low;
 }
@@ -84,7 +77,7 @@ void SpectrumEnds::narrow() {
 
   const Index count = std::max<Index>(16, steps() / 4);
   const Buffer room = Buffer::of<LanczosStep>(device, 1 + count);
-  const LanczosStep last{squares_.empty() ? 0 : squares_.back(), 0};
+  const LanczosStep last{t_.squares.empty() ? 0 : t_.squares.back(), 0};
   copy_bytes(room.as(), device, &last, Device(), sizeof(last));
   LanczosStep* const batch = room.as<LanczosStep>() + 1;
   with_scalar(a_.dtype(), [&]<class T>(T) {
@@ -104,8 +97,8 @@ void SpectrumEnds::narrow() {
     if (!std::isfinite(step.vv + step.vav)) fail("a product with A has a value that is not finite");
     exhausted = exhausted || step.vv == 0;
     if (exhausted) break;
-    diagonal_.push_back(scale_ * step.vav / step.vv);
-    squares_.push_back(step.vv);
+    t_.diagonal.push_back(scale_ * step.vav / step.vv);
+    t_.squares.push_back(step.vv);
   }
   inner_ = {-extreme(-1) / scale_, extreme(1) / scale_};
   const double digits = std::log(1.65e7 * std::sqrt(static_cast<double>(a_.rows())));

@@ -1,6 +1,7 @@
 // What the series need to know of a square matrix or operator.
 #pragma once
 
+#include "dense/tridiagonal.hpp"
 #include "solve/fused_operator.hpp"
 
 namespace sparsa::detail {
@@ -34,7 +35,7 @@ class SpectrumEnds {
   Interval inner() const { return inner_; }
   /// They are inside this, but for a chance of 1e-7 (Kuczynski and Wozniakowski, 1992).
   Interval outer() const { return outer_; }
-  Index steps() const { return std::ssize(diagonal_); }
+  Index steps() const { return std::ssize(t_.diagonal); }
 
   /// Takes a quarter more steps.
   void narrow();
@@ -51,10 +52,8 @@ class SpectrumEnds {
   Block v_;
   Block previous_;
   Block product_;
-  /// The tridiagonal matrix of A times the scale. `squares_[k]` is that of the element left of
-  /// `diagonal_[k]`, or of the first vector's norm.
-  std::vector<double> diagonal_;
-  std::vector<double> squares_;
+  /// Of A times the scale. Its first square is that of the first vector's norm.
+  Tridiagonal t_;
 };
 
 }  // namespace sparsa::detail

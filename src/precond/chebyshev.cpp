@@ -5,7 +5,7 @@
 
 #include "core/message.hpp"
 #include "device/dispatch.hpp"
-#include "precond/amg/spectrum.hpp"
+#include "precond/amg/spectral_radius.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -38,7 +38,7 @@ class Chebyshev final : public SingleLevel {
       : degree_(choose_degree(settings.degree)),
         hermitian_(settings.hermitian),
         blocking_(a.pattern, 1),
-        spectrum_(a.device()),
+        radius_(a.device()),
         weights_(Buffer::of<CycleWeights>(a.device(), degree_)),
         gains_(a.device(), Dtype::float64, kernels::max_columns),
         b_(a.device(), a.dtype, a.rows()),
@@ -132,7 +132,7 @@ class Chebyshev final : public SingleLevel {
                degree_ * Index{sizeof(table[0])});
   }
 
-  double radius() const { return spectrum_.radius(scaled_, b_, x_, spare_); }
+  double radius() const { return radius_.estimate(scaled_, b_, x_, spare_); }
 
   int degree_;
   bool hermitian_;
@@ -140,7 +140,7 @@ class Chebyshev final : public SingleLevel {
   Scaling scaling_;
   CycleMatrix scaled_;
   CycleMatrix adjoint_;
-  Spectrum spectrum_;
+  SpectralRadius radius_;
   Buffer weights_;
   /// All 1, as the polynomial works in the caller's type.
   Block gains_;

@@ -3,7 +3,7 @@
 #include "precond/amg/coarsening/modes.hpp"
 #include "precond/amg/coarsening/prolongator.hpp"
 #include "precond/amg/coarsest.hpp"
-#include "precond/amg/spectrum.hpp"
+#include "precond/amg/spectral_radius.hpp"
 #include "sparse/sparse_data.hpp"
 #include "support/reference.hpp"
 
@@ -152,7 +152,7 @@ TEST_CASE("the radius is found where it belongs to one penalty row") {
       CycleMatrix scaled;
       scaled.load(a, kernels::Role::matrix, scaling, scaling, Dtype::float32);
       const auto vector = [&] { return Block(device, Dtype::float32, n); };
-      CHECK(Spectrum(device).radius(scaled, vector(), vector(), vector()) ==
+      CHECK(SpectralRadius(device).estimate(scaled, vector(), vector(), vector()) ==
             doctest::Approx(pinned ? 1 : 6.25 / 8).epsilon(0.02));
     }
   });

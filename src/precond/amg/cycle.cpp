@@ -17,7 +17,7 @@ void with_types(Dtype outer, Dtype inner, const Work& work) {
 
 }  // namespace
 
-Cycle::Cycle(Device device) : device_(device), spectrum_(device) { separate_gains(); }
+Cycle::Cycle(Device device) : device_(device), radius_(device) { separate_gains(); }
 
 void Cycle::separate_gains() {
   gains_ = Buffer::of<double>(device_, kernels::max_columns);
@@ -34,7 +34,7 @@ void Cycle::clear() {
 double Cycle::radius(std::size_t depth) {
   CycleLevel& level = levels_[depth];
   if (columns_ == 0) level.a.reserve(1);
-  return spectrum_.radius(level.a, level.b, level.x, level.spare);
+  return radius_.estimate(level.a, level.b, level.x, level.spare);
 }
 
 int Cycle::width_for(Index columns) const {

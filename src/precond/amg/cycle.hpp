@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "precond/amg/cycle_level.hpp"
-#include "precond/amg/spectrum.hpp"
+#include "precond/amg/spectral_radius.hpp"
 
 namespace sparsa::detail {
 
@@ -43,7 +43,7 @@ class Cycle {
   int width_for(Index columns) const;
 
   Device device_;
-  Spectrum spectrum_;
+  SpectralRadius radius_;
   /// A double for each column.
   Buffer gains_;
   /// That the levels have room for.

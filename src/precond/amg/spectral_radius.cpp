@@ -1,8 +1,9 @@
-#include "precond/amg/spectrum.hpp"
+#include "precond/amg/spectral_radius.hpp"
 
 #include <algorithm>
 #include <vector>
 
+#include "dense/tridiagonal.hpp"
 #include "device/dispatch.hpp"
 
 namespace sparsa::detail {
@@ -13,29 +14,28 @@ namespace {
 
 constexpr int lanczos_steps = 8;
 
-/// Whether every eigenvalue of the steps' tridiagonal matrix is below `bound`, by Sturm's sequence.
-bool all_below(const std::vector<LanczosStep>& steps, double bound) {
-  double pivot = 1;
+Tridiagonal tridiagonal_of(const std::vector<LanczosStep>& steps) {
+  Tridiagonal t;
   for (std::size_t k = 0; k < steps.size(); ++k) {
-    const double coupling = k > 0 ? steps[k].vv / steps[k - 1].vv : 0;
-    // The space is exhausted, and the later vectors are rounding.
-    if (k > 0 && !(coupling > 1e-10)) break;
-    pivot = bound - steps[k].vav / steps[k].vv - coupling / pivot;
-    if (!(pivot > 0)) return false;
+    const double square = k > 0 ? steps[k].vv / steps[k - 1].vv : 0;
+    // The Krylov space is exhausted, and the later vectors are rounding errors.
+    if (k > 0 && !(square > 1e-10)) break;
+    t.diagonal.push_back(steps[k].vav / steps[k].vv);
+    t.squares.push_back(square);
   }
-  return true;
+  return t;
 }
 
 }  // namespace
 
-Spectrum::Spectrum(Device device)
+SpectralRadius::SpectralRadius(Device device)
     : steps_(Buffer::of<LanczosStep>(device, lanczos_steps)),
       plain_product_(Buffer::of<CycleWeights>(device, 1)) {
   const CycleWeights weights{1, 0, 0};
   copy_bytes(plain_product_.as(), device, &weights, Device(), sizeof(weights));
 }
 
-double Spectrum::radius(const CycleMatrix& a, View first, View second, View third) const {
+double SpectralRadius::estimate(const CycleMatrix& a, View first, View second, View third) const {
   const Device device = first.device;
   const Extent extent{first.rows};
   auto* steps = steps_.as<LanczosStep>();
@@ -54,15 +54,15 @@ double Spectrum::radius(const CycleMatrix& a, View first, View second, View thir
     }
   });
 
-  const std::vector<LanczosStep> found = fetch(steps, device, lanczos_steps);
+  const Tridiagonal found = tridiagonal_of(fetch(steps, device, lanczos_steps));
   double low = 0;
   double high = 1;
   for (int halving = 0; halving < 16; ++halving) {
     const double middle = (low + high) / 2;
-    (all_below(found, middle) ? high : low) = middle;
+    (found.all_below(middle) ? high : low) = middle;
   }
   // So few steps miss an eigenvector that lives on one row among millions, such as a pinned node's.
-  // Smoothers bear a tenth.
+  // Smoothers tolerate an estimate that is 10% low.
   return a.least_radius() > 1.1 * high ? std::min(a.least_radius(), 1.0) : high;
 }
 

@@ -6,13 +6,13 @@
 
 namespace sparsa::detail {
 
-class Spectrum {
+class SpectralRadius {
  public:
-  explicit Spectrum(Device device);
+  explicit SpectralRadius(Device device);
 
   /// The largest eigenvalue of a scaled Hermitian matrix, from below, by a few steps of Lanczos.
   /// It overwrites the three vectors.
-  double radius(const CycleMatrix& a, View first, View second, View third) const;
+  double estimate(const CycleMatrix& a, View first, View second, View third) const;
 
  private:
   Buffer steps_;
