@@ -2,9 +2,12 @@
 // a device as its index. Checking and converting arguments is the package's job.
 #include "module.hpp"
 
+#include "core/spelling.hpp"
+
 PYBIND11_MODULE(_core, m) {
   using namespace sparsa::python;
   m.attr("version") = sparsa::version();
+  m.def("suggestion", &sparsa::detail::suggestion);
   define_errors(m);
   define_supervision(m);
   define_devices(m);

@@ -10,6 +10,8 @@ max_rows_per_entry: int
 free_inflated_bytes: int
 max_expansion: int
 
+def suggestion(given: bytes, choices: list[str], /) -> str: ...
+
 class DeviceError(RuntimeError):
     """A GPU that was asked for is not there, or a call to it failed."""
 

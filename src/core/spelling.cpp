@@ -50,48 +50,68 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 /// What other libraries call the same thing.
-constexpr std::pair<std::string_view, std::string_view> synonyms[] = {
-    {"lu", "direct"},
-    {"cholesky", "direct"},
-    {"ldl", "direct"},
-    {"spsolve", "direct"},
-    {"multigrid", "amg"},
-    {"diagonal", "jacobi"},
-    {"ichol", "ic"},
-    {"tol", "rtol"},
-    {"tolerance", "rtol"},
-    {"m", "preconditioner"},
-    {"solver", "method"},
-    {"timeout", "time_limit"},
-    {"max_iterations", "maxiter"}};
+constexpr std::pair<std::string_view, std::string_view> synonyms[] = {{"lu", "direct"},
+                                                                      {"cholesky", "direct"},
+                                                                      {"ldl", "direct"},
+                                                                      {"spsolve", "direct"},
+                                                                      {"multigrid", "amg"},
+                                                                      {"diagonal", "jacobi"},
+                                                                      {"ichol", "ic"},
+                                                                      {"tol", "rtol"},
+                                                                      {"tolerance", "rtol"},
+                                                                      {"m", "preconditioner"},
+                                                                      {"solver", "method"},
+                                                                      {"timeout", "time_limit"},
+                                                                      {"max_iterations", "maxiter"},
+                                                                      {"iter_lim", "maxiter"},
+                                                                      {"coords", "coordinates"},
+                                                                      {"ncv", "basis"},
+                                                                      {"opinv", "inverse"},
+                                                                      {"progress", "callback"},
+                                                                      {"scale_columns", "scaling"},
+                                                                      {"v0", "x0"}};
+
+/// In lower case, and with a flag such as --time-limit as time_limit.
+std::string plain_word(std::string_view word) {
+  std::string plain(word.substr(std::min(word.find_first_not_of('-'), word.size()), 64));
+  for (char& letter : plain) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+    if (letter == '-') letter = '_';
+  }
+  return plain;
+}
 
 /// Empty if no choice is near enough to be what was meant.
 std::string_view nearest(std::string_view given, const Words& choices) {
-  std::string value(given.substr(0, 64));
-  for (char& letter : value) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
+  if (choices.empty()) return {};
+  const std::string value = plain_word(given);
   for (const auto& [theirs, ours] : synonyms) {
-    if (value == theirs && std::ranges::find(choices, ours) != choices.end()) return ours;
+    if (value != theirs) continue;
+    const auto found = std::ranges::find(choices, ours, plain_word);
+    if (found != choices.end()) return *found;
   }
   const auto distance = [&](std::string_view choice) {
-    const std::size_t edits = edit_distance(value, choice);
-    return value.size() >= 3 && choice.starts_with(value) ? std::min<std::size_t>(edits, 1) : edits;
+    const std::string plain = plain_word(choice);
+    const std::size_t edits = edit_distance(value, plain);
+    return value.size() >= 3 && plain.starts_with(value) ? std::min<std::size_t>(edits, 1) : edits;
   };
   const std::string_view best = std::ranges::min(choices, {}, distance);
-  return 2 * distance(best) <= std::max(value.size(), best.size()) ? best : std::string_view();
+  return 2 * distance(best) <= std::max(value.size(), plain_word(best).size()) ? best : "";
 }
 
 }  // namespace
+
+std::string suggestion(std::string_view given, const Words& choices) {
+  const std::string_view meant = nearest(given, choices);
+  return meant.empty() ? "" : join("; did you mean \"", meant, "\"?");
+}
 
 std::size_t check_choice(std::string_view what, std::string_view value, const Words& choices) {
   const auto found = std::ranges::find(choices, value);
   if (found != choices.end()) return found - choices.begin();
   std::string list;
   for (const std::string_view choice : choices) list += join(list.empty() ? "" : ", ", choice);
-  const std::string_view meant = nearest(value, choices);
-  fail("unknown ", what, " ", shown(value), ": the choices are ", list,
-       meant.empty() ? "" : join("; did you mean \"", meant, "\"?"));
+  fail("unknown ", what, " ", shown(value), ": the choices are ", list, suggestion(value, choices));
 }
 
 double parse_real(std::string_view name, std::string_view text) {

@@ -2,12 +2,16 @@
 #pragma once
 
 #include <sparsa/types.hpp>
+#include <string>
 #include <string_view>
 #include <vector>
 
 namespace sparsa::detail {
 
 using Words = std::vector<std::string_view>;
+
+/// The end of an error's message, or "" if no choice is near enough to be what was meant.
+SPARSA_API std::string suggestion(std::string_view given, const Words& choices);
 
 /// The place of `value` among the choices. Throws ValueError, with the nearest, if it has none.
 std::size_t check_choice(std::string_view what, std::string_view value, const Words& choices);

@@ -6,38 +6,14 @@ import functools
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, TypeVar, cast
 
+from .. import _core
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-
-# What other libraries call the same thing.
-_SYNONYMS = {
-    "iter_lim": "maxiter",
-    "m": "preconditioner",
-    "max_iterations": "maxiter",
-    "ncv": "basis",
-    "opinv": "inverse",
-    "progress": "callback",
-    "scale_columns": "scaling",
-    "solver": "method",
-    "timeout": "time_limit",
-    "tol": "rtol",
-    "tolerance": "rtol",
-    "v0": "x0",
-}
-
-
-def _plain(name: str) -> str:
-    return name[:64].lower().lstrip("-").replace("-", "_")
 
 
 def suggestion(given: str, choices: Iterable[str]) -> str:
     """The end of an error's message, or "" if no choice is near enough to be what was meant."""
-    import difflib
-
-    word, known = _plain(given), {_plain(choice): choice for choice in choices}
-    meant = [_SYNONYMS[word]] if _SYNONYMS.get(word) in known else []
-    meant += [name for name in known if len(word) >= 3 and name.startswith(word)]
-    meant += difflib.get_close_matches(word, known, 1)
-    return f'; did you mean "{known[meant[0]]}"?' if meant else ""
+    return _core.suggestion(given.encode(errors="replace"), list(choices))
 
 
 def keywords_of(function: Callable[..., Any]) -> list[str]:
