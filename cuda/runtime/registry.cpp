@@ -18,8 +18,8 @@ struct alignas(8) Prepared {
   std::uint32_t context = 0;
   /// The blocks that run at once.
   std::uint16_t resident = 0;
-  /// Whether the code that was loaded has `take_turn`'s wait. That compiled for an older GPU has
-  /// not, even when it runs on a newer one.
+  /// Whether the loaded code has the wait in `take_turn`. Code compiled for an older GPU lacks it,
+  /// even when it runs on a newer one.
   std::uint16_t takes_turns = 0;
 };
 static_assert(std::atomic<Prepared>::is_always_lock_free);
@@ -49,7 +49,7 @@ Prepared prepare(const Kernel& kernel, const Context& context) {
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, entry.function, entry.threads,
                                                       entry.shared_bytes),
         "loading a kernel");
-  // An odd number, so that no block keeps meeting the same phase of a pattern in the rows.
+  // An odd number, so that the grid's stride does not resonate with a periodic pattern of rows.
   const int resident =
       (std::clamp(each * context.multiprocessors, 1, Context::max_reducing_blocks) - 1) | 1;
   const Prepared made{context.number, static_cast<std::uint16_t>(resident),

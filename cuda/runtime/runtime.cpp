@@ -64,7 +64,8 @@ cudaStream_t uncaptured(void* other) {
   return given;
 }
 
-/// One event serves a context, since a wait holds on to what was recorded when it began.
+/// One event for each context is enough, since a wait refers to the event's state when it was
+/// queued.
 void order_streams(const Context& context, cudaStream_t earlier, cudaStream_t later) {
   const std::lock_guard lock(context.ordering_mutex);
   check(cudaEventRecord(context.ordering, earlier), "ordering two streams");
@@ -106,13 +107,14 @@ int attribute(cudaDeviceAttr which, int device) {
 }
 
 OnDevice::OnDevice(int device) : device_(device) {
-  // The runtime comes first, since it fails cleanly once the process is ending.
+  // Call the runtime before the driver, since it fails cleanly while the process exits.
   int current = 0;
   check(cudaGetDevice(&current), "finding the current device");
   previous_ = current_context();
   const bool on_it = previous_ != nullptr && current == device;
   if (on_it && identify_context()) return;
-  // A thread without a context counts as on device 0, so that one may stay.
+  // A thread without a context is on device 0 by default, so that device's context may stay
+  // current.
   if (!on_it && (previous_ != nullptr || device != 0)) restore_ = SPARSA_DRIVER(cuCtxSetCurrent);
   try {
     enter();

@@ -49,7 +49,7 @@ void create_stream(int device, void** stream) {
 
 void free_stream(int device, void* stream) {
   const OnDevice on(device);
-  // Its work outlives it.
+  // Work that is queued on the stream continues after it is destroyed.
   join_streams(device);
   --live_streams.at(device);
   check(cudaStreamDestroy(stream_or_own(stream)), "freeing a stream");

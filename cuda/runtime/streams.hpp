@@ -8,9 +8,9 @@
 
 namespace sparsa::cuda {
 
-/// Makes the legacy stream wait for those streams, and them for it, where the step that follows
-/// or went before is mere book-keeping to the driver, as a stream-ordered free is. It costs nothing
-/// while there are none. The device must be current.
+/// Orders the legacy stream and the callers' streams against each other. It is needed around steps
+/// that CUDA does not order implicitly, such as a stream-ordered free. It costs nothing if there
+/// are no such streams. The device must be current.
 void join_streams(int device);
 
 /// The layer's own stream for null.

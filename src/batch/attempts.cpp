@@ -20,10 +20,11 @@ constexpr Index most_spill_bytes = Index{1} << 30;
 /// Multiplications between two looks for Ctrl-C: for a GPU, and for each thread of the CPU.
 constexpr double gpu_launch_work = 1e11;
 constexpr double thread_launch_work = 2e8;
-/// Refinement that gains at each of so many steps has converged long before.
+/// Refinement that improves at every step converges in far fewer steps than this.
 constexpr int most_refinements = 60;
 
-/// Gives out a team's scratch to the arrays that ask first and fit, and its spill to the rest.
+/// Allocates a team's arrays in scratch memory while they fit, and the rest in device memory
+/// (spill).
 class Arena {
  public:
   explicit Arena(Index scratch_bytes) : scratch_bytes_(scratch_bytes) {}

@@ -1,5 +1,4 @@
-// The way of a batch's members through the methods: each attempt gets those that the one before it
-// has failed on.
+// A batch's fallback policy: each method gets the members that the previous one failed on.
 #pragma once
 
 #include <sparsa/solver.hpp>

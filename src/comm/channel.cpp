@@ -14,7 +14,7 @@ namespace {
 constexpr int data_tag = 0;
 constexpr Index longest_message = Index{1} << 30;
 
-/// Thrown on a rank that waits for one that has failed. It is no Error, which might be remedied.
+/// Thrown on a rank that waits for a failed one. It is not an Error, so no fallback catches it.
 struct Abandoned {};
 
 void make_room(Buffer& box, Device device, Index bytes) {
@@ -116,7 +116,7 @@ const double* Channel::swap(int to, int from, const double* values, Index count)
   return on_host_.in.as<double>();
 }
 
-// By recursive doubling, among as many ranks as make a power of two. The others lean on those.
+// Recursive doubling among a power of two of ranks. Each other rank goes through one of those.
 void Channel::all_reduce(double* values, Index groups, Index count, Index sums) {
   const Index length = groups * count;
   if (size_ == 1 || length == 0) return;
@@ -144,7 +144,7 @@ void Channel::together(const std::function<void()>& work) {
   ++depth_;
   try {
     work();
-    // No rank may fail once another can take it that all have succeeded.
+    // No interruption from here on: another rank may already have concluded that all succeeded.
     const Uninterrupted whole;
     double nothing = 0;
     all_reduce(&nothing, 1, 1, 1);
@@ -239,7 +239,7 @@ std::exception_ptr Channel::recover(const std::exception_ptr& own) {
       --unread;
     }
   }
-  // No rank starts its next call, whose messages would pass for unread ones, until all are clear.
+  // A barrier, so that messages of the next call are not drained as leftovers of this one.
   trade_notices(std::vector<std::string>(size_, "."), 2);
   for (const Transport::Request request : sends) {
     while (!transport_->done(request)) {

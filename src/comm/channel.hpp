@@ -1,8 +1,8 @@
-// Messages between ranks, which a failure on any of them cannot leave waiting.
+// Messages between ranks, with no deadlock if one of them fails.
 //
 // A rank that fails sends every other a notice of how many messages it sent to it and took from it.
 // A rank that waits for one beyond those gives up, and sends its notices too. So each rank runs
-// until it fails by itself or cannot go on, whatever the timing. Then all clear the channel.
+// until it fails by itself or cannot go on, whatever the timing. Then all drain the channel.
 #pragma once
 
 #include <exception>
@@ -87,7 +87,7 @@ class Channel {
 
   Index calls_ = 0;
   int depth_ = 0;
-  /// What a call within the present one has thrown on all ranks.
+  /// The exception that a nested call has already thrown on all ranks.
   std::exception_ptr settled_;
   std::vector<Tally> tallies_;
   std::vector<Pending> pending_;

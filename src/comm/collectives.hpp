@@ -1,4 +1,4 @@
-// Calls that all ranks make together, built on a channel's two.
+// Collective calls, built on Channel's exchange and all_reduce.
 #pragma once
 
 #include <string>
@@ -27,7 +27,7 @@ struct Lists {
 
 /// Delivers each rank's lists. No rank need know which others have any for it.
 Lists deliver(Channel& channel, const Lists& outgoing);
-/// The same where they do know.
+/// The same, where each rank knows its sources.
 std::vector<Index> deliver(Channel& channel, const Lists& outgoing, const Peers& from);
 
 /// Channel::all_reduce, on any device.

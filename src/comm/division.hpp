@@ -1,5 +1,5 @@
-// What code that serves one device and many ranks alike needs of a Halo. With a null one, which
-// stands for one device, these do nothing. Otherwise all ranks call them together.
+// Halo operations for code that runs on one device or on many ranks. With a null halo, which stands
+// for one device, they do nothing. Otherwise they are collective.
 #pragma once
 
 #include <memory>

@@ -7,7 +7,7 @@
 
 namespace sparsa::detail {
 
-/// An item's name is its number over all ranks. A rank numbers its own from 0, and then its ghosts.
+/// An item's name is its global index. Local indices count a rank's own items, then its ghosts.
 struct Numbering {
   /// Collective. It has no ghosts.
   static Numbering divide(std::shared_ptr<Channel> channel, Index own);
@@ -57,7 +57,7 @@ class Halo : public Numbering {
   void start(const void* items, Index bytes_each) const;
   /// Both, into the room after the rank's own items.
   void share(void* items, Index bytes_each) const;
-  /// The other way: adds each ghost's ints to its owner's. To zeros, that copies any bits.
+  /// The reverse: adds each ghost's ints to its owner's. Adding to zeros copies data of any type.
   void add_to_owners(int* counts, int each = 1) const;
 
  private:

@@ -98,7 +98,7 @@ DividedParts label_parts(const Pattern& rows, const HaloPtr& halo) {
   std::vector<Index> lowest = spread_lowest(parts, find_links(halo, parts, first_labels));
   lowest.resize(parts.own());
 
-  // Each that is the lowest stands for a whole part, and tells the others that part's name.
+  // The piece with the lowest name represents the whole part, and sends the others its number.
   const Halo roots(parts.reading(lowest), Device());
   std::vector<Index> names(roots.known());
   Index count = 0;

@@ -34,7 +34,7 @@ void check_same_shape(ConstView x, ConstView y) {
   }
 }
 
-/// Whether its elements, row by row, are one rising step apart.
+/// Whether its elements, in row-major order, have one positive stride.
 bool is_run(ConstView view) {
   return is_vendor_aligned(view) && (is_packed(view) || (view.cols == 1 && view.row_stride > 0));
 }

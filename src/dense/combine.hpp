@@ -9,9 +9,9 @@
 namespace sparsa::detail {
 
 struct ColumnSize {
-  /// With the weights. Its squares may overflow or underflow.
+  /// The weighted 2-norm. Its squares may overflow or underflow.
   double norm;
-  /// Of an element's parts; infinite if one is not finite.
+  /// The largest real or imaginary part; infinite if any is not finite.
   double largest;
 };
 

@@ -3,7 +3,7 @@
 #include "dense/tall_blocks.hpp"
 #include "device/cpu/parallel.hpp"
 
-// The loader picks a clone before ThreadSanitizer has started.
+// No target_clones under ThreadSanitizer: their resolver runs before it is initialised.
 #if defined(__SANITIZE_THREAD__)
 #define SPARSA_THREAD_SANITIZER
 #elif defined(__has_feature)
@@ -26,7 +26,7 @@ using kernels::SideBySide;
 constexpr Index strip = 32;
 constexpr Index tile_rows = 4;
 constexpr Index tile_cols = 8;
-/// They do not depend on the number of threads, and so neither do the bits.
+/// Chunks do not depend on the number of threads, so neither does the result.
 constexpr Index most_chunks = 128;
 constexpr Index least_chunk = 8 * strip;
 

@@ -14,7 +14,7 @@ inline std::string shape_text(ConstView view) { return shape_text(view.rows, vie
 
 /// In each check, `name` is the argument's name for the message.
 void check_view(ConstView view, const char* name);
-/// Also that no two of its elements are one in memory.
+/// Also checks that no two elements share an address.
 void check_output(View view, const char* name);
 void check_vector(ConstView view, const char* name, Index size);
 void check_scalar_type(Dtype dtype, const char* name);
@@ -35,7 +35,7 @@ void copy_unchecked(ConstView from, View to, bool conjugated = false);
 
 /// Sets each element of a view of scalars.
 void fill(View view, Scalar value);
-/// What output = alpha product + beta output leaves where alpha is 0, or the product is of nothing.
+/// output = beta output, for a product that is empty or has alpha = 0.
 void scale_output(Scalar beta, View output);
 
 /// A row-major block of its own.

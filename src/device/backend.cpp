@@ -41,8 +41,8 @@ struct Loaded {
   bool usable() const { return layer.device_count == 0 || depth == fork_depth(); }
 };
 
-/// Never destroyed, so that objects may be freed in any order at exit. It is no static of the
-/// function's, for whose making a forked child would wait for ever.
+/// Never destroyed, so that objects may be freed in any order at exit. Not a function-local static:
+/// a child forked during its initialisation would deadlock on the guard.
 std::atomic<const Loaded*> loaded_layer = nullptr;
 ObjectLock loading;
 

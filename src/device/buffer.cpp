@@ -19,7 +19,7 @@ namespace {
 constexpr Index huge_page = Index{2} << 20;
 constexpr Index most_bytes = Index{1} << 60;
 
-/// The host's first.
+/// Element 0 is the host; the GPUs follow.
 constinit std::array<MemoryUse, 1 + most_gpus> uses;
 
 void* allocate_on_host(Index bytes) {

@@ -5,7 +5,7 @@
 
 namespace sparsa::detail {
 
-/// That the CUDA layer lists.
+/// The most GPUs that the CUDA layer lists.
 constexpr int most_gpus = 64;
 
 /// Whether a buffer was ever on a GPU. It does not start CUDA.

@@ -27,13 +27,13 @@ struct GpuFacts : sparsa_gpu_facts {
   std::string problem;
 };
 
-/// Empty, so it owns nothing that an exit could take away.
+/// Empty, so it is still safe to read after static destructors have run.
 const std::vector<GpuFacts> no_gpus;
 
 /// Asked once, since the driver takes milliseconds to describe a device.
 const std::vector<GpuFacts>& gpus() {
   const int count = detail::gpu_layer().device_count;
-  // Before the static, which a fork may have caught in the making.
+  // Return before the static below, whose initialisation a fork may have interrupted.
   if (count == 0) return no_gpus;
   static const auto* const all = [count] {
     auto* list = new std::vector<GpuFacts>(count);

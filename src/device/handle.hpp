@@ -16,7 +16,7 @@ std::uint64_t context_of(Device device);
 /// A failure to free it is ignored: the process is then ending, or the GPU is lost for good.
 std::shared_ptr<void> owned(void* handle, Device device, int (*sparsa_backend::*free)(int, void*));
 
-/// Whether the calling thread works in the context of what `owned` returned.
+/// Whether a handle from `owned` belongs to the calling thread's current GPU context.
 bool is_in_reach(const std::shared_ptr<void>& handle);
 
 }  // namespace sparsa::detail

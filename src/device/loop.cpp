@@ -18,8 +18,8 @@ Loop::Loop(Device device, const int* running, std::function<void()> iteration, b
 void Loop::run(int count) {
   // A graph belongs to a context, and holds the addresses of that one's scratch.
   if (graph_ && !is_in_reach(graph_)) graph_.reset();
-  // Another thread spoils a recording if it waits for the whole device, as freeing a handle of
-  // NVIDIA's libraries does. That is rare, and a graph keeps the bits the same, so it tries again.
+  // Graph capture fails if another thread synchronises the device, as freeing a handle of NVIDIA's
+  // libraries does. That is rare, and only a graph gives the same bits each time, so retry.
   constexpr int tries = 3;
   for (int i = 0; i < tries && captured_ && !graph_; ++i) capture();
   if (!graph_) {
@@ -34,7 +34,7 @@ void Loop::run(int count) {
 
 void Loop::capture() {
   const int index = device_.index();
-  // A supervisor runs code of the caller's, whose launches must not be recorded.
+  // A poll may run the caller's code, whose launches must not be captured.
   const Uninterrupted whole;
   void* graph = nullptr;
   check_backend(backend().begin_capture(index, running_));

@@ -24,9 +24,9 @@ void copy_on_all_threads(char* to, const char* from, Index bytes) {
   parallel_for((bytes + share - 1) / share, copy_share, Sharing::even);
 }
 
-/// A GPU's pinned pieces, for each of its contexts, which keep them until they end.
+/// A GPU's pinned staging buffers. Each context has its own, which last as long as it does.
 struct PinnedRoom {
-  /// Not a mutex: a signal's handler may start a copy on the thread that is in one.
+  /// Not a mutex: a signal handler may start a copy on a thread that is already copying.
   std::atomic<bool> taken{false};
   std::map<std::uint64_t, void*> memory;
 };

@@ -77,8 +77,8 @@ bool Direct::factor_on_gpu(const Matrix& a) {
   const Matrix wide = widened_on(a.pattern, a);
   if (factorizer_ && !factorizer_->device().is_cpu()) return factorizer_->factor(wide);
 
-  // cuDSS takes minutes to order so large a matrix, and a sample may show that to be in vain. Its
-  // order leaves a few times less fill than the sample's.
+  // cuDSS takes minutes to order so large a matrix, so first check on a sample that the factors
+  // could fit. Its ordering has a few times less fill than the sample's.
   if (a.rows() > Index{1} << 21) {
     if (!orderings_) orderings_ = orderings_for(a);
     const Index room = 4 * total_memory(a.device()) / size_of(wide.dtype);

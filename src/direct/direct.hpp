@@ -27,14 +27,14 @@ struct FactorEstimate {
   /// Whether it is within the budget and the host's memory. If not, the figures may come from a
   /// part of the matrix, and are then too low.
   bool fits = false;
-  /// Spares a Direct the ordering.
+  /// A Direct can reuse these.
   std::shared_ptr<Orderings> orderings;
 };
 
 /// Orders the matrix and counts its factors without forming them.
 FactorEstimate estimate_factors(const Matrix& a, FactorBudget budget = {});
 
-/// Whether a matrix there is factored there, by cuDSS, which this loads.
+/// Whether cuDSS can factor matrices on this device. Asking loads the library.
 bool has_vendor_factors(Device device);
 
 class Direct final : public Preconditioner {
@@ -67,7 +67,7 @@ class Direct final : public Preconditioner {
   const char* engine() const;
   /// Whether the matrix is singular to working precision, which the options allowed.
   bool singular() const;
-  /// Whether the factors then are those of a regular matrix beside it, and not its own.
+  /// Whether the factors are then those of a nearby nonsingular matrix.
   bool regularised() const;
   /// Whether the factored matrix may be a singular one, rounded to its own precision. It has rows.
   /// The first call may take two solves.

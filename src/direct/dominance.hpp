@@ -1,14 +1,13 @@
-// A proof that a matrix is regular, however ill-conditioned it is.
+// A proof that a matrix is nonsingular, however ill-conditioned it is.
 #pragma once
 
 #include "sparse/matrix.hpp"
 
 namespace sparsa::detail {
 
-/// Whether no row's other entries outweigh its diagonal by more than rounding, and each row is tied
-/// by a chain of entries to one whose diagonal dominates firmly (Shivakumar and Chew, 1974). Those
-/// of conduction with a fixed boundary are, at any contrast. The matrix is on the host, in double
-/// precision.
+/// Weakly chained diagonal dominance (Shivakumar and Chew, 1974): each row is weakly dominant, to
+/// rounding, and has a path to a strictly dominant one. That holds for diffusion with a Dirichlet
+/// boundary, at any contrast. The matrix is on the host, in double precision.
 bool is_chained_dominant(const Matrix& a);
 
 }  // namespace sparsa::detail

@@ -95,7 +95,8 @@ bool Equilibrated::spans_decades() const {
   });
 }
 
-// Sinkhorn's iteration. Sums, unlike maxima, shrink a dense row, which is then a late pivot.
+// Sinkhorn's iteration. Unlike max-norms, 1-norms scale a dense row down, so that it is pivoted
+// late.
 Equilibrated equilibrate(const Matrix& a, bool hermitian, bool thorough) {
   constexpr int most_passes = 12;
   const std::vector<double> sizes = magnitudes_of(a);

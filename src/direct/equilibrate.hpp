@@ -17,8 +17,8 @@ struct Equilibrated {
   bool spans_decades() const;
 };
 
-/// A Hermitian matrix stays so. Of another, a few passes may leave D A / D for a wild D, which
-/// misleads the choice of pivots. If `thorough` it takes hundreds, and the units leave no trace.
+/// A Hermitian matrix stays Hermitian. For others, a few passes may leave a badly scaled similarity
+/// D A D^-1, which misleads pivoting. `thorough` takes hundreds, and removes that too.
 Equilibrated equilibrate(const Matrix& a, bool hermitian, bool thorough = false);
 
 /// The rows of an equilibrated matrix whose diagonal entry is too small for a pivot.

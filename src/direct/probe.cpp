@@ -80,8 +80,8 @@ Soundness probe_factors(const Matrix& a, Factors& factors, double noise) {
   constexpr double rounding = 8 * std::numeric_limits<double>::epsilon();
   if (margin < noise + rounding / 16) return Soundness::singular;
   if (found.doubt < found.squares / 4) return Soundness::sound;
-  // The residual is large enough to account for x itself. If the factors are not to blame, b is
-  // inconsistent: rounding has filled a pivot that the pattern makes zero.
+  // The residual is large enough to explain x. Unless the factors are unstable, b is inconsistent:
+  // a structurally zero pivot was filled by rounding.
   return backward_error > noise + rounding ? Soundness::unstable : Soundness::singular;
 }
 

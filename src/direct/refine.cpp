@@ -54,7 +54,7 @@ class Steps {
     ++taken_;
   }
 
-  /// Once the large elements are right, the factors would only spread their rounding to the rest.
+  /// Mask rows that have converged, or their rounding errors would spread to the small elements.
   double mask() const { return idle_ > 0 ? 0x1p-51 : 0; }
 
   /// Throws ValueError for an answer that is wrong and no longer improves.
@@ -64,11 +64,11 @@ class Steps {
     if (residual == 0) return true;
     const double largest_x = errors.value[Errors::largest_x];
     const double backward = errors.value[Errors::componentwise];
-    // The first step is the error of the factors' own answer, and each cuts it as much again.
+    // The first correction is the error of the first solve, and each step contracts by that ratio.
     const double rate = step_ / (taken_ > 1 ? before_ : largest_x);
     const bool gains = backward < std::exchange(backward_, backward) / 2 ||
                        (rate < 0.7 && step_ > asked_.epsilon * largest_x);
-    // A small field may have no digit yet, however fast its error falls.
+    // A small field may have no correct digit yet, however fast its error falls.
     idle_ = gains ? 0 : idle_ + 1;
     const int most_idle = backward > asked_.rounding() && !singular_ ? 3 : 0;
     kernels::Evidence found{.residual = residual / errors.value[Errors::largest_b],
@@ -77,9 +77,9 @@ class Steps {
                             .settled = true,
                             .singular = singular_,
                             .exhausted = idle_ > most_idle || taken_ == most_steps};
-    // Where x is zero in truth, no row's terms give a scale.
+    // Where the exact x is zero, the componentwise error is undefined; use the normwise one.
     if (found.exhausted) found.backward = std::min(backward, residual / largest_x);
-    // Any answer of a singular system is as right as another.
+    // A singular system has no unique solution, so the forward error does not apply.
     if (found.exhausted && singular_) found.shown = found.hidden_condition = 0;
     if (is_success(judge(found, asked_))) return true;
     if (!found.exhausted) return false;

@@ -1,4 +1,4 @@
-// Regular matrices, on the host, whose factors solve the consistent systems of a singular one.
+// Nonsingular matrices, on the host, whose factors solve a singular one's consistent systems.
 #pragma once
 
 #include "direct/numeric/factors.hpp"

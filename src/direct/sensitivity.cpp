@@ -9,7 +9,7 @@
 namespace sparsa::detail {
 
 bool rounding_explains(const Matrix& a, ConstView y, ConstView x, const HaloPtr& halo) {
-  // In standard deviations of one rounding. An assembled entry has had several.
+  // In standard deviations of one rounding error. An assembled entry was rounded several times.
   constexpr double reach = 5;
   return with_scalar(a.dtype, [&]<class T>(T) {
     using Form = kernels::PerturbForm<T>;

@@ -75,7 +75,7 @@ std::vector<double> symmetrising(const Logarithmic& a) {
   if (std::ranges::all_of(pull, [](double each) { return std::abs(each) < 1e-9; })) {
     return std::vector<double>(n);
   }
-  // A slight spring holds each connected part in place.
+  // A small shift makes the Laplacian of each connected part nonsingular.
   for (double& degree : degrees) degree = degree > 0 ? degree * (1 + 1e-13) : 1;
   const Csr laplacian = diagonal_matrix(degrees, Dtype::float64, {}) -
                         Csr(Coo(n, n, std::vector(rows.size(), 1.0), rows, columns));
@@ -89,7 +89,7 @@ std::vector<double> symmetrising(const Logarithmic& a) {
                        .verify = "residual"})
         .solve_into(pull, d);
   } catch (const ConvergenceError& error) {
-    // Its best answer may still gain much, and is judged like any other.
+    // The unconverged answer may still be a good scaling, and is tested like any other.
     copy_unchecked(error.x(), d);
   }
   return d;
@@ -106,7 +106,7 @@ void equalise(const Logarithmic& a, std::vector<double>& d) {
     for (Index p = lines.pattern.begin(i); p < lines.pattern.end(i); ++p) {
       sum += std::exp2(2 * (lines.entries[p] + sign * (d[lines.pattern.columns[p]] - d[i])));
     }
-    // What faces an empty line could shrink without end, and is brought to a usual size.
+    // Opposite an empty row or column the scale would shrink without limit, so use a typical size.
     return sum > 0 ? sum : std::exp2(2 * usual);
   };
   for (int sweep = 0, moved = 1; sweep < 50 && moved > 0; ++sweep) {
@@ -144,9 +144,8 @@ std::optional<StrongParts> parts_to_decouple(const EigenProblem& problem) {
   return parts;
 }
 
-/// D may magnify the rounding in a vector until that hides it, and decoupling leaves out what lies
-/// downstream. Its value is right all the same, so
-/// inverse iteration restores it.
+/// Undoing D may amplify a vector's rounding errors, and decoupling drops its downstream
+/// components. The eigenvalue is still right, so inverse iteration recovers the vector.
 void restore_vector(const EigenProblem& problem, Scalar value, View x, PairMeasure& pair) {
   const Block now = packed_copy(x, x.device, value.imag() == 0 ? problem.dtype : Dtype::complex128);
   const double nudge = 0x1p-42 * std::max(std::abs(value), problem.small_value);
@@ -184,7 +183,7 @@ std::optional<Balanced> balanced(const EigenProblem& problem) {
   if (!(a.squares(d) < a.squares(none))) d = none;
   equalise(a, d);
 
-  // Powers of two change no digit, which the small values of a stiff problem would feel.
+  // Round to powers of two: scaling errors would perturb a stiff problem's small eigenvalues.
   const double origin = d[0];
   for (double& each : d) each = std::round(each - origin);
 

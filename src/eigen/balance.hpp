@@ -1,5 +1,5 @@
-// A diagonal similarity that brings a problem nearer to a normal one. The values of one that is far
-// from normal, as convection makes it, can be wholly wrong at a residual that is only rounding.
+// A diagonal similarity that brings a problem nearer to a normal one. For a highly non-normal
+// matrix, as from convection, a residual at rounding level does not imply accurate eigenvalues.
 #pragma once
 
 #include "eigen/problem.hpp"
@@ -7,8 +7,8 @@
 namespace sparsa::detail {
 
 struct Balanced {
-  /// R D^-1 A D and R D^-1 M D, where R is the identity unless the rows of M differ widely. A
-  /// long chain of parts that are coupled one way has lost those couplings.
+  /// R D^-1 A D and R D^-1 M D, where R is the identity unless the rows of M differ widely. One-way
+  /// couplings along a long chain of strongly connected parts are dropped.
   EigenProblem problem;
   /// The binary logarithms of D's diagonal, which itself may overflow.
   std::vector<double> logarithms;

@@ -39,7 +39,7 @@ std::vector<EigenMethod> sparse_methods(const EigenProblem& problem) {
   if (!(wants_lowest(problem) && factorable && problem.has_light_masses()))
     methods.push_back(by_krylov);
   if (factorable) methods.push_back(by_shift_invert);
-  // Heavy rows leave products alone no chance at the light end, so factors go first if they apply.
+  // With very large rows, products alone cannot resolve small eigenvalues, so factor first.
   if (factorable && !problem.hermitian && problem.wants_a_side() && problem.uneven()) {
     std::ranges::reverse(methods);
   }
@@ -71,7 +71,8 @@ std::vector<EigenMethod> methods_for(const EigenProblem& problem) {
 
   std::vector<EigenMethod> methods = sparse_methods(problem);
   if (!has_dense_fallback(problem)) return methods;
-  // Even in first place it has successors, since it may lose small values beside huge ones.
+  // The dense method keeps fallbacks even if it is first: it may lose small values next to huge
+  // ones.
   methods.insert(is_small(problem) ? methods.begin() : methods.end(), by_dense);
   return methods;
 }

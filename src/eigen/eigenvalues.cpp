@@ -66,7 +66,8 @@ class Attempts {
            stopping_.reason_to_end() != nullptr;
   }
 
-  /// Where products alone fall short, or have cost more than that would, the matrices are formed.
+  /// Forms the operators' matrices if the matrix-free search fails, or has cost more than forming
+  /// them.
   Eigenpairs of_operators(const EigenProblem& problem) {
     Alternative<EigenProblem> formed([&] { return with_matrices(problem); });
     const bool helped = problem.inverse != nullptr ||
@@ -87,7 +88,7 @@ class Attempts {
   Candidates as_given(const EigenProblem& problem) {
     if (problem.hermitian || !problem.has_matrices()) return in_turn(problem, {});
     Alternative<Balanced> balance([&] { return balanced(problem); });
-    // It takes a few passes on the host. A large problem that converges at once can do without.
+    // Balancing takes a few passes on the host, so a large problem is first tried without it.
     const bool at_once =
         problem.sigma || problem.a.matrix()->nnz() <= 1000000 || is_small(problem) ||
         problem.a.rows().largest > 1e3 * problem.a.rows().typical || problem.uneven();
@@ -100,7 +101,7 @@ class Attempts {
     if (has_converged(problem, found) || std::ssize(found.values) < problem.k || must_end()) {
       return found;
     }
-    // The values are right, but their vectors were lost on the way back.
+    // The eigenvalues are right, but undoing the balancing has spoilt the vectors.
     Candidates again =
         in_turn(problem, {},
                 options_.method == "auto" && has_dense_fallback(problem) ? std::vector{by_dense}
@@ -116,7 +117,7 @@ class Attempts {
     return agrees ? std::move(again) : std::move(found);
   }
 
-  /// Whether this method might put right a value whose residual proves nothing, and soon.
+  /// Whether this method could cheaply confirm an eigenvalue that its residual does not prove.
   static bool can_confirm(const EigenProblem& problem, EigenMethod method) {
     return method == by_shift_invert && problem.has_matrices() &&
            (problem.sigma || problem.which == Which::smallest) &&

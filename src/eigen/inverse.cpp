@@ -48,7 +48,8 @@ Inverse inverse_of(const EigenProblem& problem, const LinearOperator& a, bool po
 
 Inverse inverse_of(const Csr& a, bool positive, double rtol) {
   if (positive && !has_positive_diagonal(a)) return {};
-  // A search takes about a hundred solves. Factors are surer, so a few seconds always go to them.
+  // A search takes about a hundred solves. Factors are more reliable, so they are always allowed a
+  // few seconds.
   const Costs costs(matrix_of(a), 60);
   const Choice usual = positive ? Choice{"cg", "amg"} : Choice{"gmres", "jacobi"};
   const double iterating = 100 * costs.usual_iterations(usual) * costs.iteration(usual);
@@ -117,7 +118,7 @@ Inverse factored_inverse(const Csr& a, bool positive) {
     try {
       solve_refined(*direct, matrix_of(a), Op::none, b, x);
     } catch (const ValueError&) {
-      // b is ours, so this is no fault in the caller's arguments.
+      // b is internal, so report a failure to converge and not a bad argument.
       Report report;
       report.reason = "breakdown";
       report.message = "not accurate, as the factors are unstable";

@@ -120,7 +120,7 @@ void EigenOperand::scan_matrix(double tolerance) {
       fail(name_, " has a value that is not finite: ", MatrixView(a).entry_text(bad));
     }
     if (tolerance == 0 || std::fmod(entries.value[Scan::mirror_sum], 0x1p32) == 0) return -1;
-    // Unlike a solver, this cannot excuse the columns of Dirichlet rows.
+    // Unlike in a linear solve, the columns of Dirichlet rows must be symmetric too.
     found.kinds.fill(static_cast<unsigned char>(kernels::RowKind::coupled));
     return reduce(
                a.device(), extent,
@@ -244,7 +244,7 @@ std::optional<EigenOperand> EigenOperand::formed(bool hermitian) const {
         times(unit_columns(device, dtype_, cols, first, std::min<Index>(32, cols - first)));
     const Csr part = Csr::from_dense(product.view.transposed()).to(Device());
     const Index before = offsets.back();
-    // The first columns tell of the rest.
+    // Extrapolate the number of entries from the columns so far.
     if (before + part.nnz() > most_formed_entries * std::min(4 * (first + 32), cols) / cols) {
       return std::nullopt;
     }

@@ -75,7 +75,8 @@ Dtype working_type(const MatrixOrOperator& a, const EigenOptions& options) {
 
 /// Returns whether it is positive definite, and throws if it is not even semidefinite. If cg
 /// converges on a random right-hand side and meets no negative curvature, there is none. That takes
-/// a few tens of steps on a mass matrix. Where it needs more, the methods keep watch.
+/// a few tens of steps on a mass matrix. If it needs more, the eigensolvers check for
+/// indefiniteness as they run.
 bool check_semidefinite(const EigenProblem& problem, const EigenOperand& m, const char* name) {
   const auto refuse = [&](const auto&... cause) {
     fail(name, " is not positive definite, nor semidefinite: ", cause...);
@@ -196,7 +197,7 @@ void EigenProblem::take_stock() {
   double typical = a.rows().typical;
   double least = a.rows().least;
   if (m) {
-    // A sample could miss a few point masses, which would make the values that matter.
+    // Look at all rows: a sample could miss a few point masses, which determine the wanted values.
     const bool whole = m->rows().spread() > 1e6;
     std::vector<double> ratios = whole ? a.row_norms() : a.rows().sample;
     const std::vector<double> masses = whole ? m->row_norms() : m->rows().sample;
@@ -234,7 +235,7 @@ std::vector<Index> EigenProblem::wanted(const std::vector<Scalar>& values) const
   std::vector<Index> order(values.size());
   std::iota(order.begin(), order.end(), 0);
   std::erase_if(order, [&](Index i) { return one_sided && merit(values[i]) <= 0; });
-  // From a distant sigma all look equally near, but the nearest lie furthest towards it.
+  // From a distant sigma all distances round alike, so break ties by the component towards sigma.
   const Scalar heading = sigma && *sigma != 0.0 ? std::conj(*sigma) / std::abs(*sigma) : 0;
   std::ranges::stable_sort(order, std::greater(), [&](Index i) {
     return std::pair(merit(values[i]), (values[i] * heading).real());

@@ -92,7 +92,7 @@ struct PairMeasure {
   double limit = 0;
   /// As Eigenpairs::residuals.
   double relative = 0;
-  /// Whether it misses rtol, so that only rounding could excuse it.
+  /// Whether it exceeds rtol, so that it passes only if it is at rounding level.
   bool over_rtol = true;
   /// Whether the residual does not by itself show that the value is right.
   bool doubtful = true;

@@ -54,7 +54,8 @@ bool rotate_away(Small<T>& a, Small<T>& vectors) {
   for (Index q = 1; q < a.rows(); ++q) {
     poll();
     for (Index p = 0; p < q; ++p) {
-      // By the lesser, so that a small value's vector is right in the heavy rows too.
+      // Relative to the smaller diagonal, so that a small value's vector is accurate in large rows
+      // too.
       const double scale = std::min(std::abs(a(p, p)), std::abs(a(q, q)));
       Eigen::JacobiRotation<T> turn;
       if (!(std::abs(a(p, q)) > 0x1p-56 * scale) || !turn.makeJacobi(a, p, q)) continue;

@@ -8,7 +8,7 @@
 namespace sparsa::detail {
 
 struct HermitianEigen {
-  /// They rise. They are NaN if the matrix is not finite.
+  /// In ascending order. NaN if the matrix is not finite.
   std::vector<double> values;
   Dense vectors;
 };

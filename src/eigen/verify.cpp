@@ -56,8 +56,8 @@ std::vector<Sums::Totals> sums_of(const std::vector<Scalar>& values, ConstView x
   return fetch(totals.as<Sums::Totals>(), x.device, count);
 }
 
-/// Where rows differ widely, the plain residual hardly sees the light ones, and rounding in the
-/// heavy ones can swamp or excuse it. So this measures it with the units taken out.
+/// If row norms differ widely, the plain residual ignores the small rows, and rounding in the large
+/// ones dominates it and its limit. So this measures the residual of the equilibrated problem.
 void judge_without_units(const EigenProblem& problem, const std::vector<Scalar>& values,
                          ConstView x, ConstView ax, ConstView mx, std::vector<PairMeasure>& pairs) {
   const auto& [units, weights] = problem.units();
@@ -132,8 +132,8 @@ std::vector<PairMeasure> measure(const EigenProblem& problem, const std::vector<
     const double mass = norm(Sums::mass);
     const double value = std::abs(values[j]);
     const double own = norm(Sums::sized);
-    // Rounding in the largest of the values that are found together reaches the others. It counts
-    // only while it is near that of the rows where x lives, or leaves x's value its digits.
+    // The rounding error of the largest value found reaches the others. It is allowed for only if
+    // it is near the rounding of the rows that support x, or too small to affect x's eigenvalue.
     const double bearable = std::max(1e3 * own, telling_residual / rounding * value * mass);
     const double size = std::max({own, value * mass,
                                   cancels ? value * std::sqrt(mass_sums[j].value[Sums::sized]) : 0,

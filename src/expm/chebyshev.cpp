@@ -12,16 +12,16 @@
 namespace sparsa::detail {
 namespace {
 
-/// A step's rounding is in proportion to the largest exp(t lambda) in the interval. So an end of
-/// the interval may overshoot the spectrum's by only this much, over t;
+/// A step's rounding error is proportional to the largest exp(t lambda) on the interval. So the
+/// interval may overshoot the spectrum by at most this over t.
 constexpr double most_overshoot = 2;
-/// and a step may grow by only the exponential of this, lest rounding swamp a vector that does not.
+/// The logarithm of a step's largest growth. More would swamp a vector that does not grow.
 constexpr double most_growth = 6;
 
 /// The series' weights for Re z >= 0, over exp(z): by Miller's recurrence for the Bessel functions.
 std::vector<Scalar> weights_for(Scalar z, double epsilon) {
   if (std::abs(z) < 1e-17) return {1, z};
-  // The recurrence starts where its growing solution has grown so much that the other is nothing.
+  // Start where the dominant solution has grown enough that the error of the start is negligible.
   Index count = 1;
   const double far = 1e25 * std::max(1.0, std::abs(z));
   for (Scalar before = 0, now = 1; std::abs(now) < far; ++count) {
@@ -104,7 +104,7 @@ class Chebyshev final : public Stepper {
   }
 
  private:
-  /// In halves, if a column would otherwise sink into the rounding of the leading end.
+  /// Halves the step if a column would decay below the rounding error of the leading end.
   void step(Evolution& evolution, Scalar t) {
     sum_series(evolution, t);
     if (keeps_digits(evolution)) return evolution.accept();

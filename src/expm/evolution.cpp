@@ -52,7 +52,7 @@ void Evolution::store(View x) {
 
 void Evolution::begin(Scalar logarithm, Scalar weight) {
   exponent_ = std::round(logarithm.real() / std::numbers::ln2);
-  // So far out that nothing is left of the fraction, the result is zero or overflows.
+  // Clamp: at exponents so large that the fraction is lost, the result is zero or overflows.
   const double rest = std::clamp(logarithm.real() - exponent_ * std::numbers::ln2, -1.0, 1.0);
   fraction_ = std::polar(std::exp(rest), logarithm.imag());
   first_weight_ = weight;

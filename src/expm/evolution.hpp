@@ -1,4 +1,4 @@
-// A block of vectors on its way through time, and the series that take it a step further.
+// The state of exp(t A) B during time stepping, and the series that advance it.
 #pragma once
 
 #include "expm/kernels/expm.hpp"
@@ -14,7 +14,7 @@ struct Term {
   bool recurs = false;
 };
 
-/// Each column is kept near 1, beside its power of two, so that no series leaves the range.
+/// Each column is kept near norm 1, with a separate binary exponent, to avoid over- and underflow.
 class Evolution {
  public:
   /// The sizes of this many of the latest terms are kept.

@@ -37,7 +37,7 @@ void check_arguments(const MatrixOrOperator& a, ConstView b, std::span<const Sca
   require_finite(b, "B");
 }
 
-/// Whether A is Hermitian. If only i A is, A and the times are turned to keep their products.
+/// Whether A is Hermitian. A skew-Hermitian A is made so, with the times rotated to keep t A.
 bool make_hermitian(MatrixOrOperator& a, std::vector<Scalar>& times) {
   const Csr* matrix = std::get_if<Csr>(&a);
   if (matrix == nullptr) return std::get<LinearOperator>(a).hermitian();
@@ -60,7 +60,7 @@ std::vector<Index> order_of(const std::vector<Scalar>& times) {
   return order;
 }
 
-/// Only then does a step from one to the other undo nothing, which would magnify its errors.
+/// Whether `from` lies between 0 and `to`. Otherwise a step would go back, and amplify errors.
 bool is_on_the_way(Scalar from, Scalar to) {
   return from == 0.0 || (std::abs(from) <= std::abs(to) &&
                          std::abs(from / std::abs(from) - to / std::abs(to)) < 1e-14);

@@ -123,7 +123,7 @@ Entries read_boeing(Text& text) {
   Entries entries;
   static_cast<Shape&>(entries) = header;
 
-  // Memory follows what the file holds, and not what it states, until the indices bear that out.
+  // Allocate by what has been read, not by the header's count, until the indices confirm it.
   fields.begin(header.indices, header.count, "row indices");
   std::vector<std::int32_t> rows;
   // Each line's first entry, and its number.

@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view blanks = " \t";
 /// A number may go on after a blank that follows one of these, as in "1.0E 00" or "1.0E+ 1".
 constexpr std::string_view unfinished = "EDed+-";
-/// A punched card's number came after so many columns.
+/// On punched cards, a sequence number follows this column.
 constexpr Index card_columns = 72;
 
 std::string_view columns_of(std::string_view line, Index start, Index end) {
@@ -53,8 +53,8 @@ void FortranFields::begin_values(const FortranFormat& format, Index count, Index
   lines_after_ = lines_after;
 }
 
-/// After a first blank line. They do if just the stated lines are left once the values are taken
-/// so.
+/// Called at the first blank line. Blank lines stand for zero values if reading them so leaves
+/// exactly the number of lines that the header states.
 bool FortranFields::blank_lines_hold_values() {
   std::string_view lines = text_.peek_all();
   Index left = count_ - taken_;
@@ -72,7 +72,7 @@ bool FortranFields::blank_lines_hold_values() {
 std::string_view FortranFields::next_line() {
   while (const auto line = text_.next_line()) {
     if (!trimmed(*line).empty()) return *line;
-    // An empty last line is more likely an editor's, in a file that was cut short.
+    // An empty last line is not read as zeros: the file was more likely truncated in an editor.
     if (line->empty() && text_.peek().empty()) break;
     if (blank_lines_ == BlankLines::undecided) {
       const bool zeros = lines_after_ && blank_lines_hold_values();
@@ -89,7 +89,7 @@ void FortranFields::cut_next_line() {
   next_record_ = format_->after(next_record_);
   places_ = record.first(std::min(std::ssize(record), count_ - taken_));
   next_field_ = 0;
-  // Not every writer keeps to the width that it states, so blanks decide where they can.
+  // Some writers ignore the stated field width, so split at blanks where that is possible.
   if (keeps_to_columns(line, places_) || !cut_into_words(line, places_)) {
     cut_by_columns(line, places_);
   }
@@ -157,7 +157,7 @@ double FortranFields::next_real() {
 void FortranFields::finish() {
   Index filled = 0;
   while (const auto line = text_.next_line()) filled += Index{!trimmed(*line).empty()};
-  // Its writer put fewer on a line than it states, and what passed for zeros was not.
+  // The file has fewer fields on a line than its format states, so the missing ones were not zeros.
   if (first_short_line_ > 0 && filled > lines_after_) {
     reject_line(first_short_line_, "this line has fewer values than its format, and the file goes ",
                 "on past the last value");

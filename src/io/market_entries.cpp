@@ -107,8 +107,8 @@ class Pipeline {
     lines_ += block.lines;
   }
 
-  /// The stated count is believed only as far as the entries seen make it likely: capacity grows
-  /// towards it in long steps, which copy little.
+  /// The header's count may be false, so capacity grows towards it in large steps as entries
+  /// arrive.
   void reserve(Index needed) {
     constexpr Index step = 32;
     Index capacity = needed > 0 ? header_.count : 0;

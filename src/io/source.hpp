@@ -10,7 +10,8 @@ namespace sparsa::detail::io {
 class Source {
  public:
   virtual ~Source() = default;
-  /// Up to `size` bytes; none only at the end. The bytes before a fault come before its error.
+  /// Up to `size` bytes; none only at the end. Bytes that precede a fault are returned before it is
+  /// thrown.
   virtual Index read(char* to, Index size) = 0;
 };
 

@@ -27,7 +27,7 @@ class Text {
   std::optional<std::string_view> next_line();
   /// The number of the line that `next_line` last gave or failed on.
   Index line_number() const { return line_number_; }
-  /// Some of the lines to come, which stay to come.
+  /// Some of the next lines, without consuming them.
   std::string_view peek();
   /// All of them, which are then held in memory.
   std::string_view peek_all();

@@ -8,7 +8,7 @@ using kernels::over;
 
 namespace {
 
-/// A run that has lowered a residual so far has met what that holds of A's spectrum.
+/// A run that reduces a residual by this factor has seen all the singular values present in it.
 double exploring_gain(const kernels::Standard& asked) {
   return asked.single() || asked.stated ? 1e-3 : 1e-5;
 }
@@ -37,7 +37,7 @@ double FittedColumn::largest_element(const LstsqSetting& setting) const {
   return setting.scaled ? std::min(peak, misfit.size) : bound;
 }
 
-// An error is taken to be spread over the unknowns as x is, up to a point.
+// Assumes, within limits, that the error is distributed over the unknowns as x is.
 double FittedColumn::spreading(const LstsqSetting& setting) const {
   return std::clamp(over(largest_element(setting), misfit.size), 0.03, 1.0);
 }
@@ -51,8 +51,8 @@ kernels::LstsqGauge FittedColumn::aim(const LstsqSetting& setting, double invers
                                       bool regular) const {
   const kernels::Standard& asked = setting.asked;
   const bool first = outcome.iterations == 0;
-  // A run misses what lies under its aim, so by default that is all that a dense method misses too.
-  // A later run aims so low that failing to halve anything can only be the work of rounding.
+  // A run misses components below its target, so the default target matches a dense method's
+  // accuracy. Later runs aim so low that only rounding can keep them from halving a residual.
   const double aim = first ? (asked.stated ? 0.9 * asked.rtol : asked.rounding()) : asked.rtol / 4;
   kernels::LstsqGauge gauge{.residual_bound = aim * over(misfit.b, misfit.residual),
                             .normal_bound = aim * setting.sharpness,
@@ -103,7 +103,7 @@ bool FittedColumn::take(const ColumnRun& run, const kernels::LstsqGauge& gauge, 
 kernels::Evidence FittedColumn::evidence(const LstsqSetting& setting, double inverse,
                                          double share) const {
   const double left = inverse * std::min(residual_left_, inverse * normal_left_);
-  // Rounding is local, so a small field does not suffer that of a large one.
+  // Rounding errors are local, so those of a large field do not count against a small one.
   const double rounding = setting.epsilon * norm * inverse *
                           (largest_element(setting) + share * inverse * misfit.largest_residual);
   const kernels::Standard usual = kernels::Standard::of(-1, 0, setting.asked.single());
@@ -123,7 +123,7 @@ void FittedColumn::conclude(const kernels::Evidence& found, const kernels::Stand
     outcome.unproven = true;
     return end(diverged ? "diverged" : "precision_limit", false, found.error());
   }
-  // Where |r| is small, its rounding hides its angle with the columns.
+  // If |r| is small, its angle with the columns is lost in rounding.
   const bool near = misfit.normal <= asked.rtol * misfit.b;
   end(verdict == kernels::Verdict::tolerance ? "tolerance" : "precision_limit",
       kernels::is_success(verdict) || near, found.error());

@@ -11,7 +11,7 @@ namespace sparsa::detail {
 
 struct LstsqOutcome : Outcome {
   double normal_residual = 0;
-  /// Whether it failed because nothing vouches for x, whatever its residual.
+  /// Whether it failed because the error of x could not be bounded, whatever its residual.
   bool unproven = false;
   std::vector<double> history;
 };
@@ -23,7 +23,7 @@ struct LstsqSetting {
   double epsilon = 0;
   /// The largest element of D.
   double largest_scaling = 1;
-  /// What takes the normal residual as it is measured to one that a run sees, at the least.
+  /// A lower bound on the ratio of the normal residual that a run sees to the measured one.
   double sharpness = 1;
   bool scaled = false;
 };
@@ -55,10 +55,10 @@ class FittedColumn {
   /// Bounds the elements of x times their columns' norms. The least field is `range` times smaller.
   double peak = HUGE_VAL;
   double range = 1;
-  /// What the runs have met: the norms of A D and of its pseudoinverse.
+  /// The runs' estimates of the norms of A D and of its pseudoinverse.
   double norm = 1;
   double seen_inverse = 0;
-  /// Whether a run has gained so many digits that it met all that b holds of A's spectrum.
+  /// Whether a run gained enough digits to have seen all the singular values present in b.
   bool explored = false;
   /// Whether the latest run halved a residual, as it is measured or as the run itself sees it.
   bool halved = true;
@@ -66,7 +66,7 @@ class FittedColumn {
   bool diverged = false;
 
  private:
-  /// What takes the 2-norm of an error, in a run's units, to x's relative error.
+  /// Converts the 2-norm of an error, in a run's units, to x's relative error.
   double per_unit(const LstsqSetting& setting, double field_range) const;
   double largest_element(const LstsqSetting& setting) const;
   double spreading(const LstsqSetting& setting) const;

@@ -8,8 +8,8 @@ namespace {
 using kernels::Evidence;
 using kernels::Stop;
 
-/// The nominal seconds that factors may take: beside the time already spent, to better an answer
-/// that is stable but may be far off, and to save a call from failing.
+/// Time budgets for factors, in nominal seconds: on top of the time already spent; to improve an
+/// answer that is backward stable but may be inaccurate; and to avoid a failure.
 constexpr double ready_seconds = 0.05;
 constexpr double bettering_seconds = 10;
 constexpr double saving_seconds = 300;
@@ -65,7 +65,7 @@ class Convergence {
     }
   }
 
-  /// What is measured is what the caller gets.
+  /// Rounds x to the caller's type, so that the answer that is checked is the one returned.
   void round_x() {
     if (!route_.promoted()) return;
     const View x = fit_->x();
@@ -92,7 +92,7 @@ class Convergence {
       return column.end("tolerance", true, 0);
     }
     // A guess is improved on unless it is at rounding level, or within a stated tolerance. Only a
-    // trial can vouch for it, and on a large problem a short run costs less.
+    // trial can bound its error, and on a large problem a short run costs less.
     const bool enough = column.backward() <= asked_.rounding() ||
                         (asked_.stated && (route_.is_small(100) || asked_.error >= 1));
     if (guesses_[c] && enough && column.residual() <= asked_.rtol) {
@@ -152,7 +152,7 @@ class Convergence {
     column.peak = fields().largest(c);
     const Evidence found = with_range(fields().range(c));
     if (is_accurate(found) || !(found.error() < HUGE_VAL)) return found;
-    // Where that is cheap, even the elements of a fading tail are taken for fields.
+    // If it is cheap, require relative accuracy even in a decaying tail of x.
     const bool thorough = route_.is_small(column.outcome.iterations) && !tails_waived_;
     return thorough ? found : with_range(fields().range_of_fields(c));
   }
@@ -164,7 +164,7 @@ class Convergence {
     return evidence(c);
   }
 
-  /// Whether a trial found a null space that single precision or the scales may have feigned.
+  /// Whether a trial found a null space that may be an artefact of single precision or of scaling.
   bool rank_is_in_doubt() {
     LstsqProblem& problem = route_.problem;
     return route_.choice.trial && !route_.regular() && asked_.error < 1 &&
@@ -201,7 +201,7 @@ class Convergence {
     FittedColumn& column = columns_[c];
     const bool spent = column.outcome.iterations >= route_.maxiter;
     const bool vouched = found.error() <= kernels::Standard::of(-1, 0, asked_.single()).error;
-    // A stable answer is so for each row, whatever its weight.
+    // Backward stability is required row by row, whatever the rows' weights.
     const double unevenness = std::max(1.0, route_.problem.rows().spread / 100);
     const double by_rows = route_.problem.damp == 0 ? fields().row_backward_error(c) : 1;
     const double by_norms = found.error() < HUGE_VAL ? column.backward() * unevenness : 1;

@@ -15,8 +15,8 @@ class Fields {
   double largest(Index column) const { return largest_[column].largest; }
   /// That over the least scale that is not zero.
   double range(Index column) const;
-  /// That over the largest of the least field, where a gap in the scales parts two fields. So a
-  /// tail that fades away is none. It is found on the host.
+  /// The largest scale over the largest in the smallest field, where fields are separated by gaps
+  /// in the scales. A smoothly decaying tail is not a field. It is computed on the host.
   double range_of_fields(Index column) const;
   /// max |b - A x|_i / (|A| |x| + |b|)_i, or 1 for an operator.
   double row_backward_error(Index column) const;

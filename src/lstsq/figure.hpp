@@ -1,4 +1,4 @@
-// Numbers in extended precision that know how much the rounding of the data has moved them.
+// Extended-precision numbers that carry their sensitivity to rounding of the data.
 #pragma once
 
 #include <algorithm>

@@ -53,7 +53,7 @@ RowSizes estimate_rows(FusedOperator& a, double damp) {
   }
   const Buffer weights = Buffer::of<double>(a.device(), a.rows());
   copy_bytes(weights.as(), a.device(), sizes.data(), Device(), a.rows() * Index{sizeof(double)});
-  // Equal rows would seem to differ by this much.
+  // The spread that sampling noise alone would give to rows of equal norm.
   const double chance = 2 * std::pow(static_cast<double>(a.rows()), 1.0 / samples);
   return {weights, found.norm, std::max(1.0, spread_of(found, damp) / chance)};
 }

@@ -14,7 +14,7 @@ LstsqRoute::LstsqRoute(const MatrixOrOperator& a, Dtype dtype, const LstsqOption
       maxiter(problem.iteration_limit(options.maxiter)),
       fallback(problem, options.scaling == "columns",
                reduced ? EvenSolver() : std::bind_front(&LstsqRoute::solve_even, this)),
-      // Without rounding, the lesser dimension would be enough.
+      // In exact arithmetic, min(rows, columns) iterations would be enough.
       next_checkpoint_(
           std::min<Index>(1000, 100 + 4 * std::min(problem.a.rows(), problem.a.cols()))) {
   problem.check_adjoint();
@@ -70,7 +70,7 @@ double LstsqRoute::inverse_bound(const FittedColumn& column) {
     const double seen = std::max({column.seen_inverse, choice.trial->inverse, 1 / column.norm});
     return std::min(damped, std::max(seen, column.seen_inverse * of_columns));
   }
-  // It also misses a singular vector that b hardly holds, so a trial is made where it is cheap.
+  // It also misses a singular vector that is nearly absent from b, so run a trial if that is cheap.
   const bool awaits_trial =
       !choice.trial && (problem.a.matrix() == nullptr || is_small(column.outcome.iterations));
   if (!column.explored || awaits_trial) return damped;

@@ -1,5 +1,5 @@
 // Whether to iterate on columns of unit norm. That is often far quicker, but where many x fit
-// equally well it finds another than the least.
+// equally well it does not find the one of least norm.
 #pragma once
 
 #include <sparsa/lstsq.hpp>

@@ -55,7 +55,7 @@ Trial run_trial(LstsqProblem& problem, bool scaled, Index maxiter, const KeepGoi
   double left_before = HUGE_VAL;
   for (double residual_before = HUGE_VAL;;) {
     const double left = sizes_of(fit.x(), unscaling)[0].norm;
-    // The chance that x had so little in a null space is about as small.
+    // A random x has so small a null-space component with about this probability.
     trial.finished = trial.full_rank = left <= 1e-5;
     if (trial.finished || runs[0].stop == kernels::Stop::cancelled) return trial;
     const Misfit misfit = fit.measure()[0];

@@ -1,5 +1,5 @@
-// A run on A x = 0 from a random x. Unlike a run on b, it meets every singular vector, so it shows
-// the least singular value, and what it leaves of x lies in the null space or seems to.
+// A run on A x = 0 from a random x. Unlike b, that has a component along every singular vector, so
+// the run estimates the least singular value. What remains of x is in the numerical null space.
 #pragma once
 
 #include "lstsq/fit.hpp"
@@ -12,7 +12,7 @@ struct Trial {
   bool finished = false;
   /// Empty columns take no part.
   bool full_rank = false;
-  /// Whether light rows do not vanish on what is left, so that heavy ones have hidden them.
+  /// Whether small rows of A are not zero on what remains of x: large rows hid them from the run.
   bool blind = false;
   /// 1 over the least singular value that it met.
   double inverse = 0;

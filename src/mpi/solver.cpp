@@ -69,7 +69,7 @@ Vector room_for_answer(const Solver& solver, const Vector& b) {
   try {
     x = Vector::empty(b.size(), solver.dtype(), b.device());
   } catch (...) {
-    // The other ranks are in the solve.
+    // The other ranks are inside the solve, so the failure must be reported collectively.
     solver.ranks().together([] { throw; });
   }
   return x;
@@ -94,7 +94,7 @@ struct Solver::State {
     });
   }
 
-  /// From here on, a failure may leave the ranks' engines unlike.
+  /// From here on, a failure may leave the ranks' engines in different states.
   detail::Engine& use_engine() {
     in_doubt = true;
     if (engine) return *engine;
@@ -145,7 +145,7 @@ Report Solver::solve_into(ConstView b, View x, std::optional<ConstView> x0) {
   std::optional<Dense> best;
   self.call(join("to solve ", b.cols, " columns ", x0 ? "from x0" : "from zero"), [&] {
     detail::check_solve(b, x, x0, rows(), dtype());
-    // So that what one rank refuses costs the others no set-up.
+    // A barrier, so that no rank starts a set-up if another has rejected its arguments.
     detail::sum_over(self.a.halo, 0);
     const detail::Stopwatch watch;
     detail::Engine& engine = self.use_engine();

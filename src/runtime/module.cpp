@@ -52,7 +52,7 @@ void check_grid(const sparsa_grid& grid, const detail::LoadedKernel& kernel) {
     }
   };
   for (int axis = 0; axis < 3; ++axis) {
-    // An axis that was merely left unset must not pass for an empty problem.
+    // Only x may be 0, so that an unset y or z is not mistaken for an empty launch.
     within(grid.blocks[axis], axis == 0 ? 0 : 1, most.blocks[axis], "grid.", "xyz"[axis]);
     within(grid.threads[axis], 1, most.threads[axis], "block.", "xyz"[axis]);
   }

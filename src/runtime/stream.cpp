@@ -21,7 +21,7 @@ bool has_ended(int (*sparsa_backend::*poll)(int, void*, int, int*), Device devic
   return done != 0;
 }
 
-/// Whether one run of bytes becomes the other.
+/// Whether the copy is a plain memcpy.
 bool is_plain(ConstView from, ConstView to) {
   using detail::is_packed;
   return from.dtype == to.dtype && !detail::overlaps(from, to) &&
@@ -54,7 +54,7 @@ void Stream::copy(ConstView from, View to) const {
   // The host may take part in this copy, and no stream orders the host.
   if (host != nullptr) synchronize();
   detail::copy_unchecked(from, to);
-  // That was the library's work, which `done` and `synchronize` would not otherwise see.
+  // The copy ran on the library's stream, so make `done` and `synchronize` wait for it.
   if (!to.device.is_cpu()) wait(Event(device_));
 }
 

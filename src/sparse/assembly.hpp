@@ -13,7 +13,7 @@ struct Assembly {
   Buffer order;
   /// Where each stored entry's duplicates start in `order`; null if there are none.
   Buffer starts;
-  /// A list may also be longer by just so many, which are ignored.
+  /// The caller's list may have exactly this many extra values at its end, which are ignored.
   Index spare = 0;
 
   Assembly on(Device device) const { return {given, order.on(device), starts.on(device), spare}; }
@@ -45,8 +45,8 @@ void check_dimensions(Index rows, Index cols);
 /// That it is a vector of integers on the device of `values`.
 void check_index_array(ConstView indices, const char* name, ConstView values);
 
-/// 0, 1, ... as Index values, for those of `count` items that `marks` has a 1 for, and then
-/// `count`. `marks` has room for one more, and is used up. Returns the number marked too.
+/// The Index positions at which `marks` is 1, followed by `count`; and how many are marked. `marks`
+/// has count + 1 elements, and is overwritten.
 std::pair<Buffer, Index> list_marked(const Buffer& marks, Index count);
 
 }  // namespace sparsa::detail

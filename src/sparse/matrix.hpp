@@ -24,7 +24,7 @@ struct Pattern {
   Buffer offsets;
   Buffer columns;
 
-  /// What products have learnt from the pattern, for any values.
+  /// The cached layout for products. It does not depend on the values.
   Lazy<std::shared_ptr<const RowLayout>> layout;
   Lazy<TransposedPattern> transposed;
 
@@ -72,7 +72,7 @@ std::pair<Index, Index> place_of(const Pattern& pattern, Index entry);
 /// With values that are not yet set.
 Matrix allocate_values(PatternPtr pattern, Dtype dtype);
 TransposedPattern transpose_pattern(const Pattern& a);
-/// The pattern keeps what this learns.
+/// The transposed pattern is cached in A's.
 Matrix transposed(const Matrix& a, bool conjugated);
 /// The same into a matrix that `transposed` made for this pattern.
 void transpose_values(const Matrix& a, bool conjugated, const Matrix& result);

@@ -21,12 +21,13 @@ struct MemberAttempt {
   Member<W, Team>& member;
   Method& method;
   Standard asked;
-  /// Condition numbers: one that a dominant diagonal makes sure of; and that of the modes which an
-  /// iteration may have missed, with cause and as the tolerance has it.
+  /// Condition numbers: a bound from diagonal dominance; and those suspected and assumed (from the
+  /// tolerance) for modes that an iteration may have missed.
   double bound;
   double suspected;
   double hidden;
-  /// Whether a step has been far longer than the backward error before it.
+  /// Whether a correction was far larger than the backward error before it: a sign of
+  /// ill-conditioning.
   bool met_soft_mode = false;
   Evidence best;
   MemberCheck best_check{};
@@ -37,7 +38,7 @@ struct MemberAttempt {
         asked(Standard::of(member.task.rtol, member.task.atol * member.scale / member.b_norm,
                            member.task.single)),
         bound(member.coupling < 1 ? 1 / (1 - member.coupling) : HUGE_VAL) {
-    // With this, the backward error must come down to rounding, as that of factors does.
+    // A condition number that forces the backward error down to rounding level, as for factors.
     const double thorough = larger(1.0, smaller(bound, asked.error / (4 * asked.epsilon)));
     suspected = !Method::factors && member.row_spread > 100 ? thorough : 1;
     hidden = Method::factors || asked.stated ? suspected : thorough;
@@ -56,7 +57,7 @@ struct MemberAttempt {
     Evidence found{now.residual, now.backward,
                    now.backward > 0 ? amplification() * now.backward : 0,
                    exact ? suspected : hidden};
-    // Only a run on the residual of an answer can find a mode that x's rounding hides.
+    // A mode under the rounding error of x shows only in a refinement step.
     if (suspected > 1 && !stepped && !exact) found.hidden_condition = smaller(bound, 20 * hidden);
     if (stepped) found.shown = smaller(found.shown, now.step);
     found.shown = larger(found.shown, asked.epsilon / 2);
@@ -84,15 +85,15 @@ struct MemberAttempt {
     best.singular = best.singular || (found.singular && !best.settled);
   }
 
-  /// By which the next run is to cut the residual. The method's norm is neither of the two that
-  /// are judged, so it aims lower.
+  /// The residual reduction for the next run. It has a margin, since the method's norm is not one
+  /// of the two that are tested.
   SPARSA_INLINE double cut(const Evidence& found, const MemberCheck& now) const {
     const double for_residual = 0.25 * asked.rtol / now.worst();
     if (method.iterations == 0 && found.residual > asked.rtol) return for_residual;
     // The backward error stops at x's rounding, while the error of a hidden mode falls further.
     const double margin = in_doubt() ? 200 : 4;
     const double for_error = now.backward > 0.01 ? 0 : asked.error / (margin * found.error());
-    // On a singular matrix a run goes astray near rounding, so one stops short of it.
+    // On a singular matrix an iteration diverges near rounding level, so stop before that.
     const bool pauses = !Method::factors && !in_doubt() && now.normwise > 1000 * asked.rounding();
     const double deepest = pauses ? smaller(2 * asked.rounding() / now.normwise, for_residual) : 0;
     return larger(smaller(smaller(for_residual, for_error), 0.01), larger(deepest, 1e-10));
@@ -105,20 +106,20 @@ struct MemberAttempt {
 
   /// The verdict on the best answer when no run is left.
   SPARSA_INLINE Verdict settle(bool limited) {
-    // Where x is zero in truth, no row's terms give a scale.
+    // Where the exact x is zero, the componentwise backward error is undefined.
     if (!Method::factors && best.backward > 0) best.shown *= best_check.normwise / best.backward;
     best.backward = best_check.normwise;
     best.exhausted = !limited;
     if (limited) best.hidden_condition = smaller(best.hidden_condition, suspected);
     Evidence last = best;
     if (near_rounding()) last.hidden_condition = 1;
-    // Any answer of a singular system is as right as another.
+    // A singular system has no unique solution, so the forward error does not apply.
     if (last.singular) last.shown = 0;
     return judge(last, asked);
   }
 
-  /// For a residual that rounding holds up: whether that may be because x has grown along a null
-  /// vector which the rounding of A has left.
+  /// For a residual that stagnates at rounding level: whether x may have grown along a vector that
+  /// is null but for the rounding of A.
   SPARSA_INLINE bool may_be_inflated() const {
     if (bound * asked.epsilon < 0.01 || best_check.weighted <= asked.rtol) return false;
     if constexpr (Method::factors)
@@ -149,7 +150,7 @@ struct MemberAttempt {
       if (runs > 0 || !improves || now.backward <= asked.exact()) verdict = judge(best, asked);
       if (verdict != Verdict::unfinished) break;
 
-      // Once the heavy rows are solved, they would hide the light ones from an iteration.
+      // Mask the rows that have converged, whose rounding errors would dominate the small rows.
       if (!Method::factors && now.normwise <= asked.rounding() && now.backward > asked.rounding()) {
         now.largest_r = measure(asked.rounding()).largest_r;
       }
@@ -183,9 +184,9 @@ struct MemberAttempt {
   }
 
   SPARSA_INLINE MemberStatus conclude(MemberStatus status, Verdict verdict, MemberReason reason) {
-    // A Solver scales a matrix of wild units better, and tells singular ones more surely.
+    // Leave doubtful cases to a Solver, which scales better and detects singularity more reliably.
     bool last_word = member.task.last_resort || (Method::factors && member.row_spread <= 1e6);
-    // Factors gain nothing on an answer at rounding level, but for a null vector if there is one.
+    // At rounding level, factors could only add a null vector to the answer.
     last_word = last_word || (!Method::factors && near_rounding());
     const bool limited = reason == MemberReason::maxiter;
     if (verdict == Verdict::unfinished && (last_word || limited)) verdict = settle(limited);

@@ -23,7 +23,7 @@ template <class W>
 struct MemberBand {
   using Scalar = W;
   static constexpr bool factors = true;
-  /// Only the steps of refinement show it.
+  /// Unknown: only refinement steps estimate the error.
   static constexpr double amplification = HUGE_VAL;
   /// A row's number must fit in these bits of the key by which pivots are chosen.
   static constexpr int row_mask = 0x1fff;

@@ -19,7 +19,7 @@ enum class MemberReason : std::uint8_t {
   stagnation,
   singular,
   not_finite,
-  /// Not an end: the member has had no attempt, or its method may go on.
+  /// Not final: the member has had no attempt, or its method may continue.
   open
 };
 

@@ -26,7 +26,7 @@ struct MemberKrylov {
   Place second_product;
   Place correction;
   int iterations = 0;
-  /// Until a run has shown it, that of an easy system.
+  /// Estimated by each run. The first value is that of a well-conditioned system.
   double amplification = 10;
 
   template <class Team>
@@ -194,7 +194,7 @@ struct MemberKrylov {
     }
   }
 
-  /// The shadow residual is a hash of the row, so it needs no room, and each run has another.
+  /// The shadow residual is a hash of the row and the run, so it needs no storage.
   template <class Team>
   SPARSA_INLINE MemberReason bicgstab(const Member<W, Team>& member, Course& course) {
     Team& team = member.team;

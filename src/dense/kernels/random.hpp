@@ -1,4 +1,4 @@
-// Vectors that look random, and repeat.
+// Deterministic pseudo-random vectors.
 #pragma once
 
 #include "device/kernels/hash.hpp"

@@ -26,7 +26,7 @@ std::atomic<int> most_threads = std::numeric_limits<int>::max();
 
 /// OpenMP keeps a team for each thread that starts loops.
 thread_local TeamSize team_size;
-/// Whoever states how threads wait gets them all.
+/// The number of threads adapts to the load only if the user has set no OpenMP wait policy.
 const bool team_adapts = std::getenv("OMP_WAIT_POLICY") == nullptr;
 
 /// Finds how much longer a loop takes than its busiest thread needs. A thread's own clock costs a
@@ -129,7 +129,7 @@ void run_alone(Index count, void (*task)(const void*, Index), const void* contex
 
 int thread_count() {
   if (openmp_was_forked()) return 1;
-  // Finding a runtime never raises the count, by which a caller may have sized its work space.
+  // A runtime that is found later never raises the thread count: callers size work space by it.
   const OpenmpRuntime* const runtime = later_openmp();
   const int own = std::min(omp_get_max_threads(), most_threads.load(std::memory_order_relaxed));
   return runtime != nullptr ? std::min(own, runtime->max_threads()) : own;
@@ -145,7 +145,7 @@ int thread_number() { return my_number; }
 void run_tasks(Index count, Sharing sharing, void (*task)(const void*, Index),
                const void* context) {
   if (count <= 1 || inside || thread_count() == 1) return run_alone(count, task, context);
-  // Only the calling thread has a supervisor, and it may get no task.
+  // Poll here, since only the calling thread can, and it may be given no task.
   poll();
   find_later_openmp();
   LoopTimer timer;

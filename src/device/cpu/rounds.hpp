@@ -1,4 +1,4 @@
-// Work that is cut into one part for each thread, and could still outlast a person's patience.
+// Long parallel work, one part for each thread, with polls for interruption in between.
 #pragma once
 
 #include <algorithm>
@@ -24,8 +24,8 @@ void in_rounds(Index items, Index parts, const Work& work) {
   }
 }
 
-/// For fresh host memory that is to be written at scattered places. Otherwise the first round would
-/// meet the faults of all its pages.
+/// Touches the pages of new host memory before scattered writes. Otherwise the first round would
+/// take all the page faults, and delay the first poll.
 inline Buffer with_pages(Buffer fresh) {
   constexpr Index page = 4096;
   constexpr Index piece = Index{1} << 21;

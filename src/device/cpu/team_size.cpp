@@ -7,14 +7,14 @@ namespace {
 
 using std::chrono::milliseconds;
 
-/// A team may lose one part in so many of its time, and beside that about two time slices.
+/// A team may lose 1 / borne_share of its time to waiting, plus about two time slices.
 constexpr int borne_share = 8;
 constexpr milliseconds most_debt{8};
-/// More than spinning costs a loop. A long loop that shares its cores gains from threads anyway.
+/// Caps the loss charged to one loop, since a long loop gains from threads even on shared cores.
 constexpr TeamSize::Duration most_lost = milliseconds{20};
-/// A larger team that lasts this long is sound.
+/// A larger team is kept if it runs this long without losing time.
 constexpr milliseconds trial{200};
-/// Between trials. One that fails costs about `most_debt`.
+/// The pause between tries of a larger team. A failed try costs about `most_debt`.
 constexpr TeamSize::Duration shortest_pause = milliseconds{25};
 constexpr TeamSize::Duration longest_pause = milliseconds{1000};
 

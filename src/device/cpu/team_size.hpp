@@ -8,7 +8,7 @@
 
 namespace sparsa::detail {
 
-/// Shrinks a team that loses time so, and now and then tries a larger one.
+/// Shrinks a team that waits for descheduled threads, and periodically tries a larger one.
 class TeamSize {
  public:
   using Time = std::chrono::steady_clock::time_point;
@@ -26,7 +26,7 @@ class TeamSize {
   int step_ = 1;
   Time next_growth_{};
   Duration pause_{};
-  /// The time lost lately, beyond the share that is borne.
+  /// Recent waiting time, beyond the tolerated share.
   Duration debt_{};
   Time latest_{};
 };

@@ -5,8 +5,8 @@
 
 namespace sparsa::kernels {
 
-/// Elements of x under this count as this large. They have lost digits; or in double precision
-/// their products may have, which would also be slow.
+/// A floor on |x_i| in error tests. Smaller elements, or in double precision their products, may be
+/// subnormal, and so inexact and slow.
 SPARSA_INLINE constexpr double least_judged(bool single) { return single ? 0x1p-126 : 0x1p-960; }
 
 /// A sum of products, as if in twice the precision (Ogita, Rump and Oishi, 2005).
@@ -35,7 +35,7 @@ struct CompensatedSum {
     errors += product;
     error_sizes += ::fabs(product);
   }
-  /// Never smaller than what even this precision leaves in doubt.
+  /// The sum, with a magnitude of at least its own rounding error.
   SPARSA_INLINE double value() const {
     const double doubt = 0x1p-52 * error_sizes;
     return ::fabs(sum + errors) < doubt ? doubt : sum + errors;

@@ -1,4 +1,4 @@
-// Choices that look random, and repeat.
+// Deterministic pseudo-random numbers, by hashing.
 #pragma once
 
 #include <cstdint>

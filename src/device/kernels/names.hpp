@@ -1,4 +1,4 @@
-// From one rank's numbers to those over all ranks.
+// Local to global indices.
 #pragma once
 
 #include "device/kernels/portable.hpp"

@@ -1,4 +1,4 @@
-// Sizes as ints, to six digits, for the maxima that teams and atomics take only of those.
+// Magnitudes encoded as ints, to six digits, since team and atomic maxima take only ints.
 #pragma once
 
 #include <cstring>

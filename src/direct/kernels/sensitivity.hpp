@@ -24,7 +24,7 @@ struct PerturbForm {
     std::uint64_t bits = 0;
     ::memcpy(&bits, &size, sizeof bits);
     const std::uint64_t digits = bits << 12;
-    // One with few digits, such as a small integer, most likely was not rounded at all.
+    // A value with few digits, such as a small integer, was probably not rounded.
     const double most = digits << 12 == 0 ? 0x1p-34 : 0x1p-24;
     const std::uint64_t hash = mix_bits(mix_bits(digits + salt * samples + sample));
     return most * (static_cast<double>(hash >> 40) * 0x1p-23 - 1);

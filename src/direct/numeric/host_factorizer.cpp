@@ -63,7 +63,7 @@ bool HostFactorizer::try_first_strategy(const Matrix& a, const Survey& found) {
 
 void HostFactorizer::factor_scaled(const Matrix& a, const Matrix& given, const Survey& found) {
   const Strategies strategies(a, found, options_.kind, *orderings_);
-  // Eigen's LU does not return from a matrix with very few entries.
+  // Eigen's LU hangs on a matrix with very few entries.
   const EmptyLines empty = empty_lines(a);
   if (!empty.rows.empty()) note_singular(join("row ", empty.rows[0], " (from 0) is all zeros"));
   if (!empty.columns.empty()) {
@@ -80,7 +80,7 @@ void HostFactorizer::factor_scaled(const Matrix& a, const Matrix& given, const S
     if (soundness == Soundness::singular) {
       if (is_chained_dominant(given) && first_correction(a, *factors_) < 0.5) return;
       note_singular("rounding its entries could make it exactly so");
-      // A pivot of the size of rounding often does as well as a shift.
+      // A pivot at rounding level often regularises the matrix as well as a shift would.
       own_factors_ = !narrow_ && consistent_residual(a, *factors_) < 1e-11;
       if (own_factors_) return;
       return factor_singular(a, found, strategies);

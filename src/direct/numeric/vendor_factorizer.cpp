@@ -30,7 +30,7 @@ bool VendorFactorizer::factor(const Matrix& a) {
   const Survey found = survey(a);
   if (found.empty_row >= 0) return false;
   const std::vector<FactorKind> kinds = candidates(found, options_.kind);
-  // A plan holds a matching of the values that it was made for, so a new one may do better.
+  // A plan's matching was computed from the old values, so a new plan may succeed where it fails.
   if (plan_ && std::ranges::count(kinds, kind_) > 0 && attempt(a, found, kind_)) return true;
   plan_.reset();
   return std::ranges::any_of(kinds, [&](FactorKind kind) { return attempt(a, found, kind); });
@@ -53,7 +53,7 @@ bool VendorFactorizer::attempt(const Matrix& a, const Survey& found, FactorKind 
     if (!plan_) make_plan();
     if (factor_and_judge(a)) return true;
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
-    // Another kind may do, or else the host, which names any fault of the matrix.
+    // Try another kind, and then the host, which diagnoses a bad matrix.
   }
   plan_.reset();
   return false;
@@ -83,7 +83,7 @@ bool VendorFactorizer::factor_and_judge(const Matrix& a) {
   check_backend(backend().factor(device().index(), plan_.get(), &outcome));
   if (outcome.failed != 0) return false;
   entries_ = outcome.entries;
-  // A pivot that was raised hides a singular matrix, and is an error in the factors.
+  // A perturbed pivot can hide a singular matrix, and counts as an error in the factors.
   constexpr double perturbation = 1e-11;
   const Soundness soundness =
       probe_factors(a, *this, outcome.perturbed_pivots > 0 ? perturbation : 0);

@@ -186,7 +186,7 @@ OrderingPtr Orderings::by_columns() {
   std::ranges::stable_partition(order, [&](int column) { return heights[column] <= dense; });
   if (!reorder_) order = as_given(n);
 
-  // A row is a clique in A' A. A star from its first column fills in to the same.
+  // A row is a clique in A' A. A star centred on its first column has the same fill.
   const std::vector<int> step_of = inverse_of(order);
   const Adjacency stars = collect(n, [&](const auto& add) {
     each_sparse_row([&](int, std::span<const int> columns) {
@@ -220,7 +220,7 @@ std::optional<Ordering> Orderings::sample_beyond(double entries, double flops) {
     const double fill = static_cast<double>(counted.entries) * ratio;
     const double work = counted.flops * ratio;
     if (fill > entries || work > flops) return Ordering{{}, static_cast<Index>(fill), work};
-    // Even the growth of a mesh in three dimensions would stay within the limits.
+    // The factors would fit even if fill grew as it does on a 3-D mesh.
     if (fill * std::pow(ratio, 0.6) < entries && work * std::pow(ratio, 1.3) < flops) break;
   }
   return std::nullopt;

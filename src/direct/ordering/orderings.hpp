@@ -28,8 +28,8 @@ class Orderings {
   /// COLAMD, counted as the factor of A' A, which holds L and U for any pivots.
   OrderingPtr by_columns();
 
-  /// Counts for `symmetric`, with no order, if a part of the graph soon shows that they exceed one
-  /// of these limits. They are that part's, in proportion; fill grows faster than that.
+  /// Estimates the counts of `symmetric` from a subgraph, and returns them, without an order, if
+  /// they exceed a limit. They are scaled linearly, so they are low: fill grows faster.
   std::optional<Ordering> sample_beyond(double entries, double flops);
 
  private:

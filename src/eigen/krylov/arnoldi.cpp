@@ -23,7 +23,7 @@ kernels::Slabs slabs_for_warps(Index rows) {
 }
 
 /// The host's way to y = scale (x - the terms), where x may be null for zero and y may be a vector
-/// of the basis. The kernels take a row at a time from every vector, which its caches do not like.
+/// of the basis. The kernels take a row at a time from every vector, which thrashes a CPU's caches.
 template <class T>
 void subtract_on_host(kernels::BasisRef<T> basis, std::span<const kernels::ArnoldiTerm<T>> terms,
                       Index rows, const T* x, double scale, T* y) {

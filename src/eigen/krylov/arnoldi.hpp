@@ -16,7 +16,7 @@ struct ArnoldiSteps {
   Projection hessenberg;
   /// The upper triangle of V^H B V.
   Projection gram;
-  /// Whether a product lay so nearly in the basis that the last vector must be restarted from.
+  /// Near breakdown: a product was almost in the span of the basis, so a restart is needed.
   bool halted = false;
 };
 

@@ -9,7 +9,7 @@
 namespace sparsa::detail {
 namespace {
 
-/// Now and then: would the next method cost less than has been spent?
+/// Returns a periodic test of whether the next method would cost less than has been spent.
 std::function<bool(Index)> patience_for(const EigenProblem& problem) {
   const Index first_look = std::max<Index>(1500, 30 * problem.k);
   if (!problem.hermitian) {

@@ -25,8 +25,8 @@ double largest_value(const EigenProblem& problem) {
   return largest;
 }
 
-/// The first inverse to be had at `from` less each of some distances, which grow from `least` by
-/// factors of at least `factor` until one passes `most`.
+/// The first shift `from` - d that can be factored, where d grows from `least` by at least `factor`
+/// each time until it passes `most`.
 ShiftedInverse first_below(const EigenProblem& problem, Scalar from, double least, double most,
                            double factor, bool positive) {
   factor = std::max(factor, std::pow(most / least, 1.0 / 16));
@@ -51,7 +51,7 @@ ShiftedInverse inverse_near(const EigenProblem& problem, Scalar sigma) {
 /// Empty unless A is positive semidefinite.
 ShiftedInverse inverse_below_zero(const EigenProblem& problem) {
   const double least = least_nudge * problem.small_value;
-  // The rounding of heavy rows can make a zero negative. Tiny masses, though, weigh nothing.
+  // Rounding in large rows of A can make a zero eigenvalue negative. Rows of tiny mass add little.
   const double most =
       problem.uneven() ? least_nudge * problem.typical_value * problem.a.rows().spread() : least;
   return first_below(problem, 0, least, most, 0x1p10, true);
@@ -61,7 +61,7 @@ ShiftedInverse inverse_below_zero(const EigenProblem& problem) {
 ShiftedInverse inverse_outside(const EigenProblem& problem, const Allowance& allowance) {
   if (problem.which == Which::smallest) {
     if (ShiftedInverse at_zero = inverse_below_zero(problem); at_zero.apply) return at_zero;
-    // A survey by Lanczos would have to invert M, or would see only the heavy rows.
+    // Estimating the end by Lanczos would need M^-1, or would see only the large rows.
     if (!problem.definite || problem.uneven()) {
       const double typical = problem.typical_value;
       return first_below(problem, 0, 1e-4 * typical, 100 * largest_value(problem), 16, true);
@@ -96,8 +96,8 @@ Candidates around(const EigenProblem& problem, ShiftedInverse inverse, const All
   return searched(problem, inverted_search(problem, inverse), allowance);
 }
 
-/// For an M that cannot be inverted. From a shift beyond all the finite values, the spectrum looks
-/// much as it does to M^-1 A, and the infinite ones stand apart at zero.
+/// For a singular M. With a shift beyond all finite eigenvalues, the transformed spectrum resembles
+/// that of M^-1 A, and the infinite eigenvalues map to zero.
 Candidates from_afar(const EigenProblem& problem, const Allowance& allowance) {
   double distance = 4 * largest_value(problem);
   for (Index spent = 0;;) {
@@ -131,8 +131,9 @@ bool is_spoilt(const EigenProblem& problem, Candidates& found) {
   return !has_converged(problem, found);
 }
 
-/// Where the shift is nearly an eigenvalue, every solve is huge. If that value is repeated, or the
-/// operator is not normal, their rounding spoils the pairs; so the search keeps more distance.
+/// A shift very near an eigenvalue makes every solve huge. If that value is repeated or the
+/// operator is not normal, rounding then spoils the pairs, so the search is repeated from further
+/// away.
 Candidates keeping_clear(const EigenProblem& problem, Candidates found,
                          const Allowance& allowance) {
   const Scalar centre = *problem.sigma;
@@ -146,7 +147,8 @@ Candidates keeping_clear(const EigenProblem& problem, Candidates found,
     Candidates again = around(problem, inverse_near(problem, centre - clearance),
                               allowance.after(found.report.iterations));
     const Index spent = found.report.iterations + again.report.iterations;
-    // Hermitian values are sound even if their vectors are not, and may show that it has strayed.
+    // Hermitian values are sound even if their vectors are not, and may show that the shift has
+    // moved too far.
     const bool strayed = problem.definite && std::ssize(found.values) == problem.k &&
                          distances_of(problem, again).second > 1.001 * farthest + clearance / 1000;
     if (!strayed) found = std::move(again);
@@ -211,7 +213,8 @@ std::optional<Candidates> within_sector(const EigenProblem& problem, const Allow
 Candidates at_an_end(const EigenProblem& problem, const Allowance& allowance) {
   if (!problem.hermitian) {
     if (std::optional<Candidates> found = within_sector(problem, allowance)) return *found;
-    // Products alone have done as well as a distant shift would, unless M stopped them.
+    // A distant shift would do no better than the plain Krylov method, unless a singular M stopped
+    // that.
     if (!problem.m || mass_inverse(problem)) return given_up("", "refused");
   } else if (const ShiftedInverse inverse = inverse_outside(problem, allowance); inverse.apply) {
     // Those wanted are the nearest. Rounding may put a value beyond the shift, but not near it.

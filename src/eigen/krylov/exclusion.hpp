@@ -9,7 +9,7 @@
 
 namespace sparsa::detail {
 
-/// The growth at which a value that is there is taken for absent only once in 10,000 times.
+/// The growth at which an eigenvalue is wrongly ruled out with probability 1e-4.
 double clearing_growth(Index rows);
 
 /// The multiples for one value, which is known before the round starts.

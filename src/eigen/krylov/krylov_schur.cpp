@@ -2,13 +2,13 @@
 // goes in rounds: each starts from a new random vector, orthogonal to those that earlier rounds
 // locked, and locks what it finds among the k most wanted. The last round finds nothing.
 //
-// Showing that takes long if the next values are close. But a missing copy is orthogonal to their
-// Ritz vectors too, so the round is also kept orthogonal to those, its "shields". If it then finds
-// something after all, it is run again without them.
+// That round is slow if the next eigenvalues are close. But a missing copy is orthogonal to their
+// Ritz vectors too, so those ("shields") are also deflated. If the round does find something, it is
+// repeated without them.
 //
-// A value that stands apart converges long before a better one in a crowd. So unless the wanted
-// values are at one end of a real spectrum, the search goes on until it has ruled out any value
-// along the border of the region that would displace the k-th.
+// An isolated eigenvalue converges long before a more wanted one in a cluster. So unless the wanted
+// values are at one end of a real spectrum, the search continues until it has ruled out eigenvalues
+// on the border of the region that would displace the k-th.
 #include "eigen/krylov/krylov_schur.hpp"
 
 #include <algorithm>
@@ -44,11 +44,11 @@ struct Decomposition {
 struct Assessment {
   /// The leading Schur vectors that the round would lock.
   Index wanted = 0;
-  /// The factor by which it is still short of its end.
+  /// How far the round is from converging, as a factor.
   double shortfall = HUGE_VAL;
-  /// The worst relative residual, for people.
+  /// The worst relative residual, for the history and the progress bar.
   double residual = 0;
-  /// Whether they are only to be got out of the way.
+  /// Whether they are dominant values that are locked only to deflate them.
   bool dominant = false;
 };
 
@@ -79,8 +79,7 @@ class KrylovSchur {
 
   Index longest_basis() const {
     const Index stated = search_.basis;
-    // A crowded edge in the plane needs far fewer steps with a long basis, if there is room for
-    // one.
+    // Clustered complex eigenvalues need far fewer steps with a long basis, if memory allows one.
     const Index steps = search_.hermitian || search_.rows > 1000000 ? 0 : found_.report.iterations;
     const Index usual = std::max<Index>(steps < 1500   ? 32
                                         : steps < 6000 ? 64
@@ -140,7 +139,8 @@ class KrylovSchur {
     const Block x(search_.device, search_.dtype, search_.rows);
     fill_randomly(x, round);
     if (basis.append(x) > 0 && search_.inverted) {
-      // Then no vector has more of the far end of the spectrum than the inverse leaves.
+      // Apply the inverse to the start vector, which damps the far end of the spectrum in the whole
+      // basis.
       search_.apply(basis.vector(fixed()), x);
       basis.restart(fixed(), {});
       growth_.starting_gain = basis.append(x);
@@ -209,7 +209,7 @@ class KrylovSchur {
         found_.basis.reserve(fixed() + longest + 1);
       }
 
-      // Convergence only quickens, so the next look comes a little before this rate would end it.
+      // Convergence is superlinear, so check again a little before this rate predicts the end.
       const double remaining = std::log(state.shortfall);
       const double gained = before ? before->second - remaining : 0;
       const double forecast =
@@ -384,7 +384,7 @@ class KrylovSchur {
     return state;
   }
 
-  /// No growth comes beside a value on the border itself, unless it stays in the basis. So after a
+  /// An eigenvalue on the border prevents growth near it unless it stays in the basis. So after a
   /// while, one that has converged there is locked too. Returns whether there is one.
   bool takes_ties(const SchurForm& form, Assessment& state) {
     if (state.shortfall > 1 || found_.report.iterations - round_start_ < 100 + first_round_)
@@ -460,7 +460,7 @@ class KrylovSchur {
     const Index size = now.size();
     Index keep = size;
     if (size == longest) {
-      // A number that varies, since a fixed one soon filters out the same values each time.
+      // Vary the restart length, since a fixed one tends to repeat the same filter polynomial.
       const Index spare = longest - wanted;
       const Index variation = kernels::scramble(found_.report.iterations) % (spare / 4 + 1);
       keep = form.whole(std::min(size - 1, wanted + spare * 3 / 8 + variation));
@@ -505,8 +505,8 @@ class KrylovSchur {
     if (search_.graded) polish(form, count);
   }
 
-  /// Makes the vectors that were just locked exact in their small elements too. What they have of
-  /// smaller values shrinks with each product, and what they have of larger ones is purged.
+  /// Makes the small elements of the newly locked vectors accurate, by power steps: each product
+  /// damps the components of smaller eigenvalues, and those of larger ones are projected out.
   void polish(const SchurForm& form, Index count) {
     double rest = 0;
     for (const Scalar value : std::span(form.values).subspan(count)) {

@@ -38,8 +38,9 @@ struct KrylovSearch {
   std::function<bool(Scalar, Scalar)> alike = {};
   /// Whether a value may be wanted at all. Empty if any may.
   std::function<bool(Scalar)> admits = {};
-  /// Of the values that are just good enough to displace `last`, or without it to be admitted, the
-  /// nearest to the first argument. For a Hermitian operator, only one that is not beside `last`.
+  /// The point nearest to the first argument on the border of the values that would displace
+  /// `last`, or without it be admitted. For a Hermitian operator, the border next to `last` is
+  /// excluded.
   std::function<std::optional<Scalar>(Scalar, std::optional<Scalar> last)> border = {};
   /// Values this many times larger than a wanted one are removed before it is sought, as their
   /// rounding would swamp it.

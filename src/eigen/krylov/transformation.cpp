@@ -20,8 +20,8 @@ LinearOperator::Function multiplying_by(const EigenProblem& problem,
   };
 }
 
-/// Lanczos works under M. Where M cannot serve, Arnoldi works under the units of the matrix that is
-/// inverted, so that the result depends on them no more than that of Lanczos does.
+/// Lanczos uses the M inner product. If M cannot serve, Arnoldi uses a diagonal one from the units
+/// of the inverted matrix, so that its result is equally independent of scaling.
 void choose_metric(const EigenProblem& problem, std::optional<Scalar> shift, KrylovSearch& search) {
   if (!problem.hermitian || (problem.definite && !problem.m)) return;
   if (problem.definite) search.metric = [&](ConstView x, View y) { problem.m->apply(x, y); };
@@ -90,8 +90,8 @@ KrylovSearch search_for(const EigenProblem& problem, const ValueMap& eigenvalue,
   return search;
 }
 
-/// Rounding leaves a basis some of the far end of the spectrum, which A then magnifies, most of all
-/// in penalty rows. One more solve for each vector removes it.
+/// Purification: rounding leaves components from the far end of the spectrum, which A amplifies,
+/// most of all in penalty rows. One more solve for each vector removes them.
 InvariantSubspace purified(const KrylovSearch& search, const InvariantSubspace& rough) {
   InvariantSubspace pure{Arnoldi(search.device, search.dtype, search.rows, search.metric),
                          rough.values};
@@ -154,7 +154,7 @@ Candidates searched(const EigenProblem& problem, const KrylovSearch& search,
     if (!search.inverted || !found.report.reason.empty() || has_converged(problem, found)) {
       return found;
     }
-    // The infinite value of a constraint is defective, and takes two solves to remove.
+    // A constraint's infinite eigenvalue is defective, so it takes two solves to remove.
     for (int pass = 0; pass < 2; ++pass) {
       subspace = purified(search, subspace);
       if (subspace.basis.size() < std::ssize(subspace.values)) break;

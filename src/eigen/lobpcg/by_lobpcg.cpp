@@ -17,21 +17,21 @@ namespace {
 /// More are found a window at a time, each orthogonal to those before.
 constexpr Index most_at_once = 28;
 constexpr Index window = 24;
-/// Iterations between looks at the rate.
+/// Iterations between checks of the convergence rate.
 constexpr Index stretch = 8;
 
 /// The last wanted pair converges at a rate set by its gap to the first that the block lacks.
 /// Products are quickest on whole packs of four columns.
 Index with_guards(Index wanted) { return (wanted + std::max<Index>(2, wanted / 7) + 3) / 4 * 4; }
 
-/// Products take columns in pairs, so a converged one joins an odd number for nothing.
+/// Products take columns in pairs, so an odd active set gains a converged column at no cost.
 void make_even(std::vector<Index>& active, Index width) {
   for (Index j = width - 1; j >= 0 && active.size() % 2 == 1; --j) {
     if (std::ranges::find(active, j) == active.end()) active.push_back(j);
   }
 }
 
-/// Notices when neither the residuals nor the values are getting anywhere.
+/// Detects stagnation of both the residuals and the eigenvalues.
 class Headway {
  public:
   /// `distance` is the mean logarithm of the residuals over their targets.
@@ -142,8 +142,8 @@ class Search {
     return block;
   }
 
-  /// Guesses may be eigenvectors, but not of the smallest values. If so, the first vector that was
-  /// not guessed passes them before it settles.
+  /// Guesses may be eigenvectors of larger eigenvalues. If so, the first random vector falls below
+  /// them before it converges, so wait for that vector.
   static bool has_looked_beyond(const Lobpcg& method, Index wanted, Index guessed) {
     const std::vector<double>& values = method.values();
     if (guessed < wanted || guessed == std::ssize(values)) return true;

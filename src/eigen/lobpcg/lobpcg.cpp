@@ -159,7 +159,8 @@ bool Lobpcg::advance(const Dense& orthonormal, const std::vector<Index>& active)
   drift_ = drift_ * std::max(1.0, carried * carried / double(width_)) + rounding_ * growth_;
 
   if (y_.view.cols > 0) {
-    // Otherwise rounding along the constraints would grow, being what the method seeks.
+    // Project again, or rounding errors along the constraints would grow: they lower the Ritz
+    // values.
     next.weights = less(next.weights, small_product(gram_of({my_}, {x_, p_, w_}), next.weights));
   }
   combine({x_, p_, w_, y_}, next.weights,

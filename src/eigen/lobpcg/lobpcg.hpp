@@ -22,7 +22,7 @@ class Lobpcg {
   /// The best first, to within rounding, with vectors that are orthonormal under M.
   const std::vector<double>& values() const { return values_; }
   ConstView vectors() const { return x_; }
-  /// Residuals leave out what the constraints hold back.
+  /// Residuals are projected against the constraints.
   std::vector<PairMeasure> measure(Index first, Index count) const;
 
   /// Only the `active` columns get new directions, but all may improve. `accuracy` is the least
@@ -45,7 +45,7 @@ class Lobpcg {
 
   const EigenProblem& problem_;
   Index width_;
-  /// Of a product.
+  /// The rounding error of a product.
   double rounding_;
   Block y_;
   Block my_;

@@ -104,7 +104,7 @@ bool ShiftedPreconditioner::factors_pay(const Pace& pace, double shift) {
   };
   const double each = small_problem + width * costs.iteration({"cg", "amg"}) +
                       (factors_ ? solve(double(estimate_->entries)) : 0);
-  // An early rate says little, so only so much is staked on it.
+  // An early convergence rate is unreliable, so limit what a factorisation may cost.
   const double stake = each * std::min(pace.remaining - iterations_with_factors,
                                        8 * static_cast<double>(pace.iterations));
   if (!estimate_) {

@@ -48,7 +48,8 @@ class ShiftedPreconditioner {
   bool review(const Pace& pace);
   /// Whether these are equal but for rounding, and so near zero that residuals must be too.
   bool tied_at_zero(double lower, double upper) const;
-  /// Moves the shift away from such a value, whose other vectors it would make of rounding errors.
+  /// Moves the shift away from such a value, where the preconditioner would amplify rounding errors
+  /// along its other eigenvectors.
   void keep_clear_of(double value);
   /// After a step has failed: takes a safer one, if the options leave any.
   bool retreat();

@@ -97,7 +97,8 @@ class DampedSearch {
       append_cleaned(found.basis.vector(j), right);
     if (!problem_.uneven() && right.size() > 0) separate(right);
 
-    // The larger go first, so that what rounding has left of them is taken from the smaller.
+    // Larger values first, so that their rounding errors are projected out of the smaller ones'
+    // vectors.
     std::vector<Index> partners(right.size());
     std::iota(partners.rbegin(), partners.rend(), 0);
     Arnoldi left(problem_.device, problem_.dtype, problem_.rows);
@@ -130,7 +131,8 @@ class DampedSearch {
     solve();
   }
 
-  /// Rounding leaves a vector a little of the large values, which B then magnifies.
+  /// Removes the components of large singular values that rounding leaves, and that B would
+  /// amplify.
   void append_cleaned(View v, Arnoldi& right) const {
     if (problem_.uneven()) {
       solve_for(v);
@@ -145,7 +147,7 @@ class DampedSearch {
     right.append(v);
   }
 
-  /// Values far under the damping look alike to the search, but not to B. They come to rise.
+  /// The search cannot separate values far below the damping, but B can. They come out ascending.
   void separate(Arnoldi& right) const {
     const Index count = right.size();
     Arnoldi images(problem_.device, problem_.dtype, problem_.rows);
@@ -165,7 +167,7 @@ class DampedSearch {
     const Block u = problem_.b.times(v);
     double value = nrm2(u);
     if (problem_.uneven()) {
-      // In a heavy row B v is only rounding. A solve gives the same vector without that.
+      // In a large row, B v is all cancellation error. A solve gives the same vector without it.
       solve_for(v);
       copy_unchecked(upper_, u);
       value = damping_ * nrm2(upper_) / nrm2(lower_);
@@ -193,7 +195,8 @@ class DampedSearch {
       axpy(-1, upper_, u);
     }
     left.append(u);
-    // The ratio's error is that of the vectors, and this one's is its square.
+    // The Rayleigh quotient's error is the square of the vectors' error; the ratio's is linear in
+    // it.
     return problem_.uneven() ? std::abs(dot(u, problem_.b.times(v))) : value;
   }
 

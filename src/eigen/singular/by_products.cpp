@@ -11,7 +11,7 @@ Triplets by_products(const SingularProblem& problem, Index k, double sign, bool 
   const double size = graded ? problem.small : problem.large;
   KrylovSearch search = problem.search(k, size, [](double square) { return std::sqrt(square); });
   const Block between(problem.device, problem.dtype, problem.rows);
-  // A heavy row leaves its rounding in B x even if x is orthogonal to it, along its left vector.
+  // A large row puts rounding error into B x, along its left vector, even if x is orthogonal to it.
   Arnoldi left(problem.device, problem.dtype, problem.rows);
   const auto multiply = [&](ConstView x) {
     problem.b.apply(x, between);
@@ -37,7 +37,8 @@ Triplets by_products(const SingularProblem& problem, Index k, double sign, bool 
   InvariantSubspace found = krylov_schur(search, allowance);
   found.report.method = "lanczos";
 
-  // The larger go first, so that what rounding has left of them is taken from the smaller.
+  // Larger values first, so that their rounding errors are projected out of the smaller ones'
+  // vectors.
   std::vector<Index> partners = best_positions(search, found);
   if (sign < 0) std::ranges::reverse(partners);
   left.restart(0, {});

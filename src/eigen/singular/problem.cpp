@@ -48,8 +48,8 @@ struct Half {
         products(operand.times(from)),
         norms(residual_norms(values, products, to)) {}
 
-  /// For each, whether it is slight, or is rounding both in the entries that made it, which have
-  /// these `sizes`, and in the rows that it is in.
+  /// For each residual, whether it is negligible, or is at rounding level relative both to the
+  /// entries that formed it (`sizes`) and to the rows where it lies.
   std::vector<bool> excused(const std::vector<double>& sizes, double rounding) const {
     std::vector<double> factors = operand.row_norms();
     const double light = operand.rows().typical;

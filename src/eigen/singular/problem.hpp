@@ -8,7 +8,7 @@ namespace sparsa::detail {
 
 /// A method's best, converged or not.
 struct Triplets {
-  /// At most k. They fall.
+  /// At most k, in descending order.
   std::vector<Scalar> values = {};
   /// Of B, a packed column for each.
   Block left = {};

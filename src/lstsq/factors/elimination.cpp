@@ -43,7 +43,7 @@ Elimination::Elimination(const Matrix& a, const std::vector<double>& units, doub
   };
   Extended largest = 0;
   for (Index p = 0; p < a.nnz(); ++p) largest = std::max(largest, std::abs(entry(p)));
-  // The shifts are doubles, and need room below more than above.
+  // The shifts are doubles, and are more likely to underflow than to overflow.
   result_.scale = largest > 0 ? std::scalbn(Extended{1}, 800 - std::ilogb(largest)) : 1;
   result_.cols = a.cols();
   floor_ = static_cast<double>(floor * result_.scale);
@@ -92,8 +92,8 @@ double Elimination::clean_chosen() {
       ++near;
     }
   }
-  // Those near the limit go with the majority: they are rounding whose shifts are small by chance,
-  // or the line is small but true.
+  // Entries near the threshold follow the majority of their line: either they are rounding errors
+  // whose samples are small by chance, or the whole line is small but real.
   const double tolerance = near == 0 ? tolerance_ : tolerance_ * (near <= under ? 8 : 0.125);
   double largest = 0;
   for (Figure* figure : chosen_) {

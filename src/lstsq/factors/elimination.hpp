@@ -1,8 +1,9 @@
 // A = L D U for a matrix of any shape and rank, as Peters and Wilkinson (1970) use it for least
 // squares. Each pivot is large in its row and in its column, so D takes the rows' weights and the
-// columns' units, and L and U are tame. An entry that is no larger than the rounding of the data
-// could make it counts as zero. That finds the rank at any scale, and leaves nothing of a heavy row
-// that repeats others. A pivoted factorisation of the augmented system does neither.
+// columns' units, and the entries of L and U are bounded. An entry that is no larger than the
+// rounding of the data could make it counts as zero. That finds the rank at any scale, and cancels
+// exactly a large row that depends on others. A pivoted factorisation of the augmented system does
+// neither.
 #pragma once
 
 #include <queue>

@@ -1,5 +1,5 @@
-// What takes over where the iteration is slow or cannot vouch for its answer: factors of the whole
-// matrix if they are affordable, or else of its heavy rows. Their work goes on where it stopped.
+// The fallback if the iteration is slow or cannot bound its error: factors of the whole matrix if
+// they are affordable, or else of its heavy rows. A factorisation resumes where it last stopped.
 #pragma once
 
 #include "lstsq/factors/factored.hpp"
@@ -33,8 +33,8 @@ class Fallback {
 
   bool load(double seconds);
   bool advance(Stage& stage, double seconds);
-  /// Where the data decide no digit, the minimiser may be so huge that its own rounding spoils the
-  /// fit. Then this gives the answer for the rank that NumPy would see, if that fits as well.
+  /// If the data determine no digit of x, the minimiser may be so large that rounding it spoils the
+  /// fit. This then returns the solution at NumPy's numerical rank, if that fits as well.
   FactoredAnswer tamed(FactoredAnswer answer, const ExtendedVector& b, const ExtendedVector& x0);
   FactoredAnswer solve_with(Stage& stage, const ExtendedVector& b, ExtendedVector x0) const;
 

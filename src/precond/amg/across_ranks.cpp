@@ -51,10 +51,10 @@ CoarseNumbers::CoarseNumbers(const HaloPtr& nodes, const Buffer& own, Index coun
 }
 
 int detect_cut_block_size(const Pattern& pattern, const Numbering& unknowns) {
-  // Every size that is looked for divides these.
+  // A multiple of every block size that is detected.
   constexpr Index period = 60;
   constexpr Index wrap = 7 * period << 22;
-  // The same sizes then divide the sample's rows as all rows.
+  // Make the sample's row count divisible by the same block sizes as the global one.
   const Index rest = unknowns.all() % period;
   if (pattern.rows < rest + period) return 1;
   const Index rows = rest + std::min<Index>((pattern.rows - rest) / period, 64) * period;
@@ -74,7 +74,7 @@ int detect_cut_block_size(const Pattern& pattern, const Numbering& unknowns) {
 
 std::vector<Index> even_starts(const Numbering& old, int holders) {
   const Index ranks = old.channel->size();
-  // The holders are spread out, so each is near the ranks whose nodes it takes.
+  // Spread the ranks that keep nodes evenly, so that each is near those whose nodes it takes.
   std::vector<Index> starts;
   for (Index rank = 0; rank <= ranks; ++rank) {
     starts.push_back((rank * holders + ranks - 1) / ranks * old.all() / holders);

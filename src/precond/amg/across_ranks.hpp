@@ -10,7 +10,7 @@ namespace sparsa::detail {
 
 inline BlockShape shape_of(const BlockMatrix& a) { return {size_of(a.dtype), a.height, a.width}; }
 
-/// The same entries with every unknown of a node among the ghosts if one is, and the nodes' halo.
+/// Extends the ghosts to whole nodes. Returns the renumbered pattern and the nodes' halo.
 DividedPattern complete_nodes(const PatternPtr& pattern, const Halo& unknowns, int size);
 
 /// A matrix whose columns are numbered so, with its halo.
@@ -23,7 +23,7 @@ class CoarseNumbers {
   CoarseNumbers(const HaloPtr& nodes, const Buffer& own, Index count);
 
   const int* data() const { return numbers_.as<int>(); }
-  /// They are under this.
+  /// An upper bound on the numbers.
   Index known() const { return known_; }
   /// Of a prolongator that has them as its columns.
   BlockMatrix finish(const BlockMatrix& p) const { return coarse_ ? settled(p, *coarse_) : p; }

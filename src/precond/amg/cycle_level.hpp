@@ -13,8 +13,8 @@ class CycleLevel {
  public:
   CycleLevel(Device device, Dtype dtype, Index rows);
 
-  /// One or two weights, as many at each call; a recorded cycle follows them. With none, the level
-  /// only hands its vectors to the next, which is the same one on fewer ranks.
+  /// One or two weights, as many at each call; a captured cycle sees the new values. With none, the
+  /// level only hands its vectors to the next, which is the same one on fewer ranks.
   void set_smoothing(const std::vector<double>& weights);
   void reserve(int columns);
 

@@ -29,14 +29,14 @@ class CycleMatrix {
   void apply(const kernels::CycleWeights* weights, const void* x, const void* u, const void* v,
              void* y, int columns) const;
 
-  /// The radius of a definite matrix is at least this, by its rows one at a time.
+  /// A lower bound on a definite matrix's spectral radius, from its single rows.
   double least_radius() const { return least_radius_; }
 
   /// As its source's, and the number over all ranks of this rank's first column.
   const HaloPtr& halo() const { return halo_; }
   Index first_column() const { return names_of(halo_).first * blocks_.width; }
 
-  /// Beside the pattern, which it shares with its source.
+  /// Without the pattern, which it shares with its source.
   Index bytes() const;
   Index pattern_bytes() const;
 

@@ -213,8 +213,8 @@ struct Multigrid::State {
     if (!refreshable) shed(depth);
   }
 
-  /// A second step costs a small level only a launch. On a large one it must save a fifth of the
-  /// iterations, which it does not where interpolation or the coarser levels are the limit.
+  /// A second smoothing step costs a small level only a launch. On a large level it must save a
+  /// fifth of the iterations, and does not if interpolation or coarser levels limit convergence.
   int steps_for(std::size_t depth) const {
     const Hierarchy::Level& level = levels[depth].summary;
     if (!settings.hermitian || level.nnz < 2'000'000 || !levels[depth].p) return 2;
@@ -222,7 +222,8 @@ struct Multigrid::State {
     return is_finest(depth) && (level.block_size > 1 || level.nnz <= 8 * level.rows) ? 1 : 2;
   }
 
-  /// What a quick refresh needs is kept unasked only if it is small beside the matrix.
+  /// Unless a refresh is expected, keep its work space only if that is small relative to the
+  /// matrix.
   static bool is_cheap_to_keep(const Galerkin& galerkin, const Matrix& finest) {
     const Index extra = galerkin.bytes() + galerkin.rap.result().bytes();
     return extra <= 3 * finest.nnz() * (size_of(widened(finest.dtype)) + 4) / 2;

@@ -22,8 +22,8 @@ class Multigrid final : public Preconditioner {
 
   /// Keeps the interpolation and recomputes the rest. After a MemoryError it must be discarded.
   bool refresh(const Matrix& a) override;
-  /// Moves a cycle in single precision to double; false if it was there already. Recordings of it
-  /// are void, and `reserve` must be called again.
+  /// Moves a cycle in single precision to double; false if it was there already. Captured graphs of
+  /// it become invalid, and `reserve` must be called again.
   bool promote(const Matrix& a);
   Hierarchy describe() const;
   /// The coarse modes that it takes for null vectors, and so leaves uncorrected.

@@ -10,8 +10,7 @@ std::vector<double> smoothing_weights(Smoother smoother, int steps, double radiu
   std::vector<double> weights(steps, 4.0 / 3);
   if (smoother == Smoother::l1_jacobi) return weights;
 
-  // The inverse roots of Chebyshev's polynomial on the part of the spectrum that coarser levels
-  // leave.
+  // The reciprocal roots of the Chebyshev polynomial on the upper part of the spectrum.
   const double high = radius > radius_near_bound ? 1 : 1.08 * radius;
   const double low = high / (5 * steps);
   for (int k = 0; k < steps; ++k) {

@@ -31,8 +31,8 @@ ComponentLabels label_components(const Pattern& pattern) {
   Buffer parents = Buffer::of<int>(device, vertices);
   map(device, vertices, kernels::PlantForest{roots.as<int>()});
 
-  // A tree that joins no other in one round has a lower one beside it in the next, so two rounds
-  // at least halve the trees of a component.
+  // A tree that is not merged in one round has a lower neighbour in the next, so every two rounds
+  // at least halve the number of trees in a component.
   Index trees = vertices;
   for (Index before = vertices + 1; 1 < trees && trees < before;) {
     copy_bytes(parents.as(), device, roots.as(), device, roots.bytes());

@@ -13,7 +13,7 @@ struct LargestEntry {
 
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
     const T value = values[at.row];
-    // A maximum drops NaN, and so does the magnitude of a number whose other part is infinite.
+    // NaN needs its own test: a maximum ignores it, and |inf + NaN i| is infinite.
     const T same = value;
     if (!(value == same)) totals.add(nans, 1);
     totals.raise(largest, magnitude(value));

@@ -81,8 +81,8 @@ class PatternFinder {
     return rows;
   }
 
-  /// A lane is slow to finish its row, and slow to find that the row is too long for it. So it
-  /// takes many rows, with few products, of which a sample is mostly short.
+  /// One lane for each row is slow on a long row, even to reject it. So this bin is used only for
+  /// many rows with few products, where a sample of them is mostly short.
   bool lanes_pay() const {
     const double products = mean_products();
     if (2 * products <= short_length) return true;
@@ -102,7 +102,7 @@ class PatternFinder {
 
   /// Counts the rows that fit this bin, and returns the others.
   Attempt count(Attempt attempt) {
-    // Where most rows have next to no products, a full stash would outweigh the result.
+    // Limit the stash, which would be larger than the result if most rows are nearly empty.
     const auto needed = static_cast<Index>(4 + 3 * std::min(mean_products(), 1e3));
     if (attempt.bin == Bin::lane || (attempt.bin == Bin::small_table && needed >= short_length)) {
       const Index room = attempt.bin == Bin::lane ? std::min<Index>(needed, short_length)
@@ -149,7 +149,7 @@ class PatternFinder {
   Device device_;
   Buffer offsets_;
   Buffer bins_;
-  /// Those in which some row fitted.
+  /// The bins that hold at least one row.
   std::vector<Attempt> attempts_;
   Attempt long_rows_{Bin::small_table, 0, {}};
 };

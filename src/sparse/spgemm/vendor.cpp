@@ -73,7 +73,7 @@ class PanelProduct {
           fail<MemoryError>("the product does not fit: row ", begin, " failed after ", entries_,
                             " entries, since ", error.what());
         }
-        // Spares the panels that follow the same failure.
+        // Shrink later panels too, so that they do not fail in the same way.
         most_products_ = products - products / 4;
       }
     }

@@ -41,7 +41,7 @@ void multiply_panels(Scalar alpha, const Matrix& a, ConstView x, Scalar beta, Vi
       a.ref<T>(),
       input_ref<T>(x),
       {output_ref<T>(y), to_kernel<T>(alpha), to_kernel<T>(beta), false}};
-  // Each column of a column-major block is a stream of its own, and a core follows only a few.
+  // Each column of a column-major block is a memory stream, and the prefetcher tracks only a few.
   constexpr Index panel = Adjacent ? 128 : 8;
   Extent extent = a.pattern->row_extent();
   extent.rows *= (y.cols + panel - 1) / panel;

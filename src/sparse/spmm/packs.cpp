@@ -49,7 +49,7 @@ Block copy_to_pack_rows(ConstView source) {
 
 Cover::Cover(Index rows, Index columns, int size, int count, int most_cells) {
   const Index pieces = groups_of(columns, size);
-  // Up to four cells share a row even if some then have fewer pieces, so that their loads join.
+  // Up to four cells share a row even if some then have fewer pieces, so that their loads coalesce.
   const Index wanted = std::max(groups_of(pieces, count), std::min<Index>(pieces, 4));
   cells = static_cast<int>(std::min<Index>(wanted, most_cells));
   const auto panels = static_cast<unsigned>(groups_of(pieces, Index{cells} * count));

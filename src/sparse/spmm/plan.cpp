@@ -102,7 +102,7 @@ void SpmmPlan::apply_to_part(Scalar alpha, ConstView x, Scalar beta, View y) con
     partials = make_pack_rows(y.device, y.dtype, layout.segment_count, y.cols);
     const kernels::CsrBlockRows<T> pieces{rows.a, layout.segments.as<kernels::Segment>()};
     multiply_packs<T>(pieces, kernels::subgroup_size, 1, x, 0, partials);
-    // Only rows this uneven are taken by length: the natural order is kinder to the cache.
+    // Sort rows by length only if they are this uneven: the natural order has better locality.
     rows.order = layout.order.as<int>();
     rows.segment_starts = layout.segment_starts.as<int>();
     rows.partials = source_of(partials);

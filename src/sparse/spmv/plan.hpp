@@ -8,7 +8,7 @@
 
 namespace sparsa::detail {
 
-/// Down to a quarter of the lanes that one column would take, where the columns fill a GPU.
+/// Lanes for each cell: up to four times fewer than for one column, if many columns fill the GPU.
 inline int lanes_for(const Extent& extent, int lanes) {
   constexpr Index enough_threads = 1 << 18;
   if (extent.columns == 1) return lanes;

@@ -41,12 +41,12 @@ LayoutChoice choose_plain_layout(const Pattern& pattern) {
   if (pattern.device.is_cpu()) return {};
   const double mean = pattern.mean_row();
   const bool rows_fill_device = pattern.rows >= 2048;
-  // Where lanes are to spare, the longest row sets the time.
+  // If the rows do not fill the device, the longest row sets the time.
   const double spare = rows_fill_device ? 0 : static_cast<double>(pattern.longest_row) / 2;
   const auto wanted = static_cast<unsigned>(
       std::clamp(std::max(mean / 2, spare), 1.0, double{kernels::subgroup_size}));
   auto lanes = static_cast<int>(std::bit_floor(wanted));
-  // Where they are not, fewer lanes spend less on adding up.
+  // If they do, fewer lanes make each row's reduction cheaper.
   while (lanes > 8 && mean < 8 * lanes && pattern.rows * lanes / 2 >= 131072) lanes /= 2;
   const int usual = rows_fill_device ? static_cast<int>(std::min(4 * mean, 1e9)) : 0;
   // Cutting has a fixed cost. Once one row needs it, shorter ones may as well be cut too.

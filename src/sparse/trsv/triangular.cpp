@@ -52,7 +52,7 @@ struct TriangularSolver::State {
         pattern(matrix_of(a).pattern),
         dtype(a.dtype()) {}
 
-  /// A solve changes nothing, so a fork leaves nothing to renew.
+  /// A solve changes no state, so nothing needs rebuilding after a fork.
   std::unique_lock<ObjectLock> enter() {
     return mutex.enter([] {});
   }

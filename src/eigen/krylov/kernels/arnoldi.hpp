@@ -1,9 +1,9 @@
 // The vector work of Arnoldi's and Lanczos's process, whose scalars stay on the device.
 //
-// The basis V is orthonormal only to about 1e-7. The one pass that projects a product w on V also
-// measures how the newest vector lies to the others, which gives G = V^H V; and H records exactly
-// what was taken from w, so that A V = V H. The host makes up for G, which costs no pass over V. So
-// a step may leave out the old vectors that w has little of: for a Hermitian A, mostly all but two.
+// The basis V is orthonormal only to about 1e-7. The pass that projects a product w on V also takes
+// the newest vector's inner products with the others, which gives G = V^H V. H records exactly what
+// was subtracted from w, so A V = V H. The host corrects for G, with no pass over V. So a step may
+// skip old vectors with small coefficients: for a Hermitian A, usually all but two.
 #pragma once
 
 #include "krylov/kernels/gmres.hpp"
@@ -150,7 +150,7 @@ struct ArnoldiProject {
       calm = calm && largest_part(weights[i]) <= 1e-7 * norm;
     }
     calm = team.all(calm);
-    // A drift is in the last two vectors, so it takes two steps to clear.
+    // Lost orthogonality affects the last two vectors, so it takes two steps to restore.
     const double negligible = halting || !selective   ? 0
                               : calm && !was_drifting ? 1e-7 * norm
                                                       : 1e-13 * norm;

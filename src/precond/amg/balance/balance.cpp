@@ -19,19 +19,19 @@ struct Imbalance {
       : mean(totals.value[Excess::sum] / static_cast<double>(lines)),
         largest(totals.value[Excess::largest]) {}
 
-  /// The bound on the largest is low, since rows that were divided by their diagonals show no more
-  /// than a half in excess across a jump of any size.
+  /// The bound on the largest is tight, since rows divided by their diagonals exceed them by at
+  /// most a half, however large the jump in coefficients.
   bool slight() const { return mean <= 1e-3 && largest <= std::log(1.2); }
-  /// The same, for weights that no search has improved on. A wide spread of the diagonal may be one
-  /// of the coefficients, and then it magnifies any imbalance.
+  /// The same test, for weights that no search has improved. A widely spread diagonal may come from
+  /// the coefficients, and then magnifies any imbalance.
   bool harmless(double spread) const { return slight() && (spread <= 1e4 || mean <= 1e-6); }
 
   double mean;
   double largest;
 };
 
-/// Whether the columns are sound, where that can be told without a transpose. Under an even
-/// diagonal a few rows cannot be out of scale alone, so a sample will do.
+/// Whether the columns are balanced, tested without a transpose. With a uniform diagonal, bad
+/// scaling cannot be confined to a few rows, so a sample is enough.
 bool columns_look_sound(const Matrix& a, const Scaling& scaling) {
   constexpr Index samples = 32768;
   const Index step = scaling.spread <= 1.1 ? std::max<Index>(a.rows() / samples, 1) : 1;
@@ -52,7 +52,8 @@ class WeightSearch {
     if (earlier) earlier_ = {quotient(earlier->left, {}), quotient(earlier->right, {})};
   }
 
-  /// Makes ones smooth for the rows. False if they are, or if no better vector is found.
+  /// Finds column weights that make the constant vector smooth for A. False if it already is, or if
+  /// no better vector is found.
   bool weigh_columns(int block_size, bool hermitian) {
     const BlockMatrix m = real_entries(block_size);
     const auto imbalance = [&](const Buffer& right) {
@@ -71,8 +72,8 @@ class WeightSearch {
       return true;
     }
 
-    // No positive vector is smooth where unlike unknowns mix, as in a shell's or a curl's matrix.
-    // Only with symmetry does the share not depend on the units.
+    // No positive vector is smooth if unlike unknowns are coupled, as in shells or curl-curl. The
+    // share of positive entries detects that, and ignores units only if A is symmetric.
     if (hermitian && block_size == 1 && share_of_pushes(weighted(m, {root, root})) > 0.2)
       return false;
     const Weights settled{root, hermitian ? root : quotient(root, {})};
@@ -83,7 +84,7 @@ class WeightSearch {
     return true;
   }
 
-  /// The same for the columns.
+  /// Likewise, row weights that make it smooth for the transpose.
   bool weigh_rows() {
     const BlockMatrix rows = real_entries(0);
     const BothWays m{rows, adjoint(rows)};
@@ -196,7 +197,7 @@ class WeightSearch {
 std::optional<Matrix> Balance::operator()(const Matrix& a, const Scaling& scaling, int block_size,
                                           const AmgSettings& settings) {
   const bool hermitian = settings.hermitian;
-  // Given modes tell the units of the unknowns, which is all that a Hermitian matrix has.
+  // Given modes fix the units of the unknowns, and a Hermitian matrix needs no other scaling.
   const bool columns = scaling.has_overweight_rows && may_weigh_columns_ &&
                        (hermitian ? modes_ == 0 && !scaling.has_both_signs : modes_ <= 1);
   const bool signs = !hermitian && scaling.has_both_signs;

@@ -1,8 +1,8 @@
-// Multigrid's independence of the units of rows and unknowns.
+// Scaling that makes multigrid independent of the units of rows and unknowns.
 //
-// Interpolation keeps the vector of ones, and restriction is its adjoint. So ones must be smooth
-// for the matrix and for its transpose: no row or column may outweigh its diagonal. A matrix that
-// breaks this is given a hierarchy of diag(left) A diag(right) that does not.
+// Interpolation preserves constants, and restriction is its adjoint. So the constant vector must be
+// smooth for A and its transpose: rows and columns must be weakly diagonally dominant. If they are
+// not, the hierarchy is built for a weighted matrix diag(left) A diag(right).
 #pragma once
 
 #include <optional>

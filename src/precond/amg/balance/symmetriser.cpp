@@ -48,10 +48,10 @@ Buffer weights_within(const BothWays& a, const BlockMatrix& p) {
   return weights;
 }
 
-/// The sums between symmetric aggregates have the ratios that their weights lack.
+/// Once each aggregate is symmetric, the coarse matrix gives the factors between aggregates.
 Buffer forest_weights(const BothWays& a) {
   Buffer ones = unit_weights(a.rows);
-  // As they stand, rows with a heavy diagonal would be left out.
+  // Normalise the rows first, or aggregation would skip those with a dominant diagonal.
   const std::optional<Grouping> groups = group_by_pulls(stochastic(a.rows));
   if (!groups) return ones;
   Buffer weights = weights_within(a, groups->p);

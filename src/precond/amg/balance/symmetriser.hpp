@@ -1,5 +1,6 @@
 // The row weights that make a matrix symmetric, if it was so before its rows were scaled. Across a
-// jump of many decades only these exact ones keep multigrid's pace. With a halo, it is collective.
+// jump of many decades multigrid converges quickly only with exact weights. With a halo, it is
+// collective.
 #pragma once
 
 #include "precond/amg/balance/weights.hpp"

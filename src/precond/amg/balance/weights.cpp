@@ -13,7 +13,7 @@ using namespace kernels;
 namespace {
 
 constexpr int most_weight_cycles = 8;
-/// A cycle whose factors are within this of one another is the last.
+/// Stop once a cycle's correction factors are all within this ratio of each other.
 constexpr double settled_spread = 2;
 constexpr int weight_relaxations = 4;
 constexpr double weight_threshold = 0.3;
@@ -219,9 +219,8 @@ void settle_weights(const BothWays& a, Sides sides, const Weights& weights) {
     const BlockMatrix symmetric = sides == Sides::equal ? weighted(a.rows, weights) : BlockMatrix();
     WeightLevel finest(symmetric ? BothWays{symmetric, symmetric} : a.weighted(weights), sides);
     finest.open_finest(left_source);
-    // A source that followed the weights would draw them on to an eigenvector, which with
-    // convection is exponential. But it has the units of the other side, so it must if those
-    // change.
+    // Keep the source fixed: updating it is inverse iteration, whose limit is exponential under
+    // convection. It is updated only if the other side's weights, which set its units, change.
     if (sides == Sides::left) left_source = finest.left().source;
     finest.cycle();
     const double right = take_factors(finest.right(), weights.right);

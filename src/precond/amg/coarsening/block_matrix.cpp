@@ -68,7 +68,7 @@ Extent BlockMatrix::row_extent() const {
 int detect_block_size(const Pattern& pattern) {
   constexpr Index samples = 2048;
   constexpr double most_fill = 1.15;
-  // A prime step, so that the sample meets every place in a node.
+  // A step that shares no factor with any block size, so the sample meets every unknown of a node.
   const Index step = pattern.rows / samples / 210 * 210 + (pattern.rows > 11 * samples ? 11 : 1);
   const auto stored = reduce(pattern.device, {.rows = pattern.rows / step, .lanes = 8, .cost = 64},
                              MeasureBlockFill{pattern.ref(), step});
@@ -90,8 +90,8 @@ int detect_block_size(const Pattern& pattern) {
   }
   if (best > 1) return best;
 
-  // Where zeros are not stored, the rows of a node still reach the same nodes. It takes half of the
-  // entries beside the blocks' diagonals for blocks to pay.
+  // Blocks may have unstored zeros, but the rows of a node still reach the same nodes. Blocks pay
+  // only if half of their off-diagonal entries are stored.
   const Index apart = std::max<Index>(pattern.rows / 512, 1);
   for (int size = MeasureBlockFill::largest - 1; size > 1; --size) {
     if (!aligned(size) || 2 * stored.value[size - 1] > (size + 1) * stored.value[0]) continue;

@@ -37,7 +37,7 @@ Buffer split_nodes(const Strength& strength) {
   map(device, nodes.cols, StartSplit{influence, split.as<Split>()});
   double undecided = 1;
   for (int round = 1; undecided > 0; ++round) {
-    // Ranks add up their marks, so none may be left of the round before.
+    // Marks are summed over ranks, so clear those of the previous round.
     if (halo) marks.fill(0);
     sweep(device, extent,
           CompareInfluence{s, influence, split.as<Split>(), names_of(halo), round, beaten});

@@ -13,12 +13,12 @@ namespace {
 
 constexpr int never = std::numeric_limits<int>::max();
 
-/// Above the 1/4 that the corners of a stretched bilinear element have.
+/// The strength threshold. It exceeds 1/4, the corner coupling of a stretched bilinear element.
 constexpr double scalar_threshold = 0.3;
 constexpr double block_threshold = 0.1;
-/// Of the prolongator's smoothing, over the radius. It measures better than the usual 4/3.
+/// The prolongator is smoothed with this over the spectral radius. It measures better than 4/3.
 constexpr double damping = 1.5;
-/// With more rows than this that do not sum to zero, the vector of ones is not smooth.
+/// If a larger share of rows do not sum to zero, the constant vector is not smooth.
 constexpr double most_unbalanced = 0.2;
 
 }  // namespace
@@ -27,7 +27,7 @@ struct Coarsener::Input {
   const BlockMatrix& a;
   const Scaling& scaling;
   double radius;
-  /// Sizes are those over all ranks, as they must lead all to one choice.
+  /// Global sizes, so that all ranks make the same choice.
   Index rows = whole(a.rows());
   Index blocks = whole(a.nodes->nnz);
 
@@ -83,8 +83,8 @@ void Coarsener::find_modes(const Input& level) {
   clock_.lap("prolongator");
 }
 
-// Aggregation sets up several times faster, so it takes whatever it can. Where it is weak it may
-// still take the first level, as an aggressive step.
+// Aggregation sets up several times faster, so it is preferred. Even where it converges poorly it
+// may serve on the first level, as aggressive coarsening.
 int Coarsener::choose_first_classical(const Input& level, const Strength& strength) const {
   if (settings_.coarsening != Coarsening::automatic) {
     return settings_.coarsening == Coarsening::classical ? 0 : never;
@@ -116,7 +116,7 @@ std::optional<Coarsened> Coarsener::by_aggregation(const Input& level, const Str
   const Index modes = modes_.buffer ? modes_.view.cols : 1;
   const Index count = level.whole(aggregates.count);
   if (!level.shrinks_to(count)) return std::nullopt;
-  // Aggregates too small for all the modes take as many as halve the level.
+  // If aggregates are too small for all the modes, use as many as still halve the unknowns.
   const Index width =
       level.shrinks_to(count * modes) ? modes : std::max<Index>(level.rows / (2 * count), 1);
 

@@ -16,7 +16,7 @@ int own_block_size(const Matrix& a, const AmgSettings& settings) {
   const int size = detect_block_size(*a.pattern);
   const HaloPtr& halo = settings.halo;
   if (!halo) return size;
-  // Where a node is cut, the rank's own numbers hide its size, or show a smaller one.
+  // If a node is split between ranks, the local numbering hides its size or suggests a smaller one.
   return std::max(halo->first() % size == 0 ? size : 1, detect_cut_block_size(*a.pattern, *halo));
 }
 
@@ -29,8 +29,8 @@ int common_block_size(const Matrix& a, const AmgSettings& settings) {
   return settings.halo->all() % size == 0 ? size : 1;
 }
 
-/// Whether more than a few rows tie a node's unknowns as only blocks can follow. Where none does,
-/// blocks would force one set of aggregates on fields that may each need their own.
+/// Whether more than a few rows couple a node's unknowns so that block coarsening is needed.
+/// Otherwise each field is better aggregated on its own.
 bool needs_blocks(const Matrix& a, int size, const AmgSettings& settings) {
   constexpr Index samples = 2048;
   const Index step = std::max<Index>(a.rows() / samples, 1);

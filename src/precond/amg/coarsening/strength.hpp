@@ -23,7 +23,7 @@ struct Strength {
   double strong_connections = 0;
   /// The share of those that are strong for one side only, as where coefficients jump.
   double one_sided = 0;
-  /// Couplings that push apart over those that pull together, as with rotated anisotropy.
+  /// The ratio of positive couplings to negative ones, which is large with rotated anisotropy.
   double repelling = 0;
 };
 

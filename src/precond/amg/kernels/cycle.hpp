@@ -19,7 +19,7 @@ template <class V, class Weight = Real<V>>
 struct CycleStep {
   using Input = V;
   using Sum = V;
-  /// On the device, so that a refresh changes them under a recorded cycle.
+  /// On the device, so that a refresh changes them without a new graph capture.
   const CycleWeights* weights;
   const V* u;
   const V* v;

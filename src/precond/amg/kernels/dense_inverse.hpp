@@ -27,8 +27,8 @@ struct ScatterScaled {
 /// For column j: the pivot rows divided by the pivot block, and a copy of row j's pivot columns.
 /// Every thread inverts the block for itself, which is quicker than another launch.
 ///
-/// A pivot that is only rounding is replaced by 1. That pins one unknown of each null vector with a
-/// spring, and the result is a generalised inverse that stays definite.
+/// A pivot at rounding level is replaced by 1. That penalises one unknown of each null vector, and
+/// gives a generalised inverse that is definite.
 template <class T>
 struct PreparePanel {
   const T* dense;
@@ -62,12 +62,12 @@ struct PreparePanel {
     SPARSA_UNROLL
     for (int k = 0; k < size; ++k) {
       const int row = smaller(first + k, n - 1);
-      // Far below zero it shows an indefinite matrix, and replacing it would overflow the rest.
+      // A clearly negative pivot means an indefinite matrix. Replacing it would cause overflow.
       const double real = real_part(block[k][k]);
       const double pivot = definite && real > -small ? real : magnitude(block[k][k]);
       double gathered = scaled_mass(row);
-      // A small pivot is v^H A v for the v that the elimination has built, and holds the rounding
-      // of all v's unknowns, which may be far heavier than its own.
+      // A small pivot is v^H A v for a vector v that the elimination has built. Its rounding error
+      // comes from all of v's unknowns, whose masses may far exceed its own.
       if (pivot < small && first + k < n) {
         for (int i = 0; i < first; ++i) {
           T element = dense[i * n + row];

@@ -9,9 +9,9 @@ namespace sparsa::kernels {
 
 /// A coarse diagonal or pivot under either of these stands for a null vector, and is not inverted.
 struct Rounding {
-  /// The rounding of the given values, beside the unknown's mass.
+  /// The rounding error of the given values, relative to the unknown's mass.
   double of_values;
-  /// Beside the level above: a smaller divisor would blow up the rounding of the cycle's vectors.
+  /// Relative to the finer level: a smaller divisor would amplify rounding errors in the cycle.
   double of_cycle;
   /// Counts them, on the device.
   int* dropped;
@@ -43,8 +43,7 @@ struct RestrictMass {
   }
 };
 
-/// A row whose other entries pull so much harder than its diagonal shows that the unknowns are in
-/// unlike units.
+/// Negative couplings that exceed the diagonal by this factor show unknowns in different units.
 inline constexpr double overweight = 1.5;
 
 /// Sets scale = sign(d) / sqrt(|d|), or 0 for a diagonal d under the least that `scale` held, and

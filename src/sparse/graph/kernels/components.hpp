@@ -11,7 +11,7 @@ struct PlantForest {
   SPARSA_INLINE void operator()(Index v) const { roots[v] = static_cast<int>(v); }
 };
 
-/// Hangs each tree on the lowest tree beside it, if that is lower than itself.
+/// Hooking: attaches each root to the lowest adjacent root, if that is lower.
 struct HookTrees {
   const int* columns;
   const int* roots;
@@ -27,7 +27,7 @@ struct HookTrees {
   }
 };
 
-/// Points each vertex at an ancestor several steps up.
+/// Pointer jumping: points each vertex at an ancestor several steps up.
 struct ClimbTrees {
   enum { trees, unfinished };
   using Totals = TotalsOf<2>;

@@ -31,7 +31,7 @@ struct BinLedger {
 /// A team of this many lanes takes as many short rows, of at most this many entries in C.
 inline constexpr int short_rows = 32;
 inline constexpr int short_length = 32;
-/// Rows of a tile are an odd number of words apart, so that lanes in step meet in no bank.
+/// An odd stride between a tile's rows avoids shared-memory bank conflicts.
 inline constexpr int tile_stride = short_length + 1;
 
 /// Calls visit(row, k) for each k below lengths[row], with neighbouring lanes on neighbouring k.

@@ -60,7 +60,7 @@ struct ShortRowValues : ProductOperands<T> {
       const T factor = a.values[p];
       const Index begin = b.begin(a.columns[p]);
       const int width = b.length(a.columns[p]);
-      // Few warps fit beside their scratch, so each overlaps several loads and searches itself.
+      // Shared memory limits occupancy, so each warp hides latency by batching loads and searches.
       for (int first = 0; first < width; first += batch) {
         int places[batch];
         T entries[batch];

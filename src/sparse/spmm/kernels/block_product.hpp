@@ -50,7 +50,7 @@ struct Tiling {
   }
 };
 
-/// A thread's columns: `Count` pieces, interleaved with its neighbours' so that their loads join.
+/// A thread's columns: `Count` pieces, interleaved with its neighbours' so that loads coalesce.
 template <class Piece, int Count>
 struct Share {
   int first;
@@ -173,8 +173,8 @@ class ShareSums {
         for_each([&](int p, int e) { sums_[p].value[e] += values[k] * factors[k][p].value[e]; });
       }
     };
-    // A batch is loaded in one turn and added in the next. Within one turn the compiler would
-    // save registers by waiting for each load before it issues another.
+    // Software pipelining: a batch is loaded in one iteration and added in the next. Otherwise the
+    // compiler would save registers by serialising the loads.
     fetch(lane);
     SPARSA_UNROLL_BY(1)
     for (int first = lane + batch * lanes; first < count; first += batch * lanes) {

@@ -1,4 +1,4 @@
-// Work on the rows of a triangle, level by level.
+// Level-scheduled work on the rows of a triangle.
 //
 // The work is a struct with `void operator()(Cell at) const`, where `at.row` is a slot: a row's
 // place in the order of levels. It may read what the work on earlier levels wrote in its column.

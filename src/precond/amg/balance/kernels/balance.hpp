@@ -1,6 +1,6 @@
 // Kernels that find and apply the weights of precond/amg/balance/balance.hpp. All matrices here are
-// scalar. Beside a positive diagonal, a negative entry pulls two unknowns together and a positive
-// one pushes.
+// scalar. A line is a row or a column. With a positive diagonal, a "pull" is a negative
+// off-diagonal entry, as in an M-matrix, and a "push" is a positive one.
 #pragma once
 
 #include "device/kernels/hash.hpp"
@@ -208,13 +208,13 @@ struct DivideWeights {
   }
 };
 
-/// The diagonal of the M-matrix that stands for a level: it takes in the pushes, and is at least
-/// `share` of the pulls. Each source, unless it is null, becomes a small part of it.
+/// The diagonal of a level's comparison M-matrix: pushes are lumped into it, and it is at least
+/// `share` of the pulls. Each source that is not null is set to a small fraction of it.
 struct CloseDiagonal {
   const LineSums* rows;
   const LineSums* columns;
   double share;
-  /// Keeps a singular matrix's last diagonal clear of rounding.
+  /// Keeps a singular matrix's coarsest diagonal above rounding error.
   double margin;
   double* diagonal;
   double* row_source;

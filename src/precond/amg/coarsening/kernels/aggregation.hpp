@@ -8,7 +8,8 @@
 
 namespace sparsa::kernels {
 
-/// A node's bid is one of these, or in between while it is undecided. It is drawn anew each round.
+/// A bid is a node's random priority in the independent set, redrawn each round, or one of these
+/// once the node is decided.
 inline constexpr unsigned no_root = 0;
 inline constexpr unsigned is_root = ~0U;
 /// A node's aggregate is one of these until it has one.
@@ -51,7 +52,7 @@ struct SpreadBids {
   unsigned* highest;
 
   SPARSA_INLINE void operator()(Cell at) const {
-    // Both ends of the range are final. The lanes agree, as they meet before one of them writes.
+    // Both of these values are final. The lanes read the same, as they synchronise before a write.
     if (highest[at.row] == is_root || highest[at.row] == no_root) return;
     const unsigned found = highest_around(s, at, bids);
     if (at.lane == 0) highest[at.row] = found;

@@ -56,8 +56,8 @@ struct CompareNodeRows {
 };
 
 /// Over a sample of rows: those that are coupled, and those among them that tie unlike unknowns as
-/// in elasticity. Such a row pushes some of them away, and either pushes hard within its node or
-/// joins them strongly across nodes. Other ranks' columns are passed over.
+/// in elasticity. Such a row has positive couplings to some of them, and either a large one within
+/// its node or strong couplings to them across nodes. Other ranks' columns are passed over.
 template <class T>
 struct CountTiedRows {
   enum { coupled, tied };
@@ -68,7 +68,7 @@ struct CountTiedRows {
   int first;
   Index step;
   int size;
-  /// Then entries are taken beside both of their diagonals.
+  /// If set, entries are measured relative to both of their diagonals.
   bool hermitian;
 
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {

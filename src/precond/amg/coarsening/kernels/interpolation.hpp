@@ -2,7 +2,7 @@
 // row.
 //
 // A fine node takes from the coarse nodes that it, or a strong fine neighbour, depends on. Each
-// such neighbour's entry is dealt out among those and the node itself; other entries join the
+// such neighbour's entry is distributed among those and the node itself; other entries join the
 // diagonal.
 #pragma once
 
@@ -21,7 +21,7 @@ struct InterpolateRows {
   static constexpr int slots = 1 << slot_bits;
   /// Sources past this many are passed over.
   static constexpr int room = 48;
-  /// A longer row, a hub's, is read no further for sources, and is not dealt out.
+  /// A longer row (a hub) is searched only this far for sources, and is not distributed.
   static constexpr int longest = 1024;
   struct Scratch {
     T sums[slots];

@@ -50,7 +50,7 @@ struct MeasureModes {
   }
 };
 
-/// Applies those. A zero mode that is the only one gives way to ones.
+/// Scales the modes by those. A single mode that is zero is replaced by ones.
 template <class T>
 struct NormaliseModes {
   const T* from;

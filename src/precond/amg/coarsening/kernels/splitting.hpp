@@ -53,7 +53,7 @@ struct CompareInfluence {
     for (Index p = s.begin(at.row) + at.lane, end = s.end(at.row); p < end; p += at.lanes) {
       const int j = s.columns[p];
       if (s.levels[p] == 0 || split[j] != Split::undecided) continue;
-      // Only names that are a multiple of 2^31 apart can tie.
+      // Only global indices that are a multiple of 2^31 apart can tie.
       const Index theirs = rank(j);
       if (theirs != mine) store_shared(beaten + (theirs < mine ? j : at.row), round);
     }

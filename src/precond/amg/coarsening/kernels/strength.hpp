@@ -15,8 +15,8 @@ struct StrengthRef : PatternRef {
 /// A row whose other entries sum to less than this share of its diagonal needs only smoothing.
 inline constexpr double dominated = 0.2;
 
-/// How much entry (i, j) pulls two unknowns together, where `mode` is the smooth vector or null for
-/// ones. Entries of the diagonal's sign push them apart, and are weak.
+/// The strength of entry (i, j), where `mode` is the smooth vector or null for ones. Entries with
+/// the sign of the diagonal are weak.
 template <class T>
 struct ScalarCoupling {
   const T* values;
