@@ -155,8 +155,10 @@ std::optional<Array> borrow_dlpack(PyObject* capsule) {
 }
 
 PyObject* lend_dlpack(const Array& array, bool versioned, bool copied) {
+  // NOLINTBEGIN(bugprone-invalid-enum-default-initialization): `lend` sets the device
   if (!versioned) return lend(array, DLManagedTensor{});
   DLManagedTensorVersioned header{};
+  // NOLINTEND(bugprone-invalid-enum-default-initialization)
   header.version = {1, 0};
   if (copied) header.flags = DLPACK_FLAG_BITMASK_IS_COPIED;
   return lend(array, header);
