@@ -1108,6 +1108,16 @@ function sparsa.sparsa_details_attempt(details, index, attempt) end
 ---@return sparsa_status
 function sparsa.sparsa_details_history(details, history, capacity, count) end
 
+--- The preconditioner that ran, as a line "key=value" for each call of sparsa_solver_options_set
+--- that would state it. Sets `count` to the number of characters with the final null, and writes at
+--- most `capacity`; `text` may be NULL if that is 0.
+---@param details sparsa_details? # `const sparsa_details*`
+---@param text ffi.cdata*? # `char*`
+---@param capacity integer # `int64_t`
+---@param count ffi.cdata*? # `int64_t*`
+---@return sparsa_status
+function sparsa.sparsa_details_tree(details, text, capacity, count) end
+
 --- Fills `hierarchy`.
 ---@param details sparsa_details? # `const sparsa_details*`
 ---@param hierarchy sparsa_hierarchy? # `sparsa_hierarchy*`
@@ -1144,23 +1154,33 @@ function sparsa.sparsa_solver_options_create(result) end
 --- ```text
 ---   method          "auto", "cg", "bicgstab", "gmres", "minres" or "direct"; "auto" moves on from a
 ---                   choice that fails or is too slow, and a stated choice is never changed
----   preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic" or "amg"
+---   preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic", "amg",
+---                   "direct", "solver", "product", "sum" or another of the manual's types
 ---   device          a device's name; "auto" keeps a matrix that is on a GPU there, and takes a GPU
 ---                   for one on the host that is large enough to gain from it
 ---   rtol, atol      converged means |b - A x| <= max(rtol |b|, atol) and a small estimated error;
+---                   by default atol is 0 and rtol 1e-8, or 1e-5 in single precision, and a right x
+---                   counts even if rounding keeps its residual higher
+---   verify          "error", or "residual" to call x converged by its residual alone
+---   maxiter         over all attempts; by default ten times the number of rows, and at least 1000
+---   restart         the iterations of gmres between restarts: from 1 to 1000, by default 30
+---   time_limit      seconds for each solve, checked between batches of iterations and attempts
+---   nullspace       of a singular matrix: "auto", "none" or "constant"; x is orthogonal to it
 --- ```
 ---
---- by default atol is 0 and rtol 1e-8, or 1e-5 in single precision, and a right x counts even if
---- rounding keeps its residual higher verify          "error", or "residual" to call x converged by
---- its residual alone maxiter         over all attempts; by default ten times the number of rows,
---- and at least 1000 restart         the iterations of gmres between restarts: from 1 to 1000, by
---- default 30 time_limit      seconds for each solve, checked between batches of iterations and
---- attempts nullspace       of a singular matrix: "auto", "none" or "constant"; x is orthogonal to
---- it These concern amg: block_size      unknowns for each node, which are numbered together; 0
---- detects it coarsening      "auto", "aggregation", "unsmoothed" or "classical" smoother "auto",
---- "chebyshev" or "l1_jacobi" precision       of the cycle: "single", "double", or "auto": single
---- until a solve stagnates reuse           what an update does to the hierarchy: "auto", "keep",
---- "refresh" or "rebuild"
+--- These concern amg:
+---
+--- ```text
+---   block_size      unknowns for each node, which are numbered together; 0 detects it
+---   coarsening      "auto", "aggregation", "unsmoothed" or "classical"
+---   smoother        "auto", "chebyshev" or "l1_jacobi"
+---   precision       of the cycle: "single", "double", or "auto": single until a solve stagnates
+---   reuse           what an update does to the hierarchy: "auto", "keep", "refresh" or "rebuild"
+--- ```
+---
+--- Dotted keys, such as "preconditioner.degree" or "preconditioner.parts.0.type", give the
+--- preconditioner its parameters and children. Here and in the next two functions they may come in
+--- any order, and are checked when a solver is made.
 ---@param options sparsa_solver_options? # `sparsa_solver_options*`
 ---@param name string? # `const char*`
 ---@param value string? # `const char*`
@@ -1214,8 +1234,8 @@ function sparsa.sparsa_solver_options_free(options) end
 function sparsa.sparsa_solver_create(a, options, result) end
 
 --- As sparsa_solver_create, for an operator. The solver works on its device, by a Krylov method, and
---- takes a stated method on trust. The preconditioner is "auto", "none" or an operator. It has no
---- update and no nullspace.
+--- takes a stated method on trust. The preconditioner must not need entries. It has no update and
+--- no nullspace.
 ---@param a sparsa_operator? # `const sparsa_operator*`
 ---@param options sparsa_solver_options? # `const sparsa_solver_options*`
 ---@param result ffi.cdata*? # `sparsa_solver**`
@@ -1291,6 +1311,14 @@ function sparsa.sparsa_solver_report(solver, report) end
 ---@param result ffi.cdata*? # `sparsa_details**`
 ---@return sparsa_status
 function sparsa.sparsa_solver_details(solver, result) end
+
+--- The solver as an operator, for sparsa_solver_options_set_operator. With a stated maxiter it takes
+--- up to so many steps, unchecked; otherwise it solves. It sees the solver's updates, and the solver
+--- may be freed at once.
+---@param solver sparsa_solver? # `const sparsa_solver*`
+---@param result ffi.cdata*? # `sparsa_operator**`
+---@return sparsa_status
+function sparsa.sparsa_operator_from_solver(solver, result) end
 
 --- Frees a solver. Accepts NULL.
 ---@param solver sparsa_solver? # `sparsa_solver*`
@@ -1380,6 +1408,12 @@ function sparsa.sparsa_preconditioner_details(m, result) end
 ---@param result ffi.cdata*? # `sparsa_operator**`
 ---@return sparsa_status
 function sparsa.sparsa_operator_from_preconditioner(m, result) end
+
+--- The same for the inverse that a factorisation applies.
+---@param factors sparsa_factorization? # `const sparsa_factorization*`
+---@param result ffi.cdata*? # `sparsa_operator**`
+---@return sparsa_status
+function sparsa.sparsa_operator_from_factorization(factors, result) end
 
 --- Frees a preconditioner. Accepts NULL.
 ---@param m sparsa_preconditioner? # `sparsa_preconditioner*`

@@ -1265,6 +1265,18 @@ module sparsa
       integer(c_int32_t) :: sparsa_details_history
     end function
 
+    !> The preconditioner that ran, as a line "key=value" for each call of sparsa_solver_options_set
+    !> that would state it. Sets `count` to the number of characters with the final null, and writes at
+    !> most `capacity`; `text` may be NULL if that is 0.
+    function sparsa_details_tree(details, text, capacity, count) bind(C)
+      import
+      type(c_ptr), value :: details
+      character(kind=c_char), intent(inout), optional :: text(*)
+      integer(c_int64_t), value :: capacity
+      integer(c_int64_t), intent(inout), optional :: count
+      integer(c_int32_t) :: sparsa_details_tree
+    end function
+
     !> Fills `hierarchy`.
     function sparsa_details_hierarchy(details, hierarchy) bind(C)
       import
@@ -1309,21 +1321,27 @@ module sparsa
     !> nearest right one.
     !>   method          "auto", "cg", "bicgstab", "gmres", "minres" or "direct"; "auto" moves on from a
     !>                   choice that fails or is too slow, and a stated choice is never changed
-    !>   preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic" or "amg"
+    !>   preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic", "amg",
+    !>                   "direct", "solver", "product", "sum" or another of the manual's types
     !>   device          a device's name; "auto" keeps a matrix that is on a GPU there, and takes a GPU
     !>                   for one on the host that is large enough to gain from it
     !>   rtol, atol      converged means |b - A x| <= max(rtol |b|, atol) and a small estimated error;
-    !> by default atol is 0 and rtol 1e-8, or 1e-5 in single precision, and a right x counts even if
-    !> rounding keeps its residual higher verify          "error", or "residual" to call x converged by
-    !> its residual alone maxiter         over all attempts; by default ten times the number of rows,
-    !> and at least 1000 restart         the iterations of gmres between restarts: from 1 to 1000, by
-    !> default 30 time_limit      seconds for each solve, checked between batches of iterations and
-    !> attempts nullspace       of a singular matrix: "auto", "none" or "constant"; x is orthogonal to
-    !> it These concern amg: block_size      unknowns for each node, which are numbered together; 0
-    !> detects it coarsening      "auto", "aggregation", "unsmoothed" or "classical" smoother "auto",
-    !> "chebyshev" or "l1_jacobi" precision       of the cycle: "single", "double", or "auto": single
-    !> until a solve stagnates reuse           what an update does to the hierarchy: "auto", "keep",
-    !> "refresh" or "rebuild"
+    !>                   by default atol is 0 and rtol 1e-8, or 1e-5 in single precision, and a right x
+    !>                   counts even if rounding keeps its residual higher
+    !>   verify          "error", or "residual" to call x converged by its residual alone
+    !>   maxiter         over all attempts; by default ten times the number of rows, and at least 1000
+    !>   restart         the iterations of gmres between restarts: from 1 to 1000, by default 30
+    !>   time_limit      seconds for each solve, checked between batches of iterations and attempts
+    !>   nullspace       of a singular matrix: "auto", "none" or "constant"; x is orthogonal to it
+    !> These concern amg:
+    !>   block_size      unknowns for each node, which are numbered together; 0 detects it
+    !>   coarsening      "auto", "aggregation", "unsmoothed" or "classical"
+    !>   smoother        "auto", "chebyshev" or "l1_jacobi"
+    !>   precision       of the cycle: "single", "double", or "auto": single until a solve stagnates
+    !>   reuse           what an update does to the hierarchy: "auto", "keep", "refresh" or "rebuild"
+    !> Dotted keys, such as "preconditioner.degree" or "preconditioner.parts.0.type", give the
+    !> preconditioner its parameters and children. Here and in the next two functions they may come in
+    !> any order, and are checked when a solver is made.
     function sparsa_solver_options_set(options, name, value) bind(C)
       import
       type(c_ptr), value :: options
@@ -1383,8 +1401,8 @@ module sparsa
     end function
 
     !> As sparsa_solver_create, for an operator. The solver works on its device, by a Krylov method, and
-    !> takes a stated method on trust. The preconditioner is "auto", "none" or an operator. It has no
-    !> update and no nullspace.
+    !> takes a stated method on trust. The preconditioner must not need entries. It has no update and
+    !> no nullspace.
     function sparsa_solver_from_operator(a, options, result) bind(C)
       import
       type(c_ptr), value :: a
@@ -1479,6 +1497,16 @@ module sparsa
       type(c_ptr), value :: solver
       type(c_ptr), intent(inout), optional :: result
       integer(c_int32_t) :: sparsa_solver_details
+    end function
+
+    !> The solver as an operator, for sparsa_solver_options_set_operator. With a stated maxiter it takes
+    !> up to so many steps, unchecked; otherwise it solves. It sees the solver's updates, and the solver
+    !> may be freed at once.
+    function sparsa_operator_from_solver(solver, result) bind(C)
+      import
+      type(c_ptr), value :: solver
+      type(c_ptr), intent(inout), optional :: result
+      integer(c_int32_t) :: sparsa_operator_from_solver
     end function
 
     !> Frees a solver. Accepts NULL.
@@ -1592,6 +1620,14 @@ module sparsa
       type(c_ptr), value :: m
       type(c_ptr), intent(inout), optional :: result
       integer(c_int32_t) :: sparsa_operator_from_preconditioner
+    end function
+
+    !> The same for the inverse that a factorisation applies.
+    function sparsa_operator_from_factorization(factors, result) bind(C)
+      import
+      type(c_ptr), value :: factors
+      type(c_ptr), intent(inout), optional :: result
+      integer(c_int32_t) :: sparsa_operator_from_factorization
     end function
 
     !> Frees a preconditioner. Accepts NULL.

@@ -1074,6 +1074,12 @@ extern "C" {
     pub fn sparsa_details_history(details: *const sparsa_details, history: *mut f64, capacity: i64,
                                   count: *mut i64) -> sparsa_status;
 
+    /// The preconditioner that ran, as a line "key=value" for each call of sparsa_solver_options_set
+    /// that would state it. Sets `count` to the number of characters with the final null, and writes at
+    /// most `capacity`; `text` may be NULL if that is 0.
+    pub fn sparsa_details_tree(details: *const sparsa_details, text: *mut c_char, capacity: i64,
+                               count: *mut i64) -> sparsa_status;
+
     /// Fills `hierarchy`.
     pub fn sparsa_details_hierarchy(details: *const sparsa_details,
                                     hierarchy: *mut sparsa_hierarchy) -> sparsa_status;
@@ -1098,23 +1104,33 @@ extern "C" {
     /// ```text
     ///   method          "auto", "cg", "bicgstab", "gmres", "minres" or "direct"; "auto" moves on from a
     ///                   choice that fails or is too slow, and a stated choice is never changed
-    ///   preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic" or "amg"
+    ///   preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic", "amg",
+    ///                   "direct", "solver", "product", "sum" or another of the manual's types
     ///   device          a device's name; "auto" keeps a matrix that is on a GPU there, and takes a GPU
     ///                   for one on the host that is large enough to gain from it
     ///   rtol, atol      converged means |b - A x| <= max(rtol |b|, atol) and a small estimated error;
+    ///                   by default atol is 0 and rtol 1e-8, or 1e-5 in single precision, and a right x
+    ///                   counts even if rounding keeps its residual higher
+    ///   verify          "error", or "residual" to call x converged by its residual alone
+    ///   maxiter         over all attempts; by default ten times the number of rows, and at least 1000
+    ///   restart         the iterations of gmres between restarts: from 1 to 1000, by default 30
+    ///   time_limit      seconds for each solve, checked between batches of iterations and attempts
+    ///   nullspace       of a singular matrix: "auto", "none" or "constant"; x is orthogonal to it
     /// ```
     ///
-    /// by default atol is 0 and rtol 1e-8, or 1e-5 in single precision, and a right x counts even if
-    /// rounding keeps its residual higher verify          "error", or "residual" to call x converged by
-    /// its residual alone maxiter         over all attempts; by default ten times the number of rows,
-    /// and at least 1000 restart         the iterations of gmres between restarts: from 1 to 1000, by
-    /// default 30 time_limit      seconds for each solve, checked between batches of iterations and
-    /// attempts nullspace       of a singular matrix: "auto", "none" or "constant"; x is orthogonal to
-    /// it These concern amg: block_size      unknowns for each node, which are numbered together; 0
-    /// detects it coarsening      "auto", "aggregation", "unsmoothed" or "classical" smoother "auto",
-    /// "chebyshev" or "l1_jacobi" precision       of the cycle: "single", "double", or "auto": single
-    /// until a solve stagnates reuse           what an update does to the hierarchy: "auto", "keep",
-    /// "refresh" or "rebuild"
+    /// These concern amg:
+    ///
+    /// ```text
+    ///   block_size      unknowns for each node, which are numbered together; 0 detects it
+    ///   coarsening      "auto", "aggregation", "unsmoothed" or "classical"
+    ///   smoother        "auto", "chebyshev" or "l1_jacobi"
+    ///   precision       of the cycle: "single", "double", or "auto": single until a solve stagnates
+    ///   reuse           what an update does to the hierarchy: "auto", "keep", "refresh" or "rebuild"
+    /// ```
+    ///
+    /// Dotted keys, such as "preconditioner.degree" or "preconditioner.parts.0.type", give the
+    /// preconditioner its parameters and children. Here and in the next two functions they may come in
+    /// any order, and are checked when a solver is made.
     pub fn sparsa_solver_options_set(options: *mut sparsa_solver_options, name: *const c_char,
                                      value: *const c_char) -> sparsa_status;
 
@@ -1153,8 +1169,8 @@ extern "C" {
                                 result: *mut *mut sparsa_solver) -> sparsa_status;
 
     /// As sparsa_solver_create, for an operator. The solver works on its device, by a Krylov method, and
-    /// takes a stated method on trust. The preconditioner is "auto", "none" or an operator. It has no
-    /// update and no nullspace.
+    /// takes a stated method on trust. The preconditioner must not need entries. It has no update and
+    /// no nullspace.
     pub fn sparsa_solver_from_operator(a: *const sparsa_operator,
                                        options: *const sparsa_solver_options,
                                        result: *mut *mut sparsa_solver) -> sparsa_status;
@@ -1204,6 +1220,12 @@ extern "C" {
     /// The details of the latest solve, and the hierarchy as it now is.
     pub fn sparsa_solver_details(solver: *const sparsa_solver,
                                  result: *mut *mut sparsa_details) -> sparsa_status;
+
+    /// The solver as an operator, for sparsa_solver_options_set_operator. With a stated maxiter it takes
+    /// up to so many steps, unchecked; otherwise it solves. It sees the solver's updates, and the solver
+    /// may be freed at once.
+    pub fn sparsa_operator_from_solver(solver: *const sparsa_solver,
+                                       result: *mut *mut sparsa_operator) -> sparsa_status;
 
     /// Frees a solver. Accepts NULL.
     pub fn sparsa_solver_free(solver: *mut sparsa_solver) -> sparsa_status;
@@ -1264,6 +1286,10 @@ extern "C" {
     /// freed at once.
     pub fn sparsa_operator_from_preconditioner(m: *const sparsa_preconditioner,
                                                result: *mut *mut sparsa_operator) -> sparsa_status;
+
+    /// The same for the inverse that a factorisation applies.
+    pub fn sparsa_operator_from_factorization(factors: *const sparsa_factorization,
+                                              result: *mut *mut sparsa_operator) -> sparsa_status;
 
     /// Frees a preconditioner. Accepts NULL.
     pub fn sparsa_preconditioner_free(m: *mut sparsa_preconditioner) -> sparsa_status;

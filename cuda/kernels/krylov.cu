@@ -1,8 +1,10 @@
-// The kernels of src/krylov.
+// The kernels of src/krylov and src/operator.
 #include "krylov/kernels/bicgstab.hpp"
 #include "krylov/kernels/cg.hpp"
+#include "krylov/kernels/fixed_solve.hpp"
 #include "krylov/kernels/gmres.hpp"
 #include "krylov/kernels/minres.hpp"
+#include "operator/kernels/add_blocks.hpp"
 #include "runtime/launch.cuh"
 
 namespace sparsa::kernels {
@@ -14,6 +16,7 @@ struct ShortRecurrenceKernels {
   cuda::Kernels<BicgstabStart<T>, BicgstabHalfStep<T>, BicgstabFullStep<T>, BicgstabDirection<T>,
                 BicgstabLastStep<T>>
       bicgstab;
+  cuda::Kernels<StartFixedSolve<T>, AddBlocks<T>> nesting;
 };
 const cuda::ForEachScalar<ShortRecurrenceKernels> short_recurrence;
 

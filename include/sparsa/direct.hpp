@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <sparsa/operator.hpp>
 #include <sparsa/sparse.hpp>
 #include <vector>
 
@@ -75,6 +76,9 @@ class SPARSA_API Factorization {
   /// one with a shifted diagonal; if no shift would do, this throws ValueError.
   LuFactors lu() const;
 
+  /// For a solver's preconditioner. It keeps the factors alive, and sees their updates.
+  LinearOperator as_operator() const;
+
   /// The matrix with its latest values, on this device. It takes values in the order of the first.
   Csr matrix() const;
   Index rows() const;
@@ -93,7 +97,7 @@ class SPARSA_API Factorization {
  private:
   struct State;
   State& state() const;
-  std::unique_ptr<State> state_;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace sparsa

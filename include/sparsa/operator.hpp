@@ -6,6 +6,9 @@
 #include <sparsa/view.hpp>
 
 namespace sparsa {
+namespace detail {
+class Lender;
+}
 
 /// An operator that is known only by its products. Copies share the functions.
 class SPARSA_API LinearOperator {
@@ -42,6 +45,7 @@ class SPARSA_API LinearOperator {
   bool hermitian() const { return hermitian_; }
 
  private:
+  friend class detail::Lender;
   Index rows_;
   Index cols_;
   Dtype dtype_;
@@ -49,6 +53,7 @@ class SPARSA_API LinearOperator {
   std::shared_ptr<const Function> function_;
   std::shared_ptr<const Function> adjoint_;
   bool hermitian_ = false;
+  std::shared_ptr<detail::Lender> lender_;
 };
 
 }  // namespace sparsa

@@ -9,13 +9,13 @@ namespace sparsa {
 
 class Preconditioner;
 
-/// `kind` is "amg", "jacobi", "block_jacobi", "chebyshev", "ilu" or "ic". Of the options it reads
-/// `device`, `nullspace` and those of amg. Throws ValueError for a matrix that is not square and
-/// finite, or does not suit the kind.
+/// `kind` names a type, such as "amg" or "ilu". Of the options it reads `device`, `nullspace`,
+/// those of amg, and `tree`, whose type, if it has one, takes the place of `kind`. Throws
+/// ValueError for a matrix that is not square and finite, or does not suit the kind.
 SPARSA_API Preconditioner preconditioner(const Csr& a, std::string_view kind = "amg",
                                          const SolverOptions& options = {});
 
-/// A linear operator M that stands for the inverse of A, and, "ilu" apart, is Hermitian if A is.
+/// A linear operator M that stands for the inverse of A, and of most types is Hermitian if A is.
 /// Threads may share one; they take turns.
 ///
 /// r may be on any device and of any type that converts to the matrix's. M r has the matrix's type

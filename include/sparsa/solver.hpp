@@ -6,6 +6,7 @@
 #include <optional>
 #include <sparsa/error.hpp>
 #include <sparsa/hierarchy.hpp>
+#include <sparsa/node.hpp>
 #include <sparsa/operator.hpp>
 #include <sparsa/sparse.hpp>
 #include <string>
@@ -79,8 +80,12 @@ struct SPARSA_API SolverOptions {
   /// report's `error` is then NaN.
   std::string verify = "error";
 
+  /// In place of `preconditioner`: one with parameters, or one that is made of others.
+  Node tree = {};
+
   /// Sets one of the options above, `callback`, operators and arrays apart, from text. Throws
-  /// ValueError for an unknown name or a bad value, with the nearest right one.
+  /// ValueError for an unknown name or a bad value, with the nearest right one. A name such as
+  /// "preconditioner.degree" sets an entry of the tree, which the solver checks.
   void set(std::string_view name, std::string_view value);
 };
 
@@ -141,6 +146,9 @@ struct Report : Outcome {
   /// What the latest `update`, or a solve after it, did with the preconditioner: "keep", "refresh"
   /// or "rebuild". Empty before the first update.
   std::string reuse;
+  /// The preconditioner as it was stated or chosen. As an option, with `method`, it repeats the
+  /// last attempt.
+  Node tree;
 };
 
 /// A solve that did not meet its tolerance.
@@ -166,7 +174,7 @@ class SPARSA_API Solver {
   /// Throws ValueError, with the reason, for a matrix that the options do not suit.
   explicit Solver(const Csr& a, const SolverOptions& options = {});
   /// Works on the operator's device, by a Krylov method, and takes a stated method on trust. The
-  /// preconditioner is "auto", "none" or an operator. It has no `update` and no `nullspace`.
+  /// preconditioner must not need entries. It has no `update` and no `nullspace`.
   explicit Solver(const LinearOperator& a, const SolverOptions& options = {});
   Solver(Solver&&) noexcept;
   Solver& operator=(Solver&&) noexcept;
@@ -198,6 +206,10 @@ class SPARSA_API Solver {
   /// are solved and shown 32 at a time. The rules for `callback` hold for it too.
   void observe(Observer observer);
 
+  /// For another solver's preconditioner. It keeps this one's state alive, and sees its updates.
+  /// With a stated maxiter it takes up to so many steps, unchecked; otherwise it solves.
+  LinearOperator as_operator() const;
+
   /// Of the latest solve. Before the first, only the set-up's fields are filled.
   Report report() const;
   /// The matrix with its latest values, on this device. It takes values in the order of the first.
@@ -210,7 +222,7 @@ class SPARSA_API Solver {
  private:
   struct State;
   State& state() const;
-  std::unique_ptr<State> state_;
+  std::shared_ptr<State> state_;
 };
 
 /// Solver(a, options).solve(b).

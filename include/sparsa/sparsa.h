@@ -694,6 +694,12 @@ sparsa_status sparsa_details_attempt(const sparsa_details* details, int64_t inde
 sparsa_status sparsa_details_history(const sparsa_details* details, double* history,
                                      int64_t capacity, int64_t* count);
 
+/* The preconditioner that ran, as a line "key=value" for each call of sparsa_solver_options_set
+ * that would state it. Sets `count` to the number of characters with the final null, and writes at
+ * most `capacity`; `text` may be NULL if that is 0. */
+sparsa_status sparsa_details_tree(const sparsa_details* details, char* text, int64_t capacity,
+                                  int64_t* count);
+
 /* Fills `hierarchy`. */
 sparsa_status sparsa_details_hierarchy(const sparsa_details* details, sparsa_hierarchy* hierarchy);
 
@@ -740,21 +746,27 @@ sparsa_status sparsa_solver_options_create(sparsa_solver_options** result);
  * nearest right one.
  *   method          "auto", "cg", "bicgstab", "gmres", "minres" or "direct"; "auto" moves on from a
  *                   choice that fails or is too slow, and a stated choice is never changed
- *   preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic" or "amg"
+ *   preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic", "amg",
+ *                   "direct", "solver", "product", "sum" or another of the manual's types
  *   device          a device's name; "auto" keeps a matrix that is on a GPU there, and takes a GPU
  *                   for one on the host that is large enough to gain from it
  *   rtol, atol      converged means |b - A x| <= max(rtol |b|, atol) and a small estimated error;
- * by default atol is 0 and rtol 1e-8, or 1e-5 in single precision, and a right x counts even if
- * rounding keeps its residual higher verify          "error", or "residual" to call x converged by
- * its residual alone maxiter         over all attempts; by default ten times the number of rows,
- * and at least 1000 restart         the iterations of gmres between restarts: from 1 to 1000, by
- * default 30 time_limit      seconds for each solve, checked between batches of iterations and
- * attempts nullspace       of a singular matrix: "auto", "none" or "constant"; x is orthogonal to
- * it These concern amg: block_size      unknowns for each node, which are numbered together; 0
- * detects it coarsening      "auto", "aggregation", "unsmoothed" or "classical" smoother "auto",
- * "chebyshev" or "l1_jacobi" precision       of the cycle: "single", "double", or "auto": single
- * until a solve stagnates reuse           what an update does to the hierarchy: "auto", "keep",
- * "refresh" or "rebuild" */
+ *                   by default atol is 0 and rtol 1e-8, or 1e-5 in single precision, and a right x
+ *                   counts even if rounding keeps its residual higher
+ *   verify          "error", or "residual" to call x converged by its residual alone
+ *   maxiter         over all attempts; by default ten times the number of rows, and at least 1000
+ *   restart         the iterations of gmres between restarts: from 1 to 1000, by default 30
+ *   time_limit      seconds for each solve, checked between batches of iterations and attempts
+ *   nullspace       of a singular matrix: "auto", "none" or "constant"; x is orthogonal to it
+ * These concern amg:
+ *   block_size      unknowns for each node, which are numbered together; 0 detects it
+ *   coarsening      "auto", "aggregation", "unsmoothed" or "classical"
+ *   smoother        "auto", "chebyshev" or "l1_jacobi"
+ *   precision       of the cycle: "single", "double", or "auto": single until a solve stagnates
+ *   reuse           what an update does to the hierarchy: "auto", "keep", "refresh" or "rebuild"
+ * Dotted keys, such as "preconditioner.degree" or "preconditioner.parts.0.type", give the
+ * preconditioner its parameters and children. Here and in the next two functions they may come in
+ * any order, and are checked when a solver is made. */
 sparsa_status sparsa_solver_options_set(sparsa_solver_options* options, const char* name,
                                         const char* value);
 
@@ -785,8 +797,8 @@ sparsa_status sparsa_solver_create(const sparsa_csr* a, const sparsa_solver_opti
                                    sparsa_solver** result);
 
 /* As sparsa_solver_create, for an operator. The solver works on its device, by a Krylov method, and
- * takes a stated method on trust. The preconditioner is "auto", "none" or an operator. It has no
- * update and no nullspace. */
+ * takes a stated method on trust. The preconditioner must not need entries. It has no update and
+ * no nullspace. */
 sparsa_status sparsa_solver_from_operator(const sparsa_operator* a,
                                           const sparsa_solver_options* options,
                                           sparsa_solver** result);
@@ -828,6 +840,11 @@ sparsa_status sparsa_solver_report(const sparsa_solver* solver, sparsa_report* r
 
 /* The details of the latest solve, and the hierarchy as it now is. */
 sparsa_status sparsa_solver_details(const sparsa_solver* solver, sparsa_details** result);
+
+/* The solver as an operator, for sparsa_solver_options_set_operator. With a stated maxiter it takes
+ * up to so many steps, unchecked; otherwise it solves. It sees the solver's updates, and the solver
+ * may be freed at once. */
+sparsa_status sparsa_operator_from_solver(const sparsa_solver* solver, sparsa_operator** result);
 
 /* Frees a solver. Accepts NULL. */
 sparsa_status sparsa_solver_free(sparsa_solver* solver);
@@ -917,6 +934,10 @@ sparsa_status sparsa_preconditioner_details(const sparsa_preconditioner* m,
  * freed at once. */
 sparsa_status sparsa_operator_from_preconditioner(const sparsa_preconditioner* m,
                                                   sparsa_operator** result);
+
+/* The same for the inverse that a factorisation applies. */
+sparsa_status sparsa_operator_from_factorization(const sparsa_factorization* factors,
+                                                 sparsa_operator** result);
 
 /* Frees a preconditioner. Accepts NULL. */
 sparsa_status sparsa_preconditioner_free(sparsa_preconditioner* m);

@@ -18,6 +18,7 @@
 #include <sparsa/io.hpp>
 #include <sparsa/lstsq.hpp>
 #include <sparsa/module.hpp>
+#include <sparsa/node.hpp>
 #include <sparsa/operator.hpp>
 #include <sparsa/preconditioner.hpp>
 #include <sparsa/properties.hpp>

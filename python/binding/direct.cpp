@@ -19,6 +19,7 @@ void define_direct(py::module_& m) {
           NoGil())
       .def(
           "kind", [](const Factorization& f) { return name_of(f.kind()); }, NoGil())
+      .def("as_operator", &Factorization::as_operator, NoGil())
       .def(
           "lu",
           [](const Factorization& f) {

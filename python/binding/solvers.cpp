@@ -1,6 +1,7 @@
 // sparsa._core: solvers, preconditioners and their reports.
 #include "callbacks.hpp"
 #include "module.hpp"
+#include "solve/set_options.hpp"
 
 namespace sparsa::python {
 namespace {
@@ -68,6 +69,7 @@ py::dict report_fields(const Report& report) {
   fields["columns"] = columns;
   fields["hierarchy"] = hierarchy_fields(report.hierarchy);
   fields["reuse"] = report.reuse;
+  fields["tree"] = report.tree.text();
   return fields;
 }
 
@@ -113,6 +115,13 @@ void define_operator(py::module_& m) {
                   })
       .def_static("multiplying", &multiplying)
       .def(
+          "apply_into",
+          [](const LinearOperator& a, const Array& x, const Array& y) {
+            a.apply_into(x.view, y.view);
+          },
+          NoGil())
+      .def_property_readonly("device", [](const LinearOperator& a) { return a.device().index(); })
+      .def(
           "adjoint_into",
           [](const LinearOperator& a, const Array& x, const Array& y) {
             a.adjoint().apply_into(x.view, y.view);
@@ -133,6 +142,11 @@ std::map<std::string, Array> arrays_of(const SolverOptions& options) {
   if (options.coordinates) {
     arrays.emplace("coordinates", own(Dense(options.coordinates->view()), 2));
   }
+  for (const auto& [key, value] : options.tree.entries()) {
+    if (const auto* array = std::get_if<std::shared_ptr<const Dense>>(&value)) {
+      arrays.emplace("preconditioner." + key, own(Dense((*array)->view()), 2));
+    }
+  }
   return arrays;
 }
 
@@ -140,18 +154,25 @@ void define_options(py::module_& m) {
   py::class_<SolverOptions>(m, "SolverOptions")
       .def(py::init())
       .def("set", &SolverOptions::set, NoGil())
-      .def("set_preconditioner",
-           [](SolverOptions& o, const LinearOperator& inverse) { o.preconditioner = inverse; })
+      .def("set_operator",
+           [](SolverOptions& o, std::string_view name, const LinearOperator& given) {
+             detail::set_operator(o, name, given);
+           })
       .def(
-          "set_nullspace", [](SolverOptions& o, const Array& a) { o.nullspace = Dense(a.view); },
+          "set_array",
+          [](SolverOptions& o, std::string_view name, const Array& a) {
+            detail::set_array(o, name, Dense(a.view));
+          },
           NoGil())
       .def(
-          "set_near_nullspace",
-          [](SolverOptions& o, const Array& a) { o.near_nullspace = Dense(a.view); }, NoGil())
-      .def(
-          "set_coordinates",
-          [](SolverOptions& o, const Array& a) { o.coordinates = Dense(a.view); }, NoGil())
+          "check", [](const SolverOptions& o) { detail::check_options(o); }, NoGil())
       .def("arrays", &arrays_of, NoGil());
+  m.def("kind_of_parameter", [](std::string_view name) {
+    constexpr std::array words{"word", "integer", "real", "array", "word", "node", "nodes"};
+    const auto kind = detail::kind_of_parameter(name);
+    return kind ? words.at(static_cast<std::size_t>(*kind)) : "";
+  });
+  m.attr("most_tree_entries") = Node::max_entries;
 }
 
 // A solve takes the GIL while it holds the solver's lock, so no call may wait for that lock with
@@ -166,6 +187,7 @@ void define_solver(py::module_& m) {
           "observe", [](Solver& s, py::handle observer) { s.observe(calling_observer(observer)); },
           NoGil())
       .def("report", &Solver::report, NoGil())
+      .def("as_operator", &Solver::as_operator, NoGil())
       .def(
           "device", [](const Solver& s) { return s.device().index(); }, NoGil());
 }

@@ -95,4 +95,8 @@ struct Analysis : MatrixProperties {
   Buffer kinds;
 };
 
+inline const char* symmetry_word(Dtype dtype) {
+  return is_complex(dtype) ? "Hermitian" : "symmetric";
+}
+
 }  // namespace sparsa::detail

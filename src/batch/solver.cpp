@@ -24,7 +24,8 @@ void check_batch_options(const SolverOptions& options) {
     const auto* word = std::get_if<std::string>(&option);
     return word == nullptr || *word != "auto";
   };
-  if (is_stated(options.preconditioner)) fail("a batch takes no preconditioner");
+  if (is_stated(options.preconditioner) || !options.tree.entries().empty())
+    fail("a batch takes no preconditioner");
   if (is_stated(options.nullspace)) fail("a batch takes no nullspace");
   if (options.time_limit) fail("a batch takes no time_limit");
   if (options.callback) fail("a batch takes no progress callback");

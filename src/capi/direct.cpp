@@ -2,6 +2,7 @@
 #include <sparsa/direct.hpp>
 
 #include "capi/arguments.hpp"
+#include "capi/operator.hpp"
 #include "core/message.hpp"
 
 struct sparsa_factorization {
@@ -82,6 +83,11 @@ sparsa_status sparsa_factorization_describe(const sparsa_factorization* factors,
     out.entries = self.entries();
     out.singular = self.singular() ? 1 : 0;
   });
+}
+
+sparsa_status sparsa_operator_from_factorization(const sparsa_factorization* factors,
+                                                 sparsa_operator** result) {
+  return created(__func__, result, [&] { return object(factors, "factors").as_operator(); });
 }
 
 sparsa_status sparsa_factorization_free(sparsa_factorization* factors) { return freed(factors); }

@@ -85,6 +85,16 @@ sparsa_status sparsa_details_history(const sparsa_details* details, double* hist
   });
 }
 
+sparsa_status sparsa_details_tree(const sparsa_details* details, char* text, int64_t capacity,
+                                  int64_t* count) {
+  return guarded(__func__, [&] {
+    check_list(text, "text", capacity, count);
+    const std::string lines = object(details, "details").tree.text();
+    *count = std::ssize(lines) + 1;
+    if (capacity > 0) text[lines.copy(text, capacity - 1)] = '\0';
+  });
+}
+
 sparsa_status sparsa_details_hierarchy(const sparsa_details* details, sparsa_hierarchy* hierarchy) {
   return guarded(__func__, [&] {
     sparsa_hierarchy& filled = sized(hierarchy, "hierarchy");

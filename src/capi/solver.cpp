@@ -101,4 +101,8 @@ sparsa_status sparsa_solver_details(const sparsa_solver* solver, sparsa_details*
   return created(__func__, result, [&] { return object(solver, "solver").report(); });
 }
 
+sparsa_status sparsa_operator_from_solver(const sparsa_solver* solver, sparsa_operator** result) {
+  return created(__func__, result, [&] { return object(solver, "solver").as_operator(); });
+}
+
 sparsa_status sparsa_solver_free(sparsa_solver* solver) { return freed(solver); }

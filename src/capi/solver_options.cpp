@@ -4,7 +4,7 @@
 #include "capi/arguments.hpp"
 #include "capi/operator.hpp"
 #include "capi/report.hpp"
-#include "solve/options.hpp"
+#include "solve/set_options.hpp"
 
 using namespace sparsa::capi;
 
@@ -24,30 +24,19 @@ sparsa_status sparsa_solver_options_set_array(sparsa_solver_options* options, co
   return guarded(__func__, [&] {
     sparsa::SolverOptions& target = object(options, "options");
     const std::string_view option = to_text(name, "name");
-    sparsa::detail::check_choice("array option", option,
-                                 {"nullspace", "near_nullspace", "coordinates"});
-    std::optional<sparsa::Dense> copy;
-    if (array != nullptr) copy.emplace(to_view(array, "array"));
-    if (option != "nullspace") {
-      (option == "coordinates" ? target.coordinates : target.near_nullspace) = std::move(copy);
-    } else if (copy) {
-      target.nullspace = std::move(*copy);
-    } else {
-      target.nullspace = "auto";
-    }
+    sparsa::detail::set_array(
+        target, option,
+        array != nullptr ? std::optional<sparsa::Dense>(to_view(array, "array")) : std::nullopt);
   });
 }
 
 sparsa_status sparsa_solver_options_set_operator(sparsa_solver_options* options, const char* name,
                                                  const sparsa_operator* given) {
   return guarded(__func__, [&] {
-    auto& preconditioner = object(options, "options").preconditioner;
-    sparsa::detail::check_choice("operator option", to_text(name, "name"), {"preconditioner"});
-    if (given != nullptr) {
-      preconditioner = given->value;
-    } else {
-      preconditioner = "auto";
-    }
+    sparsa::SolverOptions& target = object(options, "options");
+    const std::string_view option = to_text(name, "name");
+    sparsa::detail::set_operator(target, option,
+                                 given != nullptr ? std::optional(given->value) : std::nullopt);
   });
 }
 

@@ -1,7 +1,9 @@
 #include "core/spelling.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
+#include <cmath>
 #include <memory>
 #include <numeric>
 
@@ -109,9 +111,21 @@ std::string suggestion(std::string_view given, const Words& choices) {
 std::size_t check_choice(std::string_view what, std::string_view value, const Words& choices) {
   const auto found = std::ranges::find(choices, value);
   if (found != choices.end()) return found - choices.begin();
+  fail("unknown ", what, " ", shown(value), ": ", choices_for(value, choices));
+}
+
+std::string choices_for(std::string_view value, const Words& choices) {
   std::string list;
   for (const std::string_view choice : choices) list += join(list.empty() ? "" : ", ", choice);
-  fail("unknown ", what, " ", shown(value), ": the choices are ", list, suggestion(value, choices));
+  return join("the choices are ", list, suggestion(value, choices));
+}
+
+std::string number_text(double number) {
+  std::array<char, 32> text{};
+  const auto format = number == std::trunc(number) && std::abs(number) < 1e19
+                          ? std::chars_format::fixed
+                          : std::chars_format::general;
+  return {text.data(), std::to_chars(text.begin(), text.end(), number, format).ptr};
 }
 
 double parse_real(std::string_view name, std::string_view text) {

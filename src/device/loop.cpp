@@ -7,21 +7,17 @@
 
 namespace sparsa::detail {
 
-Loop::Loop(Device device, const int* running, std::function<void()> iteration, bool capturable,
-           int stride)
-    : device_(device),
-      running_(running),
-      iteration_(std::move(iteration)),
-      captured_(capturable && !device.is_cpu()),
-      stride_(stride) {}
+Loop::Loop(Device device, const int* running, std::function<void()> iteration, int stride)
+    : device_(device), running_(running), iteration_(std::move(iteration)), stride_(stride) {}
 
-void Loop::run(int count) {
+void Loop::run(int count, bool capturable) {
+  const bool captured = capturable && !device_.is_cpu();
   // A graph belongs to a context, and holds the addresses of that one's scratch.
-  if (graph_ && !is_in_reach(graph_)) graph_.reset();
+  if (graph_ && !(captured && is_in_reach(graph_))) graph_.reset();
   // Graph capture fails if another thread synchronises the device, as freeing a handle of NVIDIA's
   // libraries does. That is rare, and only a graph gives the same bits each time, so retry.
   constexpr int tries = 3;
-  for (int i = 0; i < tries && captured_ && !graph_; ++i) capture();
+  for (int i = 0; i < tries && captured && !graph_; ++i) capture();
   if (!graph_) {
     for (int i = 0; i < count && fetch(running_, device_) != 0; ++i) iteration_();
     return;

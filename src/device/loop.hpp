@@ -7,17 +7,18 @@
 
 namespace sparsa::detail {
 
-/// A GPU records the iteration as a graph and replays it; the CPU loops.
+/// A GPU captures the iteration as a graph and replays it; the CPU loops.
 class Loop {
  public:
   /// `running` is an int on the device; once it is 0, iterations do nothing. `iteration` launches
-  /// the same work each time. If it is `recordable` it neither allocates nor waits, and `stride`
-  /// iterations go into one graph.
-  Loop(Device device, const int* running, std::function<void()> iteration, bool capturable,
-       int stride);
+  /// the same work each time, and `stride` of them go into one graph.
+  Loop(Device device, const int* running, std::function<void()> iteration, int stride);
 
-  /// Queues `count` iterations, rounded up to a whole stride.
-  void run(int count);
+  /// Queues `count` iterations, rounded up to a whole stride. One that is `capturable` neither
+  /// allocates nor waits.
+  void run(int count, bool capturable);
+  /// For an iteration whose addresses have changed.
+  void discard_graph() { graph_.reset(); }
 
  private:
   void capture();
@@ -25,7 +26,6 @@ class Loop {
   Device device_;
   const int* running_;
   std::function<void()> iteration_;
-  bool captured_;
   int stride_;
   std::shared_ptr<void> graph_;
 };

@@ -63,7 +63,7 @@ struct Factorization::State {
 };
 
 Factorization::Factorization(const Csr& a, FactorizationOptions options)
-    : state_(std::make_unique<State>(a, options)) {}
+    : state_(std::make_shared<State>(a, options)) {}
 
 Factorization::Factorization(Factorization&&) noexcept = default;
 Factorization& Factorization::operator=(Factorization&&) noexcept = default;
@@ -103,6 +103,16 @@ Dense Factorization::solve(const Dense& b, Op op) const {
 
 void Factorization::update(ConstView values) { state().update(matrix().with_values(values)); }
 void Factorization::update(const Csr& a) { state().update(updated(matrix(), a)); }
+
+LinearOperator Factorization::as_operator() const {
+  const auto product = [&](Op op) {
+    return [self = state_, op](ConstView b, View x) {
+      self->with_factors([&](Direct& direct) { direct.solve(b, x, op); });
+    };
+  };
+  // An update may end any symmetry.
+  return {rows(), rows(), dtype(), device(), product(Op::none), product(Op::adjoint)};
+}
 
 Csr Factorization::matrix() const {
   const auto lock = state().enter();

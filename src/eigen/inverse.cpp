@@ -13,6 +13,8 @@
 namespace sparsa::detail {
 namespace {
 
+constexpr Index inner_restart = 60;
+
 bool has_positive_diagonal(const Csr& a) {
   return std::ranges::all_of(to_std_vector<Scalar>(diagonal(a)),
                              [](Scalar d) { return d.real() > 0; });
@@ -22,7 +24,7 @@ SolverOptions inner_options(Device device, bool positive, double rtol) {
   return {.method = positive ? "cg" : "auto",
           .device = device.name(),
           .rtol = std::clamp(rtol / 1000, 1e-14, 1e-6),
-          .restart = 60,
+          .restart = inner_restart,
           .nullspace = "none"};
 }
 
@@ -50,8 +52,10 @@ Inverse inverse_of(const Csr& a, bool positive, double rtol) {
   if (positive && !has_positive_diagonal(a)) return {};
   // A search takes about a hundred solves. Factors are more reliable, so they are always allowed a
   // few seconds.
-  const Costs costs(matrix_of(a), 60);
-  const Choice usual = positive ? Choice{"cg", "amg"} : Choice{"gmres", "jacobi"};
+  Settings cycle;
+  cycle.set(restart_parameter, inner_restart);
+  const Costs costs(matrix_of(a), cycle);
+  const Choice usual = positive ? Choice{cg_method, amg_type} : Choice{gmres_method, none_type};
   const double iterating = 100 * costs.usual_iterations(usual) * costs.iteration(usual);
   if (!factors_within(a, std::max(5.0, iterating))) {
     return solving(Solver(a, inner_options(a.device(), positive, rtol)));
@@ -94,7 +98,7 @@ LinearOperator shifted_operator(const EigenProblem& problem, Scalar shift, doubl
 
 bool factors_within(const Csr& a, double seconds) {
   const Matrix& matrix = matrix_of(a);
-  const Costs costs(matrix, 0);
+  const Costs costs(matrix);
   if (costs.direct_guess() > seconds) return false;
   if (has_vendor_factors(a.device())) return true;
   const FactorEstimate cost = estimate_factors(matrix, {.flops = seconds / costs.direct(0, 1)});

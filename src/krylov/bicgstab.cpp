@@ -45,7 +45,7 @@ class Bicgstab final : public SystemMethod {
       run(kernels::BicgstabHalfStep<T>{s_.monitor, columns(), dots_.as<Dots>(), d<T>(), v_.as<T>(),
                                        r<T>(), z<T>()},
           s_.reducer);
-      // A recording skips the rest by itself.
+      // A graph skips the rest by itself.
       if (s_.r.device.is_cpu() && *s_.monitor.running == 0) return;
 
       // z = M s;  t = A z
@@ -88,8 +88,7 @@ class Bicgstab final : public SystemMethod {
 
 }  // namespace
 
-std::unique_ptr<Method> make_bicgstab(const System& system) {
-  return std::make_unique<Bicgstab>(system);
-}
+constinit const MethodType bicgstab_method{
+    .name = "bicgstab", .products = 2, .make = make_method<Bicgstab>};
 
 }  // namespace sparsa::detail

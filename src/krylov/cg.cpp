@@ -88,6 +88,10 @@ class Cg final : public SystemMethod {
 
 }  // namespace
 
-std::unique_ptr<Method> make_cg(const System& system) { return std::make_unique<Cg>(system); }
+constinit const MethodType cg_method{.name = "cg",
+                                     .needs = MatrixKind::definite,
+                                     .flexible = true,
+                                     .minimises_error = true,
+                                     .make = make_method<Cg>};
 
 }  // namespace sparsa::detail

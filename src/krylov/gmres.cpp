@@ -21,7 +21,8 @@ constexpr double slack_if_linear = 0.1;
 int cycle_length(const System& system) {
   // With a hook, other ranks hold more rows, and all must agree.
   const Index most = system.reducer.hook ? kernels::largest_int - 1 : system.r.rows;
-  return static_cast<int>(std::max<Index>(1, std::min(system.restart, most)));
+  return static_cast<int>(
+      std::max<Index>(1, std::min(system.settings.get(restart_parameter), most)));
 }
 
 class Gmres final : public SystemMethod {
@@ -134,6 +135,20 @@ class Gmres final : public SystemMethod {
 
 }  // namespace
 
-std::unique_ptr<Method> make_gmres(const System& system) { return std::make_unique<Gmres>(system); }
+constinit const Parameter restart_parameter{
+    .name = "restart", .kind = Parameter::Kind::integer, .standard = 30, .least = 1, .most = 1000};
+
+// It keeps restart + 2 blocks, and twice as many if the preconditioner is not diagonal. It has
+// `stalled` when cycles gain nothing, and a `breakdown` is a singular A M.
+constinit const MethodType gmres_method{
+    .name = "gmres",
+    .parameters = {&restart_parameter},
+    .flexible = true,
+    .minimises_residual = true,
+    .extra_vectors =
+        [](const Settings& settings) { return 1.5 * settings.real(restart_parameter); },
+    .extra_launches = 3,
+    .slowness = 4,
+    .make = make_method<Gmres>};
 
 }  // namespace sparsa::detail

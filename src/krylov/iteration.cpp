@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <utility>
 
 namespace sparsa::detail {
 
@@ -24,7 +25,7 @@ namespace {
 /// A residual that has grown this much has lost every digit that it could still gain.
 constexpr double hopeless_growth = 1e20;
 
-/// Cheap iterations are recorded several to a graph, to spread the cost of launching one.
+/// Cheap iterations are captured several to a graph, to spread the cost of launching one.
 int stride_for(const Operator* preconditioner) {
   return preconditioner == nullptr || preconditioner->diagonal() != nullptr ? 8 : 1;
 }
@@ -47,12 +48,11 @@ Iteration::Iteration(const IterationSetup& setup, View r, View x)
                                  x,
                                  {&state()->running, state()->columns},
                                  setup.reducer,
-                                 setup.restart})),
+                                 setup.settings})),
       loop_(
-          device_, &state()->running, [method = method_.get()] { method->iterate(); },
-          !setup.reducer.hook && setup.a.capturable() &&
-              (setup.preconditioner == nullptr || setup.preconditioner->capturable()),
-          stride_) {
+          device_, &state()->running, [method = method_.get()] { method->iterate(); }, stride_),
+      capturable_(!setup.reducer.hook && setup.a.capturable()),
+      loans_(setup.loans) {
   setup.a.reserve(columns_);
   if (setup.preconditioner != nullptr) setup.preconditioner->reserve(columns_);
 }
@@ -63,6 +63,20 @@ void Iteration::send(const State& host) const {
 
 void Iteration::receive(State& host) const {
   copy_bytes(&host, Device(), state(), device_, State::bytes(columns_));
+}
+
+void Iteration::queue(int iterations) {
+  const auto capturable = [&] {
+    return capturable_ && (preconditioner_ == nullptr || preconditioner_->capturable());
+  };
+  if (capturable_ && !device_.is_cpu() && loans_ != nullptr && !loans_->empty()) {
+    const Loans::Lease lease(*loans_, columns_);
+    if (std::exchange(loans_generation_, lease.generation()) != lease.generation()) {
+      loop_.discard_graph();
+    }
+    if (capturable()) return loop_.run(iterations, true);
+  }
+  loop_.run(iterations, capturable());
 }
 
 void Iteration::run(std::vector<ColumnRun>& columns, const std::function<bool()>& keep_going) {
@@ -90,7 +104,7 @@ void Iteration::run(std::vector<ColumnRun>& columns, const std::function<bool()>
     // Batches grow with the solve, so both the waits and the idle iterations at the end are few.
     const Index most = stepwise_ ? 1 : ColumnProgress::history_length / stride_;
     const Index strides = std::clamp<Index>(queued / stride_ / 2, 1, most);
-    loop_.run(static_cast<int>(strides * stride_));
+    queue(static_cast<int>(strides * stride_));
     queued += strides * stride_;
     receive(host);
     for (int c = 0; c < columns_; ++c) {

@@ -6,6 +6,7 @@
 
 #include "device/loop.hpp"
 #include "krylov/method.hpp"
+#include "operator/loans.hpp"
 
 namespace sparsa::detail {
 
@@ -32,9 +33,11 @@ struct IterationSetup {
   Operator* preconditioner;
   double sign;
   const Reducer& reducer;
-  Index restart = default_restart;
+  Settings settings = {};
   /// Whether each batch is one iteration.
   bool stepwise = false;
+  /// Those in the preconditioner, or null.
+  Loans* loans = nullptr;
 };
 
 class Iteration {
@@ -52,6 +55,7 @@ class Iteration {
   State* state() const { return state_.as<State>(); }
   void send(const State& host) const;
   void receive(State& host) const;
+  void queue(int iterations);
 
   Device device_;
   int columns_;
@@ -63,6 +67,10 @@ class Iteration {
   Buffer state_;
   std::unique_ptr<Method> method_;
   Loop loop_;
+  /// Whether a graph could hold all but the preconditioner.
+  bool capturable_;
+  Loans* loans_;
+  std::uint64_t loans_generation_ = 0;
 };
 
 }  // namespace sparsa::detail

@@ -3,13 +3,12 @@
 
 #include <memory>
 
+#include "core/parameter.hpp"
 #include "dense/views.hpp"
 #include "krylov/kernels/monitor.hpp"
 #include "operator/operator.hpp"
 
 namespace sparsa::detail {
-
-inline constexpr Index default_restart = 30;
 
 /// A x = r, for a block of columns, from x = 0. All of it outlives the method.
 struct System {
@@ -23,8 +22,8 @@ struct System {
   View x;
   kernels::MonitorRef monitor;
   const Reducer& reducer;
-  /// The steps in a cycle of GMRES, which takes no more than there are rows.
-  Index restart = default_restart;
+  /// Of the method's parameters.
+  Settings settings = {};
 
   Block make_block() const { return {r.device, r.dtype, r.rows, r.cols}; }
 };
@@ -39,22 +38,12 @@ class Method {
   virtual ~Method() = default;
 
   virtual void start() = 0;
-  /// The same launches every time, so that it can be recorded.
+  /// The same launches every time, so that a graph can capture it.
   virtual void iterate() = 0;
   /// Adds to x, or to a copy of it, the steps that it is owed, and changes nothing else.
   virtual void add_owed(View x) const = 0;
   /// Completes x after the last iteration. A cancelled column is still active in the monitor.
   virtual void conclude(View x) { add_owed(x); }
 };
-
-std::unique_ptr<Method> make_cg(const System& system);
-std::unique_ptr<Method> make_bicgstab(const System& system);
-/// Keeps restart + 2 blocks, and twice as many if the preconditioner is not diagonal. It has
-/// `stalled` when cycles gain nothing, and a `breakdown` is a singular A M.
-std::unique_ptr<Method> make_gmres(const System& system);
-/// For a Hermitian matrix. The preconditioner is Hermitian and definite, of either sign, or any
-/// diagonal, whose magnitudes are taken: `indefinite` says that it is not. A `breakdown` is an
-/// exhausted Krylov space, or a residual in the null space.
-std::unique_ptr<Method> make_minres(const System& system);
 
 }  // namespace sparsa::detail

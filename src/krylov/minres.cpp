@@ -76,8 +76,13 @@ class Minres final : public SystemMethod {
 
 }  // namespace
 
-std::unique_ptr<Method> make_minres(const System& system) {
-  return std::make_unique<Minres>(system);
-}
+// The preconditioner may have either sign, or be any diagonal, whose magnitudes are taken:
+// `indefinite` says that it is neither. A `breakdown` is an exhausted Krylov space, or a residual
+// in the null space.
+constinit const MethodType minres_method{.name = "minres",
+                                         .needs = MatrixKind::hermitian,
+                                         .needs_definite_preconditioner = true,
+                                         .minimises_residual = true,
+                                         .make = make_method<Minres>};
 
 }  // namespace sparsa::detail

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/dispatch.hpp"
-#include "krylov/method.hpp"
+#include "krylov/method_type.hpp"
 
 namespace sparsa::detail {
 
@@ -35,5 +35,10 @@ class SystemMethod : public Method {
   /// Whether there is a preconditioner that is not diagonal.
   bool general_;
 };
+
+template <class Kind>
+std::unique_ptr<Method> make_method(const System& system) {
+  return std::make_unique<Kind>(system);
+}
 
 }  // namespace sparsa::detail

@@ -1,5 +1,4 @@
 // The public mpi::Solver: the checks that ranks agree, and an engine that they share.
-#include <iomanip>
 #include <sparsa/distributed.hpp>
 
 #include "core/message.hpp"
@@ -7,7 +6,6 @@
 #include "mpi/divided_matrix.hpp"
 #include "solve/engine.hpp"
 #include "solve/options.hpp"
-#include "solve/report.hpp"
 #include "solve/value_map.hpp"
 
 namespace sparsa::mpi {
@@ -15,11 +13,6 @@ namespace {
 
 using detail::fail;
 using detail::join;
-
-template <class Number>
-std::string text_of(std::optional<Number> value) {
-  return value ? join(std::setprecision(15), *value) : "unset";
-}
 
 std::string text_of(const Dense* array) {
   return array != nullptr ? join(array->cols(), " columns of ", name_of(array->dtype())) : "unset";
@@ -30,32 +23,35 @@ std::string text_of(const std::optional<Dense>& array) {
 }
 
 void check_across_ranks(detail::Channel& channel, const SolverOptions& options) {
-  detail::check_options(options);
-  if (options.method == "direct") {
+  const detail::ReadOptions read(options);
+  if (read.method == &detail::direct_method) {
     fail("method \"direct\" does not work across ranks; use \"auto\" or a Krylov method");
   }
-  const auto* preconditioner = std::get_if<std::string>(&options.preconditioner);
-  if (preconditioner == nullptr) fail("across ranks the preconditioner is a name, not an operator");
-  const auto* nullspace = std::get_if<std::string>(&options.nullspace);
-  const std::initializer_list<std::pair<const char*, std::string>> all = {
-      {"method", options.method},
-      {"preconditioner", *preconditioner},
-      {"rtol", text_of(options.rtol)},
-      {"atol", text_of(std::optional(options.atol))},
-      {"maxiter", text_of(options.maxiter)},
-      {"restart", join(options.restart)},
-      {"nullspace",
-       nullspace != nullptr ? *nullspace : text_of(std::get_if<Dense>(&options.nullspace))},
-      {"near_nullspace", text_of(options.near_nullspace)},
-      {"coordinates", text_of(options.coordinates)},
-      {"block_size", join(options.block_size)},
-      {"coarsening", options.coarsening},
-      {"smoother", options.smoother},
-      {"precision", options.precision},
-      {"reuse", options.reuse},
-      {"verify", options.verify}};
-  for (const auto& [name, text] : all)
+  std::string tree;
+  for (const auto& [key, value] : read.tree.entries()) {
+    if (std::holds_alternative<LinearOperator>(value)) {
+      fail("across ranks the preconditioner is a name or a tree of names, not an operator");
+    }
+    const auto* word = std::get_if<std::string>(&value);
+    tree += join(key.empty() ? "" : join(' ', key, '='),
+                 word != nullptr ? *word : text_of(std::get<1>(value).get()));
+  }
+  const auto require_same = [&](std::string_view name, const std::string& text) {
     detail::require_same(channel, join("the option ", name), text);
+  };
+  require_same("preconditioner", tree.empty() ? "auto" : tree);
+  for (const auto& option : detail::solver_options()) {
+    // Each rank has its own device and clock.
+    const detail::Parameter* parameter = option.parameter;
+    if (parameter == &detail::device_parameter || parameter == &detail::time_limit_parameter)
+      continue;
+    const Dense* array = parameter == &detail::nullspace_parameter
+                             ? std::get_if<Dense>(&options.nullspace)
+                             : nullptr;
+    require_same(parameter->name, option.text(options).value_or(text_of(array)));
+  }
+  require_same("near_nullspace", text_of(options.near_nullspace));
+  require_same("coordinates", text_of(options.coordinates));
 }
 
 Device device_for(const Matrix& a, const std::string& name) {
@@ -149,10 +145,7 @@ Report Solver::solve_into(ConstView b, View x, std::optional<ConstView> x0) {
     detail::sum_over(self.a.halo, 0);
     const detail::Stopwatch watch;
     detail::Engine& engine = self.use_engine();
-    const std::vector<detail::ColumnResult> results = engine.solve(b, x, x0, Op::none);
-    engine.describe(report);
-    report.attempts = engine.attempts();
-    detail::summarize(report, results, {dtype(), engine.resolved(), engine.refusal()});
+    engine.describe(report, engine.solve(b, x, x0, Op::none));
     report.solve_seconds = watch.seconds(device());
     if (report.converged) return;
     best = Dense::empty(x.rows, x.cols, x.dtype, b.device);

@@ -1,6 +1,7 @@
 #include "operator/operator.hpp"
 
 #include "device/dispatch.hpp"
+#include "operator/kernels/add_blocks.hpp"
 
 namespace sparsa::detail {
 
@@ -20,6 +21,20 @@ void Operator::precondition(ConstView r, View z, ConstView q, kernels::CgDots* d
     sweep(z.device, extent_of(z),
           kernels::CgDotProducts<T>{{elements<T>(r), elements<T>(q), dots}, elements<T>(z)},
           reducer);
+  });
+}
+
+void copy_block(ConstView x, View y) {
+  ConstView zero = x;
+  zero.data = nullptr;
+  add_blocks(x, 0, zero, y);
+}
+
+void add_blocks(ConstView x, double factor, ConstView y, View z) {
+  with_scalar(z.dtype, [&]<class T>(T) {
+    map(z.device, z.size(),
+        kernels::AddBlocks<T>{elements<T>(x), static_cast<kernels::Real<T>>(factor), elements<T>(y),
+                              elements<T>(z)});
   });
 }
 

@@ -37,8 +37,12 @@ class Operator {
   /// The elements of an operator that is diagonal, which a method may fuse into its own kernels.
   virtual const void* diagonal() const { return nullptr; }
 
-  /// Whether `apply` only launches kernels, so that it can be recorded.
+  /// Whether `apply` only launches kernels, so that a graph can capture it.
   virtual bool capturable() const { return true; }
 };
+
+/// y = x, and z = x + factor y, on packed blocks. Each is one launch, which a graph can hold.
+void copy_block(ConstView x, View y);
+void add_blocks(ConstView x, double factor, ConstView y, View z);
 
 }  // namespace sparsa::detail

@@ -8,9 +8,12 @@ namespace sparsa::detail {
 
 class Preconditioner : public Operator {
  public:
-  /// Follows the matrix's new values. Returns true if it did so in place; otherwise a recorded
-  /// iteration is void, and `reserve` must be called again.
+  /// Follows the matrix's new values. Returns true if it did so in place; otherwise a captured
+  /// graph is invalid, and `reserve` must be called again.
   virtual bool refresh(const Matrix& a) = 0;
+
+  /// The same, but any multigrid in it stays as it is.
+  virtual bool keep(const Matrix& a) { return refresh(a); }
 
   /// Makes what `apply_adjoint` needs from the present set-up; after a refresh in place, in place.
   /// `reserve` must follow the first call. One that was told that its matrix is Hermitian gets
@@ -18,6 +21,22 @@ class Preconditioner : public Operator {
   virtual void prepare_adjoint() {}
   /// y = M^H x. One that is not always Hermitian overrides this.
   virtual void apply_adjoint(ConstView x, View y) { apply(x, y); }
+};
+
+/// M^H, for a preconditioner M that outlives it and has had its `prepare_adjoint`.
+class AdjointOf final : public Operator {
+ public:
+  AdjointOf(Preconditioner& inner, Dtype dtype) : inner_(inner), real_(!is_complex(dtype)) {}
+
+  void reserve(int columns) override { inner_.reserve(columns); }
+  void calibrate(ConstView x) override { inner_.calibrate(x); }
+  void apply(ConstView x, View y) override { inner_.apply_adjoint(x, y); }
+  const void* diagonal() const override { return real_ ? inner_.diagonal() : nullptr; }
+  bool capturable() const override { return inner_.capturable(); }
+
+ private:
+  Preconditioner& inner_;
+  bool real_;
 };
 
 }  // namespace sparsa::detail

@@ -1,9 +1,11 @@
-#include "precond/block_jacobi.hpp"
-
+// The inverses of dense blocks on the diagonal.
 #include "core/message.hpp"
 #include "precond/amg/coarsening/block_matrix.hpp"
+#include "precond/amg/type.hpp"
 #include "precond/kernels/blocks.hpp"
+#include "precond/own_block.hpp"
 #include "precond/row_sizes.hpp"
+#include "precond/single_level.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -12,9 +14,7 @@ namespace {
 constexpr int default_size = 4;
 
 int choose_size(const Matrix& a, int given) {
-  if (given < 0 || given > kernels::largest_jacobi_block) {
-    fail("block_size is ", given, "; it must be from 0 to ", kernels::largest_jacobi_block);
-  }
+  static_assert(AmgSettings::max_block_size <= kernels::largest_jacobi_block);
   if (given > 0) return given;
   const int detected = a.nnz() > 0 ? detect_block_size(*a.pattern) : 1;
   return detected > 1 ? detected : default_size;
@@ -83,5 +83,18 @@ std::unique_ptr<SingleLevel> make_block_jacobi(const Matrix& a,
                                                const SingleLevelSettings& settings) {
   return std::make_unique<BlockJacobi>(a, settings);
 }
+
+extern constinit const PreconditionerType block_jacobi_type{
+    .name = "block_jacobi",
+    .parameters = {&block_size_parameter},
+    .profile = {.symmetry = Profile::Symmetry::kept},
+    .make = [](const NodeSpec& node, const NodeSetup& setup) {
+      const int size = node.settings.has(block_size_parameter)
+                           ? node.settings.get<int>(block_size_parameter)
+                           : setup.amg.block_size;
+      return on_own_block(setup, [&](const Matrix& a) {
+        return make_block_jacobi(a, {.hermitian = setup.analysis.hermitian(), .block_size = size});
+      });
+    }};
 
 }  // namespace sparsa::detail

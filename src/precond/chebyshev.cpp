@@ -1,26 +1,25 @@
-#include "precond/chebyshev.hpp"
-
+// A fixed polynomial in the matrix, scaled by its diagonal.
 #include <cmath>
 #include <numbers>
 
 #include "core/message.hpp"
 #include "device/dispatch.hpp"
 #include "precond/amg/spectral_radius.hpp"
+#include "precond/own_block.hpp"
+#include "precond/single_level.hpp"
 
 namespace sparsa::detail {
 namespace {
 
 using kernels::CycleWeights;
 
-constexpr int default_degree = 4;
 constexpr int highest_degree = 8;
-
-int choose_degree(int given) {
-  if (given < 0 || given > highest_degree) {
-    fail("degree is ", given, "; it must be from 0 to ", highest_degree);
-  }
-  return given > 0 ? given : default_degree;
-}
+/// The products with the matrix in one application.
+constinit const Parameter degree_parameter{.name = "degree",
+                                           .kind = Parameter::Kind::integer,
+                                           .standard = 4,
+                                           .least = 1,
+                                           .most = highest_degree};
 
 /// The inverse of a root of Chebyshev's polynomial on the interval that so many steps damp well.
 /// Large and small ones alternate, so that rounding errors stay small.
@@ -35,7 +34,7 @@ double chebyshev_weight(int step, int steps, double high) {
 class Chebyshev final : public SingleLevel {
  public:
   Chebyshev(const Matrix& a, const SingleLevelSettings& settings)
-      : degree_(choose_degree(settings.degree)),
+      : degree_(settings.degree),
         hermitian_(settings.hermitian),
         blocking_(a.pattern, 1),
         radius_(a.device()),
@@ -155,5 +154,25 @@ class Chebyshev final : public SingleLevel {
 std::unique_ptr<SingleLevel> make_chebyshev(const Matrix& a, const SingleLevelSettings& settings) {
   return std::make_unique<Chebyshev>(a, settings);
 }
+
+extern constinit const PreconditionerType chebyshev_type{
+    .name = "chebyshev",
+    .parameters = {&degree_parameter},
+    .needs = PreconditionerType::Needs::diagonal,
+    .profile_of = [](const NodeSpec& node) -> Profile {
+      const double degree = node.settings.real(degree_parameter);
+      return {.symmetry = Profile::Symmetry::kept,
+              .products = degree,
+              .launches = degree + 1,
+              .setup_products = 20,
+              .setup_launches = 60};
+    },
+    .make =
+        [](const NodeSpec& node, const NodeSetup& setup) {
+          return on_own_block(setup, [&](const Matrix& a) {
+            return make_chebyshev(a, {.hermitian = setup.analysis.hermitian(),
+                                      .degree = node.settings.get<int>(degree_parameter)});
+          });
+        }};
 
 }  // namespace sparsa::detail

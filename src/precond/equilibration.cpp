@@ -2,6 +2,7 @@
 
 #include "device/dispatch.hpp"
 #include "precond/kernels/equilibrate.hpp"
+#include "precond/tree/type.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -79,5 +80,15 @@ void Weighted::apply(ConstView x, View y) {
     inner_.apply(unweighted_, y);
   }
 }
+
+extern constinit const PreconditionerType equilibration_type{
+    .name = "equilibration",
+    .built_on_structure = false,
+    .profile = {.symmetry = Profile::Symmetry::kept, .definite = Profile::Definite::always},
+    .rank = [](const Situation& now) { return now.method.needs_definite_preconditioner ? 3 : 0; },
+    .make = [](const NodeSpec& /*node*/,
+               const NodeSetup& setup) -> std::unique_ptr<Preconditioner> {
+      return std::make_unique<Equilibration>(setup.a, setup.analysis);
+    }};
 
 }  // namespace sparsa::detail

@@ -10,7 +10,7 @@ namespace sparsa::detail {
 /// Jacobi it is definite whatever A's diagonal is.
 class Equilibration final : public Preconditioner {
  public:
-  /// The inspection outlives this, and is read again by `refresh`.
+  /// The analysis outlives this, and is read again by `refresh`.
   Equilibration(const Matrix& a, const Analysis& analysis);
 
   bool refresh(const Matrix& a) override;

@@ -1,7 +1,7 @@
 // Where the entries of an incomplete factorisation go, which depends on the pattern alone.
 #pragma once
 
-#include "precond/factory.hpp"
+#include "precond/single_level.hpp"
 #include "sparse/trsv/levels.hpp"
 
 namespace sparsa::detail {

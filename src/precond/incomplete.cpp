@@ -1,13 +1,15 @@
-#include "precond/incomplete.hpp"
+// ILU(0) and IC(0).
+#include "precond/kernels/incomplete.hpp"
 
 #include <optional>
 
 #include "core/message.hpp"
 #include "dense/views.hpp"
 #include "precond/factor_layout.hpp"
-#include "precond/kernels/incomplete.hpp"
 #include "precond/kernels/order.hpp"
+#include "precond/own_block.hpp"
 #include "precond/row_sizes.hpp"
+#include "precond/single_level.hpp"
 #include "sparse/trsv/plan.hpp"
 
 namespace sparsa::detail {
@@ -195,10 +197,44 @@ class Incomplete final : public SingleLevel {
   bool made_dominant_ = false;
 };
 
+template <bool Cholesky>
+std::unique_ptr<Preconditioner> make_incomplete_node(const NodeSpec& /*node*/,
+                                                     const NodeSetup& setup) {
+  return on_own_block(
+      setup, [](const Matrix& a) { return make_incomplete(a, Cholesky, RowOrder::automatic); });
+}
+
+constexpr Profile incomplete_profile(Profile::Symmetry symmetry) {
+  return {.symmetry = symmetry,
+          .products = 2.5,
+          .launches = 30,
+          .setup_products = 40,
+          .setup_launches = 300,
+          .slowness = 1};
+}
+
 }  // namespace
 
 std::unique_ptr<SingleLevel> make_incomplete(const Matrix& a, bool cholesky, RowOrder order) {
   return std::make_unique<Incomplete>(a, cholesky, order);
 }
+
+extern constinit const PreconditionerType ilu_type{
+    .name = "ilu",
+    .built_on_structure = false,
+    .profile = incomplete_profile(Profile::Symmetry::unsure),
+    // It takes zeros on the diagonal, but they often make it worse than nothing.
+    .rank =
+        [](const Situation& now) {
+          return now.successor || now.properties.zero_diagonal_row < 0 ? 2 : 0;
+        },
+    .make = make_incomplete_node<false>};
+
+extern constinit const PreconditionerType ic_type{
+    .name = "ic",
+    .needs = PreconditionerType::Needs::definite,
+    .built_on_structure = false,
+    .profile = incomplete_profile(Profile::Symmetry::kept),
+    .make = make_incomplete_node<true>};
 
 }  // namespace sparsa::detail

@@ -3,6 +3,7 @@
 #include "analysis/kernels/analysis.hpp"
 #include "device/dispatch.hpp"
 #include "precond/kernels/blocks.hpp"
+#include "precond/tree/type.hpp"
 
 namespace sparsa::detail {
 
@@ -37,5 +38,22 @@ void Jacobi::apply_adjoint(ConstView x, View y) {
                                         elements<T>(x), elements<T>(y)});
   });
 }
+
+extern constinit const PreconditionerType jacobi_type{
+    .name = "jacobi",
+    .needs = PreconditionerType::Needs::diagonal,
+    .built_on_structure = false,
+    .profile = {.symmetry = Profile::Symmetry::kept, .definite = Profile::Definite::by_magnitudes},
+    .rank =
+        [](const Situation& now) {
+          if (now.successor || now.method.needs_definite_preconditioner ||
+              now.properties.zero_diagonal_row >= 0)
+            return 0;
+          return now.dominant || now.small ? 1 : 3;
+        },
+    .make = [](const NodeSpec& /*node*/,
+               const NodeSetup& setup) -> std::unique_ptr<Preconditioner> {
+      return std::make_unique<Jacobi>(setup.analysis.diagonal);
+    }};
 
 }  // namespace sparsa::detail

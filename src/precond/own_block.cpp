@@ -7,9 +7,9 @@ namespace {
 
 class OnOwnBlock final : public Preconditioner {
  public:
-  OnOwnBlock(std::string_view name, const Matrix& a, const SingleLevelSettings& settings)
-      : part_(a.pattern, a.rows()),
-        inner_(a.rows() > 0 ? make_single_level(name, part_.of(a), settings) : nullptr) {}
+  template <class Make>
+  OnOwnBlock(const Matrix& a, const Make& make)
+      : part_(a.pattern, a.rows()), inner_(a.rows() > 0 ? make(part_.of(a)) : nullptr) {}
 
   bool refresh(const Matrix& a) override { return !inner_ || inner_->refresh(part_.of(a)); }
   void reserve(int columns) override {
@@ -25,14 +25,15 @@ class OnOwnBlock final : public Preconditioner {
  private:
   OwnPart part_;
   /// Null on a rank without rows.
-  std::unique_ptr<SingleLevel> inner_;
+  std::unique_ptr<Preconditioner> inner_;
 };
 
 }  // namespace
 
-std::unique_ptr<Preconditioner> make_on_own_block(std::string_view name, const Matrix& a,
-                                                  const SingleLevelSettings& settings) {
-  return std::make_unique<OnOwnBlock>(name, a, settings);
+std::unique_ptr<Preconditioner> on_own_block(
+    const NodeSetup& setup,
+    const std::function<std::unique_ptr<Preconditioner>(const Matrix&)>& make) {
+  return setup.halo() ? std::make_unique<OnOwnBlock>(setup.a, make) : make(setup.a);
 }
 
 }  // namespace sparsa::detail

@@ -1,12 +1,13 @@
-// A single-level preconditioner on each rank's own rows and columns, which sends no message.
+// A preconditioner on each rank's own rows and columns, which sends no message.
 #pragma once
 
-#include "precond/factory.hpp"
+#include "precond/tree/type.hpp"
 
 namespace sparsa::detail {
 
-/// As make_single_level, for a rank's rows of a divided matrix.
-std::unique_ptr<Preconditioner> make_on_own_block(std::string_view name, const Matrix& a,
-                                                  const SingleLevelSettings& settings);
+/// `make` gets the whole matrix, unless that is divided.
+std::unique_ptr<Preconditioner> on_own_block(
+    const NodeSetup& setup,
+    const std::function<std::unique_ptr<Preconditioner>(const Matrix&)>& make);
 
 }  // namespace sparsa::detail

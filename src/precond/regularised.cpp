@@ -4,6 +4,7 @@
 #include "device/dispatch.hpp"
 #include "direct/equilibrate.hpp"
 #include "direct/regularise.hpp"
+#include "precond/own_block.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -46,5 +47,13 @@ void Regularised::solve(ConstView r, View x, bool adjoint) {
   scale_rows(found, adjoint ? row_scales_ : column_scales_);
   copy_unchecked(found, x);
 }
+
+constinit const PreconditionerType regularised_type{
+    .name = "regularised",
+    .built_on_structure = false,
+    .profile = {.multilevel = true, .products = 80},
+    .make = [](const NodeSpec& /*node*/, const NodeSetup& setup) {
+      return on_own_block(setup, [](const Matrix& a) { return std::make_unique<Regularised>(a); });
+    }};
 
 }  // namespace sparsa::detail

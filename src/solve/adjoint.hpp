@@ -4,7 +4,7 @@
 #include <optional>
 #include <sparsa/operator.hpp>
 
-#include "operator/preconditioner.hpp"
+#include "operator/operator.hpp"
 #include "solve/nullspace.hpp"
 
 namespace sparsa::detail {
@@ -36,22 +36,6 @@ class AdjointSystem {
   std::unique_ptr<Operator> product_;
   bool runs_on_original_ = false;
   bool shares_nullspace_ = false;
-};
-
-/// M^H, for a preconditioner M that outlives it and has had its `prepare_adjoint`.
-class AdjointOf final : public Operator {
- public:
-  AdjointOf(Preconditioner& inner, Dtype dtype) : inner_(inner), real_(!is_complex(dtype)) {}
-
-  void reserve(int columns) override { inner_.reserve(columns); }
-  void calibrate(ConstView x) override { inner_.calibrate(x); }
-  void apply(ConstView x, View y) override { inner_.apply_adjoint(x, y); }
-  const void* diagonal() const override { return real_ ? inner_.diagonal() : nullptr; }
-  bool capturable() const override { return inner_.capturable(); }
-
- private:
-  Preconditioner& inner_;
-  bool real_;
 };
 
 }  // namespace sparsa::detail

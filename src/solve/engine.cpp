@@ -7,8 +7,9 @@
 #include "core/message.hpp"
 #include "core/poll.hpp"
 #include "device/dispatch.hpp"
-#include "operator/ghost_product.hpp"
 #include "operator/given_operator.hpp"
+#include "operator/system_operator.hpp"
+#include "solve/report.hpp"
 #include "solve/verify/null_search.hpp"
 
 namespace sparsa::detail {
@@ -18,17 +19,6 @@ namespace {
 constexpr double overrun = 4;
 /// Factors that take under so many seconds show a singular matrix sooner than a search would.
 constexpr double quick_factors = 2e-3;
-/// A cycle's rounding needs some iterations to make a definite matrix seem indefinite.
-constexpr Index fewest_to_blame_cycle = 4;
-
-const std::string& kind_for(const Choice& choice) {
-  return choice.is_direct() && choice.preconditioner == "none" ? choice.method
-                                                               : choice.preconditioner;
-}
-
-bool interrupted(const Outcome& outcome) {
-  return outcome.reason == "cancelled" || outcome.reason == "time_limit";
-}
 
 Observer conjugating(const Observer& observer) {
   return [&observer](const Progress& progress, ConstView x) {
@@ -39,11 +29,10 @@ Observer conjugating(const Observer& observer) {
 }
 
 /// Panels that end well with one choice make one attempt.
-void append(std::vector<Attempt>& all, const std::vector<Attempt>& panel) {
-  for (const Attempt& next : panel) {
-    Attempt* last = all.empty() ? nullptr : &all.back();
-    if (last == nullptr || last->method != next.method ||
-        last->preconditioner != next.preconditioner || last->reason != "tolerance") {
+void append(std::vector<AttemptRecord>& all, const std::vector<AttemptRecord>& panel) {
+  for (const AttemptRecord& next : panel) {
+    AttemptRecord* last = all.empty() ? nullptr : &all.back();
+    if (last == nullptr || last->choice != next.choice || last->reason != Reason::tolerance) {
       all.push_back(next);
       continue;
     }
@@ -60,14 +49,13 @@ Engine::Engine(const Matrix& a, const SolverOptions& options, Reducer reducer,
                std::optional<LinearOperator> product, HaloPtr halo)
     : rtol_(options.rtol),
       atol_(options.atol),
-      residual_only_(options.verify == "residual"),
       maxiter_(options.maxiter),
       time_limit_(options.time_limit),
       callback_(options.callback),
       reducer_(std::move(reducer)),
       preconditioning_(a, ResolvedOptions(a, options, std::move(product), std::move(halo)),
                        [this] { drop_krylov_solvers(); }),
-      costs_(a, options.restart, resolved().halo),
+      costs_(a, resolved().settings, resolved().halo),
       fallback_(list_candidates(resolved(), a, analysis()), costs_,
                 [this] { return direct_price(); }) {
   if (const auto& given = resolved().nullspace;
@@ -78,11 +66,15 @@ Engine::Engine(const Matrix& a, const SolverOptions& options, Reducer reducer,
 }
 
 void Engine::describe(Report& report) const {
-  report.method = choice().method;
-  report.preconditioner = choice().preconditioner;
+  name_choice(report, choice(), resolved());
   report.rationale = fallback_.rationale();
   report.hierarchy = preconditioning_.hierarchy();
   report.reuse = preconditioning_.reuse();
+}
+
+void Engine::describe(Report& report, const std::vector<ColumnResult>& results) const {
+  describe(report);
+  summarize(report, results, {matrix().dtype, resolved(), choice(), attempts_, refusal_});
 }
 
 double Engine::direct_price() {
@@ -104,7 +96,9 @@ void Engine::unless_unfactorable(const std::function<void()>& work) {
   try {
     work();
   } catch (const ValueError&) {
-    if (kind_for(choice()) != "direct" || !fallback_.advance("breakdown")) throw;
+    if (!choice().is_direct() || !choice().has(direct_type) ||
+        !fallback_.advance(Reason::breakdown))
+      throw;
     singular_ = true;
     prepare();
   }
@@ -112,20 +106,17 @@ void Engine::unless_unfactorable(const std::function<void()>& work) {
 
 void Engine::prepare() {
   // First, since making a hierarchy takes more memory than keeping one.
-  preconditioning_.select(kind_for(choice()));
+  preconditioning_.select(choice().node);
   unless_unfactorable([&] { preconditioning_.get(); });
-  if (a_) return;
-  if (resolved().product) {
-    a_ = std::make_unique<GivenOperator>(*resolved().product);
-  } else if (resolved().halo) {
-    a_ = std::make_unique<DividedOperator>(matrix(), resolved().halo);
-  } else {
-    a_ = std::make_unique<MatrixOperator>(SpmvPlan(matrix()));
-  }
+  if (!a_) a_ = make_product(matrix(), resolved().product, resolved().halo);
 }
 
 void Engine::drop_krylov_solvers() {
-  for (Workspace& each : workspaces_) each.krylov.reset();
+  for (Workspace& each : workspaces_) {
+    each.krylov.reset();
+    each.lent.reset();
+  }
+  ++generation_;
 }
 
 void Engine::drop_workspace() {
@@ -143,7 +134,7 @@ void Engine::pose(Op op) {
   if (op == Op::none || (product ? product->hermitian() : analysis().self_adjoint)) return;
   if (!adjoint_) adjoint_ = std::make_unique<AdjointSystem>(matrix(), product);
   if (adjoint_stale_ && !adjoint_->follow(matrix(), analysis(), nullspace())) {
-    workspaces_[1].krylov.reset();
+    drop_krylov_solvers();
     workspaces_[1].verifier.reset();
   }
   adjoint_stale_ = false;
@@ -151,9 +142,9 @@ void Engine::pose(Op op) {
 }
 
 void Engine::forget_if_fruitless() {
-  if (!std::exchange(remedies_failed_, false)) return;
+  if (!std::exchange(fallbacks_failed_, false)) return;
   fallback_.restart();
-  preconditioning_.forget_remedies();
+  preconditioning_.forget_repairs();
 }
 
 void Engine::update(ConstView values) {
@@ -191,7 +182,7 @@ void Engine::update(ConstView values) {
   }
   until_consistent.reset();
   const auto follow = [&] {
-    unless_unfactorable([&] { preconditioning_.follow(kind_for(choice())); });
+    unless_unfactorable([&] { preconditioning_.follow(choice().node); });
     prepare();
   };
   // One rank cannot leave out what the others wait for.
@@ -199,10 +190,12 @@ void Engine::update(ConstView values) {
   unless_memory_lacks(follow);
 }
 
+void Engine::use_width(int columns) {
+  if (std::exchange(width_, columns) != columns) drop_workspace();
+}
+
 Verifier& Engine::verifier(int columns) {
-  for (const Workspace& each : workspaces_) {
-    if (each.verifier && each.verifier->x().cols != columns) drop_workspace();
-  }
+  use_width(columns);
   std::unique_ptr<Verifier>& made = workspace().verifier;
   if (made) return *made;
   if (adjoint_posed_) {
@@ -217,7 +210,7 @@ Verifier& Engine::verifier(int columns) {
 }
 
 KrylovSolver::Recipe Engine::recipe() {
-  if (resolved().product && !sign_ && choice().method == "cg") {
+  if (resolved().product && !sign_ && choice().method->needs == MatrixKind::definite) {
     sign_ = sign_of(*a_, matrix(), reducer_);
   }
   return {.method = choice().method,
@@ -227,34 +220,61 @@ KrylovSolver::Recipe Engine::recipe() {
           .stepwise = observer_ != nullptr};
 }
 
+// After an update in place, this also brings the adjoint up to date.
+std::pair<Operator&, Operator*> Engine::operators() {
+  if (!adjoint_posed_ || adjoint_->runs_on_original()) return {*a_, preconditioning_.get()};
+  return {adjoint_->product(), preconditioning_.adjoint()};
+}
+
 std::unique_ptr<KrylovSolver> Engine::make_krylov(KrylovSolver::Recipe recipe,
                                                   const Verifier& verifier) {
-  const bool flipped = adjoint_posed_ && !adjoint_->runs_on_original();
-  Operator* inverse = flipped ? preconditioning_.adjoint() : preconditioning_.get();
-  return std::make_unique<KrylovSolver>(std::move(recipe), flipped ? adjoint_->product() : *a_,
-                                        inverse, reducer_, verifier.residual(),
-                                        verifier.correction());
+  const auto [a, m] = operators();
+  return std::make_unique<KrylovSolver>(recipe, resolved().settings, a, m, preconditioning_.loans(),
+                                        reducer_, verifier.residual(), verifier.correction());
 }
 
 KrylovSolver& Engine::krylov() {
-  // After an update in place, this brings the adjoint up to date under the runner.
-  if (adjoint_posed_ && !adjoint_->runs_on_original()) preconditioning_.adjoint();
-  auto& [checker, made] = workspace();
+  operators();
+  std::unique_ptr<KrylovSolver>& made = workspace().krylov;
   if (const KrylovSolver::Recipe wanted = recipe(); !made || made->recipe() != wanted) {
     made.reset();
-    made = make_krylov(wanted, *checker);
+    made = make_krylov(wanted, *workspace().verifier);
   }
   return *made;
 }
 
+Operator& Engine::lend(int columns, bool adjoint) {
+  use_width(columns);
+  prepare();
+  pose(adjoint ? Op::adjoint : Op::none);
+  const auto [a, m] = operators();
+  if (choice().is_direct()) return *m;
+  if (!workspace().lent) {
+    const double rtol =
+        kernels::Standard::of(rtol_.value_or(-1), 0, is_single(matrix().dtype)).rtol;
+    auto made = std::make_unique<FixedSolve>(FixedSolve::Setup{*choice().method,
+                                                               resolved().settings,
+                                                               a,
+                                                               m,
+                                                               recipe().sign,
+                                                               {},
+                                                               maxiter_.value_or(0),
+                                                               rtol},
+                                             matrix().device(), matrix().dtype, matrix().rows());
+    made->reserve(columns);
+    workspace().lent = std::move(made);
+  }
+  return *workspace().lent;
+}
+
 Trust Engine::trust() const {
-  const Findings found{.rows = resolved().rows,
-                       .dropped_modes = preconditioning_.dropped_modes(),
-                       .modes_given = resolved().amg.modes() > 0,
-                       .nullity = nullspace() != nullptr ? nullspace()->dimension() : 0,
-                       .nullspace_sought = resolved().nullspace.has_value(),
-                       .doubtful_factors = preconditioning_.found_singular() ||
-                                           choice().preconditioner == "regularised"};
+  const Findings found{
+      .rows = resolved().rows,
+      .dropped_modes = preconditioning_.dropped_modes(),
+      .modes_given = resolved().amg.modes() > 0,
+      .nullity = nullspace() != nullptr ? nullspace()->dimension() : 0,
+      .nullspace_sought = resolved().nullspace.has_value(),
+      .doubtful_factors = preconditioning_.found_singular() || choice().has(regularised_type)};
   Trust trust = trust_in(choice(), analysis(), found, epsilon_of(matrix().dtype));
   trust.singular = singular_ && !choice().is_direct();
   // The adjoint's rows are the columns.
@@ -268,11 +288,11 @@ bool Engine::singular() {
 }
 
 RunPolicy Engine::policy() {
-  return {.error_always_falls = choice().method == "cg",
+  return {.error_always_falls = choice().method->minimises_error,
           .blind = choice().is_direct(),
-          .damped = choice().preconditioner == "regularised",
+          .damped = choice().has(regularised_type),
           .weighted = needs_row_weights(choice(), resolved(), posed()),
-          .products = choice().method == "bicgstab" ? 2 : 1,
+          .products = choice().method->products,
           .patience = preconditioning_.patience(),
           .allowance = [this](double digits) { return preconditioning_.allowance(digits); },
           .trust = trust(),
@@ -292,7 +312,10 @@ bool Engine::outpaced(const ColumnRun& run) {
 Block Engine::left_null_vector(StoppingCriteria& stopping) {
   const bool hermitian = analysis().hermitian() && analysis().dirichlet_row < 0;
   const bool has_adjoint =
-      !resolved().halo && (!resolved().inverse || resolved().inverse->has_adjoint());
+      !resolved().halo && std::ranges::none_of(resolved().tree.entries(), [](const auto& entry) {
+        const auto* given = std::get_if<LinearOperator>(&entry.second);
+        return given != nullptr && !given->has_adjoint();
+      });
   if (choice().is_direct() || resolved().product || trust().regular ||
       !(hermitian || has_adjoint)) {
     return {};
@@ -315,7 +338,7 @@ Block Engine::left_null_vector(StoppingCriteria& stopping) {
     unseen.stepwise = false;
     if (seek_null_vector(verifier, *make_krylov(unseen, verifier), posed().weights,
                          std::llround(most_iterations),
-                         [&] { return stopping.reason_to_end() == nullptr; })) {
+                         [&] { return stopping.interruption() == Reason::none; })) {
       null = packed_copy(verifier.x());
     }
   };
@@ -329,26 +352,25 @@ Block Engine::left_null_vector(StoppingCriteria& stopping) {
   return null;
 }
 
-bool Engine::remedy(const ConvergenceTest& failed, std::vector<Attempt>& attempts) {
-  const std::string& reason = failed.reason();
-  remedied_ = true;
+bool Engine::fall_back(const ConvergenceTest& failed, std::vector<AttemptRecord>& attempts) {
+  const Reason reason = failed.reason();
+  fell_back_ = true;
   singular_ = singular();
-  const bool plainly_indefinite = reason == "indefinite" && resolved().method == "auto" &&
-                                  attempts.back().iterations < fewest_to_blame_cycle;
-  if (reason != "slow" && !plainly_indefinite && preconditioning_.remedy()) {
+  if (FallbackPolicy::blames_preconditioner(reason, attempts.back().iterations,
+                                            resolved().method != nullptr) &&
+      preconditioning_.repair()) {
     prepare();
     return true;
   }
-  for (std::string why = reason; fallback_.advance(why); why = "refused") {
+  for (Reason why = reason; fallback_.advance(why); why = Reason::refused) {
     try {
       prepare();
       krylov();
       return true;
     } catch (const MemoryError& error) {
       if (resolved().halo) throw;
-      if (kind_for(choice()) == "direct") refusal_ = error.what();
-      attempts.push_back(
-          {choice().method, choice().preconditioner, 0, attempts.back().residual, "refused", 0});
+      if (choice().has(direct_type)) refusal_ = error.what();
+      attempts.push_back({choice(), 0, attempts.back().residual, Reason::refused, 0});
     }
   }
   return false;
@@ -357,7 +379,7 @@ bool Engine::remedy(const ConvergenceTest& failed, std::vector<Attempt>& attempt
 Goal Engine::goal(bool guessed) const {
   return {.rtol = rtol_,
           .atol = atol_,
-          .residual_only = residual_only_,
+          .residual_only = resolved().settings.get<Verify>(verify_parameter) == Verify::residual,
           .maxiter = maxiter_.value_or(std::max<Index>(10 * resolved().rows, 1000)),
           .maxiter_renews = !maxiter_,
           .single = is_single(matrix().dtype),
@@ -370,18 +392,19 @@ Goal Engine::goal(bool guessed) const {
 void Engine::name_inconsistency(std::vector<ColumnResult>& results) const {
   if (!singular_) return;
   for (ColumnResult& result : results) {
-    if (result.converged || interrupted(result) || result.reason == "maxiter") continue;
+    if (result.converged || is_interruption(result.cause) || result.cause == Reason::maxiter)
+      continue;
     if (std::max(result.residual, result.weighted_residual) > 1000 * epsilon_of(matrix().dtype))
-      result.reason = "inconsistent";
+      result.cause = Reason::inconsistent;
   }
 }
 
 void Engine::learn_from(const std::vector<ColumnResult>& results) {
   if (results.empty()) return;
-  if (remedied_) {
+  if (fell_back_) {
     // Then b or the matrix was at fault, and the next solve deserves the first choice again.
-    remedies_failed_ = std::ranges::any_of(results, [](const ColumnResult& result) {
-      return !result.reached_target && !interrupted(result);
+    fallbacks_failed_ = std::ranges::any_of(results, [](const ColumnResult& result) {
+      return !result.reached_target && !is_interruption(result.cause);
     });
     return;
   }
@@ -396,7 +419,7 @@ std::vector<ColumnResult> Engine::solve(ConstView b, View x, std::optional<Const
                             conjugated && observer_ ? conjugating(observer_) : observer_,
                             resolved().halo);
   forget_if_fruitless();
-  remedied_ = false;
+  fell_back_ = false;
   attempts_.clear();
   refusal_.clear();
   pose(op);
@@ -412,7 +435,7 @@ std::vector<ColumnResult> Engine::solve(ConstView b, View x, std::optional<Const
     const Verifier::Checks checks = panel.load(
         b.columns(first, width), x0 ? std::optional(x0->columns(first, width)) : std::nullopt,
         b.cols > 1 ? std::optional(first) : std::nullopt, conjugated);
-    std::vector<Attempt> attempts;
+    std::vector<AttemptRecord> attempts;
     std::ranges::move(refine(panel, *this, checks, goal(x0.has_value()), stopping, attempts),
                       std::back_inserter(results));
     append(attempts_, attempts);

@@ -4,6 +4,7 @@
 #include <array>
 #include <sparsa/solver.hpp>
 
+#include "krylov/fixed_solve.hpp"
 #include "solve/adjoint.hpp"
 #include "solve/krylov_solver.hpp"
 #include "solve/preconditioning.hpp"
@@ -20,15 +21,13 @@ class Engine final : private Planner {
   Engine(const Matrix& a, const SolverOptions& options, Reducer reducer = {},
          std::optional<LinearOperator> product = std::nullopt, HaloPtr halo = nullptr);
 
-  /// Sets the method, the preconditioner, the rationale, the hierarchy and the reuse: those with
-  /// which the latest set-up, update or solve ended.
+  /// Sets the method, the preconditioner and its tree, the rationale, the hierarchy and the reuse:
+  /// those with which the latest set-up, update or solve ended.
   void describe(Report& report) const;
-  /// Of the latest solve.
-  const std::vector<Attempt>& attempts() const { return attempts_; }
+  /// The same after a solve, with its attempts and its outcome.
+  void describe(Report& report, const std::vector<ColumnResult>& results) const;
   const Matrix& matrix() const { return preconditioning_.matrix(); }
   const ResolvedOptions& resolved() const { return preconditioning_.resolved(); }
-  /// Why the latest solve could not turn to the direct solver; empty if it did not try.
-  const std::string& refusal() const { return refusal_; }
 
   void observe(Observer observer) { observer_ = std::move(observer); }
 
@@ -37,6 +36,10 @@ class Engine final : private Planner {
 
   /// The views are valid, and of one shape. x is written only after b and x0 have been read.
   std::vector<ColumnResult> solve(ConstView b, View x, std::optional<ConstView> x0, Op op);
+
+  /// As Lender's. The operator takes the stated number of steps of the present choice.
+  Operator& lend(int columns, bool adjoint);
+  std::uint64_t generation() const { return generation_; }
 
  private:
   const Choice& choice() const override { return fallback_.choice(); }
@@ -48,7 +51,7 @@ class Engine final : private Planner {
   bool outpaced(const ColumnRun& run) override;
   bool precondition() override { return krylov().precondition(); }
   Block left_null_vector(StoppingCriteria& stopping) override;
-  bool remedy(const ConvergenceTest& failed, std::vector<Attempt>& attempts) override;
+  bool fall_back(const ConvergenceTest& failed, std::vector<AttemptRecord>& attempts) override;
 
   const Analysis& analysis() const { return preconditioning_.analysis(); }
   /// Of the matrix that is being solved with: A, or A^H.
@@ -62,7 +65,10 @@ class Engine final : private Planner {
   void prepare();
   /// Turns to the next candidate if `work` fails because the matrix defies factoring.
   void unless_unfactorable(const std::function<void()>& work);
+  void use_width(int columns);
   Verifier& verifier(int columns);
+  /// The matrix and the preconditioner on which a method runs, as the system is posed.
+  std::pair<Operator&, Operator*> operators();
   KrylovSolver& krylov();
   KrylovSolver::Recipe recipe();
   std::unique_ptr<KrylovSolver> make_krylov(KrylovSolver::Recipe recipe, const Verifier& verifier);
@@ -78,7 +84,6 @@ class Engine final : private Planner {
 
   std::optional<double> rtol_;
   double atol_;
-  bool residual_only_;
   std::optional<Index> maxiter_;
   std::optional<double> time_limit_;
   std::function<bool(const Progress&)> callback_;
@@ -96,23 +101,28 @@ class Engine final : private Planner {
   std::unique_ptr<AdjointSystem> adjoint_;
   bool adjoint_stale_ = true;
   bool adjoint_posed_ = false;
-  /// For blocks of one width. The runner works on the verifier's.
+  /// For blocks of one width. The method works on the verifier's.
   struct Workspace {
     std::unique_ptr<Verifier> verifier;
     std::unique_ptr<KrylovSolver> krylov;
+    std::unique_ptr<FixedSolve> lent;
   };
-  /// For A and for A^H. They have one width, as both record the preconditioner's work space.
+  /// For A and for A^H. They have one width, as the graphs of both hold the preconditioner's work
+  /// space.
   std::array<Workspace, 2> workspaces_;
+  int width_ = 0;
+  std::uint64_t generation_ = 0;
   Workspace& workspace() { return workspaces_[adjoint_posed_ ? 1 : 0]; }
 
   /// Whether these values were found singular, by a direct solver that was left or by a search.
   bool singular_ = false;
   /// What a search has found, for A and for A^H.
   std::array<Block, 2> null_vectors_;
-  /// Of the latest solve: whether it tried a remedy, and whether it failed even so.
-  bool remedied_ = false;
-  bool remedies_failed_ = false;
-  std::vector<Attempt> attempts_;
+  /// Of the latest solve: whether it fell back, and whether it failed even so.
+  bool fell_back_ = false;
+  bool fallbacks_failed_ = false;
+  std::vector<AttemptRecord> attempts_;
+  /// Why it could not turn to the direct solver; empty if it did not try.
   std::string refusal_;
 };
 

@@ -1,20 +1,11 @@
 #include "solve/krylov_solver.hpp"
 
 namespace sparsa::detail {
-namespace {
 
-MethodFactory factory_of(const std::string& method) {
-  if (method == "cg") return make_cg;
-  if (method == "bicgstab") return make_bicgstab;
-  return method == "gmres" ? make_gmres : make_minres;
-}
-
-}  // namespace
-
-KrylovSolver::KrylovSolver(Recipe recipe, Operator& a, Operator* preconditioner,
-                           const Reducer& reducer, View r, View x)
+KrylovSolver::KrylovSolver(Recipe recipe, Settings settings, Operator& a, Operator* preconditioner,
+                           Loans& loans, const Reducer& reducer, View r, View x)
     : recipe_(std::move(recipe)), preconditioner_(preconditioner), r_(r), x_(x) {
-  if (recipe_.method == "direct") return;
+  if (recipe_.method->is_direct()) return;
   if (recipe_.weighted) {
     weights_ = Block(r.device, Dtype::float64, r.rows);
     weighted_a_ = std::make_unique<Weighted>(a, Weighted::Role::matrix, weights_, r.dtype);
@@ -24,13 +15,15 @@ KrylovSolver::KrylovSolver(Recipe recipe, Operator& a, Operator* preconditioner,
       preconditioner = weighted_preconditioner_.get();
     }
   }
-  const IterationSetup setup{factory_of(recipe_.method),
+  settings.set(restart_parameter, static_cast<double>(recipe_.restart));
+  const IterationSetup setup{recipe_.method->make,
                              weighted_a_ ? *weighted_a_ : a,
                              preconditioner,
                              recipe_.sign,
                              reducer,
-                             recipe_.restart,
-                             recipe_.stepwise};
+                             std::move(settings),
+                             recipe_.stepwise,
+                             &loans};
   iteration_ = std::make_unique<Iteration>(setup, r, x);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "krylov/iteration.hpp"
+#include "krylov/method_type.hpp"
 #include "precond/equilibration.hpp"
 
 namespace sparsa::detail {
@@ -9,8 +10,7 @@ namespace sparsa::detail {
 class KrylovSolver {
  public:
   struct Recipe {
-    /// "direct" applies the preconditioner once.
-    std::string method;
+    const MethodType* method;
     double sign = 1;
     Index restart = 0;
     bool weighted = false;
@@ -19,8 +19,8 @@ class KrylovSolver {
   };
 
   /// As for an Iteration. The operators and the reducer outlive this.
-  KrylovSolver(Recipe recipe, Operator& a, Operator* preconditioner, const Reducer& reducer, View r,
-               View x);
+  KrylovSolver(Recipe recipe, Settings settings, Operator& a, Operator* preconditioner,
+               Loans& loans, const Reducer& reducer, View r, View x);
 
   const Recipe& recipe() const { return recipe_; }
   /// As Iteration::run. `weights` are the rows', which a weighted run reads.
@@ -36,7 +36,7 @@ class KrylovSolver {
   Operator* preconditioner_;
   View r_;
   View x_;
-  /// A copy, since a recording needs them to stay where they are.
+  /// A copy, since a graph needs them to stay where they are.
   Block weights_;
   std::unique_ptr<Weighted> weighted_a_;
   std::unique_ptr<Weighted> weighted_preconditioner_;

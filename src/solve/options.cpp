@@ -1,84 +1,150 @@
 #include "solve/options.hpp"
 
-#include <cmath>
+#include <algorithm>
+#include <array>
+#include <limits>
 
-#include "core/message.hpp"
-#include "precond/amg/settings.hpp"
+#include "precond/amg/type.hpp"
+#include "precond/tree/reading.hpp"
 
 namespace sparsa {
 namespace detail {
 namespace {
 
-constexpr Index longest_restart = 1000;
+using Kind = Parameter::Kind;
+constexpr std::string_view automatic = "auto";
 
-void check_tolerance(const char* name, double value) {
-  if (!std::isfinite(value) || value < 0) {
-    fail(name, " must be a finite number that is not negative, not ", value);
-  }
+constexpr Parameter tolerance(std::string_view name) {
+  return {.name = name,
+          .kind = Kind::real,
+          .most = std::numeric_limits<double>::max(),
+          .complaint = "must be a finite number that is not negative, not"};
+}
+
+// The descriptors have the words of these two.
+constinit const Parameter method_option{"method", Kind::word};
+constinit const Parameter preconditioner_option{"preconditioner", Kind::word};
+constinit const Parameter atol_parameter = tolerance("atol");
+
+/// "degree", for the name "preconditioner.degree".
+std::optional<std::string_view> key_in_tree(std::string_view name) {
+  constexpr std::string_view root = "preconditioner.";
+  return name.starts_with(root) && name != root ? std::optional(name.substr(root.size()))
+                                                : std::nullopt;
+}
+
+/// `tree`, with `preconditioner` as its type.
+Node stated_tree(const SolverOptions& options) {
+  Node tree = options.tree;
+  const auto* name = std::get_if<std::string>(&options.preconditioner);
+  if (name != nullptr && type_named("preconditioner", *name, true) == nullptr) return tree;
+  if (tree.entries().contains("")) fail("preconditioner and tree both give a type; pass only one");
+  tree.set("",
+           name != nullptr ? Node(*name) : Node(std::get<LinearOperator>(options.preconditioner)));
+  return tree;
 }
 
 }  // namespace
 
-void check_options(const SolverOptions& options) {
-  check_choice("method", options.method, {"auto", "cg", "bicgstab", "gmres", "minres", "direct"});
-  if (const auto* name = std::get_if<std::string>(&options.preconditioner)) {
-    check_choice("preconditioner", *name,
-                 {"auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic", "amg"});
+constinit const Parameter device_parameter{"device", Kind::word};
+constinit const Parameter rtol_parameter = tolerance("rtol");
+constinit const Parameter maxiter_parameter{
+    .name = "maxiter", .kind = Kind::integer, .complaint = "must not be negative, but is"};
+constinit const Parameter time_limit_parameter{
+    .name = "time_limit",
+    .kind = Kind::real,
+    .complaint = "must be a number of seconds that is not negative, not"};
+constinit const Parameter nullspace_parameter{
+    "nullspace", Kind::word, {"auto", "none", "constant"}};
+constinit const Parameter reuse_parameter{
+    "reuse", Kind::word, {"auto", "keep", "refresh", "rebuild"}};
+constinit const Parameter verify_parameter{"verify", Kind::word, {"error", "residual"}};
+
+OptionTable<SolverOptions> solver_options() {
+  static constexpr auto table = std::to_array<Option<SolverOptions>>({
+      {&method_option, &SolverOptions::method},
+      {&preconditioner_option, &SolverOptions::preconditioner},
+      {&device_parameter, &SolverOptions::device},
+      {&rtol_parameter, &SolverOptions::rtol},
+      {&atol_parameter, &SolverOptions::atol},
+      {&maxiter_parameter, &SolverOptions::maxiter},
+      {&restart_parameter, &SolverOptions::restart},
+      {&time_limit_parameter, &SolverOptions::time_limit},
+      {&nullspace_parameter, &SolverOptions::nullspace},
+      {&block_size_parameter, &SolverOptions::block_size},
+      {&coarsening_parameter, &SolverOptions::coarsening},
+      {&smoother_parameter, &SolverOptions::smoother},
+      {&precision_parameter, &SolverOptions::precision},
+      {&reuse_parameter, &SolverOptions::reuse},
+      {&verify_parameter, &SolverOptions::verify},
+  });
+  return table;
+}
+
+ReadOptions::ReadOptions(const SolverOptions& options)
+    : settings(read_options(solver_options(), options)),
+      method(method_named("method", options.method, true)),
+      tree(stated_tree(options)) {
+  if (!tree.entries().empty()) preconditioner = std::make_shared<NodeSpec>(read_tree(tree));
+}
+
+void check_options(const SolverOptions& options) { static_cast<void>(ReadOptions(options)); }
+
+void set_array(SolverOptions& options, std::string_view name, std::optional<Dense> array) {
+  if (const auto key = key_in_tree(name))
+    return array ? options.tree.set(*key, std::move(*array)) : options.tree.unset(*key);
+  const std::size_t which = check_choice(
+      "array option", name,
+      {nullspace_parameter.name, near_nullspace_parameter.name, coordinates_parameter.name});
+  if (which > 0) {
+    (which == 1 ? options.near_nullspace : options.coordinates) = std::move(array);
+  } else if (array) {
+    options.nullspace = std::move(*array);
+  } else {
+    options.nullspace = std::string(automatic);
   }
-  if (options.rtol) check_tolerance("rtol", *options.rtol);
-  check_tolerance("atol", options.atol);
-  if (options.maxiter && *options.maxiter < 0) {
-    fail("maxiter must not be negative, but is ", *options.maxiter);
+}
+
+void set_operator(SolverOptions& options, std::string_view name,
+                  std::optional<LinearOperator> given) {
+  if (const auto key = key_in_tree(name))
+    return given ? options.tree.set(*key, *given) : options.tree.unset(*key);
+  check_choice("operator option", name, {preconditioner_option.name});
+  options.preconditioner = std::string(automatic);
+  if (given) options.preconditioner = std::move(*given);
+}
+
+std::optional<Parameter::Kind> kind_of_parameter(std::string_view name) {
+  std::vector<const Parameter*> all;
+  for (const auto* type : preconditioner_types()) all.insert(all.end(), type->parameters);
+  for (const auto* type : method_types()) all.insert(all.end(), type->parameters);
+  const auto found = std::ranges::find(all, name, &Parameter::name);
+  return found != all.end() ? std::optional((*found)->kind) : std::nullopt;
+}
+
+std::string device_asked(const SolverOptions& options) {
+  if (options.device != automatic) return options.device;
+  const Node tree = stated_tree(options);
+  for (const auto& [key, value] : tree.entries()) {
+    if (const auto* given = std::get_if<LinearOperator>(&value)) return given->device().name();
   }
-  if (options.restart < 1 || options.restart > longest_restart) {
-    fail("restart must be from 1 to ", longest_restart, ", not ", options.restart);
-  }
-  if (options.time_limit && !(*options.time_limit >= 0)) {
-    fail("time_limit must be a number of seconds that is not negative, not ", *options.time_limit);
-  }
-  if (const auto* name = std::get_if<std::string>(&options.nullspace)) {
-    check_choice("nullspace", *name, {"auto", "none", "constant"});
-  }
-  if (options.block_size < 0 || options.block_size > AmgSettings::max_block_size) {
-    fail("block_size must be from 1 to ", AmgSettings::max_block_size, ", or 0 to detect it, not ",
-         options.block_size);
-  }
-  check_choice("coarsening", options.coarsening,
-               {"auto", "aggregation", "unsmoothed", "classical"});
-  check_choice("smoother", options.smoother, {"auto", "chebyshev", "l1_jacobi"});
-  check_choice("precision", options.precision, {"auto", "single", "double"});
-  check_choice("reuse", options.reuse, {"auto", "keep", "refresh", "rebuild"});
-  check_choice("verify", options.verify, {"error", "residual"});
+  return options.device;
 }
 
 }  // namespace detail
 
 void SolverOptions::set(std::string_view name, std::string_view value) {
-  detail::check_choice(
-      "option", name,
-      {"method", "preconditioner", "device", "rtol", "atol", "maxiter", "restart", "time_limit",
-       "nullspace", "block_size", "coarsening", "smoother", "precision", "reuse", "verify"});
-  const auto assign = [&](SolverOptions& options) {
-    if (name == "method") options.method = value;
-    if (name == "preconditioner") options.preconditioner = std::string(value);
-    if (name == "device") options.device = value == "auto" ? "auto" : Device(value).name();
-    if (name == "rtol") options.rtol = detail::parse_real(name, value);
-    if (name == "atol") options.atol = detail::parse_real(name, value);
-    if (name == "maxiter") options.maxiter = detail::parse_integer(name, value);
-    if (name == "restart") options.restart = detail::parse_integer(name, value);
-    if (name == "time_limit") options.time_limit = detail::parse_real(name, value);
-    if (name == "nullspace") options.nullspace = std::string(value);
-    if (name == "block_size") options.block_size = detail::parse_integer(name, value);
-    if (name == "coarsening") options.coarsening = value;
-    if (name == "smoother") options.smoother = value;
-    if (name == "precision") options.precision = value;
-    if (name == "reuse") options.reuse = value;
-    if (name == "verify") options.verify = value;
-  };
-  SolverOptions trial;
-  assign(trial);
-  detail::check_options(trial);
-  assign(*this);
+  using namespace detail;
+  if (name == "preconditioner.type") name = preconditioner_option.name;
+  if (const auto key = key_in_tree(name)) return tree.set(*key, std::string(value));
+  const Option<SolverOptions>& option = find_option(solver_options(), name);
+  if (option.parameter == &method_option) method_named(name, value, true);
+  if (option.parameter == &preconditioner_option) {
+    type_named(name, value, true);
+    tree.unset("");
+  }
+  const bool names_device = option.parameter == &device_parameter && value != automatic;
+  option.set(*this, names_device ? Device(value).name() : value);
 }
 
 }  // namespace sparsa

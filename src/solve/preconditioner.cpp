@@ -6,7 +6,6 @@
 #include "core/object_lock.hpp"
 #include "solve/options.hpp"
 #include "solve/preconditioning.hpp"
-#include "solve/select/candidates.hpp"
 #include "solve/select/placement.hpp"
 #include "solve/value_map.hpp"
 #include "sparse/operands.hpp"
@@ -14,19 +13,20 @@
 
 namespace sparsa {
 
-struct Preconditioner::State {
+struct Preconditioner::State final : detail::Lender {
   State(const Csr& a, detail::ResolvedOptions resolved)
       : value_map(a), preconditioning(set_up(a, std::move(resolved))) {}
 
-  ~State() {
+  ~State() override {
     if (mutex.is_orphaned()) detail::abandon(preconditioning, input, output);
   }
 
   std::unique_ptr<detail::Preconditioning> set_up(const Csr& a, detail::ResolvedOptions resolved) {
     auto made = std::make_unique<detail::Preconditioning>(detail::matrix_of(a), std::move(resolved),
                                                           [this] { reserved = 0; });
-    detail::require_preconditioner_suits(made->resolved(), made->matrix(), made->analysis());
-    made->select(made->resolved().preconditioner);
+    const detail::ResolvedOptions& stated = made->resolved();
+    detail::require_suits(*stated.preconditioner, stated.subject(made->matrix(), made->analysis()));
+    made->select(stated.preconditioner);
     made->get();
     return made;
   }
@@ -57,27 +57,40 @@ struct Preconditioner::State {
   }
 
   bool hermitian() const {
-    return preconditioning->analysis().hermitian() && preconditioning->kind() != "ilu";
+    return preconditioning->analysis().hermitian() &&
+           preconditioning->resolved().preconditioner->profile().symmetry ==
+               detail::Profile::Symmetry::kept;
+  }
+
+  void lock() override { enter().release(); }
+  void unlock() override { mutex.unlock(); }
+  std::uint64_t generation() const override { return reservations; }
+
+  detail::Operator& lend(int columns, bool adjoint) override {
+    const bool flipped = adjoint && !hermitian();
+    detail::Operator& m = *(flipped ? preconditioning->adjoint() : preconditioning->get());
+    if (reserved != columns || (flipped && !reserved_adjoint)) {
+      reserved = 0;
+      ++reservations;
+      m.reserve(columns);
+      reserved = columns;
+      reserved_adjoint = flipped;
+    }
+    return m;
   }
 
   void apply(ConstView r, View z, bool adjoint) {
     // One panel's result must not overwrite another's input.
     const detail::StagedInput staged(r, r.cols <= kernels::max_columns || !detail::overlaps(r, z));
     const auto lock = enter();
-    detail::Operator& m =
-        *(adjoint && !hermitian() ? preconditioning->adjoint() : preconditioning->get());
     for (Index first = 0; first < r.cols; first += kernels::max_columns) {
       const Index width = std::min<Index>(kernels::max_columns, r.cols - first);
-      apply_panel(m, staged.view().columns(first, width), z.columns(first, width));
+      apply_panel(lend(static_cast<int>(width), adjoint), staged.view().columns(first, width),
+                  z.columns(first, width));
     }
   }
 
   void apply_panel(detail::Operator& m, ConstView r, View z) {
-    if (reserved != r.cols) {
-      reserved = 0;
-      m.reserve(static_cast<int>(r.cols));
-      reserved = r.cols;
-    }
     if (!usable(r) || detail::overlaps(r, z)) {
       detail::copy_unchecked(r, room_for(r, input));
       r = input;
@@ -92,11 +105,12 @@ struct Preconditioner::State {
   void update(const Values& values) {
     const auto lock = enter();
     const ConstView stored = value_map.stored(values);
-    detail::require_preconditioner_suits(preconditioning->resolved(), {value_map.pattern(), stored},
-                                         preconditioning->examine(stored));
+    const detail::ResolvedOptions& stated = preconditioning->resolved();
+    detail::require_suits(*stated.preconditioner, stated.subject({value_map.pattern(), stored},
+                                                                 preconditioning->examine(stored)));
     preconditioning->accept(stored);
     detail::unless_memory_lacks([&] {
-      preconditioning->follow(preconditioning->resolved().preconditioner);
+      preconditioning->follow(stated.preconditioner);
       preconditioning->get();
     });
     // The caller may reuse the values at once.
@@ -106,6 +120,8 @@ struct Preconditioner::State {
   detail::ValueMap value_map;
   /// The width that the preconditioner has work space for.
   Index reserved = 0;
+  bool reserved_adjoint = false;
+  std::uint64_t reservations = 0;
   std::unique_ptr<detail::Preconditioning> preconditioning;
   detail::Block input;
   detail::Block output;
@@ -113,14 +129,23 @@ struct Preconditioner::State {
 };
 
 Preconditioner preconditioner(const Csr& a, std::string_view kind, const SolverOptions& options) {
-  detail::check_choice("preconditioner", kind,
-                       {"amg", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic"});
   detail::check_options(options);
-  detail::check_square(a);
-  const Csr placed = a.to(detail::device_for(a, options.device));
   SolverOptions stated = options;
   stated.method = "auto";
-  stated.preconditioner = std::string(kind);
+  stated.preconditioner = "auto";
+  if (!stated.tree.entries().contains("")) {
+    detail::Words kinds{detail::amg_type.name};
+    for (const auto* type : detail::preconditioner_types()) {
+      if (type != &detail::amg_type && type != &detail::none_type) kinds.push_back(type->name);
+    }
+    detail::check_choice("preconditioner", kind, kinds);
+    stated.tree.set("", std::string(kind));
+  }
+  if (detail::ReadOptions(stated).preconditioner->type == &detail::none_type) {
+    detail::fail("a preconditioner on its own cannot be \"none\"");
+  }
+  detail::check_square(a);
+  const Csr placed = a.to(detail::device_for(a, detail::device_asked(stated)));
   detail::ResolvedOptions resolved(detail::matrix_of(placed), stated);
   return Preconditioner(std::make_shared<Preconditioner::State>(placed, std::move(resolved)));
 }
@@ -162,8 +187,10 @@ Preconditioner::operator LinearOperator() const {
   const auto product = [&](bool adjoint) {
     return [shared = state_, adjoint](ConstView r, View z) { shared->apply(r, z, adjoint); };
   };
-  if (state().hermitian()) return {rows(), dtype(), device(), product(false), true};
-  return {rows(), rows(), dtype(), device(), product(false), product(true)};
+  return detail::Lender::as_operator(
+      state_, state().hermitian() ? LinearOperator(rows(), dtype(), device(), product(false), true)
+                                  : LinearOperator(rows(), rows(), dtype(), device(),
+                                                   product(false), product(true)));
 }
 
 Hierarchy Preconditioner::hierarchy() const {

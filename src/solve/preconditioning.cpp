@@ -1,17 +1,10 @@
 #include "solve/preconditioning.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/object_lock.hpp"
 #include "core/poll.hpp"
-#include "device/dispatch.hpp"
-#include "operator/given_operator.hpp"
-#include "precond/equilibration.hpp"
-#include "precond/factory.hpp"
-#include "precond/jacobi.hpp"
-#include "precond/own_block.hpp"
-#include "precond/regularised.hpp"
-#include "solve/adjoint.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -37,41 +30,35 @@ Preconditioning::Preconditioning(const Matrix& a, ResolvedOptions resolved,
 }
 
 std::string Preconditioning::reuse() const {
-  if (!done_) return "";
-  return done_ == Reuse::keep ? "keep" : done_ == Reuse::refresh ? "refresh" : "rebuild";
+  return done_ ? std::data(reuse_parameter.words)[static_cast<int>(*done_)] : "";
 }
 
-void Preconditioning::select(const std::string& kind) {
-  if (kind == kind_) return;
+void Preconditioning::select(const Tree& node) {
+  if (node_ && node->type == node_->type) return;
   discard();
-  kind_ = kind;
+  node_ = node;
 }
 
 std::unique_ptr<detail::Preconditioner> Preconditioning::make() {
-  if (kind_ == "none") return nullptr;
-  if (kind_ == "jacobi") return std::make_unique<Jacobi>(analysis_.diagonal);
+  if (node_->type == &none_type) return nullptr;
   announce({.name = "setting up"});
-  if (kind_ == "equilibration") return std::make_unique<Equilibration>(a_, analysis_);
-  if (resolved_.inverse) return std::make_unique<GivenOperator>(*resolved_.inverse);
-  if (kind_ == "direct") {
-    return std::make_unique<Direct>(a_, FactorizationOptions{.allow_singular = true},
-                                    estimate_ ? estimate_->orderings : nullptr);
+  AmgSettings amg = resolved_.amg;
+  amg.double_precision = amg.double_precision || (promoted_ && amg.may_promote);
+  std::vector<Multigrid*> made;
+  auto root = node_->make({a_, resolved_.product, analysis_, amg,
+                           estimate_ ? estimate_->orderings : nullptr, made, loans_});
+  if (!made.empty()) {
+    if (resolved_.reuse == Reuse::automatic) reuse_policy_.after(Reuse::rebuild, analysis_);
+    hierarchy_ = made.front()->describe();
   }
-  if (kind_ == "regularised") return std::make_unique<Regularised>(a_);
-  if (kind_ != "amg") {
-    const SingleLevelSettings settings{.hermitian = analysis_.hermitian(),
-                                       .block_size = resolved_.amg.block_size};
-    if (resolved_.halo) return make_on_own_block(kind_, a_, settings);
-    return make_single_level(kind_, a_, settings);
-  }
-  AmgSettings settings = resolved_.amg;
-  settings.hermitian = analysis_.hermitian();
-  settings.double_precision = settings.double_precision || promoted_;
-  auto multigrid = std::make_unique<Multigrid>(a_, std::move(settings));
-  if (resolved_.reuse == Reuse::automatic) reuse_policy_.after(Reuse::rebuild, analysis_);
-  hierarchy_ = multigrid->describe();
-  multigrid_ = multigrid.get();
-  return multigrid;
+  hierarchies_ = std::move(made);
+  return root;
+}
+
+Index Preconditioning::dropped_modes() const {
+  Index most = 0;
+  for (const Multigrid* each : hierarchies_) most = std::max(most, each->dropped_modes());
+  return most;
 }
 
 Operator* Preconditioning::get() {
@@ -109,10 +96,11 @@ bool Preconditioning::singular_as_stored() {
 
 void Preconditioning::discard() {
   on_void_();
-  multigrid_ = nullptr;
+  hierarchies_.clear();
   adjoint_.reset();
   adjoint_stale_ = true;
   preconditioner_.reset();
+  loans_.clear();
   hierarchy_ = {};
   if (done_) done_ = Reuse::rebuild;
 }
@@ -120,7 +108,7 @@ void Preconditioning::discard() {
 void Preconditioning::alter(const std::function<void()>& change) {
   try {
     change();
-    if (multigrid_ != nullptr) hierarchy_ = multigrid_->describe();
+    if (!hierarchies_.empty()) hierarchy_ = hierarchies_.front()->describe();
   } catch (...) {
     discard();
     throw;
@@ -144,31 +132,31 @@ void Preconditioning::accept(ConstView values) {
   std::swap(analysis_, *candidate_);
 }
 
-Reuse Preconditioning::plan_update(const std::string& kind) const {
+Reuse Preconditioning::plan_update(const Tree& node) const {
   // The values are new already, so the preconditioner must come to follow them.
   const Uninterrupted whole;
-  if (kind != kind_) return Reuse::rebuild;
-  const bool same = same_structure(*candidate_, analysis_);
-  if (kind == "block_jacobi" || kind == "chebyshev") return same ? Reuse::refresh : Reuse::rebuild;
-  if (kind != "amg") return Reuse::refresh;
-  if (multigrid_ == nullptr || !same) return Reuse::rebuild;
+  if (node->type != node_->type) return Reuse::rebuild;
+  if (node->type->built_on_structure && !same_structure(*candidate_, analysis_))
+    return Reuse::rebuild;
+  if (!preconditioner_ && node->type == &amg_type) return Reuse::rebuild;
+  if (hierarchies_.empty()) return Reuse::refresh;
   return resolved_.reuse == Reuse::automatic ? reuse_policy_.advice(analysis_) : resolved_.reuse;
 }
 
-void Preconditioning::follow(const std::string& kind) {
+void Preconditioning::follow(const Tree& node) {
   if (!same_structure(*candidate_, analysis_)) estimate_.reset();
   try {
-    done_ = plan_update(kind);
+    done_ = plan_update(node);
   } catch (...) {
     done_ = Reuse::rebuild;
     discard();
     throw;
   }
-  kind_ = kind;
+  node_ = node;
   if (done_ == Reuse::rebuild) return discard();
   if (!preconditioner_) return;
 
-  const bool adapts = multigrid_ != nullptr && resolved_.reuse == Reuse::automatic;
+  const bool adapts = !hierarchies_.empty() && resolved_.reuse == Reuse::automatic;
   alter([&] {
     if (done_ == Reuse::refresh) {
       adjoint_stale_ = true;
@@ -176,18 +164,20 @@ void Preconditioning::follow(const std::string& kind) {
       if (adapts) resolved_.amg.expects_refresh = false;
       if (!preconditioner_->refresh(a_)) on_void_();
       if (adapts) resolved_.amg.expects_refresh = true;
+    } else if (!node_->children.empty()) {
+      adjoint_stale_ = true;
+      if (!preconditioner_->keep(a_)) on_void_();
     }
     if (adapts) reuse_policy_.after(*done_, analysis_);
   });
 }
 
 bool Preconditioning::may_rebuild() const {
-  return multigrid_ != nullptr && resolved_.reuse == Reuse::automatic && reuse_policy_.stale();
+  return !hierarchies_.empty() && resolved_.reuse == Reuse::automatic && reuse_policy_.stale();
 }
 
 bool Preconditioning::may_promote() const {
-  return multigrid_ != nullptr && resolved_.may_promote && !promoted_ &&
-         hierarchy_.precision == "single";
+  return std::ranges::any_of(hierarchies_, &Multigrid::may_promote);
 }
 
 Index Preconditioning::patience() const {
@@ -198,13 +188,17 @@ Index Preconditioning::allowance(double digits) const {
   return may_rebuild() ? reuse_policy_.allowance(digits) : 0;
 }
 
-bool Preconditioning::remedy() {
+bool Preconditioning::repair() {
   if (may_rebuild()) {
     discard();
   } else if (may_promote()) {
     on_void_();
     adjoint_stale_ = true;
-    alter([&] { multigrid_->promote(a_); });
+    alter([&] {
+      for (Multigrid* each : hierarchies_) {
+        if (each->may_promote()) each->promote(a_);
+      }
+    });
     promoted_ = true;
   } else {
     return false;
@@ -212,8 +206,8 @@ bool Preconditioning::remedy() {
   return true;
 }
 
-void Preconditioning::forget_remedies() {
-  if (std::exchange(promoted_, false) && multigrid_ != nullptr) discard();
+void Preconditioning::forget_repairs() {
+  if (std::exchange(promoted_, false) && !hierarchies_.empty()) discard();
 }
 
 }  // namespace sparsa::detail

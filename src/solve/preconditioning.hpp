@@ -5,31 +5,35 @@
 #include <new>
 
 #include "direct/direct.hpp"
+#include "operator/loans.hpp"
 #include "precond/amg/multigrid.hpp"
+#include "solve/resolved_options.hpp"
 #include "solve/reuse_policy.hpp"
 
 namespace sparsa::detail {
 
 class Preconditioning {
  public:
+  using Tree = std::shared_ptr<const NodeSpec>;
+
   /// Throws ValueError if the square matrix is not finite. `on_void` is called whenever
-  /// recordings of the preconditioner and its work space cease to be valid.
+  /// graphs that hold the preconditioner or its work space cease to be valid.
   Preconditioning(const Matrix& a, ResolvedOptions resolved, std::function<void()> on_void);
 
   const Matrix& matrix() const { return a_; }
   const ResolvedOptions& resolved() const { return resolved_; }
   /// It stays at this address, though its buffers change.
   const Analysis& analysis() const { return analysis_; }
-  const std::string& kind() const { return kind_; }
-  /// As in a Report.
+  Loans& loans() { return loans_; }
+  /// As in a Report. That of a tree is its first.
   const Hierarchy& hierarchy() const { return hierarchy_; }
   std::string reuse() const;
 
-  /// The kind is one that suits the matrix: a preconditioner's name in a Report, or "direct".
-  void select(const std::string& kind);
+  /// The node suits the matrix. Two of one type are the same.
+  void select(const Tree& node);
   /// Builds it if need be. Null for none.
   Operator* get();
-  /// Its adjoint, likewise. It is as valid as the recordings are. The matrix is not Hermitian.
+  /// Its adjoint, likewise. It is as valid as the graphs are. The matrix is not Hermitian.
   Operator* adjoint();
 
   /// Of a factorisation. The first call orders the matrix.
@@ -40,32 +44,32 @@ class Preconditioning {
   bool regularised() const;
   /// Whether the factors show that rounding its entries could make it singular.
   bool singular_as_stored();
-  /// As Multigrid's, or 0.
-  Index dropped_modes() const { return multigrid_ != nullptr ? multigrid_->dropped_modes() : 0; }
+  /// As Multigrid's: the most of any, or 0.
+  Index dropped_modes() const;
 
   /// Throws ValueError if these packed values, on the device, are not finite. Changes nothing.
   const Analysis& examine(ConstView values);
   /// Takes the values just examined, or throws and changes nothing. `follow` must come next.
   void accept(ConstView values);
   /// Keeps, refreshes or discards the preconditioner. If it throws, that is discarded.
-  void follow(const std::string& kind);
+  void follow(const Tree& node);
 
   /// The iterations that a run may go without real progress, and may take in all to gain so many
-  /// digits, before a `remedy` is worth trying; 0 for no limit.
+  /// digits, before a `repair` is worth trying; 0 for no limit.
   Index patience() const;
   Index allowance(double digits) const;
   /// For a solve that is failing: rebuilds a stale hierarchy, or else promotes its precision,
-  /// where the wishes leave that open. False if nothing is left to try.
-  bool remedy();
+  /// where the options leave that open. False if nothing is left to try.
+  bool repair();
   bool may_rebuild() const;
-  /// Undoes the remedies, after they too have failed.
-  void forget_remedies();
-  /// Tells of a solve that needed no remedy.
+  /// Undoes the repairs, after they too have failed.
+  void forget_repairs();
+  /// Tells of a solve that needed no repair.
   void note(Effort effort) { reuse_policy_.note(effort); }
 
  private:
   std::unique_ptr<detail::Preconditioner> make();
-  Reuse plan_update(const std::string& kind) const;
+  Reuse plan_update(const Tree& node) const;
   bool may_promote() const;
   void discard();
   /// Discards the preconditioner if `change` throws.
@@ -79,15 +83,16 @@ class Preconditioning {
   Analysis analysis_;
   /// Of values that are being examined, or of those before the latest that were accepted.
   std::optional<Analysis> candidate_;
-  std::string kind_ = "none";
+  Tree node_;
   std::optional<FactorEstimate> estimate_;
 
+  Loans loans_;
   std::unique_ptr<detail::Preconditioner> preconditioner_;
   std::unique_ptr<Operator> adjoint_;
   /// Whether the preconditioner has changed since its adjoint was prepared.
   bool adjoint_stale_ = true;
-  /// The same object, if it is one.
-  Multigrid* multigrid_ = nullptr;
+  /// Those in it.
+  std::vector<Multigrid*> hierarchies_;
   Hierarchy hierarchy_;
   ReusePolicy reuse_policy_;
   std::optional<Reuse> done_;

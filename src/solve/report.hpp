@@ -2,7 +2,7 @@
 #pragma once
 
 #include "solve/resolved_options.hpp"
-#include "solve/verify/convergence_test.hpp"
+#include "solve/verify/refinement.hpp"
 
 namespace sparsa::detail {
 
@@ -10,11 +10,17 @@ namespace sparsa::detail {
 struct Circumstances {
   Dtype dtype;
   const ResolvedOptions& resolved;
+  /// The latest, and those before it.
+  const Choice& choice;
+  const std::vector<AttemptRecord>& attempts;
   /// Why the direct solver was of no use, if that is known.
   std::string refusal;
 };
 
-/// Sets the outcome, the message, the history and the columns, in a report that has its attempts.
+/// Sets the method, the preconditioner and its tree.
+void name_choice(Report& report, const Choice& choice, const ResolvedOptions& resolved);
+
+/// Sets the attempts, the outcome, the message, the history and the columns.
 void summarize(Report& report, const std::vector<ColumnResult>& results,
                const Circumstances& circumstances);
 

@@ -1,7 +1,7 @@
 // How far a hierarchy has fallen behind its matrix, judged by the diagonal and by iteration counts.
 #pragma once
 
-#include "solve/resolved_options.hpp"
+#include "solve/options.hpp"
 
 namespace sparsa::detail {
 

@@ -7,7 +7,6 @@
 #include "operator/given_operator.hpp"
 #include "solve/engine.hpp"
 #include "solve/options.hpp"
-#include "solve/report.hpp"
 #include "solve/select/placement.hpp"
 #include "solve/value_map.hpp"
 #include "sparse/sparse_data.hpp"
@@ -16,28 +15,19 @@ namespace sparsa {
 
 using namespace detail;
 
-namespace {
-
-/// Under "auto", a solver works where the caller's preconditioner does.
-std::string device_asked(const SolverOptions& options) {
-  const auto* given = std::get_if<LinearOperator>(&options.preconditioner);
-  return given != nullptr && options.device == "auto" ? given->device().name() : options.device;
-}
-
-}  // namespace
-
-struct Solver::State {
+struct Solver::State final : Lender {
   State(const Csr& a, const SolverOptions& options, const Stopwatch& watch,
         std::optional<LinearOperator> product = std::nullopt)
       : engine(std::make_unique<Engine>(matrix_of(a), options, Reducer(), std::move(product))),
-        value_map(a) {
+        value_map(a),
+        has_maxiter(options.maxiter.has_value()) {
     if (a.device().is_cpu()) kept_options = options;
     engine->describe(report);
     report.device = a.device().name();
     report.setup_seconds = watch.seconds(a.device());
   }
 
-  ~State() {
+  ~State() override {
     if (mutex.is_orphaned()) abandon(engine, report);
   }
 
@@ -67,6 +57,43 @@ struct Solver::State {
     return lock;
   }
 
+  void lock() override {
+    enter().release();
+    solving = true;
+  }
+  void unlock() override {
+    solving = false;
+    mutex.unlock();
+  }
+  Operator& lend(int columns, bool adjoint) override { return engine->lend(columns, adjoint); }
+  std::uint64_t generation() const override { return engine->generation(); }
+
+  Report solve(ConstView b, View x, std::optional<ConstView> x0, Op op) {
+    const std::lock_guard<Lender> lock(*this);
+    const Stopwatch watch;
+    engine->describe(report, engine->solve(b, x, x0, op));
+    report.solve_seconds = watch.seconds(value_map.pattern().device);
+    return report;
+  }
+
+  /// As another solver's preconditioner, which takes an answer that falls short as it is.
+  void precondition(ConstView b, View x, bool adjoint) {
+    if (!has_maxiter) {
+      solve(b, x, std::nullopt, adjoint ? Op::adjoint : Op::none);
+      return;
+    }
+    const std::lock_guard<Lender> lock(*this);
+    for (Index first = 0; first < b.cols && b.rows > 0; first += kernels::max_columns) {
+      const Index width = std::min<Index>(kernels::max_columns, b.cols - first);
+      const Block panel = packed_copy(b.columns(first, width));
+      const Block answer(x.device, x.dtype, x.rows, width);
+      Operator& steps = lend(static_cast<int>(width), adjoint);
+      steps.calibrate(panel);
+      steps.apply(panel, answer);
+      copy_unchecked(answer, x.columns(first, width));
+    }
+  }
+
   template <class Values>
   void update(const Values& values) {
     const auto lock = enter();
@@ -79,6 +106,7 @@ struct Solver::State {
 
   std::unique_ptr<Engine> engine;
   ValueMap value_map;
+  bool has_maxiter;
   Report report;
   /// For `renew`.
   SolverOptions kept_options;
@@ -92,7 +120,7 @@ Solver::Solver(const Csr& a, const SolverOptions& options) {
   check_square(a);
   const Device device = device_for_solve(a.nnz(), a.device(), device_asked(options));
   const Stopwatch watch;
-  state_ = std::make_unique<State>(a.to(device), options, watch);
+  state_ = std::make_shared<State>(a.to(device), options, watch);
 }
 
 Solver::Solver(const LinearOperator& a, const SolverOptions& options) {
@@ -101,7 +129,7 @@ Solver::Solver(const LinearOperator& a, const SolverOptions& options) {
     fail("device is ", options.device, " but the operator is on ", a.device().name());
   }
   const Stopwatch watch;
-  state_ = std::make_unique<State>(make_csr(stand_in_for(a)), options, watch, a);
+  state_ = std::make_shared<State>(make_csr(stand_in_for(a)), options, watch, a);
 }
 
 Solver::Solver(Solver&&) noexcept = default;
@@ -116,22 +144,19 @@ inline Solver::State& Solver::state() const {
 Report Solver::solve_into(ConstView b, View x, std::optional<ConstView> x0, Op op) {
   State& self = state();
   check_solve(b, x, x0, rows(), dtype());
+  Report report = self.solve(b, x, x0, op);
+  if (report.converged) return report;
+  Dense best = Dense::empty(x.rows, x.cols, x.dtype, b.device);
+  copy_unchecked(x, best);
+  throw ConvergenceError(std::move(report), std::move(best));
+}
 
-  const auto lock = self.enter();
-  const Stopwatch watch;
-  self.solving = true;
-  const std::unique_ptr<bool, void (*)(bool*)> reset(&self.solving, [](bool* on) { *on = false; });
-  const std::vector<ColumnResult> results = self.engine->solve(b, x, x0, op);
-  self.engine->describe(self.report);
-  self.report.attempts = self.engine->attempts();
-  summarize(self.report, results, {dtype(), self.engine->resolved(), self.engine->refusal()});
-  self.report.solve_seconds = watch.seconds(device());
-  if (!self.report.converged) {
-    Dense best = Dense::empty(x.rows, x.cols, x.dtype, b.device);
-    copy_unchecked(x, best);
-    throw ConvergenceError(self.report, std::move(best));
-  }
-  return self.report;
+LinearOperator Solver::as_operator() const {
+  const auto product = [&](bool adjoint) {
+    return [self = state_, adjoint](ConstView b, View x) { self->precondition(b, x, adjoint); };
+  };
+  LinearOperator plain(rows(), rows(), dtype(), device(), product(false), product(true));
+  return state().has_maxiter ? Lender::as_operator(state_, std::move(plain)) : plain;
 }
 
 Vector Solver::solve(const Vector& b, Op op) {

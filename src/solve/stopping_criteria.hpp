@@ -5,6 +5,7 @@
 #include <sparsa/solver.hpp>
 
 #include "comm/division.hpp"
+#include "core/reason.hpp"
 
 namespace sparsa::detail {
 
@@ -26,11 +27,16 @@ class StoppingCriteria {
     if (reason_ == none && callback_ && !callback_(now)) reason_ = cancelled;
   }
 
-  /// "cancelled", "time_limit", or null to go on. With a halo it is collective.
-  const char* reason_to_end() {
+  /// `cancelled`, `time_limit`, or `none` to go on. With a halo it is collective.
+  Reason interruption() {
     if (reason_ == none && time_limit_ && seconds() >= *time_limit_) reason_ = late;
     reason_ = most_over(halo_, reason_);
-    return reason_ == none ? nullptr : reason_ == late ? "time_limit" : "cancelled";
+    return reason_ == none   ? Reason::none
+           : reason_ == late ? Reason::time_limit
+                             : Reason::cancelled;
+  }
+  const char* reason_to_end() {
+    return interruption() == Reason::none ? nullptr : word_for(interruption());
   }
 
   double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }

@@ -1,6 +1,7 @@
 // Each preconditioner's adjoint, against the definition: <y, M x> = <M^H y, x>.
 #include "solve/adjoint.hpp"
 
+#include "precond/tree/reading.hpp"
 #include "precond_support.hpp"
 #include "solve/preconditioning.hpp"
 
@@ -41,7 +42,8 @@ TEST_CASE("a preconditioner's adjoint is exact, and follows a refresh") {
         if (kind == "regularised" && size > 1) continue;
         Preconditioning m(a, ResolvedOptions(a, {.precision = "double", .reuse = "refresh"}),
                           [] {});
-        m.select(kind);
+        const auto node = std::make_shared<NodeSpec>(read_tree(kind));
+        m.select(node);
         const auto check = [&](int columns) {
           const Values x = random_values(a.rows() * columns, dtype, 3);
           const Values y = random_values(a.rows() * columns, dtype, 4);
@@ -54,7 +56,7 @@ TEST_CASE("a preconditioner's adjoint is exact, and follows a refresh") {
         if (kind == "amg") CHECK(m.hierarchy().levels.size() > 1);
         m.examine(next.value_view());
         m.accept(next.value_view());
-        m.follow(kind);
+        m.follow(node);
         CHECK(m.reuse() == "refresh");
         check(3);
       }

@@ -83,10 +83,10 @@ TEST_CASE("each method takes any operator as its preconditioner, recorded or not
     MatrixOperator a{SpmvPlan(matrix)};
     Analysis analysis(device, dtype, 500);
     analysis.run(matrix);
-    for (const auto& [method, capturable] : {std::pair(&make_cg, true),
-                                             {make_cg, false},
-                                             {make_bicgstab, true},
-                                             {make_bicgstab, false}}) {
+    for (const auto& [method, capturable] : {std::pair(cg_method.make, true),
+                                             {cg_method.make, false},
+                                             {bicgstab_method.make, true},
+                                             {bicgstab_method.make, false}}) {
       Opaque preconditioner(analysis.diagonal, capturable);
       Vector r = make_vector(b, dtype, device);
       Vector x(500, dtype, device);

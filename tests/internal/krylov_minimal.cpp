@@ -5,8 +5,8 @@
 
 using namespace sparsa;
 using namespace support;
-using detail::make_gmres;
-using detail::make_minres;
+using detail::gmres_method;
+using detail::minres_method;
 
 namespace {
 
@@ -101,7 +101,8 @@ TEST_CASE("GMRES gives the least residual of each cycle, wherever it is capped")
         const Values plain = restarted_gmres(model, Values(model.rows, 1), b, restart, cap);
         const Values with_m = restarted_gmres(model, m, b, restart, cap);
         for (ModelOperator* each : std::array<ModelOperator*, 3>{nullptr, &fused, &general}) {
-          const Ran ran = run_method(model, b, dtype, device, {make_gmres, each, restart, cap});
+          const Ran ran =
+              run_method(model, b, dtype, device, {gmres_method.make, each, restart, cap});
           CHECK(ran.stop == Stop::maxiter);
           CHECK(ran.iterations == cap);
           CHECK_CLOSE(ran.x, each != nullptr ? with_m : plain, agreement(dtype));
@@ -120,7 +121,7 @@ TEST_CASE("one long cycle of GMRES keeps its accuracy, where plain Gram-Schmidt 
     for (Index i = 0; i < 60; ++i) model.add(i, i, std::pow(1e8, static_cast<double>(i) / 59));
     const Values b = Reference(model).times(Values(60, 1));
     const Ran ran =
-        run_method(model, b, Dtype::float64, device, {make_gmres, nullptr, 60, 60, 1e-12});
+        run_method(model, b, Dtype::float64, device, {gmres_method.make, nullptr, 60, 60, 1e-12});
     CHECK(ran.stop == Stop::target);
     CHECK(Reference(model).residual(b, ran.x) < 2e-12);
   });
@@ -137,8 +138,8 @@ TEST_CASE("GMRES takes a preconditioner that changes at every call") {
       for (Index i = 0; i < model.rows; ++i) z[i] *= 1.0 + 0.2 * noise[i];
     };
     const Values b = random_values(model.rows, Dtype::float64, 0);
-    const Ran ran =
-        run_method(model, b, Dtype::float64, device, {make_gmres, &varying, 10, 2000, 1e-10});
+    const Ran ran = run_method(model, b, Dtype::float64, device,
+                               {gmres_method.make, &varying, 10, 2000, 1e-10});
     CHECK(ran.stop == Stop::target);
     CHECK(Reference(model).residual(b, ran.x) < 1.01e-10);
   });
@@ -147,22 +148,25 @@ TEST_CASE("GMRES takes a preconditioner that changes at every call") {
 TEST_CASE("GMRES names why it cannot go on") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
     const Values b = unit_vector(50, 0);
-    const Ran capped = run_method(cyclic_shift(50), b, dtype, device, {make_gmres, nullptr, 5, 12});
+    const Ran capped =
+        run_method(cyclic_shift(50), b, dtype, device, {gmres_method.make, nullptr, 5, 12});
     CHECK(capped.stop == Stop::maxiter);
     CHECK(capped.history == std::vector<double>(12, 1));
     CHECK(capped.x == Values(50));
 
-    const Ran stalled = run_method(cyclic_shift(50), b, dtype, device, {make_gmres, nullptr, 5});
+    const Ran stalled =
+        run_method(cyclic_shift(50), b, dtype, device, {gmres_method.make, nullptr, 5});
     CHECK(stalled.stop == Stop::stalled);
     CHECK(stalled.iterations == 15);
 
-    const Ran whole = run_method(cyclic_shift(50), b, dtype, device, {make_gmres, nullptr, 50});
+    const Ran whole =
+        run_method(cyclic_shift(50), b, dtype, device, {gmres_method.make, nullptr, 50});
     CHECK(whole.stop == Stop::target);
     CHECK_CLOSE(whole.x, unit_vector(50, 49), rounding(dtype));
 
     // Nilpotent, so its Hessenberg matrix is singular, and b is not in its range.
     const Ran singular =
-        run_method(banded(4, 4, {-1}, {1}), unit_vector(4, 0), dtype, device, {make_gmres});
+        run_method(banded(4, 4, {-1}, {1}), unit_vector(4, 0), dtype, device, {gmres_method.make});
     CHECK(singular.stop == Stop::breakdown);
     CHECK(singular.x == Values(4));
   });
@@ -174,7 +178,7 @@ TEST_CASE("the basis of GMRES is no larger than its restart and the matrix need"
       ModelOperator a(tridiagonal(rows), Dtype::float64, device);
       const Index before = detail::memory_use(device).bytes;
       const TrialRunner runner(a, rows, Dtype::float64, device,
-                               {make_gmres, general ? &a : nullptr, restart});
+                               {gmres_method.make, general ? &a : nullptr, restart});
       return detail::memory_use(device).bytes - before;
     };
     // The runner's own r and x are two vectors.
@@ -204,8 +208,9 @@ TEST_CASE("MINRES gives the least residual in the preconditioner's norm, and tra
       const Values plain = best_in_krylov_space(model, ones, ones, b, cap);
       const Values with_m = best_in_krylov_space(model, m, weights, b, cap);
       for (auto* each : std::array<ModelOperator*, 4>{nullptr, &fused, &positive, &negative}) {
-        const Ran ran = run_method(model, b, dtype, device,
-                                   {.method = make_minres, .preconditioner = each, .limit = cap});
+        const Ran ran =
+            run_method(model, b, dtype, device,
+                       {.method = minres_method.make, .preconditioner = each, .limit = cap});
         CHECK(ran.stop == Stop::maxiter);
         CHECK_CLOSE(ran.x, each != nullptr ? with_m : plain, 10 * agreement(dtype));
         CHECK(std::abs(ran.history.back() / ran.start - Reference(model).residual(b, ran.x)) <
@@ -213,8 +218,9 @@ TEST_CASE("MINRES gives the least residual in the preconditioner's norm, and tra
       }
     }
     const double rtol = reachable(dtype);
-    const Ran ran = run_method(model, b, dtype, device,
-                               {.method = make_minres, .preconditioner = &fused, .rtol = rtol});
+    const Ran ran =
+        run_method(model, b, dtype, device,
+                   {.method = minres_method.make, .preconditioner = &fused, .rtol = rtol});
     CHECK(ran.stop == Stop::target);
     CHECK(Reference(model).residual(b, ran.x) < 1.1 * rtol);
   });
@@ -226,7 +232,7 @@ TEST_CASE("MINRES refuses a preconditioner that is not definite") {
     const Values b = random_values(200, dtype, 2);
     for (const Values& m : {inverse_diagonal(model), Values(200)}) {
       ModelOperator opaque(diagonal_model(m), dtype, device);
-      const Ran ran = run_method(model, b, dtype, device, {make_minres, &opaque});
+      const Ran ran = run_method(model, b, dtype, device, {minres_method.make, &opaque});
       CHECK(ran.stop == Stop::indefinite);
       CHECK(std::isfinite(reference::norm(ran.x)));
     }
@@ -238,7 +244,7 @@ TEST_CASE("both end as soon as the Krylov space holds the answer") {
     Values three;
     for (int i = 0; i < 3000; ++i) three.emplace_back(std::array{-2.0, 1.0, 3.0}[i % 3]);
     const Values x = random_values(3000, dtype, 3);
-    for (const auto method : {make_gmres, make_minres}) {
+    for (const auto method : {gmres_method.make, minres_method.make}) {
       const Trial trial{.method = method, .rtol = reachable(dtype)};
       const auto check = [&](const Model& model, const Values& answer, Index steps) {
         const Ran ran = run_method(model, Reference(model).times(answer), dtype, device, trial);
@@ -263,7 +269,7 @@ TEST_CASE("both end as soon as the Krylov space holds the answer") {
 
 TEST_CASE("both stop at the least-squares residual of an inconsistent system") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
-    for (const auto method : {make_gmres, make_minres}) {
+    for (const auto method : {gmres_method.make, minres_method.make}) {
       const Ran nothing = run_method(neumann(4), Values(4, 1), dtype, device, {method});
       CHECK(nothing.stop == Stop::breakdown);
       CHECK(nothing.x == Values(4));
@@ -283,10 +289,12 @@ TEST_CASE(
     const Values ones(20, 1);
     const Values b = reference::combine(1, random_values(20, dtype, 1), 0.3, ones);
     const double least = std::abs(reference::dot(ones, b)) / std::sqrt(20) / reference::norm(b);
-    const Ran gmres = run_method(model, b, dtype, device, {.method = make_gmres, .rtol = 1e-5});
+    const Ran gmres =
+        run_method(model, b, dtype, device, {.method = gmres_method.make, .rtol = 1e-5});
     CHECK((gmres.stop == Stop::breakdown || gmres.stop == Stop::stalled));
     CHECK(Reference(model).residual(b, gmres.x) == doctest::Approx(least).epsilon(1e-2));
-    const Ran minres = run_method(model, b, dtype, device, {.method = make_minres, .rtol = 1e-5});
+    const Ran minres =
+        run_method(model, b, dtype, device, {.method = minres_method.make, .rtol = 1e-5});
     CHECK(minres.stop == Stop::breakdown);
     CHECK(minres.iterations < 200);
   });
@@ -297,7 +305,7 @@ TEST_CASE("the units of A change nothing") {
     const Model model = random_definite(300, dtype, 1);
     const Values b = random_values(300, dtype, 2);
     const double far = support::is_single(dtype) ? 0x1p80 : 0x1p300;
-    for (const auto method : {make_gmres, make_minres}) {
+    for (const auto method : {gmres_method.make, minres_method.make}) {
       const Trial trial{.method = method, .restart = 6, .rtol = reachable(dtype)};
       const Ran expected = run_method(model, b, dtype, device, trial);
       for (const double unit : {far, -1 / far}) {

@@ -7,10 +7,10 @@ using namespace support;
 namespace {
 
 void for_each_method(const std::function<void(const detail::MethodFactory&)>& body) {
-  for (const auto& [name, method] : {std::pair("cg", &detail::make_cg),
-                                     {"bicgstab", detail::make_bicgstab},
-                                     {"gmres", detail::make_gmres},
-                                     {"minres", detail::make_minres}}) {
+  for (const auto& [name, method] : {std::pair("cg", detail::cg_method.make),
+                                     {"bicgstab", detail::bicgstab_method.make},
+                                     {"gmres", detail::gmres_method.make},
+                                     {"minres", detail::minres_method.make}}) {
     INFO(std::string(name));
     body(method);
   }

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "krylov/iteration.hpp"
+#include "krylov/method_type.hpp"
 #include "operator/matrix_operator.hpp"
 #include "sparse/sparse_data.hpp"
 #include "support/reference.hpp"
@@ -79,11 +80,17 @@ class ModelOperator final : public sparsa::detail::Operator {
 struct Trial {
   sparsa::detail::MethodFactory method;
   sparsa::detail::Operator* preconditioner = nullptr;
-  Index restart = sparsa::detail::default_restart;
+  Index restart = 30;
   Index limit = 2000;
   double rtol = 0;
   int columns = 1;
   sparsa::detail::Reducer reducer = {};
+
+  sparsa::detail::Settings settings() const {
+    sparsa::detail::Settings made;
+    made.set(sparsa::detail::restart_parameter, static_cast<double>(restart));
+    return made;
+  }
 };
 
 /// One Iteration, for any number of right-hand sides in turn. A column of zeros takes no part.
@@ -93,8 +100,8 @@ class TrialRunner {
       : trial_(std::move(trial)),
         r_(device, dtype, rows, trial_.columns),
         x_(device, dtype, rows, trial_.columns),
-        iteration_({trial_.method, a, trial_.preconditioner, 1, trial_.reducer, trial_.restart}, r_,
-                   x_) {}
+        iteration_({trial_.method, a, trial_.preconditioner, 1, trial_.reducer, trial_.settings()},
+                   r_, x_) {}
 
   /// Returns x, row by row as b is.
   Values solve(

@@ -70,12 +70,12 @@ TEST_CASE("a triangular solve can be recorded, and then follows a refresh") {
 
     const Index allocations = memory_use(device).allocations;
     Loop loop(
-        device, running.as<int>(), [&] { plan.solve(b, x); }, true, 1);
-    loop.run(1);
+        device, running.as<int>(), [&] { plan.solve(b, x); }, 1);
+    loop.run(1, true);
     CHECK(memory_use(device).allocations == allocations);
     CHECK_CLOSE(x, solution);
     plan.refresh(halved);
-    loop.run(1);
+    loop.run(1, true);
     CHECK_CLOSE(x, reference::combine(1, solution, 1, solution));
   });
 }

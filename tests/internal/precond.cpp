@@ -3,6 +3,7 @@
 
 #include "device/loop.hpp"
 #include "krylov/iteration.hpp"
+#include "krylov/method_type.hpp"
 #include "operator/matrix_operator.hpp"
 #include "precond_support.hpp"
 
@@ -160,16 +161,17 @@ TEST_CASE("each single-level preconditioner saves iterations of CG and BiCGSTAB"
     for (const double sign : {1, -1}) {
       const Model model = poisson(24).scaled(sign);
       const Matrix a = matrix_from(model, device, dtype);
-      const Index plain = iterations(make_cg, model, a, nullptr, sign);
+      const Index plain = iterations(cg_method.make, model, a, nullptr, sign);
       for_each_kind([&](std::string_view name, const auto& make) {
         const Index tenths = name == "block_jacobi" ? 9 : name == "chebyshev" ? 3 : 6;
-        CHECK(10 * iterations(make_cg, model, a, make(a).get(), sign) <= tenths * plain);
+        CHECK(10 * iterations(cg_method.make, model, a, make(a).get(), sign) <= tenths * plain);
       });
     }
     const Matrix a = matrix_from(flow, device, dtype);
-    const Index plain = iterations(make_bicgstab, flow, a, nullptr);
+    const Index plain = iterations(bicgstab_method.make, flow, a, nullptr);
     for_each_kind([&](std::string_view name, const auto& make) {
-      if (name != "ic") CHECK(iterations(make_bicgstab, flow, a, make(a, false).get()) < plain);
+      if (name != "ic")
+        CHECK(iterations(bicgstab_method.make, flow, a, make(a, false).get()) < plain);
     });
   });
 }
@@ -229,10 +231,10 @@ TEST_CASE("a recorded single-level preconditioner follows a refresh, which alloc
       m->reserve(3);
       const Index allocations = memory_use(device).allocations;
       Loop loop(
-          device, running.as<int>(), [&] { m->apply(x, y); }, true, 1);
-      loop.run(1);
+          device, running.as<int>(), [&] { m->apply(x, y); }, 1);
+      loop.run(1, true);
       CHECK(m->refresh(next));
-      loop.run(1);
+      loop.run(1, true);
       CHECK(memory_use(device).allocations == allocations);
       const bool same = values_of(y) == applied(*make(next), next, r, 3);
       CHECK(same);
@@ -252,11 +254,4 @@ TEST_CASE("single-level preconditioners take empty, zero and 1 x 1 matrices") {
       CHECK_CLOSE(applied(*make(one), one, {2}), {-0.5}, name == "chebyshev" ? 0.35 : 0);
     });
   });
-}
-
-TEST_CASE("the factory refuses what it does not know") {
-  const Matrix a = matrix_from(tridiagonal(4), {});
-  CHECK_ERROR(ValueError, make_single_level("ilut", a), "ilut");
-  CHECK_ERROR(ValueError, make_single_level("block_jacobi", a, {.block_size = 17}), "17", "16");
-  CHECK_ERROR(ValueError, make_single_level("chebyshev", a, {.degree = 9}), "degree", "8");
 }

@@ -1,11 +1,19 @@
 // What the tests of single-level preconditioners share.
 #pragma once
 
-#include "precond/factory.hpp"
+#include "precond/single_level.hpp"
 #include "sparse/sparse_data.hpp"
 #include "support/reference.hpp"
 
 namespace support {
+
+inline std::unique_ptr<sparsa::detail::SingleLevel> make_single_level(
+    std::string_view name, const sparsa::detail::Matrix& a,
+    const sparsa::detail::SingleLevelSettings& settings = {}) {
+  if (name == "block_jacobi") return make_block_jacobi(a, settings);
+  if (name == "chebyshev") return make_chebyshev(a, settings);
+  return make_incomplete(a, name == "ic", settings.order);
+}
 
 /// M x, for a block of `columns`.
 inline Values applied(sparsa::detail::Operator& m, const sparsa::detail::Matrix& a, const Values& x,

@@ -90,7 +90,7 @@ def test_the_library_exports_what_the_headers_declare():
 
     def is_declared(symbol):
         name = re.sub(
-            r"^(typeinfo name|typeinfo|vtable) for |\[abi:\w+\]|(operator\b|\().*", "", symbol
+            r"^(typeinfo name|typeinfo|vtable) for |\[abi:\w+\]|(\boperator\b|\().*", "", symbol
         )
         return name.startswith("sparsa::") and set(re.findall(r"\w+", name)) <= words
 

@@ -71,3 +71,16 @@ def test_a_broken_example_fails_at_its_line():
     with pytest.raises(NameError, match="'y'") as caught:
         run(page, "page.md")
     assert caught.traceback[-1].lineno + 1 == 7
+
+
+def test_the_table_of_preconditioners_has_each_type_and_its_parameters():
+    def choices(preconditioner):
+        with pytest.raises(ValueError) as refusal:
+            sparsa.Solver([[1.0]], preconditioner=preconditioner)
+        return set(re.findall(r"\w+", str(refusal.value).partition("choices are")[2]))
+
+    page = (ROOT / "docs/preconditioners.md").read_text()
+    rows = dict(re.findall(r"(?m)^\| \[?`(\w+)`.*\|(.*)\|$", page))
+    assert set(rows) == choices("?") - {"auto", "none"}
+    for name, parameters in rows.items():
+        assert set(re.findall(r"\w+", parameters)) == choices({"type": name, "?": 1}), name

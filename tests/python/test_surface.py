@@ -83,7 +83,7 @@ def cpp_fields(struct):
 @pytest.mark.parametrize(
     "struct, call, others",
     [
-        ("SolverOptions", "Solver.__init__", {"A"}),
+        ("SolverOptions", "Solver.__init__", {"A", "tree"}),
         ("EigenOptions", "eigsh", {"A", "M", "m", "return_report"}),
         ("LstsqOptions", "lstsq", {"A", "b", "x0", "return_report"}),
         ("ExpmOptions", "expm_multiply", {"A", "B", "t"}),
@@ -97,7 +97,7 @@ def test_options_have_one_name_in_cpp_and_python(struct, call, others):
 
 def test_the_command_has_the_options_of_a_solver():
     flags = {each.replace("-", "_") for each in recorded("command_line", r"solve --(\S+) takes")}
-    assert cpp_fields("SolverOptions") - flags == {"callback"}
+    assert cpp_fields("SolverOptions") - flags == {"callback", "tree"}
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_the_command_has_the_options_of_a_solver():
     [
         ("Outcome", "outcome", set(), set()),
         ("Attempt", "attempt", set(), set()),
-        ("Report", "report", {"normal_residual"}, {"hierarchy", "history"}),
+        ("Report", "report", {"normal_residual"}, {"hierarchy", "history", "tree"}),
         ("Hierarchy", "hierarchy", {"description"}, set()),
         ("Hierarchy.Level", "level", set(), set()),
         ("DeviceProperties", "device_properties", set(), set()),

@@ -43,9 +43,17 @@ class _Parser(argparse.ArgumentParser):
         for word in args or ():
             if word.startswith("-") and word.endswith("=--"):  # argparse would make it a list
                 self.error(f"argument {word[:-3]}: expected one argument")
+        # The keys of a preconditioner's tree are too many to list, so those given become flags.
+        known = self._option_string_actions
+        for flag in (word.partition("=")[0] for word in args or ()):
+            if (
+                flag.startswith("--preconditioner.")
+                and self.prog.endswith(" solve")
+                and flag not in known
+            ):
+                self.add_argument(flag, dest=flag[2:], help=argparse.SUPPRESS)
         arguments, unknown = super().parse_known_args(args, namespace)
         for flag in (word.partition("=")[0] for word in unknown if word.startswith("-")):
-            known = (name for action in self._actions for name in action.option_strings)
             self.error(f"unknown flag {flag}{suggestion(flag, known)}")
         return arguments, unknown
 

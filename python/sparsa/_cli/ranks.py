@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import ConvergenceError, Csr, Report, mpi
+from .._solvers.tree import gathered
 from ..mpi._ranks import SHARED_ERRORS, load_mpi
 
 if TYPE_CHECKING:
@@ -33,8 +34,11 @@ def launched() -> int:
 def _cuts(offsets: NDArray[Any], parts: int, options: dict[str, Any]) -> list[int]:
     """Rows at which the parts begin, and the end, for about as many entries in each."""
     rows = len(offsets) - 1
+    options = {key.rpartition(".")[2]: value for key, value in options.items()}
     nodes = len(options.get("coordinates", ()))
-    block = math.gcd(rows, rows // nodes if nodes else options.get("block_size") or _COMMON_BLOCK)
+    block = math.gcd(
+        rows, rows // nodes if nodes else int(options.get("block_size") or _COMMON_BLOCK)
+    )
     inner = block * np.searchsorted(offsets[::block], offsets[-1] * np.arange(1, parts) / parts)
     return [0, *map(int, inner), rows]
 
@@ -124,7 +128,7 @@ class Team:
     def _solve_part(
         self, matrix: Csr, b: NDArray[Any], options: dict[str, Any]
     ) -> tuple[NDArray[Any], Report]:
-        solver = mpi.Solver(matrix, self._world, **options)
+        solver = mpi.Solver(matrix, self._world, **gathered(options))
         try:
             return solver.solve(b), solver.report
         except ConvergenceError as error:

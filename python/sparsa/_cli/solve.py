@@ -14,6 +14,7 @@ from .._files.io import read_part
 from .._hierarchy import hierarchy_from
 from .._solvers.options import Options
 from .._solvers.report import attempt_rows
+from .._solvers.tree import dotted, gathered
 from .._support.spelling import suggestion
 from .._support.text import duration, table
 from .check import magnitudes
@@ -26,7 +27,11 @@ if TYPE_CHECKING:
 
 _SOLVER_FLAGS: dict[str, tuple[type, str]] = {
     "method": (str, "auto, cg, bicgstab, gmres, minres or direct"),
-    "preconditioner": (str, "auto, none, jacobi, block_jacobi, chebyshev, ilu, ic or amg"),
+    "preconditioner": (
+        str,
+        "auto, none, jacobi, block_jacobi, chebyshev, ilu, ic, amg, direct, solver, product or "
+        "sum; its parameters have flags such as --preconditioner.degree",
+    ),
     "device": (str, "auto, cpu, cuda or cuda:N"),
     "rtol": (float, "the relative tolerance (default 1e-8)"),
     "atol": (float, "the absolute tolerance (default 0)"),
@@ -87,7 +92,8 @@ def _read_rhs(path: str, rows: int) -> NDArray[Any]:
 
 
 def read_option(name: str, path: str, rows: int) -> NDArray[Any]:
-    source = f"{flag_for(name)} {path}"
+    source = f"{'--' + name if '.' in name else flag_for(name)} {path}"
+    name = name.rpartition(".")[2]
     if name == "nullspace" and not os.path.exists(path):
         words, advice = ", ".join(_NULLSPACE_WORDS), suggestion(path, _NULLSPACE_WORDS)
         raise ValueError(f"{source} is not {words} or a file that exists{advice}")
@@ -109,7 +115,7 @@ def _rows_sum_to_zero(matrix: Csr, sums: NDArray[Any]) -> bool:
 def _solve_alone(
     matrix: Csr, b: NDArray[Any], options: dict[str, Any]
 ) -> tuple[NDArray[Any], Report]:
-    solver = Solver(matrix, **options)
+    solver = Solver(matrix, **gathered(options))
     try:
         return solver.solve(b), solver.report
     except ConvergenceError as error:
@@ -123,7 +129,12 @@ def run(arguments: argparse.Namespace) -> Result:
     files = {name: options[name] for name in ARRAY_FLAGS if name in options}
     if files.get("nullspace") in _NULLSPACE_WORDS:
         del files["nullspace"]
-    Options(**{name: options[name] for name in _SOLVER_FLAGS if name in options})
+    tree = {key: value for key, value in vars(arguments).items() if "." in key}
+    if "preconditioner.type" in tree:
+        options["preconditioner"] = tree.pop("preconditioner.type")
+    files |= {key: path for key, path in tree.items() if key.rpartition(".")[2] in ARRAY_FLAGS}
+    options |= tree
+    Options(**gathered({name: each for name, each in options.items() if name not in files}))
     check_outputs([arguments.file, arguments.rhs, *files.values()], outputs)
     if arguments.plot is not None:
         check_can_plot(arguments.plot)
@@ -161,6 +172,7 @@ def describe(result: Result) -> str:
     outcome = "converged" if result["converged"] else "NOT converged"
     count = len(result["columns"])
     rhs = result["rhs"] or "A times ones"
+    flags = [f"--{word}" for word in dotted(result["tree"])]
     rows = [
         ("matrix", f"{result['file']}: {matrix_summary(result)}"),
         ("b", rhs if count == 1 else f"{rhs}: {count} columns, of which the worst is reported"),
@@ -168,6 +180,7 @@ def describe(result: Result) -> str:
         *([("ranks", str(result["ranks"]))] if result["ranks"] > 1 else []),
         ("method", result["method"]),
         ("preconditioner", result["preconditioner"]),
+        *([("tree", " ".join(flags))] if len(flags) > 1 else []),
         ("rationale", result["rationale"]),
         *attempt_rows(Attempt(**attempt) for attempt in result["attempts"]),
         ("result", f"{outcome} ({result['reason']})"),

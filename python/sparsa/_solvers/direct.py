@@ -91,6 +91,9 @@ class Factorization(Rebuilt):
         """Factor new values, or a matrix of the same pattern, in the order already found."""
         give_values(self._factors, values)
 
+    def _as_operator(self) -> _core.LinearOperator:
+        return self._factors.as_operator()
+
     def _arguments(self) -> dict[str, Any]:
         return {"A": Csr._adopt(self._factors.matrix()), **self._options}
 

@@ -9,7 +9,6 @@ from .._matrices.products import spmm, spmv
 from .._matrices.sparse import Csr, as_csr
 from .._support.forking import Lock
 from .._support.spelling import check_keywords, keywords_of
-from .operator import take_preconditioner
 from .options import Options
 from .report import ConvergenceError, Report
 from .solver import Solver, going_on
@@ -64,8 +63,6 @@ def _check_options(options: dict[str, Any]) -> None:
     check_keywords(options, _OPTIONS)
     rest = dict(options)
     going_on(rest.pop("callback", None))
-    if not isinstance(take_preconditioner(rest.get("preconditioner", "auto")), str):
-        del rest["preconditioner"]
     Options(**rest)
     if options.get("atol"):
         raise ValueError(

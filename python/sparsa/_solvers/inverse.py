@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from .. import _core
+from .._arrays.memory import allocate, convert
+from .._runtime.device import device_name
 from .direct import Factorization
+from .reusable import apply_linear
 
 
 class _Solves:
@@ -19,6 +24,33 @@ class _Solves:
         self.hermitian = isinstance(source, Factorization) and source.kind != "lu"
         self.matvec = self.matmat = source.solve
         self.rmatvec = self.rmatmat = partial(source.solve, op="adjoint")
+
+
+class NativeOperator:
+    """What one of ours applies as a preconditioner, on arrays of any kind, type and device."""
+
+    def __init__(self, source: Any) -> None:
+        self._source, self._native = source, source._as_operator()
+        self.shape, self.dtype = (source._rows, source._rows), source._dtype
+        self.device = device_name(self._native.device)
+
+    def _as_operator(self) -> Any:
+        return self._native
+
+    def matvec(self, r: Any) -> Any:
+        return self._apply(self._native.apply_into, r)
+
+    def rmatvec(self, r: Any) -> Any:
+        return self._apply(self._native.adjoint_into, r)
+
+    def _apply(self, product: Callable[[_core.Array, _core.Array], None], r: Any) -> Any:
+        def into(x: _core.Array, y: _core.Array) -> None:
+            kind = self.dtype, self._native.device
+            result = allocate(x.shape, *kind)
+            product(convert(x, *kind), result)
+            _core.copy(result, y)
+
+        return apply_linear(into, self.shape[0], self.dtype, r, "r")
 
 
 def _of_superlu(source: Any, library: str) -> Any:

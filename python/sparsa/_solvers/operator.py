@@ -6,7 +6,7 @@ import contextlib
 import copy
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from typing import Any
 
@@ -20,8 +20,7 @@ from .._matrices.algebra import norm
 from .._matrices.sparse import Csr, as_csr, is_sparse
 from .._runtime.device import CPU, device_index, device_word
 from .._support.types import CODES, Dtype, as_dtype, matrix_shape, promote, storage_type
-from .inverse import solves_as_operator
-from .preconditioner import Preconditioner
+from .inverse import NativeOperator, solves_as_operator
 
 _RHS: ContextVar[Operand] = ContextVar("rhs")
 # With fewer entries, the host checks a matrix sooner than kernels are launched.
@@ -40,6 +39,11 @@ def solving_for(rhs: Operand) -> Iterator[None]:
 
 def is_operator(source: Any) -> bool:
     return hasattr(source, "matvec") and not is_sparse(source)
+
+
+def _is_ours(source: Any) -> bool:
+    """Whether it is a Preconditioner, a Solver or a Factorization."""
+    return hasattr(type(source), "_as_operator")
 
 
 def _is_linear_operator_of(package: str, source: Any) -> bool:
@@ -113,7 +117,7 @@ class GivenFunction:
             return sys.modules["cupy"].empty(1)
         if _is_linear_operator_of("scipy.sparse.linalg", source):
             return np.empty(1)
-        return Vector.zeros(1, device=source.device) if isinstance(source, Preconditioner) else None
+        return Vector.zeros(1, device=source.device) if _is_ours(source) else None
 
     def bound(self, rows: int, dtype: Dtype, device: int) -> _core.LinearOperator:
         if self.rows is not None:
@@ -177,9 +181,9 @@ class GivenMap(GivenFunction):
 class GivenPreconditioner(GivenFunction):
     """One of ours, which needs no Python if it has the solver's type and device."""
 
-    def __init__(self, source: Preconditioner, name: str = "the preconditioner") -> None:
+    def __init__(self, source: Any, name: str = "the preconditioner") -> None:
         super().__init__(source, name)
-        self._native = source._operator.as_operator()
+        self._native: _core.LinearOperator = source._as_operator()
         self._hermitian = self._native.hermitian
 
     def bound(self, rows: int, dtype: Dtype, device: int) -> _core.LinearOperator:
@@ -244,6 +248,8 @@ def take_map(source: Any) -> Csr | GivenMap:
 
 
 def take_preconditioner(source: Any, name: str = "the preconditioner") -> str | Given:
+    if _is_ours(source) and not is_operator(source):
+        source = NativeOperator(source)
     return source if isinstance(source, str) else take_inverse(source, name, "a string, a matrix")
 
 
@@ -251,7 +257,7 @@ def take_inverse(source: Any, name: str, kinds: str = "a matrix") -> Given:
     """What stands for an inverse, exactly or not. `kinds` starts the list of those in a message."""
     if isinstance(source, Given):
         return source
-    if isinstance(source, Preconditioner):
+    if _is_ours(source) and is_operator(source):
         return GivenPreconditioner(source, name)
     if is_operator(source := solves_as_operator(source)) or callable(source):
         return GivenFunction(source, name)
@@ -267,14 +273,15 @@ def take_inverse(source: Any, name: str, kinds: str = "a matrix") -> Given:
 def working_device(
     asked: str,
     system: Csr | GivenFunction,
-    inverse: str | Given,
+    inverse: str | Given | Iterable[Given],
     rhs_device: int | None = None,
     solves: int = 1,
 ) -> int:
     """Under "auto", a solver stays where the caller's code works, so that no vector moves."""
     if asked != "auto":
         return device_index(asked)
-    functions = [each for each in (system, inverse) if isinstance(each, GivenFunction)]
+    inverses = [inverse] if isinstance(inverse, str | Given) else inverse
+    functions = [each for each in (system, *inverses) if isinstance(each, GivenFunction)]
     for function in functions:
         if function.device is not None:
             return function.device

@@ -9,8 +9,9 @@ from typing import Any
 from .. import _core
 from .._arrays.dense import adopt
 from .._arrays.operand import Operands
-from .._runtime.device import device_word
-from .._support.types import real_number
+from .._runtime.device import device_name, device_word
+from .._support.types import Dtype, real_number
+from .tree import ROOT, Tree, gathered
 
 _ARRAYS = ("nullspace", "near_nullspace", "coordinates")
 _UNSET_BY_NONE = ("rtol", "maxiter", "restart", "time_limit", "block_size", "basis", *_ARRAYS)
@@ -37,7 +38,7 @@ def set_scalars(
 ) -> None:
     for name, value in given.items():
         if value is not None or name not in _UNSET_BY_NONE:
-            options.set(name, _as_text(value, name))
+            options.set(word(name, "a key"), _as_text(value, name))
 
 
 def _is_array(name: str, value: Any) -> bool:
@@ -49,13 +50,27 @@ class Options:
     """Of a solver or a preconditioner. Arrays are copied, on the device where they are."""
 
     def __init__(self, **given: Any) -> None:
+        stated, tree = ROOT in given, given.pop(ROOT, "auto")
+        self.tree = tree if isinstance(tree, Tree) else Tree(tree)
         self.core = _core.SolverOptions()
-        self._scalars = {name: each for name, each in given.items() if not _is_array(name, each)}
+        arrays = {name: each for name, each in given.items() if _is_array(name, each)}
+        self._scalars = {name: each for name, each in given.items() if name not in arrays}
+        self._scalars |= self.tree.words if stated else {}
         set_scalars(self.core, self._scalars)
-        for name, value in given.items():
-            if name not in self._scalars:
-                with Operands() as operands:
-                    getattr(self.core, f"set_{name}")(operands.take(value, name, 1, 2).array)
+        for name, value in (arrays | self.tree.arrays).items():
+            with Operands() as operands:
+                self.core.set_array(name, operands.take(value, name, 1, 2).array)
+        self.tree.arrays.clear()
+        if not self.tree.operators:
+            self.core.check()
+
+    def bind(self, rows: int, dtype: Dtype, device: int) -> None:
+        """Settles where the work is done. The core only borrows the operators."""
+        self.core.set("device", device_name(device))
+        for name, given in self.tree.operators.items():
+            self.core.set_operator(name, given.bound(rows, dtype, device))
 
     def given(self) -> dict[str, Any]:
-        return self._scalars | {name: adopt(each) for name, each in self.core.arrays().items()}
+        """As keywords."""
+        arrays = {name: adopt(each) for name, each in self.core.arrays().items()}
+        return gathered(self._scalars | arrays | self.tree.sources())

@@ -11,6 +11,7 @@ from .. import _core
 from .._hierarchy import Hierarchy, hierarchy_from
 from .._support import html
 from .._support.text import counted, duration, table
+from .tree import nested
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +80,10 @@ class Report(Outcome):
     right-hand sides, `columns` has the outcome of each; the other fields describe the worst, except
     that `iterations` and `error` are the greatest of any.
 
-    `hierarchy` has no levels unless the preconditioner is amg. `reuse` is what the latest update,
+    `tree` is the preconditioner as a dict, which a Solver takes back once any "<array>" and
+    "<operator>" in it are filled in.
+
+    `hierarchy` has no levels unless the preconditioner has amg. `reuse` is what the latest update,
     or a solve after it, did with the preconditioner: "keep", "refresh" or "rebuild"; at first "".
     """
 
@@ -96,6 +100,7 @@ class Report(Outcome):
     hierarchy: Hierarchy
     reuse: str
     tolerance: float
+    tree: dict[str, Any] | None = None
 
     def __repr__(self) -> str:
         facts = [f"{choice_text(self.method, self.preconditioner)} on {self.device}"]
@@ -140,6 +145,7 @@ class Report(Outcome):
             ("device", self.device),
             ("method", self.method),
             ("preconditioner", self.preconditioner),
+            *([("tree", repr(self.tree))] if len(self.tree or ()) > 1 else []),
             ("rationale", self.rationale),
         ]
 
@@ -153,6 +159,7 @@ def report_from(report: _core.Report) -> Report:
     fields["columns"] = [Outcome(**column) for column in fields["columns"]]
     fields["attempts"] = [Attempt(**attempt) for attempt in fields["attempts"]]
     fields["hierarchy"] = hierarchy_from(fields["hierarchy"])
+    fields["tree"] = nested(fields["tree"])
     return Report(**fields)
 
 

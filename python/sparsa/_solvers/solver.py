@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -20,16 +20,16 @@ from .._support.spelling import check_keywords, keywords_of, suggesting
 from .._support.text import counted
 from .._support.types import COMPLEX64, FLOAT64, OPS, Dtype, choice, flag, promote
 from .operator import (
+    Given,
     GivenFunction,
-    GivenMatrix,
     solving_for,
-    take_preconditioner,
     take_system,
     working_device,
 )
 from .options import Options
 from .report import ConvergenceError, Outcome, Report, choice_text, report_from
 from .reusable import give_values
+from .tree import Tree
 
 
 def _joined(real: Outcome, imaginary: Outcome, norms: tuple[float, float], rtol: float) -> Outcome:
@@ -74,6 +74,7 @@ def after_update(latest: Report, setup: Report) -> Report:
         setup_seconds=setup.setup_seconds,
         hierarchy=setup.hierarchy,
         reuse=setup.reuse,
+        tree=setup.tree,
     )
 
 
@@ -86,8 +87,9 @@ class Solver(Rebuilt):
 
     method          "auto", "cg", "bicgstab", "gmres", "minres" or "direct". "auto" moves on from a
                     choice that fails or is too slow. A stated choice is never changed.
-    preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic" or "amg"; or
-                    an operator, a callable or a matrix that stands for the inverse of `A`.
+    preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic", "amg" or
+                    "direct"; or an operator, a callable or a matrix that stands for the inverse of
+                    `A`; or a dict of a "type" and its parameters, which may be preconditioners too.
     device          "auto", "cpu", "cuda" or "cuda:N".
     rtol, atol      By default 1e-8, or 1e-5 in single precision, and 0.
     maxiter         Over all attempts. By default ten times the number of rows, at least 1,000.
@@ -141,47 +143,23 @@ class Solver(Rebuilt):
         reuse: str = "auto",
         verify: str = "error",
     ) -> None:
-        inverse = take_preconditioner(preconditioner)
-        self._options = Options(
-            method=method,
-            preconditioner=inverse if isinstance(inverse, str) else "auto",
-            device=device,
-            rtol=rtol,
-            atol=atol,
-            maxiter=maxiter,
-            restart=restart,
-            time_limit=time_limit,
-            nullspace=nullspace,
-            near_nullspace=near_nullspace,
-            coordinates=coordinates,
-            block_size=block_size,
-            coarsening=coarsening,
-            smoother=smoother,
-            precision=precision,
-            reuse=reuse,
-            verify=verify,
-        )
-        options, goes_on = self._options.core, going_on(callback)
-        system = take_system(A, device if isinstance(inverse, str) else None)
+        given = {name: each for name, each in locals().items() if name in _OPTIONS}
+        self._options = Options(**given)
+        operators, goes_on = self._options.tree.operators.values(), going_on(callback)
+        system = take_system(A, None if operators else device)
         self._rows: int = system.shape[0] if isinstance(system, Csr) else system.rows or 0
         self._dtype: Dtype = FLOAT64 if system.dtype is None else system.dtype
         self._has_atol = atol > 0
         self._given = {"callback": callback} | ({} if isinstance(system, Csr) else {"A": A})
-        if not isinstance(inverse, str):
-            self._given["preconditioner"] = (
-                inverse.matrix if isinstance(inverse, GivenMatrix) else preconditioner
-            )
         # The binding only borrows these, so that the garbage collector sees a cycle through them.
-        self._borrowed = [goes_on, *(x for x in (system, inverse) if isinstance(x, GivenFunction))]
-        if isinstance(system, Csr) and isinstance(inverse, str):
-            self._solver = _core.Solver.make(system._stored, options, goes_on)
+        self._borrowed = [goes_on, system if isinstance(system, GivenFunction) else None]
+        if isinstance(system, Csr) and not operators:
+            self._solver = _core.Solver.make(system._stored, self._options.core, goes_on)
         else:
-            place = self._rows, self._dtype, working_device(device, system, inverse)
-            options.set("device", device_name(place[2]))
-            if not isinstance(inverse, str):
-                options.set_preconditioner(inverse.bound(*place))
+            place = self._rows, self._dtype, working_device(device, system, operators)
+            self._options.bind(*place)
             stored = system._stored if isinstance(system, Csr) else system.bound(*place)
-            self._solver = _core.Solver.make(stored, options, goes_on)
+            self._solver = _core.Solver.make(stored, self._options.core, goes_on)
         self._report = report_from(self._solver.report())
 
     @property
@@ -244,6 +222,9 @@ class Solver(Rebuilt):
         chosen = choice_text(report.method, report.preconditioner)
         return f"{self._rows} rows, {self._dtype}, {chosen}, on {report.device}"
 
+    def _as_operator(self) -> _core.LinearOperator:
+        return self._solver.as_operator()
+
     def _arguments(self) -> dict[str, Any]:
         matrix = {} if "A" in self._given else {"A": Csr._adopt(self._solver.matrix())}
         return self._options.given() | self._given | matrix
@@ -298,16 +279,18 @@ class Solver(Rebuilt):
         )
 
 
+_OPTIONS = set(keywords_of(Solver.__init__)) - {"A", "callback"}
 _KEYWORDS = [*keywords_of(Solver.__init__), "b", "x0", "return_report"]
 
 
-def _working_type(system: Csr | GivenFunction, inverse: object, rhs: Dtype) -> Dtype:
+def _working_type(system: Csr | GivenFunction, operators: Iterable[Given], rhs: Dtype) -> Dtype:
     """As NumPy promotes A and b, except that the caller's real code gets only real vectors."""
     if system.dtype is None:
         return promote(rhs)
     dtype = promote(system.dtype, rhs)
-    calls_back = isinstance(system, GivenFunction) or isinstance(inverse, GivenFunction)
-    stated = (getattr(each, "dtype", None) for each in (system, inverse))
+    everything = system, *operators
+    calls_back = any(isinstance(each, GivenFunction) for each in everything)
+    stated = (each.dtype for each in everything)
     if calls_back and not any(each is not None and each.kind == "c" for each in stated):
         return np.finfo(dtype).dtype
     return dtype
@@ -324,18 +307,19 @@ def solve(A: Any, b: Any, x0: Any = None, *, return_report: bool = False, **opti
     """
     check_keywords(options, _KEYWORDS)
     with_report = flag(return_report, "return_report")
-    inverse = take_preconditioner(options.pop("preconditioner", "auto"))
-    system = take_system(A, options.get("device", "auto") if isinstance(inverse, str) else None)
+    tree = Tree(options.pop("preconditioner", "auto"))
+    operators = tree.operators.values()
+    system = take_system(A, None if operators else options.get("device", "auto"))
     with Operands() as operands:
         rhs = operands.take(b, "b", 1, 2)
-    dtype = _working_type(system, inverse, rhs.dtype)
+    dtype = _working_type(system, operators, rhs.dtype)
     if isinstance(system, GivenFunction):
         system.dtype = dtype
     elif dtype != system.dtype:
         system = system.astype(dtype)
-    if isinstance(system, GivenFunction) or isinstance(inverse, GivenFunction):
+    if any(isinstance(each, GivenFunction) for each in (system, *operators)):
         asked = device_word(options.get("device", "auto"))
-        options["device"] = device_name(working_device(asked, system, inverse, rhs.array.device))
-    solver = Solver(system, preconditioner=inverse, **options)
+        options["device"] = device_name(working_device(asked, system, operators, rhs.array.device))
+    solver = Solver(system, preconditioner=tree, **options)
     x = solver.solve(b, x0)
     return (x, solver.report) if with_report else x

@@ -21,6 +21,7 @@ from .._solvers.operator import GivenFunction, take_preconditioner, working_devi
 from .._solvers.preconditioner import Preconditioner
 from .._solvers.report import Report
 from .._solvers.solver import Solver
+from .._solvers.tree import Tree
 from .._support.types import extent, promote, real_number
 from ._arguments import is_matrix_free, square_size, take_vector, unwrapped
 from ._arrays import as_array, reshaped
@@ -77,9 +78,10 @@ class _System:
         square = (self.size, self.size)
         if (shape := tuple(getattr(self.M, "shape", square))) != square:
             raise ValueError(f"M must have shape {square}, not {shape}")
-        self._inverse = take_preconditioner(
-            "none" if self.M is None else self.M, "the preconditioner M"
-        )
+        self._named = isinstance(self.M, str | dict)
+        self._inverse: Any = "none" if self.M is None else self.M
+        if not self._named:
+            self._inverse = take_preconditioner(self._inverse, "the preconditioner M")
 
         stated = self.A.dtype if isinstance(self.A, Csr) else GivenFunction(self.A, "A").dtype
         self.dtype = dtype if stated is None else promote(dtype, stated)
@@ -92,7 +94,7 @@ class _System:
         if isinstance(x0, str):
             if x0 != "Mb":
                 raise ValueError(f"x0 must be an array or 'Mb', not {x0!r}")
-            if isinstance(self.M, str):  # the first iteration finds the best multiple of M b
+            if self._named:  # the first iteration finds the best multiple of M b
                 return None
             x0 = self.b if self.M is None else self.preconditioned(self.b)
         if x0 is None:
@@ -132,7 +134,7 @@ class _System:
     def _solver(self, **options: Any) -> Solver:
         # SciPy's iterates keep the guess's part in the null space. Our preconditioners do better
         # with it taken out.
-        ours = isinstance(self.M, str | Preconditioner)
+        ours = self._named or isinstance(self.M, Preconditioner)
         options.update(preconditioner=self._inverse, nullspace="auto" if ours else "none")
         options["verify"] = "residual"
         system: Csr | GivenFunction
@@ -141,13 +143,14 @@ class _System:
         else:
             system = GivenFunction(self.A, "A")
             system.dtype = self.dtype
-        device = working_device("auto", system, self._inverse, self._b_device)
+        operators = Tree(self._inverse).operators.values()
+        device = working_device("auto", system, operators, self._b_device)
         options["device"] = device_name(device)
         try:
             return Solver(system, **options)
         except ValueError:
             # As SciPy does, cg and minres take a matrix that is only nearly what they need.
-            if not isinstance(system, Csr) or isinstance(self.M, str):
+            if not isinstance(system, Csr) or self._named:
                 raise
             if options["method"] not in ("cg", "minres") or not math.isfinite(norm(system, "max")):
                 raise
@@ -189,7 +192,7 @@ def cg(
     rtol, atol  `info` is 0 only if |b - A x| <= max(rtol |b|, atol), recomputed from x.
     maxiter     By default 10 n. It is `info` after a failure, and x is then the best iterate.
     M           None for no preconditioner. Or a matrix, an operator or a function that stands for
-                the inverse of `A`; or a name that Solver takes, such as "amg" or "auto".
+                the inverse of `A`; or a name or a dict that Solver takes, such as "amg".
     callback    Called after each iteration with a copy of the iterate.
 
     x is of b's kind and lives where b lives. If `A` proves indefinite, minres takes over.
@@ -336,7 +339,7 @@ def minres(
         raise ValueError(f"shift must be finite, not {shift}")
     if check:
         _require_hermitian(aslinearoperator(system.A).matvec, system, "matrix A")
-        if system.M is not None and not isinstance(system.M, str):
+        if system.M is not None and not system._named:
             _require_hermitian(system.preconditioned, system, "preconditioner M")
     if shift:
         # In the system's precision, which may be more than the matrix's.

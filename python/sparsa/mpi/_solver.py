@@ -56,11 +56,13 @@ class Solver:
                 goes_on = _solver.going_on(options.pop("callback", None))
                 # The binding only borrows it.
                 self._goes_on = None if goes_on is None else Deferring(goes_on)
-                core = Options(**options).core
+                taken = Options(**options)
+                if taken.tree.operators:
+                    raise TypeError("across ranks the preconditioner takes no operator of yours")
                 (self._rows, self._cols), arrays = self._take(operands, local_rows)
                 self._dtype = DTYPES[arrays[0].dtype]
             self._solver = _core.DistributedSolver.make(
-                self._ranks, self._rows, self._cols, *arrays, core, self._goes_on
+                self._ranks, self._rows, self._cols, *arrays, taken.core, self._goes_on
             )
         self._report = report_from(self._solver.report())
 

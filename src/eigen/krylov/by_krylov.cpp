@@ -19,7 +19,9 @@ std::function<bool(Index)> patience_for(const EigenProblem& problem) {
   }
   const Csr* a = problem.a.matrix();
   if (a == nullptr) return {};
-  const double step = Costs(matrix_of(*a), 32).iteration({"gmres", "none"});
+  Settings cycle;
+  cycle.set(restart_parameter, 32);
+  const double step = Costs(matrix_of(*a), cycle).iteration({gmres_method, none_type});
   return [&, a, step, due = first_look](Index steps) mutable {
     if (steps < due) return false;
     due *= 2;

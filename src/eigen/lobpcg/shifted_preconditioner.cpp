@@ -97,12 +97,12 @@ void ShiftedPreconditioner::build(double shift) {
 
 bool ShiftedPreconditioner::factors_pay(const Pace& pace, double shift) {
   const Matrix& a = matrix_of(*problem_.a.matrix());
-  const Costs costs(a, 0);
+  const Costs costs(a);
   const auto width = static_cast<double>(pace.values.size());
   const auto solve = [&](double entries) {
     return width * (entries * solved_entry + double(a.rows()) * solved_row);
   };
-  const double each = small_problem + width * costs.iteration({"cg", "amg"}) +
+  const double each = small_problem + width * costs.iteration({cg_method, amg_type}) +
                       (factors_ ? solve(double(estimate_->entries)) : 0);
   // An early convergence rate is unreliable, so limit what a factorisation may cost.
   const double stake = each * std::min(pace.remaining - iterations_with_factors,

@@ -328,6 +328,10 @@ bool Multigrid::refresh(const Matrix& a) {
   return false;
 }
 
+bool Multigrid::may_promote() const {
+  return state_->settings.may_promote && !state_->settings.double_precision;
+}
+
 bool Multigrid::promote(const Matrix& a) {
   if (state_->settings.double_precision || state_->idle(a.rows())) return false;
   state_->settings.double_precision = true;

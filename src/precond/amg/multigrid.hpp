@@ -22,6 +22,9 @@ class Multigrid final : public Preconditioner {
 
   /// Keeps the interpolation and recomputes the rest. After a MemoryError it must be discarded.
   bool refresh(const Matrix& a) override;
+  bool keep(const Matrix& /*a*/) override { return true; }
+  /// Whether the cycle is in single precision, and the settings leave that open.
+  bool may_promote() const;
   /// Moves a cycle in single precision to double; false if it was there already. Captured graphs of
   /// it become invalid, and `reserve` must be called again.
   bool promote(const Matrix& a);

@@ -8,6 +8,8 @@ namespace sparsa::detail {
 
 enum class Coarsening { automatic, aggregation, unsmoothed, classical };
 enum class Smoother { automatic, chebyshev, l1_jacobi };
+/// Of the cycle. `automatic` is single until it is promoted.
+enum class Precision { automatic, single, full };
 
 struct AmgSettings {
   /// Apart from the columns of Dirichlet rows.
@@ -16,6 +18,7 @@ struct AmgSettings {
   Coarsening coarsening = Coarsening::automatic;
   Smoother smoother = Smoother::automatic;
   bool double_precision = false;
+  bool may_promote = true;
   /// Whether to keep from the start what makes a refresh quick, whatever its size.
   bool expects_refresh = false;
 

@@ -1,7 +1,6 @@
 #include "solve/select/candidates.hpp"
 
-#include "comm/halo.hpp"
-#include "core/message.hpp"
+#include <algorithm>
 
 namespace sparsa::detail {
 namespace {
@@ -16,89 +15,21 @@ constexpr double dominant_coupling = 0.9;
 /// Past this ratio of the rows' norms, a residual's norm says too little of the light rows.
 constexpr double spread_to_weigh = 1e6;
 
-/// A method or a preconditioner.
-struct Named {
-  std::string name;
-  bool fallback = false;
-};
-
-const char* symmetry_word(MatrixView a) {
-  return is_complex(a.values.dtype) ? "Hermitian" : "symmetric";
-}
-
-/// The start of a message about this row, which all ranks give.
-std::string blame(const ResolvedOptions& resolved, Index row) {
-  return resolved.halo ? join("rank ", resolved.halo->owner_of(row), ": ") : "";
-}
-
-void require_diagonal(const std::string& user, const ResolvedOptions& resolved,
-                      const MatrixProperties& properties) {
-  if (properties.zero_diagonal_row >= 0) {
-    fail(blame(resolved, properties.zero_diagonal_row), "the diagonal is zero or missing in row ",
-         properties.zero_diagonal_row, " (from 0), and ", user, " needs one without zeros");
-  }
-  if (properties.empty_row >= 0 && !resolved.nullspace) {
-    fail(blame(resolved, properties.empty_row), "the diagonal is zero or missing in row ",
-         properties.empty_row, " (from 0), as is the rest of that row; ", user,
-         " takes such a singular matrix only if the option nullspace is not \"none\"");
-  }
-}
-
-void require_hermitian(const std::string& need, MatrixView a, const MatrixProperties& properties) {
-  if (properties.hermitian()) return;
-  fail("the matrix is not ", symmetry_word(a), ": ",
-       properties.asymmetry.empty() ? a.entry_text(properties.asymmetric_entry)
-                                    : properties.asymmetry,
-       ", which its mirror image does not match; ", need);
-}
-
-void require_one_sign(const std::string& need, const ResolvedOptions& resolved,
-                      const MatrixProperties& properties) {
-  if (properties.has_one_sign()) return;
-  fail(
-      blame(resolved, std::max(properties.positive_diagonal_row, properties.negative_diagonal_row)),
-      "the matrix is indefinite: its diagonal is positive in row ",
-      properties.positive_diagonal_row, " and negative in row ", properties.negative_diagonal_row,
-      " (from 0); ", need);
-}
-
-void require_definite(const std::string& user, const char* other, const ResolvedOptions& resolved,
-                      MatrixView a, const MatrixProperties& properties) {
-  const std::string need = join(user, " needs a ", symmetry_word(a),
-                                " positive or negative definite matrix, and ", other, " does not");
-  require_hermitian(need, a, properties);
-  require_diagonal(user, resolved, properties);
-  require_one_sign(need, resolved, properties);
-}
-
-/// Whether the preconditioner is definite only if the matrix may be. Of Jacobi's, minres takes the
-/// magnitudes.
-bool follows_diagonal(const std::string& preconditioner) {
-  return preconditioner != "auto" && preconditioner != "none" && preconditioner != "operator" &&
-         preconditioner != "jacobi";
-}
-
-void require_method_suits(const ResolvedOptions& resolved, MatrixView a,
-                          const MatrixProperties& properties) {
-  if (resolved.method == "cg") require_definite("cg", "bicgstab", resolved, a, properties);
-  if (resolved.method != "minres") return;
-  require_hermitian(join("minres needs a ", symmetry_word(a), " matrix, and gmres does not"), a,
-                    properties);
-  if (!follows_diagonal(resolved.preconditioner)) return;
-  require_diagonal("minres with " + resolved.preconditioner, resolved, properties);
-  require_one_sign(join("minres needs a definite preconditioner, which ", resolved.preconditioner,
-                        " then is not; leave the preconditioner to \"auto\", or use gmres"),
-                   resolved, properties);
-}
-
 bool chooses_across_ranks(const ResolvedOptions& resolved) {
-  return resolved.halo && resolved.method == "auto" && resolved.preconditioner == "auto";
+  return resolved.halo && resolved.all_automatic();
 }
 
-/// The rules, for one matrix and one set of wishes.
-class Rules {
+/// Whether "auto" may count on the pair.
+bool is_sound(const MethodType& method, const Profile& profile, const MatrixProperties& found) {
+  if (profile.varies && !method.flexible) return false;
+  if (method.needs == MatrixKind::general) return true;
+  return profile.symmetry == Profile::Symmetry::kept &&
+         (profile.definite != Profile::Definite::with_matrix || found.has_one_sign());
+}
+
+class Lister {
  public:
-  Rules(const ResolvedOptions& resolved, MatrixView a, const MatrixProperties& properties)
+  Lister(const ResolvedOptions& resolved, MatrixView a, const MatrixProperties& properties)
       : resolved_(resolved),
         a_(a),
         properties_(properties),
@@ -106,34 +37,30 @@ class Rules {
         dominant_(properties.zero_diagonal_row < 0 && properties.coupling <= dominant_coupling),
         small_(!resolved.halo &&
                resolved.rows < (dominant_ ? fewest_rows_to_iterate : fewest_rows_for_amg)),
-        worth_amg_(properties.has_one_sign() && !dominant_ && !small_),
-        may_factor_(resolved.method == "auto" && resolved.preconditioner == "auto" &&
-                    !resolved.product && !resolved.halo) {}
+        may_factor_(resolved.all_automatic() && !resolved.product && !resolved.halo) {}
 
   std::vector<Candidate> candidates() const {
-    const Candidate direct{{"direct", "none"}};
-    const Candidate regularised{{"direct", "regularised"}, true};
-    if (resolved_.method == "direct" || (may_factor_ && small_)) return {direct, regularised};
-    std::vector<Candidate> list;
-    for (const Named& method : methods()) {
-      for (const Named& preconditioner : preconditioners(method)) {
-        list.push_back(
-            {{method.name, preconditioner.name}, method.fallback || preconditioner.fallback});
-      }
+    const Candidate direct{{direct_method, direct_type}};
+    const Candidate regularised{{direct_method, regularised_type}, true};
+    if (resolved_.method == &direct_method || (may_factor_ && small_)) {
+      return resolved_.states(regularised_type) ? std::vector{regularised}
+                                                : std::vector{direct, regularised};
     }
+    std::vector<Candidate> list;
+    const std::vector<const MethodType*> chosen = methods();
+    for (const MethodType* method : chosen) add_pairs(*method, *chosen.front(), list);
     if (may_factor_) list.insert(list.end(), {direct, regularised});
     // A rank's own block may be all zeros, and then its ilu is worse than nothing.
     if (chooses_across_ranks(resolved_) &&
         (resolved_.rows < fewest_rows_for_amg || properties_.zero_diagonal_row >= 0)) {
-      list.push_back({{"gmres", "none"}, true});
+      list.push_back({{gmres_method, none_type}, true});
     }
     return list;
   }
 
   std::string grounds(const Choice& first) const {
-    const bool method_stated = resolved_.method != "auto";
-    const bool preconditioner_stated = resolved_.preconditioner != "auto";
-    if (method_stated && (preconditioner_stated || first.is_direct() || resolved_.product)) {
+    const bool method_stated = resolved_.method != nullptr;
+    if (method_stated && (resolved_.preconditioner || first.is_direct() || resolved_.product)) {
       return "The options ask for " + first.text();
     }
     if (first.is_direct()) {
@@ -141,56 +68,71 @@ class Rules {
                   ", so the direct solver is the cheapest");
     }
     return join(findings(), ", so the choice is ", first.text(),
-                method_stated           ? " (the method was stated)"
-                : preconditioner_stated ? " (the preconditioner was stated)"
-                                        : "");
+                method_stated              ? " (the method was stated)"
+                : resolved_.preconditioner ? " (the preconditioner was stated)"
+                                           : "");
   }
 
  private:
-  std::vector<Named> methods() const {
-    if (resolved_.method != "auto") return {{resolved_.method}};
-    const std::string& preconditioner = resolved_.preconditioner;
-    const bool stays_hermitian = hermitian_ && (resolved_.inverse ? resolved_.inverse->hermitian()
-                                                                  : preconditioner != "ilu");
-    if (stays_hermitian && properties_.has_one_sign()) {
-      if (may_factor_) return {{"cg"}, {"minres", true}};
-      return {{"cg"}, {"minres", true}, {"gmres", true}};
+  /// The cheapest that suits; then those that minimise the residual, and so cannot break down.
+  std::vector<const MethodType*> methods() const {
+    if (resolved_.method != nullptr) return {resolved_.method};
+    const MatrixKind kind = !hermitian_                  ? MatrixKind::general
+                            : properties_.has_one_sign() ? MatrixKind::definite
+                                                         : MatrixKind::hermitian;
+    std::vector<const MethodType*> all;
+    for (const MethodType* method : method_types()) {
+      const auto& stated = resolved_.preconditioner;
+      if (!method->is_direct() && method->needs <= kind &&
+          (!stated || is_sound(*method, stated->profile(), properties_))) {
+        all.push_back(method);
+      }
     }
-    if (stays_hermitian && !follows_diagonal(preconditioner)) return {{"minres"}, {"gmres"}};
-    return {{"bicgstab"}, {"gmres"}};
+    std::ranges::stable_sort(
+        all, {}, [](const MethodType* each) { return each->products * each->slowness; });
+    all.erase(std::remove_if(all.begin() + 1, all.end(),
+                             [](const MethodType* each) { return !each->minimises_residual; }),
+              all.end());
+    // Factors are surer than a third.
+    if (may_factor_ && all.size() > 2) all.resize(2);
+    return all;
   }
 
-  std::vector<Named> preconditioners(const Named& method) const {
-    if (resolved_.preconditioner != "auto") return {{resolved_.preconditioner}};
-    if (resolved_.product) return {{"none"}};
-    if (method.name == "cg") {
-      if (worth_amg_) return {{"amg"}, {"jacobi", true}};
-      return {{"jacobi"}};
+  void add_pairs(const MethodType& method, const MethodType& first,
+                 std::vector<Candidate>& list) const {
+    const bool successor = &method != &first;
+    // No method is quicker than one that minimises the error.
+    const bool fallback = successor && first.minimises_error;
+    if (resolved_.preconditioner)
+      return list.push_back({{method, resolved_.preconditioner}, fallback});
+
+    const Situation now{properties_, method, successor, dominant_, small_};
+    std::vector<const PreconditionerType*> types;
+    for (const PreconditionerType* type : preconditioner_types()) {
+      if (!resolved_.product && type->rank != nullptr && type->rank(now) > 0 &&
+          is_sound(method, NodeSpec{type}.profile(), properties_)) {
+        types.push_back(type);
+      }
     }
-    if (method.name == "minres") {
-      // After cg has failed, a hierarchy would most likely be indefinite too.
-      if (worth_amg_ && !method.fallback) return {{"amg"}, {"equilibration", true}};
-      return {{"equilibration"}};
+    std::ranges::stable_sort(types, {}, [&](const auto* type) { return type->rank(now); });
+    if (types.empty()) types.push_back(&none_type);
+    // A Hermitian method is never slower for a stronger preconditioner, as the others can be.
+    for (const PreconditionerType* type : types) {
+      const bool weaker = type != types.front() && method.needs != MatrixKind::general;
+      list.push_back({{method, *type}, fallback || weaker});
     }
-    const bool second_method = method.name == "gmres" && resolved_.method == "auto";
-    if (properties_.zero_diagonal_row >= 0) return {{second_method ? "ilu" : "none"}};
-    if (second_method) return {{"ilu"}};
-    if (worth_amg_) return {{"amg"}, {"ilu"}, {"jacobi"}};
-    if (dominant_ || small_) return {{"jacobi"}, {"ilu"}};
-    return {{"ilu"}, {"jacobi"}};
   }
 
   std::string findings() const {
-    const std::string symmetry = join(hermitian_ ? "" : "not ", symmetry_word(a_));
-    if (resolved_.product) {
-      return join("The operator is ", hermitian_ ? "" : "not ", "said to be ", symmetry_word(a_));
-    }
+    const char* symmetric = symmetry_word(a_.values.dtype);
+    const char* negation = hermitian_ ? "" : "not ";
+    if (resolved_.product) return join("The operator is ", negation, "said to be ", symmetric);
     const char* diagonal = properties_.zero_diagonal_row >= 0 ? "has a zero"
                            : dominant_                        ? "dominates every row"
                            : properties_.has_one_sign()       ? "has one sign but does not dominate"
                                                               : "has both signs";
     return join(
-        "The matrix has ", resolved_.rows, " rows and is ", symmetry,
+        "The matrix has ", resolved_.rows, " rows and is ", negation, symmetric,
         hermitian_ && properties_.dirichlet_row >= 0 ? " apart from its Dirichlet rows" : "",
         ", and its diagonal ", diagonal);
   }
@@ -201,51 +143,46 @@ class Rules {
   bool hermitian_;
   bool dominant_;
   bool small_;
-  bool worth_amg_;
   bool may_factor_;
 };
 
 }  // namespace
 
-std::string Choice::text() const {
-  if (is_direct())
-    return preconditioner == "none" ? "the direct solver" : "regularised least squares";
-  return join(method, preconditioner == "none"       ? " without a preconditioner"
-                      : preconditioner == "operator" ? " with the given preconditioner"
-                                                     : " with " + preconditioner);
+std::string Choice::preconditioner_name() const {
+  return std::string(is_direct() && has(direct_type) ? none_type.name : node->type->name);
 }
 
-void require_preconditioner_suits(const ResolvedOptions& resolved, MatrixView a,
-                                  const MatrixProperties& properties) {
-  const std::string& name = resolved.preconditioner;
-  if (name == "ic") require_definite(name, "ilu", resolved, a, properties);
-  if (name == "jacobi" || name == "chebyshev" || name == "amg") {
-    require_diagonal(name, resolved, properties);
-  }
+std::string Choice::text() const {
+  if (is_direct()) return has(direct_type) ? "the direct solver" : "regularised least squares";
+  return join(method->name, has(none_type)    ? " without a preconditioner"
+                            : has(given_type) ? " with the given preconditioner"
+                                              : join(" with ", node->type->name));
 }
 
 CandidateList list_candidates(const ResolvedOptions& resolved, MatrixView a,
-                              const MatrixProperties& properties) {
-  require_method_suits(resolved, a, properties);
-  require_preconditioner_suits(resolved, a, properties);
-  const Rules rules(resolved, a, properties);
-  CandidateList list{rules.candidates(), {}};
-  list.grounds = rules.grounds(list.candidates.front());
+                              const Analysis& analysis) {
+  const Subject subject = resolved.subject(a, analysis);
+  const NodeSpec* stated = resolved.preconditioner.get();
+  if (resolved.method != nullptr) require_suits(*resolved.method, stated, subject);
+  if (stated != nullptr) require_suits(*stated, subject);
+  const Lister lister(resolved, a, analysis);
+  CandidateList list{lister.candidates(), {}};
+  list.grounds = lister.grounds(list.candidates.front());
   return list;
 }
 
 Index restart_for(const Choice& choice, const ResolvedOptions& resolved) {
-  const bool stands_for_direct = chooses_across_ranks(resolved) && choice.method == "gmres" &&
-                                 choice.preconditioner == "none" &&
-                                 resolved.rows < fewest_rows_for_amg;
-  return stands_for_direct ? std::max(resolved.restart, resolved.rows) : resolved.restart;
+  const Index stated = resolved.settings.get(restart_parameter);
+  const bool stands_for_direct = chooses_across_ranks(resolved) && choice.method == &gmres_method &&
+                                 choice.has(none_type) && resolved.rows < fewest_rows_for_amg;
+  return stands_for_direct ? std::max(stated, resolved.rows) : stated;
 }
 
 bool needs_row_weights(const Choice& choice, const ResolvedOptions& resolved,
                        const MatrixProperties& properties) {
-  // With any preconditioner of ours, cg and minres do not depend on the scaling.
-  return (choice.method == "bicgstab" || choice.method == "gmres") &&
-         resolved.preconditioner != "none" && !resolved.inverse &&
+  // With any preconditioner of ours, the Hermitian methods do not depend on the scaling.
+  return !choice.is_direct() && choice.method->needs == MatrixKind::general &&
+         !resolved.states(none_type) && !resolved.states(given_type) &&
          properties.row_spread > spread_to_weigh;
 }
 

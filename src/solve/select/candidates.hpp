@@ -1,4 +1,4 @@
-// The rules that list the methods and preconditioners that suit a matrix.
+// The methods and preconditioners that suit a matrix, from their descriptors.
 #pragma once
 
 #include <vector>
@@ -8,13 +8,25 @@
 namespace sparsa::detail {
 
 struct Choice {
-  std::string method;
-  std::string preconditioner;
+  Choice(const MethodType& method, const PreconditionerType& type)
+      : Choice(method, std::make_shared<NodeSpec>(NodeSpec{&type})) {}
+  Choice(const MethodType& method, std::shared_ptr<const NodeSpec> node)
+      : method(&method), node(std::move(node)) {}
 
-  bool operator==(const Choice&) const = default;
-  bool is_direct() const { return method == "direct"; }
+  /// A solver has one node of each type.
+  bool operator==(const Choice& other) const {
+    return method == other.method && has(*other.node->type);
+  }
+  bool has(const PreconditionerType& type) const { return node->type == &type; }
+  bool is_direct() const { return method->is_direct(); }
+  /// As in a Report, where the direct solver's own factors are no preconditioner.
+  std::string preconditioner_name() const;
   /// "cg with amg".
   std::string text() const;
+
+  const MethodType* method;
+  /// For the direct solver, its factors.
+  std::shared_ptr<const NodeSpec> node;
 };
 
 struct Candidate : Choice {
@@ -30,14 +42,10 @@ struct CandidateList {
   std::string grounds;
 };
 
-/// Every candidate keeps what the wishes state. Throws ValueError, with the reason, for a stated
+/// Every candidate keeps what the options state. Throws ValueError, with the reason, for a stated
 /// choice that `a` does not suit.
 CandidateList list_candidates(const ResolvedOptions& resolved, MatrixView a,
-                              const MatrixProperties& properties);
-
-/// The same check for a stated preconditioner alone.
-void require_preconditioner_suits(const ResolvedOptions& resolved, MatrixView a,
-                                  const MatrixProperties& properties);
+                              const Analysis& analysis);
 
 /// Whether the method is to run on rows scaled to unit norm, so that heavy rows do not hide the
 /// rest.

@@ -17,27 +17,15 @@ constexpr double ordered_entry = 60e-9;
 constexpr double factor_entry = 15e-9;
 constexpr double flop = 0.4e-9;
 
-/// An application, and the set-up, in products with the matrix and in launches.
-struct Demand {
-  double products;
-  double launches;
-  double setup_products;
-  double setup_launches;
-};
-
-Demand demand_of(const std::string& preconditioner) {
-  if (preconditioner == "amg") return {5, 30, 100, 1000};
-  if (preconditioner == "ilu" || preconditioner == "ic") return {2.5, 30, 40, 300};
-  if (preconditioner == "chebyshev" || preconditioner == "operator") return {4, 5, 20, 60};
-  return {0, 0, 2, 10};
-}
+/// The usual iterations with a multilevel preconditioner.
+constexpr double multilevel_iterations = 50;
 
 }  // namespace
 
-Costs::Costs(const Matrix& a, Index restart, const HaloPtr& halo)
+Costs::Costs(const Matrix& a, Settings settings, const HaloPtr& halo)
     : rows_(static_cast<double>(sum_over(halo, a.rows()))),
       entries_(std::max(static_cast<double>(sum_over(halo, a.nnz())), rows_)),
-      restart_(static_cast<double>(restart)),
+      settings_(std::move(settings)),
       on_gpu_(!a.device().is_cpu()),
       weight_(is_complex(a.dtype) ? 2 : 1) {}
 
@@ -48,24 +36,24 @@ double Costs::work(double products, double vectors, double launches) const {
 }
 
 double Costs::setup(const Choice& choice) const {
-  const Demand demand = demand_of(choice.preconditioner);
-  return work(demand.setup_products, 0, demand.setup_launches);
+  const Profile profile = choice.node->profile();
+  return work(profile.setup_products, 0, profile.setup_launches);
 }
 
 double Costs::iteration(const Choice& choice) const {
-  const Demand demand = demand_of(choice.preconditioner);
-  const double step = work(1 + demand.products, 12 + 3 * demand.products, 3 + demand.launches);
-  if (choice.method == "bicgstab") return 2 * step;
-  return choice.method == "gmres" ? step + work(0, 1.5 * restart_, 3) : step;
+  const Profile profile = choice.node->profile();
+  const MethodType& method = *choice.method;
+  const double step = work(1 + profile.products, 12 + 3 * profile.products, 3 + profile.launches);
+  const double vectors = method.extra_vectors != nullptr ? method.extra_vectors(settings_) : 0;
+  return method.products * step + work(0, vectors, method.extra_launches);
 }
 
 double Costs::usual_iterations(const Choice& choice) const {
-  // Without coarser levels, news must cross the mesh.
-  const double crossing = 50 + std::sqrt(rows_);
-  const double steps = choice.preconditioner == "amg"   ? 50
-                       : choice.preconditioner == "ilu" ? crossing
-                                                        : 3 * crossing;
-  return choice.method == "gmres" ? 4 * steps : steps;
+  const Profile profile = choice.node->profile();
+  // On one level, iterations grow as the square root of the rows.
+  const double steps =
+      profile.multilevel ? multilevel_iterations : profile.slowness * (50 + std::sqrt(rows_));
+  return choice.method->slowness * steps;
 }
 
 double Costs::direct_guess() const {

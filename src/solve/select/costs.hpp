@@ -1,5 +1,5 @@
 // What each choice is expected to cost, in nominal seconds. The figures follow from sizes and the
-// kind of device alone, so that a solve takes the same route on every run.
+// kind of device alone, so that a solve makes the same choices on every run.
 #pragma once
 
 #include "solve/select/candidates.hpp"
@@ -8,7 +8,8 @@ namespace sparsa::detail {
 
 class Costs {
  public:
-  Costs(const Matrix& a, Index restart, const HaloPtr& halo = nullptr);
+  /// The settings are those of the methods.
+  explicit Costs(const Matrix& a, Settings settings = {}, const HaloPtr& halo = nullptr);
 
   /// For a choice that is not direct.
   double setup(const Choice& choice) const;
@@ -27,7 +28,7 @@ class Costs {
 
   double rows_;
   double entries_;
-  double restart_;
+  Settings settings_;
   bool on_gpu_;
   /// Of an element's arithmetic or traffic, over that of a real one.
   double weight_;

@@ -21,6 +21,8 @@ constexpr double patience = 10;
 constexpr double hopeless = 100;
 /// After so many, a candidate yields only to the direct solver, so that two do not take turns.
 constexpr int most_departures = 2;
+/// A cycle's rounding needs some iterations to make a definite matrix seem indefinite.
+constexpr Index fewest_to_blame_cycle = 4;
 /// What a candidate that failed is taken to need in later solves.
 constexpr double needed_after_failure = 1e12;
 
@@ -113,32 +115,41 @@ double FallbackPolicy::iterations_to_spare() const {
   return factors_next ? direct_price_() / (2 * costs_.iteration(choice())) : INFINITY;
 }
 
-void FallbackPolicy::note_failure(const std::string& reason) {
+void FallbackPolicy::note_failure(Reason reason) {
   for (std::size_t i = 0; i < records_.size(); ++i) {
-    // No preconditioner makes an indefinite matrix fit for cg.
-    if (i == current_ ||
-        (reason == "indefinite" && choice().method == "cg" && list_.candidates[i].method == "cg")) {
+    // No preconditioner makes an indefinite matrix definite.
+    const auto needs_definite = [](const Choice& each) {
+      return each.method->needs == MatrixKind::definite;
+    };
+    if (i == current_ || (reason == Reason::indefinite && needs_definite(choice()) &&
+                          needs_definite(list_.candidates[i]))) {
       records_[i].failed = true;
       records_[i].needed = needed_after_failure;
     }
   }
 }
 
-bool FallbackPolicy::advance(const std::string& reason) {
+bool FallbackPolicy::blames_preconditioner(Reason reason, Index iterations, bool method_stated) {
+  const bool plainly_indefinite =
+      reason == Reason::indefinite && !method_stated && iterations < fewest_to_blame_cycle;
+  return reason != Reason::slow && !plainly_indefinite;
+}
+
+bool FallbackPolicy::advance(Reason reason) {
   std::optional<std::size_t> next = std::exchange(successor_, std::nullopt);
-  if (reason == "slow" && next) {
+  if (reason == Reason::slow && next) {
     ++records_[current_].departures;
   } else {
     note_failure(reason);
     // What factors cannot solve, no iteration can.
     const bool factored =
-        choice().is_direct() && (reason != "refused" || current_ + 1 == records_.size());
+        choice().is_direct() && (reason != Reason::refused || current_ + 1 == records_.size());
     next = factored ? other_direct() : cheapest(INFINITY, true);
   }
   if (!next) return false;
-  const std::string fate = reason == "slow"      ? "was too slow"
-                           : reason == "refused" ? "did not fit in memory"
-                                                 : join("failed (", reason, ")");
+  const std::string fate = reason == Reason::slow      ? "was too slow"
+                           : reason == Reason::refused ? "did not fit in memory"
+                                                       : join("failed (", word_for(reason), ")");
   latest_turn_ = join("; ", list_.candidates[*next].text(), " took over when ",
                       current_ == 0 ? "that" : choice().text(), " ", fate);
   current_ = *next;

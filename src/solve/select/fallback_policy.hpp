@@ -1,10 +1,11 @@
-// The way through a shortlist: each candidate has a price, a run reprices its own by its trend, and
+// The way through the candidates: each has a price, a run reprices its own by its trend, and
 // the cheapest that has not failed takes over.
 #pragma once
 
 #include <functional>
 #include <optional>
 
+#include "core/reason.hpp"
 #include "solve/select/costs.hpp"
 
 namespace sparsa::detail {
@@ -42,8 +43,10 @@ class FallbackPolicy {
   bool outpaced(Trend trend);
   /// For the present choice, to find out whether the matrix is singular before it is left.
   double iterations_to_spare() const;
+  /// Whether a fresh or a more precise preconditioner might cure a run that ended so.
+  static bool blames_preconditioner(Reason reason, Index iterations, bool method_stated);
   /// Leaves the present choice, which ended for this reason. False if no other is left.
-  bool advance(const std::string& reason);
+  bool advance(Reason reason);
 
  private:
   /// What is known of a candidate.
@@ -57,7 +60,7 @@ class FallbackPolicy {
   /// Of those that have not failed and cost less than `bound`.
   std::optional<std::size_t> cheapest(double bound, bool with_fallbacks) const;
   std::optional<std::size_t> other_direct() const;
-  void note_failure(const std::string& reason);
+  void note_failure(Reason reason);
 
   CandidateList list_;
   Costs costs_;

@@ -40,25 +40,27 @@ ConvergenceTest::ConvergenceTest(const Check& check, const Goal& goal)
   inconsistent_ = result_.inconsistency > std::max(standard_.rtol, 4 * standard_.epsilon);
   course_.least.fill(INFINITY);
   if (!std::isfinite(residual())) {
-    end("diverged");
+    end(Reason::diverged);
   } else if (check.b.plain == 0) {
     now_.evidence = {};
     accept(now_.evidence);
   } else if (!inconsistent_ && !goal.residual_only &&
              check.stranded_b > standard_.rtol * check.b.plain) {
     // With the residual alone asked for, as by SciPy's callers, the other rows are still solved.
-    end("inconsistent");
+    end(Reason::inconsistent);
   }
 }
 
 bool ConvergenceTest::failed() const {
-  return !open() && !result_.converged && reason() != "cancelled" && reason() != "inconsistent" &&
-         (reason() != "precision_limit" || now_.evidence.singular);
+  return !open() && !result_.converged && reason() != Reason::cancelled &&
+         reason() != Reason::inconsistent &&
+         (reason() != Reason::precision_limit || now_.evidence.singular);
 }
 
 bool ConvergenceTest::troubled() const {
-  return failed() && reason() != "time_limit" && (goal_.maxiter_renews || iterations() < cap_) &&
-         now_.check.reducible.plain > 0 && std::isfinite(now_.check.r.plain);
+  return failed() && reason() != Reason::time_limit &&
+         (goal_.maxiter_renews || iterations() < cap_) && now_.check.reducible.plain > 0 &&
+         std::isfinite(now_.check.r.plain);
 }
 
 bool ConvergenceTest::may_stand() const {
@@ -79,7 +81,7 @@ double ConvergenceTest::amplification(const RunPolicy& policy) const {
 }
 
 void ConvergenceTest::reopen() {
-  result_.reason.clear();
+  result_.cause = Reason::none;
   course_ = {};
   course_.least.fill(INFINITY);
   progress();
@@ -213,7 +215,7 @@ bool ConvergenceTest::accept(const Evidence& evidence) {
   const Verdict verdict = kernels::judge(evidence, standard_);
   if (verdict == Verdict::unfinished) return false;
   result_.converged = is_success(verdict);
-  end(verdict == Verdict::tolerance ? "tolerance" : "precision_limit");
+  end(verdict == Verdict::tolerance ? Reason::tolerance : Reason::precision_limit);
   return true;
 }
 
@@ -224,7 +226,7 @@ void ConvergenceTest::begin(const Check& check, const RunPolicy& policy) {
     const bool improves = goal_.guessed && !standard_.stated && !goal_.residual_only && !exact;
     if (!improves && accept(now_.evidence)) return;
     if (goal_.maxiter == 0 || check.reducible.plain == 0) {
-      return end(goal_.maxiter == 0 ? "maxiter" : "stagnation");
+      return end(goal_.maxiter == 0 ? Reason::maxiter : Reason::stagnation);
     }
   }
   progress();
@@ -307,7 +309,7 @@ bool ConvergenceTest::keeps(const ColumnRun& run, const Check& check, const RunP
   kept_ = std::isfinite(after) && !drifted &&
           (trusted || after <= shortfall(now_.check) ||
            (!weighed_ && distance(trial) <= distance(now_)));
-  if (!std::isfinite(after)) end("diverged");
+  if (!std::isfinite(after)) end(Reason::diverged);
   if (run.stop == Stop::target) ++runs_;
   if (!kept_ || policy.blind) return kept_;
 
@@ -338,7 +340,7 @@ double ConvergenceTest::progress() {
 }
 
 void ConvergenceTest::judge(const ColumnRun& run, const Check& check, const RunPolicy& policy,
-                            const char* interruption) {
+                            Reason interruption) {
   const bool first = runs_ == (run.stop == Stop::target ? 1 : 0);
   weigh(check, policy);
   const Evidence& found = now_.evidence;
@@ -356,26 +358,26 @@ void ConvergenceTest::judge(const ColumnRun& run, const Check& check, const RunP
   if (run.stop == Stop::cancelled) {
     end(interruption);
   } else if (run.stop == Stop::diverged) {
-    end("diverged");
+    end(Reason::diverged);
   } else if (run.stop == Stop::indefinite && first) {
-    end("indefinite");
+    end(Reason::indefinite);
   } else if (run.iterations >= cap_) {
-    end("maxiter");
+    end(Reason::maxiter);
   } else if (run.stop == Stop::stalled || run.stop == Stop::maxiter || adrift ||
              check.largest_r.plain == 0 || course_.feeble > most_feeble_runs) {
-    end("stagnation");
+    end(Reason::stagnation);
   } else if (run.stop == Stop::breakdown) {
     // A restart takes another shadow residual, so one is worth trying even without a gain.
-    if (course_.idle > 1) end("breakdown");
+    if (course_.idle > 1) end(Reason::breakdown);
   } else if (course_.idle > (moved ? 1 : 0)) {
-    end(run.stop == Stop::indefinite ? "indefinite" : "stagnation");
+    end(run.stop == Stop::indefinite ? Reason::indefinite : Reason::stagnation);
   }
 }
 
 void ConvergenceTest::note_outside_range(double null_b) {
   outside_ = ratio(null_b, now_.check.b.plain);
   const bool outside = outside_ > std::max(standard_.rtol, 4 * standard_.epsilon);
-  if (outside && best().evidence.residual > standard_.rtol) end("inconsistent");
+  if (outside && best().evidence.residual > standard_.rtol) end(Reason::inconsistent);
 }
 
 void ConvergenceTest::note_normwise(const Check& check) {
@@ -397,7 +399,8 @@ bool ConvergenceTest::settle(bool singular) {
   const bool takes_back = aside_is_better();
   const Answer best = this->best();
   Evidence found = singular ? as_singular(best) : best.evidence;
-  const bool limited = reason() == "time_limit" || (reason() == "maxiter" && !goal_.maxiter_renews);
+  const bool limited =
+      reason() == Reason::time_limit || (reason() == Reason::maxiter && !goal_.maxiter_renews);
   found.exhausted = !limited || (iterations() == 0 && found.backward <= standard_.exact());
   // To stall short of rounding is itself a sign of a hidden mode, unless the products are inexact.
   const bool inexact = goal_.matrix_free && course_.misled;
@@ -412,7 +415,7 @@ bool ConvergenceTest::settle(bool singular) {
 
 bool ConvergenceTest::conclude(bool singular) {
   // A matrix that proves indefinite only so near to rounding is a semidefinite one, rounded.
-  const bool semidefinite = reason() == "indefinite" && !goal_.single && weighed_ &&
+  const bool semidefinite = reason() == Reason::indefinite && !goal_.single && weighed_ &&
                             best_normwise() <= 1000 * standard_.rounding();
   if (settle(singular || semidefinite)) return true;
   if (result_.converged || !aside_is_better()) return false;
@@ -423,10 +426,10 @@ bool ConvergenceTest::conclude(bool singular) {
 ColumnResult ConvergenceTest::result() const {
   ColumnResult result = result_;
   result.reached_target = result.converged;
-  if (result.reason == "slow") result.reason = "stagnation";
-  if (inconsistent_ && result.reason != "cancelled") {
+  if (result.cause == Reason::slow) result.cause = Reason::stagnation;
+  if (inconsistent_ && result.cause != Reason::cancelled) {
     result.converged = false;
-    result.reason = "inconsistent";
+    result.cause = Reason::inconsistent;
   }
   result.residual = residual();
   result.weighted_residual = weighted(now_.check);

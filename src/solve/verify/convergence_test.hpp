@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "analysis/kernels/verdict.hpp"
+#include "core/reason.hpp"
 #include "krylov/iteration.hpp"
 #include "solve/verify/kernels/verify.hpp"
 #include "solve/verify/trust.hpp"
@@ -52,6 +53,8 @@ struct RunPolicy {
 };
 
 struct ColumnResult : Outcome {
+  /// The report sets `reason` from it.
+  Reason cause = Reason::none;
   /// The relative tolerance that rtol and atol come to.
   double tolerance = 0;
   /// The relative residual with rows scaled to unit norm.
@@ -73,7 +76,7 @@ class ConvergenceTest {
 
   ConvergenceTest(const Check& check, const Goal& goal);
 
-  bool open() const { return result_.reason.empty(); }
+  bool open() const { return result_.cause == Reason::none; }
   /// Whether it has ended without an answer, though there may be one.
   bool failed() const;
   /// Whether it failed in a way that another attempt might not.
@@ -82,7 +85,7 @@ class ConvergenceTest {
   bool may_stand() const;
   /// Whether zero would be a better start for another method.
   bool astray() const { return residual() > 1 && weighted(now_.check) > 1; }
-  const std::string& reason() const { return result_.reason; }
+  Reason reason() const { return result_.cause; }
   Index iterations() const { return result_.iterations; }
   const kernels::Standard& standard() const { return standard_; }
   /// The relative residual that its run aims at.
@@ -95,7 +98,7 @@ class ConvergenceTest {
   /// By how much the error may exceed the correction M r.
   double amplification(const RunPolicy& policy) const;
 
-  void end(const char* reason) { result_.reason = reason; }
+  void end(Reason reason) { result_.cause = reason; }
   /// For another attempt.
   void reopen();
   /// For one that starts from another answer.
@@ -112,7 +115,7 @@ class ConvergenceTest {
   /// Then, with the signs of the answer's error. `interruption` is the reason of a run that was
   /// cancelled.
   void judge(const ColumnRun& run, const Check& check, const RunPolicy& policy,
-             const char* interruption);
+             Reason interruption);
   /// For a matrix that is singular: the norm of b's part outside its range, or a part of that.
   void note_outside_range(double null_b);
   /// For an operator whose rounding is not small in small rows: a check with higher floors.

@@ -1,7 +1,6 @@
 #include "solve/verify/refinement.hpp"
 
 #include <algorithm>
-#include <string_view>
 #include <utility>
 
 #include "core/poll.hpp"
@@ -27,7 +26,7 @@ class Refinement {
     for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c].begin(checks[c], policy);
   }
 
-  std::vector<ColumnResult> solve(std::vector<Attempt>& attempts) {
+  std::vector<ColumnResult> solve(std::vector<AttemptRecord>& attempts) {
     for (double start = stopping_.seconds(); any(&ConvergenceTest::open);) {
       attempts.push_back(attempt());
       attempts.back().seconds = stopping_.seconds() - start;
@@ -61,7 +60,7 @@ class Refinement {
   }
 
   /// Runs the open columns with the present choice, until each has a reason to end.
-  Attempt attempt() {
+  AttemptRecord attempt() {
     std::vector<std::pair<const ConvergenceTest*, Index>> taking_part;
     for (const ConvergenceTest& column : columns_) {
       if (column.open()) taking_part.emplace_back(&column, column.iterations());
@@ -69,13 +68,11 @@ class Refinement {
     while (any(&ConvergenceTest::open)) run_once();
     settle_stalled();
 
-    Attempt attempt;
-    attempt.method = planner_.choice().method;
-    attempt.preconditioner = planner_.choice().preconditioner;
+    AttemptRecord attempt{planner_.choice()};
     std::pair worst(false, -1.0);
     for (const auto& [column, before] : taking_part) {
       attempt.iterations = std::max(attempt.iterations, column->iterations() - before);
-      const std::pair badness(column->reason() != "tolerance", column->residual());
+      const std::pair badness(column->reason() != Reason::tolerance, column->residual());
       if (badness <= worst) continue;
       worst = badness;
       attempt.residual = column->residual();
@@ -85,11 +82,10 @@ class Refinement {
   }
 
   void run_once() {
-    const char* interruption = stopping_.reason_to_end();
+    Reason interruption = stopping_.interruption();
     // Factors that were paid for are used, even past the time limit.
-    const bool nearly_free = planner_.choice().is_direct() && interruption != nullptr &&
-                             std::string_view(interruption) == "time_limit";
-    if (interruption != nullptr && !nearly_free)
+    const bool nearly_free = planner_.choice().is_direct() && interruption == Reason::time_limit;
+    if (interruption != Reason::none && !nearly_free)
       return end_each(&ConvergenceTest::open, interruption);
     for (std::size_t c = 0; c < columns_.size(); ++c) {
       if (columns_[c].open() && columns_[c].set_aside()) verifier_.set_aside(static_cast<int>(c));
@@ -104,7 +100,7 @@ class Refinement {
         return verifier_.preview(those(&ConvergenceTest::open), policy.weighted,
                                  [&](View correction) { planner_.peek(correction); });
       });
-      return (interruption = reason_to_interrupt()) == nullptr;
+      return (interruption = reason_to_interrupt()) == Reason::none;
     });
 
     const std::uint32_t running = those(&ConvergenceTest::open);
@@ -177,7 +173,7 @@ class Refinement {
     announce(now);
   }
 
-  const char* reason_to_interrupt() {
+  Reason reason_to_interrupt() {
     std::size_t laggard = 0;
     const auto lag = [&](std::size_t c) {
       return std::pair(runs_[c].history.size(), columns_[c].estimate(runs_[c]));
@@ -187,8 +183,8 @@ class Refinement {
     }
     announce_progress();
     stopping_.tell(progress());
-    if (const char* reason = stopping_.reason_to_end()) return reason;
-    return planner_.outpaced(runs_[laggard]) ? "slow" : nullptr;
+    if (const Reason reason = stopping_.interruption(); reason != Reason::none) return reason;
+    return planner_.outpaced(runs_[laggard]) ? Reason::slow : Reason::none;
   }
 
   /// Where no other attempt would do better, takes an answer that is as good as can be had.
@@ -220,16 +216,16 @@ class Refinement {
     settle(&ConvergenceTest::stalled_by_singularity, true);
   }
 
-  void reopen_troubled(std::vector<Attempt>& attempts) {
+  void reopen_troubled(std::vector<AttemptRecord>& attempts) {
     if (any(&ConvergenceTest::troubled) && !goal_.residual_only) end_if_singular();
     if (!any(&ConvergenceTest::troubled)) return;
-    if (const char* reason = stopping_.reason_to_end())
+    if (const Reason reason = stopping_.interruption(); reason != Reason::none)
       return end_each(&ConvergenceTest::troubled, reason);
     const ConvergenceTest& worst =
         *std::ranges::max_element(columns_, {}, [](const ConvergenceTest& column) {
           return std::pair(column.troubled(), column.worst_residual());
         });
-    if (!planner_.remedy(worst, attempts)) return;
+    if (!planner_.fall_back(worst, attempts)) return;
     const std::uint32_t troubled = those(&ConvergenceTest::troubled);
     start_over(planner_.choice().is_direct() ? troubled
                                              : troubled & those(&ConvergenceTest::astray));
@@ -247,7 +243,7 @@ class Refinement {
     each(chosen, [&](int c) { columns_[c].start_over(checks[c]); });
   }
 
-  void end_each(bool (ConvergenceTest::*test)() const, const char* reason) {
+  void end_each(bool (ConvergenceTest::*test)() const, Reason reason) {
     for (ConvergenceTest& column : columns_) {
       if ((column.*test)()) column.end(reason);
     }
@@ -268,7 +264,7 @@ class Refinement {
 
 std::vector<ColumnResult> refine(Verifier& verifier, Planner& planner,
                                  const Verifier::Checks& first, const Goal& goal,
-                                 StoppingCriteria& stopping, std::vector<Attempt>& attempts) {
+                                 StoppingCriteria& stopping, std::vector<AttemptRecord>& attempts) {
   return Refinement(verifier, planner, first, goal, stopping).solve(attempts);
 }
 

@@ -10,6 +10,15 @@
 
 namespace sparsa::detail {
 
+/// An Attempt, before it is put into words.
+struct AttemptRecord {
+  Choice choice;
+  Index iterations = 0;
+  double residual = 0;
+  Reason reason = Reason::none;
+  double seconds = 0;
+};
+
 /// The method and preconditioner of a solve, which may change in its course.
 class Planner {
  public:
@@ -21,14 +30,14 @@ class Planner {
   virtual void peek(View correction) const = 0;
   /// correction = M residual. False, with nothing done, if there is no preconditioner.
   virtual bool precondition() = 0;
-  /// Whether a run should stop for a `remedy`.
+  /// Whether a run should stop for a `fall_back`.
   virtual bool outpaced(const ColumnRun& run) = 0;
   /// After an attempt has failed: a vector that the adjoint of the matrix annihilates, if one is
   /// quickly found. Otherwise it is empty.
   virtual Block left_null_vector(StoppingCriteria& stopping) = 0;
   /// Changes something for a column that has failed, and adds to `attempts` what it
   /// could not set up. False if nothing is left to try.
-  virtual bool remedy(const ConvergenceTest& failed, std::vector<Attempt>& attempts) = 0;
+  virtual bool fall_back(const ConvergenceTest& failed, std::vector<AttemptRecord>& attempts) = 0;
 
  protected:
   Planner() = default;
@@ -39,6 +48,6 @@ class Planner {
 /// `attempts`.
 std::vector<ColumnResult> refine(Verifier& verifier, Planner& planner,
                                  const Verifier::Checks& first, const Goal& goal,
-                                 StoppingCriteria& stopping, std::vector<Attempt>& attempts);
+                                 StoppingCriteria& stopping, std::vector<AttemptRecord>& attempts);
 
 }  // namespace sparsa::detail

@@ -30,7 +30,7 @@ Trust trust_in(const Choice& choice, const MatrixProperties& properties, const F
                    properties.coupling <= 1 + 8 * epsilon;
   trust.regular = trust.dominant && properties.dominance >= firm_ground;
   if (properties.coupling < 1) trust.condition_bound = 1 / (1 - properties.coupling);
-  trust.to_scale = choice.preconditioner != "operator";
+  trust.to_scale = choice.node->profile().to_scale;
   if (choice.is_direct()) {
     trust.complete = true;
     if (found.doubtful_factors) trust.suspected_condition = INFINITY;
@@ -47,7 +47,7 @@ Trust trust_in(const Choice& choice, const MatrixProperties& properties, const F
       std::max(contrast > mild_contrast ? region * contrast : 1, unknown ? unknown_condition : 1);
   const bool knows_modes = properties.opposed_share <= most_opposed &&
                            (found.modes_given || properties.outweighed_share <= most_opposed);
-  trust.complete = choice.preconditioner == "amg" && !unknown && knows_modes;
+  trust.complete = choice.has(amg_type) && !unknown && knows_modes;
   trust.slowest_pace = properties.unbalanced_share > 0.5 ? slowest_unbalanced_pace : slowest_pace;
   return trust;
 }

@@ -106,6 +106,24 @@ def other_methods_and_preconditioners(team):
 
 
 @case
+def trees_of_preconditioners(team):
+    A, b = system()
+    steps = {"type": "solver", "method": "cg", "maxiter": 3, "preconditioner": "jacobi"}
+    _, report = team.solved(A, b, "uneven", preconditioner=steps)
+    assert abs(report.iterations - plain_iterations(A, b, preconditioner=steps)) <= 1
+    tree = {"type": "product", "parts": ["amg", "direct", {"type": "solver", "maxiter": 2}]}
+    rows = team.rows(len(b), "uneven")
+    solver = team.solver(A[rows], preconditioner=tree)
+    solver.update(2 * A[rows].data)
+    assert residual(2 * A, team.whole(solver.solve(b[rows])), b) < 1e-8
+    assert solver.report.iterations < 15
+    if team.comm.size > 1:
+        differing = {"type": "chebyshev", "degree": 2 + team.is_last}
+        with pytest.raises(ValueError, match="degree=3"):
+            team.solver(A[rows], preconditioner=differing)
+
+
+@case
 def small_systems_that_one_device_would_factor(team):
     rng = np.random.default_rng(3)
     shift = np.roll(np.eye(50), 1, axis=0)

@@ -555,3 +555,19 @@ def test_eigen_replaces_its_files_together_or_not_at_all(name, eigen, tmp_path):
     eigen(*words, "--out-left", name)
     assert (sparsa.read("w.mtx").shape, sparsa.read(name).shape) == ((6, 1), (256, 6))
     assert set(tmp_path.iterdir()) == before and (tmp_path / name).stat().st_mode & 0o777 == 0o640
+
+
+def test_dotted_flags_compose_a_preconditioner(command):
+    sparsa.write("modes.mtx", np.ones((100, 1)))
+    flags = ["--preconditioner.type=product", "--preconditioner.parts.0", "chebyshev"]
+    flags += ["--preconditioner.parts.0.degree=2", "--preconditioner.parts.1.type", "amg"]
+    parts = [{"type": "chebyshev", "degree": 2}, {"type": "amg"}]
+    result = command("solve", "a.mtx", *flags, "--out", "x.mtx", "--json")
+    assert result["tree"] == {"type": "product", "parts": parts}
+    np.testing.assert_allclose(scipy.io.mmread("x.mtx"), 1, rtol=1e-6)
+    (shown,) = (x for x in command("solve", "a.mtx", *flags).splitlines() if x.startswith("tree"))
+    assert command("solve", "a.mtx", *shown.split()[1:], "--json")["history"] == result["history"]
+    modes = "--preconditioner.parts.1.near_nullspace", "modes.mtx"
+    assert "near_nullspace=<array>" in command("solve", "a.mtx", *flags, *modes)
+    wrong = "--preconditioner.parts.0.degre=2"
+    assert 'did you mean "degree"' in command("solve", "a.mtx", *flags, wrong, status=2)

@@ -1,9 +1,8 @@
-// The preconditioners that work on the matrix alone, without coarser levels, by name.
+// The preconditioners that work on the matrix alone, without coarser levels.
 #pragma once
 
 #include <memory>
 #include <string>
-#include <string_view>
 
 #include "operator/preconditioner.hpp"
 
@@ -18,8 +17,8 @@ struct SingleLevelSettings {
   bool hermitian = false;
   /// For block_jacobi: at most 16, or 0 to detect it. It need not divide the rows.
   int block_size = 0;
-  /// For chebyshev: the products with the matrix in one application, at most 8; or 0 for 4.
-  int degree = 0;
+  /// For chebyshev: the products with the matrix in one application, from 1 to 8.
+  int degree = 4;
   /// For ilu and ic.
   RowOrder order = RowOrder::automatic;
 };
@@ -34,10 +33,11 @@ class SingleLevel : public Preconditioner {
   virtual std::string summary() const = 0;
 };
 
-/// For a square matrix of finite values, whose diagonal it does not refuse: but ic reads only the
-/// lower triangle, and chebyshev gives zero in a row with a zero diagonal, as Jacobi does. Throws
-/// ValueError for another name or a setting out of range.
-std::unique_ptr<SingleLevel> make_single_level(std::string_view name, const Matrix& a,
-                                               const SingleLevelSettings& settings = {});
+/// For a square matrix of finite values, whose diagonal they do not refuse: but IC(0) reads only
+/// the lower triangle, and Chebyshev gives zero in a row with a zero diagonal, as Jacobi does.
+std::unique_ptr<SingleLevel> make_block_jacobi(const Matrix& a,
+                                               const SingleLevelSettings& settings);
+std::unique_ptr<SingleLevel> make_chebyshev(const Matrix& a, const SingleLevelSettings& settings);
+std::unique_ptr<SingleLevel> make_incomplete(const Matrix& a, bool cholesky, RowOrder order);
 
 }  // namespace sparsa::detail

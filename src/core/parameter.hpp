@@ -1,0 +1,68 @@
+// The parameters of methods and preconditioners, and the options that are like them.
+#pragma once
+
+#include <cmath>
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <sparsa/dense.hpp>
+#include <string_view>
+
+namespace sparsa::detail {
+
+/// It is known by its address, so only the reading of options looks at its name.
+struct Parameter {
+  enum class Kind { word, integer, real, array, method, node, nodes };
+
+  std::string_view name;
+  Kind kind;
+  /// For a word, whose value is its place here, as is its enumerator's. With none, any will do.
+  std::initializer_list<const char*> words = {};
+  double standard = 0;
+  double least = 0;
+  double most = HUGE_VAL;
+  /// Between its key and a number that is out of range. By default that names the range.
+  std::string_view complaint = {};
+
+  /// These throw ValueError, naming `key`, for a value that it cannot have.
+  double read(std::string_view key, std::string_view text) const;
+  void check(std::string_view key, double value) const;
+};
+
+using Parameters = std::initializer_list<const Parameter*>;
+
+/// Values for some parameters. The others have their defaults.
+class Settings {
+ public:
+  void set(const Parameter& parameter, double value) { numbers_[&parameter] = value; }
+  void set(const Parameter& parameter, std::shared_ptr<const Dense> array) {
+    arrays_[&parameter] = std::move(array);
+  }
+
+  bool has(const Parameter& parameter) const {
+    return numbers_.contains(&parameter) || arrays_.contains(&parameter);
+  }
+  double real(const Parameter& parameter) const {
+    return numbers_.contains(&parameter) ? numbers_.at(&parameter) : parameter.standard;
+  }
+  /// An integer, or a word's enumerator.
+  template <class Value = Index>
+  Value get(const Parameter& parameter) const {
+    return static_cast<Value>(static_cast<Index>(real(parameter)));
+  }
+  /// Null if it has none.
+  const Dense* array(const Parameter& parameter) const {
+    return arrays_.contains(&parameter) ? arrays_.at(&parameter).get() : nullptr;
+  }
+
+  /// Arrays count only as being there.
+  bool alike(const Settings& other) const {
+    return numbers_ == other.numbers_ && arrays_.size() == other.arrays_.size();
+  }
+
+ private:
+  std::map<const Parameter*, double> numbers_;
+  std::map<const Parameter*, std::shared_ptr<const Dense>> arrays_;
+};
+
+}  // namespace sparsa::detail

@@ -1,0 +1,43 @@
+// A few steps of a method from zero, as an operator. Nothing checks the answer.
+#pragma once
+
+#include "krylov/method_type.hpp"
+
+namespace sparsa::detail {
+
+class FixedSolve final : public Operator {
+ public:
+  /// The operators outlive it.
+  struct Setup {
+    const MethodType& method;
+    Settings settings;
+    Operator& a;
+    Operator* preconditioner;
+    double sign;
+    Reducer reducer;
+    Index steps;
+    /// A column stops sooner if its residual falls by this factor.
+    double rtol;
+  };
+
+  FixedSolve(Setup setup, Device device, Dtype dtype, Index rows)
+      : setup_(std::move(setup)), shape_(nullptr, dtype, device, rows, 0, 0, 1) {}
+
+  void reserve(int columns) override;
+  void calibrate(ConstView b) override;
+  void apply(ConstView b, View x) override;
+  bool capturable() const override;
+
+ private:
+  kernels::MonitorRef monitor() const;
+
+  Setup setup_;
+  View shape_;
+  Block r_;
+  Block x_;
+  Buffer running_;
+  Buffer progress_;
+  std::unique_ptr<Method> method_;
+};
+
+}  // namespace sparsa::detail

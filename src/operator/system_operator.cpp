@@ -1,0 +1,50 @@
+#include "operator/system_operator.hpp"
+
+#include "operator/ghost_product.hpp"
+#include "operator/given_operator.hpp"
+
+namespace sparsa::detail {
+
+std::unique_ptr<Operator> make_product(const Matrix& a,
+                                       const std::optional<LinearOperator>& product,
+                                       const HaloPtr& halo) {
+  if (product) return std::make_unique<GivenOperator>(*product);
+  if (halo) return std::make_unique<DividedOperator>(a, halo);
+  return std::make_unique<MatrixOperator>(SpmvPlan(a));
+}
+
+SystemOperator::SystemOperator(const Matrix& a, std::optional<LinearOperator> product, HaloPtr halo)
+    : a_(a),
+      product_(std::move(product)),
+      halo_(std::move(halo)),
+      forward_(make_product(a, product_, halo_)) {}
+
+bool SystemOperator::refresh(const Matrix& a) {
+  const bool in_place = !product_ && !halo_ && a.values.as() == a_.values.as();
+  a_ = a;
+  if (in_place) {
+    static_cast<MatrixOperator&>(*forward_).plan().refresh();
+  } else {
+    forward_ = make_product(a, product_, halo_);
+  }
+  return in_place;
+}
+
+void SystemOperator::reserve(int columns) {
+  forward_->reserve(columns);
+  if (adjoint_) adjoint_->reserve(columns);
+}
+
+void SystemOperator::prepare_adjoint() {
+  if (product_) {
+    adjoint_ = std::make_unique<GivenOperator>(product_->adjoint());
+  } else if (adjoint_) {
+    transpose_values(a_, true, transposed_);
+    static_cast<MatrixOperator&>(*adjoint_).plan().refresh();
+  } else {
+    transposed_ = transposed(a_, true);
+    adjoint_ = std::make_unique<MatrixOperator>(SpmvPlan(transposed_));
+  }
+}
+
+}  // namespace sparsa::detail
