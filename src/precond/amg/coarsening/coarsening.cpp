@@ -98,10 +98,13 @@ int Coarsener::choose_first_classical(const Input& level, const Strength& streng
   const double degree = strength.strong_connections / rows;
   // Classical interpolation keeps only the vector of ones, which every coarse level has as its
   // mode.
+  // With over 12 entries a row, it would also make the second level too dense.
   const int earliest = modes_.buffer || mean > 12 ? 1 : 0;
   // Aggregation's coarse matrices lose their stability as convection comes to dominate.
   if (!settings_.hermitian) return degree < 0.85 * (mean - 1) ? earliest : 1;
   if (modes_.buffer) return never;
+  // Rough coefficients make strong connections one-sided. Anisotropy along the grid lines leaves
+  // two to a row, and rotated anisotropy gives entries the sign of the diagonal.
   const bool rough = strength.one_sided > 0.15;
   const bool along_lines = degree < 2.5;
   const bool rotated = strength.repelling > 0.1;
