@@ -27,10 +27,10 @@ class InputFile {
 
 /// A regular file is written under another name, and `finish` moves it into place. Pipes, devices
 /// and open descriptors such as /dev/stdout are written directly.
-class SPARSA_API OutputFile {
+class OutputFile {
  public:
   /// The draft's name ends in `suffix`.
-  explicit OutputFile(const std::filesystem::path& path, std::string_view suffix = ".tmp");
+  SPARSA_API explicit OutputFile(const std::filesystem::path& path, std::string_view suffix = ".tmp");
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile() { discard(); }
@@ -40,9 +40,9 @@ class SPARSA_API OutputFile {
   const std::filesystem::path& draft() const { return draft_; }
 
   void write(std::string_view bytes);
-  void finish();
+  SPARSA_API void finish();
   /// Closes the file and deletes a draft that is not finished.
-  void discard();
+  SPARSA_API void discard();
 
  private:
   void open_draft(std::string_view suffix);
