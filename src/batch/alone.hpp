@@ -2,7 +2,7 @@
 // that its answer does not depend on the others.
 #pragma once
 
-#include "batch/route.hpp"
+#include "batch/fallback_policy.hpp"
 
 namespace sparsa::detail {
 

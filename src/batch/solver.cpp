@@ -2,8 +2,8 @@
 #include <chrono>
 #include <sparsa/batch.hpp>
 
+#include "batch/fallback_policy.hpp"
 #include "batch/report.hpp"
-#include "batch/route.hpp"
 #include "core/message.hpp"
 #include "device/dispatch.hpp"
 #include "solve/options.hpp"

@@ -1,7 +1,7 @@
 // Takes each answer as far as it must go: more runs, double precision, and at last factors.
 #pragma once
 
-#include "lstsq/route.hpp"
+#include "lstsq/fallback_policy.hpp"
 
 namespace sparsa::detail {
 

@@ -1,4 +1,4 @@
-#include "batch/route.hpp"
+#include "batch/fallback_policy.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "lstsq/route.hpp"
+#include "lstsq/fallback_policy.hpp"
 
 #include "device/dispatch.hpp"
 #include "lstsq/converge.hpp"

@@ -1,4 +1,4 @@
-#include "lstsq/column.hpp"
+#include "lstsq/convergence_test.hpp"
 
 #include "lstsq/trial.hpp"
 

@@ -2,7 +2,7 @@
 // matrix, its copy in double precision, and its factors.
 #pragma once
 
-#include "lstsq/column.hpp"
+#include "lstsq/convergence_test.hpp"
 #include "lstsq/factors/fallback.hpp"
 #include "lstsq/scaling.hpp"
 
