@@ -51,7 +51,7 @@ int as_int(Index count) { return static_cast<int>(std::min<Index>(count, kernels
 
 }  // namespace
 
-BatchRoute::BatchRoute(const Csr& pattern, SolverOptions options)
+BatchFallbackPolicy::BatchFallbackPolicy(const Csr& pattern, SolverOptions options)
     : pattern_(pattern), options_(std::move(options)) {
   const Index rows = pattern.rows();
   if (rows == 0 || rows > most_rows || pattern.nnz() > most_entries) return;
@@ -70,7 +70,7 @@ BatchRoute::BatchRoute(const Csr& pattern, SolverOptions options)
   krylov_ = krylov_layout(on_host, pattern.device());
 }
 
-std::vector<MemberStatus> BatchRoute::solve(const BatchArrays& arrays) const {
+std::vector<MemberStatus> BatchFallbackPolicy::solve(const BatchArrays& arrays) const {
   const Device device = pattern_.device();
   const Dtype dtype = arrays.x.dtype;
   const Index count = arrays.b.rows;
@@ -100,7 +100,7 @@ std::vector<MemberStatus> BatchRoute::solve(const BatchArrays& arrays) const {
   return statuses;
 }
 
-std::vector<MemberStatus> BatchRoute::solve_ready(const BatchArrays& arrays) const {
+std::vector<MemberStatus> BatchFallbackPolicy::solve_ready(const BatchArrays& arrays) const {
   const Dtype dtype = arrays.x.dtype;
   if (pattern_.rows() == 0) {
     return std::vector(arrays.b.rows,
@@ -134,7 +134,7 @@ std::vector<MemberStatus> BatchRoute::solve_ready(const BatchArrays& arrays) con
   return std::move(chunk.statuses);
 }
 
-void BatchRoute::attempt_by_teams(Chunk& chunk, ConstView values) const {
+void BatchFallbackPolicy::attempt_by_teams(Chunk& chunk, ConstView values) const {
   const Assembly& assembly = Access::data(pattern_).assembly;
   Block summed;
   if (assembly.starts) {

@@ -15,10 +15,10 @@ struct BatchArrays {
   View x;
 };
 
-class BatchRoute {
+class BatchFallbackPolicy {
  public:
   /// `pattern` is on the device that does the work.
-  BatchRoute(const Csr& pattern, SolverOptions options);
+  BatchFallbackPolicy(const Csr& pattern, SolverOptions options);
 
   const Csr& pattern() const { return pattern_; }
 

@@ -49,8 +49,8 @@ Dtype common_type(Dtype a, Dtype b) {
 
 }  // namespace
 
-struct BatchSolver::State : BatchRoute {
-  using BatchRoute::BatchRoute;
+struct BatchSolver::State : BatchFallbackPolicy {
+  using BatchFallbackPolicy::BatchFallbackPolicy;
 };
 
 BatchSolver::BatchSolver(const Csr& pattern, const SolverOptions& options) {

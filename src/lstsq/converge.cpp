@@ -16,40 +16,40 @@ constexpr double saving_seconds = 300;
 
 class Convergence {
  public:
-  Convergence(LstsqRoute& route, ConstView b, std::optional<ConstView> x0)
-      : route_(route), asked_(route.asked), b_(b), guesses_(b.cols) {
+  Convergence(LstsqFallbackPolicy& policy, ConstView b, std::optional<ConstView> x0)
+      : policy_(policy), asked_(policy.asked), b_(b), guesses_(b.cols) {
     fit_ = make_fit();
     if (x0) take_guess(*x0);
     round_x();
-    for (const Misfit& first : fit_->measure()) columns_.emplace_back(first);
+    for (const Misfit& first : fit_->measure()) tests_.emplace_back(first);
   }
 
   std::vector<LstsqOutcome> run(View x) {
     for (Index c = 0; c < b_.cols; ++c) begin(c);
     while (any_open()) {
-      if (!route_.fallback.ready()) iterate();
+      if (!policy_.fallback.ready()) iterate();
       for (Index c = 0; c < b_.cols; ++c) {
-        if (columns_[c].open()) decide(c);
+        if (tests_[c].open()) decide(c);
       }
-      if (any_open() && route_.promote()) {
+      if (any_open() && policy_.promote()) {
         const std::unique_ptr<Fit> narrow = std::exchange(fit_, make_fit());
         copy_unchecked(narrow->x(), fit_->x());
         measure();
       }
     }
     copy_unchecked(fit_->x(), x);
-    std::vector<LstsqOutcome> outcomes(columns_.size());
-    std::ranges::transform(columns_, outcomes.begin(), &FittedColumn::outcome);
+    std::vector<LstsqOutcome> outcomes(tests_.size());
+    std::ranges::transform(tests_, outcomes.begin(), &LstsqConvergenceTest::outcome);
     return outcomes;
   }
 
  private:
-  bool any_open() const { return std::ranges::any_of(columns_, &FittedColumn::open); }
+  bool any_open() const { return std::ranges::any_of(tests_, &LstsqConvergenceTest::open); }
 
   std::unique_ptr<Fit> make_fit() const {
     return std::make_unique<Fit>(
-        route_.working(), FitSetup{.method = route_.options.method, .scaled = route_.choice.scaled},
-        b_);
+        policy_.working(),
+        FitSetup{.method = policy_.options.method, .scaled = policy_.choice.scaled}, b_);
   }
 
   /// A guess is dropped where b is zero, and where it is so far off that its residual overflows.
@@ -67,9 +67,9 @@ class Convergence {
 
   /// Rounds x to the caller's type, so that the answer that is checked is the one returned.
   void round_x() {
-    if (!route_.promoted()) return;
+    if (!policy_.promoted()) return;
     const View x = fit_->x();
-    copy_unchecked(packed_copy(x, x.device, route_.problem.a.dtype()), x);
+    copy_unchecked(packed_copy(x, x.device, policy_.problem.a.dtype()), x);
   }
 
   const std::vector<Misfit>& measure() {
@@ -79,58 +79,59 @@ class Convergence {
   }
 
   const Fields& fields() {
-    if (!fields_) fields_.emplace(route_.working(), *fit_);
+    if (!fields_) fields_.emplace(policy_.working(), *fit_);
     return *fields_;
   }
 
   /// Ends a column that needs no run.
   void begin(Index c) {
-    FittedColumn& column = columns_[c];
-    const Misfit& first = column.misfit;
-    const bool orthogonal = !guesses_[c] && first.normal == 0 && route_.problem.rows().spread < 1e3;
-    if (first.b == 0 || route_.problem.norms().all == 0 || orthogonal) {
-      return column.end("tolerance", true, 0);
+    LstsqConvergenceTest& test = tests_[c];
+    const Misfit& first = test.misfit;
+    const bool orthogonal =
+        !guesses_[c] && first.normal == 0 && policy_.problem.rows().spread < 1e3;
+    if (first.b == 0 || policy_.problem.norms().all == 0 || orthogonal) {
+      return test.end("tolerance", true, 0);
     }
     // A guess is improved on unless it is at rounding level, or within a stated tolerance. Only a
     // trial can bound its error, and on a large problem a short run costs less.
-    const bool enough = column.backward() <= asked_.rounding() ||
-                        (asked_.stated && (route_.is_small(100) || asked_.error >= 1));
-    if (guesses_[c] && enough && column.residual() <= asked_.rtol) {
-      column.conclude(examined_evidence(c), asked_);
+    const bool enough = test.backward() <= asked_.rounding() ||
+                        (asked_.stated && (policy_.is_small(100) || asked_.error >= 1));
+    if (guesses_[c] && enough && test.residual() <= asked_.rtol) {
+      test.conclude(examined_evidence(c), asked_);
     }
   }
 
   void iterate() {
-    const LstsqSetting setting = route_.setting();
-    std::vector<ColumnRun> runs(columns_.size());
-    std::vector<kernels::LstsqGauge> gauges(columns_.size());
+    const LstsqSetting setting = policy_.setting();
+    std::vector<ColumnRun> runs(tests_.size());
+    std::vector<kernels::LstsqGauge> gauges(tests_.size());
     std::vector<Index> running;
     for (Index c = 0; c < b_.cols; ++c) {
-      FittedColumn& column = columns_[c];
-      if (!column.open()) continue;
-      if (column.outcome.iterations >= route_.maxiter || column.misfit.normal == 0) {
-        column.halved = column.gained = false;
+      LstsqConvergenceTest& test = tests_[c];
+      if (!test.open()) continue;
+      if (test.outcome.iterations >= policy_.maxiter || test.misfit.normal == 0) {
+        test.halved = test.gained = false;
         continue;
       }
       running.push_back(c);
       runs[c] = {.stop = Stop::running,
-                 .iterations = column.outcome.iterations,
-                 .limit = route_.maxiter,
+                 .iterations = test.outcome.iterations,
+                 .limit = policy_.maxiter,
                  .history = {}};
-      const double inverse = column.outcome.iterations > 0 ? route_.inverse_bound(column) : 0;
-      gauges[c] = column.aim(setting, inverse < HUGE_VAL ? inverse : 0, route_.regular());
+      const double inverse = test.outcome.iterations > 0 ? policy_.inverse_bound(test) : 0;
+      gauges[c] = test.aim(setting, inverse < HUGE_VAL ? inverse : 0, policy_.regular());
     }
     if (running.empty()) return;
 
-    fit_->improve(runs, gauges, route_.patience());
+    fit_->improve(runs, gauges, policy_.patience());
     const std::vector<Misfit> misfits = measure();
     bool undone = false;
     for (const Index c : running) {
       // In double precision a run may find a singular value that is only the rounding of the data.
       const bool spurious =
-          route_.promoted() && !route_.regular() && inverse_norm(gauges[c]) * asked_.epsilon > 1;
+          policy_.promoted() && !policy_.regular() && inverse_norm(gauges[c]) * asked_.epsilon > 1;
       if (spurious) runs[c].stop = Stop::breakdown;
-      if (columns_[c].take(runs[c], gauges[c], misfits[c], asked_)) continue;
+      if (tests_[c].take(runs[c], gauges[c], misfits[c], asked_)) continue;
       fit_->undo(c);
       undone = true;
     }
@@ -142,69 +143,69 @@ class Convergence {
   }
 
   Evidence evidence(Index c) {
-    FittedColumn& column = columns_[c];
+    LstsqConvergenceTest& test = tests_[c];
     const auto with_range = [&](double range) {
       // Far below this, squares underflow.
-      column.range = std::min(range, 1e100);
-      return column.evidence(route_.setting(), route_.inverse_bound(column),
-                             route_.undamped_share());
+      test.range = std::min(range, 1e100);
+      return test.evidence(policy_.setting(), policy_.inverse_bound(test),
+                           policy_.undamped_share());
     };
-    column.peak = fields().largest(c);
+    test.peak = fields().largest(c);
     const Evidence found = with_range(fields().range(c));
     if (is_accurate(found) || !(found.error() < HUGE_VAL)) return found;
     // If it is cheap, require relative accuracy even in a decaying tail of x.
-    const bool thorough = route_.is_small(column.outcome.iterations) && !tails_waived_;
+    const bool thorough = policy_.is_small(test.outcome.iterations) && !tails_waived_;
     return thorough ? found : with_range(fields().range_of_fields(c));
   }
 
   Evidence examined_evidence(Index c) {
     const Evidence found = evidence(c);
-    if (is_accurate(found) || route_.choice.trial || route_.fallback.ready()) return found;
-    route_.examine();
+    if (is_accurate(found) || policy_.choice.trial || policy_.fallback.ready()) return found;
+    policy_.examine();
     return evidence(c);
   }
 
   /// Whether a trial found a null space that may be an artefact of single precision or of scaling.
   bool rank_is_in_doubt() {
-    LstsqProblem& problem = route_.problem;
-    return route_.choice.trial && !route_.regular() && asked_.error < 1 &&
+    LstsqProblem& problem = policy_.problem;
+    return policy_.choice.trial && !policy_.regular() && asked_.error < 1 &&
            (asked_.single() || problem.rows().spread * problem.column_spread() > 1e3);
   }
 
   /// Ends a column, unless another run may help.
   void decide(Index c) {
-    FittedColumn& column = columns_[c];
-    const Index iterations = column.outcome.iterations;
-    const bool spent = iterations >= route_.maxiter;
-    if (spent && route_.options.maxiter && !(column.residual() <= asked_.rtol)) {
-      return column.end("maxiter", false, unfinished_error(column));
+    LstsqConvergenceTest& test = tests_[c];
+    const Index iterations = test.outcome.iterations;
+    const bool spent = iterations >= policy_.maxiter;
+    if (spent && policy_.options.maxiter && !(test.residual() <= asked_.rtol)) {
+      return test.end("maxiter", false, unfinished_error(test));
     }
-    if (route_.fallback.ready() && use_factors(c, 0)) return;
+    if (policy_.fallback.ready() && use_factors(c, 0)) return;
 
     Evidence found = examined_evidence(c);
     const double seconds =
-        ready_seconds + static_cast<double>(iterations) * route_.problem.iteration_seconds();
-    const bool promotable = route_.promotable();
+        ready_seconds + static_cast<double>(iterations) * policy_.problem.iteration_seconds();
+    const bool promotable = policy_.promotable();
     if (!is_accurate(found) && use_factors(c, promotable ? ready_seconds : seconds)) return;
     if (rank_is_in_doubt() && use_factors(c, ready_seconds)) return;
     if (!is_accurate(found) && !std::exchange(tails_waived_, true)) found = evidence(c);
-    column.conclude(found, asked_);
-    if (!column.open()) return;
+    test.conclude(found, asked_);
+    if (!test.open()) return;
 
-    const bool progressing = column.halved || (column.gained && !is_accurate(found));
+    const bool progressing = test.halved || (test.gained && !is_accurate(found));
     if (!spent && found.error() < HUGE_VAL && (progressing || promotable)) return;
     finish(c, found, seconds);
   }
 
   /// Once no run can help.
   void finish(Index c, Evidence found, double seconds) {
-    FittedColumn& column = columns_[c];
-    const bool spent = column.outcome.iterations >= route_.maxiter;
+    LstsqConvergenceTest& test = tests_[c];
+    const bool spent = test.outcome.iterations >= policy_.maxiter;
     const bool vouched = found.error() <= kernels::Standard::of(-1, 0, asked_.single()).error;
     // Backward stability is required row by row, whatever the rows' weights.
-    const double unevenness = std::max(1.0, route_.problem.rows().spread / 100);
-    const double by_rows = route_.problem.damp == 0 ? fields().row_backward_error(c) : 1;
-    const double by_norms = found.error() < HUGE_VAL ? column.backward() * unevenness : 1;
+    const double unevenness = std::max(1.0, policy_.problem.rows().spread / 100);
+    const double by_rows = policy_.problem.damp == 0 ? fields().row_backward_error(c) : 1;
+    const double by_norms = found.error() < HUGE_VAL ? test.backward() * unevenness : 1;
     if (!vouched) {
       found.shown = found.error();
       found.hidden_condition = 0;
@@ -216,43 +217,43 @@ class Convergence {
         use_factors(c, passes ? seconds + bettering_seconds : seconds + saving_seconds)) {
       return;
     }
-    if (spent && !(passes && vouched)) return column.end("maxiter", false, found.error());
-    column.conclude(found, asked_);
+    if (spent && !(passes && vouched)) return test.end("maxiter", false, found.error());
+    test.conclude(found, asked_);
   }
 
   /// From what the runs have seen alone, with no more work.
-  double unfinished_error(const FittedColumn& column) const {
-    const double seen = column.evidence(route_.setting(), column.seen_inverse, 1).error();
-    return column.explored && route_.regular() ? seen : std::max(seen, 1.0);
+  double unfinished_error(const LstsqConvergenceTest& test) const {
+    const double seen = test.evidence(policy_.setting(), test.seen_inverse, 1).error();
+    return test.explored && policy_.regular() ? seen : std::max(seen, 1.0);
   }
 
   /// Ends a column, if factors can be had within so many nominal seconds and they give an answer.
   bool use_factors(Index c, double seconds) {
-    FittedColumn& column = columns_[c];
-    while (route_.fallback.prepare(seconds)) {
-      const FactoredAnswer answer = route_.fallback.solve(b_.columns(c), guesses_[c]);
-      column.outcome.iterations += answer.iterations;
-      column.outcome.history.resize(column.outcome.iterations + 1, column.outcome.history.back());
-      if (!route_.fallback.ready()) continue;
+    LstsqConvergenceTest& test = tests_[c];
+    while (policy_.fallback.prepare(seconds)) {
+      const FactoredAnswer answer = policy_.fallback.solve(b_.columns(c), guesses_[c]);
+      test.outcome.iterations += answer.iterations;
+      test.outcome.history.resize(test.outcome.iterations + 1, test.outcome.history.back());
+      if (!policy_.fallback.ready()) continue;
 
       store_elements(answer.x, fit_->x().columns(c));
-      column.misfit = measure()[c];
-      column.outcome.history.back() = column.misfit.residual / column.misfit.b;
-      column.diverged = !std::isfinite(column.misfit.largest);
-      route_.factored = true;
-      column.conclude(factored_evidence(column, answer), asked_);
+      test.misfit = measure()[c];
+      test.outcome.history.back() = test.misfit.residual / test.misfit.b;
+      test.diverged = !std::isfinite(test.misfit.largest);
+      policy_.factored = true;
+      test.conclude(factored_evidence(test, answer), asked_);
       return true;
     }
     return false;
   }
 
-  Evidence factored_evidence(const FittedColumn& column, const FactoredAnswer& answer) const {
+  Evidence factored_evidence(const LstsqConvergenceTest& test, const FactoredAnswer& answer) const {
     // The residual checks the factors. It also shows the entries that they took for zero.
     const double allowance = std::max(1000 * asked_.epsilon, answer.sensitivity);
-    if (column.diverged || column.backward() > allowance) {
-      return {.residual = column.residual(), .backward = 1, .shown = 1, .exhausted = true};
+    if (test.diverged || test.backward() > allowance) {
+      return {.residual = test.residual(), .backward = 1, .shown = 1, .exhausted = true};
     }
-    return {.residual = column.residual(),
+    return {.residual = test.residual(),
             // The change of the data that would move x as much as the work's own error does.
             .backward = answer.error == 0 ? 0 : asked_.epsilon * answer.error / answer.sensitivity,
             .shown = answer.sensitivity + answer.error + asked_.epsilon,
@@ -261,12 +262,12 @@ class Convergence {
             .exhausted = true};
   }
 
-  LstsqRoute& route_;
+  LstsqFallbackPolicy& policy_;
   const kernels::Standard& asked_;
   ConstView b_;
   std::vector<std::optional<ConstView>> guesses_;
   std::unique_ptr<Fit> fit_;
-  std::vector<FittedColumn> columns_;
+  std::vector<LstsqConvergenceTest> tests_;
   /// Of the latest measure, once they are asked for.
   std::optional<Fields> fields_;
   bool tails_waived_ = false;
@@ -274,9 +275,9 @@ class Convergence {
 
 }  // namespace
 
-std::vector<LstsqOutcome> converge(LstsqRoute& route, ConstView b, std::optional<ConstView> x0,
-                                   View x) {
-  return Convergence(route, b, x0).run(x);
+std::vector<LstsqOutcome> converge(LstsqFallbackPolicy& policy, ConstView b,
+                                   std::optional<ConstView> x0, View x) {
+  return Convergence(policy, b, x0).run(x);
 }
 
 }  // namespace sparsa::detail

@@ -6,7 +6,7 @@
 namespace sparsa::detail {
 
 /// For 1 to 32 columns, on any devices. x gets the best answers.
-std::vector<LstsqOutcome> converge(LstsqRoute& route, ConstView b, std::optional<ConstView> x0,
-                                   View x);
+std::vector<LstsqOutcome> converge(LstsqFallbackPolicy& policy, ConstView b,
+                                   std::optional<ConstView> x0, View x);
 
 }  // namespace sparsa::detail

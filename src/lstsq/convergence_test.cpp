@@ -15,7 +15,7 @@ double exploring_gain(const kernels::Standard& asked) {
 
 }  // namespace
 
-FittedColumn::FittedColumn(const Misfit& first)
+LstsqConvergenceTest::LstsqConvergenceTest(const Misfit& first)
     : misfit(first),
       residual_left_(first.residual),
       normal_left_(2 * first.normal),
@@ -23,32 +23,32 @@ FittedColumn::FittedColumn(const Misfit& first)
   outcome.history = {over(first.residual, first.b)};
 }
 
-double FittedColumn::residual() const {
+double LstsqConvergenceTest::residual() const {
   if (!std::isfinite(misfit.residual)) return HUGE_VAL;
   return std::fmin(over(misfit.residual, misfit.b), over(misfit.normal, misfit.residual));
 }
 
-double FittedColumn::backward() const {
+double LstsqConvergenceTest::backward() const {
   return over(std::fmin(misfit.residual, misfit.normal / norm), misfit.b + norm * misfit.size);
 }
 
-double FittedColumn::largest_element(const LstsqSetting& setting) const {
+double LstsqConvergenceTest::largest_element(const LstsqSetting& setting) const {
   const double bound = misfit.largest / setting.largest_scaling;
   return setting.scaled ? std::min(peak, misfit.size) : bound;
 }
 
 // Assumes, within limits, that the error is distributed over the unknowns as x is.
-double FittedColumn::spreading(const LstsqSetting& setting) const {
+double LstsqConvergenceTest::spreading(const LstsqSetting& setting) const {
   return std::clamp(over(largest_element(setting), misfit.size), 0.03, 1.0);
 }
 
-double FittedColumn::per_unit(const LstsqSetting& setting, double field_range) const {
+double LstsqConvergenceTest::per_unit(const LstsqSetting& setting, double field_range) const {
   return std::max(setting.largest_scaling / misfit.largest,
                   field_range / std::min(largest_element(setting), misfit.size));
 }
 
-kernels::LstsqGauge FittedColumn::aim(const LstsqSetting& setting, double inverse,
-                                      bool regular) const {
+kernels::LstsqGauge LstsqConvergenceTest::aim(const LstsqSetting& setting, double inverse,
+                                              bool regular) const {
   const kernels::Standard& asked = setting.asked;
   const bool first = outcome.iterations == 0;
   // A run misses components below its target, so the default target matches a dense method's
@@ -71,8 +71,8 @@ kernels::LstsqGauge FittedColumn::aim(const LstsqSetting& setting, double invers
   return gauge;
 }
 
-bool FittedColumn::take(const ColumnRun& run, const kernels::LstsqGauge& gauge, const Misfit& now,
-                        const kernels::Standard& asked) {
+bool LstsqConvergenceTest::take(const ColumnRun& run, const kernels::LstsqGauge& gauge,
+                                const Misfit& now, const kernels::Standard& asked) {
   outcome.iterations = run.iterations;
   for (const double estimate : run.history) {
     outcome.history.push_back(estimate * misfit.residual / misfit.b);
@@ -100,8 +100,8 @@ bool FittedColumn::take(const ColumnRun& run, const kernels::LstsqGauge& gauge, 
   return true;
 }
 
-kernels::Evidence FittedColumn::evidence(const LstsqSetting& setting, double inverse,
-                                         double share) const {
+kernels::Evidence LstsqConvergenceTest::evidence(const LstsqSetting& setting, double inverse,
+                                                 double share) const {
   const double left = inverse * std::min(residual_left_, inverse * normal_left_);
   // Rounding errors are local, so those of a large field do not count against a small one.
   const double rounding = setting.epsilon * norm * inverse *
@@ -116,7 +116,8 @@ kernels::Evidence FittedColumn::evidence(const LstsqSetting& setting, double inv
           .settled = !halved && backward() <= 1000 * usual.rtol};
 }
 
-void FittedColumn::conclude(const kernels::Evidence& found, const kernels::Standard& asked) {
+void LstsqConvergenceTest::conclude(const kernels::Evidence& found,
+                                    const kernels::Standard& asked) {
   const kernels::Verdict verdict = kernels::judge(found, asked);
   if (verdict == kernels::Verdict::unfinished) {
     if (!found.exhausted) return;
@@ -129,7 +130,7 @@ void FittedColumn::conclude(const kernels::Evidence& found, const kernels::Stand
       kernels::is_success(verdict) || near, found.error());
 }
 
-void FittedColumn::end(const char* reason, bool converged, double error) {
+void LstsqConvergenceTest::end(const char* reason, bool converged, double error) {
   outcome.reason = reason;
   outcome.converged = converged;
   outcome.residual = over(misfit.undamped, misfit.b);

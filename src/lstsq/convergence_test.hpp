@@ -28,9 +28,9 @@ struct LstsqSetting {
   bool scaled = false;
 };
 
-class FittedColumn {
+class LstsqConvergenceTest {
  public:
-  explicit FittedColumn(const Misfit& first);
+  explicit LstsqConvergenceTest(const Misfit& first);
 
   bool open() const { return outcome.reason.empty(); }
   /// The lesser of the relative residual and the normal residual.

@@ -8,13 +8,13 @@
 
 namespace sparsa::detail {
 
-class LstsqRoute {
+class LstsqFallbackPolicy {
  public:
   /// For what `placed` gave. `reduced` is for the problems that factors of heavy rows leave.
-  LstsqRoute(const MatrixOrOperator& a, Dtype dtype, const LstsqOptions& options,
-             bool reduced = false);
-  LstsqRoute(const LstsqRoute&) = delete;
-  LstsqRoute& operator=(const LstsqRoute&) = delete;
+  LstsqFallbackPolicy(const MatrixOrOperator& a, Dtype dtype, const LstsqOptions& options,
+                      bool reduced = false);
+  LstsqFallbackPolicy(const LstsqFallbackPolicy&) = delete;
+  LstsqFallbackPolicy& operator=(const LstsqFallbackPolicy&) = delete;
 
   /// The problem that runs work on.
   LstsqProblem& working() { return wide_ ? *wide_ : problem; }
@@ -31,7 +31,7 @@ class LstsqRoute {
   /// Whether its full rank is certain.
   bool regular() const;
   /// A bound on the norm of the pseudoinverse of A D, which is infinite if none is known.
-  double inverse_bound(const FittedColumn& column);
+  double inverse_bound(const LstsqConvergenceTest& test);
   /// The share of A in A with its damping.
   double undamped_share();
   /// Whether a run of so many iterations takes little time on any device.

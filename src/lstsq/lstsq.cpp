@@ -95,10 +95,10 @@ LstsqReport solve(const MatrixOrOperator& given, ConstView b, View x, const Lsts
     return report;
   }
 
-  LstsqRoute route(a, x.dtype, options);
-  if (route.choice.scaled) report.preconditioner = "columns";
-  report.rationale = route.choice.rationale;
-  report.tolerance = route.asked.rtol;
+  LstsqFallbackPolicy policy(a, x.dtype, options);
+  if (policy.choice.scaled) report.preconditioner = "columns";
+  report.rationale = policy.choice.rationale;
+  report.tolerance = policy.asked.rtol;
   report.setup_seconds = setup.seconds(device_in(a));
 
   const Stopwatch solving;
@@ -109,17 +109,17 @@ LstsqReport solve(const MatrixOrOperator& given, ConstView b, View x, const Lsts
     const Index count = std::min<Index>(kernels::max_columns, b.cols - first);
     const auto start = x0 ? std::optional(guess.view().columns(first, count)) : std::nullopt;
     const auto more =
-        converge(route, rhs.view().columns(first, count), start, x.columns(first, count));
+        converge(policy, rhs.view().columns(first, count), start, x.columns(first, count));
     outcomes.insert(outcomes.end(), more.begin(), more.end());
   }
-  if (route.promoted()) report.rationale += " The iteration went on in double precision.";
-  if (route.factored && route.fallback.whole()) {
+  if (policy.promoted()) report.rationale += " The iteration went on in double precision.";
+  if (policy.factored && policy.fallback.whole()) {
     report.method = "direct";
     report.rationale += " The iteration was slow or left x in doubt, so the matrix was factored.";
-  } else if (route.factored) {
+  } else if (policy.factored) {
     report.rationale += " The heavy rows were eliminated.";
   }
-  summarize(report, outcomes, x.dtype, !route.choice.scaled && route.problem.spread() > 2);
+  summarize(report, outcomes, x.dtype, !policy.choice.scaled && policy.problem.spread() > 2);
   report.solve_seconds = solving.seconds(device_in(a));
   return report;
 }

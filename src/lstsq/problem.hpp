@@ -38,7 +38,7 @@ class LstsqProblem {
   Index iteration_limit(std::optional<Index> stated) const;
   /// The elements that an iteration on one column reads.
   double iteration_work() const;
-  /// Its nominal time. Like all such times it follows from sizes alone, so that routes repeat.
+  /// Its nominal time. Like all such times it follows from sizes alone, so that choices repeat.
   double iteration_seconds() const;
 
   /// The weights if `by_column`, else one power of two that brings the largest norm near 1.
