@@ -3,7 +3,8 @@
 
 #include "callbacks.hpp"
 #include "eigen/arpack_modes.hpp"
-#include "module.hpp"
+#include "eigen/options.hpp"
+#include "options.hpp"
 
 namespace sparsa::python {
 namespace {
@@ -48,9 +49,7 @@ void set_array(EigenOptions& options, const Array& array) {
 }  // namespace
 
 void define_eigenvalues(py::module_& m) {
-  py::class_<EigenOptions>(m, "EigenOptions")
-      .def(py::init())
-      .def("set", &EigenOptions::set, NoGil())
+  options_class(m, "EigenOptions", detail::eigen_options())
       .def("set_M", [](EigenOptions& o, const Csr& mass) { o.m.emplace(mass); })
       .def("set_M", [](EigenOptions& o, const LinearOperator& mass) { o.m.emplace(mass); })
       .def("set_inverse", [](EigenOptions& o, const LinearOperator& given) { o.inverse = given; })

@@ -1,8 +1,9 @@
 // sparsa._core: least squares, and the exponential.
 #include <sparsa/expm.hpp>
 
+#include "lstsq/arguments.hpp"
 #include "lstsq/classic.hpp"
-#include "module.hpp"
+#include "options.hpp"
 
 namespace sparsa::python {
 namespace {
@@ -49,9 +50,7 @@ void define_calls(py::module_& m) {
 }  // namespace
 
 void define_lstsq(py::module_& m) {
-  py::class_<LstsqOptions>(m, "LstsqOptions")
-      .def(py::init())
-      .def("set", &LstsqOptions::set, NoGil());
+  options_class(m, "LstsqOptions", detail::lstsq_options());
   define_calls<Csr>(m);
   define_calls<LinearOperator>(m);
 }

@@ -1,6 +1,6 @@
 // sparsa._core: solvers, preconditioners and their reports.
 #include "callbacks.hpp"
-#include "module.hpp"
+#include "options.hpp"
 #include "solve/set_options.hpp"
 
 namespace sparsa::python {
@@ -151,9 +151,7 @@ std::map<std::string, Array> arrays_of(const SolverOptions& options) {
 }
 
 void define_options(py::module_& m) {
-  py::class_<SolverOptions>(m, "SolverOptions")
-      .def(py::init())
-      .def("set", &SolverOptions::set, NoGil())
+  options_class(m, "SolverOptions", detail::solver_options())
       .def("set_operator",
            [](SolverOptions& o, std::string_view name, const LinearOperator& given) {
              detail::set_operator(o, name, given);
@@ -167,11 +165,8 @@ void define_options(py::module_& m) {
       .def(
           "check", [](const SolverOptions& o) { detail::check_options(o); }, NoGil())
       .def("arrays", &arrays_of, NoGil());
-  m.def("kind_of_parameter", [](std::string_view name) {
-    constexpr std::array words{"word", "integer", "real", "array", "word", "node", "nodes"};
-    const auto kind = detail::kind_of_parameter(name);
-    return kind ? words.at(static_cast<std::size_t>(*kind)) : "";
-  });
+  m.def("kind_of_parameter",
+        [](std::string_view name) { return word_for(detail::kind_of_parameter(name)); });
   m.attr("most_tree_entries") = Node::max_entries;
 }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "batch/report.hpp"
 #include "core/poll.hpp"
+#include "core/reason.hpp"
 #include "dense/views.hpp"
 #include "sparse/sparse_data.hpp"
 
@@ -18,6 +18,16 @@ bool all_finite(ConstView view) {
   return std::ranges::all_of(to_std_vector<Scalar>(view), [](Scalar element) {
     return std::isfinite(element.real()) && std::isfinite(element.imag());
   });
+}
+
+MemberReason member_reason(Reason reason) {
+  if (reason == Reason::tolerance) return MemberReason::tolerance;
+  if (reason == Reason::precision_limit) return MemberReason::precision_limit;
+  if (reason == Reason::maxiter) return MemberReason::maxiter;
+  if (reason == Reason::indefinite) return MemberReason::indefinite;
+  if (reason == Reason::breakdown) return MemberReason::breakdown;
+  if (reason == Reason::diverged) return MemberReason::diverged;
+  return reason == Reason::inconsistent ? MemberReason::singular : MemberReason::stagnation;
 }
 
 }  // namespace
@@ -34,15 +44,16 @@ void attempt_alone(const Csr& pattern, SolverOptions options, const BatchArrays&
   const bool first = status.reason == MemberReason::open;
   const Block x(pattern.device(), member.x.dtype, pattern.rows());
   Outcome outcome;
+  bool finite = true;
   try {
     outcome = Solver(make_csr(matrix), options).solve_into(member.b, x, member.x0);
   } catch (const ConvergenceError& error) {
     outcome = error.report();
   } catch (const ValueError&) {
     // Either that, or the stated method does not suit this member.
-    const bool finite = all_finite(matrix.value_view()) && all_finite(member.b) &&
-                        (!member.x0 || all_finite(*member.x0));
-    outcome = {false, finite ? "breakdown" : "not_finite", 0, finite ? 1 : NAN, finite ? 1 : NAN};
+    finite = all_finite(matrix.value_view()) && all_finite(member.b) &&
+             (!member.x0 || all_finite(*member.x0));
+    outcome = {false, word_for(Reason::breakdown), 0, finite ? 1 : NAN, finite ? 1 : NAN};
     fill(x, finite ? 0 : NAN);
   }
 
@@ -52,7 +63,7 @@ void attempt_alone(const Csr& pattern, SolverOptions options, const BatchArrays&
     status.error = outcome.error;
   }
   status.converged = outcome.converged;
-  status.reason = reason_named(outcome.reason == "inconsistent" ? "singular" : outcome.reason);
+  status.reason = finite ? member_reason(reason_named(outcome.reason)) : MemberReason::not_finite;
   status.method = MemberMethod::solver;
   status.iterations = static_cast<int>(
       std::min<Index>(status.iterations + outcome.iterations, kernels::largest_int));

@@ -51,16 +51,17 @@ int as_int(Index count) { return static_cast<int>(std::min<Index>(count, kernels
 
 }  // namespace
 
-BatchFallbackPolicy::BatchFallbackPolicy(const Csr& pattern, SolverOptions options)
+BatchFallbackPolicy::BatchFallbackPolicy(const Csr& pattern, BatchOptions options)
     : pattern_(pattern), options_(std::move(options)) {
   const Index rows = pattern.rows();
   if (rows == 0 || rows > most_rows || pattern.nnz() > most_entries) return;
   const Csr on_host = pattern.to(Device());
-  const bool automatic = options_.method == "auto";
-  if (automatic || options_.method == "direct") band_ = band_layout(on_host, pattern.device());
-  if (options_.method == "direct") return;
+  const bool automatic = options_.method == MemberMethod::none;
+  if (automatic || options_.method == MemberMethod::direct)
+    band_ = band_layout(on_host, pattern.device());
+  if (options_.method == MemberMethod::direct) return;
 
-  budget_ = options_.maxiter.value_or(std::max<Index>(10 * rows, 1000));
+  budget_ = options_.given.maxiter.value_or(std::max<Index>(10 * rows, 1000));
   if (automatic) {
     // What the factors cost, in iterations.
     const double price = band_ ? band_->work / static_cast<double>(pattern.nnz() + 5 * rows) : 500;
@@ -112,21 +113,21 @@ std::vector<MemberStatus> BatchFallbackPolicy::solve_ready(const BatchArrays& ar
   if (arrays.x0) task.guess = member_rows(*arrays.x0);
   task.x = member_rows(arrays.x);
   task.single = is_single(dtype);
-  task.rtol = options_.rtol.value_or(-1);
-  task.atol = options_.atol;
-  task.residual_only = options_.verify == "residual";
-  task.maxiter = as_int(options_.maxiter.value_or(kernels::largest_int));
+  task.rtol = options_.given.rtol.value_or(-1);
+  task.atol = options_.given.atol;
+  task.residual_only = options_.residual_only;
+  task.maxiter = as_int(options_.given.maxiter.value_or(kernels::largest_int));
   if (krylov_ || band_) attempt_by_teams(chunk, arrays.values);
 
   const std::vector<int> left = members_with(chunk.statuses, [&](MemberReason reason) {
     if (reason == MemberReason::open) return true;
     const bool explained =
         reason == MemberReason::singular || reason == MemberReason::precision_limit;
-    return options_.method == "auto" && !is_final(reason) && !explained;
+    return options_.method == MemberMethod::none && !is_final(reason) && !explained;
   });
   for (const int member : left) {
     const auto row = [&](auto view) { return view.transposed().columns(member); };
-    attempt_alone(pattern_, options_,
+    attempt_alone(pattern_, options_.given,
                   {row(arrays.values), row(arrays.b),
                    arrays.x0 ? std::optional(row(*arrays.x0)) : std::nullopt, row(arrays.x)},
                   chunk.statuses[member]);
@@ -154,9 +155,7 @@ void BatchFallbackPolicy::attempt_by_teams(Chunk& chunk, ConstView values) const
     return members_with(chunk.statuses, [](MemberReason reason) { return !is_final(reason); });
   };
   if (krylov_) {
-    const MemberMethod method = options_.method == "auto" ? MemberMethod::none
-                                : options_.method == "cg" ? MemberMethod::cg
-                                                          : MemberMethod::bicgstab;
+    const MemberMethod method = options_.method;
     // With a stated method, nothing comes after the budget.
     if (method != MemberMethod::none) chunk.task.maxiter = as_int(budget_);
     chunk.task.last_resort = method != MemberMethod::none;
@@ -164,7 +163,7 @@ void BatchFallbackPolicy::attempt_by_teams(Chunk& chunk, ConstView values) const
     attempt_krylov(chunk, unsolved(), *krylov_, method, as_int(budget_), as_int(patience));
   }
   if (!band_) return;
-  chunk.task.last_resort = options_.method == "direct";
+  chunk.task.last_resort = options_.method == MemberMethod::direct;
   attempt_band(chunk, unsolved(), *band_, false);
   const auto singular = [](MemberReason reason) { return reason == MemberReason::singular; };
   attempt_band(chunk, members_with(chunk.statuses, singular), *band_, true);

@@ -15,10 +15,17 @@ struct BatchArrays {
   View x;
 };
 
+struct BatchOptions {
+  SolverOptions given;
+  /// `none` for "auto".
+  kernels::MemberMethod method;
+  bool residual_only;
+};
+
 class BatchFallbackPolicy {
  public:
   /// `pattern` is on the device that does the work.
-  BatchFallbackPolicy(const Csr& pattern, SolverOptions options);
+  BatchFallbackPolicy(const Csr& pattern, BatchOptions options);
 
   const Csr& pattern() const { return pattern_; }
 
@@ -31,7 +38,7 @@ class BatchFallbackPolicy {
   void attempt_by_teams(Chunk& chunk, ConstView values) const;
 
   Csr pattern_;
-  SolverOptions options_;
+  BatchOptions options_;
   std::optional<MemberLayout> krylov_;
   std::optional<BandLayout> band_;
   /// The iterations that a Krylov method gets.

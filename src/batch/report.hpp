@@ -10,7 +10,4 @@ namespace sparsa::detail {
 /// With its outcomes and its message.
 BatchReport batch_report(const std::vector<kernels::MemberStatus>& statuses, Dtype dtype);
 
-/// A name that is no MemberReason gives stagnation.
-kernels::MemberReason reason_named(std::string_view name);
-
 }  // namespace sparsa::detail

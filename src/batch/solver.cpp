@@ -17,26 +17,28 @@ using namespace detail;
 
 namespace {
 
-void check_batch_options(const SolverOptions& options) {
-  check_choice("method of a batch", options.method, {"auto", "cg", "bicgstab", "direct"});
-  check_options(options);
-  const auto is_stated = [](const auto& option) {
-    const auto* word = std::get_if<std::string>(&option);
-    return word == nullptr || *word != "auto";
-  };
-  if (is_stated(options.preconditioner) || !options.tree.entries().empty())
-    fail("a batch takes no preconditioner");
-  if (is_stated(options.nullspace)) fail("a batch takes no nullspace");
+BatchOptions checked_batch_options(const SolverOptions& options) {
+  // In the order of MemberMethod.
+  const std::size_t method =
+      check_choice("method of a batch", options.method, {"auto", "cg", "bicgstab", "direct"});
+  const ReadOptions read(options);
+  if (read.preconditioner) fail("a batch takes no preconditioner");
+  if (std::holds_alternative<Dense>(options.nullspace) ||
+      read.settings.get<NullspaceWord>(nullspace_parameter) != NullspaceWord::automatic) {
+    fail("a batch takes no nullspace");
+  }
   if (options.time_limit) fail("a batch takes no time_limit");
   if (options.callback) fail("a batch takes no progress callback");
+  return {options, static_cast<kernels::MemberMethod>(method),
+          read.settings.get<Verify>(verify_parameter) == Verify::residual};
 }
 
-void check_rows(ConstView view, const char* name, Index members, Index length) {
+void check_rows(ConstView view, const char* name, Index members, Index length,
+                const char* each = "unknown") {
   check_view(view, name);
   if (view.rows != members || view.cols != length) {
     fail(name, " is ", shape_text(view), ", but must be ", shape_text(members, length),
-         ": a row for each system, of one element for each ",
-         std::string_view(name) == "values" ? "value that the pattern was given" : "unknown");
+         ": a row for each system, of one element for each ", each);
   }
 }
 
@@ -54,14 +56,14 @@ struct BatchSolver::State : BatchFallbackPolicy {
 };
 
 BatchSolver::BatchSolver(const Csr& pattern, const SolverOptions& options) {
-  check_batch_options(options);
+  const BatchOptions checked = checked_batch_options(options);
   check_square(pattern);
-  state_ = std::make_shared<const State>(pattern.to(device_for(pattern, options.device)), options);
+  state_ = std::make_shared<const State>(pattern.to(device_for(pattern, options.device)), checked);
 }
 
 BatchReport BatchSolver::solve_into(ConstView values, ConstView b, View x,
                                     std::optional<ConstView> x0) const {
-  check_rows(values, "values", values.rows, value_count());
+  check_rows(values, "values", values.rows, value_count(), "value that the pattern was given");
   check_rows(b, "b", values.rows, rows());
   check_rows(x, "x", values.rows, rows());
   check_output(x, "x");

@@ -1,5 +1,6 @@
 // sparsa.h: eigenvalues and singular values.
 #include <algorithm>
+#include <array>
 #include <sparsa/eigenvalues.hpp>
 
 #include "capi/arguments.hpp"
@@ -120,15 +121,15 @@ sparsa_status sparsa_eigen_options_set_operator(sparsa_eigen_options* options, c
                                                 const sparsa_operator* given) {
   return guarded(__func__, [&] {
     EigenOptions& target = object(options, "options");
-    const std::string_view option = to_text(name, "name");
-    detail::check_choice("operator option", option, {"M", "inverse", "preconditioner"});
+    const std::size_t place = detail::check_choice("operator option", to_text(name, "name"),
+                                                   {"M", "inverse", "preconditioner"});
     const auto assign = [&](auto& field, const auto& otherwise) {
       field = otherwise;
       if (given != nullptr) field = given->value;
     };
-    if (option == "M") assign(target.m, std::nullopt);
-    if (option == "inverse") assign(target.inverse, std::nullopt);
-    if (option == "preconditioner") assign(target.preconditioner, "auto");
+    if (place == 0) assign(target.m, std::nullopt);
+    if (place == 1) assign(target.inverse, std::nullopt);
+    if (place == 2) assign(target.preconditioner, "auto");
   });
 }
 
@@ -136,13 +137,11 @@ sparsa_status sparsa_eigen_options_set_array(sparsa_eigen_options* options, cons
                                              const sparsa_view* array) {
   return guarded(__func__, [&] {
     EigenOptions& target = object(options, "options");
-    const std::string_view option = to_text(name, "name");
-    detail::check_choice("array option", option, {"x0", "near_nullspace", "coordinates"});
-    std::optional<Dense> copy;
-    if (array != nullptr) copy.emplace(to_view(array, "array"));
-    (option == "x0"            ? target.x0
-     : option == "coordinates" ? target.coordinates
-                               : target.near_nullspace) = std::move(copy);
+    const std::array fields{&target.x0, &target.near_nullspace, &target.coordinates};
+    const std::size_t place = detail::check_choice("array option", to_text(name, "name"),
+                                                   {"x0", "near_nullspace", "coordinates"});
+    *fields.at(place) =
+        array != nullptr ? std::optional<Dense>(to_view(array, "array")) : std::nullopt;
   });
 }
 

@@ -19,10 +19,10 @@ struct Option {
 
   const Parameter* parameter;
   MemberOf<std::string, std::variant<std::string, Dense>, std::variant<std::string, LinearOperator>,
-           double, std::optional<double>, Index, std::optional<Index>>
+           double, std::optional<double>, Index, std::optional<Index>, std::optional<Scalar>>
       member;
 
-  /// Empty if it is unset, an array or an operator.
+  /// Empty if it is unset, an array, an operator or a complex number.
   std::optional<std::string> text(const Options& options) const {
     return std::visit([&](auto field) { return text_of(options.*field); }, member);
   }
@@ -48,6 +48,7 @@ struct Option {
   static std::optional<std::string> text_of(const std::string& word) { return word; }
   static std::optional<std::string> text_of(double number) { return number_text(number); }
   static std::optional<std::string> text_of(Index number) { return join(number); }
+  static std::optional<std::string> text_of(Scalar) { return std::nullopt; }
   template <class Number>
   static std::optional<std::string> text_of(const std::optional<Number>& number) {
     return number ? text_of(*number) : std::nullopt;

@@ -13,20 +13,17 @@ bool wants_lowest(const EigenProblem& problem) {
 }
 
 EigenMethod stated_method(const EigenProblem& problem) {
-  const std::string& name = problem.options.method;
-  if (name == "dense") return by_dense;
-  if (name == "lobpcg") {
+  const EigenMethodWord word = problem.stated.method;
+  if (word == EigenMethodWord::dense) return by_dense;
+  if (word == EigenMethodWord::lobpcg) {
     if (!wants_lowest(problem)) {
       fail("method \"lobpcg\" finds only the smallest eigenvalues of eigsh, without sigma");
     }
     return by_lobpcg;
   }
-  if (name == "krylov") return problem.sigma ? by_shift_invert : by_krylov;
-  if (name == "shift_invert") {
-    if (!problem.sigma && !problem.hermitian) fail("method \"shift_invert\" of eigs needs a sigma");
-    return by_shift_invert;
-  }
-  fail("method \"", name, "\" is not available");
+  if (word == EigenMethodWord::krylov) return problem.sigma ? by_shift_invert : by_krylov;
+  if (!problem.sigma && !problem.hermitian) fail("method \"shift_invert\" of eigs needs a sigma");
+  return by_shift_invert;
 }
 
 std::vector<EigenMethod> sparse_methods(const EigenProblem& problem) {
@@ -48,14 +45,6 @@ std::vector<EigenMethod> sparse_methods(const EigenProblem& problem) {
 
 }  // namespace
 
-Candidates given_up(const char* method, const char* reason) {
-  Candidates none;
-  none.report.method = method;
-  none.report.preconditioner = "none";
-  none.report.reason = reason;
-  return none;
-}
-
 bool is_small(const EigenProblem& problem) {
   return problem.rows <= std::max<Index>(problem.hermitian ? 200 : 100, 4 * problem.k);
 }
@@ -67,7 +56,7 @@ bool has_dense_fallback(const EigenProblem& problem) {
 }
 
 std::vector<EigenMethod> methods_for(const EigenProblem& problem) {
-  if (problem.options.method != "auto") return {stated_method(problem)};
+  if (problem.stated.method != EigenMethodWord::automatic) return {stated_method(problem)};
 
   std::vector<EigenMethod> methods = sparse_methods(problem);
   if (!has_dense_fallback(problem)) return methods;

@@ -20,9 +20,9 @@ Dense dense_copy(const EigenProblem& problem, const EigenOperand& operand) {
 }
 
 Candidates singular_mass(const EigenProblem& problem) {
-  if (problem.options.method == "dense")
+  if (problem.stated.method == EigenMethodWord::dense)
     fail("M is singular or not positive definite, so method \"dense\" cannot serve");
-  return given_up("", "refused");
+  return given_up("", Reason::refused);
 }
 
 Candidates hermitian_pairs(const EigenProblem& problem) {
@@ -94,10 +94,9 @@ Candidates by_dense(const EigenProblem& problem, const Allowance& /*allowance*/)
   try {
     found = (problem.hermitian ? hermitian_pairs : general_pairs)(problem);
   } catch (const ConvergenceError&) {
-    found = given_up("", "breakdown");
+    found = given_up("", Reason::breakdown);
   }
   found.report.method = "dense";
-  found.report.preconditioner = "none";
   return found;
 }
 

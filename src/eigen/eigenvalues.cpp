@@ -48,7 +48,7 @@ class Attempts {
   Eigenpairs run(const MatrixOrOperator& a, bool hermitian, const ArpackMode& mode) {
     const EigenProblem problem(a, options_, hermitian, mode);
     const double setup_seconds = stopping_.seconds();
-    Eigenpairs pairs = problem.has_matrices() || options_.method != "auto"
+    Eigenpairs pairs = problem.has_matrices() || problem.stated.method != EigenMethodWord::automatic
                            ? verify(problem, as_given(problem))
                            : of_operators(problem);
     Report& report = pairs.report;
@@ -63,7 +63,7 @@ class Attempts {
  private:
   bool must_end() {
     return (options_.maxiter && spent_ >= *options_.maxiter) ||
-           stopping_.reason_to_end() != nullptr;
+           stopping_.interruption() != Reason::none;
   }
 
   /// Forms the operators' matrices if the matrix-free search fails, or has cost more than forming
@@ -104,8 +104,9 @@ class Attempts {
     // The eigenvalues are right, but undoing the balancing has spoilt the vectors.
     Candidates again =
         in_turn(problem, {},
-                options_.method == "auto" && has_dense_fallback(problem) ? std::vector{by_dense}
-                                                                         : methods_for(problem));
+                problem.stated.method == EigenMethodWord::automatic && has_dense_fallback(problem)
+                    ? std::vector{by_dense}
+                    : methods_for(problem));
     const auto is_known = [&](Scalar value) {
       return std::ranges::any_of(found.values, [&](Scalar known) {
         return std::abs(value - known) <=
@@ -131,7 +132,7 @@ class Attempts {
   Candidates in_turn(const EigenProblem& problem, const std::function<bool(Index)>& gives_way,
                      const std::vector<EigenMethod>& methods) {
     const auto worth = [&](Candidates& found) {
-      return std::tuple(has_converged(problem, found), found.report.reason != "refused",
+      return std::tuple(has_converged(problem, found), found.report.reason != Reason::refused,
                         std::ranges::count_if(found.pairs, &PairMeasure::converged));
     };
     std::optional<Candidates> best;

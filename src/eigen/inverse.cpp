@@ -35,7 +35,8 @@ Inverse solving(Solver solver) {
     } catch (const ConvergenceError& error) {
       // The pairs are verified in the end, so a solve that is nearly good enough may do.
       const Report& report = error.report();
-      if (report.reason != "precision_limit" && !(report.residual < 1e-5)) throw;
+      if (reason_named(report.reason) != Reason::precision_limit && !(report.residual < 1e-5))
+        throw;
     }
   };
 }
@@ -124,7 +125,7 @@ Inverse factored_inverse(const Csr& a, bool positive) {
     } catch (const ValueError&) {
       // b is internal, so report a failure to converge and not a bad argument.
       Report report;
-      report.reason = "breakdown";
+      report.reason = word_for(Reason::breakdown);
       report.message = "not accurate, as the factors are unstable";
       throw ConvergenceError(std::move(report), Dense(x));
     }

@@ -25,7 +25,9 @@ Candidates by_shift_invert(const EigenProblem& problem, const Allowance& allowan
 bool peaks_at_the_top(const EigenProblem& problem);
 
 /// What a method returns that has found nothing.
-Candidates given_up(const char* method, const char* reason);
+inline Candidates given_up(const char* method, Reason reason) {
+  return {.report = {.method = method, .reason = reason}};
+}
 
 /// Whether the dense method comes first, and whether it comes at all.
 bool is_small(const EigenProblem& problem);

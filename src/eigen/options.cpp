@@ -1,12 +1,27 @@
-// Checks on EigenOptions, and their text.
-#include "solve/options.hpp"
+#include "eigen/options.hpp"
 
-#include "core/message.hpp"
-#include "eigen/problem.hpp"
+#include <algorithm>
+#include <array>
+
+#include "solve/options.hpp"
 
 namespace sparsa {
 namespace detail {
 namespace {
+
+using Kind = Parameter::Kind;
+
+// Its range depends on the matrix.
+constinit const Parameter k_option{.name = "k", .kind = Kind::integer, .least = -HUGE_VAL};
+constinit const Parameter which_option{"which",
+                                       Kind::word,
+                                       {"auto", "smallest", "largest", "magnitude", "above",
+                                        "below", "smallest_imaginary", "largest_imaginary"}};
+constinit const Parameter sigma_option{"sigma", Kind::word};
+constinit const Parameter eigen_method_option{
+    "method", Kind::word, {"auto", "dense", "krylov", "shift_invert", "lobpcg"}};
+constinit const Parameter basis_option{
+    .name = "basis", .kind = Kind::integer, .complaint = "must not be negative, but is"};
 
 /// "1.5", "2j" or "1.5-2e-3j".
 Scalar parse_scalar(std::string_view name, std::string_view text) {
@@ -20,61 +35,66 @@ Scalar parse_scalar(std::string_view name, std::string_view text) {
   return {parse_real(name, text.substr(0, sign)), parse_real(name, text.substr(sign))};
 }
 
+Scalar checked_sigma(Scalar sigma) {
+  if (!std::isfinite(std::abs(sigma))) fail("sigma must be finite");
+  return sigma;
+}
+
 /// Words from elsewhere, for which the nearest spelling would be no help.
-void refuse_foreign_words(const EigenOptions& options) {
-  const std::string& which = options.which;
-  if (which == "nearest") fail("unknown which \"nearest\": sigma alone asks for the nearest");
-  for (const auto& [code, ours] : {std::pair("SA", "\"smallest\""),
-                                   {"SR", "\"smallest\""},
-                                   {"LA", "\"largest\""},
-                                   {"LR", "\"largest\""},
-                                   {"LM", "\"magnitude\", or \"largest\" for svds"},
-                                   {"SM", "a sigma of 0, or \"smallest\" for svds"}}) {
-    if (which == code) fail("unknown which \"", code, "\": for that code of ARPACK's, give ", ours);
-  }
-  if (options.method == "lanczos" || options.method == "arnoldi") {
-    fail("unknown method \"", options.method, "\": \"krylov\" is Lanczos or Arnoldi, as fits");
-  }
+void refuse_foreign_word(const Parameter& parameter, std::string_view word) {
+  const auto refuse = [&](const Parameter& of, const Words& foreign, const auto&... hint) {
+    if (&of != &parameter || std::ranges::count(foreign, word) == 0) return;
+    fail("unknown ", of.name, " \"", word, "\": ", hint...);
+  };
+  const char* arpack = "for that code of ARPACK's, give ";
+  refuse(which_option, {"nearest"}, "sigma alone asks for the nearest");
+  refuse(which_option, {"SA", "SR"}, arpack, "\"smallest\"");
+  refuse(which_option, {"LA", "LR"}, arpack, "\"largest\"");
+  refuse(which_option, {"LM"}, arpack, "\"magnitude\", or \"largest\" for svds");
+  refuse(which_option, {"SM"}, arpack, "a sigma of 0, or \"smallest\" for svds");
+  refuse(eigen_method_option, {"lanczos", "arnoldi"}, "\"krylov\" is Lanczos or Arnoldi, as fits");
 }
 
 }  // namespace
 
-void check_options(const EigenOptions& options) {
-  refuse_foreign_words(options);
-  check_choice("which", options.which,
-               {"auto", "smallest", "largest", "magnitude", "above", "below", "smallest_imaginary",
-                "largest_imaginary"});
-  check_choice("method", options.method, {"auto", "dense", "krylov", "shift_invert", "lobpcg"});
-  if (options.sigma && !std::isfinite(std::abs(*options.sigma))) fail("sigma must be finite");
-  if (options.basis < 0) fail("basis must not be negative, but is ", options.basis);
-  check_options(SolverOptions{.preconditioner = options.preconditioner,
-                              .rtol = options.rtol,
-                              .maxiter = options.maxiter,
-                              .time_limit = options.time_limit});
+OptionTable<EigenOptions> eigen_options() {
+  static constexpr auto table = std::to_array<Option<EigenOptions>>({
+      {&k_option, &EigenOptions::k},
+      {&which_option, &EigenOptions::which},
+      {&sigma_option, &EigenOptions::sigma},
+      {&eigen_method_option, &EigenOptions::method},
+      {&device_parameter, &EigenOptions::device},
+      {&rtol_parameter, &EigenOptions::rtol},
+      {&maxiter_parameter, &EigenOptions::maxiter},
+      {&basis_option, &EigenOptions::basis},
+      {&time_limit_parameter, &EigenOptions::time_limit},
+      {&preconditioner_option, &EigenOptions::preconditioner},
+  });
+  return table;
+}
+
+ReadEigenOptions checked_options(const EigenOptions& options) {
+  refuse_foreign_word(which_option, options.which);
+  refuse_foreign_word(eigen_method_option, options.method);
+  const Settings settings = read_options(eigen_options(), options);
+  checked_sigma(options.sigma.value_or(0));
+  const auto node =
+      ReadOptions(SolverOptions{.preconditioner = options.preconditioner}).preconditioner;
+  return {settings.get<WhichWord>(which_option), settings.get<EigenMethodWord>(eigen_method_option),
+          node ? node->type : nullptr};
 }
 
 }  // namespace detail
 
 void EigenOptions::set(std::string_view name, std::string_view value) {
-  detail::check_choice("option", name,
-                       {"k", "which", "sigma", "method", "device", "rtol", "maxiter", "basis",
-                        "time_limit", "preconditioner"});
-  const auto assign = [&](EigenOptions& options) {
-    if (name == "k") options.k = detail::parse_integer(name, value);
-    if (name == "which") options.which = value;
-    if (name == "sigma") options.sigma = detail::parse_scalar(name, value);
-    if (name == "method") options.method = value;
-    if (name == "device") options.device = value == "auto" ? "auto" : Device(value).name();
-    if (name == "rtol") options.rtol = detail::parse_real(name, value);
-    if (name == "maxiter") options.maxiter = detail::parse_integer(name, value);
-    if (name == "basis") options.basis = detail::parse_integer(name, value);
-    if (name == "time_limit") options.time_limit = detail::parse_real(name, value);
-    if (name == "preconditioner") options.preconditioner = std::string(value);
-  };
-  EigenOptions trial;
-  assign(trial);
-  detail::check_options(trial);
-  assign(*this);
+  using namespace detail;
+  const Option<EigenOptions>& option = find_option(eigen_options(), name);
+  refuse_foreign_word(*option.parameter, value);
+  if (option.parameter == &sigma_option) {
+    sigma = checked_sigma(parse_scalar(name, value));
+  } else {
+    option.set(*this, accepted_text(*option.parameter, value));
+  }
 }
 
 }  // namespace sparsa

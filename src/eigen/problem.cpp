@@ -26,7 +26,6 @@ std::vector<std::pair<const char*, const LinearOperator*>> operators_in(
 }
 
 Index checked_rows(const MatrixOrOperator& a, const EigenOptions& options) {
-  check_options(options);
   const auto [rows, cols] = shape_in(a);
   if (rows != cols) fail("A must be square, but is ", shape_text(rows, cols));
   const auto check_shape = [&](const char* name, std::pair<Index, Index> shape) {
@@ -42,25 +41,25 @@ Index checked_rows(const MatrixOrOperator& a, const EigenOptions& options) {
   return rows;
 }
 
-Which which_of(const EigenOptions& options, bool hermitian) {
+Which which_of(const EigenOptions& options, WhichWord word, bool hermitian) {
   if (hermitian && options.sigma && options.sigma->imag() != 0) {
     fail("sigma must be real, as the eigenvalues of a Hermitian matrix are");
   }
-  const std::string& name = options.which;
-  if (name == "above" || name == "below") {
-    if (!options.sigma) fail("which is \"", name, "\", but there is no sigma");
-    return name == "above" ? Which::largest : Which::smallest;
+  using enum WhichWord;
+  if (word == above || word == below) {
+    if (!options.sigma) fail("which is \"", options.which, "\", but there is no sigma");
+    return word == above ? Which::largest : Which::smallest;
   }
-  if (options.sigma && name == "largest") {
+  if (word == smallest_imaginary || word == largest_imaginary) {
+    if (hermitian) fail("which is \"", options.which, "\", but the values are real");
+    return word == smallest_imaginary ? Which::smallest_imaginary : Which::largest_imaginary;
+  }
+  if (options.sigma && word == largest) {
     fail("which is \"largest\", but sigma asks for the nearest; for those over it, say \"above\"");
   }
-  if (options.sigma && !name.ends_with("imaginary")) return Which::magnitude;
-  if (name == "auto") return hermitian ? Which::smallest : Which::magnitude;
-  if (name == "smallest") return Which::smallest;
-  if (name == "largest") return Which::largest;
-  if (name == "magnitude") return Which::magnitude;
-  if (hermitian) fail("which is \"", name, "\", but the values are real");
-  return name == "smallest_imaginary" ? Which::smallest_imaginary : Which::largest_imaginary;
+  if (options.sigma || word == magnitude) return Which::magnitude;
+  if (word == automatic) return hermitian ? Which::smallest : Which::magnitude;
+  return word == smallest ? Which::smallest : Which::largest;
 }
 
 Dtype working_type(const MatrixOrOperator& a, const EigenOptions& options) {
@@ -107,12 +106,12 @@ bool check_semidefinite(const EigenProblem& problem, const EigenOperand& m, cons
                               .nullspace = "none",
                               .verify = "residual"};
   Solver solver = matrix ? Solver(*matrix, options) : Solver(m.as_operator(true), options);
-  const auto outcome = [&](View b) -> std::string {
+  const auto failure = [&](View b) {
     try {
       solver.solve_into(b, b);
-      return "converged";
+      return Reason::none;
     } catch (const ConvergenceError& error) {
-      return error.report().reason;
+      return reason_named(error.report().reason);
     }
   };
   const Block b(problem.device, problem.dtype, problem.rows);
@@ -120,10 +119,10 @@ bool check_semidefinite(const EigenProblem& problem, const EigenOperand& m, cons
   const Block in_range = m.times(b);
   const char* curvature = "it has a negative eigenvalue";
   if (!(dot(b, in_range).real() > 0)) refuse(curvature);
-  const std::string first = outcome(b);
+  const Reason first = failure(b);
   // A null vector looks like negative curvature too, unless the right-hand side has none of it.
-  if (first == "indefinite" && outcome(in_range) == "indefinite") refuse(curvature);
-  return first == "converged" && !has_empty_row;
+  if (first == Reason::indefinite && failure(in_range) == Reason::indefinite) refuse(curvature);
+  return first == Reason::none && !has_empty_row;
 }
 
 }  // namespace
@@ -155,6 +154,7 @@ void check_guess(const EigenOptions& options, Index rows, Dtype dtype) {
 EigenProblem::EigenProblem(const MatrixOrOperator& given, const EigenOptions& options,
                            bool hermitian, const ArpackMode& mode)
     : options(options),
+      stated(checked_options(options)),
       hermitian(hermitian),
       buckling(mode.buckling),
       rows(checked_rows(given, options)),
@@ -167,9 +167,9 @@ EigenProblem::EigenProblem(const MatrixOrOperator& given, const EigenOptions& op
       a(given, "A", device, dtype, hermitian),
       inverse(options.inverse ? &*options.inverse : nullptr),
       guess(options.x0 ? &*options.x0 : nullptr) {
-  which = which_of(options, hermitian);
+  which = which_of(options, stated.which, hermitian);
   real = !is_complex(dtype);
-  one_sided = !mode.wraps && (options.which == "above" || options.which == "below");
+  one_sided = !mode.wraps && (stated.which == WhichWord::above || stated.which == WhichWord::below);
   check_guess(options, rows, dtype);
   if (options.m) m.emplace(*options.m, "M", device, dtype, hermitian);
   if (options.sigma) sigma = *options.sigma * value_scale();

@@ -3,13 +3,11 @@
 
 #include "eigen/arpack_modes.hpp"
 #include "eigen/operand.hpp"
+#include "eigen/options.hpp"
 #include "eigen/ranking.hpp"
 #include "solve/stopping_criteria.hpp"
 
 namespace sparsa::detail {
-
-/// Throws ValueError for a value that no problem could use.
-void check_options(const EigenOptions& options);
 
 /// That of the operators if there are any, which must agree; otherwise as for a Solver.
 Device working_device(const MatrixOrOperator& a, const EigenOptions& options);
@@ -43,6 +41,7 @@ struct EigenProblem : Ranking {
   std::vector<Index> wanted(const std::vector<Scalar>& values) const;
 
   const EigenOptions& options;
+  ReadEigenOptions stated;
   bool hermitian;
   bool buckling;
   Index rows;
@@ -100,15 +99,28 @@ struct PairMeasure {
   bool converged() const { return norm <= limit; }
 };
 
+/// What a method tells of its run, from which `summarize` makes a Report.
+struct MethodReport {
+  const char* method = "";
+  std::string_view preconditioner = "none";
+  /// `none` unless it gave up.
+  Reason reason = Reason::none;
+  Index iterations = 0;
+  std::vector<double> history = {};
+  Hierarchy hierarchy = {};
+  /// The cause of a breakdown, as a sentence, if it is known.
+  std::string rationale = {};
+
+  bool gave_up() const { return reason != Reason::none; }
+};
+
 /// A method's best pairs, converged or not.
 struct Candidates {
   /// At most k, in the order of the result.
   std::vector<Scalar> values = {};
   /// A packed column for each, in double precision, on the problem's device.
   Block vectors = {};
-  /// The method sets `method`, `preconditioner`, `iterations`, and if it has them `history` and
-  /// `hierarchy`. It sets `reason` only if it gave up.
-  Report report = {};
+  MethodReport report = {};
   /// Whether there are no others to find, even if these are fewer than k.
   bool exhaustive = false;
   /// Whether the method keeps the digits of small values, so that a doubtful pair can be trusted.

@@ -14,15 +14,15 @@ namespace sparsa {
 namespace detail {
 namespace {
 
-std::string advice(const std::string& reason, bool could_shift) {
+std::string advice(Reason reason, bool could_shift) {
   const char* shift = could_shift ? ", or give a sigma near the values wanted" : "";
-  if (reason == "maxiter") return join("maxiter was reached; raise it or loosen rtol", shift);
-  if (reason == "time_limit") return "time_limit was reached; raise it or loosen rtol";
-  if (reason == "cancelled") return "the search was cancelled";
-  if (reason == "breakdown") return "a product or a solve failed, or was not finite";
-  if (reason == "tie")
+  if (reason == Reason::maxiter) return join("maxiter was reached; raise it or loosen rtol", shift);
+  if (reason == Reason::time_limit) return "time_limit was reached; raise it or loosen rtol";
+  if (reason == Reason::cancelled) return "the search was cancelled";
+  if (reason == Reason::breakdown) return "a product or a solve failed, or was not finite";
+  if (reason == Reason::tie)
     return "too many values are equally wanted; choose another which, or a sigma";
-  if (reason == "refused") return "no shift was found outside the wanted end of the spectrum";
+  if (reason == Reason::refused) return "no shift was found outside the wanted end of the spectrum";
   return join("the residuals stopped falling; loosen rtol", shift);
 }
 
@@ -162,8 +162,7 @@ std::vector<PairMeasure> measure(const EigenProblem& problem, const std::vector<
 
 bool has_converged(const EigenProblem& problem, Candidates& found) {
   if (found.pairs.empty()) found.pairs = measure(problem, found.values, found.vectors);
-  return found.report.reason.empty() &&
-         (found.exhaustive || std::ssize(found.values) == problem.k) &&
+  return !found.report.gave_up() && (found.exhaustive || std::ssize(found.values) == problem.k) &&
          std::ranges::all_of(found.pairs, &PairMeasure::converged);
 }
 
@@ -174,10 +173,8 @@ bool is_settled(const EigenProblem& problem, Candidates& found) {
 
 Report report_on(const EigenProblem& problem, Candidates& found) {
   const bool converged = has_converged(problem, found);
-  Report report = found.report;
-  summarize(report, converged ? std::ssize(found.values) : problem.k, problem.rtol, found.pairs,
-            !problem.sigma);
-  return report;
+  return summarize(found.report, converged ? std::ssize(found.values) : problem.k, problem.rtol,
+                   found.pairs, !problem.sigma);
 }
 
 void round_to(Dtype dtype, View block) {
@@ -188,46 +185,53 @@ void take_residuals(std::vector<PairMeasure>& pairs, const std::vector<PairMeasu
   for (std::size_t j = 0; j < pairs.size(); ++j) pairs[j].relative = rounded[j].relative;
 }
 
-void summarize(Report& report, Index k, double rtol, const std::vector<PairMeasure>& pairs,
-               bool could_shift) {
+Report summarize(const MethodReport& run, Index k, double rtol,
+                 const std::vector<PairMeasure>& pairs, bool could_shift) {
+  Report report;
+  static_cast<Outcome&>(report) = {true, word_for(Reason::tolerance), run.iterations, 0, NAN};
+  report.method = run.method;
+  report.preconditioner = run.preconditioner;
+  report.rationale = run.rationale;
+  report.history = run.history;
+  report.hierarchy = run.hierarchy;
   report.tolerance = rtol;
   if (k == 0) {
-    static_cast<Outcome&>(report) = {true, "tolerance", report.iterations, 0, NAN};
     report.message = "no eigenvalue lies on that side of sigma";
-    return;
+    return report;
   }
-  const bool gave_up = !report.reason.empty();
-  const std::string failure = gave_up ? report.reason : "stagnation";
-  report.columns.assign(k, {false, failure, report.iterations, HUGE_VAL, NAN});
+  const Reason failure = run.gave_up() ? run.reason : Reason::stagnation;
+  bool limited = false;
+  report.columns.assign(k, {false, word_for(failure), run.iterations, HUGE_VAL, NAN});
   for (std::size_t j = 0; j < pairs.size(); ++j) {
     Outcome& column = report.columns[j];
     column.residual = pairs[j].relative;
     column.converged = pairs[j].converged();
     if (!column.converged) continue;
-    column.reason = pairs[j].over_rtol || column.residual > rtol ? "precision_limit" : "tolerance";
+    const bool over = pairs[j].over_rtol || column.residual > rtol;
+    column.reason = word_for(over ? Reason::precision_limit : Reason::tolerance);
+    limited = limited || over;
   }
   const Index good = std::ranges::count(report.columns, true, &Outcome::converged);
-  static_cast<Outcome&>(report) = std::ranges::max(report.columns, {}, [](const Outcome& column) {
-    return std::tuple(!column.converged, column.reason != "tolerance", column.residual);
-  });
   report.residual = std::ranges::max(report.columns, {}, &Outcome::residual).residual;
   const std::string steps =
       join(report.iterations, report.iterations == 1 ? " iteration" : " iterations");
   const std::string reached =
       join("a relative residual of ", std::setprecision(2), report.residual);
-  if (report.converged && !gave_up) {
+  if (good == k && !run.gave_up()) {
+    if (limited) report.reason = word_for(Reason::precision_limit);
     report.message = join("converged in ", steps, " to ", reached,
-                          report.reason == "tolerance" ? "" : ", the limit of the precision");
-    return;
+                          limited ? ", the limit of the precision" : "");
+    return report;
   }
   report.converged = false;
-  report.reason = failure;
+  report.reason = word_for(failure);
   const std::string others = good == k ? "but the search for others that belong did not end"
                              : std::isfinite(report.residual) ? join("the worst at ", reached)
                                                               : "and some were not found at all";
-  report.message = join(
-      good, " of ", k, " converged after ", steps, ", ", others, ": ", advice(failure, could_shift),
-      report.rationale.empty() || failure != "breakdown" ? "" : ". " + report.rationale);
+  report.message =
+      join(good, " of ", k, " converged after ", steps, ", ", others, ": ",
+           advice(failure, could_shift), run.rationale.empty() ? "" : ". " + run.rationale);
+  return report;
 }
 
 std::vector<Index> converged_among(const std::vector<PairMeasure>& pairs,

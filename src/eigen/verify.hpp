@@ -43,10 +43,9 @@ Report report_on(const EigenProblem& problem, Candidates& found);
 void round_to(Dtype dtype, View block);
 void take_residuals(std::vector<PairMeasure>& pairs, const std::vector<PairMeasure>& rounded);
 
-/// Sets the outcome, the columns and the message. `report.reason` is empty unless a method gave up.
-/// `could_shift` says whether a sigma is something to advise.
-void summarize(Report& report, Index k, double rtol, const std::vector<PairMeasure>& pairs,
-               bool could_shift);
+/// With the outcome, the columns and the message. `could_shift` says whether to advise a sigma.
+Report summarize(const MethodReport& run, Index k, double rtol,
+                 const std::vector<PairMeasure>& pairs, bool could_shift);
 
 /// The positions of those that have converged. Their residuals are appended.
 std::vector<Index> converged_among(const std::vector<PairMeasure>& pairs,

@@ -1,5 +1,7 @@
 #include "lstsq/arguments.hpp"
 
+#include <array>
+
 #include "analysis/finite_copy.hpp"
 #include "core/message.hpp"
 #include "operator/matrix_or_operator.hpp"
@@ -12,33 +14,38 @@ using namespace detail;
 
 namespace {
 
-void check_values(const LstsqOptions& options) {
-  check_choice("method", options.method, {"lsmr", "lsqr"});
-  check_choice("scaling", options.scaling, {"auto", "columns", "none"});
-  if (!std::isfinite(options.damp) || options.damp < 0) {
-    fail("damp must be a finite number that is not negative, not ", options.damp);
-  }
-  check_options({.rtol = options.rtol, .maxiter = options.maxiter});
-}
+constinit const Parameter lstsq_method_option{"method", Parameter::Kind::word, {"lsmr", "lsqr"}};
+constinit const Parameter damp_option = not_negative("damp");
+constinit const Parameter scaling_option{
+    "scaling", Parameter::Kind::word, {"auto", "columns", "none"}};
 
 }  // namespace
 
+OptionTable<LstsqOptions> detail::lstsq_options() {
+  static constexpr auto table = std::to_array<Option<LstsqOptions>>({
+      {&lstsq_method_option, &LstsqOptions::method},
+      {&damp_option, &LstsqOptions::damp},
+      {&scaling_option, &LstsqOptions::scaling},
+      {&device_parameter, &LstsqOptions::device},
+      {&rtol_parameter, &LstsqOptions::rtol},
+      {&maxiter_parameter, &LstsqOptions::maxiter},
+  });
+  return table;
+}
+
 void LstsqOptions::set(std::string_view name, std::string_view value) {
-  check_choice("option", name, {"method", "damp", "scaling", "device", "rtol", "maxiter"});
-  LstsqOptions changed = *this;
-  if (name == "method") changed.method = value;
-  if (name == "damp") changed.damp = parse_real(name, value);
-  if (name == "scaling") changed.scaling = value;
-  if (name == "device") changed.device = value == "auto" ? "auto" : Device(value).name();
-  if (name == "rtol") changed.rtol = parse_real(name, value);
-  if (name == "maxiter") changed.maxiter = parse_integer(name, value);
-  check_values(changed);
-  *this = std::move(changed);
+  const Option<LstsqOptions>& option = find_option(lstsq_options(), name);
+  option.set(*this, accepted_text(*option.parameter, value));
+}
+
+ReadLstsqOptions detail::checked_options(const LstsqOptions& options) {
+  const Settings settings = read_options(lstsq_options(), options);
+  return {settings.get<LstsqMethod>(lstsq_method_option),
+          settings.get<LstsqScaling>(scaling_option), options.damp, options.rtol, options.maxiter};
 }
 
 MatrixOrOperator detail::checked_problem(const MatrixOrOperator& a, ConstView b, View x,
-                                         std::optional<ConstView> x0, const LstsqOptions& options) {
-  check_values(options);
+                                         std::optional<ConstView> x0, const std::string& device) {
   const auto [rows, cols] = shape_in(a);
   check_output(x, "x");
   check_scalar_type(x.dtype, "x");
@@ -54,7 +61,7 @@ MatrixOrOperator detail::checked_problem(const MatrixOrOperator& a, ConstView b,
   if (x0) check_block(*x0, "x0", cols);
   require_finite(b, "b");
   if (x0) require_finite(*x0, "x0");
-  return placed(a, options.device, x.dtype);
+  return placed(a, device, x.dtype);
 }
 
 }  // namespace sparsa

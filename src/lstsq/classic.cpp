@@ -33,7 +33,8 @@ void run(Fit& fit, const Misfit& first, const ClassicRules& rules, Index maxiter
 ClassicOutcome lstsq_classic(const MatrixOrOperator& a, ConstView b, View x,
                              const LstsqOptions& options, const ClassicRules& rules,
                              std::optional<ConstView> x0, std::optional<View> variances) {
-  const MatrixOrOperator ready = checked_problem(a, b, x, x0, options);
+  const LstsqMethod method = checked_options(options).method;
+  const MatrixOrOperator ready = checked_problem(a, b, x, x0, options.device);
   check_vector(x, "x", x.rows);
   ClassicOutcome outcome;
   if (variances) fill(*variances, 0);
@@ -47,7 +48,7 @@ ClassicOutcome lstsq_classic(const MatrixOrOperator& a, ConstView b, View x,
   LstsqProblem problem(ready, x.dtype, options.damp);
   const Device device = problem.a.device();
   const Block sums = variances ? packed_copy(*variances, device, Dtype::float64) : Block();
-  Fit fit(problem, {.method = options.method, .variances = sums.as<double>()}, b);
+  Fit fit(problem, {.method = method, .variances = sums.as<double>()}, b);
   Misfit misfit = fit.measure()[0];
   const Block centre = x0 ? packed_copy(*x0, device, x.dtype) : Block();
   if (centre.buffer) {
@@ -56,7 +57,7 @@ ClassicOutcome lstsq_classic(const MatrixOrOperator& a, ConstView b, View x,
     misfit = fit.measure()[0];
   }
   // Where b is zero, SciPy's lsmr drops a guess that is no answer, and its lsqr goes on from it.
-  if (misfit.b == 0 && misfit.normal > 0 && options.method == "lsmr") {
+  if (misfit.b == 0 && misfit.normal > 0 && method == LstsqMethod::lsmr) {
     fill(x, 0);
     return outcome;
   }

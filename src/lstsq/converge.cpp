@@ -90,7 +90,7 @@ class Convergence {
     const bool orthogonal =
         !guesses_[c] && first.normal == 0 && policy_.problem.rows().spread < 1e3;
     if (first.b == 0 || policy_.problem.norms().all == 0 || orthogonal) {
-      return test.end("tolerance", true, 0);
+      return test.end(Reason::tolerance, true, 0);
     }
     // A guess is improved on unless it is at rounding level, or within a stated tolerance. Only a
     // trial can bound its error, and on a large problem a short run costs less.
@@ -178,7 +178,7 @@ class Convergence {
     const Index iterations = test.outcome.iterations;
     const bool spent = iterations >= policy_.maxiter;
     if (spent && policy_.options.maxiter && !(test.residual() <= asked_.rtol)) {
-      return test.end("maxiter", false, unfinished_error(test));
+      return test.end(Reason::maxiter, false, unfinished_error(test));
     }
     if (policy_.fallback.ready() && use_factors(c, 0)) return;
 
@@ -217,7 +217,7 @@ class Convergence {
         use_factors(c, passes ? seconds + bettering_seconds : seconds + saving_seconds)) {
       return;
     }
-    if (spent && !(passes && vouched)) return test.end("maxiter", false, found.error());
+    if (spent && !(passes && vouched)) return test.end(Reason::maxiter, false, found.error());
     test.conclude(found, asked_);
   }
 

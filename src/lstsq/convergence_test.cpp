@@ -122,15 +122,15 @@ void LstsqConvergenceTest::conclude(const kernels::Evidence& found,
   if (verdict == kernels::Verdict::unfinished) {
     if (!found.exhausted) return;
     outcome.unproven = true;
-    return end(diverged ? "diverged" : "precision_limit", false, found.error());
+    return end(diverged ? Reason::diverged : Reason::precision_limit, false, found.error());
   }
   // If |r| is small, its angle with the columns is lost in rounding.
   const bool near = misfit.normal <= asked.rtol * misfit.b;
-  end(verdict == kernels::Verdict::tolerance ? "tolerance" : "precision_limit",
+  end(verdict == kernels::Verdict::tolerance ? Reason::tolerance : Reason::precision_limit,
       kernels::is_success(verdict) || near, found.error());
 }
 
-void LstsqConvergenceTest::end(const char* reason, bool converged, double error) {
+void LstsqConvergenceTest::end(Reason reason, bool converged, double error) {
   outcome.reason = reason;
   outcome.converged = converged;
   outcome.residual = over(misfit.undamped, misfit.b);

@@ -5,11 +5,19 @@
 #include <sparsa/lstsq.hpp>
 
 #include "analysis/kernels/verdict.hpp"
+#include "core/reason.hpp"
 #include "lstsq/fields.hpp"
 
 namespace sparsa::detail {
 
-struct LstsqOutcome : Outcome {
+struct LstsqOutcome {
+  Outcome in_words() const { return {converged, word_for(reason), iterations, residual, error}; }
+
+  bool converged = false;
+  Reason reason = Reason::none;
+  Index iterations = 0;
+  double residual = 0;
+  double error = 0;
   double normal_residual = 0;
   /// Whether it failed because the error of x could not be bounded, whatever its residual.
   bool unproven = false;
@@ -32,7 +40,7 @@ class LstsqConvergenceTest {
  public:
   explicit LstsqConvergenceTest(const Misfit& first);
 
-  bool open() const { return outcome.reason.empty(); }
+  bool open() const { return outcome.reason == Reason::none; }
   /// The lesser of the relative residual and the normal residual.
   double residual() const;
   /// The normwise backward error, for columns of unit norm.
@@ -48,7 +56,7 @@ class LstsqConvergenceTest {
   kernels::Evidence evidence(const LstsqSetting& setting, double inverse, double share) const;
   /// Ends it if the evidence allows, or in any case if that is exhausted.
   void conclude(const kernels::Evidence& found, const kernels::Standard& asked);
-  void end(const char* reason, bool converged, double error);
+  void end(Reason reason, bool converged, double error);
 
   LstsqOutcome outcome;
   Misfit misfit;

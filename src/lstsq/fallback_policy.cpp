@@ -7,12 +7,12 @@
 namespace sparsa::detail {
 
 LstsqFallbackPolicy::LstsqFallbackPolicy(const MatrixOrOperator& a, Dtype dtype,
-                                         const LstsqOptions& options, bool reduced)
+                                         const ReadLstsqOptions& options, bool reduced)
     : problem(a, dtype, options.damp),
       options(options),
       asked(kernels::Standard::of(options.rtol.value_or(-1), 0, is_single(dtype))),
       maxiter(problem.iteration_limit(options.maxiter)),
-      fallback(problem, options.scaling == "columns",
+      fallback(problem, options.scaling == LstsqScaling::columns,
                reduced ? EvenSolver() : std::bind_front(&LstsqFallbackPolicy::solve_even, this)),
       // In exact arithmetic, min(rows, columns) iterations would be enough.
       next_checkpoint_(

@@ -11,7 +11,7 @@ namespace sparsa::detail {
 class LstsqFallbackPolicy {
  public:
   /// For what `placed` gave. `reduced` is for the problems that factors of heavy rows leave.
-  LstsqFallbackPolicy(const MatrixOrOperator& a, Dtype dtype, const LstsqOptions& options,
+  LstsqFallbackPolicy(const MatrixOrOperator& a, Dtype dtype, const ReadLstsqOptions& options,
                       bool reduced = false);
   LstsqFallbackPolicy(const LstsqFallbackPolicy&) = delete;
   LstsqFallbackPolicy& operator=(const LstsqFallbackPolicy&) = delete;
@@ -38,7 +38,7 @@ class LstsqFallbackPolicy {
   bool is_small(Index iterations) const;
 
   LstsqProblem problem;
-  LstsqOptions options;
+  ReadLstsqOptions options;
   kernels::Standard asked;
   Index maxiter;
   Fallback fallback;

@@ -9,8 +9,8 @@ namespace {
 
 MethodFactory factory_for(const FitSetup& setup, Bidiagonalization& process) {
   return [&](const System& system) {
-    return setup.method == "lsqr" ? make_lsqr(system, process, setup.variances)
-                                  : make_lsmr(system, process);
+    return setup.method == LstsqMethod::lsqr ? make_lsqr(system, process, setup.variances)
+                                             : make_lsmr(system, process);
   };
 }
 

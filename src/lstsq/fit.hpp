@@ -3,6 +3,7 @@
 
 #include "dense/combine.hpp"
 #include "krylov/iteration.hpp"
+#include "lstsq/arguments.hpp"
 #include "lstsq/bidiagonal.hpp"
 
 namespace sparsa::detail {
@@ -24,7 +25,7 @@ struct Misfit {
 };
 
 struct FitSetup {
-  std::string method;
+  LstsqMethod method;
   bool scaled = false;
   /// As make_lsqr takes them.
   double* variances = nullptr;

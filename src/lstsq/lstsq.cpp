@@ -17,10 +17,10 @@ namespace {
 std::string advice(const LstsqOutcome& worst, Dtype dtype, bool could_scale) {
   const char* scaling =
       could_scale ? ", or take scaling \"columns\" if x need not be the least of many" : "";
-  if (worst.reason == "maxiter") {
+  if (worst.reason == Reason::maxiter) {
     return join("maxiter was reached; raise it, loosen rtol, add damping", scaling);
   }
-  if (worst.reason == "diverged") {
+  if (worst.reason == Reason::diverged) {
     return join("x is out of the range of ", name_of(dtype), ", or a product was not finite");
   }
   if (worst.unproven) {
@@ -37,14 +37,14 @@ void summarize(LstsqReport& report, const std::vector<LstsqOutcome>& outcomes, D
   const auto worst = std::ranges::max_element(outcomes, {}, [](const LstsqOutcome& each) {
     return std::pair(!each.converged, std::min(each.residual, each.normal_residual));
   });
-  static_cast<Outcome&>(report) = {.converged = true, .reason = "tolerance"};
+  static_cast<Outcome&>(report) = {.converged = true, .reason = word_for(Reason::tolerance)};
   if (worst != outcomes.end()) {
-    static_cast<Outcome&>(report) = *worst;
+    static_cast<Outcome&>(report) = worst->in_words();
     report.normal_residual = worst->normal_residual;
     report.history = worst->history;
   }
-  report.columns.assign(outcomes.begin(), outcomes.end());
-  for (const Outcome& each : outcomes) {
+  for (const LstsqOutcome& each : outcomes) {
+    report.columns.push_back(each.in_words());
     report.iterations = std::max(report.iterations, each.iterations);
     report.error = std::max(report.error, each.error);
   }
@@ -55,7 +55,8 @@ void summarize(LstsqReport& report, const std::vector<LstsqOutcome>& outcomes, D
                                    " and a normal residual of ", report.normal_residual);
   if (report.converged) {
     report.message = join("converged in ", steps, " to ", reached);
-    if (report.reason != "tolerance") report.message += join(", the limit of ", name_of(dtype));
+    if (!outcomes.empty() && worst->reason != Reason::tolerance)
+      report.message += join(", the limit of ", name_of(dtype));
   } else {
     report.message = join("not converged after ", steps, ", at ", reached, " (tolerance ",
                           report.tolerance, "): ", advice(*worst, dtype, could_scale));
@@ -75,7 +76,7 @@ void solve_empty(ConstView b, View x, LstsqReport& report) {
       if (value != 0.0) outcome.residual = 1;
     }
     outcome.converged = true;
-    outcome.reason = "tolerance";
+    outcome.reason = Reason::tolerance;
     outcome.history.push_back(outcome.residual);
   }
   fill(x, 0);
@@ -85,7 +86,8 @@ void solve_empty(ConstView b, View x, LstsqReport& report) {
 LstsqReport solve(const MatrixOrOperator& given, ConstView b, View x, const LstsqOptions& options,
                   std::optional<ConstView> x0) {
   const Stopwatch setup;
-  const MatrixOrOperator a = checked_problem(given, b, x, x0, options);
+  const ReadLstsqOptions stated = checked_options(options);
+  const MatrixOrOperator a = checked_problem(given, b, x, x0, options.device);
   LstsqReport report;
   report.method = options.method;
   report.preconditioner = "none";
@@ -95,7 +97,7 @@ LstsqReport solve(const MatrixOrOperator& given, ConstView b, View x, const Lsts
     return report;
   }
 
-  LstsqFallbackPolicy policy(a, x.dtype, options);
+  LstsqFallbackPolicy policy(a, x.dtype, stated);
   if (policy.choice.scaled) report.preconditioner = "columns";
   report.rationale = policy.choice.rationale;
   report.tolerance = policy.asked.rtol;

@@ -12,13 +12,14 @@ constexpr double worthwhile_spread = 10;
 
 }  // namespace
 
-ScalingChoice choose_scaling(LstsqProblem& problem, const LstsqOptions& options,
+ScalingChoice choose_scaling(LstsqProblem& problem, const ReadLstsqOptions& options,
                              const KeepGoing& keep_going) {
   const bool stored = problem.a.matrix() != nullptr;
-  if (options.scaling == "columns" && !stored) {
+  if (options.scaling == LstsqScaling::columns && !stored) {
     fail("scaling \"columns\" needs a matrix: the norms of an operator's columns are not known");
   }
-  if (options.scaling != "auto") return {options.scaling == "columns", "The scaling was stated."};
+  if (options.scaling != LstsqScaling::automatic)
+    return {options.scaling == LstsqScaling::columns, "The scaling was stated."};
   if (!stored) return {false, "The norms of an operator's columns are not known."};
   if (problem.a.rows() < problem.a.cols()) {
     return {false, "The matrix is wide, so scaling would not give the least x."};

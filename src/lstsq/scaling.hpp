@@ -2,8 +2,6 @@
 // equally well it does not find the one of least norm.
 #pragma once
 
-#include <sparsa/lstsq.hpp>
-
 #include "lstsq/trial.hpp"
 
 namespace sparsa::detail {
@@ -16,7 +14,7 @@ struct ScalingChoice {
   std::optional<Trial> trial = std::nullopt;
 };
 
-ScalingChoice choose_scaling(LstsqProblem& problem, const LstsqOptions& options,
+ScalingChoice choose_scaling(LstsqProblem& problem, const ReadLstsqOptions& options,
                              const KeepGoing& keep_going);
 
 }  // namespace sparsa::detail

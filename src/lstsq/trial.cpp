@@ -44,7 +44,7 @@ Trial run_trial(LstsqProblem& problem, bool scaled, Index maxiter, const KeepGoi
   const double epsilon = epsilon_of(dtype);
   const Block zero(problem.a.device(), dtype, problem.a.rows());
   zero.buffer.fill(0);
-  Fit fit(problem, {.method = "lsqr", .scaled = scaled}, zero);
+  Fit fit(problem, {.method = LstsqMethod::lsqr, .scaled = scaled}, zero);
   copy_unchecked(random_start(problem, scaled), fit.x());
   const kernels::RowFactors unscaling =
       scaled ? problem.norms() : kernels::RowFactors{.all = problem.scaling(false).inverse_of_all};

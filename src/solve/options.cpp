@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 
 #include "precond/amg/type.hpp"
 #include "precond/tree/reading.hpp"
@@ -14,17 +13,9 @@ namespace {
 using Kind = Parameter::Kind;
 constexpr std::string_view automatic = "auto";
 
-constexpr Parameter tolerance(std::string_view name) {
-  return {.name = name,
-          .kind = Kind::real,
-          .most = std::numeric_limits<double>::max(),
-          .complaint = "must be a finite number that is not negative, not"};
-}
-
-// The descriptors have the words of these two.
+// The descriptors have its words, as they have those of `preconditioner_option`.
 constinit const Parameter method_option{"method", Kind::word};
-constinit const Parameter preconditioner_option{"preconditioner", Kind::word};
-constinit const Parameter atol_parameter = tolerance("atol");
+constinit const Parameter atol_parameter = not_negative("atol");
 
 /// "degree", for the name "preconditioner.degree".
 std::optional<std::string_view> key_in_tree(std::string_view name) {
@@ -46,8 +37,9 @@ Node stated_tree(const SolverOptions& options) {
 
 }  // namespace
 
+constinit const Parameter preconditioner_option{"preconditioner", Kind::word};
 constinit const Parameter device_parameter{"device", Kind::word};
-constinit const Parameter rtol_parameter = tolerance("rtol");
+constinit const Parameter rtol_parameter = not_negative("rtol");
 constinit const Parameter maxiter_parameter{
     .name = "maxiter", .kind = Kind::integer, .complaint = "must not be negative, but is"};
 constinit const Parameter time_limit_parameter{
@@ -86,6 +78,13 @@ ReadOptions::ReadOptions(const SolverOptions& options)
       method(method_named("method", options.method, true)),
       tree(stated_tree(options)) {
   if (!tree.entries().empty()) preconditioner = std::make_shared<NodeSpec>(read_tree(tree));
+}
+
+std::string accepted_text(const Parameter& parameter, std::string_view text) {
+  if (&parameter == &method_option) method_named(parameter.name, text, true);
+  if (&parameter == &preconditioner_option) type_named(parameter.name, text, true);
+  const bool names_device = &parameter == &device_parameter && text != automatic;
+  return names_device ? Device(text).name() : std::string(text);
 }
 
 void check_options(const SolverOptions& options) { static_cast<void>(ReadOptions(options)); }
@@ -138,13 +137,8 @@ void SolverOptions::set(std::string_view name, std::string_view value) {
   if (name == "preconditioner.type") name = preconditioner_option.name;
   if (const auto key = key_in_tree(name)) return tree.set(*key, std::string(value));
   const Option<SolverOptions>& option = find_option(solver_options(), name);
-  if (option.parameter == &method_option) method_named(name, value, true);
-  if (option.parameter == &preconditioner_option) {
-    type_named(name, value, true);
-    tree.unset("");
-  }
-  const bool names_device = option.parameter == &device_parameter && value != automatic;
-  option.set(*this, names_device ? Device(value).name() : value);
+  option.set(*this, accepted_text(*option.parameter, value));
+  if (option.parameter == &preconditioner_option) tree.unset("");
 }
 
 }  // namespace sparsa

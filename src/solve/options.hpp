@@ -1,9 +1,9 @@
 // A solver's options, as words, numbers and a tree.
 #pragma once
 
+#include <limits>
 #include <sparsa/solver.hpp>
 
-#include "core/option_table.hpp"
 #include "precond/tree/type.hpp"
 #include "solve/set_options.hpp"
 
@@ -14,10 +14,19 @@ enum class NullspaceWord { automatic, none, constant };
 enum class Verify { error, residual };
 
 /// Those that other kinds of options share, and those that are read from Settings.
-extern const Parameter device_parameter, rtol_parameter, maxiter_parameter, time_limit_parameter,
-    nullspace_parameter, reuse_parameter, verify_parameter;
+extern const Parameter preconditioner_option, device_parameter, rtol_parameter, maxiter_parameter,
+    time_limit_parameter, nullspace_parameter, reuse_parameter, verify_parameter;
 
-OptionTable<SolverOptions> solver_options();
+constexpr Parameter not_negative(std::string_view name) {
+  return {.name = name,
+          .kind = Parameter::Kind::real,
+          .most = std::numeric_limits<double>::max(),
+          .complaint = "must be a finite number that is not negative, not"};
+}
+
+/// What to store for an option: for a device, its full name. Throws for a name that no device or
+/// descriptor has.
+std::string accepted_text(const Parameter& parameter, std::string_view text);
 
 /// What can be read of the options without the matrix.
 struct ReadOptions {

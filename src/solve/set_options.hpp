@@ -3,9 +3,11 @@
 
 #include <sparsa/solver.hpp>
 
-#include "core/parameter.hpp"
+#include "core/option_table.hpp"
 
 namespace sparsa::detail {
+
+SPARSA_API OptionTable<SolverOptions> solver_options();
 
 /// Throws ValueError for a value that no matrix could use.
 SPARSA_API void check_options(const SolverOptions& options);

@@ -35,9 +35,6 @@ class StoppingCriteria {
            : reason_ == late ? Reason::time_limit
                              : Reason::cancelled;
   }
-  const char* reason_to_end() {
-    return interruption() == Reason::none ? nullptr : word_for(interruption());
-  }
 
   double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 

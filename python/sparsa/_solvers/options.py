@@ -23,10 +23,10 @@ def word(value: Any, name: str) -> str:
     return value.encode(errors="backslashreplace").decode()
 
 
-def _as_text(value: Any, name: str) -> str:
-    if name in ("rtol", "atol", "time_limit", "damp"):
+def _as_text(value: Any, name: str, kind: str) -> str:
+    if kind == "real":
         return repr(real_number(value, name))
-    if name in ("maxiter", "restart", "block_size", "k", "basis"):
+    if kind == "integer":
         if not isinstance(value, numbers.Integral):
             raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
         return str(operator.index(value))
@@ -38,7 +38,8 @@ def set_scalars(
 ) -> None:
     for name, value in given.items():
         if value is not None or name not in _UNSET_BY_NONE:
-            options.set(word(name, "a key"), _as_text(value, name))
+            key = word(name, "a key")
+            options.set(key, _as_text(value, name, options.kind(key)))
 
 
 def _is_array(name: str, value: Any) -> bool:

@@ -38,7 +38,7 @@ Candidates by_krylov(const EigenProblem& problem, const Allowance& allowance) {
   const char* name = problem.definite ? "lanczos" : "arnoldi";
   const Inverse inverse = problem.m ? mass_inverse(problem) : Inverse();
   if (problem.m && !inverse) {
-    if (allowance.has_successor) return given_up(name, "refused");
+    if (allowance.has_successor) return given_up(name, Reason::refused);
     fail("M is singular, and method \"krylov\" must invert it; give a sigma, or no method");
   }
   KrylovSearch search = plain_search(problem, inverse);
@@ -46,7 +46,7 @@ Candidates by_krylov(const EigenProblem& problem, const Allowance& allowance) {
   Candidates found = searched(problem, search, allowance);
 
   const bool sound = problem.uneven() ? is_settled(problem, found) : has_converged(problem, found);
-  if (!sound && found.report.reason.empty()) {
+  if (!sound && !found.report.gave_up()) {
     // The rounding of large values may have swamped the smaller ones.
     search.graded = true;
     search.queued = false;

@@ -110,7 +110,7 @@ Candidates from_afar(const EigenProblem& problem, const Allowance& allowance) {
     found.report.iterations = spent += found.report.iterations;
     double farthest = 0;
     for (const Scalar value : found.values) farthest = std::max(farthest, std::abs(value));
-    if (!found.report.reason.empty() || !(farthest > distance / 2 && farthest < 1e5 * distance)) {
+    if (found.report.gave_up() || !(farthest > distance / 2 && farthest < 1e5 * distance)) {
       return found;
     }
     distance = 4 * farthest;
@@ -127,7 +127,7 @@ std::pair<double, double> distances_of(const EigenProblem& problem, const Candid
 
 /// Whether it failed in a way that a shift too near an eigenvalue would explain.
 bool is_spoilt(const EigenProblem& problem, Candidates& found) {
-  if (!found.report.reason.empty()) return found.report.reason == "breakdown";
+  if (found.report.gave_up()) return found.report.reason == Reason::breakdown;
   return !has_converged(problem, found);
 }
 
@@ -215,7 +215,7 @@ Candidates at_an_end(const EigenProblem& problem, const Allowance& allowance) {
     if (std::optional<Candidates> found = within_sector(problem, allowance)) return *found;
     // A distant shift would do no better than the plain Krylov method, unless a singular M stopped
     // that.
-    if (!problem.m || mass_inverse(problem)) return given_up("", "refused");
+    if (!problem.m || mass_inverse(problem)) return given_up("", Reason::refused);
   } else if (const ShiftedInverse inverse = inverse_outside(problem, allowance); inverse.apply) {
     // Those wanted are the nearest. Rounding may put a value beyond the shift, but not near it.
     EigenProblem near = problem;
@@ -224,7 +224,7 @@ Candidates at_an_end(const EigenProblem& problem, const Allowance& allowance) {
     Candidates found = around(near, inverse, allowance);
     return inverse.sign < 0 ? found : keeping_clear(near, std::move(found), allowance);
   }
-  return problem.definite ? given_up("", "refused") : from_afar(problem, allowance);
+  return problem.definite ? given_up("", Reason::refused) : from_afar(problem, allowance);
 }
 
 }  // namespace

@@ -63,7 +63,7 @@ class KrylovSchur {
   InvariantSubspace run() && {
     for (Index round = 0; locked() < search_.rows; ++round) {
       if (complete_ && suspects_.empty() && !needs_border()) break;
-      if (!start(round) || !search_round(round) || !found_.report.reason.empty()) break;
+      if (!start(round) || !search_round(round) || found_.report.gave_up()) break;
     }
     found_.basis.restart(locked(), {});
     return std::move(found_);
@@ -149,7 +149,7 @@ class KrylovSchur {
         basis.append(x);
       }
     }
-    if (basis.size() == fixed()) found_.report.reason = "breakdown";
+    if (basis.size() == fixed()) found_.report.reason = Reason::breakdown;
     return basis.size() > fixed();
   }
 
@@ -163,7 +163,7 @@ class KrylovSchur {
 
   /// Returns whether it found anything.
   bool search_round(Index round) {
-    Report& report = found_.report;
+    MethodReport& report = found_.report;
     Index longest = longest_basis();
     // Later rounds mostly seek a copy or two, which come soon.
     const Index stride = !search_.queued ? 8 : round == 0 ? longest : 32;
@@ -184,7 +184,7 @@ class KrylovSchur {
       const std::optional<Decomposition> now = decompose(taken);
       std::optional<SchurForm> form = now ? schur_form(*now) : std::nullopt;
       if (!form) {
-        report.reason = "breakdown";
+        report.reason = Reason::breakdown;
         return false;
       }
       growth_.extend(now->projected);
@@ -198,8 +198,8 @@ class KrylovSchur {
       }
       if (state.shortfall <= 1 || out_of_allowance()) {
         lock(*now, *form, state);
-        if (locked() > search_.k + search_.most_removed) report.reason = "stagnation";
-        if (ties_ > most_ties) report.reason = "tie";
+        if (locked() > search_.k + search_.most_removed) report.reason = Reason::stagnation;
+        if (ties_ > most_ties) report.reason = Reason::tie;
         if (round == 0) first_round_ = report.iterations;
         return state.wanted > 0;
       }
@@ -222,16 +222,16 @@ class KrylovSchur {
   }
 
   bool out_of_allowance() {
-    Report& report = found_.report;
-    if (const char* reason = allowance_.stopping.reason_to_end()) {
+    MethodReport& report = found_.report;
+    if (const Reason reason = allowance_.stopping.interruption(); reason != Reason::none) {
       report.reason = reason;
     } else if (report.iterations >= most_steps_) {
-      report.reason = "maxiter";
+      report.reason = Reason::maxiter;
     } else if ((allowance_.gives_way && allowance_.gives_way(report.iterations)) ||
                (search_.too_slow && search_.too_slow(report.iterations))) {
-      report.reason = "slow";
+      report.reason = Reason::slow;
     }
-    return !report.reason.empty();
+    return report.gave_up();
   }
 
   void apply(ConstView x, View y) const {
@@ -249,13 +249,13 @@ class KrylovSchur {
       found_.basis.step([&](ConstView x, View y) { apply(x, y); },
                         !search_.inverted && search_.spread == HUGE_VAL);
       ++found_.report.iterations;
-      if (watched && (found_.basis.halted() || allowance_.stopping.reason_to_end() != nullptr))
+      if (watched && (found_.basis.halted() || allowance_.stopping.interruption() != Reason::none))
         break;
     }
   }
 
   void tell(const Assessment& state) {
-    Report& report = found_.report;
+    MethodReport& report = found_.report;
     const bool probing = state.wanted == 0 && !report.history.empty();
     report.history.resize(report.iterations + 1, probing ? report.history.back() : state.residual);
     allowance_.stopping.tell({report.iterations, report.history.back()});

@@ -62,7 +62,7 @@ struct InvariantSubspace {
   /// The number of vectors after each round that found some. Each such part is invariant.
   std::vector<Index> round_ends = {};
   /// `iterations` and `history`. After giving up, `reason` too, and some vectors are unconverged.
-  Report report = {};
+  MethodReport report = {};
 };
 
 InvariantSubspace krylov_schur(const KrylovSearch& search, const Allowance& allowance);

@@ -108,7 +108,6 @@ SmallPairs general_ritz_pairs(const EigenProblem& problem, const KrylovSearch& s
 Candidates best_pairs(const EigenProblem& problem, const KrylovSearch& search,
                       const InvariantSubspace& subspace) {
   Candidates found{.report = subspace.report, .careful = search.inverted || search.graded};
-  found.report.preconditioner = "none";
   const Index admitted = search.admits ? std::ranges::count_if(subspace.values, search.admits)
                                        : std::ssize(subspace.values);
   SmallPairs best;

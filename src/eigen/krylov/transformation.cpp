@@ -151,7 +151,7 @@ Candidates searched(const EigenProblem& problem, const KrylovSearch& search,
   try {
     InvariantSubspace subspace = krylov_schur(search, allowance);
     Candidates found = best_pairs(problem, search, subspace);
-    if (!search.inverted || !found.report.reason.empty() || has_converged(problem, found)) {
+    if (!search.inverted || found.report.gave_up() || has_converged(problem, found)) {
       return found;
     }
     // A constraint's infinite eigenvalue is defective, so it takes two solves to remove.
@@ -163,7 +163,7 @@ Candidates searched(const EigenProblem& problem, const KrylovSearch& search,
     }
     return found;
   } catch (const ConvergenceError& error) {
-    Candidates none = given_up("", "breakdown");
+    Candidates none = given_up("", Reason::breakdown);
     none.report.rationale = join("A solve with ", search.inverted ? "A - sigma M" : "M",
                                  " failed, and was ", error.what(), ".");
     return none;

@@ -76,7 +76,7 @@ class Search {
     Block found = block_of(k);
     Block guards = block_of(0);
     std::vector<double> values;
-    for (Index done = 0; done < k && report_.reason.empty();) {
+    for (Index done = 0; done < k && !report_.gave_up();) {
       const Index wanted = k - done <= most_at_once ? k - done : window;
       const Index width = std::min(wanted == k - done ? with_guards(wanted) : kernels::max_columns,
                                    problem_.rows - done);
@@ -90,7 +90,7 @@ class Search {
       done += wanted;
       if (done < k) guards = packed_copy(method.vectors().columns(wanted, width - wanted));
     }
-    if (k > most_at_once && report_.reason.empty()) {
+    if (k > most_at_once && !report_.gave_up()) {
       Lobpcg all(problem_, found, block_of(0));
       iterate(all, k, 0, 0.9);
       found = packed_copy(all.vectors());
@@ -153,16 +153,17 @@ class Search {
            pair.relative <= 1e-2 * std::min(1.0, (value - values.front()) / std::abs(value));
   }
 
-  const char* reason_to_end(const Headway& headway) const {
-    if (const char* reason = allowance_.stopping.reason_to_end()) return reason;
+  Reason reason_to_end(const Headway& headway) const {
+    if (const Reason reason = allowance_.stopping.interruption(); reason != Reason::none)
+      return reason;
     const Index usual = std::max<Index>(2000, 20 * std::sqrt(problem_.rows));
     if (allowance_.iterations ? report_.iterations >= *allowance_.iterations
                               : headway.iterations() >= usual) {
-      return allowance_.iterations || !allowance_.has_successor ? "maxiter" : "slow";
+      return allowance_.iterations || !allowance_.has_successor ? Reason::maxiter : Reason::slow;
     }
     // An iteration takes about twenty products.
-    if (allowance_.gives_way && allowance_.gives_way(20 * report_.iterations)) return "slow";
-    return headway.stalled() ? "stagnation" : nullptr;
+    if (allowance_.gives_way && allowance_.gives_way(20 * report_.iterations)) return Reason::slow;
+    return headway.stalled() ? Reason::stagnation : Reason::none;
   }
 
   /// Until each wanted residual is within `share` of its limit, or the report has a reason.
@@ -202,7 +203,7 @@ class Search {
       announce({"finding eigenvalues", 0, 0, report_.iterations, worst, problem_.rtol});
       allowance_.stopping.tell({report_.iterations, worst});
       headway.note(distance, method.values(), wanted);
-      if (const char* reason = reason_to_end(headway)) {
+      if (const Reason reason = reason_to_end(headway); reason != Reason::none) {
         if (!std::ranges::all_of(pairs, &PairMeasure::converged) || guessed >= wanted) {
           report_.reason = reason;
         }
@@ -218,7 +219,8 @@ class Search {
       }
       while (!method.step(preconditioner_.function(), active, accuracy)) {
         if (preconditioner_.retreat()) continue;
-        if (!std::ranges::all_of(pairs, &PairMeasure::converged)) report_.reason = "breakdown";
+        if (!std::ranges::all_of(pairs, &PairMeasure::converged))
+          report_.reason = Reason::breakdown;
         return;
       }
       ++report_.iterations;
@@ -228,17 +230,15 @@ class Search {
   const EigenProblem& problem_;
   Allowance allowance_;
   ShiftedPreconditioner preconditioner_;
-  Report report_;
+  MethodReport report_;
 };
 
 }  // namespace
 
 bool favours_lobpcg(const EigenProblem& problem) {
   const EigenOptions& options = problem.options;
-  if (const auto* name = std::get_if<std::string>(&options.preconditioner);
-      name == nullptr || *name != "auto" || options.near_nullspace || options.coordinates) {
+  if (problem.stated.preconditioner != nullptr || options.near_nullspace || options.coordinates)
     return true;
-  }
   // A singular M hides part of each vector from the method, so factors are better if they are
   // cheap.
   if (problem.has_light_masses())
@@ -253,7 +253,7 @@ Candidates by_lobpcg(const EigenProblem& problem, const Allowance& allowance) {
     return Search(problem, allowance).run();
   } catch (const SingularMass&) {
     if (problem.definite || !allowance.has_successor) throw;
-    return given_up("lobpcg", "breakdown");
+    return given_up("lobpcg", Reason::breakdown);
   }
 }
 

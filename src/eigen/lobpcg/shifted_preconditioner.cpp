@@ -42,27 +42,25 @@ SpectrumFloor::SpectrumFloor(const EigenProblem& problem) {
 
 ShiftedPreconditioner::ShiftedPreconditioner(const EigenProblem& problem)
     : problem_(problem),
+      automatic_(problem.stated.preconditioner == nullptr),
+      type_(automatic_ ? &amg_type : problem.stated.preconditioner),
       typical_(problem.typical_value *
                std::max(1.0, problem.a.rows().bulk / (problem.m ? problem.m->rows().bulk : 1))),
       slight_(1e-9 * typical_),
       least_distance_(1e-12 * typical_) {
   if (const auto* given = std::get_if<LinearOperator>(&problem.options.preconditioner)) {
-    name_ = "operator";
     function_ = [given](ConstView r, View z) { apply_converted(*given, r, z); };
     return;
   }
-  name_ = std::get<std::string>(problem.options.preconditioner);
-  automatic_ = name_ == "auto";
-  if (name_ == "none") return;
+  if (type_ == &none_type) return;
   const auto do_without = [&](const char* reason) {
-    if (!automatic_) fail("preconditioner \"", name_, "\" ", reason);
-    name_ = "none";
+    if (!automatic_) fail("preconditioner \"", name(), "\" ", reason);
+    type_ = &none_type;
   };
   if (problem.a.matrix() == nullptr) {
     do_without("needs the entries of a matrix, and an operator has none");
     return;
   }
-  if (automatic_) name_ = "amg";
   const SpectrumFloor floor(problem);
   if (problem.m && mass_matrix(problem) == nullptr) {
     floor.centre > 0 && !floor.has_empty_row
@@ -87,10 +85,11 @@ Csr ShiftedPreconditioner::shifted(double shift) const {
 void ShiftedPreconditioner::build(double shift) {
   const EigenOptions& options = problem_.options;
   made_.reset();
-  made_ = preconditioner(shift == 0 ? *problem_.a.matrix() : shifted(shift), name_,
-                         {.device = problem_.device.name(),
-                          .near_nullspace = options.near_nullspace,
-                          .coordinates = options.coordinates});
+  made_ =
+      preconditioner(shift == 0 ? *problem_.a.matrix() : shifted(shift), std::string(type_->name),
+                     {.device = problem_.device.name(),
+                      .near_nullspace = options.near_nullspace,
+                      .coordinates = options.coordinates});
   shift_ = shift;
   function_ = [this](ConstView r, View z) { made_->apply_into(r, z); };
 }
@@ -141,7 +140,6 @@ bool ShiftedPreconditioner::factor(double top, double distance) {
       break;
     }
     made_.reset();
-    name_ = "cholesky";
     shift_ = shift;
     function_ = [this](ConstView r, View z) { factors_->apply(r, z); };
     return true;
@@ -188,7 +186,7 @@ void ShiftedPreconditioner::keep_clear_of(double value) {
 }
 
 bool ShiftedPreconditioner::retreat() {
-  if (!automatic_ || name_ == "none") return false;
+  if (!automatic_ || type_ == &none_type) return false;
   if (floor_ && made_ && shift_ > floor_->edge + slight_) {
     build(floor_->edge - slight_);
     return true;
@@ -197,7 +195,7 @@ bool ShiftedPreconditioner::retreat() {
   made_.reset();
   factors_.reset();
   floor_.reset();
-  name_ = "none";
+  type_ = &none_type;
   return true;
 }
 

@@ -6,6 +6,7 @@
 
 #include "direct/direct.hpp"
 #include "eigen/lobpcg/lobpcg.hpp"
+#include "precond/tree/type.hpp"
 
 namespace sparsa::detail {
 
@@ -38,7 +39,7 @@ class ShiftedPreconditioner {
 
   const Lobpcg::Precondition& function() const { return function_; }
   /// As in a Report.
-  const std::string& name() const { return name_; }
+  std::string_view name() const { return factors_ ? "cholesky" : type_->name; }
   Hierarchy hierarchy() const { return made_ ? made_->hierarchy() : Hierarchy(); }
   /// Whether it is one of ours, and so is known to damp the high end of the spectrum.
   bool smooths() const { return made_ || factors_; }
@@ -61,8 +62,8 @@ class ShiftedPreconditioner {
   bool factor(double top, double distance);
 
   const EigenProblem& problem_;
-  std::string name_;
-  bool automatic_ = false;
+  bool automatic_;
+  const PreconditionerType* type_;
   /// Absent unless there are matrices to shift.
   std::optional<SpectrumFloor> floor_;
   /// The size of an eigenvalue in the midst of the spectrum.

@@ -6,15 +6,13 @@
 #include "core/message.hpp"
 #include "device/dispatch.hpp"
 #include "eigen/verify.hpp"
-#include "solve/options.hpp"
 
 namespace sparsa::detail {
 namespace {
 
-Index checked_count(const MatrixOrOperator& a, const EigenOptions& options) {
-  check_options(options);
+Index checked_count(const MatrixOrOperator& a, const EigenOptions& options, WhichWord which) {
   if (options.m || options.sigma || options.inverse) fail("svds takes no M, sigma or inverse");
-  if (options.which != "auto") {
+  if (which != WhichWord::automatic) {
     check_choice("which for svds", options.which, {"largest", "smallest"});
   }
   check_choice("method for svds", options.method, {"auto", "krylov"});
@@ -80,8 +78,8 @@ struct Half {
 
 SingularProblem::SingularProblem(const MatrixOrOperator& a, const EigenOptions& options)
     : options(options),
-      smallest(options.which == "smallest"),
-      cols(checked_count(a, options)),
+      stated(checked_options(options)),
+      cols(checked_count(a, options, stated.which)),
       rows(std::max(shape_in(a).first, shape_in(a).second)),
       wide(shape_in(a).first < rows),
       device(working_device(a, options)),
@@ -125,7 +123,7 @@ KrylovSearch SingularProblem::search(Index k, double size,
 
 Triplets SingularProblem::collected(const Arnoldi& left, const Arnoldi& right,
                                     const std::vector<double>& values,
-                                    const std::vector<Index>& partners, Report report) const {
+                                    const std::vector<Index>& partners, MethodReport report) const {
   Triplets found{.report = std::move(report)};
   if (left.size() != std::ssize(values) || values.empty()) {
     found.left = Block(device, dtype, rows, 0);

@@ -13,8 +13,7 @@ struct Triplets {
   /// Of B, a packed column for each.
   Block left = {};
   Block right = {};
-  /// As in Candidates.
-  Report report = {};
+  MethodReport report = {};
   std::vector<PairMeasure> measures = {};
 };
 
@@ -35,11 +34,11 @@ struct SingularProblem {
   KrylovSearch search(Index k, double size, const std::function<double(double)>& singular) const;
   /// From bases in which each left vector has a value and the position of its right one.
   Triplets collected(const Arnoldi& left, const Arnoldi& right, const std::vector<double>& values,
-                     const std::vector<Index>& partners, Report report) const;
+                     const std::vector<Index>& partners, MethodReport report) const;
   std::vector<PairMeasure> measure(const Triplets& found) const;
 
   const EigenOptions& options;
-  bool smallest;
+  ReadEigenOptions stated;
   /// Of B.
   Index cols;
   Index rows;

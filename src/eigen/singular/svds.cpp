@@ -22,7 +22,7 @@ class SingularAttempts {
         start_(setup_seconds_) {}
 
   SingularTriplets run() {
-    problem_.smallest ? find_smallest() : find_largest();
+    problem_.stated.which == WhichWord::smallest ? find_smallest() : find_largest();
     return result();
   }
 
@@ -44,12 +44,12 @@ class SingularAttempts {
     if (problem_.cols <= 100 || problem_.large == 0) {
       if (!take(by_products(problem_, problem_.cols, 1, problem_.uneven(), allowance()))) return;
     }
-    if (options_.method == "krylov") {
+    if (problem_.stated.method == EigenMethodWord::krylov) {
       if (!best_) take(by_products(problem_, options_.k, -1, false, allowance()));
       return;
     }
     if (problem_.b.matrix() == nullptr && !turn_to_matrix()) return;
-    if (!find_by_factors() && !(best_ && best_->report.reason != "slow")) {
+    if (!find_by_factors() && !(best_ && best_->report.reason != Reason::slow)) {
       take(by_products(problem_, options_.k, -1, false, allowance()));
     }
   }
@@ -88,7 +88,7 @@ class SingularAttempts {
       const double next = attempt > 0 && greatest < problem_.rounding() * problem_.large
                               ? 0x1p-26 * problem_.large
                               : std::max(1e-2 * greatest, 0x1p-46 * problem_.small);
-      const bool was_slow = found->report.reason == "slow";
+      const bool was_slow = found->report.reason == Reason::slow;
       if (!take(std::move(*found)) && !(attempt == 0 && is_doubtful() && may_go_on())) break;
       if (!was_slow && next > damping / 4 && next < 4 * damping) break;
       damping = next;
@@ -99,7 +99,7 @@ class SingularAttempts {
   Allowance allowance() { return Allowance{stopping_, options_.maxiter}.after(spent_); }
   bool may_go_on() {
     return (!options_.maxiter || spent_ < *options_.maxiter) &&
-           stopping_.reason_to_end() == nullptr;
+           stopping_.interruption() == Reason::none;
   }
   bool is_doubtful() const {
     return problem_.uneven() && std::ranges::any_of(best_->measures, &PairMeasure::doubtful);
@@ -107,9 +107,7 @@ class SingularAttempts {
   bool has_converged() const { return report_on(*best_).converged; }
 
   Report report_on(const Triplets& found) const {
-    Report report = found.report;
-    summarize(report, options_.k, problem_.rtol, found.measures, false);
-    return report;
+    return summarize(found.report, options_.k, problem_.rtol, found.measures, false);
   }
 
   /// Returns whether another attempt is needed and allowed.
@@ -153,7 +151,6 @@ class SingularAttempts {
     result.vectors = delivered(problem_.wide ? found.right : found.left, good, given, home_);
     result.right_vectors = delivered(problem_.wide ? found.left : found.right, good, given, home_);
     Report& report = result.report = report_on(found);
-    report.preconditioner = "none";
     report.device = problem_.device.name();
     report.setup_seconds = setup_seconds_;
     report.solve_seconds = stopping_.seconds() - setup_seconds_;
