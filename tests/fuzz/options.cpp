@@ -11,6 +11,7 @@
 #include <tuple>
 
 #include "require.hpp"
+#include "solve/set_options.hpp"
 
 namespace {
 
@@ -20,7 +21,8 @@ using fuzz::require;
 auto fields(const SolverOptions& o) {
   return std::tuple(o.method, std::get<std::string>(o.preconditioner), o.device, o.rtol, o.atol,
                     o.maxiter, o.restart, o.time_limit, std::get<std::string>(o.nullspace),
-                    o.block_size, o.coarsening, o.smoother, o.precision, o.reuse);
+                    o.block_size, o.coarsening, o.smoother, o.precision, o.reuse, o.verify,
+                    o.tree.text());
 }
 
 auto fields(const LstsqOptions& o) {
@@ -63,10 +65,19 @@ sparsa_status set_and_check(Options& options, const std::string& name, const std
   return status;
 }
 
+/// Dotted keys are checked only once the tree is whole.
+void check_tree(const SolverOptions& options) {
+  try {
+    detail::check_options(options);
+  } catch (const ValueError& error) {
+    require(fuzz::is_short_plain_line(error.what()), "an error is one short line", error.what());
+  }
+}
+
 template <class Options, class Handle>
-void check_options(const std::string& text, sparsa_status (*create)(Handle**),
-                   sparsa_status (*set)(Handle*, const char*, const char*),
-                   sparsa_status (*release)(Handle*)) {
+Options check_options(const std::string& text, sparsa_status (*create)(Handle**),
+                      sparsa_status (*set)(Handle*, const char*, const char*),
+                      sparsa_status (*release)(Handle*)) {
   Options options;
   Handle* handle = nullptr;
   require(create(&handle) == SPARSA_OK, "options are made");
@@ -84,14 +95,15 @@ void check_options(const std::string& text, sparsa_status (*create)(Handle**),
     require(fuzz::is_short_plain_line(message), "an error is one short line", message);
   }
   release(handle);
+  return options;
 }
 
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string text(data, data + size);
-  check_options<SolverOptions>(text, sparsa_solver_options_create, sparsa_solver_options_set,
-                               sparsa_solver_options_free);
+  check_tree(check_options<SolverOptions>(text, sparsa_solver_options_create,
+                                          sparsa_solver_options_set, sparsa_solver_options_free));
   check_options<LstsqOptions>(text, sparsa_lstsq_options_create, sparsa_lstsq_options_set,
                               sparsa_lstsq_options_free);
   check_options<EigenOptions>(text, sparsa_eigen_options_create, sparsa_eigen_options_set,

@@ -88,6 +88,12 @@ def options() -> Iterator[bytes]:
         scaling=columns k=4 which=largest_imaginary which=SM sigma=1.5-2e-3j sigma=2j basis=20
         method=lanczos method=shift_invert tol=1 method=LU precond=ilu""".split()
     yield b"rtol=1e-3\nrtol=-1\nmaxiter=9223372036854775807"
+    for tree in [
+        b"type=chebyshev degree=6",
+        b"type=solver method=gmres restart=5 maxiter=4 preconditioner.type=ic",
+        b"type=product parts.0.type=amg parts.0.smoother=chebyshev parts.1=sum parts.1.parts.0=ilu",
+    ]:
+        yield b"\n".join(b"preconditioner." + entry for entry in tree.split())
 
 
 def npy(code: str, shape: tuple[int, ...], content: bytes) -> bytes:
