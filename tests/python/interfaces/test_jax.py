@@ -20,6 +20,9 @@ import jax.numpy as jnp  # noqa: E402
 from jax.experimental import sparse  # noqa: E402
 from jax.test_util import check_grads  # noqa: E402
 
+# It reads the keywords of sparsa.Solver, so it comes before any test patches that.
+import sparsa.jax  # noqa: E402
+
 
 @pytest.fixture(autouse=True)
 def place(device):
