@@ -147,6 +147,9 @@ sparsa.SPARSA_DESCENDING = 1
 --- A mark behind the work that had been queued when it was made. On the CPU it reads a clock.
 ---@class sparsa_event: ffi.cdata*
 
+--- A stream, with scratch and library handles of its own. On the CPU it changes nothing.
+---@class sparsa_context: ffi.cdata*
+
 --- PTX, a cubin or a fatbin, loaded on one GPU.
 ---@class sparsa_module: ffi.cdata*
 
@@ -1717,6 +1720,39 @@ function sparsa.sparsa_event_seconds_since(event, start, seconds) end
 ---@param event sparsa_event? # `sparsa_event*`
 ---@return sparsa_status
 function sparsa.sparsa_event_free(event) end
+
+--- Makes a context on `stream`, a cudaStream_t that outlives it, or on a new one if that is NULL.
+---@param device sparsa_device # `sparsa_device`
+---@param stream ffi.cdata*? # `void*`
+---@param result ffi.cdata*? # `sparsa_context**`
+---@return sparsa_status
+function sparsa.sparsa_context_create(device, stream, result) end
+
+--- Until it leaves, the calling thread's work on the device is queued on the context's stream,
+--- beside that of other threads' contexts. It starts after what the library had queued before. While
+--- the caller captures that stream as a CUDA graph, products, preconditioners and solves that have
+--- run once before are captured. A context is open in one thread at a time.
+---@param context sparsa_context? # `const sparsa_context*`
+---@return sparsa_status
+function sparsa.sparsa_context_enter(context) end
+
+--- Leaves the context that this thread entered last. The library's later work waits for its work.
+---@param context sparsa_context? # `const sparsa_context*`
+---@return sparsa_status
+function sparsa.sparsa_context_leave(context) end
+
+--- Sets `stream` to its cudaStream_t, which is NULL on the CPU, and `capturing` to whether that is
+--- being captured.
+---@param context sparsa_context? # `const sparsa_context*`
+---@param stream ffi.cdata*? # `void**`
+---@param capturing ffi.cdata*? # `int32_t*`
+---@return sparsa_status
+function sparsa.sparsa_context_stream(context, stream, capturing) end
+
+--- Frees a context. Accepts NULL.
+---@param context sparsa_context? # `sparsa_context*`
+---@return sparsa_status
+function sparsa.sparsa_context_free(context) end
 
 --- Loads the `bytes` bytes at `image`, which are not kept. A faulty image is a SPARSA_VALUE_ERROR
 --- with the driver's log. The CPU, or a GPU that it has no code for, is a SPARSA_DEVICE_ERROR.

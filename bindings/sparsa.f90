@@ -2005,6 +2005,49 @@ module sparsa
       integer(c_int32_t) :: sparsa_event_free
     end function
 
+    !> Makes a context on `stream`, a cudaStream_t that outlives it, or on a new one if that is NULL.
+    function sparsa_context_create(device, stream, result) bind(C)
+      import
+      integer(c_int32_t), value :: device
+      type(c_ptr), value :: stream
+      type(c_ptr), intent(inout), optional :: result
+      integer(c_int32_t) :: sparsa_context_create
+    end function
+
+    !> Until it leaves, the calling thread's work on the device is queued on the context's stream,
+    !> beside that of other threads' contexts. It starts after what the library had queued before. While
+    !> the caller captures that stream as a CUDA graph, products, preconditioners and solves that have
+    !> run once before are captured. A context is open in one thread at a time.
+    function sparsa_context_enter(context) bind(C)
+      import
+      type(c_ptr), value :: context
+      integer(c_int32_t) :: sparsa_context_enter
+    end function
+
+    !> Leaves the context that this thread entered last. The library's later work waits for its work.
+    function sparsa_context_leave(context) bind(C)
+      import
+      type(c_ptr), value :: context
+      integer(c_int32_t) :: sparsa_context_leave
+    end function
+
+    !> Sets `stream` to its cudaStream_t, which is NULL on the CPU, and `capturing` to whether that is
+    !> being captured.
+    function sparsa_context_stream(context, stream, capturing) bind(C)
+      import
+      type(c_ptr), value :: context
+      type(c_ptr), intent(inout), optional :: stream
+      integer(c_int32_t), intent(inout), optional :: capturing
+      integer(c_int32_t) :: sparsa_context_stream
+    end function
+
+    !> Frees a context. Accepts NULL.
+    function sparsa_context_free(context) bind(C)
+      import
+      type(c_ptr), value :: context
+      integer(c_int32_t) :: sparsa_context_free
+    end function
+
     !> Loads the `bytes` bytes at `image`, which are not kept. A faulty image is a SPARSA_VALUE_ERROR
     !> with the driver's log. The CPU, or a GPU that it has no code for, is a SPARSA_DEVICE_ERROR.
     function sparsa_module_create(image, bytes, device, result) bind(C)

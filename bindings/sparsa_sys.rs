@@ -193,6 +193,12 @@ pub struct sparsa_event {
     _opaque: [u8; 0],
 }
 
+/// A stream, with scratch and library handles of its own. On the CPU it changes nothing.
+#[repr(C)]
+pub struct sparsa_context {
+    _opaque: [u8; 0],
+}
+
 /// PTX, a cubin or a fatbin, loaded on one GPU.
 #[repr(C)]
 pub struct sparsa_module {
@@ -1486,6 +1492,27 @@ extern "C" {
 
     /// Frees an event. Accepts NULL.
     pub fn sparsa_event_free(event: *mut sparsa_event) -> sparsa_status;
+
+    /// Makes a context on `stream`, a cudaStream_t that outlives it, or on a new one if that is NULL.
+    pub fn sparsa_context_create(device: sparsa_device, stream: *mut c_void,
+                                 result: *mut *mut sparsa_context) -> sparsa_status;
+
+    /// Until it leaves, the calling thread's work on the device is queued on the context's stream,
+    /// beside that of other threads' contexts. It starts after what the library had queued before. While
+    /// the caller captures that stream as a CUDA graph, products, preconditioners and solves that have
+    /// run once before are captured. A context is open in one thread at a time.
+    pub fn sparsa_context_enter(context: *const sparsa_context) -> sparsa_status;
+
+    /// Leaves the context that this thread entered last. The library's later work waits for its work.
+    pub fn sparsa_context_leave(context: *const sparsa_context) -> sparsa_status;
+
+    /// Sets `stream` to its cudaStream_t, which is NULL on the CPU, and `capturing` to whether that is
+    /// being captured.
+    pub fn sparsa_context_stream(context: *const sparsa_context, stream: *mut *mut c_void,
+                                 capturing: *mut i32) -> sparsa_status;
+
+    /// Frees a context. Accepts NULL.
+    pub fn sparsa_context_free(context: *mut sparsa_context) -> sparsa_status;
 
     /// Loads the `bytes` bytes at `image`, which are not kept. A faulty image is a SPARSA_VALUE_ERROR
     /// with the driver's log. The CPU, or a GPU that it has no code for, is a SPARSA_DEVICE_ERROR.

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <new>
 
+#include "runtime/execution.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/modules.hpp"
 #include "runtime/registry.hpp"
@@ -59,6 +60,13 @@ constexpr sparsa_backend table{
     .end_capture = guarded<end_capture>,
     .replay = guarded<replay>,
     .free_graph = guarded<free_graph>,
+    .create_execution = guarded<create_execution>,
+    .free_execution = guarded<free_execution>,
+    .enter_execution = guarded<enter_execution>,
+    .leave_execution = guarded<leave_execution>,
+    .join_executions = guarded<join_executions>,
+    .is_captured = guarded<is_captured>,
+    .gate_launches = gate_launches,
     .scan = guarded<scan>,
     .sort_pairs = guarded<sort_pairs>,
     .sort = guarded<sort>,

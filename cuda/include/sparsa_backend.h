@@ -12,7 +12,9 @@
 extern "C" {
 #endif
 
-enum { SPARSA_BACKEND_VERSION = 3 };
+enum { SPARSA_BACKEND_VERSION = 4 };
+/* The default stream, as an address, where null would mean something else. */
+enum { SPARSA_BACKEND_DEFAULT_STREAM = 1 };
 enum {
   SPARSA_BACKEND_OK,
   SPARSA_BACKEND_NO_MEMORY,
@@ -154,6 +156,19 @@ struct sparsa_backend {
   int (*end_capture)(int device, void** graph);
   int (*replay)(int device, void* graph);
   int (*free_graph)(int device, void* graph);
+
+  /* Execution contexts, on the given stream or, for null, on a new one. Between entering one and
+   * leaving it, the calling thread's work on its device goes to that stream, after the work before
+   * and before the work after. `join_executions` makes the thread's later work wait for that of all
+   * others. While the caller captures the stream, calls that would wait fail. */
+  int (*create_execution)(int device, void* stream, void** execution, void** its_stream);
+  int (*free_execution)(int device, void* execution);
+  int (*enter_execution)(void* execution);
+  int (*leave_execution)(void* execution);
+  int (*join_executions)(int device);
+  int (*is_captured)(int device, void* stream, int* captured);
+  /* The thread's later kernels do nothing while the int at `running` is 0; null ends that. */
+  void (*gate_launches)(const int* running);
 
   /* Replaces each number by the sum of those before it. */
   int (*scan)(int device, int64_t* numbers, int64_t count);

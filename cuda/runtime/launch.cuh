@@ -61,7 +61,7 @@ SPARSA_INLINE void merge_block(Totals& totals, int width) {
 /// The block that arrives last adds up all blocks' totals, in their order. Returns true there.
 template <class Totals>
 SPARSA_INLINE bool merge_grid(Totals& totals, const LaunchState& state) {
-  static_assert(Totals::count <= Context::max_totals);
+  static_assert(Totals::count <= cuda::Scratch::max_totals);
   const int width = 1 << state.column_bits;
   const int slots = gridDim.x * width;
   merge_block(totals, width);

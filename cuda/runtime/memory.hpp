@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "runtime/runtime.hpp"
+#include "runtime/execution.hpp"
 
 namespace sparsa::cuda {
 

@@ -121,11 +121,13 @@ void launch_function(int device, void* stream, void* function, const sparsa_grid
                      const void* const* arguments) {
   const OnDevice on(device);
   const auto& [blocks, threads, shared_bytes] = *grid;
-  check_driver(
-      SPARSA_DRIVER(cuLaunchKernel)(static_cast<CUfunction>(function), blocks[0], blocks[1],
-                                    blocks[2], threads[0], threads[1], threads[2], shared_bytes,
-                                    stream_or_own(stream), const_cast<void**>(arguments), nullptr),
-      "launching a kernel");
+  queue_on(device, stream, [&](cudaStream_t queue) {
+    check_driver(
+        SPARSA_DRIVER(cuLaunchKernel)(static_cast<CUfunction>(function), blocks[0], blocks[1],
+                                      blocks[2], threads[0], threads[1], threads[2], shared_bytes,
+                                      queue, const_cast<void**>(arguments), nullptr),
+        "launching a kernel");
+  });
 }
 
 }  // namespace sparsa::cuda

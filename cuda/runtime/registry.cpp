@@ -7,6 +7,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "runtime/execution.hpp"
 #include "runtime/runtime.hpp"
 
 namespace sparsa::cuda {
@@ -51,7 +52,7 @@ Prepared prepare(const Kernel& kernel, const Context& context) {
         "loading a kernel");
   // An odd number, so that the grid's stride does not resonate with a periodic pattern of rows.
   const int resident =
-      (std::clamp(each * context.multiprocessors, 1, Context::max_reducing_blocks) - 1) | 1;
+      (std::clamp(each * context.multiprocessors, 1, Scratch::max_reducing_blocks) - 1) | 1;
   const Prepared made{context.number, static_cast<std::uint16_t>(resident),
                       loaded.ptxVersion >= 90};
   slot = made;
@@ -76,6 +77,10 @@ void launch(int device, const void* handle, const void* bytes, const sparsa_laun
   const KernelEntry& entry = kernel.entry;
   Capture& current = capture();
 
+  if (shape->host_bytes > 0) require_uncaptured(device);
+  // Only reductions use scratch, and they are persistent.
+  const Scratch& scratch = entry.persistent ? scratch_for(on, device) : *context.scratch;
+
   LaunchState state{};
   state.items = shape->items;
   state.running = current.running;
@@ -87,9 +92,9 @@ void launch(int device, const void* handle, const void* bytes, const sparsa_laun
     state.resume = shape->resume != 0;
     // Recorded sweeps alternate in direction, so each starts on what the last left in the cache.
     state.backward = current.active() && current.launches++ % 2 == 1;
-    state.totals = shape->host_bytes > 0 ? context.mailbox : shape->totals;
-    state.partials = context.partials;
-    state.arrivals = context.arrivals;
+    state.totals = shape->host_bytes > 0 ? scratch.mailbox : shape->totals;
+    state.partials = scratch.partials;
+    state.arrivals = scratch.arrivals;
     items_per_block >>= state.column_bits + state.lane_bits;
   }
   const Prepared prepared = prepare(kernel, context);
@@ -100,7 +105,7 @@ void launch(int device, const void* handle, const void* bytes, const sparsa_laun
   config.gridDim = dim3(static_cast<unsigned>(std::clamp<std::int64_t>(needed, 1, most)));
   config.blockDim = dim3(entry.threads);
   config.dynamicSmemBytes = entry.shared_bytes;
-  config.stream = current.stream;
+  config.stream = stream(device);
   // Lets the kernel be scheduled while the one before it drains; it waits before it reads anything.
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
@@ -108,12 +113,12 @@ void launch(int device, const void* handle, const void* bytes, const sparsa_laun
   config.attrs = &overlap;
   config.numAttrs = current.active() && prepared.takes_turns != 0 ? 1 : 0;
   std::array<void*, 2> arguments{const_cast<void*>(bytes), &state};
-  std::unique_lock mailbox(context.mailbox_mutex, std::defer_lock);
+  std::unique_lock mailbox(scratch.mailbox_mutex, std::defer_lock);
   if (shape->host_bytes > 0) mailbox.lock();
   check(cudaLaunchKernelExC(&config, entry.function, arguments.data()), "launching a kernel");
   if (!mailbox) return;
   synchronize(device);
-  std::memcpy(shape->totals, context.mailbox, shape->host_bytes);
+  std::memcpy(shape->totals, scratch.mailbox, shape->host_bytes);
 }
 
 }  // namespace sparsa::cuda

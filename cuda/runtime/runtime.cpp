@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "runtime/driver.hpp"
+#include "runtime/execution.hpp"
 #include "runtime/images.hpp"
 #include "runtime/streams.hpp"
 
@@ -36,43 +37,10 @@ std::unique_ptr<Context> make_context(int device, std::uint32_t number) {
   context->multiprocessors = attribute(cudaDevAttrMultiProcessorCount, device);
   context->number = number;
   context->pool = pool_of(device);
-
-  constexpr std::size_t doubles =
-      std::size_t{Context::max_reducing_blocks} * 32 * Context::max_totals;
-  void* scratch = nullptr;
-  check(cudaMalloc(&scratch, (doubles + 1) * sizeof(double)), "allocating scratch memory");
-  context->partials = static_cast<double*>(scratch);
-  context->arrivals = reinterpret_cast<unsigned*>(context->partials + doubles);
-  check(cudaMemset(context->arrivals, 0, sizeof(unsigned)), "clearing scratch memory");
-  check(cudaHostAlloc(&scratch, Context::max_totals * sizeof(double), cudaHostAllocMapped),
-        "allocating pinned memory");
-  context->mailbox = static_cast<double*>(scratch);
+  context->scratch = Scratch::make(cudaStreamLegacy);
   check(cudaEventCreateWithFlags(&context->ordering, cudaEventDisableTiming), "creating an event");
   return context;
 }
-
-/// An event from a stream that is being recorded would spoil the recording.
-cudaStream_t uncaptured(void* other) {
-  auto* given = static_cast<cudaStream_t>(other);
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  check(cudaStreamIsCapturing(given, &status), "examining the caller's stream");
-  if (status != cudaStreamCaptureStatusNone) {
-    throw Failure(
-        "the caller's stream is being captured, and sparsa's calls cannot be recorded in a CUDA "
-        "graph");
-  }
-  return given;
-}
-
-/// One event for each context is enough, since a wait refers to the event's state when it was
-/// queued.
-void order_streams(const Context& context, cudaStream_t earlier, cudaStream_t later) {
-  const std::lock_guard lock(context.ordering_mutex);
-  check(cudaEventRecord(context.ordering, earlier), "ordering two streams");
-  check(cudaStreamWaitEvent(later, context.ordering), "ordering two streams");
-}
-
-bool is_default(void* other) { return other == nullptr || other == cudaStreamLegacy; }
 
 /// The calling thread's; null if it has none yet.
 CUcontext current_context() {
@@ -104,6 +72,23 @@ int attribute(cudaDeviceAttr which, int device) {
   int value = 0;
   check(cudaDeviceGetAttribute(&value, which, device), "reading a device's attributes");
   return value;
+}
+
+std::unique_ptr<Scratch> Scratch::make(cudaStream_t stream) {
+  auto made = std::make_unique<Scratch>();
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, bytes), "allocating scratch memory");
+  made->place(memory, stream);
+  check(cudaHostAlloc(&memory, max_totals * sizeof(double), cudaHostAllocMapped),
+        "allocating pinned memory");
+  made->mailbox = static_cast<double*>(memory);
+  return made;
+}
+
+void Scratch::place(void* memory, cudaStream_t stream) {
+  partials = static_cast<double*>(memory);
+  arrivals = reinterpret_cast<unsigned*>(partials + doubles);
+  check(cudaMemsetAsync(arrivals, 0, sizeof(unsigned), stream), "clearing scratch memory");
 }
 
 OnDevice::OnDevice(int device) : device_(device) {
@@ -207,26 +192,15 @@ void context_id(int device, std::uint64_t* id) { *id = OnDevice(device).context_
 
 void synchronize(int device) {
   const OnDevice on(device);
+  require_uncaptured(device);
   join_streams(device);
-  check(cudaStreamSynchronize(stream()), "waiting for the device");
-}
-
-void wait_for_stream(int device, void* other) {
-  if (is_default(other)) return;
-  const OnDevice on(device);
-  order_streams(on.context(), uncaptured(other), cudaStreamLegacy);
-  join_streams(device);
-}
-
-void signal_stream(int device, void* other) {
-  if (is_default(other)) return;
-  const OnDevice on(device);
-  order_streams(on.context(), cudaStreamLegacy, uncaptured(other));
+  check(cudaStreamSynchronize(stream(device)), "waiting for the device");
 }
 
 void begin_capture(int device, const int* running) {
   const OnDevice on(device);
-  on.context();
+  require_uncaptured(device);
+  scratch_for(on, device);
   // A default stream cannot be captured, and a blocking one would forbid other threads to use it.
   cudaStream_t queue = nullptr;
   check(cudaStreamCreateWithFlags(&queue, cudaStreamNonBlocking), "creating a stream");
@@ -237,7 +211,7 @@ void begin_capture(int device, const int* running) {
 }
 
 void end_capture(int device, void** made) {
-  cudaStream_t queue = stream();
+  cudaStream_t queue = stream(device);
   capture() = {};
   const OnDevice on(device);
   cudaGraph_t graph = nullptr;
@@ -256,7 +230,7 @@ void end_capture(int device, void** made) {
 
 void replay(int device, void* graph) {
   const OnDevice on(device);
-  check(cudaGraphLaunch(static_cast<cudaGraphExec_t>(graph), stream()), "replaying a graph");
+  check(cudaGraphLaunch(static_cast<cudaGraphExec_t>(graph), stream(device)), "replaying a graph");
 }
 
 void free_graph(int device, void* graph) {

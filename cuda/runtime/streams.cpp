@@ -3,7 +3,7 @@
 #include <array>
 #include <atomic>
 
-#include "runtime/runtime.hpp"
+#include "runtime/execution.hpp"
 
 namespace sparsa::cuda {
 namespace {
@@ -27,7 +27,7 @@ bool is_pinned_for(int device, const void* memory) {
 }  // namespace
 
 void join_streams(int device) {
-  if (live_streams.at(device) == 0) return;
+  if (live_streams.at(device) == 0 || execution_on(device) != nullptr) return;
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
   const cudaError_t error = cudaEventRecord(event, cudaStreamLegacy);
@@ -35,8 +35,8 @@ void join_streams(int device) {
   check(error, "joining streams");
 }
 
-cudaStream_t stream_or_own(void* given) {
-  return given != nullptr ? static_cast<cudaStream_t>(given) : stream();
+cudaStream_t stream_or_own(int device, void* given) {
+  return given != nullptr ? static_cast<cudaStream_t>(given) : stream(device);
 }
 
 void create_stream(int device, void** stream) {
@@ -52,28 +52,32 @@ void free_stream(int device, void* stream) {
   // Work that is queued on the stream continues after it is destroyed.
   join_streams(device);
   --live_streams.at(device);
-  check(cudaStreamDestroy(stream_or_own(stream)), "freeing a stream");
+  check(cudaStreamDestroy(stream_or_own(device, stream)), "freeing a stream");
 }
 
 void poll_stream(int device, void* stream, int wait, int* done) {
   const OnDevice on(device);
-  report_progress((wait != 0 ? cudaStreamSynchronize : cudaStreamQuery)(stream_or_own(stream)),
-                  done);
+  if (stream == nullptr) require_uncaptured(device);
+  report_progress(
+      (wait != 0 ? cudaStreamSynchronize : cudaStreamQuery)(stream_or_own(device, stream)), done);
 }
 
 void copy_on_stream(int device, void* stream, void* to, const void* from, std::int64_t bytes,
                     const void* host) {
   const OnDevice on(device);
   const bool wait = host != nullptr && !is_pinned_for(device, host);
-  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_or_own(stream)), "copying");
-  if (wait) check(cudaStreamSynchronize(stream_or_own(stream)), "copying");
+  if (wait) require_uncaptured(device);
+  queue_on(device, stream, [&](cudaStream_t queue) {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, queue), "copying");
+  });
+  if (wait) check(cudaStreamSynchronize(stream_or_own(device, stream)), "copying");
 }
 
 void record_event(int device, void* stream, void** event) {
   const OnDevice on(device);
   cudaEvent_t created = nullptr;
   check(cudaEventCreate(&created), "creating an event");
-  const cudaError_t error = cudaEventRecord(created, stream_or_own(stream));
+  const cudaError_t error = cudaEventRecord(created, stream_or_own(device, stream));
   if (error != cudaSuccess) cudaEventDestroy(created);
   check(error, "recording an event");
   *event = created;
@@ -91,7 +95,8 @@ void poll_event(int device, void* event, int wait, int* done) {
 
 void wait_for_event(int device, void* stream, void* event) {
   const OnDevice on(device);
-  check(cudaStreamWaitEvent(stream_or_own(stream), as_event(event)), "waiting for an event");
+  check(cudaStreamWaitEvent(stream_or_own(device, stream), as_event(event)),
+        "waiting for an event");
 }
 
 void time_events(int device, void* start, void* end, double* seconds) {

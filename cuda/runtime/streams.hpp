@@ -6,6 +6,8 @@
 
 #include <cstdint>
 
+#include "runtime/execution.hpp"
+
 namespace sparsa::cuda {
 
 /// Orders the legacy stream and the callers' streams against each other. It is needed around steps
@@ -14,7 +16,17 @@ namespace sparsa::cuda {
 void join_streams(int device);
 
 /// The layer's own stream for null.
-cudaStream_t stream_or_own(void* given);
+cudaStream_t stream_or_own(int device, void* given);
+
+/// Queues work on a caller's stream, or for null on the layer's. Only the default stream orders
+/// itself against a caller's, so in an execution context this does it.
+template <class Work>
+void queue_on(int device, void* given, const Work& work) {
+  const bool ordered = given != nullptr && execution_on(device) != nullptr;
+  if (ordered) signal_stream(device, given);
+  work(stream_or_own(device, given));
+  if (ordered) wait_for_stream(device, given);
+}
 
 void create_stream(int device, void** stream);
 void free_stream(int device, void* stream);

@@ -8,8 +8,10 @@
 
 namespace sparsa {
 
-/// The CPU or one GPU. Work on a GPU is queued on its legacy default stream, and a call returns
-/// before that work ends unless it hands a result to the host.
+enum class Backend : std::uint8_t { cpu, cuda };
+
+/// The CPU or one GPU. Work on a GPU is queued on its legacy default stream, or on a Context's, and
+/// a call returns before that work ends unless it hands a result to the host.
 class SPARSA_API Device {
  public:
   /// The CPU.
@@ -26,7 +28,8 @@ class SPARSA_API Device {
   /// Throws DeviceError, with the reason, if there is no such GPU.
   static Device cuda(int index);
 
-  constexpr bool is_cpu() const { return index_ < 0; }
+  constexpr Backend backend() const { return backend_; }
+  constexpr bool is_cpu() const { return backend_ == Backend::cpu; }
   /// The GPU's number; -1 for the CPU.
   constexpr int index() const { return index_; }
   /// "cpu" or "cuda:N".
@@ -50,7 +53,8 @@ class SPARSA_API Device {
   friend constexpr bool operator==(Device, Device) = default;
 
  private:
-  int index_ = -1;
+  std::int16_t index_ = -1;
+  Backend backend_ = Backend::cpu;
 };
 
 /// The CPU, then each usable GPU.

@@ -191,6 +191,8 @@ class SPARSA_API Solver {
   /// Solves into the caller's memory, on any device, and returns this solve's report. x has the
   /// matrix's type and b's shape, and may be the same memory as b or x0. After a ConvergenceError
   /// it holds the best iterate.
+  ///
+  /// In a Context that is being captured it only queues the solve, and the reason is "captured".
   Report solve_into(ConstView b, View x, std::optional<ConstView> x0 = std::nullopt,
                     Op op = Op::none);
 

@@ -1163,6 +1163,29 @@ sparsa_status sparsa_event_seconds_since(const sparsa_event* event, const sparsa
 /* Frees an event. Accepts NULL. */
 sparsa_status sparsa_event_free(sparsa_event* event);
 
+/* A stream, with scratch and library handles of its own. On the CPU it changes nothing. */
+typedef struct sparsa_context sparsa_context;
+
+/* Makes a context on `stream`, a cudaStream_t that outlives it, or on a new one if that is NULL. */
+sparsa_status sparsa_context_create(sparsa_device device, void* stream, sparsa_context** result);
+
+/* Until it leaves, the calling thread's work on the device is queued on the context's stream,
+ * beside that of other threads' contexts. It starts after what the library had queued before. While
+ * the caller captures that stream as a CUDA graph, products, preconditioners and solves that have
+ * run once before are captured. A context is open in one thread at a time. */
+sparsa_status sparsa_context_enter(const sparsa_context* context);
+
+/* Leaves the context that this thread entered last. The library's later work waits for its work. */
+sparsa_status sparsa_context_leave(const sparsa_context* context);
+
+/* Sets `stream` to its cudaStream_t, which is NULL on the CPU, and `capturing` to whether that is
+ * being captured. */
+sparsa_status sparsa_context_stream(const sparsa_context* context, void** stream,
+                                    int32_t* capturing);
+
+/* Frees a context. Accepts NULL. */
+sparsa_status sparsa_context_free(sparsa_context* context);
+
 /* ---- Modules and kernels ---- */
 
 /* PTX, a cubin or a fatbin, loaded on one GPU. */

@@ -6,6 +6,7 @@
 #include <sparsa/batch.hpp>
 #include <sparsa/blas.hpp>
 #include <sparsa/buffer.hpp>
+#include <sparsa/context.hpp>
 #include <sparsa/dense.hpp>
 #include <sparsa/device.hpp>
 #include <sparsa/direct.hpp>

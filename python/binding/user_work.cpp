@@ -49,6 +49,16 @@ void define_streams(py::module_& m) {
       .def("done", &Event::done)
       .def("synchronize", &Event::synchronize, NoGil())
       .def("seconds_since", &Event::seconds_since, NoGil());
+  py::class_<Context>(m, "Context")
+      .def(py::init([](int device, std::uintptr_t handle) {
+        return Context(device_at(device), reinterpret_cast<void*>(handle));
+      }))
+      .def_property_readonly("device", [](const Context& c) { return c.device().index(); })
+      .def_property_readonly(
+          "stream", [](const Context& c) { return reinterpret_cast<std::uintptr_t>(c.stream()); })
+      .def("capturing", &Context::capturing)
+      .def("enter", &Context::enter)
+      .def("leave", &Context::leave);
   stream.def(py::init([](int device) { return Stream(device_at(device)); }))
       .def_property_readonly("device", [](const Stream& s) { return s.device().index(); })
       .def_property_readonly(

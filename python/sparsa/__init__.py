@@ -39,7 +39,7 @@ from ._runtime.device import (
     why_no_gpu,
 )
 from ._runtime.module import Kernel, LaunchConfig, Module
-from ._runtime.queues import Event, Stream, copy
+from ._runtime.queues import Context, Event, Stream, copy
 from ._runtime.sort import sort
 from ._solvers.batch import BatchReport, BatchSolver, solve_batch
 from ._solvers.direct import Factorization
@@ -59,6 +59,7 @@ __all__ = [
     "BatchReport",
     "BatchSolver",
     "Buffer",
+    "Context",
     "ConvergenceError",
     "Coo",
     "Csr",

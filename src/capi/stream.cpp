@@ -1,10 +1,14 @@
-// sparsa.h: buffers, streams and events.
+// sparsa.h: buffers, streams, events and contexts.
 #include "capi/stream.hpp"
 
 #include <sparsa/buffer.hpp>
+#include <sparsa/context.hpp>
 
 struct sparsa_buffer {
   sparsa::Buffer value;
+};
+struct sparsa_context {
+  sparsa::Context value;
 };
 struct sparsa_event {
   sparsa::Event value;
@@ -88,3 +92,27 @@ sparsa_status sparsa_event_seconds_since(const sparsa_event* event, const sparsa
 }
 
 sparsa_status sparsa_event_free(sparsa_event* event) { return freed(event); }
+
+sparsa_status sparsa_context_create(sparsa_device device, void* stream, sparsa_context** result) {
+  return created(__func__, result, [&] { return sparsa::Context(to_device(device), stream); });
+}
+
+sparsa_status sparsa_context_enter(const sparsa_context* context) {
+  return guarded(__func__, [&] { object(context, "context").enter(); });
+}
+
+sparsa_status sparsa_context_leave(const sparsa_context* context) {
+  return guarded(__func__, [&] { object(context, "context").leave(); });
+}
+
+sparsa_status sparsa_context_stream(const sparsa_context* context, void** stream,
+                                    int32_t* capturing) {
+  return guarded(__func__, [&] {
+    const sparsa::Context& own = object(context, "context");
+    check_pointer(capturing, "capturing");
+    required(stream, "stream") = own.stream();
+    *capturing = own.capturing() ? 1 : 0;
+  });
+}
+
+sparsa_status sparsa_context_free(sparsa_context* context) { return freed(context); }

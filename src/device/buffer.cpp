@@ -10,6 +10,7 @@
 #include "core/message.hpp"
 #include "device/backend.hpp"
 #include "device/capacity.hpp"
+#include "device/context.hpp"
 #include "device/cpu/parallel.hpp"
 #include "device/staging.hpp"
 
@@ -69,11 +70,12 @@ Buffer::Buffer(Device device, Index count, Index element_bytes) : device_(device
   ++use.allocations;
   for (Index peak = use.peak; peak < now && !use.peak.compare_exchange_weak(peak, now);) {
   }
-  memory_.reset(memory, [device, bytes = bytes_](void* address) {
+  memory_.reset(memory, [device, bytes = bytes_, maker = context_number(device)](void* address) {
     memory_use(device).bytes -= bytes;
     if (device.is_cpu()) {
       std::free(address);
     } else if (const sparsa_backend* table = backend_if_usable()) {
+      follow_other_contexts(device, maker);
       table->deallocate(device.index(), address);
     }
   });

@@ -114,7 +114,8 @@ Device Device::cuda(int index) {
   const std::string& problem = gpus()[index].problem;
   if (!problem.empty()) fail<DeviceError>("cuda:", index, " cannot be used: ", problem);
   Device device;
-  device.index_ = index;
+  device.index_ = static_cast<std::int16_t>(index);
+  device.backend_ = Backend::cuda;
   return device;
 }
 
@@ -130,21 +131,21 @@ std::string Device::description() const {
 }
 
 void Device::synchronize() const {
-  if (!is_cpu()) check_backend(backend().synchronize(index_));
+  if (!is_cpu()) check_backend(detail::backend().synchronize(index_));
 }
 
 Index Device::memory_in_use() const { return detail::memory_use(*this).bytes; }
 
 void Device::release_memory() const {
-  if (!is_cpu()) check_backend(backend().release_memory(index_));
+  if (!is_cpu()) check_backend(detail::backend().release_memory(index_));
 }
 
 void Device::wait_for_stream(void* stream) const {
-  if (!is_cpu()) check_backend(backend().wait_for_stream(index_, stream));
+  if (!is_cpu()) check_backend(detail::backend().wait_for_stream(index_, stream));
 }
 
 void Device::signal_stream(void* stream) const {
-  if (!is_cpu()) check_backend(backend().signal_stream(index_, stream));
+  if (!is_cpu()) check_backend(detail::backend().signal_stream(index_, stream));
 }
 
 DeviceProperties device_properties(Device device) {

@@ -1,5 +1,7 @@
 #include "device/handle.hpp"
 
+#include "device/context.hpp"
+
 namespace sparsa::detail {
 namespace {
 
@@ -7,12 +9,15 @@ struct HandleOwner {
   Device device;
   int (*sparsa_backend::*free)(int, void*);
   std::uint64_t context;
+  std::uint64_t maker;
 
   void operator()(void* handle) const {
     const sparsa_backend* table = backend_if_usable();
     std::uint64_t now = 0;
     if (table == nullptr || table->context_id(device.index(), &now) != SPARSA_BACKEND_OK) return;
-    if (now == context) (table->*free)(device.index(), handle);
+    if (now != context) return;
+    follow_other_contexts(device, maker);
+    (table->*free)(device.index(), handle);
   }
 };
 
@@ -25,7 +30,7 @@ std::uint64_t context_of(Device device) {
 }
 
 std::shared_ptr<void> owned(void* handle, Device device, int (*sparsa_backend::*free)(int, void*)) {
-  return {handle, HandleOwner{device, free, context_of(device)}};
+  return {handle, HandleOwner{device, free, context_of(device), context_number(device)}};
 }
 
 bool is_in_reach(const std::shared_ptr<void>& handle) {

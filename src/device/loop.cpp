@@ -1,8 +1,11 @@
 #include "device/loop.hpp"
 
+#include <utility>
+
 #include "core/poll.hpp"
 #include "device/backend.hpp"
 #include "device/buffer.hpp"
+#include "device/context.hpp"
 #include "device/handle.hpp"
 
 namespace sparsa::detail {
@@ -12,8 +15,9 @@ Loop::Loop(Device device, const int* running, std::function<void()> iteration, i
 
 void Loop::run(int count, bool capturable) {
   const bool captured = capturable && !device_.is_cpu();
-  // A graph belongs to a context, and holds the addresses of that one's scratch.
-  if (graph_ && !(captured && is_in_reach(graph_))) graph_.reset();
+  // A graph holds the addresses of the scratch of its CUDA context and its execution context.
+  const bool moved = std::exchange(context_, context_number(device_)) != context_number(device_);
+  if (graph_ && (moved || !captured || !is_in_reach(graph_))) graph_.reset();
   // Graph capture fails if another thread synchronises the device, as freeing a handle of NVIDIA's
   // libraries does. That is rare, and only a graph gives the same bits each time, so retry.
   constexpr int tries = 3;

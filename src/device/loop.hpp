@@ -28,6 +28,7 @@ class Loop {
   std::function<void()> iteration_;
   int stride_;
   std::shared_ptr<void> graph_;
+  std::uint64_t context_ = 0;
 };
 
 }  // namespace sparsa::detail

@@ -1,6 +1,7 @@
 // The public Factorization: checks and the lock.
 #include "core/message.hpp"
 #include "core/object_lock.hpp"
+#include "device/context.hpp"
 #include "device/dispatch.hpp"
 #include "direct/refine.hpp"
 #include "sparse/operands.hpp"
@@ -35,6 +36,7 @@ struct Factorization::State {
   template <class Work>
   auto with_factors(const Work& work) {
     const auto lock = enter();
+    turns.take(pattern->device);
     if (spoilt) direct->refresh(matrix_of(wide));
     spoilt = false;
     return work(*direct);
@@ -43,6 +45,7 @@ struct Factorization::State {
   void update(const Csr& a) {
     const Csr fresh = a.astype(widened(dtype));
     const auto lock = enter();
+    turns.take(pattern->device);
     spoilt = true;
     direct->refresh(matrix_of(fresh));
     const ValueChange change;
@@ -60,6 +63,7 @@ struct Factorization::State {
   /// Whether a refused update has overwritten the factors.
   bool spoilt = false;
   ObjectLock mutex;
+  Turns turns;
 };
 
 Factorization::Factorization(const Csr& a, FactorizationOptions options)

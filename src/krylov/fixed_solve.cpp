@@ -1,5 +1,7 @@
 #include "krylov/fixed_solve.hpp"
 
+#include "core/poll.hpp"
+#include "device/context.hpp"
 #include "device/dispatch.hpp"
 #include "krylov/kernels/fixed_solve.hpp"
 
@@ -23,10 +25,9 @@ void FixedSolve::reserve(int columns) {
   method_.reset();
   r_ = Block(shape_.device, shape_.dtype, shape_.rows, columns);
   x_ = Block(shape_.device, shape_.dtype, shape_.rows, columns);
-  // Zeros say that every column is running.
-  progress_ = Buffer::of<kernels::ColumnProgress>(shape_.device, columns).fill(0);
-  running_ = Buffer::of<int>(shape_.device, 1);
-  copy_bytes(running_.as(), shape_.device, &columns, Device(), sizeof(columns));
+  // These bytes make no column a running one.
+  progress_ = Buffer::of<kernels::ColumnProgress>(shape_.device, columns).fill(0xff);
+  running_ = Buffer::of<int>(shape_.device, 1).fill(0);
   method_ = setup_.method.make({setup_.a, setup_.preconditioner, setup_.sign, r_, x_, monitor(),
                                 setup_.reducer, setup_.settings});
 }
@@ -40,22 +41,48 @@ bool FixedSolve::capturable() const {
          (setup_.preconditioner == nullptr || setup_.preconditioner->capturable());
 }
 
-void FixedSolve::apply(ConstView b, View x) {
-  with_scalar(x.dtype, [&]<class T>(T) {
+void FixedSolve::start(ConstView b, ConstView reference) {
+  with_scalar(b.dtype, [&]<class T>(T) {
     // Past rounding, a method's scalars would only underflow.
     const double rtol = std::max(setup_.rtol, 4 * kernels::epsilon<T>);
-    sweep(x.device, extent_of(x),
-          kernels::StartFixedSolve<T>{monitor(), setup_.steps, rtol, elements<T>(b), r_.as<T>()},
+    sweep(b.device, extent_of(b),
+          kernels::StartFixedSolve<T>{monitor(), setup_.steps, rtol, setup_.atol,
+                                      elements<T>(reference), elements<T>(b), r_.as<T>()},
           setup_.reducer);
   });
   method_->start();
-  const bool watched = x.device.is_cpu() || !capturable();
+}
+
+void FixedSolve::iterate(bool watched) {
   for (Index step = 0; step < setup_.steps; ++step) {
-    if (watched && fetch(running_.as<int>(), x.device) == 0) break;
+    if (watched && fetch(running_.as<int>(), shape_.device) == 0) break;
     method_->iterate();
   }
+}
+
+void FixedSolve::apply(ConstView b, View x) {
+  start(b, b);
+  iterate(x.device.is_cpu() || !capturable());
   method_->conclude(x_);
   copy_block(x_, x);
+}
+
+void FixedSolve::solve_or_spoil(ConstView b, ConstView reference, View x) {
+  start(b, reference);
+  if (x.device.is_cpu()) {
+    iterate(true);
+  } else {
+    // A poll may run the caller's code, whose launches must not be gated.
+    const Uninterrupted whole;
+    const LaunchGate gate(running_.as<int>());
+    iterate(false);
+  }
+  method_->conclude(x_);
+  with_scalar(x.dtype, [&]<class T>(T) {
+    sweep(x.device, extent_of(x),
+          kernels::SpoilUnfinished<T>{monitor(), x_.as<T>(), to_kernel<T>({NAN, NAN}),
+                                      elements<T>(x)});
+  });
 }
 
 }  // namespace sparsa::detail

@@ -18,6 +18,7 @@ class FixedSolve final : public Operator {
     Index steps;
     /// A column stops sooner if its residual falls by this factor.
     double rtol;
+    double atol = 0;
   };
 
   FixedSolve(Setup setup, Device device, Dtype dtype, Index rows)
@@ -28,7 +29,13 @@ class FixedSolve final : public Operator {
   void apply(ConstView b, View x) override;
   bool capturable() const override;
 
+  /// The same steps, but rtol is relative to `reference`, and a column that falls short becomes
+  /// NaN. It never waits for a GPU. Only the outermost iteration may be this.
+  void solve_or_spoil(ConstView b, ConstView reference, View x);
+
  private:
+  void start(ConstView b, ConstView reference);
+  void iterate(bool watched);
   kernels::MonitorRef monitor() const;
 
   Setup setup_;

@@ -3,6 +3,7 @@
 
 #include "core/message.hpp"
 #include "dense/views.hpp"
+#include "device/context.hpp"
 #include "device/kernels/kernel.hpp"
 
 namespace sparsa {
@@ -58,7 +59,7 @@ void LinearOperator::apply_into(ConstView x, View y) const {
 
   const detail::StagedInput input(x, detail::is_packed(x) && !detail::overlaps(x, y));
   const detail::StagedOutput output(y, detail::is_packed(y), false);
-  (*function_)(input.view(), output.view());
+  detail::on_default_stream(device_, [&] { (*function_)(input.view(), output.view()); });
   output.commit();
 }
 

@@ -10,7 +10,8 @@
 
 namespace sparsa::detail {
 
-/// Others may use and update it between two loans. All but `lock` needs the lock.
+/// Others may use and update it between two loans. All but `lock` needs the lock. One that holds
+/// other operators does not lend, since its lock would come before theirs.
 class Lender {
  public:
   Lender() = default;

@@ -6,9 +6,11 @@
 
 #include "core/message.hpp"
 #include "core/poll.hpp"
+#include "device/context.hpp"
 #include "device/dispatch.hpp"
 #include "operator/given_operator.hpp"
 #include "operator/system_operator.hpp"
+#include "solve/captured_solve.hpp"
 #include "solve/report.hpp"
 #include "solve/verify/null_search.hpp"
 
@@ -17,6 +19,8 @@ namespace {
 
 /// The time limit does not end a factorisation, so none is begun that would far outlast it.
 constexpr double overrun = 4;
+/// The caller's graph holds the kernels of every one.
+constexpr Index most_captured_iterations = 2000;
 /// Factors that take under so many seconds show a singular matrix sooner than a search would.
 constexpr double quick_factors = 2e-3;
 
@@ -244,6 +248,12 @@ KrylovSolver& Engine::krylov() {
 }
 
 Operator& Engine::lend(int columns, bool adjoint) {
+  if ((width_ != columns || adjoint || !workspaces_[0].lent) &&
+      caller_captures(matrix().device())) {
+    fail<DeviceError>(
+        "a solver that is a node can be captured only after it has served as one, with as many "
+        "columns");
+  }
   use_width(columns);
   prepare();
   pose(adjoint ? Op::adjoint : Op::none);
@@ -265,6 +275,39 @@ Operator& Engine::lend(int columns, bool adjoint) {
     workspace().lent = std::move(made);
   }
   return *workspace().lent;
+}
+
+void Engine::queue(ConstView b, View x, std::optional<ConstView> x0, Op op, const Outcome& latest) {
+  const auto refuse = [](const auto&... why) {
+    fail<DeviceError>("this solve cannot be recorded in a CUDA graph: ", why...);
+  };
+  const Index steps = maxiter_.value_or(2 * latest.iterations + 10);
+  if (op != Op::none) refuse("op must be \"none\"");
+  if (width_ != b.cols || !workspaces_[0].krylov)
+    refuse("solve once before, with as many columns (at most ", kernels::max_columns,
+           "), and again after an update");
+  if (!maxiter_ && latest.iterations == 0)
+    refuse("the latest solve took no iterations; solve first for a typical b, or state maxiter");
+  if (steps > most_captured_iterations)
+    refuse("it would hold ", steps, " iterations; give a maxiter of at most ",
+           most_captured_iterations);
+  pose(op);
+  if (recipe().weighted)
+    refuse("its rows differ too much in size for ", choice().method->name, "; scale them");
+  const auto [a, m] = operators();
+  const Loans::Lease lease(preconditioning_.loans(), width_);
+  if (!a.capturable() || (m != nullptr && !m->capturable()))
+    refuse(choice().text(),
+           " needs the host; state a Krylov method, with a preconditioner of sparsa's that has no "
+           "factors");
+  const double usual = kernels::Standard::of(-1, 0, is_single(matrix().dtype)).rtol;
+  // The latest solve went as far as its check of the error required.
+  const double reached = latest.iterations > 0 ? std::min(usual, latest.residual) : usual;
+  // Rounding leaves any b a little outside the range of a singular matrix.
+  const double rtol = rtol_.value_or(
+      std::max(reached, nullspace() != nullptr ? 100 * epsilon_of(matrix().dtype) : 0));
+  queue_solve({*choice().method, resolved().settings, a, m, recipe().sign, {}, steps, rtol, atol_},
+              matrix(), analysis(), nullspace(), b, x, x0);
 }
 
 Trust Engine::trust() const {

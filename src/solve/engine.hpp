@@ -37,6 +37,10 @@ class Engine final : private Planner {
   /// The views are valid, and of one shape. x is written only after b and x0 have been read.
   std::vector<ColumnResult> solve(ConstView b, View x, std::optional<ConstView> x0, Op op);
 
+  /// As `queue_solve`, by the choice with which the latest solve ended, and to its residual. Throws
+  /// DeviceError unless that was of as many columns, and the choice needs no host.
+  void queue(ConstView b, View x, std::optional<ConstView> x0, Op op, const Outcome& latest);
+
   /// As Lender's. The operator takes the stated number of steps of the present choice.
   Operator& lend(int columns, bool adjoint);
   std::uint64_t generation() const { return generation_; }

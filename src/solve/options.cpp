@@ -87,6 +87,12 @@ std::string accepted_text(const Parameter& parameter, std::string_view text) {
   return names_device ? Device(text).name() : std::string(text);
 }
 
+bool ReadOptions::has_operators() const {
+  return std::ranges::any_of(tree.entries(), [](const auto& entry) {
+    return std::holds_alternative<LinearOperator>(entry.second);
+  });
+}
+
 void check_options(const SolverOptions& options) { static_cast<void>(ReadOptions(options)); }
 
 void set_array(SolverOptions& options, std::string_view name, std::optional<Dense> array) {

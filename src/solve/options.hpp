@@ -33,6 +33,8 @@ struct ReadOptions {
   /// Throws ValueError for a value that no matrix could use.
   explicit ReadOptions(const SolverOptions& options);
 
+  bool has_operators() const;
+
   Settings settings;
   /// Each is null or empty for "auto".
   const MethodType* method;

@@ -4,6 +4,7 @@
 
 #include "core/message.hpp"
 #include "core/object_lock.hpp"
+#include "device/context.hpp"
 #include "solve/options.hpp"
 #include "solve/preconditioning.hpp"
 #include "solve/select/placement.hpp"
@@ -32,7 +33,7 @@ struct Preconditioner::State final : detail::Lender {
   }
 
   std::unique_lock<detail::ObjectLock> enter() {
-    return mutex.enter([&] {
+    std::unique_lock lock = mutex.enter([&] {
       const Csr a = value_map.matrix(preconditioning->matrix().value_view());
       auto fresh = set_up(a, preconditioning->resolved());
       detail::abandon(preconditioning, input, output);
@@ -40,6 +41,8 @@ struct Preconditioner::State final : detail::Lender {
       std::construct_at(&value_map, a);
       reserved = 0;
     });
+    turns.take(value_map.pattern().device);
+    return lock;
   }
 
   /// Whether a kernel can take this block where it is, as it would one of the library's own.
@@ -68,6 +71,11 @@ struct Preconditioner::State final : detail::Lender {
 
   detail::Operator& lend(int columns, bool adjoint) override {
     const bool flipped = adjoint && !hermitian();
+    if ((reserved != columns || flipped) && detail::caller_captures(value_map.pattern().device)) {
+      detail::fail<DeviceError>(
+          "a preconditioner can be captured only without its adjoint, and only if its latest "
+          "application since any update had as many columns");
+    }
     detail::Operator& m = *(flipped ? preconditioning->adjoint() : preconditioning->get());
     if (reserved != columns || (flipped && !reserved_adjoint)) {
       reserved = 0;
@@ -126,6 +134,7 @@ struct Preconditioner::State final : detail::Lender {
   detail::Block input;
   detail::Block output;
   detail::ObjectLock mutex;
+  detail::Turns turns;
 };
 
 Preconditioner preconditioner(const Csr& a, std::string_view kind, const SolverOptions& options) {
@@ -187,10 +196,13 @@ Preconditioner::operator LinearOperator() const {
   const auto product = [&](bool adjoint) {
     return [shared = state_, adjoint](ConstView r, View z) { shared->apply(r, z, adjoint); };
   };
-  return detail::Lender::as_operator(
-      state_, state().hermitian() ? LinearOperator(rows(), dtype(), device(), product(false), true)
-                                  : LinearOperator(rows(), rows(), dtype(), device(),
-                                                   product(false), product(true)));
+  const LinearOperator plain =
+      state().hermitian()
+          ? LinearOperator(rows(), dtype(), device(), product(false), true)
+          : LinearOperator(rows(), rows(), dtype(), device(), product(false), product(true));
+  return state().preconditioning->resolved().has_operators()
+             ? plain
+             : detail::Lender::as_operator(state_, plain);
 }
 
 Hierarchy Preconditioner::hierarchy() const {

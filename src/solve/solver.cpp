@@ -4,6 +4,7 @@
 #include "core/message.hpp"
 #include "core/object_lock.hpp"
 #include "core/stopwatch.hpp"
+#include "device/context.hpp"
 #include "operator/given_operator.hpp"
 #include "solve/engine.hpp"
 #include "solve/options.hpp"
@@ -54,6 +55,7 @@ struct Solver::State final : Lender {
   std::unique_lock<ObjectLock> enter() {
     std::unique_lock lock = look();
     if (solving) fail("a solver cannot be used from its own progress callback or operator");
+    turns.take(value_map.pattern().device);
     return lock;
   }
 
@@ -112,6 +114,7 @@ struct Solver::State final : Lender {
   SolverOptions kept_options;
   Observer observer;
   ObjectLock mutex{ObjectLock::Reentry::allowed};
+  Turns turns;
   bool solving = false;
 };
 
@@ -144,6 +147,16 @@ inline Solver::State& Solver::state() const {
 Report Solver::solve_into(ConstView b, View x, std::optional<ConstView> x0, Op op) {
   State& self = state();
   check_solve(b, x, x0, rows(), dtype());
+  if (caller_captures(device())) {
+    const std::lock_guard<Lender> lock(self);
+    self.engine->queue(b, x, x0, op, self.report);
+    Report queued;
+    self.engine->describe(queued);
+    queued.reason = "captured";
+    queued.message = "captured in a CUDA graph, whose replays give NaN where they do not converge";
+    return queued;
+  }
+
   Report report = self.solve(b, x, x0, op);
   if (report.converged) return report;
   Dense best = Dense::empty(x.rows, x.cols, x.dtype, b.device);
@@ -156,7 +169,10 @@ LinearOperator Solver::as_operator() const {
     return [self = state_, adjoint](ConstView b, View x) { self->precondition(b, x, adjoint); };
   };
   LinearOperator plain(rows(), rows(), dtype(), device(), product(false), product(true));
-  return state().has_maxiter ? Lender::as_operator(state_, std::move(plain)) : plain;
+  const auto lock = state().look();
+  const ResolvedOptions& resolved = state().engine->resolved();
+  const bool lends = state().has_maxiter && !resolved.product && !resolved.has_operators();
+  return lends ? Lender::as_operator(state_, std::move(plain)) : plain;
 }
 
 Vector Solver::solve(const Vector& b, Op op) {

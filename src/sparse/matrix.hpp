@@ -4,10 +4,10 @@
 #include <memory>
 #include <sparsa/view.hpp>
 
-#include "core/lazy.hpp"
 #include "device/buffer.hpp"
 #include "device/cpu/launch.hpp"
 #include "sparse/kernels/csr.hpp"
+#include "sparse/lazy.hpp"
 
 namespace sparsa::detail {
 

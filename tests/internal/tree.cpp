@@ -3,7 +3,7 @@
 
 #include "device/loop.hpp"
 #include "precond_support.hpp"
-#include "solve/preconditioning.hpp"
+#include "solve/engine.hpp"
 
 using namespace sparsa;
 using namespace sparsa::detail;
@@ -43,6 +43,34 @@ TEST_CASE("one graph holds a tree, with what it borrows, until a lender changes"
     CHECK(captured_run() == first);
     shared.apply(Dense(25, 4));
     CHECK(captured_run() > first);
+  });
+}
+
+TEST_CASE("a queued solve is right, or is NaN in the columns that fall short") {
+  on_each_device_and_dtype([](Device device, Dtype dtype) {
+    // Its first row is a Dirichlet row, whose column stays.
+    const Model model = from_rows(4, 4, {2, 0, 0, 0, -1, 3, -1, 0, 0, -1, 3, -1, 0, 0, -1, 3});
+    const Csr a = model.csr(dtype, device);
+    const Values right = {1, 0, 2, 0, 3, 0, 5, 0};
+    const Dense b = a * make_dense(4, 2, right, dtype, device);
+    for (const char* method : {"cg", "bicgstab", "gmres", "minres"}) {
+      INFO(std::string(method));
+      for (const Index maxiter : {1, 9}) {
+        Engine engine(matrix_of(a),
+                      {.method = method, .preconditioner = "jacobi", .maxiter = maxiter});
+        Dense x(4, 2, dtype, device);
+        CHECK_ERROR(DeviceError, engine.queue(b, x, std::nullopt, Op::none, {}), "solve once");
+        engine.solve(b, x, std::nullopt, Op::none);
+        const Dense guess = make_dense(4, 2, {7, 0, 1, 0, 1, 0, 1, 0}, dtype, device);
+        for (const std::optional<ConstView> x0 : {std::optional<ConstView>(), {guess.view()}}) {
+          engine.queue(b, x, x0, Op::none, {});
+          const Values found = values_of(x);
+          CHECK(found[3] == 0.0);
+          if (maxiter == 1) CHECK(std::isnan(found[2].real()));
+          if (maxiter > 1) CHECK_CLOSE(found, right, 1e-4);
+        }
+      }
+    }
   });
 }
 

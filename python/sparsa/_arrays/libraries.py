@@ -14,7 +14,7 @@ import numpy as np
 
 from .. import _core
 from .._support.types import CODES, DTYPES, FLOAT32, Dtype
-from .memory import DLPACK_CUDA, DLPACK_CUDA_MANAGED, LEGACY_STREAM, OwnedArray
+from .memory import DLPACK_CUDA, DLPACK_CUDA_MANAGED, LEGACY_STREAM, NO_STREAM, OwnedArray
 
 
 def _start_of(
@@ -120,7 +120,7 @@ class Own(Library):
         return owned
 
     def stream(self, device: int) -> int | None:
-        return LEGACY_STREAM
+        return NO_STREAM
 
 
 class NumPy(Library):

@@ -55,16 +55,35 @@ def to_numpy(array: _core.Array) -> NDArray[Any]:
     return result
 
 
+# Those of all threads. While there are none, the library itself is on the default stream.
+open_contexts: list[_core.Context] = []
+
+
+def enter(context: _core.Context) -> None:
+    context.enter()
+    open_contexts.append(context)
+
+
+def leave(context: _core.Context) -> None:
+    context.leave()
+    open_contexts.remove(context)
+
+
+def is_apart(stream: int) -> bool:
+    """Whether work on `stream` may need ordering against the library's."""
+    return stream > LEGACY_STREAM or (stream != NO_STREAM and bool(open_contexts))
+
+
 def wait_for_stream(device: int, stream: int | None) -> None:
-    """Make the library's later work wait for that on `stream`, if that is known."""
-    if stream is not None and stream > LEGACY_STREAM:
-        _core.wait_for_stream(device, stream)
+    """Make the library's later work wait for that on `stream`; None is the default one."""
+    if is_apart(stream or LEGACY_STREAM):
+        _core.wait_for_stream(device, stream or LEGACY_STREAM)
 
 
-def signal_stream(device: int, stream: int) -> None:
+def signal_stream(device: int, stream: int | None) -> None:
     """Make later work on `stream` wait for the library's."""
-    if stream > LEGACY_STREAM:
-        _core.signal_stream(device, stream)
+    if is_apart(stream or LEGACY_STREAM):
+        _core.signal_stream(device, stream or LEGACY_STREAM)
 
 
 class _HostMemory:
@@ -145,6 +164,6 @@ class OwnedArray:
         if stream is not None and (not isinstance(stream, int) or stream < NO_STREAM):
             raise ValueError(f"stream must be None, -1 or a CUDA stream's number, not {stream!r}")
         array = duplicate(self._array, self.dtype, device) if copy else self._array
-        if device != CPU and stream is not None:
+        if device != CPU:
             signal_stream(device, stream)
         return array.lend(max_version is not None and max_version[0] >= 1, bool(copy))

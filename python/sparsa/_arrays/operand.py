@@ -10,7 +10,7 @@ from .. import _core
 from .._runtime.device import CPU
 from .._support.types import CODES, DTYPES, INT64, UINT32, Dtype, promote, storage_type
 from .libraries import Library, library_for
-from .memory import borrow, convert, signal_stream, wait_for_stream
+from .memory import NO_STREAM, borrow, convert, enter, leave, signal_stream, wait_for_stream
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -101,12 +101,13 @@ class Operands:
 
     Taking a GPU array makes sparsa's stream wait for its owner's. Leaving the context makes the
     owner's wait for sparsa's, so that the caller may at once read a result, or overwrite or free
-    an input.
+    an input. If the owner is capturing its stream as a graph, the call works on that stream.
     """
 
-    __slots__ = ("_held", "_streams")
+    __slots__ = ("_capture", "_held", "_streams")
 
     def __init__(self) -> None:
+        self._capture: _core.Context | None = None
         self._held: list[object] = []
         self._streams: set[tuple[int, int | None]] = set()
 
@@ -125,7 +126,16 @@ class Operands:
     def _hold(self, operand: object, library: Library, device: int) -> None:
         if device != CPU:
             stream = library.stream(device)
-            wait_for_stream(device, stream)
+            try:
+                wait_for_stream(device, stream)
+            except _core.DeviceError:
+                if self._streams - {(device, NO_STREAM)} or not stream:
+                    raise
+                context = _core.Context(device, stream)
+                if not context.capturing():
+                    raise
+                enter(context)
+                self._capture = context
             self._held.append(operand)
             self._streams.add((device, stream))
 
@@ -133,11 +143,15 @@ class Operands:
         return self
 
     def __exit__(self, *error: object) -> None:
-        for device, stream in self._streams:
-            if stream is None:
-                _core.synchronize(device)
-            else:
-                signal_stream(device, stream)
+        try:
+            for device, stream in self._streams:
+                if stream is None:
+                    _core.synchronize(device)
+                else:
+                    signal_stream(device, stream)
+        finally:
+            if self._capture is not None:
+                leave(self._capture)
 
 
 def common_type(*operands: Operand) -> Dtype:

@@ -7,7 +7,7 @@ from typing import Any
 from .. import _core
 from .._arrays.dense import adopt
 from .._arrays.libraries import library_for
-from .._arrays.memory import LEGACY_STREAM, allocate
+from .._arrays.memory import LEGACY_STREAM, allocate, is_apart, open_contexts
 from .._runtime.device import CPU
 from .._support.types import DTYPES
 
@@ -57,12 +57,15 @@ class QuickProduct:
             library.note_write(y)
 
         stream = 0 if device == CPU else library.stream(device) or 0
-        if stream > LEGACY_STREAM:
-            _core.wait_for_stream(device, stream)
+        if apart := stream > LEGACY_STREAM or (open_contexts and is_apart(stream)):
+            try:
+                _core.wait_for_stream(device, stream)
+            except _core.DeviceError:  # such as for a stream that is being captured
+                return None
         if axes == 1:
             self._matrix.spmv(alpha, source, beta, target, op, algorithm)
         else:
             _core.spmm(alpha, self._matrix, source, beta, target, op, algorithm)
-        if stream > LEGACY_STREAM:
+        if apart:
             _core.signal_stream(device, stream)
         return y

@@ -10,7 +10,7 @@ import numpy as np
 from .. import _core
 from .._arrays.dense import Dense
 from .._arrays.libraries import library_for
-from .._arrays.memory import to_numpy
+from .._arrays.memory import open_contexts, to_numpy
 from .._arrays.operand import Operand, Operands
 from .._arrays.printing import entry_lines
 from .._arrays.result import Accumulation, hand_over
@@ -65,6 +65,8 @@ class _Matrix(Generic[_Stored]):
     # The latest copy that a product needed in another type or on another device, so that a loop of
     # such products converts and plans once.
     _converted: _Stored | None = None
+    # Conversions that are never dropped, since a caller's graph may hold them.
+    _in_contexts: tuple[_Stored, ...] = ()
     # NumPy's operators then leave the matrix alone, rather than treat it as one element.
     __array_ufunc__ = None
 
@@ -241,11 +243,17 @@ class _Matrix(Generic[_Stored]):
         return values, first, second
 
     def _stored_as(self, dtype: Dtype, device: int) -> _Stored:
-        for stored in (self._stored, self._converted):
+        for stored in (self._stored, self._converted, *self._in_contexts):
             if stored is not None and stored.dtype == CODES[dtype] and stored.device == device:
-                return stored
-        self._converted = converted = self._stored.to(device).astype(CODES[dtype])
-        return converted
+                break
+        else:
+            stored = self._stored.to(device).astype(CODES[dtype])
+            if open_contexts:  # another may read it at once
+                _core.synchronize(device)
+            self._converted = stored
+        if open_contexts and not any(stored is each for each in (self._stored, *self._in_contexts)):
+            self._in_contexts = (*self._in_contexts, stored)
+        return stored
 
     def _compressed(self) -> Csr:
         raise NotImplementedError

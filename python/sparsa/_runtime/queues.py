@@ -1,11 +1,11 @@
-"""Streams, events and copies."""
+"""Streams, events, contexts and copies."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from .. import _core
-from .._arrays.memory import OwnedArray
+from .._arrays.memory import LEGACY_STREAM, OwnedArray, enter, leave
 from .._arrays.operand import Operands
 from .._arrays.result import take_plain_output
 from .device import CPU, device_index, device_name
@@ -124,3 +124,51 @@ class Event:
 
     def __repr__(self) -> str:
         return f"<sparsa.Event on {self.device}>"
+
+
+def _handle_of(stream: Any) -> int:
+    """0 asks the core for a new stream, so the default one goes by its other number."""
+    names = ("cuda_stream", "ptr", "handle")
+    handle = next((getattr(stream, name) for name in names if hasattr(stream, name)), stream)
+    if type(handle) is not int:
+        raise TypeError(f"stream must be a CUDA stream or its address, not {type(stream).__name__}")
+    return handle or LEGACY_STREAM
+
+
+class Context:
+    """Within `with`, this thread's work on `device` runs on a stream, beside other threads' work.
+
+    `stream` is one of PyTorch, CuPy or sparsa, or its address; by default it is a new one. The work
+    starts after what sparsa had queued before, and ends before what it queues later. A context is
+    open in one thread at a time. On the CPU it changes nothing.
+
+    >>> with Context("cpu") as context:
+    ...     context.stream
+    0
+    """
+
+    __slots__ = ("__weakref__", "_context", "_given")
+
+    def __init__(self, device: str = "auto", stream: Any = None) -> None:
+        self._given = stream
+        handle = 0 if stream is None else _handle_of(stream)
+        self._context = _core.Context(device_index(device), handle)
+
+    @property
+    def device(self) -> str:
+        return device_name(self._context.device)
+
+    @property
+    def stream(self) -> int:
+        """Its cudaStream_t; 0 on the CPU."""
+        return self._context.stream
+
+    def __enter__(self) -> Context:
+        enter(self._context)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        leave(self._context)
+
+    def __repr__(self) -> str:
+        return f"<sparsa.Context on {self.device}>"

@@ -175,7 +175,7 @@ class Solver(Rebuilt):
         set-up.
         """
         x, report = self._outcome(b, x0, op)
-        if not report.converged:
+        if not report.converged and report.reason != "captured":
             raise ConvergenceError(report, x)
         return x
 
@@ -201,7 +201,8 @@ class Solver(Rebuilt):
                 else:
                     report = self._run_by_parts(rhs, result.array, guess, code)
             x = deliver(result, rhs)
-        self._report = report
+        if report.reason != "captured":
+            self._report = report
         return x, report
 
     def update(self, values: Any) -> None:

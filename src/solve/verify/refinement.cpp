@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/poll.hpp"
+#include "device/context.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -154,8 +155,10 @@ class Refinement {
   void show(const Iterate& iterate) {
     if (!stopping_.observer()) return;
     const Progress now = progress();
-    if (std::exchange(shown_, now.iterations) < now.iterations)
-      stopping_.observer()(now, iterate());
+    if (std::exchange(shown_, now.iterations) < now.iterations) {
+      const ConstView x = iterate();
+      on_default_stream(x.device, [&] { stopping_.observer()(now, x); });
+    }
   }
 
   /// That of the open column with the most digits to go.

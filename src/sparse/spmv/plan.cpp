@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "device/context.hpp"
 #include "device/dispatch.hpp"
 #include "sparse/spmv/kernels/joint_product.hpp"
 
@@ -66,6 +67,10 @@ void SpmvPlan::apply(Scalar alpha, ConstView x, Scalar beta, View y, const Buffe
 void SpmvPlan::apply(Scalar alpha, ConstView x, Scalar beta, View y) const {
   if (!arrivals_) return apply(alpha, x, beta, y, make_scratch(1));
   const RowLayout& layout = *layout_;
+  const Device device = matrix_.device();
+  const bool shares = context_number(device) == 0;
+  const Buffer partials = shares ? partials_ : Buffer(device, partials_.bytes(), 1);
+  const Buffer arrivals = shares ? arrivals_ : Buffer(device, arrivals_.bytes(), 1).fill(0);
   const Index groups =
       (matrix_.rows() * layout.lanes + kernels::subgroup_size - 1) / kernels::subgroup_size;
   with_scalar(matrix_.dtype, [&]<class T>(T) {
@@ -79,8 +84,8 @@ void SpmvPlan::apply(Scalar alpha, ConstView x, Scalar beta, View y) const {
               .segment_count = layout.segment_count,
               .segment_starts = layout.segment_starts.as<int>(),
               .x = static_cast<const T*>(x.data),
-              .partials = partials_.as<T>(),
-              .arrivals = arrivals_.as<unsigned>()});
+              .partials = partials.as<T>(),
+              .arrivals = arrivals.as<unsigned>()});
   });
 }
 

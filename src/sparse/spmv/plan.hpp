@@ -86,7 +86,7 @@ class SpmvPlan {
   Buffer values_;
   Buffer constant_;
   /// Null unless one column takes a single launch: what kernels::JointProduct keeps for each
-  /// segment. Launches on a device have one order, so they can share it.
+  /// segment. Launches outside a context have one order, so they can share it.
   Buffer partials_;
   Buffer arrivals_;
 };

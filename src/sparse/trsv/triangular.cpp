@@ -5,6 +5,7 @@
 #include "core/object_lock.hpp"
 #include "core/poll.hpp"
 #include "dense/views.hpp"
+#include "device/context.hpp"
 #include "sparse/operands.hpp"
 #include "sparse/sparse_data.hpp"
 #include "sparse/trsv/plan.hpp"
@@ -54,7 +55,9 @@ struct TriangularSolver::State {
 
   /// A solve changes no state, so nothing needs rebuilding after a fork.
   std::unique_lock<ObjectLock> enter() {
-    return mutex.enter([] {});
+    std::unique_lock lock = mutex.enter([] {});
+    turns.take(pattern->device);
+    return lock;
   }
 
   void update(const Csr& a) {
@@ -72,6 +75,7 @@ struct TriangularSolver::State {
   const PatternPtr pattern;
   const Dtype dtype;
   ObjectLock mutex;
+  Turns turns;
 };
 
 TriangularSolver::TriangularSolver(const Csr& a, TriangularOptions options)

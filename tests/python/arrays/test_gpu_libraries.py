@@ -211,17 +211,6 @@ def test_work_is_ordered_on_pytorchs_stream(call, gpu):
             assert x.tolist() == pytest.approx(expected)
 
 
-def test_a_stream_that_is_being_recorded_is_refused(cupy, gpu):
-    matrix, x = sparsa.Csr(tridiagonal(4)).to(gpu), cupy.ones(4)
-    y = matrix @ x
-    with cupy.cuda.Stream(non_blocking=True) as stream:
-        stream.begin_capture()
-        with pytest.raises(sparsa.DeviceError, match="cannot be recorded in a CUDA graph"):
-            sparsa.spmv(matrix, x, y)
-        stream.end_capture()
-    assert (matrix @ x).tolist() == [1, 0, 0, 1]
-
-
 def test_solves_outlast_a_thread_that_waits_for_the_whole_device(cupy, gpu):
     script = """if True:
         import contextlib, threading

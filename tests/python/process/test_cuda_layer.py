@@ -96,7 +96,7 @@ def small_layer(gpu, tmp_path_factory):
         *(f"-I{each}" for each in (cuda, cuda / "include", ROOT / "src", folder)),
     ]
     (folder / "machine_code.hpp").write_text("#define SPARSA_MACHINE_CODE\n")
-    names = ["registry", "runtime", "streams"]
+    names = ["execution", "registry", "runtime", "streams"]
     run("nvcc", *flags, "-c", *(cuda / f"runtime/{name}.cpp" for name in names), cwd=folder)
 
     def build_and_run(architecture):

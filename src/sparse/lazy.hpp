@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "core/object_lock.hpp"
+#include "device/context.hpp"
 
 namespace sparsa::detail {
 
@@ -14,13 +15,19 @@ class Lazy {
   template <class Make>
   const T& get(const Make& make) const {
     const std::lock_guard lock(mutex_);
-    if (!value_) value_ = std::make_shared<const T>(make());
+    if (!value_) {
+      auto made = std::make_shared<const T>(make());
+      sharing_.publish();
+      value_ = std::move(made);
+    }
+    sharing_.note_reader();
     return *value_;
   }
 
  private:
   mutable ObjectLock mutex_;
   mutable std::shared_ptr<const T> value_;
+  mutable SharedAcrossContexts sharing_;
 };
 
 }  // namespace sparsa::detail

@@ -1,0 +1,147 @@
+#include "device/context.hpp"
+
+#include <array>
+#include <atomic>
+#include <optional>
+#include <utility>
+
+#include "core/message.hpp"
+#include "device/capacity.hpp"
+#include "device/handle.hpp"
+
+namespace sparsa {
+namespace detail {
+
+struct ContextState {
+  Device device;
+  std::uint64_t number = 0;
+  void* stream = nullptr;
+  std::shared_ptr<void> execution;
+  std::atomic<bool> open = false;
+  /// While it is open: itself, so that it outlives its handles, and the one entered before it.
+  std::shared_ptr<ContextState> self;
+  ContextState* outer = nullptr;
+  /// For the caller's functions.
+  std::optional<Context> on_default;
+};
+
+namespace {
+
+constinit thread_local ContextState* innermost_context = nullptr;
+constinit std::atomic<std::uint64_t> contexts_made = 0;
+constinit std::array<std::atomic<int>, most_gpus> open_contexts{};
+
+std::uint64_t innermost_number() {
+  return innermost_context != nullptr ? innermost_context->number : 0;
+}
+
+ContextState* context_on(Device device) {
+  ContextState* found = device.is_cpu() ? nullptr : innermost_context;
+  while (found != nullptr && found->device != device) found = found->outer;
+  return found;
+}
+
+bool is_captured(const ContextState* context) {
+  int captured = 0;
+  if (context == nullptr || context->device.is_cpu()) return false;
+  check_backend(backend().is_captured(context->device.index(), context->stream, &captured));
+  return captured != 0;
+}
+
+}  // namespace
+
+std::uint64_t context_number(Device device) {
+  const ContextState* context = context_on(device);
+  return context != nullptr ? context->number : 0;
+}
+
+bool caller_captures(Device device) { return is_captured(context_on(device)); }
+
+void follow_other_contexts(Device device, std::uint64_t last_user) noexcept {
+  if (device.is_cpu() || open_contexts[device.index()] == 0) return;
+  if (last_user != 0 && last_user == context_number(device)) return;
+  // A GPU that fails here fails the next call too.
+  if (const sparsa_backend* table = backend_if_usable()) table->join_executions(device.index());
+}
+
+SharedAcrossContexts::~SharedAcrossContexts() {
+  const sparsa_backend* table = shared_ ? backend_if_usable() : nullptr;
+  for (int index = 0; index < most_gpus && table != nullptr; ++index) {
+    if (open_contexts[index] > 0) table->join_executions(index);
+  }
+}
+
+void SharedAcrossContexts::publish() {
+  for (int index = 0; index < most_gpus && contexts_made > 0; ++index) {
+    if (open_contexts[index] > 0) Device::cuda(index).synchronize();
+  }
+  maker_ = innermost_number();
+}
+
+void SharedAcrossContexts::note_reader() { shared_ = shared_ || innermost_number() != maker_; }
+
+void on_default_stream(Device device, const std::function<void()>& work) {
+  ContextState* const context = context_on(device);
+  void* const default_stream = reinterpret_cast<void*>(SPARSA_BACKEND_DEFAULT_STREAM);
+  if (context == nullptr || context->stream == default_stream) return work();
+  if (!context->on_default) context->on_default.emplace(device, default_stream);
+  const Context::Scope scope(*context->on_default);
+  work();
+}
+
+void Turns::take(Device device) {
+  const std::uint64_t now = context_number(device);
+  if (std::exchange(last_, now) != now) follow_other_contexts(device, 0);
+}
+
+LaunchGate::LaunchGate(const int* running) { backend().gate_launches(running); }
+LaunchGate::~LaunchGate() {
+  if (const sparsa_backend* table = backend_if_usable()) table->gate_launches(nullptr);
+}
+
+}  // namespace detail
+
+Context::Context(Device device, void* stream) : state_(std::make_shared<detail::ContextState>()) {
+  state_->device = device;
+  if (device.is_cpu()) return;
+  void* execution = nullptr;
+  detail::check_backend(
+      detail::backend().create_execution(device.index(), stream, &execution, &state_->stream));
+  state_->execution = detail::owned(execution, device, &sparsa_backend::free_execution);
+  state_->number = ++detail::contexts_made;
+}
+
+void Context::enter() const {
+  if (state_->open.exchange(true)) detail::fail("this context is open already; make another");
+  if (state_->execution) {
+    ++detail::open_contexts[device().index()];
+    if (const int status = detail::backend().enter_execution(state_->execution.get())) {
+      --detail::open_contexts[device().index()];
+      state_->open = false;
+      detail::check_backend(status);
+    }
+  }
+  state_->self = state_;
+  state_->outer = std::exchange(detail::innermost_context, state_.get());
+}
+
+void Context::leave() const {
+  if (detail::innermost_context != state_.get()) {
+    detail::fail("this context is not the last that this thread entered");
+  }
+  detail::innermost_context = state_->outer;
+  if (state_->execution) {
+    // A GPU that fails here fails the next call too.
+    if (const auto* table = detail::backend_if_usable())
+      table->leave_execution(state_->execution.get());
+    --detail::open_contexts[device().index()];
+  }
+  state_->self.reset();
+  state_->open = false;
+}
+
+Device Context::device() const { return state_->device; }
+void* Context::stream() const { return state_->stream; }
+bool Context::capturing() const { return detail::is_captured(state_.get()); }
+
+}  // namespace sparsa
