@@ -1315,9 +1315,9 @@ function sparsa.sparsa_solver_report(solver, report) end
 ---@return sparsa_status
 function sparsa.sparsa_solver_details(solver, result) end
 
---- The solver as an operator, for sparsa_solver_options_set_operator. With a stated maxiter it takes
---- up to so many steps, unchecked; otherwise it solves. It sees the solver's updates, and the solver
---- may be freed at once.
+--- The solver as an operator, for sparsa_solver_options_set_operator. With a stated method and
+--- maxiter, and no time limit or callback, it takes up to so many steps, unchecked; otherwise it
+--- solves. It sees the solver's updates, and the solver may be freed at once.
 ---@param solver sparsa_solver? # `const sparsa_solver*`
 ---@param result ffi.cdata*? # `sparsa_operator**`
 ---@return sparsa_status

@@ -1499,9 +1499,9 @@ module sparsa
       integer(c_int32_t) :: sparsa_solver_details
     end function
 
-    !> The solver as an operator, for sparsa_solver_options_set_operator. With a stated maxiter it takes
-    !> up to so many steps, unchecked; otherwise it solves. It sees the solver's updates, and the solver
-    !> may be freed at once.
+    !> The solver as an operator, for sparsa_solver_options_set_operator. With a stated method and
+    !> maxiter, and no time limit or callback, it takes up to so many steps, unchecked; otherwise it
+    !> solves. It sees the solver's updates, and the solver may be freed at once.
     function sparsa_operator_from_solver(solver, result) bind(C)
       import
       type(c_ptr), value :: solver

@@ -1227,9 +1227,9 @@ extern "C" {
     pub fn sparsa_solver_details(solver: *const sparsa_solver,
                                  result: *mut *mut sparsa_details) -> sparsa_status;
 
-    /// The solver as an operator, for sparsa_solver_options_set_operator. With a stated maxiter it takes
-    /// up to so many steps, unchecked; otherwise it solves. It sees the solver's updates, and the solver
-    /// may be freed at once.
+    /// The solver as an operator, for sparsa_solver_options_set_operator. With a stated method and
+    /// maxiter, and no time limit or callback, it takes up to so many steps, unchecked; otherwise it
+    /// solves. It sees the solver's updates, and the solver may be freed at once.
     pub fn sparsa_operator_from_solver(solver: *const sparsa_solver,
                                        result: *mut *mut sparsa_operator) -> sparsa_status;
 

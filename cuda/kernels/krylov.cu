@@ -16,7 +16,7 @@ struct ShortRecurrenceKernels {
   cuda::Kernels<BicgstabStart<T>, BicgstabHalfStep<T>, BicgstabFullStep<T>, BicgstabDirection<T>,
                 BicgstabLastStep<T>>
       bicgstab;
-  cuda::Kernels<StartFixedSolve<T>, SpoilUnfinished<T>, AddBlocks<T>> nesting;
+  cuda::Kernels<FindSolveGain<T>, StartFixedSolve<T>, FinishFixedSolve<T>, AddBlocks<T>> nesting;
 };
 const cuda::ForEachScalar<ShortRecurrenceKernels> short_recurrence;
 

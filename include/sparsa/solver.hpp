@@ -209,7 +209,8 @@ class SPARSA_API Solver {
   void observe(Observer observer);
 
   /// For another solver's preconditioner. It keeps this one's state alive, and sees its updates.
-  /// With a stated maxiter it takes up to so many steps, unchecked; otherwise it solves.
+  /// With a stated method and maxiter, and no time limit or callback, it takes up to so many steps,
+  /// unchecked; otherwise it solves.
   LinearOperator as_operator() const;
 
   /// Of the latest solve. Before the first, only the set-up's fields are filled.

@@ -841,9 +841,9 @@ sparsa_status sparsa_solver_report(const sparsa_solver* solver, sparsa_report* r
 /* The details of the latest solve, and the hierarchy as it now is. */
 sparsa_status sparsa_solver_details(const sparsa_solver* solver, sparsa_details** result);
 
-/* The solver as an operator, for sparsa_solver_options_set_operator. With a stated maxiter it takes
- * up to so many steps, unchecked; otherwise it solves. It sees the solver's updates, and the solver
- * may be freed at once. */
+/* The solver as an operator, for sparsa_solver_options_set_operator. With a stated method and
+ * maxiter, and no time limit or callback, it takes up to so many steps, unchecked; otherwise it
+ * solves. It sees the solver's updates, and the solver may be freed at once. */
 sparsa_status sparsa_operator_from_solver(const sparsa_solver* solver, sparsa_operator** result);
 
 /* Frees a solver. Accepts NULL. */

@@ -114,7 +114,7 @@ LinearOperator Factorization::as_operator() const {
       self->with_factors([&](Direct& direct) { direct.solve(b, x, op); });
     };
   };
-  // An update may end any symmetry.
+  if (kind() != FactorKind::lu) return {rows(), dtype(), device(), product(Op::none), true};
   return {rows(), rows(), dtype(), device(), product(Op::none), product(Op::adjoint)};
 }
 

@@ -28,12 +28,19 @@ void FixedSolve::reserve(int columns) {
   // These bytes make no column a running one.
   progress_ = Buffer::of<kernels::ColumnProgress>(shape_.device, columns).fill(0xff);
   running_ = Buffer::of<int>(shape_.device, 1).fill(0);
+  gains_ = Buffer::of<double>(shape_.device, columns);
   method_ = setup_.method.make({setup_.a, setup_.preconditioner, setup_.sign, r_, x_, monitor(),
                                 setup_.reducer, setup_.settings});
 }
 
 void FixedSolve::calibrate(ConstView b) {
-  if (setup_.preconditioner != nullptr) setup_.preconditioner->calibrate(b);
+  with_scalar(b.dtype, [&]<class T>(T) {
+    sweep(b.device, extent_of(b), kernels::FindSolveGain<T>{elements<T>(b), gains_.as<double>()},
+          setup_.reducer);
+  });
+  if (setup_.preconditioner == nullptr) return;
+  load(b, b);
+  setup_.preconditioner->calibrate(r_);
 }
 
 bool FixedSolve::capturable() const {
@@ -41,16 +48,16 @@ bool FixedSolve::capturable() const {
          (setup_.preconditioner == nullptr || setup_.preconditioner->capturable());
 }
 
-void FixedSolve::start(ConstView b, ConstView reference) {
+void FixedSolve::load(ConstView b, ConstView reference) {
   with_scalar(b.dtype, [&]<class T>(T) {
     // Past rounding, a method's scalars would only underflow.
     const double rtol = std::max(setup_.rtol, 4 * kernels::epsilon<T>);
-    sweep(b.device, extent_of(b),
-          kernels::StartFixedSolve<T>{monitor(), setup_.steps, rtol, setup_.atol,
-                                      elements<T>(reference), elements<T>(b), r_.as<T>()},
-          setup_.reducer);
+    sweep(
+        b.device, extent_of(b),
+        kernels::StartFixedSolve<T>{monitor(), setup_.steps, rtol, setup_.atol, gains_.as<double>(),
+                                    elements<T>(reference), elements<T>(b), r_.as<T>()},
+        setup_.reducer);
   });
-  method_->start();
 }
 
 void FixedSolve::iterate(bool watched) {
@@ -60,15 +67,25 @@ void FixedSolve::iterate(bool watched) {
   }
 }
 
-void FixedSolve::apply(ConstView b, View x) {
-  start(b, b);
-  iterate(x.device.is_cpu() || !capturable());
+void FixedSolve::finish(View x, bool strict) {
   method_->conclude(x_);
-  copy_block(x_, x);
+  with_scalar(x.dtype, [&]<class T>(T) {
+    sweep(x.device, extent_of(x),
+          kernels::FinishFixedSolve<T>{monitor(), strict, gains_.as<double>(), x_.as<T>(),
+                                       to_kernel<T>({NAN, NAN}), elements<T>(x)});
+  });
+}
+
+void FixedSolve::apply(ConstView b, View x) {
+  load(b, b);
+  method_->start();
+  iterate(x.device.is_cpu() || !capturable());
+  finish(x, false);
 }
 
 void FixedSolve::solve_or_spoil(ConstView b, ConstView reference, View x) {
-  start(b, reference);
+  load(b, reference);
+  method_->start();
   if (x.device.is_cpu()) {
     iterate(true);
   } else {
@@ -77,12 +94,7 @@ void FixedSolve::solve_or_spoil(ConstView b, ConstView reference, View x) {
     const LaunchGate gate(running_.as<int>());
     iterate(false);
   }
-  method_->conclude(x_);
-  with_scalar(x.dtype, [&]<class T>(T) {
-    sweep(x.device, extent_of(x),
-          kernels::SpoilUnfinished<T>{monitor(), x_.as<T>(), to_kernel<T>({NAN, NAN}),
-                                      elements<T>(x)});
-  });
+  finish(x, true);
 }
 
 }  // namespace sparsa::detail

@@ -24,7 +24,10 @@ class FixedSolve final : public Operator {
   FixedSolve(Setup setup, Device device, Dtype dtype, Index rows)
       : setup_(std::move(setup)), shape_(nullptr, dtype, device, rows, 0, 0, 1) {}
 
+  double sign() const { return setup_.sign; }
+
   void reserve(int columns) override;
+  /// It must come before an application.
   void calibrate(ConstView b) override;
   void apply(ConstView b, View x) override;
   bool capturable() const override;
@@ -34,14 +37,16 @@ class FixedSolve final : public Operator {
   void solve_or_spoil(ConstView b, ConstView reference, View x);
 
  private:
-  void start(ConstView b, ConstView reference);
+  void load(ConstView b, ConstView reference);
   void iterate(bool watched);
+  void finish(View x, bool strict);
   kernels::MonitorRef monitor() const;
 
   Setup setup_;
   View shape_;
   Block r_;
   Block x_;
+  Buffer gains_;
   Buffer running_;
   Buffer progress_;
   std::unique_ptr<Method> method_;

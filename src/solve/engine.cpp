@@ -259,7 +259,8 @@ Operator& Engine::lend(int columns, bool adjoint) {
   pose(adjoint ? Op::adjoint : Op::none);
   const auto [a, m] = operators();
   if (choice().is_direct()) return *m;
-  if (!workspace().lent) {
+  if (!workspace().lent || workspace().lent->sign() != recipe().sign) {
+    ++generation_;
     const double rtol =
         kernels::Standard::of(rtol_.value_or(-1), 0, is_single(matrix().dtype)).rtol;
     auto made = std::make_unique<FixedSolve>(FixedSolve::Setup{*choice().method,

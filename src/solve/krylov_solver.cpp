@@ -4,7 +4,7 @@ namespace sparsa::detail {
 
 KrylovSolver::KrylovSolver(Recipe recipe, Settings settings, Operator& a, Operator* preconditioner,
                            Loans& loans, const Reducer& reducer, View r, View x)
-    : recipe_(std::move(recipe)), preconditioner_(preconditioner), r_(r), x_(x) {
+    : recipe_(recipe), preconditioner_(preconditioner), r_(r), x_(x) {
   if (recipe_.method->is_direct()) return;
   if (recipe_.weighted) {
     weights_ = Block(r.device, Dtype::float64, r.rows);

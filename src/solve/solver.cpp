@@ -21,7 +21,8 @@ struct Solver::State final : Lender {
         std::optional<LinearOperator> product = std::nullopt)
       : engine(std::make_unique<Engine>(matrix_of(a), options, Reducer(), std::move(product))),
         value_map(a),
-        has_maxiter(options.maxiter.has_value()) {
+        takes_steps(options.maxiter && engine->resolved().method != nullptr &&
+                    !options.time_limit && !options.callback) {
     if (a.device().is_cpu()) kept_options = options;
     engine->describe(report);
     report.device = a.device().name();
@@ -80,7 +81,7 @@ struct Solver::State final : Lender {
 
   /// As another solver's preconditioner, which takes an answer that falls short as it is.
   void precondition(ConstView b, View x, bool adjoint) {
-    if (!has_maxiter) {
+    if (!takes_steps) {
       solve(b, x, std::nullopt, adjoint ? Op::adjoint : Op::none);
       return;
     }
@@ -108,7 +109,8 @@ struct Solver::State final : Lender {
 
   std::unique_ptr<Engine> engine;
   ValueMap value_map;
-  bool has_maxiter;
+  /// Whether as a node it is a fixed number of steps, and not a whole solve.
+  bool takes_steps;
   Report report;
   /// For `renew`.
   SolverOptions kept_options;
@@ -171,7 +173,7 @@ LinearOperator Solver::as_operator() const {
   LinearOperator plain(rows(), rows(), dtype(), device(), product(false), product(true));
   const auto lock = state().look();
   const ResolvedOptions& resolved = state().engine->resolved();
-  const bool lends = state().has_maxiter && !resolved.product && !resolved.has_operators();
+  const bool lends = state().takes_steps && !resolved.product && !resolved.has_operators();
   return lends ? Lender::as_operator(state_, std::move(plain)) : plain;
 }
 

@@ -21,6 +21,7 @@ inline Values applied(sparsa::detail::Operator& m, const sparsa::detail::Matrix&
   const sparsa::Dense given = make_dense(a.rows(), columns, x, a.dtype, a.device());
   sparsa::Dense result(a.rows(), columns, a.dtype, a.device());
   m.reserve(columns);
+  m.calibrate(given);
   m.apply(given, result);
   return values_of(result);
 }

@@ -131,6 +131,8 @@ def run(arguments: argparse.Namespace) -> Result:
         del files["nullspace"]
     tree = {key: value for key, value in vars(arguments).items() if "." in key}
     if "preconditioner.type" in tree:
+        if "preconditioner" in options:
+            raise ValueError("give only one of --preconditioner and --preconditioner.type")
         options["preconditioner"] = tree.pop("preconditioner.type")
     files |= {key: path for key, path in tree.items() if key.rpartition(".")[2] in ARRAY_FLAGS}
     options |= tree

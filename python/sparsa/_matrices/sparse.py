@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import numpy as np
 
@@ -66,7 +66,7 @@ class _Matrix(Generic[_Stored]):
     # such products converts and plans once.
     _converted: _Stored | None = None
     # Conversions that are never dropped, since a caller's graph may hold them.
-    _in_contexts: tuple[_Stored, ...] = ()
+    _in_contexts: tuple[Any, ...] = ()
     # NumPy's operators then leave the matrix alone, rather than treat it as one element.
     __array_ufunc__ = None
 
@@ -243,7 +243,8 @@ class _Matrix(Generic[_Stored]):
         return values, first, second
 
     def _stored_as(self, dtype: Dtype, device: int) -> _Stored:
-        for stored in (self._stored, self._converted, *self._in_contexts):
+        known: Any = self._stored, self._converted, *self._in_contexts
+        for stored in known:
             if stored is not None and stored.dtype == CODES[dtype] and stored.device == device:
                 break
         else:
@@ -253,7 +254,7 @@ class _Matrix(Generic[_Stored]):
             self._converted = stored
         if open_contexts and not any(stored is each for each in (self._stored, *self._in_contexts)):
             self._in_contexts = (*self._in_contexts, stored)
-        return stored
+        return cast(_Stored, stored)
 
     def _compressed(self) -> Csr:
         raise NotImplementedError

@@ -18,7 +18,7 @@ from .._arrays.operand import Operand, Operands
 from .._arrays.result import copy_like
 from .._matrices.algebra import norm
 from .._matrices.sparse import Csr, as_csr, is_sparse
-from .._runtime.device import CPU, device_index, device_word
+from .._runtime.device import CPU, device_index, device_name, device_word
 from .._support.types import CODES, Dtype, as_dtype, matrix_shape, promote, storage_type
 from .inverse import NativeOperator, solves_as_operator
 
@@ -141,7 +141,9 @@ class GivenFunction:
             self._apply(x.columns(column, 1), y.columns(column, 1))
 
     def _apply(self, x: _core.Array, y: _core.Array) -> None:
-        rows, dtype, like = y.shape[0], self._working_type, self._like or _RHS.get()
+        rows, dtype, like = y.shape[0], self._working_type, self._like or _RHS.get(None)
+        if like is None:  # within a Preconditioner that another method applies
+            like = Operand(Vector.zeros(1, device=device_name(x.device)), "r", 1)
         # A copy, which the function may keep or overwrite.
         argument = copy_like(like, x, x.shape[:1], dtype)
         if isinstance(argument, Vector) and like.array.device == CPU:

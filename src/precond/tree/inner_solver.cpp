@@ -23,6 +23,11 @@ class InnerSolver final : public Composite {
   void reserve(int columns) override {
     forward_.reserve(columns);
     if (has_adjoint_) adjoint_.reserve(columns);
+    adjoint_reserved_ = has_adjoint_;
+  }
+  void calibrate(ConstView r) override {
+    forward_.calibrate(r);
+    if (adjoint_reserved_) adjoint_.calibrate(r);
   }
   void apply(ConstView r, View z) override { forward_.apply(r, z); }
   bool capturable() const override { return forward_.capturable(); }
@@ -59,6 +64,7 @@ class InnerSolver final : public Composite {
   FixedSolve forward_;
   FixedSolve adjoint_;
   bool has_adjoint_ = false;
+  bool adjoint_reserved_ = false;
 };
 
 Profile profile_of_solver(const NodeSpec& node) {

@@ -261,6 +261,37 @@ def test_a_solver_with_maxiter_is_the_node_of_as_many_steps(device, rng):
     np.testing.assert_allclose(single @ r.astype(np.float32), expected, atol=1e-5)
 
 
+def test_a_solver_that_is_a_node_follows_a_change_of_sign(device, rng):
+    A = poisson(20)
+    steps = sparsa.Solver(A, "cg", "jacobi", device, maxiter=5)
+    solver = sparsa.Solver(A, "gmres", steps)
+    for sign in (1, 1, -1):
+        for each in (steps, solver):
+            each.update(sign * A.data)
+        assert_solves(solver, sign * A, rng)
+
+
+def test_a_solver_that_chooses_its_method_keeps_its_fallbacks_as_a_node(device, rng):
+    A = sp.csr_array(poisson(34) - 0.3 * sp.eye(34**2))
+    solver = sparsa.Solver(A, preconditioner=sparsa.Solver(A, device=device, maxiter=5000))
+    assert_solves(solver, A, rng)
+    assert solver.report.iterations <= 3
+
+
+@pytest.mark.parametrize("scale", [2.0**-600, 2.0**600])
+def test_an_inner_solver_takes_any_scale(scale, device, rng):
+    M = sparsa.preconditioner(poisson(20), inner("gmres", 3, "amg"), device=device)
+    r = random_array(rng, 400)
+    np.testing.assert_allclose(M @ (scale * r) / scale, M @ r, rtol=1e-12)
+
+
+def test_lobpcg_takes_a_tree_that_has_a_function(rng):
+    M = sparsa.preconditioner(poisson(20), added(lambda r: r / 4, "amg"), device="cpu")
+    X = random_array(rng, (400, 2))
+    values = sparsa.linalg.lobpcg(poisson(20), X, M=M, largest=False, maxiter=99)[0]
+    assert values.min() == pytest.approx(4 - 4 * np.cos(np.pi / 21))
+
+
 def test_threads_share_nodes_in_either_order(device):
     A = flow(20)
     first, second = (lenders(A, device)[which] for which in ("preconditioner", "steps"))
