@@ -97,6 +97,7 @@ RECIPES: dict[str, Callable[[Output], Table]] = {
         *("Refresh, ms", "Over set-up", "Keep, ms", "Peak in set-up -> Peak memory over CSR"),
         "Growth -> Growth in iterations",
     ),
+    "streams": Columns(Printed(PYTHON + "contexts.py")),
     "growth": Columns(Printed(PYTHON + "growth.py")),
     "first call": Columns(
         Printed(FIRST_CALL),

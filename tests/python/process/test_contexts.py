@@ -202,6 +202,7 @@ def test_what_cannot_be_captured_is_refused_and_spoils_nothing(graphs, gpu):
     M, y = sparsa.preconditioner(A), A @ x
     direct.solve(x)
     idle, z = sparsa.Solver(A), 1j * x
+    idle.solve(x)
     idle.solve(0 * x)
 
     def work():

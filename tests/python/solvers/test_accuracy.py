@@ -323,6 +323,8 @@ def test_a_batch_takes_any_units(decades, device, rng):
 
 # Their factors take minutes.
 SLOW = ("cage11", "CVXQP3_L_kkt", "mark3jac140")
+# Its pressure has null vectors, any of which an answer may hold.
+SINGULAR = ("stokes64",)
 
 
 def is_quick_system(row):
@@ -344,7 +346,7 @@ def test_a_real_matrix_gives_back_a_known_x(folder, row, device):
         x, report = sparsa.solve(A, A @ right, device=device, return_report=True)
         if (found := error(x, right)) <= min(1e-5, max(100 * report.error, 1e-7)):
             continue
-        if "singular" in report.message:
+        if row["name"] in SINGULAR:
             assert abs(A @ (x - right)).max() <= 1e-12 * abs(A).max() * found and found < 10
         else:
             # The rounding of b has moved the answer.
