@@ -97,7 +97,6 @@ RECIPES: dict[str, Callable[[Output], Table]] = {
         *("Refresh, ms", "Over set-up", "Keep, ms", "Peak in set-up -> Peak memory over CSR"),
         "Growth -> Growth in iterations",
     ),
-    "streams": Columns(Printed(PYTHON + "contexts.py")),
     "growth": Columns(Printed(PYTHON + "growth.py")),
     "first call": Columns(
         Printed(FIRST_CALL),
@@ -156,5 +155,6 @@ RECIPES: dict[str, Callable[[Output], Table]] = {
         ("Matrix times matrix", "Eigen", Printed(TWO_THREADS + RUN + "cpu_spgemm"), "Speed-up"),
         ("Matrix times matrix", "SciPy", Printed(TWO_THREADS + PYTHON + "spgemm.py"), "Speed-up"),
     ),
+    "streams": Columns(Printed(PYTHON + "contexts.py")),
     "strong scaling": Columns(Printed(SCALING), *RANKS, *HYPRE),
 }
