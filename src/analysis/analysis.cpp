@@ -17,7 +17,7 @@ using kernels::RowKind;
 
 bool mirrors_cancel(double sum) { return std::fmod(sum, 0x1p32) == 0; }
 
-/// Assembly in another order leaves differences of some epsilons, and CG bears far more.
+/// The order of assembly causes asymmetries of a few epsilons, and CG tolerates far more.
 double asymmetry_tolerance(Dtype dtype) { return is_single(dtype) ? 1e-5 : 1e-12; }
 
 /// For a matrix that is not exactly Hermitian as it stands.

@@ -43,16 +43,16 @@ struct MatrixProperties {
   /// For an adjoint: the rows that count as Dirichlet rows have lone columns instead, so that their
   /// unknowns follow from the others.
   bool dirichlet_rows_last = false;
-  /// The largest sum of the magnitudes beside a row's diagonal, over that of the diagonal.
+  /// The largest ratio of a row's off-diagonal magnitudes, summed, to its diagonal's magnitude.
   double coupling = 0;
-  /// The largest share of a row's diagonal that is left over beyond those magnitudes.
+  /// The largest margin of diagonal dominance in a row, as a fraction of its diagonal.
   double dominance = 0;
-  /// The share of the rows whose sum has the other sign than their diagonal; and about that of
-  /// those whose sum is over a hundredth of their norm.
+  /// The fraction of rows whose sum differs in sign from their diagonal; and roughly the fraction
+  /// whose sum is over a hundredth of their norm.
   double opposed_share = 0;
   double unbalanced_share = 0;
-  /// That of the rows whose coupling is more than diffusion's. It is infinite if one of them is
-  /// unbalanced too, as where two basis functions nearly coincide.
+  /// The fraction of rows whose coupling exceeds that of scalar diffusion. It is infinite if one of
+  /// them is unbalanced too, as where two basis functions nearly coincide.
   double outweighed_share = 0;
   /// The largest norm of a coupled row, and that over the least.
   double largest_norm = 0;
@@ -84,7 +84,7 @@ struct Analysis : MatrixProperties {
 
   /// Inspects a square matrix of this size. Throws ValueError for a value that is not finite.
   void run(MatrixView a);
-  /// In its place for an operator, whose rows are taken to be coupled and of one size.
+  /// Instead of `run` for an operator, whose rows are taken to be coupled and of one size.
   void assume_plain();
 
   /// Of the matrix's columns, if its rows are divided. Then `run` is collective.

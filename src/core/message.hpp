@@ -12,7 +12,7 @@ namespace sparsa::detail {
 template <class... Parts>
 std::string join(const Parts&... parts) {
   std::ostringstream text;
-  // Otherwise it would take a lack of memory for the end of the text.
+  // Otherwise the stream would swallow bad_alloc and truncate the text.
   text.exceptions(std::ios::badbit);
   text.imbue(std::locale::classic());
   (text << ... << parts);

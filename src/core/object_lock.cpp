@@ -28,7 +28,7 @@ bool stayed_behind(std::uint64_t thread) {
   return thread != 0 && thread <= numbered_before_fork && thread != forking_thread;
 }
 
-/// Not for ever: another library's handler may hold a lock that a change needs.
+/// The wait is bounded, as another library's fork handler may hold a lock that a change needs.
 void wait_for_changes() {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(1);
   while (open_changes > 0 && std::chrono::steady_clock::now() < deadline) {

@@ -16,12 +16,12 @@ struct Parameter {
 
   std::string_view name;
   Kind kind;
-  /// For a word, whose value is its place here, as is its enumerator's. With none, any will do.
+  /// For a word: the choices, in the order of their enumerators. If empty, any word is accepted.
   std::initializer_list<const char*> words = {};
   double standard = 0;
   double least = 0;
   double most = HUGE_VAL;
-  /// Between its key and a number that is out of range. By default that names the range.
+  /// The error text between the key and an out-of-range number. By default it names the range.
   std::string_view complaint = {};
 
   /// These throw ValueError, naming `key`, for a value that it cannot have.
@@ -55,7 +55,7 @@ class Settings {
     return arrays_.contains(&parameter) ? arrays_.at(&parameter).get() : nullptr;
   }
 
-  /// Arrays count only as being there.
+  /// Arrays are compared only by their count.
   bool alike(const Settings& other) const {
     return numbers_ == other.numbers_ && arrays_.size() == other.arrays_.size();
   }

@@ -22,7 +22,7 @@ struct Activity {
 
 struct Supervisor {
   /// Called by `poll`, on the supervised thread. What it throws ends the work, and must not derive
-  /// from sparsa::Error, which the library may take for a fault that it can remedy.
+  /// from sparsa::Error, which the library may catch in order to fall back.
   void (*attend)(Supervisor& self) = nullptr;
   /// The time between two such calls, and from the first poll to the first.
   std::chrono::nanoseconds interval{};

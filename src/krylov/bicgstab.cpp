@@ -22,7 +22,7 @@ class Bicgstab final : public SystemMethod {
         columns_(Buffer::of<BicgstabColumn>(system.r.device, system.r.cols).fill(0)),
         dots_(Buffer::of<Dots>(system.r.device, system.r.cols).fill(0)) {
     if (system.preconditioner == nullptr) z_.view = system.r;
-    // A column that takes no part is still multiplied, perhaps by an operator that checks it.
+    // Idle columns are multiplied too, perhaps by an operator that rejects uninitialised values.
     if (z_.buffer) z_.buffer.fill(0);
   }
 

@@ -25,7 +25,7 @@ void FixedSolve::reserve(int columns) {
   method_.reset();
   r_ = Block(shape_.device, shape_.dtype, shape_.rows, columns);
   x_ = Block(shape_.device, shape_.dtype, shape_.rows, columns);
-  // These bytes make no column a running one.
+  // Filled with 0xff, no column's state reads as running.
   progress_ = Buffer::of<kernels::ColumnProgress>(shape_.device, columns).fill(0xff);
   running_ = Buffer::of<int>(shape_.device, 1).fill(0);
   gains_ = Buffer::of<double>(shape_.device, columns);

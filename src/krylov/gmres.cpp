@@ -14,8 +14,8 @@ using kernels::GmresColumn;
 using kernels::GmresProducts;
 using kernels::Wide;
 
-/// See GmresProject::slack: this leaves the basis a condition number near 3, and more would skip
-/// few more vectors. A general preconditioner may vary, and is given orthogonal ones.
+/// See GmresProject::slack: this keeps the basis's condition number near 3, and a larger value
+/// would skip few more vectors. A general preconditioner may vary, and so skips none.
 constexpr double slack_if_linear = 0.1;
 
 int cycle_length(const System& system) {
@@ -55,8 +55,8 @@ class Gmres final : public SystemMethod {
     });
   }
 
-  // With Jacobi, step j moves the matrix and j + 8 vectors, and again those of the basis that the
-  // product has much of: two if A M is Hermitian, and at most j + 1.
+  // With Jacobi, step j moves the matrix and j + 8 vectors, and again the basis vectors that are
+  // not skipped in orthogonalising: two if A M is Hermitian, and at most j + 1.
   void iterate() override {
     with_scalar(s_.r.dtype, [&]<class T>(T) {
       // z = M v_j;  w = A z, in the place of r

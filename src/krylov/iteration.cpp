@@ -22,7 +22,7 @@ struct Iteration::State {
 
 namespace {
 
-/// A residual that has grown this much has lost every digit that it could still gain.
+/// Past this growth of the residual, rounding errors rule out convergence.
 constexpr double hopeless_growth = 1e20;
 
 /// Cheap iterations are captured several to a graph, to spread the cost of launching one.

@@ -10,7 +10,7 @@
 
 namespace sparsa::detail {
 
-/// One column's account, which carries over from one run to the next.
+/// One column's progress, which carries over from one run to the next.
 struct ColumnRun {
   /// `running` for a column that is to take part; afterwards, why it stopped.
   kernels::Stop stop = kernels::Stop::idle;

@@ -40,7 +40,7 @@ class Method {
   virtual void start() = 0;
   /// The same launches every time, so that a graph can capture it.
   virtual void iterate() = 0;
-  /// Adds to x, or to a copy of it, the steps that it is owed, and changes nothing else.
+  /// Adds the deferred updates to x, or to a copy of it, and changes nothing else.
   virtual void add_owed(View x) const = 0;
   /// Completes x after the last iteration. A cancelled column is still active in the monitor.
   virtual void conclude(View x) { add_owed(x); }

@@ -19,7 +19,7 @@ struct OwnPart {
   std::optional<Picking> picking;
 };
 
-/// The others.
+/// The entries in ghost columns.
 class GhostProduct {
  public:
   /// The pattern is that of blocks of this size.
@@ -52,7 +52,7 @@ class DividedOperator final : public Operator {
   void apply(ConstView x, View y) override;
   bool capturable() const override { return false; }
 
-  /// In one part, for a block that has its ghosts.
+  /// The unsplit product, for a block that already holds its ghosts.
   MatrixOperator& whole() { return whole_; }
 
  private:

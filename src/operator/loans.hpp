@@ -10,8 +10,8 @@
 
 namespace sparsa::detail {
 
-/// Others may use and update it between two loans. All but `lock` needs the lock. One that holds
-/// other operators does not lend, since its lock would come before theirs.
+/// Others may use and update it between two loans. Every call but `lock` needs the lock held. An
+/// object that holds other operators is not a lender, since that would break the lock order.
 class Lender {
  public:
   Lender() = default;
@@ -46,7 +46,7 @@ class Loans {
     Lease& operator=(const Lease&) = delete;
     ~Lease() { loans_.leased_ = false; }
 
-    /// A graph that was captured under another is invalid.
+    /// A graph that was captured under another generation is invalid.
     std::uint64_t generation() const { return generation_; }
 
    private:

@@ -19,8 +19,8 @@ class Operator {
   /// Makes the work space for blocks of this many columns, so that `apply` allocates nothing.
   virtual void reserve(int /*columns*/) {}
 
-  /// Shows it a block of the size of those to come, or up to 1e20 times larger. An operator that
-  /// works in a narrower type takes its scale from that.
+  /// Takes a sample block, of the magnitude of later inputs or up to 1e20 times larger. An operator
+  /// that works in lower precision sets its scaling from it.
   virtual void calibrate(ConstView /*x*/) {}
 
   /// y = A x

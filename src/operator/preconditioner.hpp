@@ -15,9 +15,9 @@ class Preconditioner : public Operator {
   /// The same, but any multigrid in it stays as it is.
   virtual bool keep(const Matrix& a) { return refresh(a); }
 
-  /// Makes what `apply_adjoint` needs from the present set-up; after a refresh in place, in place.
-  /// `reserve` must follow the first call. One that was told that its matrix is Hermitian gets
-  /// none.
+  /// Makes what `apply_adjoint` needs from the present set-up; it works in place if the refresh
+  /// did. `reserve` must follow the first call. It is not called on a preconditioner that was built
+  /// for a Hermitian matrix.
   virtual void prepare_adjoint() {}
   /// y = M^H x. One that is not always Hermitian overrides this.
   virtual void apply_adjoint(ConstView x, View y) { apply(x, y); }

@@ -10,7 +10,7 @@
 namespace sparsa::detail {
 namespace {
 
-/// Where the pattern has no nodes. It costs less than a product with even a five-point stencil.
+/// For a pattern with no block structure. It costs less than a product with a five-point stencil.
 constexpr int default_size = 4;
 
 int choose_size(const Matrix& a, int given) {

@@ -7,7 +7,7 @@
 namespace sparsa::detail {
 namespace {
 
-/// Each about halves the logarithm of what is still out of scale.
+/// Each sweep about halves the logarithm of the remaining imbalance.
 constexpr int sweeps = 10;
 
 }  // namespace

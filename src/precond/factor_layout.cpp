@@ -12,7 +12,7 @@ using namespace kernels;
 
 namespace {
 
-/// Rounds between two looks from the host.
+/// Rounds between two checks by the host.
 constexpr int batch = 8;
 /// A dense part takes a round for each of its rows.
 constexpr int most_colouring_rounds = 1024;
@@ -33,7 +33,7 @@ template <class Kernel, class GivesUp>
 RowGroups find_groups(const Pattern& graph, const GivesUp& gives_up) {
   const Buffer placed_in = Buffer::of<int>(graph.device, graph.rows).fill(0xff);
   const Buffer group = Buffer::of<int>(graph.device, graph.rows).fill(0xff);
-  // Most rows leave a round at once, which is cheaper with few lanes.
+  // Most rows return early in a round, which is cheaper with few lanes.
   Extent extent = graph.row_extent();
   if (!extent.uneven) extent.lanes = std::max(extent.lanes / 8, 1);
   for (int rounds = 0;;) {
@@ -52,7 +52,7 @@ RowGroups find_groups(const Pattern& graph, const GivesUp& gives_up) {
 }  // namespace
 
 RowGroups find_few_levels(const Pattern& graph, int most) {
-  // Even a front that starts in the corner of a cube is ahead of this.
+  // Give up if the levels grow more slowly than a wavefront from the corner of a cube.
   return find_groups<FindLevel>(graph, [&](int rounds, double placed) {
     return placed < std::pow(double(rounds) / most, 3);
   });
@@ -77,7 +77,7 @@ FactorLayout::FactorLayout(const PatternPtr& given, RowOrder order) : pattern(gi
   multicolour = order == RowOrder::multicolour;
   if (order == RowOrder::automatic && !device.is_cpu()) {
     groups = find_few_levels(*pattern, most_natural_levels(*pattern));
-    // In its own order a full band is factored exactly, and one iteration repays any levels.
+    // In natural order a full band is factored exactly, which is worth any number of levels.
     multicolour = groups.count == 0 && survey.value[SurveyPattern::rows_with_gaps] > 0;
   }
   if (multicolour) groups = find_colours(*pattern);

@@ -6,18 +6,18 @@
 
 namespace sparsa::detail {
 
-/// Rows sorted into groups, within which none is joined to another.
+/// Rows sorted into independent sets.
 struct RowGroups {
   /// The int group of each row.
   Buffer group;
   int count = 0;
 };
 
-/// Each works on the device of a symmetric pattern, and gives no groups if it gives up: this, if
-/// the levels of the lower triangle are well over `most`, or the first ones far too narrow for
-/// that;
+/// The levels of a symmetric pattern's lower triangle, found on its device. Gives no groups if
+/// there are well over `most`, or the first levels are so narrow that there would be.
 RowGroups find_few_levels(const Pattern& graph, int most);
-/// and this, if the pattern has a dense part of over about a thousand rows. It repeats.
+/// A deterministic colouring, likewise. Gives no groups if the pattern has a dense part of over
+/// about a thousand rows.
 RowGroups find_colours(const Pattern& graph);
 
 struct FactorLayout {

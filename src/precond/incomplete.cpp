@@ -15,7 +15,7 @@
 namespace sparsa::detail {
 namespace {
 
-/// Tried in turn. After the last, each row is made dominant, which no pivot can fail.
+/// Diagonal shifts, tried in turn. After the last, each row is made dominant, so no pivot can fail.
 constexpr std::array shifts = {0.0, 0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0, 1000.0};
 
 /// Sound factors leave the eigenvalues of M^-1 A near 1 or below it.
@@ -161,7 +161,7 @@ class Incomplete final : public SingleLevel {
     return with_scalar(a.dtype, [&]<class T>(T) {
       using Measure = kernels::MeasureGrowthProbe<T>;
       T* v = probe_.as<T>();
-      // The pivots have served, and the triangles need only their inverses.
+      // Reuse the pivots' storage, as the triangular solves need only their inverses.
       const Block& av = pivots_;
       map(a.device(), a.rows(),
           kernels::StartGrowthProbe<T>{units_.as<T>(), rows_.beside.as<double>(), v});

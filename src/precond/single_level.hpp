@@ -27,14 +27,14 @@ struct SingleLevelSettings {
 /// must come before `apply`.
 class SingleLevel : public Preconditioner {
  public:
-  /// The share of each diagonal entry that was added to it so that the factors would be sound.
+  /// The relative diagonal shift that was needed for stable factors.
   virtual double shift() const { return 0; }
   /// A phrase for a report, such as "7 colours, diagonal shifted by 0.016".
   virtual std::string summary() const = 0;
 };
 
-/// For a square matrix of finite values, whose diagonal they do not refuse: but IC(0) reads only
-/// the lower triangle, and Chebyshev gives zero in a row with a zero diagonal, as Jacobi does.
+/// For a square matrix of finite values. They accept any diagonal. IC(0) reads only the lower
+/// triangle, and Chebyshev gives zero in a row with a zero diagonal, as Jacobi does.
 std::unique_ptr<SingleLevel> make_block_jacobi(const Matrix& a,
                                                const SingleLevelSettings& settings);
 std::unique_ptr<SingleLevel> make_chebyshev(const Matrix& a, const SingleLevelSettings& settings);

@@ -28,7 +28,7 @@ bool AdjointSystem::follow(const Matrix& a, const Analysis& original, const Null
     copy_bytes(analysis_.kinds.as(), a.device(), original.kinds.as(), a.device(),
                original.kinds.bytes());
   } else {
-    // M^H does not keep a zero in such a row of A^H, so the method must see every row.
+    // M^H does not preserve zeros in the Dirichlet rows, so all rows are treated as coupled.
     analysis_.kinds.fill(static_cast<unsigned char>(kernels::RowKind::coupled));
   }
   const bool shared =

@@ -19,9 +19,9 @@ namespace {
 
 /// The time limit does not end a factorisation, so none is begun that would far outlast it.
 constexpr double overrun = 4;
-/// The caller's graph holds the kernels of every one.
+/// A limit, since the caller's graph holds the kernels of every iteration.
 constexpr Index most_captured_iterations = 2000;
-/// Factors that take under so many seconds show a singular matrix sooner than a search would.
+/// A factorisation that takes under so many seconds detects singularity sooner than a search would.
 constexpr double quick_factors = 2e-3;
 
 Observer conjugating(const Observer& observer) {
@@ -32,7 +32,7 @@ Observer conjugating(const Observer& observer) {
   };
 }
 
-/// Panels that end well with one choice make one attempt.
+/// Merges successive panels that converged with the same choice into one attempt.
 void append(std::vector<AttemptRecord>& all, const std::vector<AttemptRecord>& panel) {
   for (const AttemptRecord& next : panel) {
     AttemptRecord* last = all.empty() ? nullptr : &all.back();
@@ -189,7 +189,7 @@ void Engine::update(ConstView values) {
     unless_unfactorable([&] { preconditioning_.follow(choice().node); });
     prepare();
   };
-  // One rank cannot leave out what the others wait for.
+  // Across ranks this is collective, so a rank that lacks memory cannot skip it.
   if (resolved().halo) return follow();
   unless_memory_lacks(follow);
 }
@@ -302,7 +302,7 @@ void Engine::queue(ConstView b, View x, std::optional<ConstView> x0, Op op, cons
            " needs the host; state a Krylov method, with a preconditioner of sparsa's that has no "
            "factors");
   const double usual = kernels::Standard::of(-1, 0, is_single(matrix().dtype)).rtol;
-  // The latest solve went as far as its check of the error required.
+  // Match the residual of the latest solve, which its error check found sufficient.
   const double reached = latest.iterations > 0 ? std::min(usual, latest.residual) : usual;
   // Rounding leaves any b a little outside the range of a singular matrix.
   const double rtol = rtol_.value_or(
@@ -321,7 +321,7 @@ Trust Engine::trust() const {
       .doubtful_factors = preconditioning_.found_singular() || choice().has(regularised_type)};
   Trust trust = trust_in(choice(), analysis(), found, epsilon_of(matrix().dtype));
   trust.singular = singular_ && !choice().is_direct();
-  // The adjoint's rows are the columns.
+  // Dominance by rows does not carry over to the adjoint.
   trust.dominant = trust.dominant && !adjoint_posed_;
   return trust;
 }
@@ -432,7 +432,7 @@ Goal Engine::goal(bool guessed) const {
           .matrix_free = resolved().product.has_value()};
 }
 
-// What the factors of a singular matrix leave of b, well above rounding, is outside the range.
+// For a singular matrix, a final residual well above rounding means that b is outside the range.
 void Engine::name_inconsistency(std::vector<ColumnResult>& results) const {
   if (!singular_) return;
   for (ColumnResult& result : results) {
@@ -446,7 +446,8 @@ void Engine::name_inconsistency(std::vector<ColumnResult>& results) const {
 void Engine::learn_from(const std::vector<ColumnResult>& results) {
   if (results.empty()) return;
   if (fell_back_) {
-    // Then b or the matrix was at fault, and the next solve deserves the first choice again.
+    // If the fallbacks failed too, b or the matrix was at fault, so the next solve starts from the
+    // first choice again.
     fallbacks_failed_ = std::ranges::any_of(results, [](const ColumnResult& result) {
       return !result.reached_target && !is_interruption(result.cause);
     });

@@ -62,12 +62,12 @@ class Engine final : private Planner {
   const Analysis& posed() const { return adjoint_posed_ ? adjoint_->analysis() : analysis(); }
   /// Null if none is known.
   Nullspace* nullspace() const;
-  /// Turns to A or to A^H. The transpose is solved as the adjoint, between conjugations.
+  /// Selects A or A^H. The transpose is solved as the adjoint, with b and x conjugated.
   void pose(Op op);
   double direct_price();
   /// Makes what is missing of the preconditioner and the product's plan.
   void prepare();
-  /// Turns to the next candidate if `work` fails because the matrix defies factoring.
+  /// Falls back to the next candidate if `work` throws because the matrix cannot be factored.
   void unless_unfactorable(const std::function<void()>& work);
   void use_width(int columns);
   Verifier& verifier(int columns);
@@ -99,13 +99,13 @@ class Engine final : private Planner {
   FallbackPolicy fallback_;
   std::unique_ptr<Nullspace> nullspace_;
   std::unique_ptr<Operator> a_;
-  /// Of an operator, once cg has needed it.
+  /// The sign of a definite operator, found when cg first needs it.
   std::optional<double> sign_;
   /// Made by the first solve that needs it, and brought up to date by the first after an update.
   std::unique_ptr<AdjointSystem> adjoint_;
   bool adjoint_stale_ = true;
   bool adjoint_posed_ = false;
-  /// For blocks of one width. The method works on the verifier's.
+  /// For blocks of one width. The Krylov solver works on the verifier's blocks.
   struct Workspace {
     std::unique_ptr<Verifier> verifier;
     std::unique_ptr<KrylovSolver> krylov;
@@ -118,7 +118,7 @@ class Engine final : private Planner {
   std::uint64_t generation_ = 0;
   Workspace& workspace() { return workspaces_[adjoint_posed_ ? 1 : 0]; }
 
-  /// Whether these values were found singular, by a direct solver that was left or by a search.
+  /// Whether these values were found singular, by an abandoned factorisation or by a search.
   bool singular_ = false;
   /// What a search has found, for A and for A^H.
   std::array<Block, 2> null_vectors_;

@@ -1,4 +1,4 @@
-// One choice, bound to its operators and to the blocks that it works on.
+// A method and a preconditioner, bound to the operator and the blocks that they work on.
 #pragma once
 
 #include "krylov/iteration.hpp"

@@ -9,7 +9,7 @@
 
 namespace sparsa::detail {
 
-/// What the caller says of it.
+/// The null vectors as the caller gives them.
 struct NullVectors {
   /// Finite columns on the matrix's device, of its kind in double precision; empty for ones.
   Block vectors;
@@ -31,11 +31,11 @@ class Nullspace {
   /// A has rows. Throws ValueError for a vector that A annihilates on none of its parts.
   Nullspace(MatrixView a, const Analysis& analysis, NullVectors given);
 
-  /// Only a tentative one may be, and then it offers nothing but `fits`.
+  /// Only a tentative null space can be empty, and then only `fits` may be called.
   bool empty() const { return basis_ == nullptr; }
   /// Over all ranks. Vectors that depend on others count too.
   Index dimension() const { return dimension_; }
-  /// Whether it also is that of these new values. Allocates nothing.
+  /// Whether it is also the null space of these new values. Allocates nothing.
   bool fits(MatrixView a, const Analysis& analysis) const;
   /// Whether this matrix of the same parts annihilates just the same pieces. It is not `empty`.
   bool vanishes_under(MatrixView a, const Analysis& analysis) const;
@@ -51,7 +51,7 @@ class Nullspace {
 
  private:
   void test_pieces(MatrixView a, const Analysis& analysis, const Buffer& null) const;
-  /// Whether the rows' sums alone show that there is none.
+  /// Whether the row sums alone rule out a null vector.
   bool ruled_out(const MatrixProperties& properties) const;
   /// The first vector that is null on no part, or -1.
   int missing_vector() const;

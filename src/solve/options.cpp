@@ -13,7 +13,7 @@ namespace {
 using Kind = Parameter::Kind;
 constexpr std::string_view automatic = "auto";
 
-// The descriptors have its words, as they have those of `preconditioner_option`.
+// Its valid words come from the descriptors, as do those of `preconditioner_option`.
 constinit const Parameter method_option{"method", Kind::word};
 constinit const Parameter atol_parameter = not_negative("atol");
 

@@ -42,8 +42,8 @@ struct ReadOptions {
   std::shared_ptr<const NodeSpec> preconditioner;
 };
 
-/// The option `device`, unless that is "auto" and the preconditioner has an operator: a solver
-/// works where that does.
+/// The option `device`; or, if that is "auto" and the preconditioner holds an operator, that
+/// operator's device.
 std::string device_asked(const SolverOptions& options);
 
 }  // namespace sparsa::detail

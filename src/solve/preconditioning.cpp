@@ -9,7 +9,7 @@
 namespace sparsa::detail {
 namespace {
 
-/// Another hierarchy loses little but a restart.
+/// It is short, since rebuilding or promoting a hierarchy costs little more than a restart.
 constexpr Index patience_with_hierarchy = 30;
 
 /// Whether a preconditioner for one matrix can serve the other at all.
@@ -133,7 +133,7 @@ void Preconditioning::accept(ConstView values) {
 }
 
 Reuse Preconditioning::plan_update(const Tree& node) const {
-  // The values are new already, so the preconditioner must come to follow them.
+  // The values have already changed, so this must not be interrupted.
   const Uninterrupted whole;
   if (node->type != node_->type) return Reuse::rebuild;
   if (node->type->built_on_structure && !same_structure(*candidate_, analysis_))
@@ -160,7 +160,7 @@ void Preconditioning::follow(const Tree& node) {
   alter([&] {
     if (done_ == Reuse::refresh) {
       adjoint_stale_ = true;
-      // Later hierarchies keep what a refresh needs only if there was room for this one.
+      // Later hierarchies store data for refreshes only if this refresh succeeds.
       if (adapts) resolved_.amg.expects_refresh = false;
       if (!preconditioner_->refresh(a_)) on_void_();
       if (adapts) resolved_.amg.expects_refresh = true;

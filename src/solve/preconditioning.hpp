@@ -25,26 +25,26 @@ class Preconditioning {
   /// It stays at this address, though its buffers change.
   const Analysis& analysis() const { return analysis_; }
   Loans& loans() { return loans_; }
-  /// As in a Report. That of a tree is its first.
+  /// As in a Report. If the tree has several hierarchies, it is the first.
   const Hierarchy& hierarchy() const { return hierarchy_; }
   std::string reuse() const;
 
-  /// The node suits the matrix. Two of one type are the same.
+  /// The node must suit the matrix. Selecting one of the present type changes nothing.
   void select(const Tree& node);
   /// Builds it if need be. Null for none.
   Operator* get();
-  /// Its adjoint, likewise. It is as valid as the graphs are. The matrix is not Hermitian.
+  /// Likewise its adjoint, for a matrix that is not Hermitian. `on_void` signals its expiry.
   Operator* adjoint();
 
   /// Of a factorisation. The first call orders the matrix.
   const FactorEstimate& estimate();
   /// Whether it is a factorisation, and that found the matrix singular.
   bool found_singular() const;
-  /// Whether the factors are those of a regular matrix that stands in for it.
+  /// Whether the factors are those of a regularised matrix.
   bool regularised() const;
   /// Whether the factors show that rounding its entries could make it singular.
   bool singular_as_stored();
-  /// As Multigrid's: the most of any, or 0.
+  /// The largest Multigrid::dropped_modes of its hierarchies, or 0.
   Index dropped_modes() const;
 
   /// Throws ValueError if these packed values, on the device, are not finite. Changes nothing.
@@ -91,7 +91,7 @@ class Preconditioning {
   std::unique_ptr<Operator> adjoint_;
   /// Whether the preconditioner has changed since its adjoint was prepared.
   bool adjoint_stale_ = true;
-  /// Those in it.
+  /// The multigrids within the preconditioner.
   std::vector<Multigrid*> hierarchies_;
   Hierarchy hierarchy_;
   ReusePolicy reuse_policy_;
@@ -99,8 +99,8 @@ class Preconditioning {
   bool promoted_ = false;
 };
 
-/// For work after an update has taken effect, which is done again when it is next needed. False if
-/// memory lacked.
+/// Runs optional work after an update has taken effect. Returns false if memory ran out; the work
+/// is then redone when it is next needed.
 template <class Work>
 bool unless_memory_lacks(const Work& work) {
   try {

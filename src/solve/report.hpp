@@ -10,7 +10,7 @@ namespace sparsa::detail {
 struct Circumstances {
   Dtype dtype;
   const ResolvedOptions& resolved;
-  /// The latest, and those before it.
+  /// The latest choice, and the attempts so far.
   const Choice& choice;
   const std::vector<AttemptRecord>& attempts;
   /// Why the direct solver was of no use, if that is known.

@@ -17,7 +17,7 @@ std::optional<NullVectors> take_nullspace(const SolverOptions& options, Nullspac
   }
   if (word == NullspaceWord::none) return std::nullopt;
   if (word == NullspaceWord::constant) return NullVectors{{}, tolerance(a.dtype)};
-  // Unasked, a matrix that is only nearly singular must not pass for singular.
+  // With "auto" the tolerance is tight, so that a nearly singular matrix is not taken for singular.
   return NullVectors{{}, kernels::zero_sum_tolerance(is_single(a.dtype)), true};
 }
 

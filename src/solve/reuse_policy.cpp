@@ -15,7 +15,7 @@ constexpr double spread_to_refresh = 1.5;
 /// A uniform factor changes no iterate, but must not take the vectors out of range.
 constexpr double factor_to_refresh = 1e3;
 
-/// Iterations, over those of a fresh hierarchy, that call for each step.
+/// The growth in iterations, relative to a fresh hierarchy, that triggers each action.
 constexpr double slowdown_to_refresh = 1.15;
 constexpr double slowdown_to_rebuild = 1.3;
 constexpr double slowdown_to_interrupt = 1.5;

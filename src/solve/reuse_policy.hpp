@@ -1,4 +1,4 @@
-// How far a hierarchy has fallen behind its matrix, judged by the diagonal and by iteration counts.
+// When to keep, refresh or rebuild a hierarchy, from the diagonal's change and iteration counts.
 #pragma once
 
 #include "solve/options.hpp"
@@ -28,7 +28,7 @@ class ReusePolicy {
 
  private:
   Reuse latest_ = Reuse::rebuild;
-  /// The least that the solves since then ask of the next update.
+  /// The least action that the solves since then require of the next update.
   Reuse due_ = Reuse::keep;
   /// The diagonal, and the iterations for each digit or 0 if not known: at the latest rebuild, and
   /// at the latest rebuild or refresh.

@@ -33,7 +33,7 @@ struct Solver::State final : Lender {
     if (mutex.is_orphaned()) abandon(engine, report);
   }
 
-  /// Sets up anew, after a fork that left the thread which was at work here behind.
+  /// Rebuilds the solver in a forked child, if another thread was using it at the fork.
   void renew() {
     const Device device = value_map.pattern().device;
     device.synchronize();  // which throws for a GPU
@@ -79,7 +79,7 @@ struct Solver::State final : Lender {
     return report;
   }
 
-  /// As another solver's preconditioner, which takes an answer that falls short as it is.
+  /// As another solver's preconditioner, for which an unconverged answer is no error.
   void precondition(ConstView b, View x, bool adjoint) {
     if (!takes_steps) {
       solve(b, x, std::nullopt, adjoint ? Op::adjoint : Op::none);

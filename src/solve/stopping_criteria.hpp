@@ -9,7 +9,7 @@
 
 namespace sparsa::detail {
 
-/// One for each solve. Once it has a reason to end, that stays.
+/// One for each solve. Once it has triggered, it stays so.
 class StoppingCriteria {
  public:
   /// The callback, which may be empty, outlives this.

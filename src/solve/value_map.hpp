@@ -27,7 +27,8 @@ class ValueMap {
   ConstView stored(ConstView values);
   /// From a matrix, which must have the same pattern.
   ConstView stored(const Csr& a);
-  /// The other way: a matrix with a copy of these stored values, which takes others as the first.
+  /// The reverse: a matrix with a copy of these stored values, which takes new values in the same
+  /// order as the original.
   Csr matrix(ConstView stored) const;
 
  private:

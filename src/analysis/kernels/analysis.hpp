@@ -11,8 +11,8 @@ namespace sparsa::kernels {
 /// A Dirichlet row stores only zeros beside its diagonal; an empty row, nothing but zeros.
 enum class RowKind : std::uint8_t { coupled, dirichlet, empty };
 
-/// A positive term for a sum that tells one set of positions from another. It is so small that the
-/// sum is exact, in any order.
+/// A positive hash of a position, whose sum identifies a set of positions. It is a small integer,
+/// so the sum is exact in any order.
 SPARSA_INLINE double token_of(Index position) {
   return 1 + static_cast<int>(mix_bits(position + 1) >> 44);
 }
@@ -56,7 +56,8 @@ struct ScanRows {
     closed_head
   };
   using Totals = TotalsOf<5, 4>;
-  /// Diffusion stays under this coupling in any direction. Curls, divergences and strains pass it.
+  /// Scalar diffusion stays under this coupling at any anisotropy. Curl, divergence and strain
+  /// operators exceed it.
   static constexpr double scalar_coupling = 1.75;
   CsrRef<T> a;
   T* diagonal;

@@ -1,4 +1,4 @@
-// What the inspection of one rank's rows needs the numbers over all ranks for.
+// The part of the analysis of a rank's rows that needs global row and column numbers.
 #pragma once
 
 #include "analysis/kernels/analysis.hpp"

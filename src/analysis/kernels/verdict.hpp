@@ -10,7 +10,8 @@ namespace sparsa::kernels {
 inline constexpr double least_field = 0.125;
 /// Where only residuals count, the one with rows of unit norm may be this many times the tolerance.
 inline constexpr double residual_leeway = 1000;
-/// Under the default tolerance a guess gains these digits at least, so that a time loop moves.
+/// Under the default tolerance, a guess's residual must fall by at least this factor, so that time
+/// stepping does not freeze at the previous solution.
 inline constexpr double cut_of_guess = 1e-3;
 
 /// What is asked of an answer.
@@ -36,8 +37,8 @@ struct Standard {
   SPARSA_INLINE bool single() const { return epsilon > 0x1p-30; }
   /// The backward error that a stable factorisation leaves.
   SPARSA_INLINE double rounding() const { return 8 * epsilon; }
-  /// That of a guess which needs no improving. In single precision a time step may change x by
-  /// little more than its rounding.
+  /// The backward error of a guess that needs no improving. It is tighter in single precision,
+  /// where a time step may change x by little more than its rounding.
   SPARSA_INLINE double exact() const { return single() ? epsilon : rounding(); }
 };
 
@@ -95,7 +96,7 @@ SPARSA_INLINE Verdict judge(const Evidence& found, const Standard& asked) {
   if (!(found.error() <= allowed || allowed >= 1 || stable)) return Verdict::unfinished;
   if (found.residual <= asked.rtol) return Verdict::tolerance;
 
-  // An x that has grown along a null vector is stable too, but leaves much of b.
+  // An x that has grown along a null vector is backward stable too, but has a large residual.
   const double little = (found.singular ? 10 : 1000) * Standard::of(-1, 0, asked.single()).rtol;
   if (!(found.fits(asked) || (stable && found.residual <= little))) {
     return Verdict::unfinished;

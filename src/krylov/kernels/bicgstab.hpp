@@ -187,7 +187,7 @@ struct BicgstabDirection {
   }
 };
 
-/// x += alpha y, in the columns that owe it
+/// x += alpha y, in the columns that stopped at the half step
 template <class T>
 struct BicgstabLastStep {
   const BicgstabColumn* columns;

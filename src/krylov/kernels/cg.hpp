@@ -117,7 +117,7 @@ struct CgDirection {
   }
 };
 
-/// x += alpha p, which a column that stops still owes
+/// x += alpha p, the deferred update of a column that has stopped
 template <class T>
 struct CgLastStep {
   MonitorRef monitor;

@@ -1,9 +1,9 @@
 // What GMRES keeps on the device, and its work on small matrices, for each column.
 //
 // The stored basis V is well conditioned but not quite orthonormal. The pass that projects a new
-// product on V also measures how the newest vector lies to the others, which gives a triangular S
-// with Q = V S orthonormal. So the second pass of Gram-Schmidt is made on S and not on the vectors,
-// and the first may leave out the old vectors that the product has little of. The Hessenberg
+// product on V also takes the newest vector's inner products with the others, which give a
+// triangular S with Q = V S orthonormal. So the second pass of Gram-Schmidt is made on S and not on
+// the vectors, and the first may skip old vectors along which the product is small. The Hessenberg
 // matrix holds A M V in terms of Q.
 #pragma once
 
@@ -25,7 +25,7 @@ struct GmresColumn {
   /// The residual's norm, with a sign, at the start of the cycle and now.
   double opening;
   double residual;
-  /// The most that A M has stretched a vector in this run, and what is rounding beside that.
+  /// The largest |A M v| / |v| in this run, and the rounding level relative to it.
   double stretch;
   double negligible;
   /// The norm of the combination of vectors whose product is the newest less its earlier parts.
@@ -83,7 +83,7 @@ struct GmresRef {
     return hessenberg(column) + width() * width();
   }
 
-  /// Ends a cycle. One that gained nothing would come again, unless the preconditioner varies.
+  /// Ends a cycle. One without progress would repeat exactly, unless the preconditioner varies.
   SPARSA_INLINE void close(int column, bool singular) const {
     constexpr double least_gain = 1e-6;
     constexpr int most_fruitless = 3;
@@ -106,7 +106,7 @@ struct GmresRef {
     const int j = state.steps;
     Wide<T>& pivot = hessenberg(column)[j * width() + j];
     const double below = state.first > 0 ? state.outside : remainder;
-    // A pivot that is only rounding would promise a gain, for a huge step that spoils x.
+    // A pivot at rounding level would predict a false gain, from a huge step that ruins x.
     const double rounding = state.negligible * state.combination;
     if (magnitude(pivot) <= rounding) pivot = {};
     const double diagonal = ::hypot(magnitude(pivot), below);
@@ -134,7 +134,7 @@ template <class T>
 struct GmresProject {
   using W = Wide<T>;
   static constexpr int lanes = subgroup_size;
-  /// A vector with less than this of its squared norm outside the basis is rounding's work.
+  /// A vector with less than this of its squared norm outside the basis is rounding noise.
   static constexpr double least_novelty = 1e-4;
   /// With less than this of the product's squared norm outside the basis, Pythagoras loses digits.
   static constexpr double least_outside = 1e-3;

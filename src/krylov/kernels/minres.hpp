@@ -1,8 +1,8 @@
 // The vector work of MINRES. A diagonal preconditioner d is applied on the fly, by its magnitudes;
 // otherwise d is null.
 //
-// Lanczos vectors v, their images z = M v and the directions are stored without their norms, and x
-// and r take each step during the next, so that one sweep does all of an iteration.
+// Lanczos vectors v, their images z = M v and the directions are stored unnormalised, and the
+// updates of x and r are deferred by an iteration, so that one sweep does all of an iteration.
 #pragma once
 
 #include "device/kernels/elementwise.hpp"
@@ -38,7 +38,7 @@ struct MinresColumn {
   double newer_newer;
   double newer_older;
   double older_older;
-  /// The step that is owed: x += step * direction;  r = shrink * r - along * v.
+  /// The deferred update: x += step * direction;  r = shrink * r - along * v.
   double step;
   double shrink;
   double along;
@@ -154,7 +154,7 @@ struct MinresStart {
   }
 };
 
-/// The step that is owed; the next direction from z; and the next v from q = A z. That goes into q
+/// The deferred update; the next direction from z; and the next v from q = A z. That goes into q
 /// for a general preconditioner, and otherwise z = d v and the iteration ends.
 template <class T>
 struct MinresSweep {
@@ -249,7 +249,7 @@ struct MinresAdvance {
   }
 };
 
-/// The step that x still owes
+/// The last deferred update of x
 template <class T>
 struct MinresLastStep {
   const MinresColumn* columns;

@@ -79,8 +79,8 @@ struct InvertJacobiBlocks {
     team.sync();
   }
 
-  /// False if the block is singular. What cancels to the rounding of the data becomes zero, which
-  /// tells that whatever the scaling.
+  /// False if the block is singular. Entries that cancel to rounding level are set to zero, so the
+  /// test does not depend on scaling.
   template <class Team>
   SPARSA_INLINE static bool eliminate(Team& team, Scratch& s, int n) {
     constexpr double noise = sizeof(Real<T>) == 4 ? 2e-6 : 1e-13;

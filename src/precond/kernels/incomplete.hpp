@@ -103,8 +103,8 @@ struct EliminateIncomplete {
 
  private:
   static constexpr int long_sum = 256;
-  /// A pivot is tiny under this share of its diagonal entry, and huge over its row's size by as
-  /// much.
+  /// A pivot is too small under this fraction of its diagonal entry, and too large over its row's
+  /// size divided by this.
   static constexpr double least_share = sizeof(Real<T>) == 4 ? 1e-5 : 1e-10;
 
   struct Span {
@@ -196,7 +196,7 @@ struct EliminateIncomplete {
     return sums;
   }
 
-  /// A lower bound that is quick when it is near.
+  /// A galloping lower bound, which is quick when the column is near.
   SPARSA_INLINE Index skip_to(int column, Index from, Index end) const {
     for (Index step = 1; from < end && f.columns[from] < column; step *= 2) {
       const Index next = smaller(from + step, end);

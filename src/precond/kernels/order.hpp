@@ -36,8 +36,8 @@ struct MakeDiagonalPattern {
   }
 };
 
-/// Rows are put in groups within which none is joined to another, over several rounds. A row waits
-/// until the neighbours that go before it were placed in earlier rounds, so timing decides nothing.
+/// Groups rows into independent sets, over several rounds. A row waits until the neighbours that
+/// precede it were placed in earlier rounds, so the result does not depend on timing.
 struct GroupingRound {
   int number;
   /// For each row, the round that placed it and its group; or -1.

@@ -16,7 +16,7 @@ Composite::Composite(const NodeSpec& node, const NodeSetup& setup, bool with_mat
     add(each.make(setup), hermitian && each.profile().symmetry == Profile::Symmetry::kept);
   }
   if (!with_matrix) return;
-  // Rounding, or the columns of Dirichlet rows, may keep a Hermitian matrix from being its adjoint.
+  // A matrix that counts as Hermitian may differ from its adjoint by rounding or Dirichlet columns.
   add(std::make_unique<SystemOperator>(setup.a, setup.product, setup.halo()),
       setup.product && hermitian);
 }
@@ -58,7 +58,7 @@ Profile joint_profile(const NodeSpec& node) {
     joint.symmetry = std::max(joint.symmetry, own.symmetry);
     if (own.definite != Profile::Definite::always) joint.definite = Profile::Definite::with_matrix;
     joint.varies = joint.varies || own.varies;
-    // The identity knows nothing of the matrix's units.
+    // With the identity, M r has the units of r and not of the error.
     joint.to_scale = joint.to_scale && own.to_scale && child.type != &none_type;
     joint.multilevel = joint.multilevel || own.multilevel;
     joint.products += own.products;

@@ -6,7 +6,7 @@
 
 namespace sparsa::detail {
 
-/// It passes each call but the applications on to its children, and to the matrix if it has that.
+/// Forwards all calls except the applications to its children, and to the matrix if it holds one.
 class Composite : public Preconditioner {
  public:
   bool refresh(const Matrix& a) override { return follow(a, &Preconditioner::refresh); }
@@ -43,7 +43,7 @@ class Composite : public Preconditioner {
   View shape_;
 };
 
-/// That of applying each child once.
+/// The profile of applying each child once.
 Profile joint_profile(const NodeSpec& node);
 
 }  // namespace sparsa::detail

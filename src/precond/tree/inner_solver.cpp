@@ -50,7 +50,7 @@ class InnerSolver final : public Composite {
     Settings settings = node.settings;
     settings.set(restart_parameter,
                  static_cast<double>(std::min(steps, settings.get(restart_parameter))));
-    // A method for Hermitian matrices needs the very matrix that was found to be one.
+    // A Hermitian method runs on A itself, since A^H may differ from it in the Dirichlet columns.
     const bool flipped = adjoint && node.method->needs == MatrixKind::general;
     Operator* m = node.children.front().type == &none_type ? nullptr : &child(0, flipped);
     return {{*node.method, settings, matrix(flipped), m, sign_, reducer_of(setup.halo()), steps,

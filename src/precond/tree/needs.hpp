@@ -1,4 +1,4 @@
-// Holding a matrix to what a method and a tree of preconditioners declare that they need.
+// Checks a matrix against the declared needs of a method and a tree of preconditioners.
 #pragma once
 
 #include "precond/tree/type.hpp"
@@ -7,7 +7,7 @@ namespace sparsa::detail {
 
 struct Subject {
   MatrixView a;
-  /// Those of an operator claim all that any method needs.
+  /// For an operator, it reports properties that satisfy every method.
   const Analysis& analysis;
   bool matrix_free;
   /// Whether rows of zeros are allowed, as a null space is looked for.

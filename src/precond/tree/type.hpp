@@ -25,7 +25,7 @@ struct Profile {
   enum class Symmetry { kept, unsure, lost } symmetry = Symmetry::unsure;
   /// What makes it definite. minres takes the magnitudes of one that is a diagonal.
   enum class Definite { with_matrix, by_magnitudes, always } definite = Definite::with_matrix;
-  /// Whether it is no fixed linear map, as an inner iteration is not.
+  /// Whether it changes between applications, as an inner iteration does.
   bool varies = false;
   /// Whether M r has the scale of the error, which a caller's M need not give it.
   bool to_scale = true;
@@ -45,7 +45,7 @@ struct Profile {
 struct Situation {
   const MatrixProperties& properties;
   const MethodType& method;
-  /// Whether the method is the successor of one that failed, and so gets only the surest type.
+  /// Whether the method is a fallback for another, and so gets only the most robust type.
   bool successor;
   /// Whether Jacobi converges in a few dozen iterations, and whether there are few rows.
   bool dominant;

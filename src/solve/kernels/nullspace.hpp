@@ -56,9 +56,9 @@ struct FindShifts {
 };
 
 /// Lowers `null` to 0 for each piece that A does not annihilate, row by row to within `tolerance`
-/// times the row's norm; and otherwise to 1. But if the piece is `tentative`, a row whose sum is a
-/// unit in the last place of its diagonal or more leaves it as it is. Rounding does not do that to
-/// all rows, and a small shift does.
+/// times the row's norm; and otherwise to 1. But if `tentative`, a row whose sum is about an ulp of
+/// its diagonal or more leaves `null` unchanged. A small diagonal shift does that to every row,
+/// which rounding does not.
 template <class T>
 struct TestPieces {
   CsrRef<T> a;

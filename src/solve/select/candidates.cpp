@@ -12,14 +12,14 @@ constexpr Index fewest_rows_for_amg = 1000;
 constexpr Index fewest_rows_to_iterate = 64;
 /// Up to this coupling, CG with Jacobi gains eight digits in at most about 40 iterations.
 constexpr double dominant_coupling = 0.9;
-/// Past this ratio of the rows' norms, a residual's norm says too little of the light rows.
+/// Past this ratio of the rows' norms, the residual's norm hides errors in the small rows.
 constexpr double spread_to_weigh = 1e6;
 
 bool chooses_across_ranks(const ResolvedOptions& resolved) {
   return resolved.halo && resolved.all_automatic();
 }
 
-/// Whether "auto" may count on the pair.
+/// Whether the preconditioner is sure to meet the method's requirements.
 bool is_sound(const MethodType& method, const Profile& profile, const MatrixProperties& found) {
   if (profile.varies && !method.flexible) return false;
   if (method.needs == MatrixKind::general) return true;
@@ -93,7 +93,7 @@ class Lister {
     all.erase(std::remove_if(all.begin() + 1, all.end(),
                              [](const MethodType* each) { return !each->minimises_residual; }),
               all.end());
-    // Factors are surer than a third.
+    // A factorisation is more reliable than a third method.
     if (may_factor_ && all.size() > 2) all.resize(2);
     return all;
   }
@@ -116,7 +116,7 @@ class Lister {
     }
     std::ranges::stable_sort(types, {}, [&](const auto* type) { return type->rank(now); });
     if (types.empty()) types.push_back(&none_type);
-    // A Hermitian method is never slower for a stronger preconditioner, as the others can be.
+    // A weaker preconditioner never speeds up a Hermitian method, though it may the others.
     for (const PreconditionerType* type : types) {
       const bool weaker = type != types.front() && method.needs != MatrixKind::general;
       list.push_back({{method, *type}, fallback || weaker});

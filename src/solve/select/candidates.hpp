@@ -13,7 +13,7 @@ struct Choice {
   Choice(const MethodType& method, std::shared_ptr<const NodeSpec> node)
       : method(&method), node(std::move(node)) {}
 
-  /// A solver has one node of each type.
+  /// Comparing types is enough, as a solver has one node of each.
   bool operator==(const Choice& other) const {
     return method == other.method && has(*other.node->type);
   }
@@ -52,8 +52,8 @@ CandidateList list_candidates(const ResolvedOptions& resolved, MatrixView a,
 bool needs_row_weights(const Choice& choice, const ResolvedOptions& resolved,
                        const MatrixProperties& properties);
 
-/// Of gmres. Across ranks a small system, which one device would factor, is at last given to gmres
-/// without restarts, which needs no more steps than there are rows.
+/// The restart length of gmres. Across ranks, the last resort for a small system, which one device
+/// would factor, is full gmres, which needs no more steps than there are rows.
 Index restart_for(const Choice& choice, const ResolvedOptions& resolved);
 
 }  // namespace sparsa::detail

@@ -6,13 +6,13 @@
 namespace sparsa::detail {
 namespace {
 
-/// For an entry of a product with the matrix, and for a launch.
+/// Seconds for each entry of a product with the matrix, and for each launch.
 constexpr double cpu_entry = 0.8e-9;
 constexpr double cpu_launch = 0.5e-6;
 constexpr double gpu_entry = 5e-12;
 constexpr double gpu_launch = 3e-6;
-/// A factorisation's, on the host: to order an entry of the matrix, to store and solve with one of
-/// the factors, and for a floating-point operation.
+/// Seconds in a factorisation on the host: to order an entry of the matrix, to store and solve with
+/// an entry of the factors, and for a floating-point operation.
 constexpr double ordered_entry = 60e-9;
 constexpr double factor_entry = 15e-9;
 constexpr double flop = 0.4e-9;

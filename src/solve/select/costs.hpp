@@ -14,7 +14,7 @@ class Costs {
   /// For a choice that is not direct.
   double setup(const Choice& choice) const;
   double iteration(const Choice& choice) const;
-  /// Before a run has shown them.
+  /// The expected iterations, before a run has measured its rate.
   double usual_iterations(const Choice& choice) const;
 
   /// Of ordering, factoring and solving: a guess from the size, as if for a planar mesh.
@@ -30,7 +30,7 @@ class Costs {
   double entries_;
   Settings settings_;
   bool on_gpu_;
-  /// Of an element's arithmetic or traffic, over that of a real one.
+  /// The cost of an element's arithmetic or traffic, relative to a real one's.
   double weight_;
 };
 

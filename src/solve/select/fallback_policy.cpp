@@ -9,19 +9,19 @@
 namespace sparsa::detail {
 namespace {
 
-/// Fewer iterations show no trend, and fewer still to go are not worth a change.
+/// The fewest iterations that show a trend, and the fewest remaining ones that justify a switch.
 constexpr Index fewest_to_judge = 12;
 constexpr double fewest_to_save = 50;
-/// A residual may lie level and then fall, so a trend is believed only to this multiple of the
-/// iterations behind it. The work lost on a run that is left is thus a share of its successor's.
+/// A residual may plateau and then fall, so a forecast is capped at this multiple of the iterations
+/// done. The work lost on an abandoned run is thus a fraction of its successor's.
 constexpr double horizon = 20;
 /// With no direct solver to end at, a run is given up after this many times the usual iterations
 /// if its trend needs `hopeless` times as many again.
 constexpr double patience = 10;
 constexpr double hopeless = 100;
-/// After so many, a candidate yields only to the direct solver, so that two do not take turns.
+/// A candidate abandoned this often yields only to the direct solver, so that two do not alternate.
 constexpr int most_departures = 2;
-/// A cycle's rounding needs some iterations to make a definite matrix seem indefinite.
+/// Rounding in a multigrid cycle takes some iterations to make a definite matrix seem indefinite.
 constexpr Index fewest_to_blame_cycle = 4;
 /// What a candidate that failed is taken to need in later solves.
 constexpr double needed_after_failure = 1e12;
@@ -31,7 +31,7 @@ constexpr double needed_after_failure = 1e12;
 Trend trend_of(const std::vector<double>& norms, double target) {
   const Index count = std::ssize(norms);
   if (count < fewest_to_judge) return {count, 0};
-  // The least of a stretch, since residuals jump about.
+  // The minimum over a window, since residuals oscillate.
   const auto level = [&](Index end) {
     return *std::min_element(norms.begin() + end - count / 4, norms.begin() + end);
   };
@@ -71,7 +71,7 @@ std::optional<std::size_t> FallbackPolicy::cheapest(double bound, bool with_fall
     if (i == current_ || records_[i].failed) continue;
     double price = INFINITY;
     if (candidate.is_direct()) {
-      // It comes after the others, so the bound is as low as it gets.
+      // The direct solver is listed last, so `bound` already reflects the other candidates.
       if (!candidate.fallback && costs_.direct_guess() < bound) price = direct_price_();
     } else if (with_fallbacks ||
                (!candidate.fallback && records_[current_].departures < most_departures)) {
@@ -141,7 +141,7 @@ bool FallbackPolicy::advance(Reason reason) {
     ++records_[current_].departures;
   } else {
     note_failure(reason);
-    // What factors cannot solve, no iteration can.
+    // If a factorisation has failed on the system, an iterative method would too.
     const bool factored =
         choice().is_direct() && (reason != Reason::refused || current_ + 1 == records_.size());
     next = factored ? other_direct() : cheapest(INFINITY, true);

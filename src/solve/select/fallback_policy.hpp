@@ -1,5 +1,5 @@
-// The way through the candidates: each has a price, a run reprices its own by its trend, and
-// the cheapest that has not failed takes over.
+// When to switch candidates. Each has an estimated cost, the running one's is updated from its
+// convergence rate, and the cheapest that has not failed takes over.
 #pragma once
 
 #include <functional>
@@ -10,10 +10,10 @@
 
 namespace sparsa::detail {
 
-/// Where a run stands.
+/// A run's iterations so far, and its forecast.
 struct Trend {
   Index iterations = 0;
-  /// The further ones that it needs at its recent rate; infinite if it gains nothing.
+  /// The further iterations needed at the recent rate; infinite if the residual is not falling.
   double needed = 0;
 };
 
@@ -22,8 +22,8 @@ Trend trend_of(const std::vector<double>& norms, double target);
 
 class FallbackPolicy {
  public:
-  /// `direct_price` orders the matrix to find it, so it is asked only when it may matter. It is
-  /// infinite if the direct solver cannot be used.
+  /// `direct_price` computes an ordering, so it is called only when it may matter. It is infinite
+  /// if the direct solver cannot be used.
   FallbackPolicy(CandidateList list, Costs costs, std::function<double()> direct_price);
 
   const Choice& choice() const { return list_.candidates[current_]; }
@@ -41,7 +41,7 @@ class FallbackPolicy {
 
   /// Whether the run should stop, for a cheaper candidate or because it is hopeless.
   bool outpaced(Trend trend);
-  /// For the present choice, to find out whether the matrix is singular before it is left.
+  /// The iterations that a search for a null vector may take before this choice is abandoned.
   double iterations_to_spare() const;
   /// Whether a fresh or a more precise preconditioner might cure a run that ended so.
   static bool blames_preconditioner(Reason reason, Index iterations, bool method_stated);
@@ -51,7 +51,7 @@ class FallbackPolicy {
  private:
   /// What is known of a candidate.
   struct Record {
-    /// The iterations that it still needed when it was left.
+    /// The iterations that it still needed when it was abandoned.
     std::optional<double> needed;
     bool failed = false;
     int departures = 0;
@@ -69,7 +69,7 @@ class FallbackPolicy {
   std::size_t current_ = 0;
   /// The one that `outpaced` found.
   std::optional<std::size_t> successor_;
-  /// Whether the run's residual then lay level, as that of an inconsistent system does.
+  /// Whether the residual was then on a plateau, as that of an inconsistent system is.
   bool level_ = false;
   std::string latest_turn_;
 };

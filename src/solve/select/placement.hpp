@@ -6,7 +6,7 @@
 
 namespace sparsa::detail {
 
-/// About how many times as long it takes to find a few eigenvalues.
+/// Finding a few eigenvalues costs about this many solves.
 constexpr Index solves_in_eigenproblem = 16;
 
 /// Whether a GPU is worth it for a solve with a matrix of so many entries that is on the host.

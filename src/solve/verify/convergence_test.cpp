@@ -17,9 +17,9 @@ using kernels::Verdict;
 constexpr double enough_gain = 0.7;
 /// So many runs of a Krylov method may each gain under a digit.
 constexpr int most_feeble_runs = 4;
-/// Until a run has shown it.
+/// Products for each digit, assumed until a run has measured them.
 constexpr double usual_pace = 4;
-/// Of a mode that a residual at the default tolerance leaves with under three digits.
+/// Past this condition number, a residual at the default tolerance ensures under three digits of x.
 constexpr double soft_condition = 1e5;
 
 }  // namespace
@@ -46,7 +46,7 @@ ConvergenceTest::ConvergenceTest(const Check& check, const Goal& goal)
     accept(now_.evidence);
   } else if (!inconsistent_ && !goal.residual_only &&
              check.stranded_b > standard_.rtol * check.b.plain) {
-    // With the residual alone asked for, as by SciPy's callers, the other rows are still solved.
+    // If only the residual is verified, as for SciPy's callers, the other rows are still solved.
     end(Reason::inconsistent);
   }
 }
@@ -113,7 +113,7 @@ std::array<double, 3> ConvergenceTest::distance(const Answer& answer) const {
   if (found.fits(standard_)) {
     return {0, found.error(), left};
   }
-  // With heavy rows, even the rounded exact answer may have a larger residual than zero has.
+  // With badly scaled rows, even the rounded exact solution may have a larger residual than x = 0.
   const bool solves_scaled =
       !inconsistent_ && weighted(answer.check) <= std::sqrt(standard_.epsilon);
   return {1, solves_scaled ? std::min(left, 0.5) : left, left};
@@ -122,13 +122,13 @@ std::array<double, 3> ConvergenceTest::distance(const Answer& answer) const {
 double ConvergenceTest::backward_error(const Check& check) const {
   const double rowwise = check.signs.backward;
   if (!goal_.matrix_free) return rowwise;
-  // In some row of many, an operator's probes fall far short of the terms.
+  // In a few rows, random probes greatly underestimate an operator's |A| |x|.
   return std::clamp(ratio(check.reducible.weighted, check.signs.terms), rowwise / 30, rowwise);
 }
 
 double ConvergenceTest::shown_error(const Check& check, const RunPolicy& policy) const {
   const kernels::ErrorSigns& signs = check.signs;
-  // A kept hierarchy follows a matrix that may since have shrunk.
+  // M r is too small if the matrix has shrunk since a reused hierarchy was built.
   const double scale = policy.trust.to_scale ? std::max(signs.calibration, 1.0) : signs.calibration;
   double error = amplification(policy) *
                  std::max(scale * std::max(signs.change, signs.step), backward_error(check));
@@ -174,16 +174,16 @@ void ConvergenceTest::weigh(const Check& check, const RunPolicy& policy) {
     const bool complete = trust.complete && course_.pace <= trust.slowest_pace;
     // A guess may be wrong in modes that a short run never meets.
     const double least = goal_.guessed && !complete ? ratio(signs.terms, check.b.weighted) : 1;
-    // By default the backward error must come down to rounding, and beside a soft mode go below
-    // it, as a factorisation's does on average; unless x is exact at the start, by an exact M, or
-    // because the iteration ran out of rows.
+    // By default the backward error must fall to rounding level, and below it if there is a
+    // near-null mode, as a factorisation's does on average. An exact x is exempt: from an exact
+    // guess, an exact M, or a system so small that the Krylov space was exhausted.
     const bool exact_guess = iterations() == 0 && found.backward <= standard_.exact();
     const bool exact = exact_guess || (runs_ == 1 && (iterations() <= 2 || goal_.rows < 100) &&
                                        found.backward <= standard_.rounding());
     const double depth =
         met_soft_mode() && !goal_.matrix_free ? standard_.epsilon / 8 : standard_.rounding();
     const double thorough = complete || exact || standard_.stated ? 1 : standard_.error / depth;
-    // A sure bound needs no margin.
+    // A rigorous bound needs no safety factor.
     const double bound = std::max(signs.bound / 10, standard_.epsilon);
     const double most =
         exact_guess ? 1
@@ -194,7 +194,7 @@ void ConvergenceTest::weigh(const Check& check, const RunPolicy& policy) {
     found.hidden_condition = std::max(now_.suspected_condition, std::min(thorough, most));
     if (trust.singular && found.backward <= standard_.rounding()) found = as_singular(now_);
   }
-  // x is too small for its type, though b is not.
+  // x has underflowed to zero, though b has not.
   const double least_normal = goal_.single ? 0x1p-126 : 0x1p-1022;
   if (found.settled && check.largest_x == 0 && check.b.plain > check.scale.plain * least_normal) {
     found.settled = false;
@@ -202,7 +202,7 @@ void ConvergenceTest::weigh(const Check& check, const RunPolicy& policy) {
   }
 }
 
-// Any answer is as right as another.
+// A singular system has many solutions, so only the backward error counts.
 Evidence ConvergenceTest::as_singular(const Answer& answer) const {
   Evidence found = answer.evidence;
   found.backward = std::min(found.backward, reducible(answer.check).weighted);
@@ -237,27 +237,29 @@ double ConvergenceTest::cut(const RunPolicy& policy) const {
   const Norms left = reducible(now_.check);
   double tolerance = standard_.rtol;
   if (result_.inconsistency < tolerance) {
-    // No iteration lowers the part of the residual that is b's in the null space.
+    // No iteration reduces the part of b outside A's range, so aim lower for the rest.
     tolerance *= std::sqrt(1 - std::pow(result_.inconsistency / tolerance, 2));
   }
 
   double cut = 1;
   if (runs_ > 0 && 2 * left.plain <= found.residual && found.residual > standard_.rtol) {
-    // Rounding holds the residual up, and it remains to make sure of that.
+    // Rounding x limits the residual. Iterate just far enough to confirm that.
     cut =
         std::min(found.residual / (16 * left.plain), std::max(tolerance, standard_.epsilon) /
                                                          (2 * std::min(left.plain, left.weighted)));
   } else if (!weighed_ || found.residual > standard_.rtol) {
-    // A later run aims lower, or its own drift would leave it just short again. The plain residual
-    // falls only roughly in step with a weighted one.
+    // A later run aims lower, or the drift of its recursive residual would leave it just short
+    // again. The plain residual falls only roughly in step with a weighted one.
     cut = tolerance / (policy.weighted ? std::max(left.plain, left.weighted) : left.plain);
     if (runs_ > 0) cut /= policy.weighted ? 100 : 2;
   }
   if (weighed_ && (runs_ > 0 || found.residual <= standard_.rtol)) {
-    // One run is not sure to gain more. It takes them all for a row that has no digit yet.
+    // The largest reduction that one run reliably attains. It is asked in full if some row has a
+    // large backward error.
     const double deepest = goal_.single ? 1e-4 : 1e-10;
-    // An operator's backward error stops at its rounding, while the error of a soft mode falls
-    // further. Without one, so deep a run would only move x along the null space, if there is one.
+    // An operator's backward error stalls at its rounding while the error in a near-null mode still
+    // falls, so such a mode gets a wider margin. Otherwise a run that deep would only move x along
+    // the null space, if there is one.
     const bool soft = met_soft_mode() || now_.check.signs.terms > 1000 * now_.check.b.weighted;
     const double margin = goal_.matrix_free && !standard_.stated && soft ? 200 : 4;
     const double needed = found.backward > 0.01 ? 0 : standard_.error / (margin * found.error());
@@ -281,7 +283,7 @@ void ConvergenceTest::plan(ColumnRun& run, const Check& handed, const RunPolicy&
   const Index allowance = policy.allowance(std::log10(run.start / run.target));
   run.limit = allowance > 0 ? std::min(cap_, run.iterations + allowance) : cap_;
   run.patience = policy.patience;
-  // Rounding makes the b of a singular matrix inconsistent, which only a late run finds.
+  // Rounding makes a singular system slightly inconsistent, which can stall a later run.
   if (run.patience == 0 && runs_ > 0 && now_.evidence.residual <= standard_.rtol) {
     run.patience = 100 + 2 * run.iterations + std::llround(20 * std::sqrt(goal_.rows));
   }
@@ -300,7 +302,7 @@ bool ConvergenceTest::keeps(const ColumnRun& run, const Check& check, const RunP
                        (cut_short && policy.error_always_falls && runs_ == 0);
   const Answer trial{check, {.residual = inconsistent_ ? reducible(check).plain : residual(check)}};
   const double after = shortfall(check);
-  // No mode but a null vector is soft enough for such a step from an answer that has its digits.
+  // Once the residual is within the tolerance, so long a step can only be along a null vector.
   const double condition =
       ratio(check.largest_step,
             now_.check.largest_x * std::max(now_.evidence.backward, standard_.epsilon));
@@ -348,7 +350,7 @@ void ConvergenceTest::judge(const ColumnRun& run, const Check& check, const RunP
   const double gain = progress();
   course_.idle = kept_ && gain < enough_gain ? 0 : course_.idle + 1;
   if (!policy.blind && run.stop == Stop::target && gain > 0.1) ++course_.feeble;
-  // Steps along a null vector would only make x larger.
+  // Further steps along a null vector would only make x larger.
   const bool adrift = found.singular ? found.settled
                                      : policy.blind && check.signs.step > 0.1 &&
                                            found.residual > standard_.rtol && policy.singular();
@@ -402,7 +404,7 @@ bool ConvergenceTest::settle(bool singular) {
   const bool limited =
       reason() == Reason::time_limit || (reason() == Reason::maxiter && !goal_.maxiter_renews);
   found.exhausted = !limited || (iterations() == 0 && found.backward <= standard_.exact());
-  // To stall short of rounding is itself a sign of a hidden mode, unless the products are inexact.
+  // Stalling above rounding level itself indicates a hidden mode, unless the products are inexact.
   const bool inexact = goal_.matrix_free && course_.misled;
   if ((limited || inexact) && !singular) found.hidden_condition = best.suspected_condition;
   if (!accept(found)) return false;
@@ -414,7 +416,7 @@ bool ConvergenceTest::settle(bool singular) {
 }
 
 bool ConvergenceTest::conclude(bool singular) {
-  // A matrix that proves indefinite only so near to rounding is a semidefinite one, rounded.
+  // A matrix that appears indefinite only near rounding level is taken as semidefinite.
   const bool semidefinite = reason() == Reason::indefinite && !goal_.single && weighed_ &&
                             best_normwise() <= 1000 * standard_.rounding();
   if (settle(singular || semidefinite)) return true;

@@ -21,7 +21,7 @@ struct Goal {
   /// Whether the error is left out of the verdict.
   bool residual_only;
   Index maxiter;
-  /// Whether each attempt has that many of its own, as it does unless the caller stated them.
+  /// Whether `maxiter` applies to each attempt afresh, as it does unless the caller stated it.
   bool maxiter_renews;
   bool single;
   /// Over all ranks.
@@ -37,7 +37,7 @@ struct RunPolicy {
   bool error_always_falls = false;
   /// Whether a run is one step of a factorisation, which has no estimate of its residual.
   bool blind = false;
-  /// Whether that is of damped least squares, which keeps x from growing along a null vector.
+  /// Whether the factors are of damped least squares, which limits x along null vectors.
   bool damped = false;
   /// Whether the method sees the rows scaled to unit norm.
   bool weighted = false;
@@ -45,7 +45,7 @@ struct RunPolicy {
   int products = 1;
   /// The iterations that a run may go without real progress; 0 for no limit.
   Index patience = 0;
-  /// Those that it may take in all to gain so many digits; 0 for no limit.
+  /// The total iterations that a run may take to gain so many digits; 0 for no limit.
   std::function<Index(double digits)> allowance;
   Trust trust;
   /// Whether the matrix is known to be singular to working precision. Asking may take two solves.
@@ -77,11 +77,11 @@ class ConvergenceTest {
   ConvergenceTest(const Check& check, const Goal& goal);
 
   bool open() const { return result_.cause == Reason::none; }
-  /// Whether it has ended without an answer, though there may be one.
+  /// Whether it ended unsolved, though a solution may exist.
   bool failed() const;
   /// Whether it failed in a way that another attempt might not.
   bool troubled() const;
-  /// Whether the starting answer may be the last, so that its error must be measured.
+  /// Whether the initial guess may be returned as it is, so that its error must be measured.
   bool may_stand() const;
   /// Whether zero would be a better start for another method.
   bool astray() const { return residual() > 1 && weighted(now_.check) > 1; }
@@ -91,9 +91,9 @@ class ConvergenceTest {
   /// The relative residual that its run aims at.
   double aim() const { return aim_; }
   double residual() const { return residual(now_.check); }
-  /// Of that and the one with rows scaled to unit norm.
+  /// The larger of the plain and the row-weighted relative residual.
   double worst_residual() const { return std::max(residual(), weighted(now_.check)); }
-  /// The method's latest estimate of it.
+  /// The method's latest estimate of the relative residual.
   double estimate(const ColumnRun& run) const;
   /// By how much the error may exceed the correction M r.
   double amplification(const RunPolicy& policy) const;
@@ -101,30 +101,30 @@ class ConvergenceTest {
   void end(Reason reason) { result_.cause = reason; }
   /// For another attempt.
   void reopen();
-  /// For one that starts from another answer.
+  /// For an attempt that starts from a different x.
   void start_over(const Check& fresh);
   /// True if the present answer is the best so far, and is to be set aside before it changes.
   bool set_aside();
 
   /// Judges the starting answer.
   void begin(const Check& check, const RunPolicy& policy);
-  /// From the check with which the residual was handed over.
+  /// Sets the run's target and limits, from the check that `Verifier::hand_over` returned.
   void plan(ColumnRun& run, const Check& handed, const RunPolicy& policy);
   /// Records a run. Returns false if it made the answer worse, and is to be undone.
   bool keeps(const ColumnRun& run, const Check& check, const RunPolicy& policy);
-  /// Then, with the signs of the answer's error. `interruption` is the reason of a run that was
-  /// cancelled.
+  /// After `keeps`: judges the answer by its error indicators. `interruption` is the reason of a
+  /// run that was cancelled.
   void judge(const ColumnRun& run, const Check& check, const RunPolicy& policy,
              Reason interruption);
   /// For a matrix that is singular: the norm of b's part outside its range, or a part of that.
   void note_outside_range(double null_b);
-  /// For an operator whose rounding is not small in small rows: a check with higher floors.
+  /// For an operator whose products are accurate only normwise: takes a check with higher floors.
   void note_normwise(const Check& check);
-  /// For one that is singular: whether that is why its iteration has stalled. If not, the rest of
-  /// the matrix may hide an error yet.
+  /// For a singular matrix: whether the singularity explains the stall. If not, the nonsingular
+  /// part may still hold an error.
   bool stalled_by_singularity() const;
-  /// Ends a column that has stalled, if its best answer is as good as can be had. Returns true if
-  /// it went back to the answer set aside.
+  /// Ends a stalled column if its best answer is at the attainable accuracy. Returns true if it
+  /// went back to the answer set aside.
   bool settle(bool singular);
   /// The same after the last attempt, when it takes the best answer in any case.
   bool conclude(bool singular);
@@ -135,7 +135,7 @@ class ConvergenceTest {
   struct Answer {
     Check check;
     kernels::Evidence evidence;
-    /// The hidden condition number for which there is some cause.
+    /// The part of the hidden condition number that the matrix or the guess gives evidence for.
     double suspected_condition = 1;
   };
 
@@ -153,13 +153,13 @@ class ConvergenceTest {
   std::array<double, 3> distance(const Answer& answer) const;
   bool aside_is_better() const { return aside_ && !(distance(now_) <= distance(*aside_)); }
   const Answer& best() const { return aside_is_better() ? *aside_ : now_; }
-  /// Its backward error in norm.
+  /// The best answer's normwise backward error.
   double best_normwise() const {
     return ratio(best().check.reducible.weighted, best().check.signs.terms);
   }
   double backward_error(const Check& check) const;
   double shown_error(const Check& check, const RunPolicy& policy) const;
-  /// Whether a run has met a very soft mode, so that there may be others.
+  /// Whether a run has met a near-null mode, so that there may be others.
   bool met_soft_mode() const;
   void weigh(const Check& check, const RunPolicy& policy);
   kernels::Evidence as_singular(const Answer& answer) const;
@@ -176,19 +176,19 @@ class ConvergenceTest {
   Answer now_;
   std::optional<Answer> aside_;
   ColumnResult result_;
-  /// Then the aim is the least-squares answer.
+  /// If b is inconsistent, the aim is the least-squares answer.
   bool inconsistent_ = false;
-  /// Whether the signs of the present answer's error are known.
+  /// Whether the present answer's error indicators have been measured.
   bool weighed_ = false;
   /// The known part of b that is outside the range of a singular matrix, over b.
   double outside_ = 0;
-  /// The most by which a step has exceeded the backward error before it.
+  /// A condition estimate: the largest ratio of a relative step to the backward error before it.
   double condition_ = 0;
   Index cap_;
   double aim_;
   /// The norm of b as the method of the present run sees it.
   double unit_ = 1;
-  /// Those that reached their target.
+  /// The runs that reached their target.
   int runs_ = 0;
   bool kept_ = false;
 

@@ -18,7 +18,7 @@ Fields::Fields(const Matrix& a, const Analysis& analysis, int columns)
 double Fields::link(int* links) const {
   const Pattern& pattern = *a_.pattern;
   const HaloPtr& halo = analysis_.halo;
-  // After a short time step all links are weak.
+  // Relative to the strongest coupling, since a short time step makes all couplings weak.
   const double least_share = 1e-3 * std::clamp(analysis_.coupling, 1e-30, 1.0);
   return with_scalar(a_.dtype, [&]<class T>(T) {
     const auto run = [&](kernels::CsrRef<T> a, const Block& weights, const Block& diagonal) {

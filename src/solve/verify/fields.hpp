@@ -18,8 +18,8 @@ class Fields {
   /// For a matrix whose values have changed.
   void invalidate() { current_ = false; }
 
-  /// For packed blocks: the size under which each element counts as nothing, with the ghosts'. It
-  /// allocates only if the links between the unknowns are new.
+  /// For packed blocks: the size under which each element is negligible, ghosts included. It
+  /// allocates only if the links between the unknowns have changed.
   const double* floors(ConstView x, ConstView b, const kernels::ColumnCheck* checks);
 
  private:

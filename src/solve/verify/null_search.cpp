@@ -9,11 +9,11 @@ namespace sparsa::detail {
 
 bool seek_null_vector(Verifier& verifier, KrylovSolver& krylov, const Block& weights,
                       Index most_iterations, const std::function<bool()>& keep_going) {
-  // A null vector keeps about one part in sqrt(n) of the start.
+  // A random start has a component of about 1 / sqrt(n) along a null vector, far above this.
   constexpr double vanished = 1e-7;
   constexpr int most_runs = 6;
   const Dtype dtype = verifier.x().dtype;
-  // A method diverges not far below this, on what rounding has left of the null vector's zero.
+  // Not far below this the residual is only the rounding error of A v, and a method diverges.
   const double rounding = (is_single(dtype) ? 4 : 32) * epsilon_of(dtype);
   const double deepest = is_single(dtype) ? 1e-4 : 1e-10;
   const bool weighted = krylov.recipe().weighted;
@@ -21,7 +21,7 @@ bool seek_null_vector(Verifier& verifier, KrylovSolver& krylov, const Block& wei
   verifier.load_homogeneous();
   double left = 1;
   for (int round = 0; round < most_runs; ++round) {
-    // Exact entries leave a null vector room to get better than rounding.
+    // If the entries are exact, a null vector's residual can fall below the rounding level.
     const double cut = left > rounding ? std::max(deepest, rounding / (2 * left)) : deepest;
     const double start = verifier.hand_over(weighted).front().handed;
     std::vector<ColumnRun> runs{{.stop = kernels::Stop::running,

@@ -84,7 +84,7 @@ class Refinement {
 
   void run_once() {
     Reason interruption = stopping_.interruption();
-    // Factors that were paid for are used, even past the time limit.
+    // Applying existing factors is cheap, so it is done even past the time limit.
     const bool nearly_free = planner_.choice().is_direct() && interruption == Reason::time_limit;
     if (interruption != Reason::none && !nearly_free)
       return end_each(&ConvergenceTest::open, interruption);
@@ -115,11 +115,11 @@ class Refinement {
     each(running, [&](int c) { columns_[c].judge(runs_[c], checks[c], policy, interruption); });
   }
 
-  /// Adds to the checks the signs of each answer's error.
+  /// Adds each answer's error indicators to the checks.
   Verifier::Checks measure_signs(const Verifier::Checks& checks, const RunPolicy& policy) {
     if (goal_.residual_only) return verifier_.extended() ? verifier_.measure_backward({}) : checks;
     measured_ = true;
-    // Those of the column that is judged most strictly.
+    // Take the thresholds of the strictest column.
     double threshold = INFINITY;
     double noise = INFINITY;
     bool stated = true;
@@ -161,7 +161,7 @@ class Refinement {
     }
   }
 
-  /// That of the open column with the most digits to go.
+  /// Reports the progress of the open column that is furthest from its target.
   void announce_progress() const {
     Activity now{.name = "solving"};
     for (std::size_t c = 0; c < columns_.size(); ++c) {
@@ -190,7 +190,7 @@ class Refinement {
     return planner_.outpaced(runs_[laggard]) ? Reason::slow : Reason::none;
   }
 
-  /// Where no other attempt would do better, takes an answer that is as good as can be had.
+  /// Where no other attempt would do better, accepts an answer at its attainable accuracy.
   void settle_stalled() {
     if (!any(&ConvergenceTest::troubled)) return;
     if (goal_.matrix_free) {
@@ -208,7 +208,7 @@ class Refinement {
     });
   }
 
-  /// No remedy helps with a singular matrix, and factors would take long to show that it is.
+  /// No fallback helps with a singular matrix, and a factorisation is a slow way to detect one.
   void end_if_singular() {
     const Block null = planner_.left_null_vector(stopping_);
     verifier_.reserve();
@@ -235,8 +235,8 @@ class Refinement {
     each(troubled, [&](int c) { columns_[c].reopen(); });
   }
 
-  /// Factors need no head start, and a failed run may have left so much of the null space in x that
-  /// its rounding alone exceeds the tolerance.
+  /// Restarts from x = 0. A direct solve gains nothing from a guess, and a failed run may have left
+  /// so large a null component in x that its rounding alone exceeds the tolerance.
   void start_over(std::uint32_t chosen) {
     if (chosen == 0) return;
     each(chosen, [&](int c) {
@@ -258,7 +258,7 @@ class Refinement {
   StoppingCriteria& stopping_;
   std::vector<ConvergenceTest> columns_;
   std::vector<ColumnRun> runs_;
-  /// Whether an answer has been found wanting, so that further runs are to extend it.
+  /// Whether an answer has been measured already, so that further runs use extended precision.
   bool measured_ = false;
   Index shown_ = 0;
 };

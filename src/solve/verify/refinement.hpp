@@ -1,6 +1,6 @@
-// Iterates, recomputes the residual, and iterates on that again, until each answer is shown to be
-// right or no longer improves. A method's own residual drifts from the true one, so it decides
-// nothing.
+// Iterative refinement: iterates, recomputes the residual, and iterates on that again, until each
+// answer is verified or no longer improves. A method's recursive residual drifts from the true one,
+// so it never decides convergence.
 #pragma once
 
 #include "solve/select/fallback_policy.hpp"
@@ -10,7 +10,7 @@
 
 namespace sparsa::detail {
 
-/// An Attempt, before it is put into words.
+/// The internal form of a report's Attempt.
 struct AttemptRecord {
   Choice choice;
   Index iterations = 0;

@@ -5,18 +5,19 @@
 namespace sparsa::detail {
 namespace {
 
-/// Of a matrix that may be indefinite, whose entries say nothing of its least eigenvalue.
+/// Assumed for a matrix that may be indefinite, whose entries say nothing of its least eigenvalue.
 constexpr double unknown_condition = 1e8;
-/// Under this contrast, no mode is softer than the iteration's pace shows.
+/// Under this contrast of coefficients, the convergence rate reflects even the smallest eigenvalue.
 constexpr double mild_contrast = 100;
-/// A row that dominates by this share of its diagonal grounds the unknowns that are tied to it.
+/// A row dominant by this fraction anchors its connected part, like a boundary condition.
 constexpr double firm_ground = 1e-2;
-/// Past this share of rows whose sums oppose their diagonals, the matrix is shifted, as for waves,
-/// or its unknowns are in unlike units. Then the constants are not its softest modes. Nor are they
-/// if as many diagonals are outweighed, as in a system of equations.
+/// If more than this fraction of the row sums differ in sign from the diagonal, the matrix is
+/// shifted (Helmholtz) or its unknowns have different units, and constants are not its near-null
+/// space. Likewise if as many rows are far from diagonally dominant, as in systems of PDEs.
 constexpr double most_opposed = 0.25;
-/// With more products for a digit, multigrid is missing some modes. Rows that do not sum to zero
-/// either are easy, as with a mass matrix, or have softest modes that it does not know.
+/// Multigrid that needs more products for each digit is missing some modes. The limit is lower if
+/// most row sums are not zero: such a matrix is either easy, like a mass matrix, or has near-null
+/// modes that multigrid does not know.
 constexpr double slowest_pace = 10;
 constexpr double slowest_unbalanced_pace = 3;
 
@@ -37,8 +38,8 @@ Trust trust_in(const Choice& choice, const MatrixProperties& properties, const F
     return trust;
   }
 
-  // Even multigrid may join two stiff regions across a soft layer. A region's mode is softer than
-  // the contrast by its volume over its surface.
+  // Even multigrid may aggregate two stiff regions across a soft layer. The condition number of
+  // such a region's mode is about the contrast times its volume over its surface.
   const bool leaks = trust.dominant && properties.dominance > 0;
   const double contrast = std::max(properties.contrast, leaks ? 1 / properties.dominance : 1);
   const double region = std::max(100.0, std::sqrt(static_cast<double>(found.rows)));

@@ -1,6 +1,5 @@
-// How far the cheap signs of an answer's error can be believed. A correction M r shows the error
-// only in the modes that M and the iteration have reached, and a nearly null mode may hide from
-// both.
+// How reliable the cheap error indicators are. A correction M r shows the error only in the modes
+// that M and the iteration have resolved, and both may miss a near-null mode.
 #pragma once
 
 #include <cmath>
@@ -10,36 +9,36 @@
 namespace sparsa::detail {
 
 struct Trust {
-  /// Whether M reaches every mode that is not suspected, provided that the iteration takes at most
-  /// so many products for a digit.
+  /// Whether M resolves every mode that `suspected_condition` does not cover, provided that the
+  /// iteration takes at most `slowest_pace` products for each digit.
   bool complete = false;
   double slowest_pace = INFINITY;
-  /// The condition number that the matrix gives cause to suspect.
+  /// The condition number that the matrix's properties suggest.
   double suspected_condition = 1;
-  /// One that it is sure not to exceed.
+  /// A guaranteed upper bound on it.
   double condition_bound = INFINITY;
   /// Whether the diagonal dominates weakly, and no null space is known.
   bool dominant = false;
-  /// Whether the matrix is sure to be regular, however ill-conditioned.
+  /// Whether the matrix is certainly nonsingular, however ill-conditioned.
   bool regular = false;
-  /// Whether a null vector has been found that M knows nothing of, and may magnify.
+  /// Whether a null vector has been found that M was not built for, and may amplify.
   bool singular = false;
   /// Whether M r has the scale of the error, which a caller's M need not give it.
   bool to_scale = true;
 };
 
-/// What set-up has found beside the matrix's traits.
+/// What set-up has found in addition to the matrix properties.
 struct Findings {
   /// Over all ranks.
   Index rows;
   /// The nearly null modes that the hierarchy has had to leave out.
   Index dropped_modes;
-  /// Whether the caller named the softest modes.
+  /// Whether the caller gave the near-null space.
   bool modes_given;
   /// The dimension of the null space that is known, and whether one was looked for.
   Index nullity;
   bool nullspace_sought;
-  /// Whether the factors are those of a matrix that is nearly singular, or of one beside it.
+  /// Whether the factorisation found the matrix nearly singular, or is regularised.
   bool doubtful_factors;
 };
 

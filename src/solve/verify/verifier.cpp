@@ -168,8 +168,8 @@ void Verifier::solve_dirichlet_rows(View x) {
 void Verifier::require_finite(const Checks& checks, std::optional<ConstView> x0,
                               std::optional<Index> first_column) const {
   for (int c = 0; c < columns_; ++c) {
-    // What was flagged may be on another rank, or a finite guess that overflowed in the matrix's
-    // type.
+    // The flagged value may be on another rank, or be a finite guess that overflowed in the
+    // matrix's type.
     const auto search = [&](const char* name, ConstView block, int flag) {
       if (checks[c].found.flagged(flag) < 0) return;
       const Block wide = packed_copy(block.columns(c), matrix_.device(), Dtype::complex128);
@@ -179,7 +179,7 @@ void Verifier::require_finite(const Checks& checks, std::optional<ConstView> x0,
         fail(name, " has a value that is not finite, at row ", part / 2,
              first_column ? join(", column ", *first_column + c) : "", " (from 0)");
       }
-      // The other ranks stop here.
+      // Collective, so that the other ranks learn of a failure here.
       sum_over(analysis_.halo, 0);
     };
     search("b", b_, Input::bad_b);
@@ -276,7 +276,7 @@ Verifier::Checks Verifier::measure(Product product) {
       sweep(device, extent_of(x_), kernels::ResidualOfProduct<T>{step, handed_.as<T>()}, reducer_);
     }
     if (beyond_range() != nullptr) {
-      // Twice, since a method diverges on the little that rounding leaves of a large null part.
+      // Twice: rounding leaves a trace of a large null component, on which a method diverges.
       beyond_range()->project(r_);
       beyond_range()->project(r_);
     }
@@ -302,7 +302,7 @@ void Verifier::measure_bound() {
 }
 
 void Verifier::probe_terms(double floor) {
-  // Each falls a thousandfold short of the terms in one row of a thousand.
+  // One random probe underestimates |A| |x| a thousandfold in about one row in a thousand.
   constexpr unsigned probes = 3;
   if (!probed_) probed_ = Buffer::of<double>(matrix_.device(), x_.view.size());
   with_scalar(matrix_.dtype, [&]<class T>(T) {
@@ -334,7 +334,7 @@ Verifier::Checks Verifier::measure_backward(const Floors& floors) {
 }
 
 Verifier::Checks Verifier::measure_backward(const double* floors, const double* probed) {
-  // An operator's residual is no better than its products.
+  // An operator's residual is only as accurate as its products.
   const double mask = !extended_          ? 0
                       : probed != nullptr ? epsilon_of(matrix_.dtype)
                                           : kernels::mask_level(is_single(matrix_.dtype));

@@ -18,7 +18,7 @@ class Verifier {
   using Checks = std::vector<kernels::ColumnCheck>;
 
   /// `a` multiplies by `matrix`, or is the caller's operator that the matrix stands in for. If the
-  /// inspection has a halo it is a DividedOperator, and the calls that measure are collective.
+  /// analysis has a halo, `a` is a DividedOperator, and the calls that measure are collective.
   /// `nullspace` is that of the matrix, and `left_nullspace` that of its adjoint; each is null if
   /// it is not known. The arguments outlive this.
   Verifier(Operator& a, const Matrix& matrix, const Analysis& analysis, Nullspace* nullspace,
@@ -35,10 +35,10 @@ class Verifier {
   /// there is one. If `conjugated`, it takes the conjugates of both.
   Checks load(ConstView b, std::optional<ConstView> x0, std::optional<Index> first_column,
               bool conjugated);
-  /// In its place: b = 0, and an extended guess of mixed signs.
+  /// Instead of `load`: sets b = 0 and a guess of random signs, in extended precision.
   void load_homogeneous();
-  /// Until the next `load`, answers keep what their type rounds away, residuals are accurate, and
-  /// rows that are solved beyond all need are masked.
+  /// Until the next `load`, keeps x in extended precision, computes residuals by compensated sums,
+  /// and masks the rows whose backward error is negligible.
   void extend();
   bool extended() const { return extended_; }
 
@@ -51,7 +51,7 @@ class Verifier {
   View preview(std::uint32_t columns, bool weighted, const std::function<void(View)>& write);
   /// Takes back the latest correction in these columns, and measures.
   Checks undo(std::uint32_t columns);
-  /// Keeps a copy of one column of x, and puts it back.
+  /// Saves a copy of one column of x, and restores it.
   void set_aside(int column);
   void take_back(int column);
   /// Starts from zero again in the columns whose bits are set, and measures.
@@ -60,17 +60,17 @@ class Verifier {
   /// For a matrix whose diagonal dominates weakly: adds a bound on the error to the checks, if
   /// the signs of A and b allow one. It comes before the masks, and overwrites `correction`.
   void measure_bound();
-  /// What elements of x count as nothing.
+  /// Lower limits on |x| in the backward error, for elements that are negligible.
   struct Floors {
     /// If a backward error exceeds this with no floors, each field gets its own.
     double needed_above = INFINITY;
-    /// An operator shows no fields, so its floor is this share of the largest element.
+    /// An operator's fields are unknown, so its floor is this fraction of the largest element.
     double of_operator = 1;
   };
   /// Adds the backward errors to the checks. It may overwrite `residual` and `correction`.
   Checks measure_backward(const Floors& floors);
-  /// Then the signs of `correction`, which is M times the unweighted `residual`. The arguments are
-  /// kernels::MeasureChange's.
+  /// Adds the error indicators of `correction`, which is M times the unweighted `residual`. Call it
+  /// after `measure_backward`. The arguments are kernels::MeasureChange's.
   Checks measure_change(double threshold, double noise);
   /// Sets each check's `null_b` from one vector that the adjoint annihilates.
   Checks measure_along(ConstView left_null_vector);
@@ -81,7 +81,7 @@ class Verifier {
 
   /// The answers so far.
   View x() const { return x_; }
-  /// What was handed over, and room for the method's solution of A correction = residual.
+  /// The residual from `hand_over`, and room for the method's solution of A correction = residual.
   View residual() const { return handed_; }
   View correction() const { return correction_; }
 
@@ -100,13 +100,13 @@ class Verifier {
   Checks measure();
   Checks audit(Checks checks);
   Checks measure_backward(const double* floors, const double* probed);
-  /// Fills `probed_` for an operator.
+  /// Estimates an operator's |A| |x| from random products, into `probed_`.
   void probe_terms(double floor);
   Checks fetch_checks() const;
   void share(const Block& block) const;
   /// A block with room for the ghosts after it.
   Block with_room(Dtype dtype) const;
-  /// What no A x can reach, or null if that is not known.
+  /// The orthogonal complement of A's range, or null if it is not known.
   Nullspace* beyond_range() const {
     return left_nullspace_ == nullptr && analysis_.hermitian() ? nullspace_ : left_nullspace_;
   }
@@ -134,7 +134,7 @@ class Verifier {
   Block low_;
   Block old_low_;
   std::optional<Fields> fields_;
-  /// Whether this panel has needed them.
+  /// Whether this panel has needed a floor for each field.
   bool by_fields_ = false;
   Buffer probed_;
   Block aside_;

@@ -1,5 +1,5 @@
-// Kernels that measure the signs of an answer's error. Each row is judged beside the size of its
-// own terms, so that neither the units of rows nor those of unknowns matter.
+// Kernels that compute an answer's error indicators. Each row is measured relative to its own
+// terms, so that the scaling of rows and unknowns does not matter.
 #pragma once
 
 #include "device/kernels/hash.hpp"
@@ -7,12 +7,12 @@
 
 namespace sparsa::kernels {
 
-/// Rows whose backward error is under this are masked. It is past the need of any condition number
-/// that refinement can cope with, and within the reach of an extended answer.
+/// Rows whose backward error is under this are masked. It is low enough for any condition number at
+/// which refinement converges, and attainable in extended precision.
 SPARSA_INLINE double mask_level(bool single) { return single ? 1e-15 : 1e-22; }
 
-/// What a row is judged by. The floors are on x's elements: Arioli, Demmel and Duff's care (1989)
-/// for rows where x has decayed to nothing.
+/// The denominator of a row's backward error. Floors on x's elements guard the rows where x has
+/// decayed to almost zero (Arioli, Demmel and Duff, 1989).
 template <class T>
 struct RowTerms {
   CsrRef<T> a;
@@ -49,7 +49,7 @@ struct MeasureBackward {
   enum { terms, energy, energy_terms, backward, largest, largest_weighted };
   using Totals = TotalsOf<3, 3>;
   RowTerms<T> rows;
-  /// For an operator, whose `a` is empty: what its products have shown of |A| max(|x|, floor).
+  /// For an operator, whose `a` is empty: an estimate of |A| max(|x|, floor) from random products.
   const double* probed;
   const double* weights;
   const Wide<T>* b;
@@ -153,9 +153,9 @@ struct MeasureBound {
 
 /// Measures a correction z, which is for the residual as it was handed over, unweighted.
 ///
-/// A field that is small only because larger terms cancel does not show in any row's terms. So it
-/// also counts the unknowns that change by more than a threshold beside their own size: a few do
-/// wherever x changes sign, and a whole field if that is wrong.
+/// A field that is small only by cancellation does not show in the backward error. So this also
+/// counts the unknowns whose relative change exceeds a threshold: a few do wherever x changes sign,
+/// but a whole field does if it is wrong.
 template <class T>
 struct MeasureChange {
   enum { changed, residuals = ErrorSigns::levels, products, change, step };
@@ -243,7 +243,7 @@ struct ScatterSizes {
   }
 };
 
-/// Keeps the largest of such products, each times what they fall short of their terms on average.
+/// Keeps the largest of such products, doubled because the random factors average 1/2 in magnitude.
 template <class T>
 struct GatherSizes {
   const T* product;

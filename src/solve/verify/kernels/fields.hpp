@@ -104,8 +104,8 @@ struct SetFloors {
   }
 };
 
-/// A field with no source of its own may be zero in truth, or the far tail of another. So it is at
-/// least a share of the whole answer.
+/// A field where b is zero may be exactly zero, or the decayed tail of another. So its scale is at
+/// least a fraction of the largest element of x.
 struct RaiseUnsourced {
   FieldMaxima sources;
   FieldMaxima peaks;
@@ -117,7 +117,7 @@ struct RaiseUnsourced {
   }
 };
 
-/// A field is at least as large as its neighbours can make it.
+/// Raises each field's scale to the size that coupling to its neighbours can induce.
 template <class T>
 struct InheritPeaks {
   CsrRef<T> a;

@@ -47,7 +47,7 @@ struct ColumnCheck {
   Norms b;
   /// The residual of x as the caller gets it.
   Norms r;
-  /// What a method can reduce: that of x + low, but for Dirichlet rows and the null space.
+  /// What a method can reduce: the residual of x + low, less Dirichlet rows and the null space.
   Norms reducible;
   /// Its largest element, among those that are not masked.
   Norms largest_r;
@@ -67,7 +67,7 @@ struct ColumnCheck {
   ErrorSigns signs;
 };
 
-/// An element of a scaled vector, as it counts in the weighted norms.
+/// An element of a scaled vector, with the row weight and the scale of the weighted norms.
 template <class W>
 SPARSA_INLINE W weighed(W scaled, double weight, Norms scale) {
   return scale.weighted * (weight * (1 / scale.plain * scaled));
