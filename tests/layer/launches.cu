@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "runtime/driver.hpp"
+#include "runtime/execution.hpp"
 #include "runtime/launch.cuh"
 
 using namespace sparsa::cuda;
@@ -23,7 +24,7 @@ bool second_launch_may_overlap(int* cell) {
 
   cudaStreamCaptureStatus status{};
   cudaGraph_t graph = nullptr;
-  check(cudaStreamGetCaptureInfo(stream(), &status, nullptr, &graph), "finding the graph");
+  check(cudaStreamGetCaptureInfo(stream(0), &status, nullptr, &graph), "finding the graph");
   cudaGraphNode_t from = nullptr;
   cudaGraphNode_t to = nullptr;
   cudaGraphEdgeData edge{};

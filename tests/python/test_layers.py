@@ -29,7 +29,7 @@ def upward_includes(sources):
 
 
 def test_every_folder_is_in_the_table():
-    folders = {f"src/{each.name}" for each in (ROOT / "src").iterdir() if each.is_dir()}
+    folders = {f"src/{each.parent.name}" for each in (ROOT / "src").glob("*/*.[ch]pp")}
     assert set(depths()) == folders | {"src/mpi/shim", "python"}
 
 

@@ -1,6 +1,7 @@
 """The CUDA layer and what surrounds it: contexts, kinds of GPU, and absent libraries."""
 
 import os
+import re
 import shutil
 import subprocess
 import textwrap
@@ -88,7 +89,7 @@ def test_work_in_the_callers_own_contexts(gpu):
 
 
 @pytest.fixture(scope="module")
-def small_layer(gpu, tmp_path_factory):
+def small_layer(tmp_path_factory):
     """Builds tests/layer/launches.cu for one architecture, and returns what it prints."""
     folder, cuda = tmp_path_factory.mktemp("layer"), ROOT / "cuda"
     flags = [
@@ -108,15 +109,23 @@ def small_layer(gpu, tmp_path_factory):
     return build_and_run
 
 
+def test_the_layer_says_when_it_sees_no_gpu(small_layer, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    assert re.search(
+        "no NVIDIA driver|no CUDA-capable device|no .*GPU",
+        small_layer("arch=compute_90,code=compute_90"),
+    )
+
+
 @pytest.mark.parametrize(("ptx", "order"), [(80, "in turn"), (90, "overlapping")])
-def test_only_code_that_waits_is_launched_early(ptx, order, small_layer, gpu):
+def test_only_code_that_waits_is_launched_early(ptx, order, gpu, small_layer):
     if sparsa.device_properties(gpu).compute_capability < 90:
         pytest.skip("this GPU has no dependent launch")
     printed = small_layer(f"arch=compute_{ptx},code=compute_{ptx}")
     assert printed == f"no context, {order}, counted 2\n"
 
 
-def test_a_gpu_that_cannot_load_the_code_says_why(small_layer, gpu):
+def test_a_gpu_that_cannot_load_the_code_says_why(gpu, small_layer):
     capability = sparsa.device_properties(gpu).compute_capability
     other = 80 if capability >= 100 else 120
     printed = small_layer(f"arch=compute_{other},code=sm_{other}")
