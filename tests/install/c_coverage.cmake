@@ -11,8 +11,10 @@ set(exempt
     "(Dense|Vector)::.*"
     # The same for buffers, whose view also gives a kernel its argument.
     "Buffer::(empty|address)" Kernel::address_of
-    # It is the one given to sparsa_module_create.
-    Kernel::device
+    # It is the one given to sparsa_module_create or sparsa_context_create.
+    "(Kernel|Context)::device"
+    # C builds a tree by dotted keys, with sparsa_solver_options_set and its kin.
+    "Node::(Node|list|set|unset)"
     # sparsa_mpi_ranks_create makes them.
     mpi::Ranks::Ranks
     # A move.

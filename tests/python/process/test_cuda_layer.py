@@ -112,7 +112,7 @@ def small_layer(tmp_path_factory):
 def test_the_layer_says_when_it_sees_no_gpu(small_layer, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     assert re.search(
-        "no NVIDIA driver|no CUDA-capable device|no .*GPU",
+        "no NVIDIA driver|shows no GPU",
         small_layer("arch=compute_90,code=compute_90"),
     )
 
