@@ -63,8 +63,8 @@ const Scratch& vendor_scratch(const OnDevice& on, int device);
 
 void create_execution(int device, void* stream, void** execution, void** its_stream);
 void free_execution(int device, void* execution);
-void enter_execution(void* execution);
-void leave_execution(void* execution);
+void enter_execution(void* given);
+void leave_execution(void* given);
 void join_executions(int device);
 void is_captured(int device, void* stream, int* captured);
 void gate_launches(const int* running);

@@ -105,7 +105,7 @@ void context_id(int device, std::uint64_t* id);
 void synchronize(int device);
 
 void begin_capture(int device, const int* running);
-void end_capture(int device, void** graph);
+void end_capture(int device, void** made);
 void replay(int device, void* graph);
 void free_graph(int device, void* graph);
 

@@ -6,7 +6,10 @@
 namespace sparsa::detail {
 
 double Parameter::read(std::string_view key, std::string_view text) const {
-  if (kind == Kind::word) return words.size() > 0 ? double(check_choice(key, text, Words(words.begin(), words.end()))) : 0;
+  if (kind == Kind::word) {
+    if (words.size() == 0) return 0;
+    return static_cast<double>(check_choice(key, text, Words(words.begin(), words.end())));
+  }
   const double value =
       kind == Kind::real ? parse_real(key, text) : static_cast<double>(parse_integer(key, text));
   check(key, value);

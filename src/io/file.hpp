@@ -30,7 +30,8 @@ class InputFile {
 class OutputFile {
  public:
   /// The draft's name ends in `suffix`.
-  SPARSA_API explicit OutputFile(const std::filesystem::path& path, std::string_view suffix = ".tmp");
+  SPARSA_API explicit OutputFile(const std::filesystem::path& path,
+                                 std::string_view suffix = ".tmp");
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile() { discard(); }

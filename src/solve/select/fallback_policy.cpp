@@ -43,7 +43,7 @@ Trend trend_of(const std::vector<double>& norms, double target) {
 
 FallbackPolicy::FallbackPolicy(CandidateList list, Costs costs,
                                std::function<double()> direct_price)
-    : list_(std::move(list)), costs_(costs), direct_price_(std::move(direct_price)) {
+    : list_(std::move(list)), costs_(std::move(costs)), direct_price_(std::move(direct_price)) {
   restart();
 }
 
