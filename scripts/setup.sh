@@ -138,14 +138,16 @@ need_doctest() {
   fi
 }
 
+build_inputs=(CMakeLists.txt pyproject.toml bindings cmake cuda include python src)
+
 # Changes whenever the installed package would.
 fingerprint() {
   (
     cd "$root"
     echo "$root ${CMAKE_ARGS-} ${CUDACXX-} ${CUDA_HOME-} ${CUDA_PATH-}"
     command -v nvcc /usr/local/cuda/bin/nvcc || true
-    find CMakeLists.txt pyproject.toml bindings cmake cuda include python src -name __pycache__ -prune \
-      -o -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum
+    find "${build_inputs[@]}" -name __pycache__ -prune -o -type f -print0 |
+      LC_ALL=C sort -z | xargs -0 sha256sum
   ) | sha256sum
 }
 
