@@ -259,19 +259,15 @@ Operator& Engine::lend(int columns, bool adjoint) {
   pose(adjoint ? Op::adjoint : Op::none);
   const auto [a, m] = operators();
   if (choice().is_direct()) return *m;
-  if (!workspace().lent || workspace().lent->sign() != recipe().sign) {
+  const double sign = recipe().sign;
+  if (!workspace().lent || workspace().lent->sign() != sign) {
     ++generation_;
     const double rtol =
         kernels::Standard::of(rtol_.value_or(-1), 0, is_single(matrix().dtype)).rtol;
-    auto made = std::make_unique<FixedSolve>(FixedSolve::Setup{*choice().method,
-                                                               resolved().settings,
-                                                               a,
-                                                               m,
-                                                               recipe().sign,
-                                                               {},
-                                                               maxiter_.value_or(0),
-                                                               rtol},
-                                             matrix().device(), matrix().dtype, matrix().rows());
+    auto made = std::make_unique<FixedSolve>(
+        FixedSolve::Setup{
+            *choice().method, resolved().settings, a, m, sign, {}, maxiter_.value_or(0), rtol},
+        matrix().device(), matrix().dtype, matrix().rows());
     made->reserve(columns);
     workspace().lent = std::move(made);
   }

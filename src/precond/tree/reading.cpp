@@ -17,7 +17,8 @@ const Type* named(std::span<const Type* const> all, std::string_view key, std::s
   Words names(or_auto ? 1 : 0, "auto");
   for (const Type* type : all) names.push_back(type->name);
   const std::size_t place = check_choice(key, name, names);
-  return !or_auto ? all[place] : place > 0 ? all[place - 1] : nullptr;
+  if (!or_auto) return all[place];
+  return place > 0 ? all[place - 1] : nullptr;
 }
 
 /// The entries at and under one key.

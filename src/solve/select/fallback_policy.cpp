@@ -116,13 +116,13 @@ double FallbackPolicy::iterations_to_spare() const {
 }
 
 void FallbackPolicy::note_failure(Reason reason) {
+  const auto needs_definite = [](const Choice& each) {
+    return each.method->needs == MatrixKind::definite;
+  };
+  // No preconditioner makes an indefinite matrix definite.
+  const bool indefinite = reason == Reason::indefinite && needs_definite(choice());
   for (std::size_t i = 0; i < records_.size(); ++i) {
-    // No preconditioner makes an indefinite matrix definite.
-    const auto needs_definite = [](const Choice& each) {
-      return each.method->needs == MatrixKind::definite;
-    };
-    if (i == current_ || (reason == Reason::indefinite && needs_definite(choice()) &&
-                          needs_definite(list_.candidates[i]))) {
+    if (i == current_ || (indefinite && needs_definite(list_.candidates[i]))) {
       records_[i].failed = true;
       records_[i].needed = needed_after_failure;
     }
