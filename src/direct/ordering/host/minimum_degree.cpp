@@ -60,7 +60,7 @@ class ScoreQueue {
 /// that were its neighbours.
 class QuotientGraph {
  public:
-  QuotientGraph(const Adjacency& graph, int interior, int* order)
+  QuotientGraph(const HostGraph& graph, int interior, int* order)
       : interior_(interior),
         nodes_(graph.size),
         twins_(graph.size),
@@ -314,13 +314,13 @@ class QuotientGraph {
 
 }  // namespace
 
-void minimum_degree(const Adjacency& graph, int interior, int* order) {
+void minimum_degree(const HostGraph& graph, int interior, int* order) {
   QuotientGraph(graph, interior, order).eliminate_all();
 }
 
 EliminationOrder minimum_degree(const Graph& graph) {
   EliminationOrder order{std::vector<int>(graph.size()), {}};
-  minimum_degree(adjacency_of(graph), graph.size(), order.vertices.data());
+  minimum_degree(host_view(graph), graph.size(), order.vertices.data());
   return order;
 }
 

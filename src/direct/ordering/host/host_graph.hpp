@@ -9,7 +9,7 @@
 namespace sparsa::detail {
 
 /// A view of an undirected graph without loops. Its lists need not be sorted.
-struct Adjacency {
+struct HostGraph {
   int size = 0;
   const Index* offsets = nullptr;
   const int* neighbours = nullptr;
@@ -22,7 +22,7 @@ struct Adjacency {
   }
 };
 
-inline Adjacency adjacency_of(const Graph& graph) {
+inline HostGraph host_view(const Graph& graph) {
   return {graph.size(), graph.edges->offsets.as<Index>(), graph.edges->columns.as<int>(),
           graph.weights.as<int>()};
 }
