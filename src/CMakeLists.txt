@@ -9,7 +9,8 @@ target_link_libraries(sparsa_objects PUBLIC OpenMP::OpenMP_CXX Threads::Threads 
                       Eigen3::Eigen ${CMAKE_DL_LIBS})
 
 # Eigen's files take long enough alone, and the static library leaves the loader out.
-sparsa_compile_in_groups(sparsa_objects 12 dense/routines.cpp direct/numeric/eigen_ldlt.cpp
+sparsa_compile_in_groups(sparsa_objects 12 dense/routines.cpp dense/host_product.cpp
+                         direct/numeric/eigen_ldlt.cpp
                          direct/numeric/eigen_lu.cpp eigen/small.cpp device/opened_layer.cpp)
 
 # Parsing these is a third of the time that a typical file takes.

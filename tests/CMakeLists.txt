@@ -26,6 +26,8 @@ sparsa_add_suite(sparsa_internal_tests internal sparsa_objects internal/allocato
                  internal/shortage.cpp)
 target_link_options(sparsa_internal_tests PRIVATE
                     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free)
+# Where it looks for OpenBLAS's wheel. The other suite goes without.
+target_compile_definitions(sparsa_internal_tests PRIVATE SPARSA_PACKAGES="${Python_SITEARCH}")
 # It holds the core, which looks for the CUDA layer beside itself.
 set_target_properties(sparsa_internal_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY
                       ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})

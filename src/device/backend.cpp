@@ -13,7 +13,7 @@ namespace {
 
 ObjectLock package_mutex;
 
-std::vector<std::string>& package_folders() {
+std::vector<std::string>& named_folders() {
   static auto* const list = new std::vector<std::string>;
   return *list;
 }
@@ -23,7 +23,6 @@ GpuLayer load() {
   const sparsa_backend* table = entry.table;
   if (table == nullptr) return {nullptr, 0, entry.problem};
   if (entry.search != nullptr) {
-    const std::lock_guard lock(package_mutex);
     for (const std::string& folder : package_folders()) entry.search(folder.c_str());
   }
   int count = 0;
@@ -59,7 +58,12 @@ const Loaded& loaded() {
 
 void set_package_folders(const std::vector<std::string>& folders) {
   const std::lock_guard lock(package_mutex);
-  package_folders() = folders;
+  named_folders() = folders;
+}
+
+std::vector<std::string> package_folders() {
+  const std::lock_guard lock(package_mutex);
+  return named_folders();
 }
 
 const GpuLayer& gpu_layer() {

@@ -6,8 +6,10 @@
 
 namespace sparsa::detail {
 
-/// Names the folders of Python packages in which the CUDA layer first looks for NVIDIA's wheels.
-/// The Python package calls it as it is imported; once the layer is loaded it changes nothing.
+/// Names the folders of Python packages in which NVIDIA's wheels and OpenBLAS's are first sought.
+/// The Python package calls it as it is imported; it changes nothing of what is loaded already.
 SPARSA_API void set_package_folders(const std::vector<std::string>& folders);
+
+std::vector<std::string> package_folders();
 
 }  // namespace sparsa::detail

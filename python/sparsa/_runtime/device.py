@@ -10,13 +10,14 @@ from .. import _core
 
 CPU = -1
 
-# NVIDIA's wheels need not lie beside this package: pip leaves them where PyTorch has put them,
+# The libraries' wheels need not lie beside this package: pip leaves them where it finds them,
 # which may be the system's Python, under a user's folder or a virtual environment.
 _core.set_package_folders(
     [
         os.fsencode(os.path.abspath(folder))
         for folder in sys.path
-        if isinstance(folder, str) and os.path.isdir(os.path.join(folder, "nvidia"))
+        if isinstance(folder, str)
+        and any(os.path.isdir(os.path.join(folder, p)) for p in ("nvidia", "scipy_openblas32"))
     ]
 )
 
