@@ -59,5 +59,7 @@ struct OrderingHints {
 
 /// Orders the graph of A + A', where A is, and finds the supernodes that suit that device.
 AssemblyTree analyse_pattern(const PatternPtr& a, const OrderingHints& hints = {});
+/// The same for a factorisation on `target`, wherever A is.
+AssemblyTree analyse_pattern(const PatternPtr& a, const OrderingHints& hints, Device target);
 
 }  // namespace sparsa::detail

@@ -1,0 +1,14 @@
+// The kernels that compress a matrix's graph, and that scale its lines.
+#include "direct/ordering/kernels/compression.hpp"
+#include "runtime/launch.cuh"
+
+namespace sparsa::kernels {
+namespace {
+
+const cuda::Kernels<CountUnmirrored, CountPairEdges, ListPairEdges, HashNeighbourhood, FindLeaders,
+                    NumberFlagged, JoinLeaders, LookUpOrOne, FlagSparseVertices, InduceEdges<4>,
+                    InduceEdges<32>, PlaceVertices, PlaceEdges>
+    compression;
+
+}  // namespace
+}  // namespace sparsa::kernels

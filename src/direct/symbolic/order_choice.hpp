@@ -1,0 +1,13 @@
+// Which fill-reducing order a graph gets.
+#pragma once
+
+#include "direct/ordering/compression.hpp"
+#include "direct/symbolic/elimination_tree.hpp"
+
+namespace sparsa::detail {
+
+/// The tree of the order that is cheapest to find and then to factor on `target`. The last `kept`
+/// vertices stay last.
+EliminationTree choose_order(const CompressedGraph& compressed, int kept, Device target);
+
+}  // namespace sparsa::detail
