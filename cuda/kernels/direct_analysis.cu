@@ -1,5 +1,6 @@
 // The kernels that compress a matrix's graph, and that scale its lines.
 #include "direct/ordering/kernels/compression.hpp"
+#include "direct/scaling/kernels/equilibrate.hpp"
 #include "runtime/launch.cuh"
 
 namespace sparsa::kernels {
@@ -9,6 +10,10 @@ const cuda::Kernels<CountUnmirrored, CountPairEdges, ListPairEdges, HashNeighbou
                     NumberFlagged, JoinLeaders, LookUpOrOne, FlagSparseVertices, InduceEdges<4>,
                     InduceEdges<32>, PlaceVertices, PlaceEdges>
     compression;
+
+template <class T>
+using Scaling = cuda::Kernels<FitLineScales<T>>;
+const cuda::ForEachScalar<Scaling> scaling;
 
 }  // namespace
 }  // namespace sparsa::kernels
