@@ -104,11 +104,4 @@ constexpr sparsa_backend table{
 }  // namespace
 }  // namespace sparsa::cuda
 
-const sparsa_backend* sparsa_backend_table() {
-  static const sparsa_backend offered = [] {
-    sparsa_backend entries = sparsa::cuda::table;
-    if (!sparsa::cuda::can_sort_in_place()) entries.sort = nullptr;
-    return entries;
-  }();
-  return &offered;
-}
+const sparsa_backend* sparsa_backend_table() { return &sparsa::cuda::table; }

@@ -31,7 +31,8 @@ struct sparsa_gpu_facts {
   int32_t compute_capability;
 };
 
-/* A stable sort in place of 32-bit keys, and of values of 4 or 8 bytes unless they are null. */
+/* A stable sort in place of 32-bit keys, and of fewer than 2^32 values of 4 or 8 bytes unless
+ * `value_bytes` is 0. */
 struct sparsa_sort_call {
   void* keys;
   void* values;

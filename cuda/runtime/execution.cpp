@@ -189,9 +189,12 @@ void free_left_by_graphs(const OnDevice& on, int device) {
     std::erase_if(shared().held, [&](const auto& entry) {
       const auto& [memory, held] = entry;
       if (held.graphs > 0 || !held.left) return false;
-      if (held.context_id == on.context_id()) ours.push_back(memory);
-      if (held.context_id != on.context_id()) shared().any_due = true;
-      return held.context_id == on.context_id();
+      if (held.context_id != on.context_id()) {
+        shared().any_due = true;
+        return false;
+      }
+      ours.push_back(memory);
+      return true;
     });
     shared().any_held = !shared().held.empty();
   }

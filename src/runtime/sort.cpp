@@ -86,7 +86,7 @@ void sort_by_positions(View keys, View values, KeyRanking ranking) {
 /// For arrays without gaps. `values.data` may be null.
 void sort_packed(View keys, View values, KeyRanking ranking) {
   const auto value_bytes = values.data != nullptr ? static_cast<int>(size_of(values.dtype)) : 0;
-  if (value_bytes > 8 || (!keys.device.is_cpu() && backend().sort == nullptr)) {
+  if (value_bytes > 8 || (!keys.device.is_cpu() && value_bytes > 0 && keys.rows > UINT32_MAX)) {
     return sort_by_positions(keys, values, ranking);
   }
   if (!keys.device.is_cpu()) {

@@ -17,15 +17,19 @@ struct KeyRanking {
   std::uint32_t inverted;
   std::uint32_t scale;
   std::uint32_t offset;
-  /// The key that comes last. Its rank is all ones, which CUB needs of the key that it pads with.
-  std::uint32_t last;
+  bool is_float;
+  bool is_signed;
+  bool descending;
 
   static KeyRanking of(bool is_float, bool is_signed, bool descending) {
-    const std::uint32_t highest = is_signed ? magnitude : ~0U;
-    const std::uint32_t lowest = is_float ? ~magnitude | infinity : ~highest;
-    const std::uint32_t inverted = is_float ? magnitude : 0;
-    if (descending) return {inverted, ~0U, (lowest ^ inverted) - 1, lowest};
-    return {inverted, 1, ~highest, highest};
+    const std::uint32_t sign = is_signed ? ~magnitude : 0;
+    // Negating a rank and taking one off inverts it.
+    return {is_float ? magnitude : 0,
+            descending ? ~0U : 1,
+            descending ? ~sign : sign,
+            is_float,
+            is_signed,
+            descending};
   }
 
   SPARSA_INLINE std::uint32_t rank(std::uint32_t bits) const {

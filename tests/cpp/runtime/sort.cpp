@@ -62,7 +62,7 @@ struct Places {
 
 TEST_CASE("sort agrees with std::stable_sort for every key, order and width of value") {
   on_each_device([](Device device) {
-    for (const Index count : {0, 1, 2, 300, 2304, 4864, 20011, 70001}) {
+    for (const Index count : {0, 1, 2, 300, 1792, 4864, 4865, 70001}) {
       const Words keys = random_words(count);
       for (const Dtype dtype : key_types) {
         for (const SortOrder order : orders) {
@@ -88,6 +88,22 @@ TEST_CASE("sort agrees with std::stable_sort for every key, order and width of v
             CHECK((to_std_vector<std::uint32_t>(value_words) == values));
           }
         }
+      }
+    }
+  });
+}
+
+TEST_CASE("a long sort on a GPU looks for NaNs first, and agrees with the CPU's") {
+  on_gpu([](Device device) {
+    Words words = random_words(9'000'001);
+    for (const bool with_nans : {true, false}) {
+      for (auto& word : words)
+        word = with_nans || !std::isnan(std::bit_cast<float>(word)) ? word : 0;
+      for (const SortOrder order : orders) {
+        std::array copies{Buffer(words, Device()), Buffer(words, device)};
+        for (Buffer& keys : copies)
+          sort(Places{0, 1, 1}.in(keys, Dtype::float32, keys.size()), order);
+        CHECK((to_std_vector<std::uint32_t>(copies[0]) == to_std_vector<std::uint32_t>(copies[1])));
       }
     }
   });
