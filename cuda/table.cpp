@@ -37,6 +37,46 @@ int guarded(Arguments... arguments) noexcept {
   }
 }
 
+constexpr sparsa_backend_executions executions_part{
+    .create_execution = guarded<create_execution>,
+    .free_execution = guarded<free_execution>,
+    .enter_execution = guarded<enter_execution>,
+    .leave_execution = guarded<leave_execution>,
+    .join_executions = guarded<join_executions>,
+    .is_captured = guarded<is_captured>,
+    .gate_launches = gate_launches,
+};
+
+constexpr sparsa_backend_streams streams_part{
+    .create_stream = guarded<create_stream>,
+    .free_stream = guarded<free_stream>,
+    .poll_stream = guarded<poll_stream>,
+    .record_event = guarded<record_event>,
+    .free_event = guarded<free_event>,
+    .poll_event = guarded<poll_event>,
+    .wait_for_event = guarded<wait_for_event>,
+    .time_events = guarded<time_events>,
+};
+
+constexpr sparsa_backend_modules modules_part{
+    .load_module = guarded<load_module>,
+    .free_module = guarded<free_module>,
+    .find_function = guarded<find_function>,
+    .parameter_size = guarded<parameter_size>,
+    .launch_function = guarded<launch_function>,
+};
+
+constexpr sparsa_backend_vendor vendor_part{
+    .begin_spgemm = guarded<begin_spgemm>,
+    .copy_spgemm = guarded<copy_spgemm>,
+    .free_spgemm = guarded<free_spgemm>,
+    .plan_spmv = guarded<plan_spmv>,
+    .spmv = guarded<spmv>,
+    .free_spmv = guarded<free_spmv>,
+    .blas = guarded<blas>,
+    .spmm = guarded<spmm>,
+};
+
 constexpr sparsa_backend table{
     .version = SPARSA_BACKEND_VERSION,
     .last_error = []() -> const char* { return message.data(); },
@@ -54,51 +94,27 @@ constexpr sparsa_backend table{
     .free_unpooled = guarded<free_unpooled>,
     .copy = guarded<copy>,
     .fill = guarded<fill>,
+    .copy_on_stream = guarded<copy_on_stream>,
+    .allocate_pinned = guarded<allocate_pinned>,
+    .free_pinned = guarded<free_pinned>,
     .find_kernel = find_kernel,
     .launch = guarded<launch>,
     .begin_capture = guarded<begin_capture>,
     .end_capture = guarded<end_capture>,
     .replay = guarded<replay>,
     .free_graph = guarded<free_graph>,
-    .create_execution = guarded<create_execution>,
-    .free_execution = guarded<free_execution>,
-    .enter_execution = guarded<enter_execution>,
-    .leave_execution = guarded<leave_execution>,
-    .join_executions = guarded<join_executions>,
-    .is_captured = guarded<is_captured>,
-    .gate_launches = gate_launches,
     .scan = guarded<scan>,
     .sort_pairs = guarded<sort_pairs>,
     .sort = guarded<sort>,
-    .begin_spgemm = guarded<begin_spgemm>,
-    .copy_spgemm = guarded<copy_spgemm>,
-    .free_spgemm = guarded<free_spgemm>,
-    .plan_spmv = guarded<plan_spmv>,
-    .spmv = guarded<spmv>,
-    .free_spmv = guarded<free_spmv>,
-    .blas = guarded<blas>,
-    .spmm = guarded<spmm>,
     .load_factors = guarded<load_factors>,
     .plan_factors = guarded<plan_factors>,
     .factor = guarded<factor>,
     .solve_factors = guarded<solve_factors>,
     .free_factors = guarded<free_factors>,
-    .create_stream = guarded<create_stream>,
-    .free_stream = guarded<free_stream>,
-    .poll_stream = guarded<poll_stream>,
-    .copy_on_stream = guarded<copy_on_stream>,
-    .allocate_pinned = guarded<allocate_pinned>,
-    .free_pinned = guarded<free_pinned>,
-    .record_event = guarded<record_event>,
-    .free_event = guarded<free_event>,
-    .poll_event = guarded<poll_event>,
-    .wait_for_event = guarded<wait_for_event>,
-    .time_events = guarded<time_events>,
-    .load_module = guarded<load_module>,
-    .free_module = guarded<free_module>,
-    .find_function = guarded<find_function>,
-    .parameter_size = guarded<parameter_size>,
-    .launch_function = guarded<launch_function>,
+    .executions = &executions_part,
+    .streams = &streams_part,
+    .modules = &modules_part,
+    .vendor = &vendor_part,
 };
 
 }  // namespace

@@ -12,7 +12,7 @@
 extern "C" {
 #endif
 
-enum { SPARSA_BACKEND_VERSION = 4 };
+enum { SPARSA_BACKEND_VERSION = 5 };
 /* The default stream, as an address, where null would mean something else. */
 enum { SPARSA_BACKEND_DEFAULT_STREAM = 1 };
 enum {
@@ -121,7 +121,70 @@ struct sparsa_factor_outcome {
   int64_t entries;
 };
 
-/* Each int is a status. After a failure, `last_error` has the calling thread's message. */
+/* In these tables each int is a status. After a failure, `last_error` has the calling thread's
+ * message. */
+
+/* Execution contexts, on the given stream or, for null, on a new one. Between entering one and
+ * leaving it, the calling thread's work on its device goes to that stream, after the work before
+ * and before the work after. `join_executions` makes the thread's later work wait for that of all
+ * others. While the caller captures the stream, calls that would wait fail. */
+struct sparsa_backend_executions {
+  int (*create_execution)(int device, void* stream, void** execution, void** its_stream);
+  int (*free_execution)(int device, void* execution);
+  int (*enter_execution)(void* execution);
+  int (*leave_execution)(void* execution);
+  int (*join_executions)(int device);
+  int (*is_captured)(int device, void* stream, int* captured);
+  /* The thread's later kernels do nothing while the int at `running` is 0; null ends that. */
+  void (*gate_launches)(const int* running);
+};
+
+/* The caller's streams. They run beside one another, and in order with all other work on their
+ * device, `deallocate` included. A null stream stands for that other work. */
+struct sparsa_backend_streams {
+  int (*create_stream)(int device, void** stream);
+  int (*free_stream)(int device, void* stream);
+  int (*poll_stream)(int device, void* stream, int wait, int* done);
+  int (*record_event)(int device, void* stream, void** event);
+  int (*free_event)(int device, void* event);
+  int (*poll_event)(int device, void* event, int wait, int* done);
+  int (*wait_for_event)(int device, void* stream, void* event);
+  int (*time_events)(int device, void* start, void* end, double* seconds);
+};
+
+/* The caller's modules. An image is whole, aligned, and followed by a NUL. */
+struct sparsa_backend_modules {
+  int (*load_module)(int device, const void* image, void** module);
+  int (*free_module)(int device, void* module);
+  int (*find_function)(int device, void* module, const char* name, struct sparsa_function*);
+  /* 0 past the last parameter. */
+  int (*parameter_size)(int device, void* function, int64_t position, int64_t* bytes);
+  int (*launch_function)(int device, void* stream, void* function, const struct sparsa_grid*,
+                         const void* const* arguments);
+};
+
+/* The vendor's libraries, each loaded on first use. */
+struct sparsa_backend_vendor {
+  /* A B, for CSR operands with at least one product. `begin_spgemm` computes it in
+   * scratch memory, or fails with NO_MEMORY; `copy_spgemm` fills the offsets and the other arrays.
+   */
+  int (*begin_spgemm)(int device, const struct sparsa_vendor_matrix* a,
+                      const struct sparsa_vendor_matrix* b, int64_t scratch_budget,
+                      int32_t* offsets, void** product, int64_t* entries);
+  int (*copy_spgemm)(int device, void* product, int32_t* columns, void* values);
+  int (*free_spgemm)(int device, void* product);
+
+  /* x and y need only exist for the plan. */
+  int (*plan_spmv)(int device, const struct sparsa_vendor_matrix*, void* x, void* y, void** plan,
+                   int64_t* bytes);
+  int (*spmv)(int device, void* plan, const double* alpha, const void* x, const double* beta,
+              void* y);
+  int (*free_spmv)(int device, void* plan);
+  int (*blas)(int device, struct sparsa_blas_call*);
+  int (*spmm)(int device, const struct sparsa_vendor_matrix*, const struct sparsa_spmm_call*);
+};
+
+/* What every back end has. */
 struct sparsa_backend {
   int32_t version;
   const char* (*last_error)(void);
@@ -145,6 +208,12 @@ struct sparsa_backend {
   int (*free_unpooled)(int device, void* memory);
   int (*copy)(void* to, int to_device, const void* from, int from_device, int64_t bytes);
   int (*fill)(int device, void* memory, int byte, int64_t bytes);
+  /* Returns before its end only if `host`, the side that is on the host, is null or pinned.
+   * `stream` is one of the caller's, or null. */
+  int (*copy_on_stream)(int device, void* stream, void* to, const void* from, int64_t bytes,
+                        const void* host);
+  int (*allocate_pinned)(int device, int64_t bytes, void** memory);
+  int (*free_pinned)(int device, void* memory);
 
   /* Null if there is none of that name. Needs no device. */
   const void* (*find_kernel)(const char* name);
@@ -158,43 +227,12 @@ struct sparsa_backend {
   int (*replay)(int device, void* graph);
   int (*free_graph)(int device, void* graph);
 
-  /* Execution contexts, on the given stream or, for null, on a new one. Between entering one and
-   * leaving it, the calling thread's work on its device goes to that stream, after the work before
-   * and before the work after. `join_executions` makes the thread's later work wait for that of all
-   * others. While the caller captures the stream, calls that would wait fail. */
-  int (*create_execution)(int device, void* stream, void** execution, void** its_stream);
-  int (*free_execution)(int device, void* execution);
-  int (*enter_execution)(void* execution);
-  int (*leave_execution)(void* execution);
-  int (*join_executions)(int device);
-  int (*is_captured)(int device, void* stream, int* captured);
-  /* The thread's later kernels do nothing while the int at `running` is 0; null ends that. */
-  void (*gate_launches)(const int* running);
-
   /* Replaces each number by the sum of those before it. */
   int (*scan)(int device, int64_t* numbers, int64_t count);
   /* A stable sort by the keys' low `bits`, from the first arrays into the second. */
   int (*sort_pairs)(int device, const int32_t* keys, const int64_t* values, int32_t* sorted_keys,
                     int64_t* sorted_values, int64_t count, int bits);
   int (*sort)(int device, const struct sparsa_sort_call*);
-
-  /* The vendor's A B, for CSR operands with at least one product. `begin_spgemm` computes it in
-   * scratch memory, or fails with NO_MEMORY; `copy_spgemm` fills the offsets and the other arrays.
-   */
-  int (*begin_spgemm)(int device, const struct sparsa_vendor_matrix* a,
-                      const struct sparsa_vendor_matrix* b, int64_t scratch_budget,
-                      int32_t* offsets, void** product, int64_t* entries);
-  int (*copy_spgemm)(int device, void* product, int32_t* columns, void* values);
-  int (*free_spgemm)(int device, void* product);
-
-  /* The vendor's libraries, each loaded on first use. x and y need only exist for the plan. */
-  int (*plan_spmv)(int device, const struct sparsa_vendor_matrix*, void* x, void* y, void** plan,
-                   int64_t* bytes);
-  int (*spmv)(int device, void* plan, const double* alpha, const void* x, const double* beta,
-              void* y);
-  int (*free_spmv)(int device, void* plan);
-  int (*blas)(int device, struct sparsa_blas_call*);
-  int (*spmm)(int device, const struct sparsa_vendor_matrix*, const struct sparsa_spmm_call*);
 
   /* The vendor's direct solver. `load_factors` fails if it is not installed, and `plan_factors`
    * with NO_MEMORY if the factors would not fit. `factor` reads the problem's present values. */
@@ -204,30 +242,11 @@ struct sparsa_backend {
   int (*solve_factors)(int device, void* factors, int transposed);
   int (*free_factors)(int device, void* factors);
 
-  /* The caller's streams. They run beside one another, and in order with all other work on their
-   * device, `deallocate` included. A null stream stands for that other work. */
-  int (*create_stream)(int device, void** stream);
-  int (*free_stream)(int device, void* stream);
-  int (*poll_stream)(int device, void* stream, int wait, int* done);
-  /* Returns before its end only if `host`, the side that is on the host, is null or pinned. */
-  int (*copy_on_stream)(int device, void* stream, void* to, const void* from, int64_t bytes,
-                        const void* host);
-  int (*allocate_pinned)(int device, int64_t bytes, void** memory);
-  int (*free_pinned)(int device, void* memory);
-  int (*record_event)(int device, void* stream, void** event);
-  int (*free_event)(int device, void* event);
-  int (*poll_event)(int device, void* event, int wait, int* done);
-  int (*wait_for_event)(int device, void* stream, void* event);
-  int (*time_events)(int device, void* start, void* end, double* seconds);
-
-  /* The caller's modules. An image is whole, aligned, and followed by a NUL. */
-  int (*load_module)(int device, const void* image, void** module);
-  int (*free_module)(int device, void* module);
-  int (*find_function)(int device, void* module, const char* name, struct sparsa_function*);
-  /* 0 past the last parameter. */
-  int (*parameter_size)(int device, void* function, int64_t position, int64_t* bytes);
-  int (*launch_function)(int device, void* stream, void* function, const struct sparsa_grid*,
-                         const void* const* arguments);
+  /* The optional parts. Each is whole, or null. No solver needs one. */
+  const struct sparsa_backend_executions* executions;
+  const struct sparsa_backend_streams* streams;
+  const struct sparsa_backend_modules* modules;
+  const struct sparsa_backend_vendor* vendor;
 };
 
 /* The only symbol that a back end exports. */

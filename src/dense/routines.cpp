@@ -142,7 +142,8 @@ class MatrixRoutines {
 
 void run_blas(Device device, sparsa_blas_call& call) {
   const bool of_matrices = call.routine == SPARSA_BLAS_GEMV || call.routine == SPARSA_BLAS_GEMM;
-  if (of_matrices && !device.is_cpu()) return check_backend(backend().blas(device.index(), &call));
+  if (of_matrices && !device.is_cpu())
+    return check_backend(backend_vendor().blas(device.index(), &call));
   with_scalar(static_cast<Dtype>(call.dtype), [&]<class T>(T) {
     using Standard =
         std::conditional_t<kernels::complex_type<T>, std::complex<kernels::Real<T>>, T>;

@@ -54,6 +54,12 @@ const Loaded& loaded() {
   return *loaded_layer;
 }
 
+template <class Part>
+const Part& offered(const Part* part, const char* what) {
+  if (part == nullptr) fail<DeviceError>("the back end of this GPU does not support ", what);
+  return *part;
+}
+
 }  // namespace
 
 void set_package_folders(const std::vector<std::string>& folders) {
@@ -69,6 +75,23 @@ std::vector<std::string> package_folders() {
 const GpuLayer& gpu_layer() {
   if (!loaded().usable()) fail<DeviceError>(lost_to_fork);
   return loaded().layer;
+}
+
+const sparsa_backend_executions& backend_executions() {
+  return offered(backend().executions, "execution contexts");
+}
+
+const sparsa_backend_streams& backend_streams() {
+  return offered(backend().streams, "streams and events");
+}
+
+const sparsa_backend_modules& backend_modules() {
+  return offered(backend().modules, "kernels of your own");
+}
+
+const sparsa_backend_vendor& backend_vendor() {
+  return offered(backend().vendor,
+                 "the vendor's libraries, which gemv, gemm and algorithm=\"vendor\" need");
 }
 
 const char* why_gpus_are_lost() { return loaded().usable() ? nullptr : lost_to_fork; }

@@ -24,6 +24,12 @@ const char* why_gpus_are_lost();
 /// For a device that is known to exist.
 inline const sparsa_backend& backend() { return *gpu_layer().table; }
 
+/// Its optional parts. Each throws DeviceError if the back end lacks it.
+const sparsa_backend_executions& backend_executions();
+const sparsa_backend_streams& backend_streams();
+const sparsa_backend_modules& backend_modules();
+const sparsa_backend_vendor& backend_vendor();
+
 /// For destructors, which must not throw: null where the GPU is out of reach after a fork.
 const sparsa_backend* backend_if_usable() noexcept;
 

@@ -44,7 +44,8 @@ ContextState* context_on(Device device) {
 bool is_captured(const ContextState* context) {
   int captured = 0;
   if (context == nullptr || context->device.is_cpu()) return false;
-  check_backend(backend().is_captured(context->device.index(), context->stream, &captured));
+  check_backend(
+      backend_executions().is_captured(context->device.index(), context->stream, &captured));
   return captured != 0;
 }
 
@@ -61,13 +62,14 @@ void follow_other_contexts(Device device, std::uint64_t last_user) noexcept {
   if (device.is_cpu() || open_contexts[device.index()] == 0) return;
   if (last_user != 0 && last_user == context_number(device)) return;
   // A GPU that fails here fails the next call too.
-  if (const sparsa_backend* table = backend_if_usable()) table->join_executions(device.index());
+  if (const sparsa_backend* table = backend_if_usable())
+    table->executions->join_executions(device.index());
 }
 
 SharedAcrossContexts::~SharedAcrossContexts() {
   const sparsa_backend* table = shared_ ? backend_if_usable() : nullptr;
   for (int index = 0; index < most_gpus && table != nullptr; ++index) {
-    if (open_contexts[index] > 0) table->join_executions(index);
+    if (open_contexts[index] > 0) table->executions->join_executions(index);
   }
 }
 
@@ -94,9 +96,9 @@ void Turns::take(Device device) {
   if (std::exchange(last_, now) != now) follow_other_contexts(device, 0);
 }
 
-LaunchGate::LaunchGate(const int* running) { backend().gate_launches(running); }
+LaunchGate::LaunchGate(const int* running) { backend_executions().gate_launches(running); }
 LaunchGate::~LaunchGate() {
-  if (const sparsa_backend* table = backend_if_usable()) table->gate_launches(nullptr);
+  if (const sparsa_backend* table = backend_if_usable()) table->executions->gate_launches(nullptr);
 }
 
 }  // namespace detail
@@ -105,9 +107,9 @@ Context::Context(Device device, void* stream) : state_(std::make_shared<detail::
   state_->device = device;
   if (device.is_cpu()) return;
   void* execution = nullptr;
-  detail::check_backend(
-      detail::backend().create_execution(device.index(), stream, &execution, &state_->stream));
-  state_->execution = detail::owned(execution, device, &sparsa_backend::free_execution);
+  detail::check_backend(detail::backend_executions().create_execution(device.index(), stream,
+                                                                      &execution, &state_->stream));
+  state_->execution = detail::owned(execution, device, detail::backend_executions().free_execution);
   state_->number = ++detail::contexts_made;
 }
 
@@ -115,7 +117,7 @@ void Context::enter() const {
   if (state_->open.exchange(true)) detail::fail("this context is open already; make another");
   if (state_->execution) {
     ++detail::open_contexts[device().index()];
-    if (const int status = detail::backend().enter_execution(state_->execution.get())) {
+    if (const int status = detail::backend_executions().enter_execution(state_->execution.get())) {
       --detail::open_contexts[device().index()];
       state_->open = false;
       detail::check_backend(status);
@@ -133,7 +135,7 @@ void Context::leave() const {
   if (state_->execution) {
     // A GPU that fails here fails the next call too.
     if (const auto* table = detail::backend_if_usable())
-      table->leave_execution(state_->execution.get());
+      table->executions->leave_execution(state_->execution.get());
     --detail::open_contexts[device().index()];
   }
   state_->self.reset();

@@ -7,7 +7,7 @@ namespace {
 
 struct HandleOwner {
   Device device;
-  int (*sparsa_backend::*free)(int, void*);
+  int (*free)(int, void*);
   std::uint64_t context;
   std::uint64_t maker;
 
@@ -17,7 +17,7 @@ struct HandleOwner {
     if (table == nullptr || table->context_id(device.index(), &now) != SPARSA_BACKEND_OK) return;
     if (now != context) return;
     follow_other_contexts(device, maker);
-    (table->*free)(device.index(), handle);
+    free(device.index(), handle);
   }
 };
 
@@ -29,7 +29,7 @@ std::uint64_t context_of(Device device) {
   return id;
 }
 
-std::shared_ptr<void> owned(void* handle, Device device, int (*sparsa_backend::*free)(int, void*)) {
+std::shared_ptr<void> owned(void* handle, Device device, int (*free)(int, void*)) {
   return {handle, HandleOwner{device, free, context_of(device), context_number(device)}};
 }
 

@@ -14,7 +14,7 @@ std::uint64_t context_of(Device device);
 
 /// In another context it is not freed, since its own may have been reset and the handle reused.
 /// A failure to free it is ignored: the process is then ending, or the GPU is lost for good.
-std::shared_ptr<void> owned(void* handle, Device device, int (*sparsa_backend::*free)(int, void*));
+std::shared_ptr<void> owned(void* handle, Device device, int (*free)(int, void*));
 
 /// Whether a handle from `owned` belongs to the calling thread's current GPU context.
 bool is_in_reach(const std::shared_ptr<void>& handle);

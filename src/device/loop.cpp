@@ -47,7 +47,7 @@ void Loop::capture() {
     throw;
   }
   check_backend(backend().end_capture(index, &graph));
-  if (graph != nullptr) graph_ = owned(graph, device_, &sparsa_backend::free_graph);
+  if (graph != nullptr) graph_ = owned(graph, device_, backend().free_graph);
 }
 
 }  // namespace sparsa::detail

@@ -11,8 +11,7 @@ void Relay::reserve(Device gpu, bool on_gpu, Index bytes) {
   const auto allocate = on_gpu ? backend().allocate_unpooled : backend().allocate_pinned;
   void* address = nullptr;
   check_backend(allocate(gpu.index(), 2 * bytes, &address));
-  memory_ =
-      owned(address, gpu, on_gpu ? &sparsa_backend::free_unpooled : &sparsa_backend::free_pinned);
+  memory_ = owned(address, gpu, on_gpu ? backend().free_unpooled : backend().free_pinned);
   place_ = place;
   bytes_ = 2 * bytes;
 }

@@ -22,7 +22,7 @@ struct PinnedMemory {
     void* address = nullptr;
     detail::check_backend(
         detail::backend().allocate_pinned(device.index(), std::max<Index>(bytes, 16), &address));
-    memory = detail::owned(address, device, &sparsa_backend::free_pinned);
+    memory = detail::owned(address, device, detail::backend().free_pinned);
     detail::memory_use(Device()).bytes += bytes;
   }
   PinnedMemory(const PinnedMemory&) = delete;

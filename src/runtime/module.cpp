@@ -9,7 +9,7 @@
 
 namespace sparsa {
 
-using detail::backend;
+using detail::backend_modules;
 using detail::check_backend;
 using detail::fail;
 
@@ -88,8 +88,8 @@ Module::Module(std::string_view image, Device device) : device_(device) {
   }
   const std::string terminated(image);
   void* module = nullptr;
-  check_backend(backend().load_module(device.index(), terminated.c_str(), &module));
-  handle_ = detail::owned(module, device, &sparsa_backend::free_module);
+  check_backend(backend_modules().load_module(device.index(), terminated.c_str(), &module));
+  handle_ = detail::owned(module, device, backend_modules().free_module);
 }
 
 Module::Module(const void* image, Index bytes, Device device)
@@ -108,9 +108,11 @@ Kernel Module::kernel(const std::string& name) const {
   if (name.find('\0') != std::string::npos) fail("a kernel's name cannot hold a NUL");
   detail::LoadedKernel kernel{handle_, device_, name};
   const int device = device_.index();
-  check_backend(backend().find_function(device, handle_.get(), name.c_str(), &kernel.function));
+  check_backend(
+      backend_modules().find_function(device, handle_.get(), name.c_str(), &kernel.function));
   for (Index position = 0, size = 0;; ++position) {
-    check_backend(backend().parameter_size(device, kernel.function.handle, position, &size));
+    check_backend(
+        backend_modules().parameter_size(device, kernel.function.handle, position, &size));
     if (size == 0) break;
     kernel.parameter_sizes.push_back(size);
   }
@@ -150,9 +152,9 @@ void Kernel::launch_list(const Stream* stream, const LaunchConfig& config,
 
   std::vector<const void*> values(arguments.size());
   std::ranges::transform(arguments, values.begin(), &KernelArgument::data);
-  check_backend(backend().launch_function(device().index(),
-                                          stream != nullptr ? stream->handle() : nullptr,
-                                          loaded_->function.handle, &grid, values.data()));
+  check_backend(backend_modules().launch_function(device().index(),
+                                                  stream != nullptr ? stream->handle() : nullptr,
+                                                  loaded_->function.handle, &grid, values.data()));
 }
 
 }  // namespace sparsa

@@ -41,7 +41,7 @@ std::vector<double> run_on_gpu(Device device, Index count, Gather gather,
   const double* address = totals.as<double>();
   const std::array<const void*, 4> arguments{kernel.bytes, &count, &gather, &address};
   const sparsa_grid grid{{blocks, 1, 1}, {portable_threads, 1, 1}, 0};
-  const sparsa_backend& layer = backend();
+  const sparsa_backend_modules& layer = backend_modules();
   check_backend(layer.launch_function(
       device.index(), nullptr, const_cast<void*>(kernel.gpu_handle()), &grid, arguments.data()));
   return gathers ? fetch(address, device, blocks) : std::vector<double>();

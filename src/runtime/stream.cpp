@@ -9,15 +9,17 @@
 namespace sparsa {
 
 using detail::backend;
+using detail::backend_streams;
 using detail::check_backend;
 using detail::fail;
 
 namespace {
 
-bool has_ended(int (*sparsa_backend::*poll)(int, void*, int, int*), Device device, void* handle,
-               bool wait) {
+bool has_ended(int (*sparsa_backend_streams::*poll)(int, void*, int, int*), Device device,
+               void* handle, bool wait) {
   int done = 1;
-  if (!device.is_cpu()) check_backend((backend().*poll)(device.index(), handle, wait, &done));
+  if (!device.is_cpu())
+    check_backend((backend_streams().*poll)(device.index(), handle, wait, &done));
   return done != 0;
 }
 
@@ -34,8 +36,8 @@ bool is_plain(ConstView from, ConstView to) {
 Stream::Stream(Device device) : device_(device) {
   if (device.is_cpu()) return;
   void* stream = nullptr;
-  check_backend(backend().create_stream(device.index(), &stream));
-  handle_ = detail::owned(stream, device, &sparsa_backend::free_stream);
+  check_backend(backend_streams().create_stream(device.index(), &stream));
+  handle_ = detail::owned(stream, device, backend_streams().free_stream);
 }
 
 void Stream::copy(ConstView from, View to) const {
@@ -60,15 +62,15 @@ void Stream::copy(ConstView from, View to) const {
 
 void Stream::wait(const Event& event) const {
   if (device_.is_cpu() || event.device().is_cpu()) return event.synchronize();
-  check_backend(backend().wait_for_event(device_.index(), handle(), event.handle()));
+  check_backend(backend_streams().wait_for_event(device_.index(), handle(), event.handle()));
 }
 
 bool Stream::done() const {
-  return has_ended(&sparsa_backend::poll_stream, device_, handle(), false);
+  return has_ended(&sparsa_backend_streams::poll_stream, device_, handle(), false);
 }
 
 void Stream::synchronize() const {
-  has_ended(&sparsa_backend::poll_stream, device_, handle(), true);
+  has_ended(&sparsa_backend_streams::poll_stream, device_, handle(), true);
 }
 
 Event::Event(Device device, void* stream) : device_(device) {
@@ -78,15 +80,17 @@ Event::Event(Device device, void* stream) : device_(device) {
     return;
   }
   void* event = nullptr;
-  check_backend(backend().record_event(device.index(), stream, &event));
-  handle_ = detail::owned(event, device, &sparsa_backend::free_event);
+  check_backend(backend_streams().record_event(device.index(), stream, &event));
+  handle_ = detail::owned(event, device, backend_streams().free_event);
 }
 
 bool Event::done() const {
-  return has_ended(&sparsa_backend::poll_event, device_, handle(), false);
+  return has_ended(&sparsa_backend_streams::poll_event, device_, handle(), false);
 }
 
-void Event::synchronize() const { has_ended(&sparsa_backend::poll_event, device_, handle(), true); }
+void Event::synchronize() const {
+  has_ended(&sparsa_backend_streams::poll_event, device_, handle(), true);
+}
 
 double Event::seconds_since(const Event& start) const {
   if (start.device_ != device_) {
@@ -99,7 +103,7 @@ double Event::seconds_since(const Event& start) const {
   start.synchronize();
   synchronize();
   double seconds = 0;
-  check_backend(backend().time_events(device_.index(), start.handle(), handle(), &seconds));
+  check_backend(backend_streams().time_events(device_.index(), start.handle(), handle(), &seconds));
   return seconds;
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 #include <random>
+#include <utility>
 
 #include "device/launch.hpp"
 #include "device/primitives.hpp"
@@ -31,6 +32,17 @@ TEST_CASE("the CUDA layer has every kernel that the core launches") {
     CHECK_MESSAGE(table->find_kernel(name.c_str()) != nullptr, name);
   }
   CHECK(table->find_kernel("no such kernel") == nullptr);
+}
+
+TEST_CASE("a part that a back end lacks is named") {
+  const sparsa_backend bare{};
+  auto& table = const_cast<GpuLayer&>(gpu_layer()).table;
+  const sparsa_backend* const real = std::exchange(table, &bare);
+  CHECK_ERROR(DeviceError, backend_executions(), "does not support execution contexts");
+  CHECK_ERROR(DeviceError, backend_streams(), "does not support streams");
+  CHECK_ERROR(DeviceError, backend_modules(), "does not support kernels of your own");
+  CHECK_ERROR(DeviceError, backend_vendor(), "does not support the vendor's libraries");
+  table = real;
 }
 
 TEST_CASE("scan agrees with std::exclusive_scan") {

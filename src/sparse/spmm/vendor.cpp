@@ -46,7 +46,7 @@ void VendorSpmm::apply(Scalar alpha, ConstView x, Scalar beta, View y) const {
                                   {beta.real(), beta.imag()},
                                   input.view().data,
                                   output.view().data};
-      check_backend(backend().spmm(y.device.index(), &panel.matrix, &call));
+      check_backend(backend_vendor().spmm(y.device.index(), &panel.matrix, &call));
       output.commit();
     }
   }

@@ -19,10 +19,10 @@ VendorSpmv::VendorSpmv(Matrix matrix, bool as_coo, Index most_entries)
   for (const VendorPanel& panel : panels_) {
     void* plan = nullptr;
     Index workspace = 0;
-    check_backend(
-        backend().plan_spmv(device, &panel.matrix, x.view.data, y.view.data, &plan, &workspace));
+    check_backend(backend_vendor().plan_spmv(device, &panel.matrix, x.view.data, y.view.data, &plan,
+                                             &workspace));
     plans_.emplace_back(plan, [device](void* made) {
-      if (const sparsa_backend* table = backend_if_usable()) table->free_spmv(device, made);
+      if (const sparsa_backend* table = backend_if_usable()) table->vendor->free_spmv(device, made);
     });
     bytes_ += workspace + panel.index.bytes();
   }
@@ -31,9 +31,9 @@ VendorSpmv::VendorSpmv(Matrix matrix, bool as_coo, Index most_entries)
 void VendorSpmv::apply(Scalar alpha, ConstView x, Scalar beta, View y) const {
   for (std::size_t i = 0; i < panels_.size(); ++i) {
     void* part = static_cast<char*>(y.data) + panels_[i].first_row * size_of(y.dtype);
-    check_backend(backend().spmv(y.device.index(), plans_[i].get(),
-                                 reinterpret_cast<const double*>(&alpha), x.data,
-                                 reinterpret_cast<const double*>(&beta), part));
+    check_backend(backend_vendor().spmv(y.device.index(), plans_[i].get(),
+                                        reinterpret_cast<const double*>(&alpha), x.data,
+                                        reinterpret_cast<const double*>(&beta), part));
   }
 }
 
