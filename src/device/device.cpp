@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include <charconv>
-#include <cstdlib>
 #include <fstream>
 #include <sparsa/properties.hpp>
 
@@ -12,6 +11,7 @@
 #include "device/buffer.hpp"
 #include "device/capacity.hpp"
 #include "device/cpu/parallel.hpp"
+#include "device/preferred.hpp"
 
 namespace sparsa {
 
@@ -100,9 +100,8 @@ Index detail::total_memory(Device device) {
 const char* version() { return SPARSA_VERSION; }
 
 Device::Device(std::string_view name) {
-  const char* preferred = name == "auto" ? std::getenv("SPARSA_DEVICE") : nullptr;
-  const bool overridden = preferred != nullptr && *preferred != '\0';
-  *this = overridden ? parse(preferred, " in SPARSA_DEVICE") : parse(name, "");
+  const std::string_view preferred = detail::preferred_device(name);
+  *this = preferred.empty() ? parse(name, "") : parse(preferred, " in SPARSA_DEVICE");
 }
 
 Device Device::cuda(int index) {

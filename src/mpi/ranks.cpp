@@ -1,8 +1,8 @@
 // The public Ranks.
-#include <cstdlib>
 #include <sparsa/distributed.hpp>
 
 #include "comm/channel.hpp"
+#include "device/preferred.hpp"
 
 namespace sparsa::mpi {
 
@@ -15,8 +15,8 @@ Traffic Ranks::traffic() const { return channel_->traffic(); }
 
 Device Ranks::device(std::string_view name) const {
   const Device named(name);
-  const char* preferred = name == "auto" ? std::getenv("SPARSA_DEVICE") : nullptr;
-  const bool numbered = (preferred != nullptr ? preferred : name).starts_with("cuda:");
+  const bool numbered =
+      name.starts_with("cuda:") || detail::preferred_device(name).starts_with("cuda:");
   if (named.is_cpu() || numbered) return named;
   const std::vector<Device> all = devices();
   return all.size() > 1 ? all[1 + channel_->rank_on_node() % (all.size() - 1)] : named;

@@ -224,9 +224,8 @@ KrylovSolver::Recipe Engine::recipe() {
           .stepwise = observer_ != nullptr};
 }
 
-// After an update in place, this also brings the adjoint up to date.
 std::pair<Operator&, Operator*> Engine::operators() {
-  if (!adjoint_posed_ || adjoint_->runs_on_original()) return {*a_, preconditioning_.get()};
+  if (!runs_on_adjoint()) return {*a_, preconditioning_.get()};
   return {adjoint_->product(), preconditioning_.adjoint()};
 }
 
@@ -238,7 +237,7 @@ std::unique_ptr<KrylovSolver> Engine::make_krylov(KrylovSolver::Recipe recipe,
 }
 
 KrylovSolver& Engine::krylov() {
-  operators();
+  if (runs_on_adjoint()) preconditioning_.prepare_adjoint();
   std::unique_ptr<KrylovSolver>& made = workspace().krylov;
   if (const KrylovSolver::Recipe wanted = recipe(); !made || made->recipe() != wanted) {
     made.reset();
@@ -289,7 +288,8 @@ void Engine::queue(ConstView b, View x, std::optional<ConstView> x0, Op op, cons
     refuse("it would hold ", steps, " iterations; give a maxiter of at most ",
            most_captured_iterations);
   pose(op);
-  if (recipe().weighted)
+  const KrylovSolver::Recipe wanted = recipe();
+  if (wanted.weighted)
     refuse("its rows differ too much in size for ", choice().method->name, "; scale them");
   const auto [a, m] = operators();
   const Loans::Lease lease(preconditioning_.loans(), width_);
@@ -303,7 +303,7 @@ void Engine::queue(ConstView b, View x, std::optional<ConstView> x0, Op op, cons
   // Rounding leaves any b a little outside the range of a singular matrix.
   const double rtol = rtol_.value_or(
       std::max(reached, nullspace() != nullptr ? 100 * epsilon_of(matrix().dtype) : 0));
-  queue_solve({*choice().method, resolved().settings, a, m, recipe().sign, {}, steps, rtol, atol_},
+  queue_solve({*choice().method, resolved().settings, a, m, wanted.sign, {}, steps, rtol, atol_},
               matrix(), analysis(), nullspace(), b, x, x0);
 }
 

@@ -71,6 +71,7 @@ class Engine final : private Planner {
   void unless_unfactorable(const std::function<void()>& work);
   void use_width(int columns);
   Verifier& verifier(int columns);
+  bool runs_on_adjoint() const { return adjoint_posed_ && !adjoint_->runs_on_original(); }
   /// The matrix and the preconditioner on which a method runs, as the system is posed.
   std::pair<Operator&, Operator*> operators();
   KrylovSolver& krylov();

@@ -75,13 +75,13 @@ OptionTable<SolverOptions> solver_options() {
 
 ReadOptions::ReadOptions(const SolverOptions& options)
     : settings(read_options(solver_options(), options)),
-      method(method_named("method", options.method, true)),
+      method(method_named("method", options.method)),
       tree(stated_tree(options)) {
   if (!tree.entries().empty()) preconditioner = std::make_shared<NodeSpec>(read_tree(tree));
 }
 
 std::string accepted_text(const Parameter& parameter, std::string_view text) {
-  if (&parameter == &method_option) method_named(parameter.name, text, true);
+  if (&parameter == &method_option) method_named(parameter.name, text);
   if (&parameter == &preconditioner_option) type_named(parameter.name, text, true);
   const bool names_device = &parameter == &device_parameter && text != automatic;
   return names_device ? Device(text).name() : std::string(text);

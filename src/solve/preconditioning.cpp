@@ -66,10 +66,15 @@ Operator* Preconditioning::get() {
   return preconditioner_.get();
 }
 
-Operator* Preconditioning::adjoint() {
-  if (get() == nullptr) return nullptr;
-  if (adjoint_stale_) preconditioner_->prepare_adjoint();
+void Preconditioning::prepare_adjoint() {
+  if (get() == nullptr || !adjoint_stale_) return;
+  preconditioner_->prepare_adjoint();
   adjoint_stale_ = false;
+}
+
+Operator* Preconditioning::adjoint() {
+  prepare_adjoint();
+  if (!preconditioner_) return nullptr;
   if (!adjoint_) adjoint_ = std::make_unique<AdjointOf>(*preconditioner_, a_.dtype);
   return adjoint_.get();
 }

@@ -35,6 +35,8 @@ class Preconditioning {
   Operator* get();
   /// Likewise its adjoint, for a matrix that is not Hermitian. `on_void` signals its expiry.
   Operator* adjoint();
+  /// Brings that up to date, after a change in place.
+  void prepare_adjoint();
 
   /// Of a factorisation. The first call orders the matrix.
   const FactorEstimate& estimate();

@@ -7,7 +7,7 @@ namespace sparsa::detail {
 Composite::Composite(const NodeSpec& node, const NodeSetup& setup, bool with_matrix)
     : children_(node.children.size()),
       shape_(nullptr, setup.a.dtype, setup.a.device(), setup.a.rows(), 0, 0, 1) {
-  const bool hermitian = setup.product ? setup.product->hermitian() : setup.analysis.hermitian();
+  const bool hermitian = is_hermitian(setup.product, setup.analysis);
   const auto add = [&](std::unique_ptr<Preconditioner> made, bool own_adjoint) {
     auto adjoint = std::make_unique<AdjointOf>(*made, setup.a.dtype);
     parts_.push_back({std::move(made), std::move(adjoint), own_adjoint});

@@ -52,6 +52,13 @@ struct Branch {
   const std::string& text() const { return leaf<std::string>("one word or number"); }
 };
 
+const MethodType& iterative_method(const Branch& branch) {
+  if (branch.text() == direct_method.name) fail(branch.path, " must iterate; use the type direct");
+  std::vector<const MethodType*> all(method_types().begin(), method_types().end());
+  std::erase(all, &direct_method);
+  return *named<MethodType>(all, branch.path, branch.text(), false);
+}
+
 NodeSpec read_node(const Branch& branch, const Parameter* role);
 
 // NOLINTBEGIN(misc-no-recursion): a tree has few entries, and each level needs one
@@ -94,10 +101,7 @@ NodeSpec read_node(const Branch& branch, const Parameter* role) {
   for (const Parameter* parameter : node.type->parameters) {
     if (parameter->kind != Kind::method) continue;
     const auto stated = branches.find(parameter->name);
-    node.method = stated == branches.end()
-                      ? &gmres_method
-                      : method_named(stated->second.path, stated->second.text(), false);
-    if (node.method->is_direct()) fail(node.key(*parameter), " must iterate; use the type direct");
+    node.method = stated == branches.end() ? &gmres_method : &iterative_method(stated->second);
     parameters.insert(parameters.end(), node.method->parameters);
   }
 
@@ -127,8 +131,8 @@ NodeSpec read_node(const Branch& branch, const Parameter* role) {
 
 }  // namespace
 
-const MethodType* method_named(std::string_view key, std::string_view name, bool or_auto) {
-  return named(method_types(), key, name, or_auto);
+const MethodType* method_named(std::string_view key, std::string_view name) {
+  return named(method_types(), key, name, true);
 }
 
 const PreconditionerType* type_named(std::string_view key, std::string_view name, bool or_auto) {

@@ -70,6 +70,11 @@ struct NodeSetup {
   const HaloPtr& halo() const { return analysis.halo; }
 };
 
+/// Of the caller's operator if there is one, and otherwise of the matrix.
+inline bool is_hermitian(const std::optional<LinearOperator>& product, const MatrixProperties& a) {
+  return product ? product->hermitian() : a.hermitian();
+}
+
 struct PreconditionerType {
   /// Of the matrix. Each includes those before it.
   enum class Needs { nothing, entries, diagonal, definite };

@@ -33,7 +33,7 @@ class Lister {
       : resolved_(resolved),
         a_(a),
         properties_(properties),
-        hermitian_(resolved.product ? resolved.product->hermitian() : properties.hermitian()),
+        hermitian_(is_hermitian(resolved.product, properties)),
         dominant_(properties.zero_diagonal_row < 0 && properties.coupling <= dominant_coupling),
         small_(!resolved.halo &&
                resolved.rows < (dominant_ ? fewest_rows_to_iterate : fewest_rows_for_amg)),

@@ -1,15 +1,13 @@
 #include "solve/select/placement.hpp"
 
-#include <cstdlib>
-
 #include "device/capacity.hpp"
+#include "device/preferred.hpp"
 
 namespace sparsa::detail {
 namespace {
 
 bool is_free_choice(const std::string& name) {
-  const char* preferred = std::getenv("SPARSA_DEVICE");
-  return name == "auto" && (preferred == nullptr || *preferred == '\0');
+  return name == "auto" && preferred_device(name).empty();
 }
 
 }  // namespace

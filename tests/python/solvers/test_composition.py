@@ -347,6 +347,7 @@ def endless():
         (product(), r"preconditioner\.parts is missing"),
         ({"type": "sum", "parts": "amg"}, r"preconditioner\.parts must be a list"),
         ({"type": "sum", "parts.1": "amg"}, r"preconditioner\.parts\.0 is missing"),
+        (inner("unheard", 2), r"^(?!.*direct).*preconditioner\.method.*minres"),
         (inner("direct", 2), r"preconditioner\.method must iterate"),
         (inner("gmres", 0), r"preconditioner\.maxiter must be from 1"),
         (inner("bicgstab", 2, restart=3), r"unknown key .preconditioner\.restart"),
