@@ -243,7 +243,7 @@ TEST_CASE("domains are analysed apart, with one result for any number of threads
       const EliminationTree elimination =
           count_elimination(apply_order(compressed.graph, size > 1, order, 0));
       REQUIRE(elimination.graph.domains() > 2);
-      const LinkedTree linked = link_supernodes(elimination, relaxation_for(elimination, Device()));
+      const LinkedTree linked = link_supernodes(elimination, relaxation_for(elimination, Processor::cpu));
       AssemblyTree tree = sort_by_depth(linked);
       tree.order.resize(model.rows);
       for (int i = 0; i < model.rows; ++i) {

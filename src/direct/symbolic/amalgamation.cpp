@@ -35,8 +35,8 @@ StepRange eliminated_part(const OrderedGraph& graph, Index part) {
   return {graph.parts[part].begin, std::min(graph.parts[part].end, graph.size() - graph.kept)};
 }
 
-Relaxation relaxation_for(const EliminationTree& tree, Device device) {
-  Relaxation relaxation = device.is_cpu() ? Relaxation{600, 24, 0, 16} : Relaxation{2e4, 96, 0, 48};
+Relaxation relaxation_for(const EliminationTree& tree, Processor target) {
+  Relaxation relaxation = target == Processor::cpu ? Relaxation{600, 24, 0, 16} : Relaxation{2e4, 96, 0, 48};
   relaxation.zeros = tree.cost.entries / (6 * Index{tree.graph.size()} + 1) + 4;
   return relaxation;
 }

@@ -1,6 +1,7 @@
 // Relaxed supernodes: which vertices of an elimination tree share a front.
 #pragma once
 
+#include "direct/symbolic/assembly_tree.hpp"
 #include "direct/symbolic/elimination_tree.hpp"
 
 namespace sparsa::detail {
@@ -17,7 +18,7 @@ struct Relaxation {
 };
 
 /// As loose as keeps the padding to a small share of the factor.
-Relaxation relaxation_for(const EliminationTree& tree, Device device);
+Relaxation relaxation_for(const EliminationTree& tree, Processor target);
 
 /// One thread's work space. No supernode spans two parts.
 class Amalgamator {

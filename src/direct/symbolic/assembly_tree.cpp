@@ -48,16 +48,16 @@ std::vector<int> rows_by_step(const OrderedGraph& graph, const Buffer& first_ste
 }  // namespace
 
 AssemblyTree analyse_pattern(const PatternPtr& a, const OrderingHints& hints) {
-  return analyse_pattern(a, hints, a->device);
+  return analyse_pattern(a, hints, a->device.is_cpu() ? Processor::cpu : Processor::gpu);
 }
 
-AssemblyTree analyse_pattern(const PatternPtr& a, const OrderingHints& hints, Device target) {
+AssemblyTree analyse_pattern(const PatternPtr& a, const OrderingHints& hints, Processor target) {
   const bool given = !hints.permutation.empty();
   const CompressedGraph compressed = compress_pattern(a, hints.partners, hints.kept, !given);
   const EliminationTree elimination =
       given ? follow_permutation(compressed, hints) : choose_order(compressed, hints.kept, target);
   LinkedTree linked = link_supernodes(elimination, relaxation_for(elimination, target));
-  if (!target.is_cpu()) add_summing_nodes(linked);
+  if (target == Processor::gpu) add_summing_nodes(linked);
   AssemblyTree tree = sort_by_depth(linked);
   tree.order = rows_by_step(elimination.graph, linked.steps, compressed.vertex_of_row, a->rows);
   arrange_weak_rows(tree, hints);

@@ -57,9 +57,11 @@ struct OrderingHints {
   int kept = 0;
 };
 
+enum class Processor { cpu, gpu };
+
 /// Orders the graph of A + A', where A is, and finds the supernodes that suit that device.
 AssemblyTree analyse_pattern(const PatternPtr& a, const OrderingHints& hints = {});
 /// The same for a factorisation on `target`, wherever A is.
-AssemblyTree analyse_pattern(const PatternPtr& a, const OrderingHints& hints, Device target);
+AssemblyTree analyse_pattern(const PatternPtr& a, const OrderingHints& hints, Processor target);
 
 }  // namespace sparsa::detail

@@ -4,7 +4,7 @@
 
 namespace sparsa::detail {
 
-EliminationTree choose_order(const CompressedGraph& compressed, int kept, Device /*target*/) {
+EliminationTree choose_order(const CompressedGraph& compressed, int kept, Processor /*target*/) {
   const SparseCore core = sparse_core(compressed.graph, kept);
   EliminationOrder order =
       minimum_degree({pattern_on(core.graph.edges, Device()), core.graph.weights.on(Device())});
