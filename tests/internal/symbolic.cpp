@@ -6,6 +6,7 @@
 
 #include "direct/ordering/compression.hpp"
 #include "direct/symbolic/linked_tree.hpp"
+#include "direct/symbolic/order_choice.hpp"
 #include "sparse/sparse_data.hpp"
 #include "support/models.hpp"
 #include "support/support.hpp"
@@ -126,21 +127,22 @@ std::vector<int> shuffled_rows(Index n, std::mt19937& random) {
   return rows;
 }
 
-/// Of an m x m grid: strips are the domains, and each line between two follows them both.
-EliminationOrder strips_of_grid(int m, int width) {
+/// Of a grid whose lines have m points: strips are the domains, and each line between two follows
+/// them both.
+EliminationOrder strips_of_grid(int m, int lines, int width) {
   EliminationOrder order;
   const auto add_line = [&](int line) {
     for (int i = 0; i < m; ++i) order.vertices.push_back(line * m + i);
   };
-  for (int first = 0; first < m; first += width + 1) {
+  for (int first = 0; first < lines; first += width + 1) {
     const auto begin = static_cast<int>(order.vertices.size());
-    const int end = std::min(m, first + width);
+    const int end = std::min(lines, first + width);
     for (int i = 0; i < m; ++i) {
       for (int line = first; line < end; ++line) order.vertices.push_back(line * m + i);
     }
     order.domains.push_back({begin, static_cast<int>(order.vertices.size())});
     if (first > 0) add_line(first - 1);
-    if (end == m - 1) add_line(end);
+    if (end == lines - 1) add_line(end);
   }
   return order;
 }
@@ -228,11 +230,12 @@ TEST_CASE("a given order keeps its fill") {
 }
 
 TEST_CASE("domains are analysed apart, with one result for any number of threads") {
-  constexpr int m = 84;
+  constexpr int m = 5;
+  constexpr int lines = 1200;
   for (const Index size : {1, 2}) {
-    const Model model = in_blocks(poisson(m), size);
+    const Model model = in_blocks(banded(m * lines, m * lines, {0, 1, m}, {1, 1, 1}), size);
     const CompressedGraph compressed = compress_pattern(pattern_of_model(model), {}, 0, true);
-    const EliminationOrder order = strips_of_grid(m, 6);
+    const EliminationOrder order = strips_of_grid(m, lines, 6);
     std::vector<int> rows;
     for (const int vertex : order.vertices) {
       for (int k = 0; k < size; ++k) rows.push_back(static_cast<int>(vertex * size + k));
@@ -243,7 +246,8 @@ TEST_CASE("domains are analysed apart, with one result for any number of threads
       const EliminationTree elimination =
           count_elimination(apply_order(compressed.graph, size > 1, order, 0));
       REQUIRE(elimination.graph.domains() > 2);
-      const LinkedTree linked = link_supernodes(elimination, relaxation_for(elimination, Processor::cpu));
+      const LinkedTree linked =
+          link_supernodes(elimination, relaxation_for(elimination, Processor::cpu));
       AssemblyTree tree = sort_by_depth(linked);
       tree.order.resize(model.rows);
       for (int i = 0; i < model.rows; ++i) {
@@ -259,32 +263,47 @@ TEST_CASE("domains are analysed apart, with one result for any number of threads
   }
 }
 
-TEST_CASE("a chain gets nodes of several pivots") {
-  const Model model = tridiagonal(3000);
-  const AssemblyTree tree = analyse_pattern(pattern_of_model(model));
-  CHECK(broken_promise(model, tree) == "");
-  CHECK(tree.nodes.size() * 8 <= 3000);
+TEST_CASE("a chain gets nodes of several pivots, and for a GPU a shallow tree") {
+  const Model model = tridiagonal(4000);
+  for (const Processor target : {Processor::cpu, Processor::gpu}) {
+    const AssemblyTree tree = analyse_pattern(pattern_of_model(model), {}, target);
+    CHECK(broken_promise(model, tree) == "");
+    CHECK(tree.nodes.size() * 8 <= 4000);
+    if (target == Processor::gpu) CHECK(tree.levels.size() < 20);
+  }
 }
 
 TEST_CASE("for a GPU, a crowd of small children is summed in layers") {
   const Model model = with_dense_rows(identity(6000), 12);
-  const PatternPtr pattern = pattern_of_model(model);
-  const EliminationOrder order = [&] {
-    EliminationOrder hubs_last;
-    for (const bool hubs : {false, true}) {
-      for (int row = 0; row < model.rows; ++row) {
-        if ((row % 7 == 0 && row < 84) == hubs) hubs_last.vertices.push_back(row);
-      }
-    }
-    return hubs_last;
-  }();
-  const EliminationTree elimination = count_elimination(
-      apply_order(compress_pattern(pattern, {}, 0, false).graph, false, order, 0));
-  LinkedTree linked = link_supernodes(elimination, {});
-  add_summing_nodes(linked);
-  AssemblyTree tree = sort_by_depth(linked);
-  tree.order.resize(model.rows);
-  for (int i = 0; i < model.rows; ++i) tree.order[linked.steps.as<int>()[i]] = order.vertices[i];
+  const AssemblyTree tree = analyse_pattern(pattern_of_model(model), {}, Processor::gpu);
   CHECK(broken_promise(model, tree) == "");
   CHECK(std::ranges::max(tree.nodes, {}, &Supernode::children).children <= 96);
+  CHECK(std::ranges::count(tree.nodes, 0, &Supernode::pivots) > 100);
+}
+
+TEST_CASE("a mesh in space is dissected, and padded little") {
+  constexpr Index m = 36;
+  const Model model = banded(m * m * m, m * m * m, {0, 1, m, m * m}, {1, 1, 1, 1});
+  on_each_device([&](Device device) {
+    const PatternPtr pattern = pattern_of_model(model, device);
+    const EliminationTree elimination =
+        choose_order(compress_pattern(pattern, {}, 0, true), 0, Processor::gpu);
+    CHECK(elimination.graph.domains() >= 8);
+    const LinkedTree linked =
+        link_supernodes(elimination, relaxation_for(elimination, Processor::gpu));
+    CHECK(linked.cost.entries >= elimination.cost.entries);
+    CHECK(linked.cost.entries < elimination.cost.entries * 11 / 10);
+    CHECK(linked.count < model.rows / 6);
+  });
+}
+
+TEST_CASE("a factor that is nearly dense is counted in little memory") {
+  const Model model = random_matrix(20000, 20000, 100000, Dtype::float64, 1);
+  std::vector<int> natural(model.rows);
+  std::iota(natural.begin(), natural.end(), 0);
+  OrderingHints hints;
+  hints.permutation = natural;
+  const AssemblyTree tree = analyse_pattern(pattern_of_model(model), hints);
+  CHECK(tree.entries > 50000000);
+  CHECK(tree.rows.bytes() < tree.entries / 10);
 }

@@ -1,9 +1,11 @@
 #include "direct/symbolic/amalgamation.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <array>
+#include <numeric>
 
 #include "core/poll.hpp"
+#include "device/cpu/parallel.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -29,6 +31,39 @@ bool merge_pays(const Amalgamator::Cluster& child, const Amalgamator::Cluster& p
                                           FactorCost::of(pivots, parent.updates).entries;
 }
 
+/// Tries limits around the given one on a few domains, and returns the loosest whose zeros, over
+/// the whole graph, would stay within the budget.
+Index fitted_limit(const EliminationTree& tree, const Relaxation& guess, double budget) {
+  constexpr std::array factors{0.75, 1.0, 1.25, 1.6, 2.0, 2.8, 4.0, 6.0};
+  const Index domains = tree.graph.domains();
+  const Index samples = std::clamp<Index>(domains / 32, 1, 4);
+  const auto sample = [&](Index i) {
+    return tree.graph.parts[domains * (2 * i + 1) / (2 * samples)];
+  };
+  const auto limit = [&](Index i) { return static_cast<Index>(factors[i] * double(guess.zeros)); };
+  std::vector<Index> zeros(factors.size() * samples);
+  std::vector<Amalgamator> spaces(thread_count());
+  parallel_for(std::ssize(zeros), [&](Index i) {
+    Relaxation trial = guess;
+    trial.zeros = limit(i / samples);
+    Index sum = 0;
+    for (const auto& cluster : spaces[thread_number()].merge(tree, sample(i % samples), trial)) {
+      sum += cluster.merged ? 0 : cluster.zeros;
+    }
+    zeros[i] = sum;
+  });
+  double share = 0;
+  for (Index i = 0; i < samples; ++i) {
+    share += double(sample(i).end - sample(i).begin) / tree.graph.top().begin;
+  }
+  Index chosen = std::ssize(factors) - 1;
+  for (; chosen > 0; --chosen) {
+    const auto first = zeros.begin() + chosen * samples;
+    if (std::accumulate(first, first + samples, 0.0) <= share * budget) break;
+  }
+  return limit(chosen);
+}
+
 }  // namespace
 
 StepRange eliminated_part(const OrderedGraph& graph, Index part) {
@@ -36,8 +71,13 @@ StepRange eliminated_part(const OrderedGraph& graph, Index part) {
 }
 
 Relaxation relaxation_for(const EliminationTree& tree, Processor target) {
-  Relaxation relaxation = target == Processor::cpu ? Relaxation{600, 24, 0, 16} : Relaxation{2e4, 96, 0, 48};
-  relaxation.zeros = tree.cost.entries / (6 * Index{tree.graph.size()} + 1) + 4;
+  const bool on_cpu = target == Processor::cpu;
+  Relaxation relaxation = on_cpu ? Relaxation{600, 24, 0, 16} : Relaxation{2e4, 96, 0, 48};
+  const double negligible = on_cpu ? 1e5 : 5e5;
+  const double budget = std::max(0.075 * static_cast<double>(tree.cost.entries), negligible);
+  // Most merges add much less than the limit, and most vertices merge for nothing.
+  relaxation.zeros = static_cast<Index>(2.3 * budget / std::max(tree.graph.size(), 1)) + 2;
+  if (tree.graph.domains() >= 8) relaxation.zeros = fitted_limit(tree, relaxation, budget);
   return relaxation;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/cpu/launch.hpp"
+#include "direct/symbolic/large_vector.hpp"
 #include "direct/symbolic/linked_tree.hpp"
 #include "direct/symbolic/order_choice.hpp"
 #include "direct/symbolic/weak_rows.hpp"
@@ -30,7 +31,7 @@ EliminationTree follow_permutation(const CompressedGraph& compressed, const Orde
 
 std::vector<int> rows_by_step(const OrderedGraph& graph, const Buffer& first_steps,
                               const Buffer& vertex_of_row, Index rows) {
-  std::vector<int> order(rows);
+  std::vector<int> order = large_vector<int>(rows);
   const int* steps = first_steps.as<int>();
   const int* originals = graph.originals.as<int>();
   if (!vertex_of_row) {

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "device/cpu/parallel.hpp"
+#include "direct/symbolic/large_vector.hpp"
 #include "direct/symbolic/linked_tree.hpp"
 
 namespace sparsa::detail {
@@ -12,7 +13,7 @@ AssemblyTree sort_by_depth(const LinkedTree& linked) {
   tree.rows = linked.rows;
   tree.entries = linked.cost.entries;
   tree.flops = linked.cost.flops;
-  tree.nodes.resize(linked.count);
+  tree.nodes = large_vector<Supernode>(linked.count);
   // A placed node's `first_child` is still a link until its children are placed too.
   const auto place_siblings = [&](int link, int parent, int next) {
     while (link >= 0) {

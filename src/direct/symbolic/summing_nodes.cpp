@@ -2,7 +2,7 @@
 #include <tuple>
 
 #include "core/poll.hpp"
-#include "device/cpu/parallel.hpp"
+#include "device/cpu/launch.hpp"
 #include "direct/symbolic/linked_tree.hpp"
 
 namespace sparsa::detail {
@@ -125,9 +125,16 @@ Buffer lengthened(const Buffer& buffer, Index bytes) {
 }  // namespace
 
 void add_summing_nodes(LinkedTree& tree) {
+  const cpu::Chunks chunks({tree.count});
+  std::vector<std::vector<int>> crowded(chunks.count());
+  chunks.visit([&](Index chunk, Index begin, Index end) {
+    for (auto i = static_cast<int>(begin); i < end; ++i) {
+      if (tree.nodes.as<LinkedNode>()[i].children > crowd_of_children) crowded[chunk].push_back(i);
+    }
+  });
   std::vector<SummingLayers> crowds;
-  for (int i = 0; i < tree.count; ++i) {
-    if (tree.nodes.as<LinkedNode>()[i].children > crowd_of_children) crowds.emplace_back(tree, i);
+  for (const std::vector<int>& some : crowded) {
+    for (const int node : some) crowds.emplace_back(tree, node);
   }
   parallel_for(std::ssize(crowds), [&](Index i) { crowds[i].plan(); });
   Index nodes = 0;
