@@ -1,9 +1,10 @@
 """Run the benchmarks, and renew the tables of docs/performance.md and its chart.
 
-    python bench/renew.py --matrices FOLDER      all of them
-    python bench/renew.py solve spmv             the tables that the page marks with these names
+    python bench/renew.py --matrices FOLDER --hard FOLDER --cudss FOLDER    all of them
+    python bench/renew.py solve spmv       the tables that the page marks with these names
 
-It builds the C++ benchmarks, and needs sparsa, CuPy, PyTorch, SciPy, PyAMG, mpi4py and matplotlib.
+It builds the C++ benchmarks, and needs sparsa, CuPy, PyTorch, SciPy, PyAMG, mpi4py and matplotlib,
+and the peers that direct.py names.
 A table whose command fails is left as it was, and the exit status is then 1.
 """
 
@@ -29,6 +30,8 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=", ".join(RECIPES))
     parser.add_argument("--matrices", type=Path, help="real matrices, as for collection.py")
+    parser.add_argument("--hard", type=Path, help="the same, of those that need a direct solver")
+    parser.add_argument("--cudss", type=Path, help="the folder of libcudss.so.1")
     parser.add_argument("--build", type=Path, help="a CMake folder with the benchmarks built")
     parser.add_argument("--keep", type=Path, help="keep the raw files (8 GB) here, and reuse them")
     parser.add_argument(
@@ -64,10 +67,11 @@ class Commands:
         places = {"python": sys.executable, "raw": self._raw}
         if "{build}" in command:
             places["build"] = self._build
-        if "{matrices}" in command:
-            if self._arguments.matrices is None:
-                raise LookupError("it needs --matrices")
-            places["matrices"] = self._arguments.matrices.resolve()
+        for name in ("matrices", "hard", "cudss"):
+            if f"{{{name}}}" in command:
+                if (folder := getattr(self._arguments, name)) is None:
+                    raise LookupError(f"it needs --{name}")
+                places[name] = folder.resolve()
         return [word.format(**places) for word in shlex.split(command)]
 
     def output(self, command: str) -> str:

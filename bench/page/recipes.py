@@ -76,12 +76,15 @@ SPMV = RUN + "gpu_spmv --values both"
 SPMM = RUN + "gpu_spmm"
 ITERATE = PYTHON + "iterate.py" + ON_GPU
 COLLECTION = PYTHON + "collection.py {matrices}"
+DIRECT = PYTHON + "direct.py --keep {raw}"
+BESIDE_CUDSS = DIRECT + " --device cuda --cudss {cudss}"
 SCALING = (
     "env OMP_NUM_THREADS=1 mpirun --use-hwthread-cpus --bind-to hwthread -n 16 "
     "{python} -m mpi4py bench/scaling.py --scale 0.45 --ranks 1,4,16"
 )
 
 PRODUCT = "cuSPARSE, µs", "sparsa, µs", "Speed-up"
+FACTORS = "Speed-up", "Refactor speed-up", "Entries over the peer's", "Backward error"
 RANKS = "Ranks", "Rows", "Iterations", "Set-up, ms", "Solve, ms"
 HYPRE = "hypre: iterations", "hypre: set-up, ms", "hypre: solve, ms", "× hypre"
 
@@ -108,6 +111,15 @@ RECIPES: dict[str, Callable[[Output], Table]] = {
         *("Rows", "Choice", "Iterations", "Total, ms -> H100, ms"),
         Printed(TWO_THREADS + COLLECTION + " --no-scipy-on cage11"),
         *("Total, ms -> CPU, ms", "spsolve, ms"),
+    ),
+    "direct": Columns(Printed(BESIDE_CUDSS), "Rows", "sparsa, ms", "cuDSS, ms", *FACTORS),
+    "direct, real": Columns(
+        Printed(BESIDE_CUDSS + " {hard}"),
+        *("Rows", "sparsa, ms", "cuDSS, ms", *FACTORS, "Peer's backward error -> cuDSS's"),
+    ),
+    "direct, cpu": Columns(
+        Printed(TWO_THREADS + DIRECT + " --hard {hard}"),
+        *("Rows", "sparsa, ms", "PARDISO, ms", "MUMPS, ms", "CHOLMOD, ms", "Speed-up"),
     ),
     "spmv": Columns(
         *(Printed(SPMV), *PRODUCT),
