@@ -273,6 +273,19 @@ TEST_CASE("a chain gets nodes of several pivots, and for a GPU a shallow tree") 
   }
 }
 
+TEST_CASE("dense and kept rows join the domains of a dissection") {
+  constexpr Index n = 44000;
+  const Model model = with_dense_rows(banded(n, n, {0, 1, 3}, {1, 1, 1}), 1);
+  OrderingHints hints;
+  hints.kept = 5;
+  on_each_device([&](Device device) {
+    const AssemblyTree tree =
+        analyse_pattern(pattern_of_model(model, device), hints, Processor::gpu);
+    CHECK(broken_promise(model, tree, hints.kept) == "");
+    CHECK(tree.levels.size() < 40);
+  });
+}
+
 TEST_CASE("for a GPU, a crowd of small children is summed in layers") {
   const Model model = with_dense_rows(identity(6000), 12);
   const AssemblyTree tree = analyse_pattern(pattern_of_model(model), {}, Processor::gpu);

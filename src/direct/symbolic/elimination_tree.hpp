@@ -35,6 +35,6 @@ struct EliminationTree {
   FactorCost cost;
 };
 
-EliminationTree count_elimination(OrderedGraph graph);
+EliminationTree count_elimination(OrderedGraph ordered);
 
 }  // namespace sparsa::detail

@@ -36,6 +36,6 @@ LinkedTree link_supernodes(const EliminationTree& tree, const Relaxation& relaxa
 void add_summing_nodes(LinkedTree& tree);
 
 /// All but the result's `order`.
-AssemblyTree sort_by_depth(const LinkedTree& tree);
+AssemblyTree sort_by_depth(const LinkedTree& linked);
 
 }  // namespace sparsa::detail
