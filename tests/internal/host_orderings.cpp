@@ -8,6 +8,7 @@
 #include "core/poll.hpp"
 #include "direct/ordering/host/band_cut.hpp"
 #include "direct/ordering/host/dissection.hpp"
+#include "direct/ordering/host/long_tasks.hpp"
 #include "direct/ordering/host/minimum_degree.hpp"
 #include "support/support.hpp"
 #include "support/thread_count.hpp"
@@ -230,7 +231,7 @@ TEST_CASE("a band's cut is the lightest in it") {
 }
 
 TEST_CASE("a dissection is the same on any number of threads, and has domains for them") {
-  Sketch mesh = grid(300, 250);
+  Sketch mesh = grid(300, 400);
   std::mt19937 random(4);
   for (int v = 301; v < mesh.size(); ++v) {
     if (v % 300 > 0 && random() % 2 == 0) mesh.join(v, v - 301);
@@ -247,23 +248,48 @@ TEST_CASE("a dissection is the same on any number of threads, and has domains fo
   CHECK(on_threads(3).vertices == order.vertices);
 }
 
+struct Interrupted {};
+
+/// Throws at its n-th poll.
+struct Impatient : Supervisor {
+  explicit Impatient(int polls) : left(polls), outer(exchange_supervisor(this)) {
+    attend = [](Supervisor& self) {
+      if (--static_cast<Impatient&>(self).left == 0) throw Interrupted();
+    };
+  }
+  ~Impatient() { exchange_supervisor(outer); }
+
+  int left;
+  Supervisor* outer;
+};
+
 TEST_CASE("both orders can be interrupted") {
-  struct Interrupted {};
-  struct Impatient : Supervisor {
-    int left = 0;
-  };
   const Graph graph = grid(100, 100).graph();
-  for (const auto order : {+[](const Graph& g) { return minimum_degree(g); }, dissect_on_host}) {
-    for (const int polls : {1, 4, 8}) {
-      Impatient supervisor;
-      supervisor.left = polls;
-      supervisor.attend = [](Supervisor& self) {
-        if (--static_cast<Impatient&>(self).left == 0) throw Interrupted();
-      };
-      Supervisor* const outer = exchange_supervisor(&supervisor);
-      CHECK_THROWS_AS(order(graph), Interrupted);
-      exchange_supervisor(outer);
-    }
+  for (const int polls : {1, 4, 8}) {
+    const Impatient supervisor(polls);
+    CHECK_THROWS_AS(minimum_degree(graph), Interrupted);
+  }
+  for (const int polls : {1, 16, 64}) {
+    const Impatient supervisor(polls);
+    CHECK_THROWS_AS(dissect_on_host(graph), Interrupted);
+  }
+}
+
+TEST_CASE("an interruption ends long tasks on all threads") {
+  const support::ThreadCount threads(3);
+  for (const bool caller_is_idle : {false, true}) {
+    const Impatient supervisor(200);
+    std::atomic<bool> begun = false;
+    const auto task = [&](Index i) {
+      // The caller leaves the endless tasks to the others, if there are any.
+      const bool leaves = caller_is_idle && thread_number() == 0 && i < 2;
+      if (!leaves) begun = true;
+      while (!(leaves && begun)) {
+        poll();
+        std::this_thread::sleep_for(std::chrono::microseconds(10));
+      }
+    };
+    CHECK_THROWS_AS(run_long_tasks(3, task), Interrupted);
   }
 }
 

@@ -17,10 +17,11 @@ class BandFlow {
       : source_(source), names_(separator.members) {
     std::vector<int> places(graph.size, -1);
     for (int i = 0; i < std::ssize(names_); ++i) places[names_[i]] = i;
+    // The band takes a few layers on each side, or more where the separator is short.
     double room[2];
     for (const int side : {0, 1}) {
       room[side] = std::min(
-          std::max(3.0 * separator.weights[HostSeparator::between], 0.15 * separator.weights[side]),
+          std::max(3.0 * separator.weights[HostSeparator::between], 0.12 * separator.weights[side]),
           0.4 * separator.weights[side]);
     }
     for (int i = 0; i < std::ssize(names_); ++i) {
@@ -50,7 +51,7 @@ class BandFlow {
 
   /// False if that takes too many phases.
   bool maximise() {
-    for (int phase = 0; phase < 50; ++phase) {
+    for (int phase = 0; phase < 40; ++phase) {
       poll();
       if (!label()) return true;
       for (const int v : fed_) {

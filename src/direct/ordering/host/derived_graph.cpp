@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/poll.hpp"
 #include "device/cpu/parallel.hpp"
 #include "device/kernels/hash.hpp"
 
@@ -16,7 +17,7 @@ namespace {
 /// Runs of consecutive vertices, a task each. The threads have no say in them.
 struct VertexRuns {
   VertexRuns(int size, Index entries)
-      : size(size), count(static_cast<int>(std::clamp<Index>((size + entries) >> 17, 1, 64))) {}
+      : size(size), count(static_cast<int>(std::clamp<Index>((size + entries) >> 17, 1, 32))) {}
   int begin(Index run) const { return static_cast<int>(size * run / count); }
 
   int size;
@@ -35,7 +36,6 @@ void build_lists(DerivedGraph& graph, VertexRuns runs, bool strengths, const Roo
     starts[run + 1] = sum;
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  graph.weights.resize(runs.size);
   graph.offsets.resize(Index{runs.size} + 1);
   graph.neighbours = std::make_unique_for_overwrite<int[]>(starts.back());
   if (strengths) graph.strengths = std::make_unique_for_overwrite<float[]>(starts.back());
@@ -47,21 +47,22 @@ void build_lists(DerivedGraph& graph, VertexRuns runs, bool strengths, const Roo
     for (int v = begin; v < end; ++v) graph.offsets[v + 1] -= from - to;
     const Index length = graph.offsets[end] - to;
     std::memmove(&graph.neighbours[to], &graph.neighbours[from], length * sizeof(int));
-    if (strengths)
-      std::memmove(&graph.strengths[to], &graph.strengths[from], length * sizeof(float));
+    if (!strengths) continue;
+    std::memmove(&graph.strengths[to], &graph.strengths[from], length * sizeof(float));
   }
 }
 
-/// Clusters the vertices from `begin` to `end` among themselves, and returns the number of
-/// clusters.
-int cluster_run(const HostGraph& graph, const float* strengths, int heaviest, unsigned salt,
-                int begin, int end, int* clusters) {
+constexpr int cluster_size = 4;
+
+/// Clusters the vertices from `begin` to `end` among themselves, and returns the clusters' weights.
+/// A vertex that finds no partner gets none.
+std::vector<int> cluster_run(const HostGraph& graph, const float* strengths, int heaviest,
+                             unsigned salt, int begin, int end, int* clusters) {
   const int size = end - begin;
-  const int members = graph.size > 1000 ? 5 : 4;
   const auto in_run = [&](int u) { return unsigned(u - begin) < unsigned(size); };
   // How strongly each vertex is joined to the cluster that grows, or negative once it is taken.
   std::vector<float> pull(size);
-  std::vector<int> candidates(size + 1), weights, lonely;
+  std::vector<int> candidates(size + 1), weights;
   const int first = salt == 0 ? 0 : static_cast<int>(kernels::scramble(salt) % std::max(size, 1));
   for (int i = 0; i < size; ++i) {
     const int seed = begin + (i < size - first ? first + i : size - 1 - i);
@@ -71,7 +72,7 @@ int cluster_run(const HostGraph& graph, const float* strengths, int heaviest, un
       clusters[v] = static_cast<int>(weights.size());
       weight += graph.weights[v];
       pull[v - begin] = -std::numeric_limits<float>::infinity();
-      if (++taken == members) break;
+      if (++taken == cluster_size) break;
       for (Index k = graph.offsets[v]; k < graph.offsets[v + 1]; ++k) {
         const int u = graph.neighbours[k];
         if (!in_run(u)) continue;
@@ -88,48 +89,58 @@ int cluster_run(const HostGraph& graph, const float* strengths, int heaviest, un
         }
       }
     }
-    for (const int u : std::span(candidates).first(found))
+    for (const int u : std::span(candidates).first(found)) {
       pull[u - begin] = std::min(pull[u - begin], 0.0F);
+    }
     if (taken > 1) {
       weights.push_back(weight);
     } else {
       clusters[seed] = -1;
-      lonely.push_back(seed);
     }
   }
-  // A vertex left alone joins its closest cluster. If that is full, as around a hub, or there is
-  // none, it joins others in the same plight.
-  std::vector<int> annexes(weights.size() + size + 1, -1);
-  for (const int v : lonely) {
+  return weights;
+}
+
+/// A vertex left alone joins its closest cluster. If that is full, as around a hub, or it has no
+/// neighbour, it joins others in the same plight.
+void cluster_the_rest(const HostGraph& graph, const float* strengths, int heaviest,
+                      std::vector<int>& clusters, std::vector<int>& weights) {
+  std::vector<int> annexes(weights.size(), -1);
+  int isolated = -1;
+  for (int v = 0; v < graph.size; ++v) {
+    poll_at(v + 1);
+    if (clusters[v] >= 0) continue;
     int closest = -1;
     float most = 0;
     for (Index k = graph.offsets[v]; k < graph.offsets[v + 1]; ++k) {
-      const int u = graph.neighbours[k];
-      if (!in_run(u) || clusters[u] < 0) continue;
-      const float score = (strengths != nullptr ? strengths[k] : 1) / weights[clusters[u]];
+      const int c = clusters[graph.neighbours[k]];
+      const float score = c < 0 ? 0 : (strengths != nullptr ? strengths[k] : 1) / weights[c];
       if (score > most) {
         most = score;
-        closest = clusters[u];
+        closest = c;
       }
     }
-    const auto fits = [&](int c) {
-      return c >= 0 &&
-             weights[c] <= std::min<Index>(heaviest, 3 * Index{members} * graph.weights[v]) -
-                               graph.weights[v];
-    };
-    int& annex = annexes[closest + 1];
-    if (!fits(closest) && !fits(annex)) {
-      annex = static_cast<int>(weights.size());
-      weights.push_back(0);
+    const Index weight = graph.weights[v];
+    const Index limit = std::min<Index>(heaviest, 3 * weight * cluster_size);
+    const auto fits = [&](int c) { return c >= 0 && weights[c] + weight <= limit; };
+    int chosen = closest;
+    if (!fits(closest)) {
+      int none = -1;
+      int& annex = closest >= 0 ? annexes[closest] : graph.degree(v) == 0 ? isolated : none;
+      if (!fits(annex)) annex = static_cast<int>(weights.size());
+      chosen = annex;
     }
-    clusters[v] = fits(closest) ? closest : annex;
-    weights[clusters[v]] += graph.weights[v];
+    if (chosen == std::ssize(weights)) {
+      weights.push_back(0);
+      annexes.push_back(-1);
+    }
+    clusters[v] = chosen;
+    weights[chosen] += graph.weights[v];
   }
-  return static_cast<int>(weights.size());
 }
 
-void contract_clusters(const HostGraph& graph, const float* strengths, int size,
-                       CoarseGraph& coarse) {
+void contract_clusters(const HostGraph& graph, const float* strengths, CoarseGraph& coarse) {
+  const auto size = static_cast<int>(coarse.weights.size());
   const int* const clusters = coarse.clusters.data();
   std::vector<int> starts(Index{size} + 2), members(graph.size);
   std::vector<Index> room(size);
@@ -148,7 +159,6 @@ void contract_clusters(const HostGraph& graph, const float* strengths, int size,
       sums[c] = 1;  // Keeps it out of its own list.
       for (int i = starts[c]; i < starts[c + 1]; ++i) {
         const int v = members[i];
-        coarse.weights[c] += graph.weights[v];
         for (Index k = graph.offsets[v], last = graph.offsets[v + 1]; k < last; ++k) {
           const int d = clusters[graph.neighbours[k]];
           neighbours[at] = d;
@@ -157,8 +167,9 @@ void contract_clusters(const HostGraph& graph, const float* strengths, int size,
         }
       }
       sums[c] = 0;
-      for (Index k = first; k < at; ++k)
+      for (Index k = first; k < at; ++k) {
         coarse.strengths[k] = std::exchange(sums[neighbours[k]], 0);
+      }
       coarse.offsets[c + 1] = at;
     }
   };
@@ -171,6 +182,7 @@ void contract_clusters(const HostGraph& graph, const float* strengths, int size,
 DerivedGraph induced_graph(const HostGraph& graph, std::span<const int> vertices,
                            const int* places) {
   DerivedGraph part;
+  part.weights.resize(vertices.size());
   const auto fill = [&](int begin, int end, Index at) {
     int* const neighbours = part.neighbours.get();
     for (int i = begin; i < end; ++i) {
@@ -194,17 +206,21 @@ CoarseGraph coarse_graph(const HostGraph& graph, const float* strengths, int hea
   CoarseGraph coarse;
   coarse.clusters.assign(graph.size, -1);
   const VertexRuns runs(graph.size, graph.entries() / 8);
-  std::vector<int> firsts(runs.count + 1);
+  std::vector<std::vector<int>> found(runs.count);
   parallel_for(runs.count, [&](Index run) {
-    firsts[run + 1] = cluster_run(graph, strengths, heaviest, salt, runs.begin(run),
-                                  runs.begin(run + 1), coarse.clusters.data());
+    found[run] = cluster_run(graph, strengths, heaviest, salt, runs.begin(run), runs.begin(run + 1),
+                             coarse.clusters.data());
   });
-  std::partial_sum(firsts.begin(), firsts.end(), firsts.begin());
+  coarse.weights = std::move(found[0]);
   for (int run = 1; run < runs.count; ++run) {
-    for (int v = runs.begin(run), end = runs.begin(run + 1); v < end; ++v)
-      coarse.clusters[v] += firsts[run];
+    const auto first = static_cast<int>(coarse.weights.size());
+    for (int v = runs.begin(run), end = runs.begin(run + 1); v < end; ++v) {
+      if (coarse.clusters[v] >= 0) coarse.clusters[v] += first;
+    }
+    coarse.weights.insert(coarse.weights.end(), found[run].begin(), found[run].end());
   }
-  contract_clusters(graph, strengths, firsts.back(), coarse);
+  cluster_the_rest(graph, strengths, heaviest, coarse.clusters, coarse.weights);
+  contract_clusters(graph, strengths, coarse);
   return coarse;
 }
 

@@ -1,14 +1,15 @@
 #include "direct/ordering/host/dissection.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <limits>
+#include <functional>
+#include <iterator>
 
-#include "device/cpu/parallel.hpp"
+#include "core/poll.hpp"
 #include "direct/ordering/host/band_cut.hpp"
 #include "direct/ordering/host/derived_graph.hpp"
 #include "direct/ordering/host/leaf.hpp"
 #include "direct/ordering/host/level_sets.hpp"
+#include "direct/ordering/host/long_tasks.hpp"
 #include "direct/ordering/host/multilevel.hpp"
 
 namespace sparsa::detail {
@@ -18,8 +19,7 @@ class HostDissection {
  public:
   explicit HostDissection(const HostGraph& graph)
       : graph_(graph),
-        leaf_size_(200),
-        domain_size_(std::max(graph.size / 128, leaf_size_)),
+        domain_size_(std::max(graph.size / 128, leaf_size)),
         order_{std::vector<int>(graph.size), {}},
         distances_(std::make_unique_for_overwrite<LandmarkDistances[]>(graph.size)) {}
 
@@ -37,14 +37,25 @@ class HostDissection {
   }
 
  private:
+  static constexpr int leaf_size = 256;
+  /// The first few separators decide most of the operations, so they get a maximum flow.
+  static constexpr int polished_depths = 4;
+  static constexpr int clear_lead = 3;
+
+  /// What a part knows of the separators above it.
+  struct Ancestry {
+    int depth = 0;
+    /// Level sets gain 2 for a win and 1 for a tie, and lose 1 if they are far behind.
+    int lead = 0;
+    double last_cost = 0;
+  };
+
   struct Part {
     /// The order holds the part's vertices at these steps.
     StepRange steps;
     /// A leaf has none.
     DerivedGraph graph{};
-    int depth = 0;
-    /// For how many generations level sets have done as well as the multilevel search.
-    int level_set_wins = 0;
+    Ancestry ancestry{};
     bool in_domain = false;
 
     int size() const { return steps.end - steps.begin; }
@@ -56,16 +67,18 @@ class HostDissection {
     return std::span(order_.vertices).subspan(part.steps.begin, part.size());
   }
 
-  /// A part for each large component, and leaves that gather the small ones.
+  /// A part for each large component, and leaves that gather the small ones. Breadth-first numbers
+  /// keep neighbours close in memory, whatever numbers they had.
   std::vector<Part> components() {
     std::vector<Part> parts;
     std::vector<int> places(graph_.size, -1);
     int* const queue = order_.vertices.data();
     for (int v = 0, begin = 0; v < graph_.size; ++v) {
+      poll_at(v + 1);
       if (places[v] >= 0) continue;
       const auto end =
           static_cast<int>(search_breadth_first(graph_, v, places.data(), queue + begin) - queue);
-      if (end - begin > leaf_size_) {
+      if (end - begin > leaf_size) {
         for (int i = begin; i < end; ++i) places[queue[i]] = i - begin;
         Part& part = parts.emplace_back(Part{{begin, end}});
         part.graph = induced_graph(graph_, vertices_of(part), places.data());
@@ -84,47 +97,48 @@ class HostDissection {
   std::vector<Part> cut_all(std::vector<Part> parts) {
     std::ranges::stable_sort(parts, std::greater(), &Part::work);
     std::vector<std::vector<Part>> left(parts.size());
-    // A huge part takes all threads in turn, since a task that long could not be interrupted.
-    Index first = 0;
-    for (; first < std::ssize(parts) && parts[first].work() > 1 << 22; ++first) {
-      cut(std::move(parts[first]), left[first]);
-    }
-    std::atomic<bool> failed = false;
-    parallel_for(std::ssize(parts) - first, [&](Index i) {
-      try {
-        if (!failed) cut(std::move(parts[first + i]), left[first + i]);
-      } catch (...) {
-        failed = true;
-        throw;
-      }
-    });
+    run_long_tasks(std::ssize(parts), [&](Index i) { cut(std::move(parts[i]), left[i]); });
     parts.clear();
     for (std::vector<Part>& some : left) std::ranges::move(some, std::back_inserter(parts));
     return parts;
   }
 
-  HostSeparator separate(Part& part) {
-    const HostGraph graph = part.graph.view();
-    const int* const names = vertices_of(part).data();
-    if (part.depth == 0) measure_from_landmarks(graph, names, distances_.get());
-    const auto level_set = [&](double limit) {
-      return level_set_separator(graph, names, distances_.get(), limit);
-    };
-    if (part.level_set_wins >= 2) {
-      if (auto found = level_set(std::numeric_limits<double>::infinity())) return std::move(*found);
+  /// Level sets compete with the multilevel search until one of them has a clear lead.
+  HostSeparator separate(const HostGraph& graph, const int* names, unsigned salt,
+                         Ancestry& ancestry) {
+    if (ancestry.depth == 0) measure_from_landmarks(graph, names, distances_.get());
+    int& lead = ancestry.lead;
+    if (lead >= clear_lead) {
+      // A separator seldom outweighs the one before, unless the landmarks do not suit this part.
+      auto found = level_set_separator(graph, names, distances_.get(), 2 * ancestry.last_cost);
+      if (found && found->cost() < 1.3 * ancestry.last_cost) return std::move(*found);
     }
-    HostSeparator best = multilevel_separator(graph, part.steps.begin);
-    // Refinement may halve a level set, but seldom does more.
-    auto rival = level_set(2 * best.cost());
-    bool wins = rival && rival->cost() <= 1.02 * best.cost();
-    if (wins) best = std::move(*rival);
-    if (part.depth < 4) {
-      const double before = best.cost();
-      for (int i = 0; i < 2 && cut_band(graph, best); ++i) refine_separator(graph, best);
-      wins = wins && best.cost() > 0.97 * before;
+    HostSeparator best = multilevel_separator(graph, salt);
+    const double searched = best.cost();
+    std::optional<HostSeparator> rival;
+    if (lead > -clear_lead)
+      rival = level_set_separator(graph, names, distances_.get(), 1.6 * searched);
+    const double cost = rival ? rival->cost() : 0;
+    if (rival && cost < searched) best = std::move(*rival);
+    // A level set that is far ahead is flat already.
+    if (ancestry.depth < polished_depths && best.cost() > 0.85 * searched) polish(graph, best);
+    if (!rival) {
+      lead = std::min(lead, 0) - 1;
+    } else if (cost > 1.03 * best.cost()) {
+      lead = 0;
+    } else {
+      lead = std::max(lead, 0) + (cost < 0.97 * searched ? 2 : 1);
     }
-    part.level_set_wins = wins ? part.level_set_wins + 1 : 0;
     return best;
+  }
+
+  /// A second cut pays only after a first that gained much.
+  static void polish(const HostGraph& graph, HostSeparator& separator) {
+    for (int round = 0; round < 2; ++round) {
+      const double before = separator.cost();
+      if (cut_band(graph, separator)) refine_separator(graph, separator);
+      if (separator.cost() > 0.92 * before) break;
+    }
   }
 
   /// Puts the part's separator last, and finishes those of its halves that are quick.
@@ -133,8 +147,11 @@ class HostDissection {
     if (part.is_leaf()) return order_leaf_with_halo(graph_, vertices);
     Part halves[2];
     {
-      const HostSeparator separator = separate(part);
+      const HostSeparator separator =
+          separate(part.graph.view(), vertices.data(), part.steps.begin, part.ancestry);
+      const Ancestry ancestry{part.ancestry.depth + 1, part.ancestry.lead, separator.cost()};
       if (separator.weights[0] == 0 || separator.weights[1] == 0) {
+        // It is nearly a clique, and becomes a leaf.
         left.push_back({.steps = part.steps, .in_domain = part.in_domain});
         return;
       }
@@ -151,9 +168,8 @@ class HostDissection {
       }
       for (const int side : {0, 1}) {
         const int begin = part.steps.begin + starts[side];
-        halves[side] = {
-            {begin, begin + counts[side]}, {}, part.depth + 1, part.level_set_wins, part.in_domain};
-        if (counts[side] <= leaf_size_) continue;
+        halves[side] = {{begin, begin + counts[side]}, {}, ancestry, part.in_domain};
+        if (counts[side] <= leaf_size) continue;
         halves[side].graph =
             induced_graph(part.graph.view(), std::span(sorted).subspan(starts[side], counts[side]),
                           places.data());
@@ -161,7 +177,7 @@ class HostDissection {
       part.graph = {};
     }
     for (Part& half : halves) {
-      if (half.in_domain && half.work() < 1 << 16) {
+      if (half.in_domain && half.work() < 1 << 18) {
         cut(std::move(half), left);
       } else {
         left.push_back(std::move(half));
@@ -170,7 +186,6 @@ class HostDissection {
   }
 
   HostGraph graph_;
-  int leaf_size_;
   int domain_size_;
   EliminationOrder order_;
   std::unique_ptr<LandmarkDistances[]> distances_;

@@ -72,7 +72,9 @@ void measure_from_landmarks(const HostGraph& graph, const int* names, LandmarkDi
   parallel_for(pieces, [&](Index piece) {
     for (Index v = graph.size * piece / pieces, end = graph.size * (piece + 1) / pieces; v < end;
          ++v) {
-      for (int k = 0; k < landmark_count; ++k) table[names[v]][k] = distances[k][v];
+      for (int k = 0; k < landmark_count; ++k) {
+        table[names[v]][k] = static_cast<std::int16_t>(std::min(distances[k][v], INT16_MAX));
+      }
     }
   });
 }

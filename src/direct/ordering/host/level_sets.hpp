@@ -10,7 +10,8 @@
 namespace sparsa::detail {
 
 inline constexpr int landmark_count = 8;
-using LandmarkDistances = std::array<int, landmark_count>;
+/// A distance too large for its type is capped, which leaves every lower level a separator.
+using LandmarkDistances = std::array<std::int16_t, landmark_count>;
 
 /// Appends the vertices that `seed` reaches to `queue`, nearest first, and returns its new end.
 /// Their `distances` must have been negative.

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <utility>
 
@@ -56,6 +57,22 @@ class ScoreQueue {
   std::vector<Link> links_;
 };
 
+/// A vertex is scanned for each neighbour that goes, so those of higher degree than this are left
+/// for last. That takes in the few that stand out, if their clique would be small.
+int hub_degree(const HostGraph& graph) {
+  const int dense = 16 + static_cast<int>(10 * std::sqrt(graph.size));
+  const Index outstanding = 200 + 20 * graph.entries() / std::max(graph.size, 1);
+  if (outstanding >= dense) return dense;
+  std::vector<int> degrees;
+  for (int v = 0; v < graph.size; ++v) {
+    if (graph.degree(v) > outstanding) degrees.push_back(graph.degree(v));
+  }
+  const auto few = static_cast<Index>(std::sqrt(graph.entries()) * 0.5);
+  if (std::ssize(degrees) <= few) return static_cast<int>(outstanding);
+  std::ranges::nth_element(degrees, degrees.begin() + few, std::greater());
+  return std::min(degrees[few], dense);
+}
+
 /// A vertex is a variable until it is eliminated, and then an element: the clique of the variables
 /// that were its neighbours.
 class QuotientGraph {
@@ -71,8 +88,7 @@ class QuotientGraph {
         lists_(std::make_unique_for_overwrite<int[]>(capacity_)),
         order_(order),
         order_end_(order + interior) {
-    // A vertex with very many neighbours would be scanned at most steps, so it is left for last.
-    const int dense = 16 + static_cast<int>(10 * std::sqrt(graph.size));
+    const int dense = hub_degree(graph);
     for (int v = 0; v < graph.size; ++v) {
       twins_[v] = v;
       if (graph.degree(v) <= dense) {

@@ -20,6 +20,7 @@ HostSeparator separate_by_levels(const HostGraph& graph, const float* strengths,
       return separator;
     }
   }
+  // The coarsest graph is cut from a few starts.
   HostSeparator best;
   for (int i = 0; i < 3; ++i) {
     HostSeparator grown =

@@ -142,10 +142,10 @@ void refine_separator(const HostGraph& graph, HostSeparator& separator) {
   int to = separator.weights[0] < separator.weights[1] ? 0 : 1;
   for (int pass = 0, failures = 0; pass < 10 && failures < 2; ++pass, to = 1 - to) {
     poll();
-    const int patience = std::min<Index>(1 * std::ssize(separator.members) + 8, 1000);
+    const int patience = std::min<Index>(std::ssize(separator.members) + 8, 1000);
     const double before = separator.cost();
     passes.run(to, patience);
-    failures = separator.cost() < before * (1 - 0.001) ? 0 : failures + 1;
+    failures = separator.cost() < 0.999 * before ? 0 : failures + 1;
   }
 }
 
