@@ -38,8 +38,6 @@ class HostDissection {
 
  private:
   static constexpr int leaf_size = 256;
-  /// The first few separators decide most of the operations, so they get a maximum flow.
-  static constexpr int polished_depths = 4;
   static constexpr int clear_lead = 3;
 
   /// What a part knows of the separators above it.
@@ -48,6 +46,9 @@ class HostDissection {
     /// Level sets gain 2 for a win and 1 for a tie, and lose 1 if they are far behind.
     int lead = 0;
     double last_cost = 0;
+    /// The first few separators decide most of the operations, so they get a maximum flow. Later
+    /// ones do while that gains much.
+    int polished_depths = 3;
   };
 
   struct Part {
@@ -121,7 +122,12 @@ class HostDissection {
     const double cost = rival ? rival->cost() : 0;
     if (rival && cost < searched) best = std::move(*rival);
     // A level set that is far ahead is flat already.
-    if (ancestry.depth < polished_depths && best.cost() > 0.85 * searched) polish(graph, best);
+    if (const double before = best.cost();
+        ancestry.depth < ancestry.polished_depths && before > 0.85 * searched) {
+      polish(graph, best);
+      if (best.cost() < 0.97 * before)
+        ancestry.polished_depths = std::max(ancestry.polished_depths, ancestry.depth + 3);
+    }
     if (!rival) {
       lead = std::min(lead, 0) - 1;
     } else if (cost > 1.03 * best.cost()) {
@@ -149,7 +155,8 @@ class HostDissection {
     {
       const HostSeparator separator =
           separate(part.graph.view(), vertices.data(), part.steps.begin, part.ancestry);
-      const Ancestry ancestry{part.ancestry.depth + 1, part.ancestry.lead, separator.cost()};
+      ++part.ancestry.depth;
+      part.ancestry.last_cost = separator.cost();
       if (separator.weights[0] == 0 || separator.weights[1] == 0) {
         // It is nearly a clique, and becomes a leaf.
         left.push_back({.steps = part.steps, .in_domain = part.in_domain});
@@ -168,7 +175,7 @@ class HostDissection {
       }
       for (const int side : {0, 1}) {
         const int begin = part.steps.begin + starts[side];
-        halves[side] = {{begin, begin + counts[side]}, {}, ancestry, part.in_domain};
+        halves[side] = {{begin, begin + counts[side]}, {}, part.ancestry, part.in_domain};
         if (counts[side] <= leaf_size) continue;
         halves[side].graph =
             induced_graph(part.graph.view(), std::span(sorted).subspan(starts[side], counts[side]),
