@@ -40,7 +40,7 @@ struct Sketch {
       offsets.push_back(std::ssize(columns));
     }
     const auto copy = []<class T>(const std::vector<T>& from) {
-      const detail::Buffer to = detail::Buffer::of<T>(Device(), std::ssize(from));
+      detail::Buffer to = detail::Buffer::of<T>(Device(), std::ssize(from));
       std::ranges::copy(from, to.as<T>());
       return to;
     };
