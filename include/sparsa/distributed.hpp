@@ -90,8 +90,9 @@ class SPARSA_API Matrix {
 ///
 /// All ranks give the same options, except `device` and `callback`. "auto" and "cuda" are as for
 /// Ranks::device, but keep a matrix that is on a GPU there. One rank's `callback` or `time_limit`
-/// ends the solve on all. "direct" and an operator as the preconditioner are refused. "amg" works
-/// across ranks; "block_jacobi", "chebyshev", "ilu" and "ic" see each rank's diagonal block.
+/// ends the solve on all. The method "direct" gathers the matrix on rank 0, and factors it there.
+/// "amg" works across ranks; "block_jacobi", "chebyshev", "ilu" and "ic" see each rank's diagonal
+/// block. An operator as the preconditioner is refused.
 class SPARSA_API Solver {
  public:
   /// Collective.

@@ -84,7 +84,7 @@ sparsa_status sparsa_mpi_matrix_free(sparsa_mpi_matrix* a);
 typedef struct sparsa_mpi_solver sparsa_mpi_solver;
 
 /* Collective. As sparsa_solver_create. All ranks give the same options, except the device and the
- * callback. The method "direct", and an operator as the preconditioner, are refused. */
+ * callback. An operator as the preconditioner is refused. */
 sparsa_status sparsa_mpi_solver_create(const sparsa_mpi_matrix* a,
                                        const sparsa_solver_options* options,
                                        sparsa_mpi_solver** result);

@@ -24,9 +24,6 @@ std::string text_of(const std::optional<Dense>& array) {
 
 void check_across_ranks(detail::Channel& channel, const SolverOptions& options) {
   const detail::ReadOptions read(options);
-  if (read.method == &detail::direct_method) {
-    fail("method \"direct\" does not work across ranks; use \"auto\" or a Krylov method");
-  }
   std::string tree;
   for (const auto& [key, value] : read.tree.entries()) {
     if (std::holds_alternative<LinearOperator>(value)) {

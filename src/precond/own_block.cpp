@@ -1,6 +1,7 @@
 #include "precond/own_block.hpp"
 
 #include "operator/ghost_product.hpp"
+#include "precond/one_rank.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -33,6 +34,8 @@ class OnOwnBlock final : public Preconditioner {
 std::unique_ptr<Preconditioner> on_own_block(
     const NodeSetup& setup,
     const std::function<std::unique_ptr<Preconditioner>(const Matrix&)>& make) {
+  if (setup.gathering != nullptr)
+    return std::make_unique<OnOneRank>(*setup.gathering, setup.a, make);
   return setup.halo() ? std::make_unique<OnOwnBlock>(setup.a, make) : make(setup.a);
 }
 

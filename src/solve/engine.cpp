@@ -82,7 +82,8 @@ void Engine::describe(Report& report, const std::vector<ColumnResult>& results) 
 }
 
 double Engine::direct_price() {
-  const double allowed = time_limit_ ? overrun * *time_limit_ : INFINITY;
+  // The ranks may have different limits, and the least counts.
+  const double allowed = -overrun * most_over(resolved().halo, -time_limit_.value_or(INFINITY));
   if (costs_.direct_guess() <= allowed) {
     const FactorEstimate& estimate = preconditioning_.estimate();
     if (!estimate.fits) {
@@ -219,7 +220,6 @@ KrylovSolver::Recipe Engine::recipe() {
   }
   return {.method = choice().method,
           .sign = sign_.value_or(analysis().sign()),
-          .restart = restart_for(choice(), resolved()),
           .weighted = needs_row_weights(choice(), resolved(), posed()),
           .stepwise = observer_ != nullptr};
 }

@@ -15,7 +15,6 @@ KrylovSolver::KrylovSolver(Recipe recipe, Settings settings, Operator& a, Operat
       preconditioner = weighted_preconditioner_.get();
     }
   }
-  settings.set(restart_parameter, static_cast<double>(recipe_.restart));
   const IterationSetup setup{recipe_.method->make,
                              weighted_a_ ? *weighted_a_ : a,
                              preconditioner,

@@ -12,7 +12,6 @@ class KrylovSolver {
   struct Recipe {
     const MethodType* method;
     double sign = 1;
-    Index restart = 0;
     bool weighted = false;
     bool stepwise = false;
     bool operator==(const Recipe&) const = default;

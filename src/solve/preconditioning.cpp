@@ -5,6 +5,7 @@
 
 #include "core/object_lock.hpp"
 #include "core/poll.hpp"
+#include "precond/one_rank.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -44,9 +45,15 @@ std::unique_ptr<detail::Preconditioner> Preconditioning::make() {
   announce({.name = "setting up"});
   AmgSettings amg = resolved_.amg;
   amg.double_precision = amg.double_precision || (promoted_ && amg.may_promote);
+  // Factors that the options name as a preconditioner are those of each rank's own block.
+  const bool gathers =
+      resolved_.halo && (resolved_.method == &direct_method ||
+                         (resolved_.all_automatic() &&
+                          (node_->type == &direct_type || node_->type == &regularised_type)));
   std::vector<Multigrid*> made;
   auto root = node_->make({a_, resolved_.product, analysis_, amg,
-                           estimate_ ? estimate_->orderings : nullptr, made, loans_});
+                           estimate_ ? estimate_->orderings : nullptr, made, loans_,
+                           gathers ? &gathering() : nullptr});
   if (!made.empty()) {
     if (resolved_.reuse == Reuse::automatic) reuse_policy_.after(Reuse::rebuild, analysis_);
     hierarchy_ = made.front()->describe();
@@ -79,24 +86,45 @@ Operator* Preconditioning::adjoint() {
   return adjoint_.get();
 }
 
+const Gathering& Preconditioning::gathering() {
+  if (!gathering_) gathering_ = std::make_shared<const Gathering>(a_, resolved_.halo);
+  return *gathering_;
+}
+
 const FactorEstimate& Preconditioning::estimate() {
-  if (!estimate_) estimate_ = estimate_factors(a_);
+  if (!estimate_) estimate_ = resolved_.halo ? estimate_across_ranks() : estimate_factors(a_);
   return *estimate_;
 }
 
-bool Preconditioning::found_singular() const {
-  const auto* direct = dynamic_cast<const Direct*>(preconditioner_.get());
-  return direct != nullptr && direct->singular();
+FactorEstimate Preconditioning::estimate_across_ranks() {
+  const HaloPtr& halo = resolved_.halo;
+  FactorEstimate found;
+  found.bytes = Gathering::bytes_lacking(a_, halo);
+  if (found.bytes > 0) return found;
+  if (const Matrix whole = gathering().matrix(a_); whole.pattern) found = estimate_factors(whole);
+  found.entries = most_over(halo, found.entries);
+  found.bytes = most_over(halo, found.bytes);
+  found.flops = most_over(halo, found.flops);
+  found.fits = most_over(halo, found.fits);
+  return found;
 }
 
-bool Preconditioning::regularised() const {
-  const auto* direct = dynamic_cast<const Direct*>(preconditioner_.get());
-  return direct != nullptr && direct->regularised();
+bool Preconditioning::ask_factors(const std::function<bool(Direct&)>& question) const {
+  const auto* gathered = dynamic_cast<const OnOneRank*>(preconditioner_.get());
+  auto* direct =
+      dynamic_cast<Direct*>(gathered != nullptr ? gathered->inner() : preconditioner_.get());
+  const bool answer = direct != nullptr && question(*direct);
+  return gathered != nullptr ? most_over(resolved_.halo, answer) : answer;
 }
+
+bool Preconditioning::found_singular() const { return ask_factors(&Direct::singular); }
+
+bool Preconditioning::regularised() const { return ask_factors(&Direct::regularised); }
 
 bool Preconditioning::singular_as_stored() {
-  auto* direct = dynamic_cast<Direct*>(preconditioner_.get());
-  return direct != nullptr && direct->singular_as_stored(a_);
+  const bool gathered = dynamic_cast<const OnOneRank*>(preconditioner_.get()) != nullptr;
+  const Matrix whole = gathered ? gathering().matrix(a_) : a_;
+  return ask_factors([&](Direct& direct) { return direct.singular_as_stored(whole); });
 }
 
 void Preconditioning::discard() {

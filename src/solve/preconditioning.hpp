@@ -38,7 +38,8 @@ class Preconditioning {
   /// Brings that up to date, after a change in place.
   void prepare_adjoint();
 
-  /// Of a factorisation. The first call orders the matrix.
+  /// Of a factorisation. The first call orders the matrix. Across ranks, this and the next three
+  /// are collective.
   const FactorEstimate& estimate();
   /// Whether it is a factorisation, and that found the matrix singular.
   bool found_singular() const;
@@ -71,6 +72,10 @@ class Preconditioning {
 
  private:
   std::unique_ptr<detail::Preconditioner> make();
+  const Gathering& gathering();
+  FactorEstimate estimate_across_ranks();
+  /// False unless the preconditioner is a factorisation of the whole matrix.
+  bool ask_factors(const std::function<bool(Direct&)>& question) const;
   Reuse plan_update(const Tree& node) const;
   bool may_promote() const;
   void discard();
@@ -87,6 +92,7 @@ class Preconditioning {
   std::optional<Analysis> candidate_;
   Tree node_;
   std::optional<FactorEstimate> estimate_;
+  std::shared_ptr<const Gathering> gathering_;
 
   Loans loans_;
   std::unique_ptr<detail::Preconditioner> preconditioner_;

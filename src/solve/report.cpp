@@ -28,8 +28,6 @@ std::string way_out(const Choice& last, const Circumstances& given) {
     return "the matrix may be singular or need another choice, which method and preconditioner "
            "\"auto\" would find";
   }
-  if (resolved.halo)
-    return "give near_nullspace or coordinates, state another method, or loosen rtol";
   return join("the direct solver was not used", given.refusal.empty() ? "" : ", as ", given.refusal,
               "; give near_nullspace, coordinates or a preconditioner of your own, or loosen rtol");
 }

@@ -257,15 +257,85 @@ TEST_CASE("auto turns from what fails on all ranks at once") {
   on_each_device([&](Device device) {
     const Report report = solve_divided(shifted, uneven_cuts(1600), device).report;
     CHECK(report.attempts.front().method == "cg");
-    CHECK(report.method == "minres");
+    CHECK(report.method == "direct");
+    const SolverOptions stated{.preconditioner = "jacobi"};
+    CHECK(solve_divided(shifted, uneven_cuts(1600), device, stated).report.method == "minres");
+  });
+}
+
+TEST_CASE("the direct solver takes a divided matrix, blocks and new values") {
+  on_each_device_and_dtype([](Device device, Dtype dtype) {
+    // The diagonal is zero, and so is that of each rank's block.
+    const auto cyclic = [&](int seed) {
+      Model model = random_definite(90, dtype, 3);
+      const Values scales = random_values(90, dtype, seed);
+      for (std::size_t k = 0; k < model.values.size(); ++k) {
+        model.col_indices[k] = (model.col_indices[k] + 45) % 90;
+        model.values[k] *= 3.0 + scales[model.row_indices[k]];
+      }
+      return model;
+    };
+    const std::array models{cyclic(1), cyclic(2)};
+    const std::array matrices{models[0].csr(dtype), models[1].csr(dtype)};
+    const Dense exact = make_dense(90, 3, random_values(270, dtype, 4), dtype);
+    const std::array b{matrices[0] * exact, matrices[1] * exact};
+    for (const Cuts& cuts : {Cuts{0, 90}, even_cuts(90, 3), uneven_cuts(90), Cuts{0, 90, 90}}) {
+      std::array x{Dense(90, 3, dtype), Dense(90, 3, dtype)};
+      on_ranks(ranks_of(cuts), [&](const Ranks& ranks) {
+        const Share share(ranks, cuts);
+        mpi::Solver solver(share.of(matrices[0]), {.method = "direct", .device = device.name()});
+        solver.solve_into(share.of(b[0].view()), share.of(x[0].view()));
+        solver.update(share.entries(matrices[1], matrices[1].values()));
+        const Report report = solver.solve_into(share.of(b[1].view()), share.of(x[1].view()));
+        CHECK(report.method == "direct");
+        CHECK(report.preconditioner == "none");
+        CHECK(report.iterations <= 3);
+      });
+      for (const Dense& each : x)
+        CHECK_CLOSE(each, values_of(exact), is_single(dtype) ? 1e-4 : 1e-12);
+    }
+  });
+}
+
+TEST_CASE("the direct solver finds a singular matrix singular on all ranks") {
+  // The last row repeats the first.
+  Model model{30, 30};
+  for (Index row = 0; row < 30; ++row) {
+    model.add(row, row % 29, 3);
+    model.add(row, row % 29 + 1, 1);
+  }
+  on_each_device([&](Device device) {
+    solve_divided(model, uneven_cuts(30), device, {.method = "direct"});
+    on_ranks(3, [&](const Ranks& ranks) {
+      mpi::Solver solver(Share(ranks, even_cuts(30, 3)).of(model.csr()),
+                         {.method = "direct", .device = device.name()});
+      Vector b(10);
+      if (ranks.rank() == 2) b.span<double>()[9] = 1;
+      CHECK_ERROR(ConvergenceError, solver.solve(b), "inconsistent", "singular");
+      CHECK_NOTHROW(solver.solve(Vector::ones(10)));
+    });
+  });
+}
+
+TEST_CASE("auto ends at the direct solver across ranks") {
+  // No Krylov method gains on a cyclic shift before its last step.
+  Model shift{1500, 1500};
+  for (Index row = 0; row < 1500; ++row) shift.add(row, (row + 1) % 1500, 1);
+  on_each_device([&](Device device) {
+    const auto [report, x] = solve_divided(shift, uneven_cuts(1500), device);
+    CHECK(report.attempts.front().method != "direct");
+    CHECK(report.method == "direct");
+    CHECK_CLOSE(x, random_values(1500, Dtype::float64, 1), 1e-14);
   });
 }
 
 TEST_CASE("no rank need have a row") {
   on_ranks(2, [](const Ranks& ranks) {
-    mpi::Solver solver(Share(ranks, {0, 0, 0}).of(Csr()));
-    CHECK(solver.solve(Vector()).size() == 0);
-    CHECK(solver.report().converged);
+    for (const char* method : {"auto", "direct"}) {
+      mpi::Solver solver(Share(ranks, {0, 0, 0}).of(Csr()), {.method = method});
+      CHECK(solver.solve(Vector()).size() == 0);
+      CHECK(solver.report().converged);
+    }
   });
 }
 
@@ -394,7 +464,6 @@ TEST_CASE("bad input on one rank is the same error on all, and loses nothing") {
     const Share share(ranks, even_cuts(144, 3));
     const mpi::Matrix a = share.of(whole);
     CHECK_ERROR(ValueError, mpi::Solver(a, {.rtol = odd ? 1e-3 : 1e-4}), "rank 1: the option rtol");
-    CHECK_ERROR(ValueError, mpi::Solver(a, {.method = "direct"}), "across ranks");
 
     mpi::Solver solver(a, {.device = "cpu"});
     Vector b = Vector::ones(48);
@@ -449,13 +518,16 @@ TEST_CASE("a failure at any point of one rank's work reaches all, and leaves the
   const Csr whole = diffusion(8, 0, rough).csr();
   const Vector b = whole * make_vector(random_values(512, Dtype::float64, 5));
   std::atomic<int> failures = 0;
+  std::string method;
+  SUBCASE("of an iteration") { method = "auto"; }
+  SUBCASE("of the direct solver") { method = "direct"; }
   on_ranks(3, [&](const Ranks& ranks) {
     const Share share(ranks, even_cuts(512, 3));
     const Vector own(share.of(b.view()));
-    const SolverOptions options{.device = "cpu", .reuse = "rebuild"};
+    const SolverOptions options{.method = method, .device = "cpu", .reuse = "rebuild"};
     mpi::Solver solver(share.of(whole), options);
     const Vector x = solver.solve(own);
-    for (Index polls = 0;; polls += 13 + polls / 16) {
+    for (Index polls = 0;; polls += (method == "auto" ? 13 : 1) + polls / 16) {
       Countdown countdown{{[](detail::Supervisor& self) {
                             if (static_cast<Countdown&>(self).left-- == 0)
                               throw MemoryError("it is full");
@@ -479,5 +551,5 @@ TEST_CASE("a failure at any point of one rank's work reaches all, and leaves the
       ++failures;
     }
   });
-  CHECK(failures > 3 * 20);
+  CHECK(failures > 3 * (method == "auto" ? 20 : 5));
 }

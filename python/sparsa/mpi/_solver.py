@@ -41,8 +41,8 @@ class Solver:
     `local_rows` is anything that Csr takes, of shape (this rank's rows, the rows of all ranks). The
     ranks' rows follow one another in their order, and a rank may have none. `comm` is a
     communicator of mpi4py, by default `MPI.COMM_WORLD`. `options` are those of `sparsa.Solver`,
-    except `method="direct"` and an operator as the preconditioner. They are the same on all ranks,
-    but for `device`, `callback` and the arrays, which have this rank's rows.
+    except an operator as the preconditioner. They are the same on all ranks, but for `device`,
+    `callback` and the arrays, which have this rank's rows. `method="direct"` factors on rank 0.
 
     All ranks call the constructor, `solve` and `update` together. What fails on one rank raises on
     all, with a message that names it.

@@ -12,6 +12,7 @@
 
 namespace sparsa::detail {
 
+class Gathering;
 struct AmgSettings;
 class Loans;
 class Multigrid;
@@ -66,6 +67,8 @@ struct NodeSetup {
   /// Each multigrid and each borrowed operator of the tree adds itself.
   std::vector<Multigrid*>& hierarchies;
   Loans& loans;
+  /// Set if the node is the direct solver of a divided matrix.
+  const Gathering* gathering = nullptr;
 
   const HaloPtr& halo() const { return analysis.halo; }
 };

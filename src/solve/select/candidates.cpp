@@ -15,10 +15,6 @@ constexpr double dominant_coupling = 0.9;
 /// Past this ratio of the rows' norms, the residual's norm hides errors in the small rows.
 constexpr double spread_to_weigh = 1e6;
 
-bool chooses_across_ranks(const ResolvedOptions& resolved) {
-  return resolved.halo && resolved.all_automatic();
-}
-
 /// Whether the preconditioner is sure to meet the method's requirements.
 bool is_sound(const MethodType& method, const Profile& profile, const MatrixProperties& found) {
   if (profile.varies && !method.flexible) return false;
@@ -37,7 +33,7 @@ class Lister {
         dominant_(properties.zero_diagonal_row < 0 && properties.coupling <= dominant_coupling),
         small_(!resolved.halo &&
                resolved.rows < (dominant_ ? fewest_rows_to_iterate : fewest_rows_for_amg)),
-        may_factor_(resolved.all_automatic() && !resolved.product && !resolved.halo) {}
+        may_factor_(resolved.all_automatic() && !resolved.product) {}
 
   std::vector<Candidate> candidates() const {
     const Candidate direct{{direct_method, direct_type}};
@@ -49,12 +45,11 @@ class Lister {
     std::vector<Candidate> list;
     const std::vector<const MethodType*> chosen = methods();
     for (const MethodType* method : chosen) add_pairs(*method, *chosen.front(), list);
-    if (may_factor_) list.insert(list.end(), {direct, regularised});
     // A rank's own block may be all zeros, and then its ilu is worse than nothing.
-    if (chooses_across_ranks(resolved_) &&
-        (resolved_.rows < fewest_rows_for_amg || properties_.zero_diagonal_row >= 0)) {
+    if (may_factor_ && resolved_.halo && properties_.zero_diagonal_row >= 0) {
       list.push_back({{gmres_method, none_type}, true});
     }
+    if (may_factor_) list.insert(list.end(), {direct, regularised});
     return list;
   }
 
@@ -169,13 +164,6 @@ CandidateList list_candidates(const ResolvedOptions& resolved, MatrixView a,
   CandidateList list{lister.candidates(), {}};
   list.grounds = lister.grounds(list.candidates.front());
   return list;
-}
-
-Index restart_for(const Choice& choice, const ResolvedOptions& resolved) {
-  const Index stated = resolved.settings.get(restart_parameter);
-  const bool stands_for_direct = chooses_across_ranks(resolved) && choice.method == &gmres_method &&
-                                 choice.has(none_type) && resolved.rows < fewest_rows_for_amg;
-  return stands_for_direct ? std::max(stated, resolved.rows) : stated;
 }
 
 bool needs_row_weights(const Choice& choice, const ResolvedOptions& resolved,

@@ -52,8 +52,4 @@ CandidateList list_candidates(const ResolvedOptions& resolved, MatrixView a,
 bool needs_row_weights(const Choice& choice, const ResolvedOptions& resolved,
                        const MatrixProperties& properties);
 
-/// The restart length of gmres. Across ranks, the last resort for a small system, which one device
-/// would factor, is full gmres, which needs no more steps than there are rows.
-Index restart_for(const Choice& choice, const ResolvedOptions& resolved);
-
 }  // namespace sparsa::detail

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "comm/halo.hpp"
+
 namespace sparsa::detail {
 namespace {
 
@@ -25,14 +27,16 @@ constexpr double multilevel_iterations = 50;
 Costs::Costs(const Matrix& a, Settings settings, const HaloPtr& halo)
     : rows_(static_cast<double>(sum_over(halo, a.rows()))),
       entries_(std::max(static_cast<double>(sum_over(halo, a.nnz())), rows_)),
+      ranks_(halo ? std::max(halo->holders(), 1) : 1),
       settings_(std::move(settings)),
       on_gpu_(!a.device().is_cpu()),
       weight_(is_complex(a.dtype) ? 2 : 1) {}
 
 double Costs::work(double products, double vectors, double launches) const {
   const double elements = weight_ * (products * entries_ + vectors * rows_ / 2);
-  return on_gpu_ ? elements * gpu_entry + launches * gpu_launch
-                 : elements * cpu_entry + launches * cpu_launch;
+  const double alone = on_gpu_ ? elements * gpu_entry + launches * gpu_launch
+                               : elements * cpu_entry + launches * cpu_launch;
+  return alone / ranks_;
 }
 
 double Costs::setup(const Choice& choice) const {

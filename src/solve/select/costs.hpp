@@ -28,6 +28,8 @@ class Costs {
 
   double rows_;
   double entries_;
+  /// They share an iteration, but only one of them factors.
+  int ranks_;
   Settings settings_;
   bool on_gpu_;
   /// The cost of an element's arithmetic or traffic, relative to a real one's.

@@ -132,6 +132,21 @@ def small_systems_that_one_device_would_factor(team):
 
 
 @case
+def the_direct_solver_and_its_update(team):
+    K, exact = poisson(8), np.linspace(1, 2, 80)
+    E = sp.eye(16, 64) - sp.eye(16, 64, 30)
+    A = sp.csr_array(sp.bmat([[K, E.T], [E, None]]))
+    for division in DIVISIONS:
+        rows = team.rows(80, division)
+        solver = team.solver(A[rows], method="direct")
+        assert np.allclose(team.whole(solver.solve((A @ exact)[rows])), exact, rtol=1e-12, atol=0)
+        solver.update(2 * A[rows].data)
+        x = team.whole(solver.solve((A @ exact)[rows]))
+        assert np.allclose(x, exact / 2, rtol=1e-12, atol=0)
+        assert solver.report.method == "direct"
+
+
+@case
 def each_scalar_type_and_several_columns(team):
     rng = np.random.default_rng(1)
     for dtype in ("float32", "float64", "complex64", "complex128"):
