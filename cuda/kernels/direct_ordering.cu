@@ -1,7 +1,9 @@
 // The kernels of src/direct/ordering/device.
 #include "direct/ordering/device/kernels/coarsen.hpp"
 #include "direct/ordering/device/kernels/cuts.hpp"
+#include "direct/ordering/device/kernels/landmarks.hpp"
 #include "direct/ordering/device/kernels/leaves.hpp"
+#include "direct/ordering/device/kernels/moves.hpp"
 #include "direct/ordering/device/kernels/split.hpp"
 #include "runtime/launch.cuh"
 
@@ -10,8 +12,14 @@ namespace {
 
 const cuda::Kernels<Propose, Accept, JoinGroups, CountGroups, NumberGroups, MergeEdges, CloseGaps>
     coarsening;
-const cuda::Kernels<SeedCuts, MoveSeparator, ChooseTrials, ProjectCuts> cutting;
-const cuda::Kernels<SumWeights, CountSides, SizeSides, SplitParts, LinkParts, OrderLeaves>
+const cuda::Kernels<SeedCuts, EachInSeparator<ClaimNeighbours>, EachInSeparator<MoveSeparator>,
+                    ChooseTrials, SumCosts, ProjectCuts>
+    cutting;
+const cuda::Kernels<StartSearch, AdvanceSearch, SpreadRemotest, ListCorners, CentreLevels,
+                    WeighLevels, ChooseLevelSet, CutAtLevelSet>
+    level_sets;
+const cuda::Kernels<SetHubsAside, PlantPieces, UnitePieces, KeyPieces, CountPieces, ListPieces,
+                    MovePieces, LinkParts, OrderLeaves>
     splitting;
 
 }  // namespace

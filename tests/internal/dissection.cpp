@@ -185,13 +185,14 @@ void check_cases(const std::vector<Case>& cases) {
 }  // namespace dissected
 }  // namespace
 
-TEST_CASE("device dissection fills meshes no more than minimum degree") {
+TEST_CASE("device dissection fills meshes less than minimum degree") {
   using namespace dissected;
-  check_cases({{"square", lattice(130, 130, 1), 1.1},
-               {"cube", lattice(22, 22, 22), 1.1},
-               {"cube in random order", shuffled(lattice(22, 22, 22)), 1.1},
-               {"cube of cells", shuffled(lattice(16, 16, 16, true)), 0.85},
-               {"three cubes", shuffled(lattice(13, 13, 13, true, 3)), 0.9}});
+  check_cases({{"square", lattice(130, 130, 1), 0.8},
+               {"cube", lattice(22, 22, 22), 0.67},
+               {"cube in random order", shuffled(lattice(22, 22, 22)), 0.67},
+               {"cube of cells", shuffled(lattice(16, 16, 16, true)), 0.75},
+               {"two cubes", shuffled(lattice(18, 18, 18, false, 2)), 0.67},
+               {"three cubes of cells", shuffled(lattice(13, 13, 13, true, 3)), 0.75}});
 }
 
 TEST_CASE("device dissection orders graphs that are no meshes") {
@@ -201,13 +202,14 @@ TEST_CASE("device dissection orders graphs that are no meshes") {
                {"no edges", Net(3000), 1},
                {"one leaf", lattice(16, 16, 1), 1.05},
                {"pairs", shuffled(lattice(2, 1, 1, false, 1500)), 1},
-               {"islands", shuffled(lattice(5, 5, 1, false, 200)), 1.1},
-               {"path", shuffled(lattice(20000, 1, 1)), 2},
+               {"islands", shuffled(lattice(5, 5, 1, false, 2000)), 1.02},
+               {"path", shuffled(lattice(20000, 1, 1)), 2.1},
                {"star", star(3000, 1), 1},
+               {"five hubs", shuffled(star(2000, 5)), 1.01},
                {"clique", star(300, 300), 1},
-               {"tree", power_law(5000, 1), 1.5},
-               {"power law", power_law(4000, 2), 2},
-               {"wild weights", with_wild_weights(lattice(50, 50, 1)), 3}});
+               {"tree", power_law(5000, 1), 1.2},
+               {"power law", power_law(4000, 2), 1.5},
+               {"wild weights", with_wild_weights(lattice(50, 50, 1)), 2.5}});
 }
 
 TEST_CASE("device dissection gives one order on every device and for any number of threads") {

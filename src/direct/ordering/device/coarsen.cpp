@@ -6,12 +6,12 @@
 namespace sparsa::detail::nested {
 namespace {
 
-const int fewest_groups = 24;
-const int handshakes = 3;
+constexpr int fewest_groups = 16;
+constexpr int handshakes = 3;
 
 Coarsening contract(const Parts& fine, unsigned salt) {
   const Device device = fine.device();
-  const Extent extent = fine.extent(4);
+  const Extent extent = fine.extent(6);
   const Buffer mate = Buffer::of<int>(device, fine.size).fill(0xff);
   const Buffer group = Buffer::of<int>(device, fine.size);
   const kernel::Pairing pairing{fine.ref(), mate.as<int>(), fewest_groups, salt};
@@ -23,23 +23,23 @@ Coarsening contract(const Parts& fine, unsigned salt) {
   const Buffer counts = Buffer::of<Index>(device, Index{fine.size} + 1);
   sweep(device, extent, kernel::JoinGroups{pairing, group.as<int>(), edges.as<int>()});
   map(device, fine.size, kernel::CountGroups{group.as<int>(), edges.as<int>(), counts.as<Index>()});
-  const Index totals = scan(counts, fine.size);
+  const auto [size, slots] = unpack_counts(scan(counts, fine.size));
 
-  const int size = static_cast<int>(totals & kernels::largest_int);
-  const Index slots = std::max<Index>(totals >> 32, 1);
   const Parts coarse{size,
                      fine.parts,
-                     slots * 2 / 3,
+                     slots / size * 2 / 3,
+                     fine.longest_list,
                      Buffer::of<Span>(device, size),
                      Buffer::of<int>(device, slots).fill(0xff),
                      Buffer::of<int>(device, slots).fill(0),
                      Buffer::of<int>(device, size),
                      Buffer::of<int>(device, size),
-                     fine.part_weights};
+                     fine.part_weights,
+                     {}};
   map(device, fine.size,
       kernel::NumberGroups{fine.ref(), coarse.ref(), counts.as<Index>(), group.as<int>()});
   sweep(device, extent, kernel::MergeEdges{fine.ref(), coarse.ref(), group.as<int>()});
-  teams(device, coarse.extent(4), kernel::CloseGaps{coarse.ref()});
+  teams(device, coarse.extent(6), kernel::CloseGaps{coarse.ref()});
   return {coarse, group};
 }
 
@@ -48,7 +48,7 @@ Coarsening contract(const Parts& fine, unsigned salt) {
 std::vector<Coarsening> coarsen(const Parts& finest) {
   std::vector<Coarsening> levels;
   for (Parts fine = finest; fine.size / fine.parts > 3 * fewest_groups;) {
-    levels.push_back(contract(fine, static_cast<unsigned>(levels.size()) + 0));
+    levels.push_back(contract(fine, static_cast<unsigned>(levels.size())));
     if (levels.back().graph.size > 0.85 * fine.size) break;
     fine = levels.back().graph;
   }

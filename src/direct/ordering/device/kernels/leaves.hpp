@@ -2,6 +2,7 @@
 #pragma once
 
 #include "direct/ordering/device/kernels/parts.hpp"
+#include "sparse/kernels/csr.hpp"
 
 namespace sparsa::kernels::nested {
 
@@ -20,8 +21,7 @@ struct OrderLeaves {
     int keys[largest_leaf];
   };
 
-  const Index* offsets;
-  const int* columns;
+  PatternRef edges;
   const Span* leaves;
   const int* step_of;
   int* vertex_at;
@@ -58,8 +58,8 @@ struct OrderLeaves {
   SPARSA_INLINE void load(Scratch& scratch, Span leaf, int i) const {
     const int vertex = vertex_at[leaf.begin + i];
     for (auto& word : scratch.rows) word[i] = 0;
-    for (Index edge = offsets[vertex]; edge < offsets[vertex + 1]; ++edge) {
-      const int step = step_of[columns[edge]];
+    for (Index edge = edges.begin(vertex); edge < edges.end(vertex); ++edge) {
+      const int step = step_of[edges.columns[edge]];
       const int bit = step < leaf.end ? step - leaf.begin
                                       : largest_leaf + static_cast<int>(scramble(step) % halo_bits);
       scratch.rows[bit / 32][i] |= 1U << bit % 32;

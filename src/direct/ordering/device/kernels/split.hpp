@@ -1,92 +1,172 @@
-// Moving each part's sides and separator to their steps, and making the next level's graph.
+// Finding the pieces that separators leave, giving them their steps, and making their graph.
 #pragma once
 
 #include "direct/ordering/device/kernels/parts.hpp"
+#include "sparse/kernels/csr.hpp"
 
 namespace sparsa::kernels::nested {
 
-struct SumWeights {
+/// Makes the whole graph one part, whose separator is the vertices of over `degree` neighbours.
+struct SetHubsAside {
   using Totals = TotalsOf<1>;
-  const int* weights;
+  PatternRef edges;
+  int degree;
+  int* sides;
+  int* original;
 
-  SPARSA_INLINE void operator()(Cell at, Totals& totals) const { totals.add(0, weights[at.row]); }
+  SPARSA_INLINE void operator()(Cell at, Totals& hubs) const {
+    const bool hub = edges.length(at.row) > degree;
+    sides[at.row] = hub ? separator : 0;
+    original[at.row] = static_cast<int>(at.row);
+    hubs.add(0, hub ? 1 : 0);
+  }
 };
 
-struct CountSides {
+/// Union-find without locks. Each vertex points at a lower one of its piece, or is the piece's
+/// root; so whatever the order of the threads, the lowest becomes the root.
+struct Forest {
+  PartsRef graph;
   const int* sides;
-  Index* counts;
+  int* parents;
+
+  SPARSA_INLINE int root(int v) const {
+    for (int parent = peek(parents + v); parent != v;) {
+      const int next = peek(parents + parent);
+      if (next != parent) poke(parents + v, next);
+      v = parent;
+      parent = next;
+    }
+    return v;
+  }
+};
+
+struct PlantPieces {
+  Forest forest;
+
+  SPARSA_INLINE void operator()(Cell at) const {
+    const Span list = forest.graph.lists[at.row];
+    auto lowest = static_cast<int>(at.row);
+    for (int edge = list.begin + at.lane; edge < list.end; edge += at.lanes) {
+      const int u = forest.graph.neighbours[edge];
+      if (u < lowest && forest.sides[u] != separator) lowest = u;
+    }
+    lowest = -at.max(-lowest);
+    if (at.lane == 0) forest.parents[at.row] = lowest;
+  }
+};
+
+struct UnitePieces {
+  Forest forest;
+
+  SPARSA_INLINE void operator()(Cell at) const {
+    if (forest.sides[at.row] == separator) return;
+    const Span list = forest.graph.lists[at.row];
+    auto own = static_cast<int>(at.row);
+    for (int edge = list.begin + at.lane; edge < list.end; edge += at.lanes) {
+      const int u = forest.graph.neighbours[edge];
+      if (u >= at.row || forest.sides[u] == separator) continue;
+      own = forest.root(own);
+      for (int other = forest.root(u); other != own;) {
+        const int high = larger(own, other);
+        own = smaller(own, other);
+        const int found = atomic_cas(forest.parents + high, high, own);
+        if (found == high) break;
+        own = forest.root(own);
+        other = forest.root(found);
+      }
+    }
+  }
+};
+
+/// A piece's key is its root. A part's separator counts as a piece, and comes after all the others.
+struct KeyPieces {
+  Forest forest;
+  int* keys;
 
   SPARSA_INLINE void operator()(Index v) const {
-    counts[v] = pack_counts(sides[v] == 0 ? 1 : 0, sides[v] == 1 ? 1 : 0);
+    keys[v] = forest.sides[v] == separator ? forest.graph.size + forest.graph.part[v]
+                                           : forest.root(static_cast<int>(v));
   }
 };
 
-/// The number of vertices on each side of each part.
-struct SizeSides {
+/// The vertices, in the order of their keys.
+struct SortedPieces {
   PartsRef graph;
-  const Index* before;
-  int* sizes;
+  const int* keys;
+  const Index* vertices;
+  /// For each place, the number of pieces that start before it and the weight that lies before it.
+  Index* before;
 
-  SPARSA_INLINE void operator()(Index part) const {
-    const Span all = graph.vertices_of(static_cast<int>(part));
-    const Index both = before[all.end] - before[all.begin];
-    sizes[2 * part] = low_count(both);
-    sizes[2 * part + 1] = high_count(both);
+  SPARSA_INLINE bool starts(Index place) const {
+    return place == 0 || keys[place] != keys[place - 1];
   }
 };
 
-/// Where the vertices of one side of a part, or of its separator, go.
-struct Destination {
-  /// The first vertex of the part that is split.
-  int source;
-  int step;
-  /// Their part in the next level, or -1 if they are cut no further; and its first vertex.
-  int part;
-  int vertex;
+struct CountPieces {
+  SortedPieces sorted;
+
+  SPARSA_INLINE void operator()(Index place) const {
+    const int weight = sorted.graph.weights[sorted.vertices[place]];
+    sorted.before[place] = pack_counts(sorted.starts(place) ? 1 : 0, weight);
+  }
 };
 
-/// What is known of the whole graph's vertices. Those of one part or leaf have consecutive steps.
-struct Placement {
+struct Piece {
+  int place;
+  int weight_before;
+  int part;
+  bool is_separator;
+};
+
+struct ListPieces {
+  SortedPieces sorted;
+  Piece* pieces;
+
+  SPARSA_INLINE void operator()(Index place) const {
+    if (!sorted.starts(place)) return;
+    const Index before = sorted.before[place];
+    pieces[low_count(before)] = {static_cast<int>(place), high_count(before),
+                                 sorted.graph.part[sorted.vertices[place]],
+                                 sorted.keys[place] >= sorted.graph.size};
+  }
+};
+
+/// What to add to a place in a piece to get its step, and its vertex in the next level.
+struct Destination {
+  int to_step;
+  int to_vertex;
+  /// In the next level, or -1 if the piece is cut no further.
+  int part;
+};
+
+struct MovePieces {
+  SortedPieces sorted;
+  const Destination* destinations;
+  const int* original;
+  /// Of the whole graph. A vertex's number is that in the next level, or -1.
   int* vertex_at;
   int* step_of;
-  /// In the graph of parts, or -1.
   int* number_of;
-};
-
-struct SplitParts {
-  /// All three are null for the whole graph, which is side 0 of one part.
-  const int* part;
-  const int* sides;
-  const int* original;
-  const Index* before;
-  const Destination* destinations;
-  Placement placement;
   int* next_part;
   int* next_original;
 
-  SPARSA_INLINE void operator()(Index v) const {
-    const Destination to = destinations[part != nullptr ? 3 * part[v] + sides[v] : 0];
-    int rank = static_cast<int>(v) - to.source;
-    if (part != nullptr) {
-      const Index both = before[v] - before[to.source];
-      const int low = low_count(both);
-      const int high = high_count(both);
-      rank = sides[v] == separator ? rank - low - high : sides[v] == 0 ? low : high;
-    }
-    const int vertex = part != nullptr ? original[v] : static_cast<int>(v);
-    placement.vertex_at[to.step + rank] = vertex;
-    placement.step_of[vertex] = to.step + rank;
-    placement.number_of[vertex] = to.part < 0 ? -1 : to.vertex + rank;
-    if (to.part < 0) return;
-    next_part[to.vertex + rank] = to.part;
-    next_original[to.vertex + rank] = vertex;
+  SPARSA_INLINE void operator()(Index place) const {
+    const Destination to = destinations[low_count(sorted.before[place + 1]) - 1];
+    const int vertex = original[sorted.vertices[place]];
+    const int step = static_cast<int>(place) + to.to_step;
+    const int number = to.part < 0 ? -1 : static_cast<int>(place) + to.to_vertex;
+    vertex_at[step] = vertex;
+    step_of[vertex] = step;
+    number_of[vertex] = number;
+    if (number < 0) return;
+    next_part[number] = to.part;
+    next_original[number] = vertex;
   }
 };
 
 /// Each list keeps the place that it has in the whole graph. An edge to a separator becomes a loop.
 struct LinkParts {
-  const Index* offsets;
-  const int* columns;
+  PatternRef edges;
   const int* weights;
   const int* original;
   const int* number_of;
@@ -94,9 +174,9 @@ struct LinkParts {
 
   SPARSA_INLINE void operator()(Cell at) const {
     const int vertex = original[at.row];
-    const Span list{static_cast<int>(offsets[vertex]), static_cast<int>(offsets[vertex + 1])};
+    const Span list{static_cast<int>(edges.begin(vertex)), static_cast<int>(edges.end(vertex))};
     for (int edge = list.begin + at.lane; edge < list.end; edge += at.lanes) {
-      const int u = number_of[columns[edge]];
+      const int u = number_of[edges.columns[edge]];
       graph.neighbours[edge] = u >= 0 ? u : static_cast<int>(at.row);
     }
     if (at.lane != 0) return;
