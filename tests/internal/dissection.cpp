@@ -182,11 +182,19 @@ void check_cases(const std::vector<Case>& cases) {
   });
 }
 
-}  // namespace dissected
-}  // namespace
+TEST_CASE("device dissection halves a small square by one line") {
+  on_each_device([](Device device) {
+    const Net net = lattice(20, 20, 1, true);
+    const EliminationOrder order = net.order(device);
+    check_contract(net, order);
+    REQUIRE(order.domains.size() == 2);
+    CHECK(order.domains[0].begin == 0);
+    CHECK(order.domains[1].begin == order.domains[0].end);
+    CHECK(order.domains[1].end == 400 - 20);
+  });
+}
 
 TEST_CASE("device dissection fills meshes less than minimum degree") {
-  using namespace dissected;
   check_cases({{"square", lattice(130, 130, 1), 0.8},
                {"cube", lattice(22, 22, 22), 0.67},
                {"cube in random order", shuffled(lattice(22, 22, 22)), 0.67},
@@ -196,7 +204,6 @@ TEST_CASE("device dissection fills meshes less than minimum degree") {
 }
 
 TEST_CASE("device dissection orders graphs that are no meshes") {
-  using namespace dissected;
   check_cases({{"nothing", Net(0), 1},
                {"one vertex", Net(1), 1},
                {"no edges", Net(3000), 1},
@@ -213,7 +220,6 @@ TEST_CASE("device dissection orders graphs that are no meshes") {
 }
 
 TEST_CASE("device dissection gives one order on every device and for any number of threads") {
-  using namespace dissected;
   for (const Net& net : {shuffled(lattice(90, 90, 1)), lattice(15, 14, 13, true), star(2000, 5),
                          with_wild_weights(power_law(4000, 3))}) {
     const ThreadCount one(1);
@@ -222,3 +228,6 @@ TEST_CASE("device dissection gives one order on every device and for any number 
     on_each_device([&](Device device) { CHECK(net.order(device).vertices == alone); });
   }
 }
+
+}  // namespace dissected
+}  // namespace

@@ -1,7 +1,5 @@
 #include "direct/ordering/device/dissection.hpp"
 
-#include <utility>
-
 #include "core/message.hpp"
 #include "device/primitives.hpp"
 #include "direct/ordering/device/cuts.hpp"
@@ -41,8 +39,8 @@ class Dissection {
     split(without_hubs());
     if (parts_.size > 0) {
       Landmarks landmarks = find_landmarks(parts_, steps_);
-      landmarks.rows = std::exchange(number_of_, Buffer::of<int>(device_, whole_.size()));
-      copy_bytes(number_of_.as(), device_, landmarks.rows.as(), device_, number_of_.bytes());
+      landmarks.rows = Buffer::of<int>(device_, whole_.size());
+      copy_bytes(landmarks.rows.as(), device_, number_of_.as(), device_, number_of_.bytes());
       Cutter cutter(landmarks);
       while (parts_.size > 0) split(cutter.cut(parts_));
     }
@@ -93,7 +91,7 @@ class Dissection {
     const Buffer listed = Buffer::of<kernel::Piece>(device_, totals.low);
     map(device_, parts_.size, kernel::ListPieces{sorted, listed.as<kernel::Piece>()});
     std::vector<kernel::Piece> pieces = fetch(listed.as<kernel::Piece>(), device_, totals.low);
-    pieces.push_back({parts_.size, totals.high, 0, false});
+    pieces.push_back({parts_.size, totals.high, 0, 0});
 
     const Plan next = plan(pieces);
     const Buffer destinations = upload(device_, next.destinations);
@@ -124,10 +122,10 @@ class Dissection {
       const int size = pieces[i + 1].place - piece.place;
       const Span steps{unused[piece.part].begin, unused[piece.part].begin + size};
       unused[piece.part].begin = steps.end;
-      const bool goes_on = !piece.is_separator && size > kernel::largest_leaf;
+      const bool goes_on = piece.is_separator == 0 && size > kernel::largest_leaf;
       next.destinations.push_back({steps.begin - piece.place, next.size - piece.place,
                                    goes_on ? static_cast<int>(next.steps.size()) : -1});
-      if (piece.is_separator) continue;
+      if (piece.is_separator != 0) continue;
       // A leaf is shuffled, so it must not reach across the start of a domain.
       bool apart = steps.begin == steps_[piece.part].begin;
       if (size <= largest_domain_ && steps_[piece.part].size() > largest_domain_) {

@@ -115,7 +115,8 @@ struct Piece {
   int place;
   int weight_before;
   int part;
-  bool is_separator;
+  /// Not a bool, whose padding would reach the host unset.
+  int is_separator;
 };
 
 struct ListPieces {
@@ -127,7 +128,7 @@ struct ListPieces {
     const Index before = sorted.before[place];
     pieces[low_count(before)] = {static_cast<int>(place), high_count(before),
                                  sorted.graph.part[sorted.vertices[place]],
-                                 sorted.keys[place] >= sorted.graph.size};
+                                 sorted.keys[place] >= sorted.graph.size ? 1 : 0};
   }
 };
 
