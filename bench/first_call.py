@@ -21,7 +21,7 @@ import sparsa
 
 SMALL = [f"poisson2d@{scale}" for scale in (0.005, 0.03, 0.06, 0.125, 0.25, 0.5)]
 PROBLEMS = [*SMALL, "porous3d", "poisson3d", "elasticity3d"]
-VENDOR_LIBRARIES = ["libcusparse", "libcublas", "libcudss"]
+VENDOR_LIBRARIES = ["libcusparse", "libcublas"]
 
 IMPORT = "import numpy", "import sparsa"
 DRIVER_START = (

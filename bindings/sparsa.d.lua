@@ -220,7 +220,7 @@ sparsa.SPARSA_DESCENDING = 1
 ---@field struct_size integer
 --- "cholesky", "ldlt" or "lu".
 ---@field kind ffi.cdata*
---- "eigen" on the host, or "cudss" on a GPU.
+--- "host", "gpu", or "streamed" for a GPU whose factors are in the host's memory.
 ---@field engine ffi.cdata*
 --- Those of L, and of U if that differs.
 ---@field entries integer
@@ -974,8 +974,8 @@ function sparsa.sparsa_triangular_solver_free(solver) end
 
 --- `kind` is "cholesky", "ldlt", "lu", or "auto" or NULL for one that suits. A singular matrix is a
 --- SPARSA_VALUE_ERROR if `allow_singular` is 0. Unless `refine` is 0, each solve is refined and
---- checked. If `reorder` is 0, columns are eliminated in the order given, and on the host. Factors
---- that cannot fit are a SPARSA_MEMORY_ERROR.
+--- checked. If `reorder` is 0, columns are eliminated in the order given. Factors that cannot fit
+--- are a SPARSA_MEMORY_ERROR.
 ---@param a sparsa_csr? # `const sparsa_csr*`
 ---@param kind string? # `const char*`
 ---@param allow_singular integer # `int32_t`
@@ -985,6 +985,17 @@ function sparsa.sparsa_triangular_solver_free(solver) end
 ---@return sparsa_status
 function sparsa.sparsa_factorization_create(a, kind, allow_singular, refine, reorder, result) end
 
+--- The same with an order of the caller's: an int32 or int64 vector, on any device, of the column to
+--- eliminate at each step, counted from 0.
+---@param a sparsa_csr? # `const sparsa_csr*`
+---@param kind string? # `const char*`
+---@param allow_singular integer # `int32_t`
+---@param refine integer # `int32_t`
+---@param permutation sparsa_view? # `const sparsa_view*`
+---@param result ffi.cdata*? # `sparsa_factorization**`
+---@return sparsa_status
+function sparsa.sparsa_factorization_create_permuted(a, kind, allow_singular, refine, permutation, result) end
+
 --- Solves op(A) x = b for each column of b, which may be of any type that converts to the matrix's.
 --- x has the matrix's type and b's shape. Both may be on any device, and they may overlap.
 ---@param factors sparsa_factorization? # `const sparsa_factorization*`
@@ -993,6 +1004,42 @@ function sparsa.sparsa_factorization_create(a, kind, allow_singular, refine, reo
 ---@param x sparsa_view? # `const sparsa_view*`
 ---@return sparsa_status
 function sparsa.sparsa_factorization_solve(factors, op, b, x) end
+
+--- The same, without refinement, for op(G) x = b, where G G^H is a definite A or its negative. With
+--- SPARSA_OP_ADJOINT, white noise gives an x whose covariance is A's inverse.
+---@param factors sparsa_factorization? # `const sparsa_factorization*`
+---@param op sparsa_op # `sparsa_op`
+---@param b sparsa_view? # `const sparsa_view*`
+---@param x sparsa_view? # `const sparsa_view*`
+---@return sparsa_status
+function sparsa.sparsa_factorization_solve_half(factors, op, b, x) end
+
+--- Counts the eigenvalues of each sign. The factors must be Hermitian.
+---@param factors sparsa_factorization? # `const sparsa_factorization*`
+---@param positive ffi.cdata*? # `int64_t*`
+---@param negative ffi.cdata*? # `int64_t*`
+---@param zero ffi.cdata*? # `int64_t*`
+---@return sparsa_status
+function sparsa.sparsa_factorization_inertia(factors, positive, negative, zero) end
+
+--- The determinant is sign \* exp(logarithm). That of a singular matrix has a sign of 0.
+---@param factors sparsa_factorization? # `const sparsa_factorization*`
+---@param sign sparsa_scalar? # `sparsa_scalar*`
+---@param logarithm ffi.cdata*? # `double*`
+---@return sparsa_status
+function sparsa.sparsa_factorization_slogdet(factors, sign, logarithm) end
+
+--- The rows less the rank, to working precision.
+---@param factors sparsa_factorization? # `const sparsa_factorization*`
+---@param deficiency ffi.cdata*? # `int64_t*`
+---@return sparsa_status
+function sparsa.sparsa_factorization_rank_deficiency(factors, deficiency) end
+
+--- The inverse's entries where the matrix stores one, and on the diagonal.
+---@param factors sparsa_factorization? # `const sparsa_factorization*`
+---@param result ffi.cdata*? # `sparsa_csr**`
+---@return sparsa_status
+function sparsa.sparsa_factorization_selected_inverse(factors, result) end
 
 --- Factors new values, in the order that sparsa_csr_with_values takes, and keeps the analysis. If
 --- they are refused, the old ones still hold.
@@ -1016,7 +1063,7 @@ function sparsa.sparsa_factorization_matrix(factors, result) end
 --- Makes copies of the factors, whatever their kind, which the caller frees. A(i, j) is the element
 --- (row_steps\[i\], column_steps\[j\]) of their product, and `lower` has a diagonal of ones. The lists
 --- are int64 vectors with an element for each row, on any device, and count from 0. A singular
---- matrix may give those of one with a shifted diagonal, or a SPARSA_VALUE_ERROR.
+--- matrix may give those of a nearby one, or a SPARSA_VALUE_ERROR.
 ---@param factors sparsa_factorization? # `const sparsa_factorization*`
 ---@param row_steps sparsa_view? # `const sparsa_view*`
 ---@param column_steps sparsa_view? # `const sparsa_view*`
@@ -1035,6 +1082,14 @@ function sparsa.sparsa_factorization_describe(factors, info) end
 ---@param factors sparsa_factorization? # `sparsa_factorization*`
 ---@return sparsa_status
 function sparsa.sparsa_factorization_free(factors) end
+
+--- Fills `complement` with A(keep, keep) - A(keep, rest) A(rest, rest)^-1 A(rest, keep). `keep` is
+--- an int32 or int64 vector of distinct indices from 0. Both may be on any device.
+---@param a sparsa_csr? # `const sparsa_csr*`
+---@param keep sparsa_view? # `const sparsa_view*`
+---@param complement sparsa_view? # `const sparsa_view*`
+---@return sparsa_status
+function sparsa.sparsa_csr_schur_complement(a, keep, complement) end
 
 --- A square operator. Unless `hermitian` is 0, it is its own adjoint, and method "auto" may take cg
 --- and minres. `context`, which may be NULL, is passed to the function and must last as long as

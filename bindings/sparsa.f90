@@ -156,7 +156,7 @@ module sparsa
     integer(c_int64_t) :: struct_size = 40
     !> "cholesky", "ldlt" or "lu".
     type(c_ptr) :: kind = c_null_ptr
-    !> "eigen" on the host, or "cudss" on a GPU.
+    !> "host", "gpu", or "streamed" for a GPU whose factors are in the host's memory.
     type(c_ptr) :: engine = c_null_ptr
     !> Those of L, and of U if that differs.
     integer(c_int64_t) :: entries = 0
@@ -1092,8 +1092,8 @@ module sparsa
 
     !> `kind` is "cholesky", "ldlt", "lu", or "auto" or NULL for one that suits. A singular matrix is a
     !> SPARSA_VALUE_ERROR if `allow_singular` is 0. Unless `refine` is 0, each solve is refined and
-    !> checked. If `reorder` is 0, columns are eliminated in the order given, and on the host. Factors
-    !> that cannot fit are a SPARSA_MEMORY_ERROR.
+    !> checked. If `reorder` is 0, columns are eliminated in the order given. Factors that cannot fit
+    !> are a SPARSA_MEMORY_ERROR.
     function sparsa_factorization_create(a, kind, allow_singular, refine, reorder, result) bind(C)
       import
       type(c_ptr), value :: a
@@ -1105,6 +1105,20 @@ module sparsa
       integer(c_int32_t) :: sparsa_factorization_create
     end function
 
+    !> The same with an order of the caller's: an int32 or int64 vector, on any device, of the column to
+    !> eliminate at each step, counted from 0.
+    function sparsa_factorization_create_permuted(a, kind, allow_singular, refine, permutation, &
+                                                  result) bind(C)
+      import
+      type(c_ptr), value :: a
+      character(kind=c_char), intent(in), optional :: kind(*)
+      integer(c_int32_t), value :: allow_singular
+      integer(c_int32_t), value :: refine
+      type(sparsa_view), optional :: permutation
+      type(c_ptr), intent(inout), optional :: result
+      integer(c_int32_t) :: sparsa_factorization_create_permuted
+    end function
+
     !> Solves op(A) x = b for each column of b, which may be of any type that converts to the matrix's.
     !> x has the matrix's type and b's shape. Both may be on any device, and they may overlap.
     function sparsa_factorization_solve(factors, op, b, x) bind(C)
@@ -1114,6 +1128,52 @@ module sparsa
       type(sparsa_view), optional :: b
       type(sparsa_view), optional :: x
       integer(c_int32_t) :: sparsa_factorization_solve
+    end function
+
+    !> The same, without refinement, for op(G) x = b, where G G^H is a definite A or its negative. With
+    !> SPARSA_OP_ADJOINT, white noise gives an x whose covariance is A's inverse.
+    function sparsa_factorization_solve_half(factors, op, b, x) bind(C)
+      import
+      type(c_ptr), value :: factors
+      integer(c_int32_t), value :: op
+      type(sparsa_view), optional :: b
+      type(sparsa_view), optional :: x
+      integer(c_int32_t) :: sparsa_factorization_solve_half
+    end function
+
+    !> Counts the eigenvalues of each sign. The factors must be Hermitian.
+    function sparsa_factorization_inertia(factors, positive, negative, zero) bind(C)
+      import
+      type(c_ptr), value :: factors
+      integer(c_int64_t), intent(inout), optional :: positive
+      integer(c_int64_t), intent(inout), optional :: negative
+      integer(c_int64_t), intent(inout), optional :: zero
+      integer(c_int32_t) :: sparsa_factorization_inertia
+    end function
+
+    !> The determinant is sign * exp(logarithm). That of a singular matrix has a sign of 0.
+    function sparsa_factorization_slogdet(factors, sign, logarithm) bind(C)
+      import
+      type(c_ptr), value :: factors
+      type(sparsa_scalar), intent(inout), optional :: sign
+      real(c_double), intent(inout), optional :: logarithm
+      integer(c_int32_t) :: sparsa_factorization_slogdet
+    end function
+
+    !> The rows less the rank, to working precision.
+    function sparsa_factorization_rank_deficiency(factors, deficiency) bind(C)
+      import
+      type(c_ptr), value :: factors
+      integer(c_int64_t), intent(inout), optional :: deficiency
+      integer(c_int32_t) :: sparsa_factorization_rank_deficiency
+    end function
+
+    !> The inverse's entries where the matrix stores one, and on the diagonal.
+    function sparsa_factorization_selected_inverse(factors, result) bind(C)
+      import
+      type(c_ptr), value :: factors
+      type(c_ptr), intent(inout), optional :: result
+      integer(c_int32_t) :: sparsa_factorization_selected_inverse
     end function
 
     !> Factors new values, in the order that sparsa_csr_with_values takes, and keeps the analysis. If
@@ -1144,7 +1204,7 @@ module sparsa
     !> Makes copies of the factors, whatever their kind, which the caller frees. A(i, j) is the element
     !> (row_steps[i], column_steps[j]) of their product, and `lower` has a diagonal of ones. The lists
     !> are int64 vectors with an element for each row, on any device, and count from 0. A singular
-    !> matrix may give those of one with a shifted diagonal, or a SPARSA_VALUE_ERROR.
+    !> matrix may give those of a nearby one, or a SPARSA_VALUE_ERROR.
     function sparsa_factorization_lu(factors, row_steps, column_steps, lower, upper) bind(C)
       import
       type(c_ptr), value :: factors
@@ -1168,6 +1228,16 @@ module sparsa
       import
       type(c_ptr), value :: factors
       integer(c_int32_t) :: sparsa_factorization_free
+    end function
+
+    !> Fills `complement` with A(keep, keep) - A(keep, rest) A(rest, rest)^-1 A(rest, keep). `keep` is
+    !> an int32 or int64 vector of distinct indices from 0. Both may be on any device.
+    function sparsa_csr_schur_complement(a, keep, complement) bind(C)
+      import
+      type(c_ptr), value :: a
+      type(sparsa_view), optional :: keep
+      type(sparsa_view), optional :: complement
+      integer(c_int32_t) :: sparsa_csr_schur_complement
     end function
 
     !> A square operator. Unless `hermitian` is 0, it is its own adjoint, and method "auto" may take cg

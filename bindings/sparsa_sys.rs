@@ -331,7 +331,7 @@ pub struct sparsa_factorization_info {
     pub struct_size: i64,
     /// "cholesky", "ldlt" or "lu".
     pub kind: *const c_char,
-    /// "eigen" on the host, or "cudss" on a GPU.
+    /// "host", "gpu", or "streamed" for a GPU whose factors are in the host's memory.
     pub engine: *const c_char,
     /// Those of L, and of U if that differs.
     pub entries: i64,
@@ -992,17 +992,47 @@ extern "C" {
 
     /// `kind` is "cholesky", "ldlt", "lu", or "auto" or NULL for one that suits. A singular matrix is a
     /// SPARSA_VALUE_ERROR if `allow_singular` is 0. Unless `refine` is 0, each solve is refined and
-    /// checked. If `reorder` is 0, columns are eliminated in the order given, and on the host. Factors
-    /// that cannot fit are a SPARSA_MEMORY_ERROR.
+    /// checked. If `reorder` is 0, columns are eliminated in the order given. Factors that cannot fit
+    /// are a SPARSA_MEMORY_ERROR.
     pub fn sparsa_factorization_create(a: *const sparsa_csr, kind: *const c_char,
                                        allow_singular: i32, refine: i32, reorder: i32,
                                        result: *mut *mut sparsa_factorization) -> sparsa_status;
+
+    /// The same with an order of the caller's: an int32 or int64 vector, on any device, of the column to
+    /// eliminate at each step, counted from 0.
+    pub fn sparsa_factorization_create_permuted(a: *const sparsa_csr, kind: *const c_char,
+                                                allow_singular: i32, refine: i32,
+                                                permutation: *const sparsa_view,
+                                                result: *mut *mut sparsa_factorization) -> sparsa_status;
 
     /// Solves op(A) x = b for each column of b, which may be of any type that converts to the matrix's.
     /// x has the matrix's type and b's shape. Both may be on any device, and they may overlap.
     pub fn sparsa_factorization_solve(factors: *const sparsa_factorization, op: sparsa_op,
                                       b: *const sparsa_view,
                                       x: *const sparsa_view) -> sparsa_status;
+
+    /// The same, without refinement, for op(G) x = b, where G G^H is a definite A or its negative. With
+    /// SPARSA_OP_ADJOINT, white noise gives an x whose covariance is A's inverse.
+    pub fn sparsa_factorization_solve_half(factors: *const sparsa_factorization, op: sparsa_op,
+                                           b: *const sparsa_view,
+                                           x: *const sparsa_view) -> sparsa_status;
+
+    /// Counts the eigenvalues of each sign. The factors must be Hermitian.
+    pub fn sparsa_factorization_inertia(factors: *const sparsa_factorization, positive: *mut i64,
+                                        negative: *mut i64, zero: *mut i64) -> sparsa_status;
+
+    /// The determinant is sign \* exp(logarithm). That of a singular matrix has a sign of 0.
+    pub fn sparsa_factorization_slogdet(factors: *const sparsa_factorization,
+                                        sign: *mut sparsa_scalar,
+                                        logarithm: *mut f64) -> sparsa_status;
+
+    /// The rows less the rank, to working precision.
+    pub fn sparsa_factorization_rank_deficiency(factors: *const sparsa_factorization,
+                                                deficiency: *mut i64) -> sparsa_status;
+
+    /// The inverse's entries where the matrix stores one, and on the diagonal.
+    pub fn sparsa_factorization_selected_inverse(factors: *const sparsa_factorization,
+                                                 result: *mut *mut sparsa_csr) -> sparsa_status;
 
     /// Factors new values, in the order that sparsa_csr_with_values takes, and keeps the analysis. If
     /// they are refused, the old ones still hold.
@@ -1020,7 +1050,7 @@ extern "C" {
     /// Makes copies of the factors, whatever their kind, which the caller frees. A(i, j) is the element
     /// (row_steps\[i\], column_steps\[j\]) of their product, and `lower` has a diagonal of ones. The lists
     /// are int64 vectors with an element for each row, on any device, and count from 0. A singular
-    /// matrix may give those of one with a shifted diagonal, or a SPARSA_VALUE_ERROR.
+    /// matrix may give those of a nearby one, or a SPARSA_VALUE_ERROR.
     pub fn sparsa_factorization_lu(factors: *const sparsa_factorization,
                                    row_steps: *const sparsa_view, column_steps: *const sparsa_view,
                                    lower: *mut *mut sparsa_csr,
@@ -1032,6 +1062,11 @@ extern "C" {
 
     /// Frees a factorisation. Accepts NULL.
     pub fn sparsa_factorization_free(factors: *mut sparsa_factorization) -> sparsa_status;
+
+    /// Fills `complement` with A(keep, keep) - A(keep, rest) A(rest, rest)^-1 A(rest, keep). `keep` is
+    /// an int32 or int64 vector of distinct indices from 0. Both may be on any device.
+    pub fn sparsa_csr_schur_complement(a: *const sparsa_csr, keep: *const sparsa_view,
+                                       complement: *const sparsa_view) -> sparsa_status;
 
     /// A square operator. Unless `hermitian` is 0, it is its own adjoint, and method "auto" may take cg
     /// and minres. `context`, which may be NULL, is passed to the function and must last as long as

@@ -9,7 +9,6 @@
 #include "runtime/registry.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/streams.hpp"
-#include "vendor/cudss.hpp"
 #include "vendor/primitives.hpp"
 #include "vendor/vendor.hpp"
 
@@ -106,11 +105,6 @@ constexpr sparsa_backend table{
     .scan = guarded<scan>,
     .sort_pairs = guarded<sort_pairs>,
     .sort = guarded<sort>,
-    .load_factors = guarded<load_factors>,
-    .plan_factors = guarded<plan_factors>,
-    .factor = guarded<factor>,
-    .solve_factors = guarded<solve_factors>,
-    .free_factors = guarded<free_factors>,
     .executions = &executions_part,
     .streams = &streams_part,
     .modules = &modules_part,

@@ -8,10 +8,10 @@ target_compile_definitions(sparsa_objects PRIVATE SPARSA_VERSION="${PROJECT_VERS
 target_link_libraries(sparsa_objects PUBLIC OpenMP::OpenMP_CXX Threads::Threads ZLIB::ZLIB
                       Eigen3::Eigen ${CMAKE_DL_LIBS})
 
-# Eigen's files take long enough alone, and the static library leaves the loader out.
+# The first three take long enough alone, and the static library leaves the loader out.
 sparsa_compile_in_groups(sparsa_objects 12 dense/routines.cpp dense/host_product.cpp
-                         direct/numeric/eigen_ldlt.cpp
-                         direct/numeric/eigen_lu.cpp eigen/small.cpp device/opened_layer.cpp)
+                         direct/numeric/factoring.cpp
+                         eigen/small.cpp device/opened_layer.cpp)
 
 # Parsing these is a third of the time that a typical file takes.
 target_precompile_headers(sparsa_objects PRIVATE <algorithm> <array> <atomic> <chrono> <cmath>

@@ -100,27 +100,6 @@ struct sparsa_blas_call {
   double result[2];
 };
 
-enum { SPARSA_FACTOR_CHOLESKY = 1, SPARSA_FACTOR_LDLT, SPARSA_FACTOR_LU };
-
-/* A whole square matrix in double precision, and the two vectors of every solve. They all outlive
- * the plan. */
-struct sparsa_factor_problem {
-  int32_t dtype;
-  int32_t kind;
-  int64_t rows, entries;
-  const int64_t* offsets;
-  const int32_t* columns;
-  const void* values;
-  const void* b;
-  void* x;
-};
-
-struct sparsa_factor_outcome {
-  int32_t failed;
-  int32_t perturbed_pivots;
-  int64_t entries;
-};
-
 /* In these tables each int is a status. After a failure, `last_error` has the calling thread's
  * message. */
 
@@ -233,14 +212,6 @@ struct sparsa_backend {
   int (*sort_pairs)(int device, const int32_t* keys, const int64_t* values, int32_t* sorted_keys,
                     int64_t* sorted_values, int64_t count, int bits);
   int (*sort)(int device, const struct sparsa_sort_call*);
-
-  /* The vendor's direct solver. `load_factors` fails if it is not installed, and `plan_factors`
-   * with NO_MEMORY if the factors would not fit. `factor` reads the problem's present values. */
-  int (*load_factors)(void);
-  int (*plan_factors)(int device, const struct sparsa_factor_problem*, void** factors);
-  int (*factor)(int device, void* factors, struct sparsa_factor_outcome*);
-  int (*solve_factors)(int device, void* factors, int transposed);
-  int (*free_factors)(int device, void* factors);
 
   /* The optional parts. Each is whole, or null. No solver needs one. */
   const struct sparsa_backend_executions* executions;

@@ -1,5 +1,6 @@
 // The kernels of src/direct.
 #include "direct/kernels/direct.hpp"
+#include "direct/kernels/scaled.hpp"
 #include "direct/kernels/sensitivity.hpp"
 #include "runtime/launch.cuh"
 
@@ -7,14 +8,14 @@ namespace sparsa::kernels {
 namespace {
 
 template <class W>
-using WideOnly =
-    cuda::Kernels<SurveyRows<W>, FillProbe<W>, MeasureProbe<W>, FindResidual<W>, AddStep<W>>;
+using WideOnly = cuda::Kernels<SurveyRows<W>, FillProbe<W>, MeasureProbe<W>, FindResidual<W>,
+                               AddStep<W>, ScaleMatchedRows<W>, MarkWeakRows<W>>;
 const WideOnly<double> real;
 const WideOnly<Complex<double>> complex;
 
 template <class T>
-using Rounding = cuda::Kernels<PerturbForm<T>>;
-const cuda::ForEachScalar<Rounding> rounding;
+using AnyScalar = cuda::Kernels<PerturbForm<T>, ScaleSide<T>>;
+const cuda::ForEachScalar<AnyScalar> any_scalar;
 
 }  // namespace
 }  // namespace sparsa::kernels

@@ -167,12 +167,20 @@ struct TeamShape {
                                  : scratch > 8192                  ? 64
                                                                    : 128;
   static constexpr int teams = threads / K::lanes;
+  /// The blocks that the compiler must leave room for on a multiprocessor; 0 leaves it free.
+  static constexpr int resident() {
+    if constexpr (requires { K::registers; }) {
+      return K::registers > 0 ? 65536 / (K::registers * threads) : 0;
+    } else {
+      return 0;
+    }
+  }
   using Team = std::conditional_t<(K::lanes > kernels::subgroup_size), BlockTeam<K::lanes>,
                                   WarpTeam<K::lanes>>;
 };
 
 template <class K>
-__global__ void __launch_bounds__(TeamShape<K>::threads)
+__global__ void __launch_bounds__(TeamShape<K>::threads, TeamShape<K>::resident())
     run_teams(const K kernel, const LaunchState state) {
   using Shape = TeamShape<K>;
   extern __shared__ __align__(16) char team_memory[];

@@ -12,6 +12,7 @@ struct WarpTeam {
 
   SPARSA_INLINE int rank() const { return threadIdx.x % Lanes; }
   SPARSA_INLINE void sync() const { __syncwarp(mask()); }
+  SPARSA_INLINE WarpTeam subgroup() const { return {}; }
   template <class Scratch>
   SPARSA_INLINE Scratch& scratch() const {
     return *static_cast<Scratch*>(memory);
@@ -67,6 +68,7 @@ struct BlockTeam {
 
   SPARSA_INLINE int rank() const { return threadIdx.x; }
   SPARSA_INLINE void sync() const { __syncthreads(); }
+  SPARSA_INLINE static WarpTeam<kernels::subgroup_size> subgroup() { return {}; }
   template <class Scratch>
   SPARSA_INLINE Scratch& scratch() const {
     return *static_cast<Scratch*>(memory);
@@ -74,30 +76,29 @@ struct BlockTeam {
 
   template <class T>
   SPARSA_INLINE T sum(T value) const {
-    return warp().sum(of_warp(warp().sum(value), warps, T{}));
+    return subgroup().sum(of_warp(subgroup().sum(value), warps, T{}));
   }
   SPARSA_INLINE int min(int value) const {
-    return warp().min(of_warp(warp().min(value), warps, kernels::largest_int));
+    return subgroup().min(of_warp(subgroup().min(value), warps, kernels::largest_int));
   }
   SPARSA_INLINE int max(int value) const { return ~min(~value); }
   SPARSA_INLINE bool all(bool value) const { return __syncthreads_and(value) != 0; }
   SPARSA_INLINE int sum_before(int value) const {
-    return warp().sum_before(value) +
-           warp().sum(of_warp(warp().sum(value), rank() / kernels::subgroup_size, 0));
+    return subgroup().sum_before(value) +
+           subgroup().sum(of_warp(subgroup().sum(value), rank() / kernels::subgroup_size, 0));
   }
 
  private:
   static constexpr int warps = Lanes / kernels::subgroup_size;
-  SPARSA_INLINE static WarpTeam<kernels::subgroup_size> warp() { return {}; }
 
   /// Gives lane i of each warp the value of warp i if i < count, and `otherwise` if not.
   template <class T>
   SPARSA_INLINE T of_warp(T value, int count, T otherwise) const {
     __shared__ T values[warps];
     __syncthreads();
-    if (warp().rank() == 0) values[rank() / kernels::subgroup_size] = value;
+    if (subgroup().rank() == 0) values[rank() / kernels::subgroup_size] = value;
     __syncthreads();
-    return warp().rank() < count ? values[warp().rank()] : otherwise;
+    return subgroup().rank() < count ? values[subgroup().rank()] : otherwise;
   }
 };
 

@@ -494,7 +494,7 @@ typedef struct sparsa_factorization_info {
   int64_t struct_size;
   /* "cholesky", "ldlt" or "lu". */
   const char* kind;
-  /* "eigen" on the host, or "cudss" on a GPU. */
+  /* "host", "gpu", or "streamed" for a GPU whose factors are in the host's memory. */
   const char* engine;
   /* Those of L, and of U if that differs. */
   int64_t entries;
@@ -504,16 +504,44 @@ typedef struct sparsa_factorization_info {
 
 /* `kind` is "cholesky", "ldlt", "lu", or "auto" or NULL for one that suits. A singular matrix is a
  * SPARSA_VALUE_ERROR if `allow_singular` is 0. Unless `refine` is 0, each solve is refined and
- * checked. If `reorder` is 0, columns are eliminated in the order given, and on the host. Factors
- * that cannot fit are a SPARSA_MEMORY_ERROR. */
+ * checked. If `reorder` is 0, columns are eliminated in the order given. Factors that cannot fit
+ * are a SPARSA_MEMORY_ERROR. */
 sparsa_status sparsa_factorization_create(const sparsa_csr* a, const char* kind,
                                           int32_t allow_singular, int32_t refine, int32_t reorder,
                                           sparsa_factorization** result);
+
+/* The same with an order of the caller's: an int32 or int64 vector, on any device, of the column to
+ * eliminate at each step, counted from 0. */
+sparsa_status sparsa_factorization_create_permuted(const sparsa_csr* a, const char* kind,
+                                                   int32_t allow_singular, int32_t refine,
+                                                   const sparsa_view* permutation,
+                                                   sparsa_factorization** result);
 
 /* Solves op(A) x = b for each column of b, which may be of any type that converts to the matrix's.
  * x has the matrix's type and b's shape. Both may be on any device, and they may overlap. */
 sparsa_status sparsa_factorization_solve(const sparsa_factorization* factors, sparsa_op op,
                                          const sparsa_view* b, const sparsa_view* x);
+
+/* The same, without refinement, for op(G) x = b, where G G^H is a definite A or its negative. With
+ * SPARSA_OP_ADJOINT, white noise gives an x whose covariance is A's inverse. */
+sparsa_status sparsa_factorization_solve_half(const sparsa_factorization* factors, sparsa_op op,
+                                              const sparsa_view* b, const sparsa_view* x);
+
+/* Counts the eigenvalues of each sign. The factors must be Hermitian. */
+sparsa_status sparsa_factorization_inertia(const sparsa_factorization* factors, int64_t* positive,
+                                           int64_t* negative, int64_t* zero);
+
+/* The determinant is sign * exp(logarithm). That of a singular matrix has a sign of 0. */
+sparsa_status sparsa_factorization_slogdet(const sparsa_factorization* factors, sparsa_scalar* sign,
+                                           double* logarithm);
+
+/* The rows less the rank, to working precision. */
+sparsa_status sparsa_factorization_rank_deficiency(const sparsa_factorization* factors,
+                                                   int64_t* deficiency);
+
+/* The inverse's entries where the matrix stores one, and on the diagonal. */
+sparsa_status sparsa_factorization_selected_inverse(const sparsa_factorization* factors,
+                                                    sparsa_csr** result);
 
 /* Factors new values, in the order that sparsa_csr_with_values takes, and keeps the analysis. If
  * they are refused, the old ones still hold. */
@@ -528,7 +556,7 @@ sparsa_status sparsa_factorization_matrix(const sparsa_factorization* factors, s
 /* Makes copies of the factors, whatever their kind, which the caller frees. A(i, j) is the element
  * (row_steps[i], column_steps[j]) of their product, and `lower` has a diagonal of ones. The lists
  * are int64 vectors with an element for each row, on any device, and count from 0. A singular
- * matrix may give those of one with a shifted diagonal, or a SPARSA_VALUE_ERROR. */
+ * matrix may give those of a nearby one, or a SPARSA_VALUE_ERROR. */
 sparsa_status sparsa_factorization_lu(const sparsa_factorization* factors,
                                       const sparsa_view* row_steps, const sparsa_view* column_steps,
                                       sparsa_csr** lower, sparsa_csr** upper);
@@ -539,6 +567,11 @@ sparsa_status sparsa_factorization_describe(const sparsa_factorization* factors,
 
 /* Frees a factorisation. Accepts NULL. */
 sparsa_status sparsa_factorization_free(sparsa_factorization* factors);
+
+/* Fills `complement` with A(keep, keep) - A(keep, rest) A(rest, rest)^-1 A(rest, keep). `keep` is
+ * an int32 or int64 vector of distinct indices from 0. Both may be on any device. */
+sparsa_status sparsa_csr_schur_complement(const sparsa_csr* a, const sparsa_view* keep,
+                                          const sparsa_view* complement);
 
 /* ---- Operators ---- */
 

@@ -42,7 +42,7 @@ from ._runtime.module import Kernel, LaunchConfig, Module
 from ._runtime.queues import Context, Event, Stream, copy
 from ._runtime.sort import sort
 from ._solvers.batch import BatchReport, BatchSolver, solve_batch
-from ._solvers.direct import Factorization
+from ._solvers.direct import Factorization, schur_complement
 from ._solvers.eigenvalues import EigenConvergenceError, eigs, eigsh, svds
 from ._solvers.expm import expm_multiply
 from ._solvers.lstsq import LstsqReport, lstsq
@@ -112,6 +112,7 @@ __all__ = [
     "scal",
     "scale_columns",
     "scale_rows",
+    "schur_complement",
     "sddmm",
     "solve",
     "solve_batch",

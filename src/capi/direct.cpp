@@ -4,6 +4,7 @@
 #include "capi/arguments.hpp"
 #include "capi/operator.hpp"
 #include "core/message.hpp"
+#include "dense/views.hpp"
 
 struct sparsa_factorization {
   sparsa::Factorization value;
@@ -38,6 +39,68 @@ sparsa_status sparsa_factorization_solve(const sparsa_factorization* factors, sp
   return guarded(__func__, [&] {
     object(factors, "factors").solve_into(to_view(b, "b"), to_view(x, "x"), to_op(op));
   });
+}
+
+sparsa_status sparsa_factorization_create_permuted(const sparsa_csr* a, const char* kind,
+                                                   int32_t allow_singular, int32_t refine,
+                                                   const sparsa_view* permutation,
+                                                   sparsa_factorization** result) {
+  return created(__func__, result, [&] {
+    const sparsa::Csr& matrix = object(a, "a");
+    const sparsa::ConstView given = to_view(permutation, "permutation");
+    sparsa::detail::check_vector(given, "permutation", matrix.cols());
+    std::vector<sparsa::Index> order(matrix.cols());
+    sparsa::copy(given, order);
+    return sparsa::Factorization(
+        matrix, {to_kind(kind), allow_singular != 0, refine != 0, true, std::move(order)});
+  });
+}
+
+sparsa_status sparsa_factorization_solve_half(const sparsa_factorization* factors, sparsa_op op,
+                                              const sparsa_view* b, const sparsa_view* x) {
+  return guarded(__func__, [&] {
+    object(factors, "factors").solve_half_into(to_view(b, "b"), to_view(x, "x"), to_op(op));
+  });
+}
+
+sparsa_status sparsa_factorization_inertia(const sparsa_factorization* factors, int64_t* positive,
+                                           int64_t* negative, int64_t* zero) {
+  return guarded(__func__, [&] {
+    const sparsa::Factorization& self = object(factors, "factors");
+    check_pointer(positive, "positive");
+    check_pointer(negative, "negative");
+    check_pointer(zero, "zero");
+    const sparsa::Inertia signs = self.inertia();
+    *positive = signs.positive;
+    *negative = signs.negative;
+    *zero = signs.zero;
+  });
+}
+
+sparsa_status sparsa_factorization_slogdet(const sparsa_factorization* factors, sparsa_scalar* sign,
+                                           double* logarithm) {
+  return guarded(__func__, [&] {
+    const sparsa::Factorization& self = object(factors, "factors");
+    check_pointer(sign, "sign");
+    check_pointer(logarithm, "logarithm");
+    const sparsa::LogDeterminant found = self.slogdet();
+    *sign = {found.sign.real(), found.sign.imag()};
+    *logarithm = found.logarithm;
+  });
+}
+
+sparsa_status sparsa_factorization_rank_deficiency(const sparsa_factorization* factors,
+                                                   int64_t* deficiency) {
+  return guarded(__func__, [&] {
+    const sparsa::Factorization& self = object(factors, "factors");
+    check_pointer(deficiency, "deficiency");
+    *deficiency = self.rank_deficiency();
+  });
+}
+
+sparsa_status sparsa_factorization_selected_inverse(const sparsa_factorization* factors,
+                                                    sparsa_csr** result) {
+  return created(__func__, result, [&] { return object(factors, "factors").selected_inverse(); });
 }
 
 sparsa_status sparsa_factorization_update(sparsa_factorization* factors,
@@ -91,3 +154,17 @@ sparsa_status sparsa_operator_from_factorization(const sparsa_factorization* fac
 }
 
 sparsa_status sparsa_factorization_free(sparsa_factorization* factors) { return freed(factors); }
+
+sparsa_status sparsa_csr_schur_complement(const sparsa_csr* a, const sparsa_view* keep,
+                                          const sparsa_view* complement) {
+  return guarded(__func__, [&] {
+    const sparsa::Csr& matrix = object(a, "a");
+    const sparsa::ConstView kept = to_view(keep, "keep");
+    const sparsa::View result = to_view(complement, "complement");
+    if (result.rows != kept.rows || result.cols != kept.rows) {
+      sparsa::detail::fail("complement must be ", sparsa::detail::shape_text(kept.rows, kept.rows),
+                           ", but is ", sparsa::detail::shape_text(result));
+    }
+    sparsa::copy(sparsa::schur_complement(matrix, kept), result);
+  });
+}

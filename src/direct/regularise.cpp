@@ -39,25 +39,6 @@ class RowWriter {
 
 }  // namespace
 
-Matrix shifted(const Matrix& a, double shift) {
-  return with_double(a.dtype, [&]<class W>(W) {
-    const kernels::CsrRef<W> old = a.ref<W>();
-    RowWriter<W> writer(a.rows(), a.nnz() + a.rows());
-    for (int row = 0; row < a.rows(); writer.end_row(), ++row) {
-      const W diagonal = old.entry(row, row);
-      Index k = old.begin(row);
-      for (; k < old.end(row) && old.columns[k] < row; ++k)
-        writer.add(old.columns[k], old.values[k]);
-      writer.add(row,
-                 diagonal + kernels::convert<W>(kernels::real_part(diagonal) < 0 ? -shift : shift));
-      for (; k < old.end(row); ++k) {
-        if (old.columns[k] != row) writer.add(old.columns[k], old.values[k]);
-      }
-    }
-    return writer.finish(a.dtype);
-  });
-}
-
 Matrix augmented(const Matrix& a, double damping) {
   const Index m = a.rows();
   const Index n = a.cols();

@@ -5,9 +5,6 @@
 
 namespace sparsa::detail {
 
-/// A with its diagonal moved from zero by `shift`. It serves unless the eigenvalue 0 is defective.
-Matrix shifted(const Matrix& a, double shift);
-
 /// [damping I, A; A', -damping I], which gives a damped least-squares solution for any A.
 Matrix augmented(const Matrix& a, double damping);
 

@@ -8,7 +8,7 @@
 #include <sparsa/blas.hpp>
 
 #include "core/poll.hpp"
-#include "direct/abandonable.hpp"
+#include "eigen/abandonable.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -8,7 +8,7 @@ namespace {
 std::unique_ptr<Preconditioner> make_factors(const NodeSpec& /*node*/, const NodeSetup& setup) {
   return on_own_block(setup, [&](const Matrix& a) {
     return std::make_unique<Direct>(a, FactorizationOptions{.allow_singular = true},
-                                    setup.orderings);
+                                    setup.factor_analysis);
   });
 }
 

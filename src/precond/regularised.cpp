@@ -2,8 +2,8 @@
 
 #include "core/message.hpp"
 #include "device/dispatch.hpp"
-#include "direct/equilibrate.hpp"
 #include "direct/regularise.hpp"
+#include "direct/scaled_matrix.hpp"
 #include "precond/own_block.hpp"
 
 namespace sparsa::detail {
@@ -25,11 +25,13 @@ bool Regularised::refresh(const Matrix& a) {
     fail<MemoryError>("least squares on ", a.rows(), " rows is too large");
   const Matrix wide = allocate_values(pattern_on(a.pattern, {}), widened(a.dtype));
   copy_unchecked(a.value_view(), wide.value_view());
-  Equilibrated scaled = equilibrate(wide, false);
-  row_scales_ = std::move(scaled.rows);
-  column_scales_ = std::move(scaled.columns);
-  factors_ = std::make_unique<Direct>(augmented(scaled.matrix, damping_for(a.dtype)),
-                                      FactorizationOptions{FactorKind::lu, true});
+  const FactorAnalysis unmatched{.pattern = wide.pattern};
+  ScaledMatrix scaled(unmatched, wide.dtype);
+  scaled.load(wide, false);
+  row_scales_ = fetch(scaled.scales(true).second, Device(), a.rows());
+  column_scales_ = fetch(scaled.scales(false).second, Device(), a.rows());
+  factors_ = std::make_unique<Direct>(augmented(scaled.matrix(), damping_for(a.dtype)),
+                                      FactorizationOptions{.allow_singular = true});
   return true;
 }
 

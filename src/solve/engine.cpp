@@ -293,10 +293,9 @@ void Engine::queue(ConstView b, View x, std::optional<ConstView> x0, Op op, cons
     refuse("its rows differ too much in size for ", choice().method->name, "; scale them");
   const auto [a, m] = operators();
   const Loans::Lease lease(preconditioning_.loans(), width_);
-  if (!a.capturable() || (m != nullptr && !m->capturable()))
+  if (choice().is_direct() || !a.capturable() || (m != nullptr && !m->capturable()))
     refuse(choice().text(),
-           " needs the host; state a Krylov method, with a preconditioner of sparsa's that has no "
-           "factors");
+           " needs the host; state a Krylov method, with a preconditioner of sparsa's");
   const double usual = kernels::Standard::of(-1, 0, is_single(matrix().dtype)).rtol;
   // Match the residual of the latest solve, which its error check found sufficient.
   const double reached = latest.iterations > 0 ? std::min(usual, latest.residual) : usual;

@@ -51,9 +51,9 @@ std::unique_ptr<detail::Preconditioner> Preconditioning::make() {
                          (resolved_.all_automatic() &&
                           (node_->type == &direct_type || node_->type == &regularised_type)));
   std::vector<Multigrid*> made;
-  auto root = node_->make({a_, resolved_.product, analysis_, amg,
-                           estimate_ ? estimate_->orderings : nullptr, made, loans_,
-                           gathers ? &gathering() : nullptr});
+  auto root =
+      node_->make({a_, resolved_.product, analysis_, amg, estimate_ ? estimate_->analysis : nullptr,
+                   made, loans_, gathers ? &gathering() : nullptr});
   if (!made.empty()) {
     if (resolved_.reuse == Reuse::automatic) reuse_policy_.after(Reuse::rebuild, analysis_);
     hierarchy_ = made.front()->describe();
@@ -121,11 +121,7 @@ bool Preconditioning::found_singular() const { return ask_factors(&Direct::singu
 
 bool Preconditioning::regularised() const { return ask_factors(&Direct::regularised); }
 
-bool Preconditioning::singular_as_stored() {
-  const bool gathered = dynamic_cast<const OnOneRank*>(preconditioner_.get()) != nullptr;
-  const Matrix whole = gathered ? gathering().matrix(a_) : a_;
-  return ask_factors([&](Direct& direct) { return direct.singular_as_stored(whole); });
-}
+bool Preconditioning::singular_as_stored() { return ask_factors(&Direct::singular_as_stored); }
 
 void Preconditioning::discard() {
   on_void_();

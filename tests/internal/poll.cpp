@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "device/cpu/rounds.hpp"
-#include "direct/abandonable.hpp"
+#include "eigen/abandonable.hpp"
 #include "support/models.hpp"
 #include "support/support.hpp"
 #include "support/thread_count.hpp"
@@ -296,7 +296,7 @@ TEST_CASE("abandoned work runs to its end, and then frees what it owns") {
   CHECK(end.wait_for(std::chrono::minutes(2)) == std::future_status::ready);
 }
 
-TEST_CASE("work on another thread gives the same bits, and its exceptions") {
+TEST_CASE("supervised work gives the same bits, and another thread's exceptions") {
   const Csr a = poisson(150).csr();
   const Vector b = Vector::ones(a.rows());
   for (const FactorKind kind : {FactorKind::cholesky, FactorKind::lu}) {

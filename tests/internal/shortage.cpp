@@ -64,9 +64,8 @@ Subject c_solver(const Csr& a, const SolverOptions& options) {
           }};
 }
 
-/// In the given order, the factors outgrow the room that Eigen first takes for them.
 Subject factorization(const Csr& a, const SolverOptions&) {
-  const auto factors = std::make_shared<Factorization>(a, FactorizationOptions{.reorder = false});
+  const auto factors = std::make_shared<Factorization>(a);
   return {[factors](ConstView b, View x, Op op) { factors->solve_into(b, x, op); },
           [factors](ConstView values) { factors->update(values); }};
 }

@@ -77,7 +77,7 @@ def recorded(part, pattern):
 
 
 def cpp_fields(struct):
-    return recorded("cpp", rf"::{struct}: field \d+ is .*?(\w+)(?: =.*)?\n")
+    return recorded("cpp", rf"::{struct}: field \d+ is .*?(\w+)(?: =.*|{{}})?\n")
 
 
 @pytest.mark.parametrize(

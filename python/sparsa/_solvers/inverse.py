@@ -21,7 +21,7 @@ class _Solves:
 
     def __init__(self, source: Any) -> None:
         self.shape, self.dtype = (source._rows, source._rows), source._dtype
-        self.hermitian = isinstance(source, Factorization) and source.kind != "lu"
+        self.hermitian = isinstance(source, Factorization) and source._as_operator().hermitian
         self.matvec = self.matmat = source.solve
         self.rmatvec = self.rmatmat = partial(source.solve, op="adjoint")
 

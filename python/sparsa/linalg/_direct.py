@@ -256,8 +256,8 @@ def splu(
 ) -> SuperLU:
     """Factor a square matrix, for `solve(rhs, trans)`, `L`, `U`, `perm_r` and `perm_c`.
 
-    permc_spec="NATURAL" keeps the columns' order. Otherwise the order and the pivots are those of
-    Factorization, and SuperLU's tuning has no effect. A singular matrix is a RuntimeError.
+    permc_spec="NATURAL" keeps the columns' order, unless pivoting moves one. The pivots are those
+    of Factorization, and SuperLU's tuning has no effect. A singular matrix is a RuntimeError.
 
     >>> splu(Csr([[0, 2], [4, 1]])).solve([4, 3], "T")
     array([1., 1.])

@@ -9,8 +9,9 @@
 // kernel's own copy and returns false to skip the column; and, if it names a `Totals`, it may have
 // `void finish(int column, const Totals&)`, which one thread runs once the sums are whole.
 //
-// A team kernel states `lanes`, a power of two up to 1024, and may name a `Scratch` type. On the
-// CPU a team has one lane, so kernels loop `for (i = team.rank(); i < n; i += Team::size)`.
+// A team kernel states `lanes`, a power of two up to 1024, and may name a `Scratch` type and
+// the most `registers` for a lane, from 64 up. On the CPU a team has one lane, so kernels loop `for
+// (i = team.rank(); i < n; i += Team::size)`.
 #pragma once
 
 #include "device/kernels/scalar.hpp"
@@ -126,6 +127,9 @@ struct SingleLane {
   SPARSA_INLINE Scratch& scratch() const {
     return *static_cast<Scratch*>(memory);
   }
+
+  /// This lane's subgroup as a team of its own, without scratch.
+  SPARSA_INLINE SingleLane subgroup() const { return {}; }
 
   /// Over the lanes, which all get the result.
   template <class T>

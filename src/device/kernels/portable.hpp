@@ -10,10 +10,12 @@
 #define SPARSA_PRAGMA(text) _Pragma(#text)
 #define SPARSA_UNROLL SPARSA_PRAGMA(unroll)
 #define SPARSA_UNROLL_BY(count) SPARSA_PRAGMA(unroll count)
+#define SPARSA_SIMD SPARSA_UNROLL
 #else
 #define SPARSA_INLINE [[gnu::always_inline]] inline
 #define SPARSA_UNROLL
 #define SPARSA_UNROLL_BY(count)
+#define SPARSA_SIMD _Pragma("omp simd")
 #endif
 
 namespace sparsa {

@@ -9,13 +9,26 @@ namespace sparsa::kernels {
 
 template <class W>
 struct SurveyRows {
-  enum { not_finite, asymmetric, empty, zero, positive, negative, largest_entry };
-  using Totals = TotalsOf<0, 7>;
+  enum {
+    unmirrored,
+    unseen,
+    not_finite,
+    not_hermitian,
+    not_symmetric,
+    empty,
+    positive,
+    negative,
+    small_diagonal
+  };
+  using Totals = TotalsOf<2, 7>;
   CsrRef<W> a;
+  /// Without this, entries below the diagonal are seen only as mirror images; `unseen` counts the
+  /// rest.
+  bool both_triangles;
 
-  SPARSA_INLINE bool is_mirrored(int row, int column, W value) const {
+  SPARSA_INLINE bool agree(int row, int column, W value, W mirrored) const {
     constexpr double rounding = 0x1p-49;
-    const double gap = largest_part(value - conjugate(a.entry(column, row)));
+    const double gap = largest_part(value - mirrored);
     return gap <= rounding * largest_part(value) ||
            gap <= rounding * ::sqrt(largest_part(a.entry(row, row))) *
                       ::sqrt(largest_part(a.entry(column, column)));
@@ -26,19 +39,31 @@ struct SurveyRows {
     double largest = 0;
     for (Index k = a.begin(row) + at.lane; k < a.end(row); k += at.lanes) {
       const W value = a.values[k];
+      const int column = a.columns[k];
       largest = larger(largest, largest_part(value));
       if (!is_finite(value)) totals.flag(not_finite, k);
-      if (totals.value[asymmetric] == 0 && !is_mirrored(row, a.columns[k], value)) {
-        totals.raise(asymmetric, 1);
+      if (column < row && !both_triangles) {
+        totals.add(unseen, 1);
+        continue;
+      }
+      const Index across = column == row ? k : a.find(column, row);
+      const W mirrored = across < 0 ? W{} : a.values[across];
+      if (across < 0) totals.add(unmirrored, 1);
+      if (across >= 0 && column > row && !both_triangles) totals.add(unseen, -1);
+      if (totals.value[not_hermitian] == 0 && !agree(row, column, value, conjugate(mirrored))) {
+        totals.raise(not_hermitian, 1);
+      }
+      if (totals.value[not_symmetric] == 0 && !agree(row, column, value, mirrored)) {
+        totals.raise(not_symmetric, 1);
       }
     }
-    totals.raise(largest_entry, largest);
-    const bool is_empty = at.max(largest) == 0;
-    const double diagonal = real_part(a.entry(row, row));
-    if (is_empty) totals.flag(empty, row);
-    if (!is_empty && diagonal == 0) totals.flag(zero, row);
-    if (diagonal > 0) totals.flag(positive, row);
-    if (diagonal < 0) totals.flag(negative, row);
+    largest = at.max(largest);
+    const W diagonal = a.entry(row, row);
+    if (largest == 0) totals.flag(empty, row);
+    // A zero counts as both.
+    if (largest > 0 && real_part(diagonal) >= 0) totals.flag(positive, row);
+    if (largest > 0 && real_part(diagonal) <= 0) totals.flag(negative, row);
+    if (largest > 100 * largest_part(diagonal)) totals.flag(small_diagonal, row);
   }
 };
 

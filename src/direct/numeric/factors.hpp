@@ -2,8 +2,6 @@
 // double precision.
 #pragma once
 
-#include <sparsa/direct.hpp>
-
 #include "device/kernels/scalar.hpp"
 #include "sparse/matrix.hpp"
 
@@ -18,19 +16,6 @@ class Factors {
 
   /// x = op(A)^-1 x, for a column-major block without gaps, where the factors are.
   virtual void solve(View x, Op op) = 0;
-  virtual FactorKind kind() const = 0;
-  virtual Index entries() const = 0;
-};
-
-/// Factors that choose their own kind, for the matrices of one pattern.
-class Factorizer : public Factors {
- public:
-  /// False if it must leave this matrix to another.
-  virtual bool factor(const Matrix& a) = 0;
-  virtual Device device() const = 0;
-  virtual const char* name() const = 0;
-  virtual bool singular() const = 0;
-  virtual bool regularised() const { return false; }
 };
 
 /// As `with_scalar`, for the two wide types.

@@ -45,13 +45,13 @@ struct AssemblyTree {
 struct OrderingHints {
   /// The row to eliminate at each step, in place of a fill-reducing order. Steps may still be
   /// rearranged in ways that add only padding.
-  std::span<const int> permutation;
+  std::span<const int> permutation{};
   /// Two rows that name each other share a supernode, where they can form a 2 x 2 pivot. Others
   /// name themselves.
-  std::span<const int> partners;
+  std::span<const int> partners{};
   /// Nonzero where the diagonal entry is too small for a pivot. In its supernode such a row comes
   /// last; but partners that are both weak come first, side by side.
-  std::span<const char> weak;
+  std::span<const char> weak{};
   /// So many of the last rows are not eliminated. They are the last steps, in their own order, and
   /// all are update rows of the first root, which has no pivots; no other root has update rows.
   int kept = 0;

@@ -133,7 +133,7 @@ bool ShiftedPreconditioner::factor(double top, double distance) {
     try {
       factors_ = std::make_unique<Direct>(matrix_of(shifted(shift)),
                                           FactorizationOptions{.kind = FactorKind::cholesky},
-                                          estimate_->orderings);
+                                          estimate_->analysis);
     } catch (const ValueError&) {
       continue;
     } catch (const MemoryError&) {

@@ -76,7 +76,7 @@ bool Trapezoid::factor(double seconds, bool pivoted) {
   }
   const FactorizationOptions options{.kind = pivoted ? FactorKind::lu : FactorKind::automatic,
                                      .allow_singular = true};
-  factors_ = std::make_unique<Direct>(system, options, estimate.orderings);
+  factors_ = std::make_unique<Direct>(system, options, estimate.analysis);
   alpha_ = alpha;
   return true;
 }

@@ -16,7 +16,7 @@ class Gathering;
 struct AmgSettings;
 class Loans;
 class Multigrid;
-class Orderings;
+struct FactorAnalysis;
 struct NodeSpec;
 
 /// What a preconditioner is like, and what it costs. The defaults promise nothing.
@@ -63,7 +63,7 @@ struct NodeSetup {
   /// From the solver's own options, which a node's parameters override.
   const AmgSettings& amg;
   /// Null, or from an estimate of the factors.
-  std::shared_ptr<Orderings> orderings;
+  std::shared_ptr<const FactorAnalysis> factor_analysis;
   /// Each multigrid and each borrowed operator of the tree adds itself.
   std::vector<Multigrid*>& hierarchies;
   Loans& loans;

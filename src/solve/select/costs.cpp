@@ -13,11 +13,16 @@ constexpr double cpu_entry = 0.8e-9;
 constexpr double cpu_launch = 0.5e-6;
 constexpr double gpu_entry = 5e-12;
 constexpr double gpu_launch = 3e-6;
-/// Seconds in a factorisation on the host: to order an entry of the matrix, to store and solve with
-/// an entry of the factors, and for a floating-point operation.
-constexpr double ordered_entry = 60e-9;
-constexpr double factor_entry = 15e-9;
-constexpr double flop = 0.4e-9;
+/// Seconds in a factorisation: for its launches, to order an entry of the matrix, to store and
+/// solve with an entry of the factors, and for a floating-point operation.
+struct FactorPrices {
+  double launches;
+  double ordered_entry;
+  double factor_entry;
+  double flop;
+};
+constexpr FactorPrices cpu_factors{0, 60e-9, 12e-9, 2e-11};
+constexpr FactorPrices gpu_factors{15e-3, 10e-9, 0.3e-9, 5e-14};
 
 /// The usual iterations with a multilevel preconditioner.
 constexpr double multilevel_iterations = 50;
@@ -61,12 +66,14 @@ double Costs::usual_iterations(const Choice& choice) const {
 }
 
 double Costs::direct_guess() const {
-  return entries_ * ordered_entry +
+  const FactorPrices& price = on_gpu_ ? gpu_factors : cpu_factors;
+  return price.launches + entries_ * price.ordered_entry +
          direct(4 * entries_, weight_ * weight_ * std::pow(entries_, 1.5));
 }
 
 double Costs::direct(double factor_entries, double flops) const {
-  return weight_ * factor_entries * factor_entry + flops * flop;
+  const FactorPrices& price = on_gpu_ ? gpu_factors : cpu_factors;
+  return weight_ * factor_entries * price.factor_entry + flops * price.flop;
 }
 
 }  // namespace sparsa::detail

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 #include "capi_support.hpp"
 
@@ -27,7 +29,7 @@ TEST_CASE("C: a factorisation solves, describes itself and takes new values") {
     CHECK(std::string(info.kind) == "lu");
     CHECK(info.singular == 0);
     if (device == SPARSA_CPU) {
-      CHECK(std::string(info.engine) == "eigen");
+      CHECK(std::string(info.engine) == "host");
       CHECK(info.entries == 4);
     }
 
@@ -38,6 +40,45 @@ TEST_CASE("C: a factorisation solves, describes itself and takes new values") {
     CHECK_CLOSE(solve(SPARSA_OP_NONE), {3, 2}, 1e-14);
     REQUIRE_OK(sparsa_factorization_update_csr(factors, a));
     CHECK_CLOSE(solve(SPARSA_OP_NONE), {5, -2}, 1e-14);
+  });
+}
+
+TEST_CASE("C: a factorisation gives the inertia, determinant, inverse and Schur complement") {
+  on_each_device([](sparsa_device device) {
+    // Its determinant is 4, and its inverse is [3 2 1; 2 4 2; 1 2 3] / 4.
+    const Csr a = make_csr(support::tridiagonal(3), SPARSA_FLOAT64, device);
+    const std::vector<int64_t> order{2, 0, 1};
+    const sparsa_view steps = host_view(order);
+    Handle<sparsa_factorization, sparsa_factorization_free> factors;
+    REQUIRE_OK(sparsa_factorization_create_permuted(a, nullptr, 0, 1, &steps, factors.out()));
+    std::array<int64_t, 4> counts{-1, -1, -1, -1};
+    REQUIRE_OK(sparsa_factorization_inertia(factors, counts.data(), &counts[1], &counts[2]));
+    REQUIRE_OK(sparsa_factorization_rank_deficiency(factors, &counts[3]));
+    CHECK(counts == std::array<int64_t, 4>{3, 0, 0, 0});
+    sparsa_scalar sign{};
+    double logarithm = 0;
+    REQUIRE_OK(sparsa_factorization_slogdet(factors, &sign, &logarithm));
+    CHECK(sign.real == 1);
+    CHECK(logarithm == doctest::Approx(std::log(4.0)));
+
+    const Array x({4, 0, 0}, SPARSA_FLOAT64, device);
+    REQUIRE_OK(sparsa_factorization_solve_half(factors, SPARSA_OP_NONE, x, x));
+    REQUIRE_OK(sparsa_factorization_solve_half(factors, SPARSA_OP_ADJOINT, x, x));
+    CHECK_CLOSE(values_of(x), {3, 2, 1}, 1e-14);
+
+    Csr inverse;
+    REQUIRE_OK(sparsa_factorization_selected_inverse(factors, inverse.out()));
+    const Array y({0, 0, 0}, SPARSA_FLOAT64, device);
+    REQUIRE_OK(sparsa_csr_spmv({4, 0}, inverse, x, {0, 0}, y, SPARSA_OP_NONE, 0));
+    CHECK_CLOSE(values_of(y), {13, 16, 7}, 1e-14);
+
+    const std::vector<int64_t> middle{1};
+    const sparsa_view keep = host_view(middle);
+    const Array complement({0}, SPARSA_FLOAT64, device);
+    REQUIRE_OK(sparsa_csr_schur_complement(a, &keep, complement));
+    CHECK_CLOSE(values_of(complement), {1}, 1e-14);
+    CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_csr_schur_complement(a, &keep, y), "complement",
+                 "1 x 1");
   });
 }
 

@@ -48,7 +48,8 @@ TEST_CASE("L and U multiply to the matrix, in its own units") {
     for (const Model& model : {random_definite(30, dtype, 1).scaled(-700), constrained(20, dtype),
                                cyclic_shift(9), uneven, Model{}}) {
       for (const bool reorder : {true, false}) {
-        const LuFactors lu = Factorization(model.csr(dtype, device), {.reorder = reorder}).lu();
+        const Factorization factors(model.csr(dtype, device), {.reorder = reorder});
+        const LuFactors lu = factors.lu();
         const Index n = model.rows;
         CHECK(lu.upper.dtype() == dtype);
         CHECK(lu.lower.device() == device);
@@ -58,7 +59,8 @@ TEST_CASE("L and U multiply to the matrix, in its own units") {
         Values unpermuted;
         bool triangular = true;
         for (Index i = 0; i < n; ++i) {
-          if (!reorder) CHECK(lu.column_steps[i] == i);
+          // Only pivoting moves a column.
+          if (!reorder && factors.kind() == FactorKind::cholesky) CHECK(lu.column_steps[i] == i);
           triangular = triangular && lower[i * n + i] == 1.0;
           for (Index j = 0; j < n; ++j) {
             unpermuted.push_back(product[lu.row_steps[i] * n + lu.column_steps[j]]);
@@ -104,8 +106,7 @@ TEST_CASE("a kind that is asked for is used or refused") {
     CHECK_ERROR(ValueError, make(from_rows(2, 2, {1, 2, 2, 1}), FactorKind::cholesky),
                 "not definite");
   });
-  CHECK_ERROR(ValueError, Factorization(cyclic_shift(2).csr(), {.kind = FactorKind::ldlt}),
-              "needs pivoting");
+  check_solves(Factorization(cyclic_shift(2).csr(), {.kind = FactorKind::ldlt}), cyclic_shift(2));
 }
 
 TEST_CASE("weak and zero diagonals") {
@@ -125,11 +126,11 @@ TEST_CASE("weak and zero diagonals") {
   });
 }
 
-TEST_CASE("a pivot that vanishes or nearly does leads to LU") {
+TEST_CASE("a pivot that vanishes or nearly does gets a partner") {
   for (const double gap : {0.0, 0x1p-50}) {
     const Model model = banded(6, 6, {-1, 0, 1}, {1, 1 + gap, 1});
     const Factorization factors(model.csr(), {.refine = false});
-    CHECK((gap > 0 || factors.kind() == FactorKind::lu));
+    CHECK(factors.kind() == FactorKind::ldlt);
     check_solves(factors, model);
   }
 }
@@ -163,7 +164,8 @@ TEST_CASE("dense lines do not fill the factors") {
       if (dense_column) model.add(i, 0, 0.5);
     }
     const Factorization factors(model.csr());
-    CHECK(factors.entries() < 8 * n);
+    // Supernodes pad the chain to a width of 16.
+    CHECK(factors.entries() < 40 * n);
     check_solves(factors, model, 1e-9);
   }
 }

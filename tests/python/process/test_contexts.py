@@ -176,7 +176,8 @@ def test_products_and_a_preconditioner_are_captured(graphs, gpu, rng):
 
 
 @pytest.mark.parametrize(
-    "method, preconditioner", [("auto", "auto"), ("bicgstab", "jacobi"), ("gmres", "amg")]
+    "method, preconditioner",
+    [("auto", "auto"), ("bicgstab", "jacobi"), ("gmres", "amg"), ("cg", "direct")],
 )
 def test_a_prepared_solve_is_captured(method, preconditioner, graphs, gpu, rng):
     S = sp.csr_array(sp.kronsum(neumann(40), neumann(40))) if method == "auto" else poisson(40)

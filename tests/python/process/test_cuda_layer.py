@@ -220,5 +220,5 @@ def test_solvers_need_neither_cublas_nor_cusparse(device):
         except sparsa.DeviceError as error:
             print(error)
     """
-    printed = printed_by(script, SPARSA_HIDE_LIBRARIES="cublas,cusparse,cudss")
+    printed = printed_by(script, SPARSA_HIDE_LIBRARIES="cublas,cusparse")
     assert printed == "" if device == "cpu" else "sparsa[cuda]" in printed

@@ -61,27 +61,22 @@ def test_a_sparse_product():
 
 
 @pytest.mark.parametrize("kind", ["cholesky", "lu"])
-def test_a_factorisation_is_left_behind_without_harm(kind):
+def test_a_factorisation_stops_and_frees_its_memory(kind):
     script = """
-        small = sparsa.gallery.poisson((80, 80))
-        def solves():
-            x = sparsa.Factorization(small).solve(small @ np.ones(6400))
-            return np.allclose(x, 1)
+        A, small = sparsa.gallery.poisson((80, 80, 80)), sparsa.gallery.poisson((80, 80))
+        held = sparsa._core.memory_in_use(-1)
         try:
-            sparsa.Factorization(sparsa.gallery.poisson((56, 56, 56)), kind=sys.argv[1])
+            sparsa.Factorization(A, kind=sys.argv[1])
         except KeyboardInterrupt:
-            tasks = os.listdir("/proc/self/task")
-            print("stopped", len(tasks), solves(), file=sys.stderr)
-        if os.fork() == 0:
-            os._exit(not solves())
-        print("child", os.wait()[1], file=sys.stderr)
+            # A keeps its transposed pattern.
+            freed = sparsa._core.memory_in_use(-1) - held < 16 * A.nnz
+            x = sparsa.Factorization(small).solve(small @ np.ones(6400))
+            print("stopped", freed, np.allclose(x, 1), file=sys.stderr)
     """
-    quiet = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONWARNINGS": "ignore"}
-    with Terminal(script, kind, SPARSA_PROGRESS="1", **quiet) as terminal:
-        terminal.wait_for(r"factorising  ([2-9]|\d\d+) s")
+    with Terminal(script, kind, SPARSA_PROGRESS="1", OMP_NUM_THREADS="2") as terminal:
+        terminal.wait_for(r"factorising \[[^]]*\] +[1-9]\d?%")
         terminal.process.send_signal(signal.SIGINT)
-        # The second thread is the factorisation's, so the call did not wait for it.
-        assert (terminal.finish(), terminal.screen()) == (0, ["stopped 2 True", "child 0"])
+        assert (terminal.finish(), terminal.screen()) == (0, ["stopped True True"])
 
 
 @pytest.mark.parametrize("find", ["eigsh", "eigs"])

@@ -14,7 +14,7 @@ import numpy as np, sparsa, sparsa.linalg
 
 def loaded():
     maps = open("/proc/self/maps").read()
-    names = "libsparsa_cuda", "libcuda.", "libcusparse", "libcublas", "libcudss", "libnvJitLink"
+    names = "libsparsa_cuda", "libcuda.", "libcusparse", "libcublas", "libnvJitLink"
     return "+".join(name for name in names if name in maps) or "nothing"
 
 def solved_on(edge):

@@ -93,7 +93,7 @@ def test_updates_and_the_kind_of_the_result(device):
 
 def test_repr():
     assert repr(sparsa.Factorization([[2, 1], [1, 2]])) == (
-        "<sparsa.Factorization cholesky by eigen, 2 rows, 3 entries, float64, on cpu>"
+        "<sparsa.Factorization cholesky, 2 rows, 3 entries, float64, on cpu>"
     )
 
 
@@ -128,3 +128,13 @@ def test_a_pattern_that_is_singular_for_any_values(rng):
         for matrix in (dense, dense + dense.T):
             with pytest.raises(ValueError, match="singular"):
                 sparsa.Factorization(matrix)
+
+
+@pytest.mark.parametrize("row", listed("hard"))
+def test_a_real_matrix_that_needs_pivoting(row, device):
+    matrix = sparsa.read(DATA / "hard" / f"{row['name']}.mtx.gz").astype(np.float64)
+    A = matrix.to_scipy()
+    b = A @ (1 + np.arange(A.shape[0]) % 7 / 7)
+    x = sparsa.Factorization(matrix.to(device)).solve(b)
+    # Summed in double precision, a dense row would have more error than x leaves.
+    assert (abs(b - A.astype(np.longdouble) @ x) <= 1e-14 * (abs(A) @ abs(x) + abs(b))).all()

@@ -1,0 +1,25 @@
+// The kernels of src/direct/numeric. Each scalar type has a file, since they take long to compile.
+#pragma once
+
+#include "direct/numeric/kernels/block_step.hpp"
+#include "direct/numeric/kernels/pivots.hpp"
+#include "direct/numeric/kernels/substitute.hpp"
+#include "runtime/launch.cuh"
+
+namespace sparsa::kernels::frontal {
+
+template <class... Work>
+using Shared = cuda::Kernels<OverShares<Work>...>;
+
+template <class W>
+struct NumericKernels {
+  Shared<FactorSmall<W>, AssembleLarge<W>, StartBlock<W>, SolveBlock<W>, FinishBlock<W>,
+         UpdateLarge<W>, MirrorStretches<W>>
+      factoring;
+  Shared<RiseLight<W>, FallLight<W>, SolveStretch<W, true>, SolveStretch<W, false>, RiseBelow<W>,
+         FallInto<W>, FallBeside<W>>
+      solving;
+  cuda::Kernels<SumPivots<W>> pivots;
+};
+
+}  // namespace sparsa::kernels::frontal
