@@ -98,7 +98,8 @@ class Result:
 
 
 def errors_of(x: Array, problem: Problem, exact: Array) -> list[float]:
-    r = abs(problem.b - problem.a @ x)
+    # In double precision, the sum of a dense row would have more error than x leaves.
+    r = abs(problem.b - problem.a @ x.astype(np.result_type(x, np.longdouble))).astype(float)
     sizes = abs(problem.a) @ abs(x) + abs(problem.b)
     return [
         np.linalg.norm(r) / np.linalg.norm(problem.b),

@@ -56,8 +56,9 @@ void Factorizer::factor(const Matrix& a, const Survey& found) {
   const Symmetry symmetry = symmetry_for(found, settings_.kind);
   if (symmetry != std::exchange(symmetry_, symmetry) || augmented_) drop_factors();
   if (analysis_ && !analysis_->symmetric && symmetry != Symmetry::general) adopt(nullptr);
-  deficiency_ = 0;
-  own_factors_ = augmented_ = false;
+  inertia_.reset();
+  augmented_.reset();
+  singular_ = own_factors_ = false;
 
   Soundness soundness = factor_regular(a, found);
   if (soundness == Soundness::singular && is_chained_dominant(host_copy(a)) &&
@@ -65,9 +66,7 @@ void Factorizer::factor(const Matrix& a, const Survey& found) {
     soundness = Soundness::sound;
   }
   // Nothing is more stable than what was tried last.
-  if (soundness == Soundness::sound || soundness == Soundness::unstable) {
-    count_signs(0);
-  } else {
+  if (soundness != Soundness::sound && soundness != Soundness::unstable) {
     factor_singular(a, found, soundness);
   }
   if (settings_.kind == FactorKind::cholesky && kind() != FactorKind::cholesky) {
@@ -135,63 +134,104 @@ Soundness Factorizer::attempt(const Matrix& a, const PivotRule& rule, double exc
   return probe_->judge(*factors_);
 }
 
-void Factorizer::count_signs(double negligible, double null_pivot) {
-  inertia_ = {};
-  if (symmetry_ != Symmetry::hermitian && negligible == 0) return;
-  const PivotSummary pivots = factors_->summarise(negligible, false);
-  inertia_ = {pivots.positive, pivots.negative, pivots.zero};
-  if (std::abs(null_pivot) <= negligible) return;
-  (null_pivot > 0 ? inertia_.positive : inertia_.negative) -= factors_->replaced();
-  inertia_.zero += factors_->replaced();
-}
-
 void Factorizer::factor_singular(const Matrix& a, const Survey& found, Soundness soundness) {
+  singular_ = true;
+  if (!scaled_) scaled_ = std::make_unique<ScaledMatrix>(*analysis_, a.dtype);
+  scaled_->load(a, symmetry_ != Symmetry::general);
+  if (!settings_.allow_singular) refuse_singular(singular_cause(a, found, soundness));
+
+  // A pivot at rounding level often regularises the matrix as well as any other would.
+  own_factors_ = soundness == Soundness::singular && !settings_.narrow &&
+                 probe_->consistent_residual(*factors_) < 1e-11;
+  if (own_factors_) return;
   // A null vector spreads over the rows, and each adds its rounding to the vector's pivot.
   const double rounding = 0x1p-50 * static_cast<double>(std::max<Index>(a.rows(), 128));
-  // A pivot at rounding level often regularises the matrix as well as any other would.
-  own_factors_ = soundness == Soundness::singular && symmetry_ != Symmetry::general &&
-                 !settings_.narrow && probe_->consistent_residual(*factors_) < 1e-11;
   // A little over the rounding of the entries.
   const double null_pivot = (found.sign < 0 ? -1 : 1) * (settings_.narrow ? 0x1p-22 : 0x1p-47);
   const bool definite = symmetry_ == Symmetry::hermitian && found.sign != 0;
   const PivotRule rule{strict_limit, definite ? definite_growth : 0,
                        settings_.narrow ? rounding : 0x1p-46, null_pivot};
-  const bool factored =
-      own_factors_ || attempt(a, rule, 4 * tolerated_excess) != Soundness::swollen;
-  inertia_ = {};
-  if (factored) count_signs(rounding, own_factors_ ? 0 : null_pivot);
-  if (factored && inertia_.zero == 0) {
-    count_signs((1 + 0x1p-30) * factors_->summarise(0, false).least);
+  if (attempt(a, rule, 4 * tolerated_excess) != Soundness::swollen &&
+      probe_->consistent_residual(*factors_) < std::max(1e-11, 500 * std::abs(null_pivot))) {
+    return;
   }
-  deficiency_ = std::max<Index>({inertia_.zero, analysis_->unmatched, 1});
-  if (!settings_.allow_singular) {
-    fail("the matrix is singular: ", singular_cause(a, found, soundness),
-         "; its rank deficiency is ", factored ? "" : "at least ", deficiency_);
-  }
-  if (own_factors_) return;
-  const double tolerance = std::max(1e-11, 500 * std::abs(null_pivot));
-  if (!factored || !(probe_->consistent_residual(*factors_) < tolerance)) factor_augmented();
-}
-
-void Factorizer::factor_augmented() {
   if (settings_.kind == FactorKind::cholesky || settings_.kind == FactorKind::ldlt) {
     refuse(settings_.kind, "is singular");
   }
   constexpr double damping = 0x1p-33;
   drop_factors();
-  augmented_ = true;
-  const Matrix system = detail::augmented(host_copy(scaled_->matrix()), damping);
-  const Matrix placed{pattern_on(system.pattern, device_), system.dtype, system.values.on(device_)};
-  factors_ =
-      std::make_unique<Multifrontal>(analyse_matched(placed, {.symmetric = true})->tree, device_,
-                                     system.dtype, Symmetry::hermitian, settings_.storage);
-  factors_->factor(placed, {strict_limit, 0, least_pivot, damping});
+  augmented_ =
+      factor_nearly_singular(detail::augmented(host_copy(scaled_->matrix()), damping), false);
+}
+
+void Factorizer::refuse_singular(const std::string& cause) {
+  // Without a symmetry, counting costs ten times what the factors did.
+  constexpr double most_flops = 2e10;
+  drop_factors();
+  std::string count = join("at least ", std::max(analysis_->unmatched, 1));
+  try {
+    if (symmetry_ == Symmetry::hermitian || analysis_->tree->flops <= most_flops) {
+      count = join(deficiency());
+    }
+  } catch (const MemoryError&) {  // NOLINT(bugprone-empty-catch): the bound will do
+  }
+  fail("the matrix is singular: ", cause, "; its rank deficiency is ", count);
+}
+
+std::unique_ptr<Factorizer> Factorizer::factor_nearly_singular(const Matrix& a,
+                                                               bool in_same_order) const {
+  const Matrix placed{pattern_on(a.pattern, device_), a.dtype, a.values.on(device_)};
+  // A matching's scales could bury the small diagonal in rounding, so they are a last resort.
+  const auto analysis = std::make_shared<FactorAnalysis>(FactorAnalysis{
+      .pattern = placed.pattern,
+      .tree = (in_same_order ? analysis_ : analyse_matched(placed, {.symmetric = true}))->tree});
+  auto inner =
+      std::make_unique<Factorizer>(device_, Settings{.storage = settings_.storage}, analysis);
+  inner->strict_ = true;
+  inner->factor_regular(placed, survey(placed));
+  return inner;
+}
+
+// Pivots tell little of which eigenvalues are zero, since their rounding errors grow with the null
+// vectors. But by Sylvester's law, those of a shifted matrix count the eigenvalues past the shift.
+Inertia Factorizer::count_with_zeros() const {
+  constexpr double shift = 0x1p-44;
+  const Matrix a = host_copy(scaled_->matrix());
+  Inertia signs;
+  if (symmetry_ == Symmetry::hermitian) {
+    signs.positive = factor_nearly_singular(shifted(a, -shift), true)->inertia().positive;
+    signs.negative = factor_nearly_singular(shifted(a, shift), true)->inertia().negative;
+  } else {
+    // The eigenvalues of [0, A; A', 0] are A's singular values, with either sign.
+    const Matrix both = shifted(detail::augmented(a, 0), -shift);
+    signs.positive = factor_nearly_singular(both, false)->inertia().positive;
+  }
+  const Index rank = signs.positive + signs.negative;
+  signs.zero = std::max<Index>({a.rows() - rank, analysis_->unmatched, 1});
+  (signs.positive >= signs.negative ? signs.positive : signs.negative) -=
+      rank + signs.zero - a.rows();
+  return signs;
+}
+
+Inertia Factorizer::inertia() {
+  if (!inertia_ && singular_) inertia_ = count_with_zeros();
+  if (!inertia_) {
+    const PivotSummary pivots = factors_->summarise(false);
+    inertia_ = {pivots.positive, pivots.negative, 0};
+  }
+  return *inertia_;
 }
 
 void Factorizer::solve(ConstView b, View x, View work, Op op) {
   scaled_->scale_in(op == Op::none, b, work);
   if (augmented_) {
-    solve_augmented(*factors_, work, op);
+    solve_augmented(
+        [&](View both) {
+          const Block room(both.device, both.dtype, both.cols, both.rows);
+          augmented_->solve(both, both, room.view.transposed(),
+                            op == Op::transpose ? op : Op::none);
+        },
+        work, op);
   } else {
     factors_->solve(work, op);
   }
@@ -204,16 +244,17 @@ void Factorizer::solve_half(ConstView b, View x, View work, Op op) {
   op == Op::none ? copy_unchecked(work, x) : scaled_->scale_out(false, work, x);
 }
 
-FactorKind Factorizer::kind() const {
+FactorKind Factorizer::kind() {
   if (symmetry_ == Symmetry::general || augmented_) return FactorKind::lu;
-  const bool definite =
-      symmetry_ == Symmetry::hermitian && (inertia_.positive == 0 || inertia_.negative == 0);
-  return definite && settings_.kind != FactorKind::ldlt ? FactorKind::cholesky : FactorKind::ldlt;
+  if (symmetry_ != Symmetry::hermitian || settings_.kind == FactorKind::ldlt)
+    return FactorKind::ldlt;
+  const Inertia signs = inertia();
+  return signs.positive == 0 || signs.negative == 0 ? FactorKind::cholesky : FactorKind::ldlt;
 }
 
 LogDeterminant Factorizer::slogdet() const {
   if (singular()) return {0, -std::numeric_limits<double>::infinity()};
-  const PivotSummary pivots = factors_->summarise(0, true);
+  const PivotSummary pivots = factors_->summarise(true);
   const Scalar sign = analysis_->odd_rows ? -pivots.sign : pivots.sign;
   return {symmetry_ == Symmetry::hermitian ? std::copysign(1.0, sign.real()) : sign,
           pivots.logarithm - scaled_->logarithm()};

@@ -38,24 +38,26 @@ class Factorizer {
   /// x = op(G)^-1 b, for a definite matrix that is G G^H or its negative.
   void solve_half(ConstView b, View x, View work, Op op);
 
-  FactorKind kind() const;
+  /// For a singular matrix, the first call of any of these three takes up to two factorisations.
+  FactorKind kind();
+  Inertia inertia();
+  Index deficiency() { return singular_ ? inertia().zero : 0; }
+
   Symmetry symmetry() const { return symmetry_; }
   Device device() const { return device_; }
   FrontStorage storage() const { return settings_.storage; }
   std::span<const int> permutation() const { return settings_.permutation; }
-  bool singular() const { return deficiency_ > 0; }
-  Index deficiency() const { return deficiency_; }
+  bool singular() const { return singular_; }
   /// Whether the factors of a singular matrix are those of a nearby nonsingular one.
   bool regularised() const { return singular() && !own_factors_; }
   /// Whether they are those of a larger system, for least squares.
-  bool augmented() const { return augmented_; }
-  Inertia inertia() const { return inertia_; }
+  bool augmented() const { return augmented_ != nullptr; }
   LogDeterminant slogdet() const;
   bool singular_to_rounding(bool single);
 
   const AnalysisPtr& analysis() const { return analysis_; }
   const ScaledMatrix& scaled() const { return *scaled_; }
-  Multifrontal& factors() const { return *factors_; }
+  Multifrontal& factors() const { return augmented_ ? augmented_->factors() : *factors_; }
   /// Grows whenever a solve's launches change.
   Index arrangement() const { return rebuilt_ + (factors_ ? factors_->arrangement() : 0); }
 
@@ -65,8 +67,10 @@ class Factorizer {
   Soundness factor_regular(const Matrix& a, const Survey& found);
   Soundness attempt(const Matrix& a, const PivotRule& rule, double excess);
   void factor_singular(const Matrix& a, const Survey& found, Soundness soundness);
-  void count_signs(double negligible, double null_pivot = 0);
-  void factor_augmented();
+  [[noreturn]] void refuse_singular(const std::string& cause);
+  /// Of a Hermitian matrix on the host that is only just regular.
+  std::unique_ptr<Factorizer> factor_nearly_singular(const Matrix& a, bool in_same_order) const;
+  Inertia count_with_zeros() const;
   AnalysisRequest request() const {
     return {symmetry_ != Symmetry::general, settings_.permutation};
   }
@@ -82,11 +86,12 @@ class Factorizer {
   bool strict_ = false;
   Index rebuilt_ = 0;
 
-  Inertia inertia_;
-  Index deficiency_ = 0;
+  /// Without a Hermitian symmetry, only the zeros count.
+  std::optional<Inertia> inertia_;
+  bool singular_ = false;
   /// Whether those of a singular matrix are its own, with a pivot that is only rounding.
   bool own_factors_ = false;
-  bool augmented_ = false;
+  std::unique_ptr<Factorizer> augmented_;
 };
 
 }  // namespace sparsa::detail

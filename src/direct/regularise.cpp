@@ -39,6 +39,24 @@ class RowWriter {
 
 }  // namespace
 
+Matrix shifted(const Matrix& a, double shift) {
+  return with_double(a.dtype, [&]<class W>(W) {
+    const kernels::CsrRef<W> old = a.ref<W>();
+    RowWriter<W> writer(a.rows(), a.nnz() + a.rows());
+    for (int row = 0; row < a.rows(); writer.end_row(), ++row) {
+      const W diagonal = old.entry(row, row);
+      Index k = old.begin(row);
+      for (; k < old.end(row) && old.columns[k] < row; ++k)
+        writer.add(old.columns[k], old.values[k]);
+      writer.add(row, diagonal + kernels::convert<W>(shift));
+      for (; k < old.end(row); ++k) {
+        if (old.columns[k] != row) writer.add(old.columns[k], old.values[k]);
+      }
+    }
+    return writer.finish(a.dtype);
+  });
+}
+
 Matrix augmented(const Matrix& a, double damping) {
   const Index m = a.rows();
   const Index n = a.cols();
@@ -57,14 +75,14 @@ Matrix augmented(const Matrix& a, double damping) {
   });
 }
 
-void solve_augmented(Factors& factors, View x, Op op) {
+void solve_augmented(const std::function<void(View)>& solve, View x, Op op) {
   const Index n = x.rows;
   const Block both(x.device, x.dtype, x.cols, 2 * n);
   both.buffer.fill(0);
   const View upper = both.view.columns(0, n).transposed();
   const View lower = both.view.columns(n, n).transposed();
   copy_unchecked(x, op == Op::none ? upper : lower);
-  factors.solve(both.view.transposed(), op);
+  solve(both.view.transposed());
   copy_unchecked(op == Op::none ? lower : upper, x);
 }
 

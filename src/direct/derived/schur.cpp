@@ -39,26 +39,62 @@ std::vector<Index> kept_lines_last(ConstView keep, Index size) {
   return order;
 }
 
-/// Factoring the block alone shows that it is regular, and whether its rows must be matched.
-void match_leading_rows(const Csr& block, std::vector<Index>& rows) {
+/// Factoring the eliminated block alone shows that it is regular, and how to match and scale it.
+struct LeadingBlock {
+  std::vector<int> place_of_row;
+  std::vector<double> row_scales;
+  std::vector<double> column_scales;
+  bool symmetric;
+};
+
+LeadingBlock try_leading_block(const Csr& block) {
   try {
     const Direct factors(matrix_of(block));
-    const std::vector<Index> before = rows;
-    const HostScales found(factors.factorizer()->scaled(), true);
-    for (Index i = 0; i < block.rows(); ++i) rows[found.line_of[i]] = before[i];
+    const HostScales rows(factors.factorizer()->scaled(), true);
+    return {rows.line_of, rows.scales, HostScales(factors.factorizer()->scaled(), false).scales,
+            factors.factorizer()->symmetry() != Symmetry::general};
   } catch (const ValueError& error) {
     fail("the rows and columns outside keep cannot be eliminated, since for them ", error.what());
   }
 }
 
+/// The block's `own` scales, and then those that bring each row of `border` near 1.
+detail::Buffer with_border_scales(std::vector<double> own, const Csr& border,
+                                  const std::vector<double>& across) {
+  const Csr on_host = border.to(Device());
+  with_double(border.dtype(), [&]<class W>(W) {
+    const kernels::CsrRef<W> a = matrix_of(on_host).ref<W>();
+    for (Index row = 0; row < border.rows(); ++row) {
+      double largest = 0;
+      for (Index k = a.begin(row); k < a.end(row); ++k) {
+        largest = std::max(largest, kernels::largest_part(a.values[k]) * across[a.columns[k]]);
+      }
+      own.push_back(kernels::unit_scale(largest));
+    }
+  });
+  return packed_copy(own, border.device(), Dtype::float64).buffer;
+}
+
 /// Adds -A21 A11^-1 A12 to `sum`, which is column-major, on the host and in double precision.
-void add_elimination(const Matrix& a, View sum) {
+void add_elimination(const Csr& whole, const LeadingBlock& block, View sum) {
   // Nothing refines the result, so pivots are strict.
   constexpr PivotRule rule{10, 0, 1e-290, 1};
+  const Matrix& a = matrix_of(whole);
   const auto kept = static_cast<int>(sum.rows);
-  const Symmetry symmetry = symmetry_for(survey(a), FactorKind::automatic);
-  const FactorAnalysis plain{.pattern = a.pattern};
-  ScaledMatrix scaled(plain, a.dtype);
+  const Index first = a.rows() - kept;
+  const IndexRange leading{0, first};
+  const IndexRange last{first, a.rows()};
+  const Symmetry symmetry =
+      symmetry_for(survey(a), block.symmetric ? FactorKind::automatic : FactorKind::lu);
+  FactorAnalysis units{.pattern = a.pattern};
+  units.row_scales =
+      with_border_scales(block.row_scales, submatrix(whole, last, leading), block.column_scales);
+  units.column_scales =
+      symmetry != Symmetry::general
+          ? units.row_scales
+          : with_border_scales(block.column_scales, submatrix(whole, leading, last).transpose(),
+                               block.row_scales);
+  ScaledMatrix scaled(units, a.dtype);
   scaled.load(a, symmetry != Symmetry::general);
   const std::vector<char> weak = scaled.weak_rows();
   Multifrontal factors(
@@ -69,7 +105,6 @@ void add_elimination(const Matrix& a, View sum) {
 
   const HostScales rows(scaled, true);
   const HostScales columns(scaled, false);
-  const Index first = a.rows() - kept;
   with_double(a.dtype, [&]<class W>(W) {
     const frontal::FrontMatrix<W> root(factors.fronts().on_host()[0], symmetry);
     for (Index j = 0; j < kept; ++j) {
@@ -100,9 +135,10 @@ Dense schur_complement(const Csr& a, ConstView keep) {
   Dense sum = submatrix(wide, keep, keep).to(Device()).to_dense(Layout::column_major);
   if (first > 0 && first < n) {
     const std::span<const Index> eliminated(columns.data(), first);
+    const LeadingBlock block = try_leading_block(submatrix(wide, eliminated, eliminated));
     std::vector<Index> rows = columns;
-    match_leading_rows(submatrix(wide, eliminated, eliminated), rows);
-    add_elimination(matrix_of(permute(wide, rows, columns)), sum);
+    for (Index i = 0; i < first; ++i) rows[block.place_of_row[i]] = columns[i];
+    add_elimination(permute(wide, rows, columns), block, sum);
   }
   Dense result = Dense::empty(keep.rows, keep.rows, a.dtype(), a.device());
   copy_unchecked(sum, result);

@@ -55,7 +55,7 @@ bool Multifrontal::factor(const Matrix& a, const PivotRule& rule, double excess)
   return true;
 }
 
-PivotSummary Multifrontal::summarise(double negligible, bool with_determinant) const {
+PivotSummary Multifrontal::summarise(bool with_determinant) const {
   using Sum = frontal::SumPivots<double>;
   Sum::Totals totals;
   const auto add = [&](Index first, Index count) {
@@ -63,7 +63,7 @@ PivotSummary Multifrontal::summarise(double negligible, bool with_determinant) c
     forest.fronts += first;
     with_double(fronts_.dtype, [&]<class W>(W) {
       totals.merge(reduce(fronts_.device, {.rows = count, .lanes = 32, .cost = 32},
-                          frontal::SumPivots<W>{forest, negligible, with_determinant}));
+                          frontal::SumPivots<W>{forest, with_determinant}));
     });
   };
   if (fronts_.storage == FrontStorage::streamed) {
@@ -75,13 +75,9 @@ PivotSummary Multifrontal::summarise(double negligible, bool with_determinant) c
     add(0, std::ssize(fronts_.tree->nodes));
   }
   const auto count = [&](int which) { return static_cast<Index>(totals.value[which]); };
-  return {
-      count(Sum::positive),
-      count(Sum::negative),
-      count(Sum::zero),
-      1 / totals.value[Sum::largest_inverse],
-      totals.value[Sum::logarithm],
-      std::polar(1.0, totals.value[Sum::angle]) * (count(Sum::half_turns) % 2 == 0 ? 1.0 : -1.0)};
+  const bool flipped = (count(Sum::negative) + count(Sum::exchanges)) % 2 != 0;
+  return {count(Sum::positive), count(Sum::negative), totals.value[Sum::logarithm],
+          std::polar(1.0, totals.value[Sum::angle]) * (flipped ? -1.0 : 1.0)};
 }
 
 }  // namespace sparsa::detail

@@ -8,12 +8,9 @@
 namespace sparsa::detail {
 
 struct PivotSummary {
-  /// Of a Hermitian matrix's eigenvalues. `zero` counts small pivots of any matrix.
+  /// Of a Hermitian matrix's eigenvalues.
   Index positive = 0;
   Index negative = 0;
-  Index zero = 0;
-  /// About the smallest pivot's magnitude.
-  double least = 0;
   /// The determinant, if it was asked for: the logarithm of its magnitude, and its direction.
   double logarithm = 0;
   Scalar sign = 1;
@@ -36,8 +33,7 @@ class Multifrontal final : public Factors {
   }
   void reserve(Index columns) { sweeps_.reserve(columns); }
 
-  /// A pivot no larger than `negligible` counts as zero.
-  PivotSummary summarise(double negligible, bool with_determinant) const;
+  PivotSummary summarise(bool with_determinant) const;
   /// The columns that were zero, and got the rule's pivot.
   int replaced() const { return replaced_; }
   /// Those of L, and of U if that differs, with the zeros that pad supernodes.

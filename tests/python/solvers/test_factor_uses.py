@@ -194,3 +194,32 @@ def test_an_update_may_need_other_pivots(device):
         factors.update(A[rows, pattern.indices])
         assert_close(factors.solve(A @ x), x, 1e-10)
         assert factors.slogdet() == pytest.approx(tuple(np.linalg.slogdet(A)), abs=1e-8)
+
+
+@pytest.mark.parametrize("size", [6, 30, 100])
+@pytest.mark.parametrize("signs", [(1, 1), (1, -1), None])
+def test_the_zeros_of_a_dense_product_are_counted(size, signs, device):
+    """Its null vectors are long, so the pivots that stand for them are far above rounding."""
+    for seed in range(600 // size):
+        rank = size - (3 if seed % 2 else size // 4)
+        B, C = np.random.default_rng(seed).integers(-9, 10, (2, size, rank)).astype(float)
+        if np.linalg.matrix_rank(B) + np.linalg.matrix_rank(C) < 2 * rank:
+            continue
+        middle = np.resize(signs or 1, rank)
+        A = B @ C.T if signs is None else B * middle @ B.T
+        kind = "cholesky" if signs == (1, 1) else "auto"
+        factors = Factorization(placed(A, device), kind=kind, allow_singular=True)
+        assert factors.rank_deficiency == size - rank, seed
+        assert signs is None or factors.inertia[:2] == ((middle > 0).sum(), (middle < 0).sum())
+
+
+@pytest.mark.parametrize("lines", ["row", "column", "star"])
+def test_a_singular_matrix_with_a_dense_line_stays_sparse(lines, device):
+    n = 20_000
+    row = sp.csr_array((np.ones(n - 1), (np.zeros(n - 1, int), np.arange(1, n))), (n, n))
+    A = {"row": row, "column": row.T, "star": row + row.T}[lines]
+    factors = Factorization(Csr(A).to(device), allow_singular=True)
+    assert factors.entries < 100 * n
+    assert factors.rank_deficiency == n - (2 if lines == "star" else 1)
+    b = A @ np.linspace(1, 2, n)
+    assert_close(A @ factors.solve(b), b, 1e-11)
