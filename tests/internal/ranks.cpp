@@ -257,7 +257,8 @@ TEST_CASE("auto turns from what fails on all ranks at once") {
   on_each_device([&](Device device) {
     const Report report = solve_divided(shifted, uneven_cuts(1600), device).report;
     CHECK(report.attempts.front().method == "cg");
-    CHECK(report.method == "direct");
+    // On a GPU, so small a factorisation costs more in launches than iterating does.
+    CHECK(report.method == (device.is_cpu() ? "direct" : "minres"));
     const SolverOptions stated{.preconditioner = "jacobi"};
     CHECK(solve_divided(shifted, uneven_cuts(1600), device, stated).report.method == "minres");
   });

@@ -21,6 +21,8 @@ settings.load_profile("seeded")
 # Each test names its device, or tests what "auto" does by default.
 os.environ.pop("SPARSA_DEVICE", None)
 os.environ.pop("SPARSA_PROGRESS", None)
+# Otherwise JAX takes three quarters of the GPU's free memory in each process.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 
 def pytest_addoption(parser):

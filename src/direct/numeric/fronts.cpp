@@ -23,9 +23,9 @@ void make_room(Buffer& buffer, Device device, Index bytes) {
 
 }  // namespace
 
-Fronts::Fronts(std::shared_ptr<const AssemblyTree> analysed, Device device, Dtype dtype,
+Fronts::Fronts(std::shared_ptr<const AssemblyTree> assembly, Device device, Dtype dtype,
                Symmetry symmetry, FrontStorage storage)
-    : tree(std::move(analysed)),
+    : tree(std::move(assembly)),
       device(device),
       dtype(dtype),
       symmetry(symmetry),

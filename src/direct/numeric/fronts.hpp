@@ -45,7 +45,7 @@ class Fronts {
   };
 
   /// It allocates little until `allocate`.
-  Fronts(std::shared_ptr<const AssemblyTree> tree, Device device, Dtype dtype, Symmetry symmetry,
+  Fronts(std::shared_ptr<const AssemblyTree> assembly, Device device, Dtype dtype, Symmetry symmetry,
          FrontStorage storage);
   FrontBytes expected_bytes() const { return expected_; }
   void allocate();
