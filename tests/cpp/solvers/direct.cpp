@@ -285,6 +285,11 @@ TEST_CASE("bad input to a factorisation is named") {
 }
 
 TEST_CASE("factors that cannot fit are refused with their size") {
-  const Model random = plus_diagonal(random_matrix(56000, 56000, 700000, Dtype::float64, 7), 8);
-  CHECK_ERROR(MemoryError, Factorization(random.csr()), "too large", "bytes");
+  // With its dense line first, an arrow fills 8 TB.
+  Model arrow = identity(1'000'000);
+  for (Index i = 1; i < arrow.rows; ++i) arrow.add(0, i, 1e-7);
+  on_each_device([&](Device device) {
+    CHECK_ERROR(MemoryError, Factorization(arrow.csr(Dtype::float64, device), {.reorder = false}),
+                "too large", "bytes");
+  });
 }

@@ -112,10 +112,14 @@ class QuotientGraph {
   }
 
   void eliminate_all() {
+    // A graph with no small separators would take quadratic time. Past many times a mesh's work,
+    // what is left is nearly dense, and its order matters little.
+    Index allowance = 8 * (first_element_ + std::ssize(nodes_)) + 20'000'000;
     Index work = 0;
     while (order_ != order_end_) {
       const int pivot = queue_.pop();
       emit(pivot);
+      if (allowance < 0) continue;
       form_element(pivot);
       measure_elements(pivot);
       update_variables(pivot);
@@ -123,7 +127,7 @@ class QuotientGraph {
       score_variables(pivot);
       work += 1 + nodes_[pivot].length;
       if (work > 4096) {
-        work = 0;
+        allowance -= std::exchange(work, 0);
         poll();
       }
     }
