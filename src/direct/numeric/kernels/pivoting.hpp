@@ -56,8 +56,13 @@ class Pivoting {
       const double limit = search.lenient ? rule_.limit : smaller(choosy_limit, rule_.limit);
       if (f_.general() ? try_column(limit) : try_diagonal(limit)) {
         hopeful = true;
+      } else if (f_.general() && recourse_ == Recourse::none) {
+        // Within a square block only a zero column fails, and it would stay zero.
+        break;
       } else {
-        --search.untried;
+        // All lanes agree, but the minimum hides the subtraction: CUDA 13.0's ptxas has folded it
+        // into an address, and then used a register that it had overwritten.
+        search.untried = team_.min(search.untried - 1);
         exchange_both(search.done, search.untried);
       }
     }
