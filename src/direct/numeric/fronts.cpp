@@ -13,11 +13,13 @@ bool is_large(const frontal::Front& front, Device device) {
 }
 
 /// Sizes change only with the delays, so what had to grow once gets room to spare.
-void make_room(Buffer& buffer, Device device, Index bytes) {
+void make_room(Buffer& buffer, Device device, Index bytes, bool for_factors = false) {
   if (!buffer || buffer.bytes() < bytes) {
     const Index asked = buffer ? bytes + bytes / 8 : bytes;
     buffer = {};
     buffer = Buffer(device, asked, 1);
+    // A level's factors are copied whole, and a sanitizer would report their unwritten gaps.
+    if (for_factors && !device.is_cpu()) buffer.fill(0);
   }
 }
 
@@ -101,9 +103,9 @@ void Fronts::allocate() {
   const bool streamed = storage == FrontStorage::streamed;
   for (std::size_t i = 0; i < levels.size(); ++i) {
     make_room(work_[i % 2], device, work_bytes_[i % 2]);
-    if (streamed) make_room(staging_[i % 2], device, staging_bytes_[i % 2]);
+    if (streamed) make_room(staging_[i % 2], device, staging_bytes_[i % 2], true);
     make_room(streamed ? levels[i].parked : levels[i].factors, streamed ? Device() : device,
-              levels[i].factor_bytes);
+              levels[i].factor_bytes, true);
   }
   sent_ = host_.on(device);
   update_rows = tree->rows.on(device);
@@ -140,10 +142,10 @@ void Fronts::place_level(int depth) {
   level.work = work_[depth % 2];
   if (storage == FrontStorage::streamed) {
     make_room(level.parked, Device(), level.factor_bytes);
-    make_room(staging_[depth % 2], device, level.factor_bytes);
+    make_room(staging_[depth % 2], device, level.factor_bytes, true);
     level.factors = staging_[depth % 2];
   } else {
-    make_room(level.factors, device, level.factor_bytes);
+    make_room(level.factors, device, level.factor_bytes, true);
   }
 
   char* factors = level.factors.as<char>();

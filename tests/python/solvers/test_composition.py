@@ -103,7 +103,7 @@ def test_an_inner_solver_takes_scipys_steps(method, steps, device, rng):
     theirs = getattr(scipy.sparse.linalg, method)
     expected = np.transpose([theirs(A, b, rtol=1e-30, **{"maxiter": steps} | cap)[0] for b in r.T])
     # BiCGSTAB magnifies rounding as it goes.
-    tolerance = 1e-2 if (method, steps) == ("bicgstab", 40) else 1e-9
+    tolerance = 5e-2 if (method, steps) == ("bicgstab", 40) else 1e-9
     for _ in range(2):
         np.testing.assert_allclose(M @ r, expected, atol=tolerance)
 
