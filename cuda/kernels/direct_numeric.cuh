@@ -1,8 +1,11 @@
 // The kernels of src/direct/numeric. Each scalar type has a file, since they take long to compile.
 #pragma once
 
-#include "direct/numeric/kernels/block_step.hpp"
+#include "direct/numeric/kernels/finish_block.hpp"
+#include "direct/numeric/kernels/mirror.hpp"
 #include "direct/numeric/kernels/pivots.hpp"
+#include "direct/numeric/kernels/solve_block.hpp"
+#include "direct/numeric/kernels/start_block.hpp"
 #include "direct/numeric/kernels/substitute.hpp"
 #include "runtime/launch.cuh"
 

@@ -8,7 +8,10 @@
 #include "device/capacity.hpp"
 #include "device/kernels/lower_to.hpp"
 #include "direct/numeric/factors.hpp"
-#include "direct/numeric/kernels/block_step.hpp"
+#include "direct/numeric/kernels/finish_block.hpp"
+#include "direct/numeric/kernels/mirror.hpp"
+#include "direct/numeric/kernels/solve_block.hpp"
+#include "direct/numeric/kernels/start_block.hpp"
 
 namespace sparsa::detail {
 namespace {
