@@ -6,7 +6,7 @@ cmake_minimum_required(VERSION 3.22)
 set(exempt
     "detail::.*" ".*::~.*" ".*operator=" ".*Error::.*"
     # Shorthands for a solver, for a function that ends in _into, and for add and scale.
-    solve lstsq expm_multiply "[A-Za-z:]+::solve" Preconditioner::apply "operator[-+]"
+    solve lstsq expm_multiply "[A-Za-z:]+::solve(_half)?" Preconditioner::apply "operator[-+]"
     # sparsa_dense_create, sparsa_dense_view and sparsa_copy do these.
     "(Dense|Vector)::.*"
     # The same for buffers, whose view also gives a kernel its argument.
