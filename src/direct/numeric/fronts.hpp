@@ -45,8 +45,8 @@ class Fronts {
   };
 
   /// It allocates little until `allocate`.
-  Fronts(std::shared_ptr<const AssemblyTree> assembly, Device device, Dtype dtype, Symmetry symmetry,
-         FrontStorage storage);
+  Fronts(std::shared_ptr<const AssemblyTree> assembly, Device device, Dtype dtype,
+         Symmetry symmetry, FrontStorage storage);
   FrontBytes expected_bytes() const { return expected_; }
   void allocate();
 
