@@ -85,7 +85,7 @@ extern constinit const PreconditionerType equilibration_type{
     .name = "equilibration",
     .built_on_structure = false,
     .profile = {.symmetry = Profile::Symmetry::kept, .definite = Profile::Definite::always},
-    .rank = [](const Situation& now) { return now.method.needs_definite_preconditioner ? 3 : 0; },
+    .rank = [](const Situation& now) { return now.method.needs_definite_preconditioner ? 30 : 0; },
     .make = [](const NodeSpec& /*node*/,
                const NodeSetup& setup) -> std::unique_ptr<Preconditioner> {
       return std::make_unique<Equilibration>(setup.a, setup.analysis);

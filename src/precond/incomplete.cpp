@@ -226,7 +226,7 @@ extern constinit const PreconditionerType ilu_type{
     // It takes zeros on the diagonal, but they often make it worse than nothing.
     .rank =
         [](const Situation& now) {
-          return now.successor || now.properties.zero_diagonal_row < 0 ? 2 : 0;
+          return now.successor || now.properties.zero_diagonal_row < 0 ? 20 : 0;
         },
     .make = make_incomplete_node<false>};
 

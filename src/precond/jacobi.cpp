@@ -49,7 +49,7 @@ extern constinit const PreconditionerType jacobi_type{
           if (now.successor || now.method.needs_definite_preconditioner ||
               now.properties.zero_diagonal_row >= 0)
             return 0;
-          return now.dominant || now.small ? 1 : 3;
+          return now.dominant || now.small ? 10 : 30;
         },
     .make = [](const NodeSpec& /*node*/,
                const NodeSetup& setup) -> std::unique_ptr<Preconditioner> {

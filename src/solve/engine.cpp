@@ -155,7 +155,10 @@ void Engine::forget_if_fruitless() {
 void Engine::update(ConstView values) {
   const Analysis& found = preconditioning_.examine(values);
   const MatrixView trial(*matrix().pattern, values);
-  CandidateList list = list_candidates(resolved(), trial, found);
+  std::optional<CandidateList> list;
+  if (!keeps_candidates(resolved(), trial, found, analysis())) {
+    list = list_candidates(resolved(), trial, found);
+  }
   const auto& given = resolved().nullspace;
   const bool sought = given && resolved().rows > 0 && given->worth_seeking(found);
   const bool kept = sought ? nullspace_ && nullspace_->fits(trial, found) : !nullspace_;
@@ -164,7 +167,7 @@ void Engine::update(ConstView values) {
   std::optional<Uninterrupted> until_consistent(std::in_place);
   forget_if_fruitless();
   FallbackPolicy fallback = fallback_;
-  fallback.follow(std::move(list));
+  if (list) fallback.follow(std::move(*list));
   preconditioning_.accept(values);
 
   // The values have changed, so from here on a lack of memory must not throw.

@@ -35,7 +35,7 @@ std::string Preconditioning::reuse() const {
 }
 
 void Preconditioning::select(const Tree& node) {
-  if (node_ && node->type == node_->type) return;
+  if (node_ && same_node(*node, *node_)) return;
   discard();
   node_ = node;
 }
@@ -164,7 +164,7 @@ void Preconditioning::accept(ConstView values) {
 Reuse Preconditioning::plan_update(const Tree& node) const {
   // The values have already changed, so this must not be interrupted.
   const Uninterrupted whole;
-  if (node->type != node_->type) return Reuse::rebuild;
+  if (!same_node(*node, *node_)) return Reuse::rebuild;
   if (node->type->built_on_structure && !same_structure(*candidate_, analysis_))
     return Reuse::rebuild;
   if (!preconditioner_ && node->type == &amg_type) return Reuse::rebuild;

@@ -29,7 +29,7 @@ class Preconditioning {
   const Hierarchy& hierarchy() const { return hierarchy_; }
   std::string reuse() const;
 
-  /// The node must suit the matrix. Selecting one of the present type changes nothing.
+  /// The node must suit the matrix. Selecting one like the present one changes nothing.
   void select(const Tree& node);
   /// Builds it if need be. Null for none.
   Operator* get();

@@ -104,8 +104,9 @@ Outcome outcome_of(const ColumnResult& result) {
 void name_choice(Report& report, const Choice& choice, const ResolvedOptions& resolved) {
   report.method = choice.method->name;
   report.preconditioner = choice.preconditioner_name();
-  report.tree =
-      choice.node == resolved.preconditioner ? resolved.tree : Node(report.preconditioner);
+  report.tree = choice.node == resolved.preconditioner ? resolved.tree
+                : choice.proposed                      ? *choice.proposed
+                                                       : Node(report.preconditioner);
 }
 
 void summarize(Report& report, const std::vector<ColumnResult>& results,

@@ -141,8 +141,8 @@ constinit const PreconditionerType amg_type{
     // After cg has failed, a hierarchy would most likely be indefinite too.
     .rank =
         [](const Situation& now) {
-          return !now.successor && !now.dominant && !now.small && now.properties.has_one_sign() ? 1
-                                                                                                : 0;
+          if (now.successor || now.dominant || now.small) return 0;
+          return now.properties.has_one_sign() ? 10 : 0;
         },
     .make = make_multigrid};
 

@@ -52,12 +52,6 @@ std::unique_ptr<Preconditioner> make_parts(const NodeSpec& node, const NodeSetup
   return std::make_unique<Parts>(node, setup, InTurn);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): a tree has few entries
-bool same_node(const NodeSpec& a, const NodeSpec& b) {
-  return a.type == b.type && a.method == b.method && a.settings.alike(b.settings) &&
-         std::ranges::equal(a.children, b.children, same_node);
-}
-
 Profile profile_of_product(const NodeSpec& node) {
   Profile profile = joint_profile(node);
   const std::vector<NodeSpec>& parts = node.children;

@@ -143,6 +143,12 @@ NodeSpec read_tree(const Node& tree) {
   return read_node({"preconditioner", tree.entries()}, nullptr);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a tree has few entries
+bool same_node(const NodeSpec& a, const NodeSpec& b) {
+  return a.type == b.type && a.method == b.method && a.settings.alike(b.settings) &&
+         std::ranges::equal(a.children, b.children, same_node);
+}
+
 std::string NodeSpec::label() const {
   return role != nullptr ? join(type->name, " (", path, ')') : std::string(type->name);
 }

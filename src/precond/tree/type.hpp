@@ -78,6 +78,11 @@ inline bool is_hermitian(const std::optional<LinearOperator>& product, const Mat
   return product ? product->hermitian() : a.hermitian();
 }
 
+/// The rank of a type that has found its own structure in the matrix. Such a type comes first,
+/// even if it takes bicgstab or gmres on a Hermitian matrix with a zero or both signs on its
+/// diagonal. The others have 10 (multigrid), 20 (ilu) and 30 (diagonals).
+constexpr int structure_rank = 1;
+
 struct PreconditionerType {
   /// Of the matrix. Each includes those before it.
   enum class Needs { nothing, entries, diagonal, definite };
@@ -91,8 +96,12 @@ struct PreconditionerType {
   Profile profile = {};
   /// In place of that, if it depends on the parameters or the children.
   Profile (*profile_of)(const NodeSpec&) = nullptr;
-  /// Its place among those that "auto" tries, the lowest first; 0 or null to be left out.
+  /// Its place among those that "auto" tries, the lowest first; 0 or null to be left out. It is
+  /// asked once for each method, and after an update only if the matrix's properties have changed.
   int (*rank)(const Situation&) = nullptr;
+  /// The tree that "auto" then tries, if not the bare type. It is dropped if its profile does not
+  /// suit the method.
+  Node (*propose)(const Situation&) = nullptr;
   /// The node has passed `require_suits`. Null for the identity.
   std::unique_ptr<Preconditioner> (*make)(const NodeSpec&, const NodeSetup&) = nullptr;
 };
@@ -118,6 +127,9 @@ struct NodeSpec {
   /// Never null.
   std::unique_ptr<Preconditioner> make(const NodeSetup& setup) const;
 };
+
+/// Whether they have the same types and parameters. Arrays are compared only by their count.
+bool same_node(const NodeSpec& a, const NodeSpec& b);
 
 /// Those that other code refers to.
 extern const PreconditionerType none_type, given_type, amg_type, direct_type, regularised_type;

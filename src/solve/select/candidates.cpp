@@ -1,6 +1,10 @@
 #include "solve/select/candidates.hpp"
 
 #include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "precond/tree/reading.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -14,6 +18,17 @@ constexpr Index fewest_rows_to_iterate = 64;
 constexpr double dominant_coupling = 0.9;
 /// Past this ratio of the rows' norms, the residual's norm hides errors in the small rows.
 constexpr double spread_to_weigh = 1e6;
+
+bool is_dominant(const MatrixProperties& found) {
+  return found.zero_diagonal_row < 0 && found.coupling <= dominant_coupling;
+}
+
+void require_stated_suit(const ResolvedOptions& resolved, MatrixView a, const Analysis& analysis) {
+  const Subject subject = resolved.subject(a, analysis);
+  const NodeSpec* stated = resolved.preconditioner.get();
+  if (resolved.method != nullptr) require_suits(*resolved.method, stated, subject);
+  if (stated != nullptr) require_suits(*stated, subject);
+}
 
 /// Whether the preconditioner is sure to meet the method's requirements.
 bool is_sound(const MethodType& method, const Profile& profile, const MatrixProperties& found) {
@@ -30,7 +45,7 @@ class Lister {
         a_(a),
         properties_(properties),
         hermitian_(is_hermitian(resolved.product, properties)),
-        dominant_(properties.zero_diagonal_row < 0 && properties.coupling <= dominant_coupling),
+        dominant_(is_dominant(properties)),
         small_(!resolved.halo &&
                resolved.rows < (dominant_ ? fewest_rows_to_iterate : fewest_rows_for_amg)),
         may_factor_(resolved.all_automatic() && !resolved.product) {}
@@ -44,7 +59,15 @@ class Lister {
     }
     std::vector<Candidate> list;
     const std::vector<const MethodType*> chosen = methods();
+    // A block triangular preconditioner takes half the iterations of one that keeps the symmetry.
+    if (resolved_.all_automatic() && chosen.front()->needs == MatrixKind::hermitian) {
+      list = ranked(bicgstab_method, false);
+      std::erase_if(list, [](const Candidate& each) { return !each.structured; });
+    }
     for (const MethodType* method : chosen) add_pairs(*method, *chosen.front(), list);
+    const auto first = std::ranges::find_if(
+        list, [](const Candidate& each) { return each.structured && !each.fallback; });
+    if (first != list.end()) std::rotate(list.begin(), first, first + 1);
     // A rank's own block may be all zeros, and then its ilu is worse than nothing.
     if (may_factor_ && resolved_.halo && properties_.zero_diagonal_row >= 0) {
       list.push_back({{gmres_method, none_type}, true});
@@ -101,21 +124,31 @@ class Lister {
     if (resolved_.preconditioner)
       return list.push_back({{method, resolved_.preconditioner}, fallback});
 
+    std::vector<Candidate> pairs = ranked(method, successor);
+    if (pairs.empty()) pairs.push_back({{method, none_type}});
+    for (Candidate& pair : pairs) {
+      // A weaker preconditioner never speeds up a Hermitian method, though it may the others.
+      pair.fallback = fallback || (&pair != &pairs.front() && method.needs != MatrixKind::general);
+      list.push_back(pair);
+    }
+  }
+
+  /// The method with each preconditioner that offers itself and is sound, the best first.
+  std::vector<Candidate> ranked(const MethodType& method, bool successor) const {
     const Situation now{properties_, method, successor, dominant_, small_};
-    std::vector<const PreconditionerType*> types;
+    std::multimap<int, Candidate> found;
     for (const PreconditionerType* type : preconditioner_types()) {
-      if (!resolved_.product && type->rank != nullptr && type->rank(now) > 0 &&
-          is_sound(method, NodeSpec{type}.profile(), properties_)) {
-        types.push_back(type);
+      const int rank = resolved_.product || type->rank == nullptr ? 0 : type->rank(now);
+      if (rank == 0) continue;
+      const Choice choice(now.method, type->propose != nullptr ? type->propose(now)
+                                                               : Node(std::string(type->name)));
+      if (is_sound(now.method, choice.node->profile(), properties_)) {
+        found.emplace(rank, Candidate{choice, false, rank == structure_rank});
       }
     }
-    std::ranges::stable_sort(types, {}, [&](const auto* type) { return type->rank(now); });
-    if (types.empty()) types.push_back(&none_type);
-    // A weaker preconditioner never speeds up a Hermitian method, though it may the others.
-    for (const PreconditionerType* type : types) {
-      const bool weaker = type != types.front() && method.needs != MatrixKind::general;
-      list.push_back({{method, *type}, fallback || weaker});
-    }
+    std::vector<Candidate> pairs;
+    for (const auto& [rank, pair] : found) pairs.push_back(pair);
+    return pairs;
   }
 
   std::string findings() const {
@@ -143,6 +176,11 @@ class Lister {
 
 }  // namespace
 
+Choice::Choice(const MethodType& method, Node tree)
+    : method(&method),
+      node(std::make_shared<NodeSpec>(read_tree(tree))),
+      proposed(std::make_shared<Node>(std::move(tree))) {}
+
 std::string Choice::preconditioner_name() const {
   return std::string(is_direct() && has(direct_type) ? none_type.name : node->type->name);
 }
@@ -156,14 +194,21 @@ std::string Choice::text() const {
 
 CandidateList list_candidates(const ResolvedOptions& resolved, MatrixView a,
                               const Analysis& analysis) {
-  const Subject subject = resolved.subject(a, analysis);
-  const NodeSpec* stated = resolved.preconditioner.get();
-  if (resolved.method != nullptr) require_suits(*resolved.method, stated, subject);
-  if (stated != nullptr) require_suits(*stated, subject);
+  require_stated_suit(resolved, a, analysis);
   const Lister lister(resolved, a, analysis);
   CandidateList list{lister.candidates(), {}};
   list.grounds = lister.grounds(list.candidates.front());
   return list;
+}
+
+bool keeps_candidates(const ResolvedOptions& resolved, MatrixView a, const Analysis& now,
+                      const MatrixProperties& before) {
+  require_stated_suit(resolved, a, now);
+  const auto traits = [](const MatrixProperties& found) {
+    return std::tuple(found.hermitian(), is_dominant(found), found.zero_diagonal_row,
+                      found.positive_diagonal_row, found.negative_diagonal_row, found.lone_rows);
+  };
+  return traits(now) == traits(before);
 }
 
 bool needs_row_weights(const Choice& choice, const ResolvedOptions& resolved,

@@ -12,10 +12,11 @@ struct Choice {
       : Choice(method, std::make_shared<NodeSpec>(NodeSpec{&type})) {}
   Choice(const MethodType& method, std::shared_ptr<const NodeSpec> node)
       : method(&method), node(std::move(node)) {}
+  /// From a tree that a type has proposed.
+  Choice(const MethodType& method, Node tree);
 
-  /// Comparing types is enough, as a solver has one node of each.
   bool operator==(const Choice& other) const {
-    return method == other.method && has(*other.node->type);
+    return method == other.method && same_node(*node, *other.node);
   }
   bool has(const PreconditionerType& type) const { return node->type == &type; }
   bool is_direct() const { return method->is_direct(); }
@@ -27,11 +28,15 @@ struct Choice {
   const MethodType* method;
   /// For the direct solver, its factors.
   std::shared_ptr<const NodeSpec> node;
+  /// What that was read from, if a type proposed it.
+  std::shared_ptr<const Node> proposed;
 };
 
 struct Candidate : Choice {
   /// It is no quicker than those before it, and so is taken only if they fail.
   bool fallback = false;
+  /// Its preconditioner has found its own structure in the matrix.
+  bool structured = false;
   bool operator==(const Candidate&) const = default;
 };
 
@@ -46,6 +51,11 @@ struct CandidateList {
 /// choice that `a` does not suit.
 CandidateList list_candidates(const ResolvedOptions& resolved, MatrixView a,
                               const Analysis& analysis);
+
+/// Whether new values with the properties `now` may keep the candidates that were listed for those
+/// with `before`. Throws as `list_candidates` does.
+bool keeps_candidates(const ResolvedOptions& resolved, MatrixView a, const Analysis& now,
+                      const MatrixProperties& before);
 
 /// Whether the method is to run on rows scaled to unit norm, so that heavy rows do not hide the
 /// rest.
