@@ -4,7 +4,6 @@
 #include "krylov/kernels/fixed_solve.hpp"
 #include "krylov/kernels/gmres.hpp"
 #include "krylov/kernels/minres.hpp"
-#include "operator/kernels/add_blocks.hpp"
 #include "runtime/launch.cuh"
 
 namespace sparsa::kernels {
@@ -16,7 +15,7 @@ struct ShortRecurrenceKernels {
   cuda::Kernels<BicgstabStart<T>, BicgstabHalfStep<T>, BicgstabFullStep<T>, BicgstabDirection<T>,
                 BicgstabLastStep<T>>
       bicgstab;
-  cuda::Kernels<FindSolveGain<T>, StartFixedSolve<T>, FinishFixedSolve<T>, AddBlocks<T>> nesting;
+  cuda::Kernels<FindSolveGain<T>, StartFixedSolve<T>, FinishFixedSolve<T>> nesting;
 };
 const cuda::ForEachScalar<ShortRecurrenceKernels> short_recurrence;
 

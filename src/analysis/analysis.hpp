@@ -72,8 +72,16 @@ struct MatrixProperties {
   bool has_one_sign() const {
     return zero_diagonal_row < 0 && (positive_diagonal_row < 0 || negative_diagonal_row < 0);
   }
+  /// Whether CG with Jacobi gains eight digits in at most about 40 iterations.
+  bool dominant() const { return zero_diagonal_row < 0 && coupling <= 0.9; }
   double sign() const { return negative_diagonal_row >= 0 ? -1 : 1; }
 };
+
+/// Whether a preconditioner for one matrix can serve the other at all.
+inline bool same_structure(const MatrixProperties& a, const MatrixProperties& b) {
+  return a.hermitian() == b.hermitian() && a.has_one_sign() == b.has_one_sign() &&
+         a.sign() == b.sign() && a.lone_rows == b.lone_rows;
+}
 
 struct Analysis : MatrixProperties {
   Analysis(Device device, Dtype dtype, Index rows, HaloPtr halo = nullptr)

@@ -61,7 +61,7 @@ Index GhostProduct::bytes() const {
 }
 
 DividedOperator::DividedOperator(const Matrix& a, const HaloPtr& halo)
-    : own_(SpmvPlan(OwnPart(a.pattern, a.rows()).of(a))),
+    : own_(SpmvPlan(OwnPart(a.pattern, halo->own()).of(a))),
       ghosts_({a.pattern, halo}, a.values, a.dtype),
       whole_(SpmvPlan(
           a, std::make_shared<const RowLayout>(*a.pattern, choose_plain_layout(*a.pattern)))) {}

@@ -1,10 +1,16 @@
 // An operator that is made from a matrix, to stand for its inverse.
 #pragma once
 
+#include <exception>
+
 #include "operator/operator.hpp"
 #include "sparse/matrix.hpp"
 
 namespace sparsa::detail {
+
+/// Thrown by a refresh, on all ranks at the same point, for values that the preconditioner's
+/// structure does not suit. It must then be made anew.
+struct Outdated : std::exception {};
 
 class Preconditioner : public Operator {
  public:

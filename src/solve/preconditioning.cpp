@@ -13,12 +13,6 @@ namespace {
 /// It is short, since rebuilding or promoting a hierarchy costs little more than a restart.
 constexpr Index patience_with_hierarchy = 30;
 
-/// Whether a preconditioner for one matrix can serve the other at all.
-bool same_structure(const MatrixProperties& a, const MatrixProperties& b) {
-  return a.hermitian() == b.hermitian() && a.has_one_sign() == b.has_one_sign() &&
-         a.sign() == b.sign() && a.lone_rows == b.lone_rows;
-}
-
 }  // namespace
 
 Preconditioning::Preconditioning(const Matrix& a, ResolvedOptions resolved,
@@ -50,13 +44,13 @@ std::unique_ptr<detail::Preconditioner> Preconditioning::make() {
       resolved_.halo && (resolved_.method == &direct_method ||
                          (resolved_.all_automatic() &&
                           (node_->type == &direct_type || node_->type == &regularised_type)));
-  std::vector<Multigrid*> made;
-  auto root =
-      node_->make({a_, resolved_.product, analysis_, amg, estimate_ ? estimate_->analysis : nullptr,
-                   made, loans_, gathers ? &gathering() : nullptr});
+  std::vector<BuiltHierarchy> made;
+  auto root = node_->make({a_, resolved_.product, analysis_, amg, resolved_.hints,
+                           estimate_ ? estimate_->analysis : nullptr, made, loans_,
+                           gathers ? &gathering() : nullptr});
   if (!made.empty()) {
     if (resolved_.reuse == Reuse::automatic) reuse_policy_.after(Reuse::rebuild, analysis_);
-    hierarchy_ = made.front()->describe();
+    hierarchy_ = made.front().multigrid->describe();
   }
   hierarchies_ = std::move(made);
   return root;
@@ -64,7 +58,7 @@ std::unique_ptr<detail::Preconditioner> Preconditioning::make() {
 
 Index Preconditioning::dropped_modes() const {
   Index most = 0;
-  for (const Multigrid* each : hierarchies_) most = std::max(most, each->dropped_modes());
+  for (const auto& each : hierarchies_) most = std::max(most, each.multigrid->dropped_modes());
   return most;
 }
 
@@ -137,7 +131,9 @@ void Preconditioning::discard() {
 void Preconditioning::alter(const std::function<void()>& change) {
   try {
     change();
-    if (!hierarchies_.empty()) hierarchy_ = hierarchies_.front()->describe();
+    if (!hierarchies_.empty()) hierarchy_ = hierarchies_.front().multigrid->describe();
+  } catch (const Outdated&) {
+    discard();
   } catch (...) {
     discard();
     throw;
@@ -193,7 +189,7 @@ void Preconditioning::follow(const Tree& node) {
       if (adapts) resolved_.amg.expects_refresh = false;
       if (!preconditioner_->refresh(a_)) on_void_();
       if (adapts) resolved_.amg.expects_refresh = true;
-    } else if (!node_->children.empty()) {
+    } else if (!node_->children.empty() || node_->type->derives) {
       adjoint_stale_ = true;
       if (!preconditioner_->keep(a_)) on_void_();
     }
@@ -206,7 +202,7 @@ bool Preconditioning::may_rebuild() const {
 }
 
 bool Preconditioning::may_promote() const {
-  return std::ranges::any_of(hierarchies_, &Multigrid::may_promote);
+  return std::ranges::any_of(hierarchies_, &Multigrid::may_promote, &BuiltHierarchy::multigrid);
 }
 
 Index Preconditioning::patience() const {
@@ -224,8 +220,8 @@ bool Preconditioning::repair() {
     on_void_();
     adjoint_stale_ = true;
     alter([&] {
-      for (Multigrid* each : hierarchies_) {
-        if (each->may_promote()) each->promote(a_);
+      for (const auto& [multigrid, a] : hierarchies_) {
+        if (multigrid->may_promote()) multigrid->promote(*a);
       }
     });
     promoted_ = true;

@@ -100,7 +100,7 @@ class Preconditioning {
   /// Whether the preconditioner has changed since its adjoint was prepared.
   bool adjoint_stale_ = true;
   /// The multigrids within the preconditioner.
-  std::vector<Multigrid*> hierarchies_;
+  std::vector<BuiltHierarchy> hierarchies_;
   Hierarchy hierarchy_;
   ReusePolicy reuse_policy_;
   std::optional<Reuse> done_;

@@ -29,6 +29,7 @@ struct ResolvedOptions : ReadOptions {
   /// The caller's operator, in place of the matrix.
   std::optional<LinearOperator> product;
   std::optional<NullVectors> nullspace;
+  Hints hints;
   AmgSettings amg;
   Reuse reuse;
 };

@@ -51,6 +51,12 @@ Matrix add_values(const PatternUnion& plan, Scalar alpha, const Matrix& a, Scala
                   const Matrix& b) {
   Matrix c = within_memory("the sum", a.device(), plan.pattern->nnz, size_of(a.dtype) + 4,
                            [&] { return allocate_values(plan.pattern, a.dtype); });
+  add_values(plan, alpha, a, beta, b, c);
+  return c;
+}
+
+void add_values(const PatternUnion& plan, Scalar alpha, const Matrix& a, Scalar beta,
+                const Matrix& b, const Matrix& c) {
   with_scalar(c.dtype, [&]<class T>(T) {
     using Wide = kernels::Wide<T>;
     map(c.device(), c.nnz(),
@@ -58,7 +64,6 @@ Matrix add_values(const PatternUnion& plan, Scalar alpha, const Matrix& a, Scala
                               to_kernel<Wide>(beta), a.values.as<T>(), b.values.as<T>(),
                               c.values.as<T>()});
   });
-  return c;
 }
 
 }  // namespace sparsa::detail

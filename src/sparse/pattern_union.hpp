@@ -17,5 +17,8 @@ PatternUnion unite(const PatternPtr& a, const PatternPtr& b);
 /// alpha A + beta B, for matrices of one type with the patterns that were united.
 Matrix add_values(const PatternUnion& plan, Scalar alpha, const Matrix& a, Scalar beta,
                   const Matrix& b);
+/// The same into c, which has the united pattern.
+void add_values(const PatternUnion& plan, Scalar alpha, const Matrix& a, Scalar beta,
+                const Matrix& b, const Matrix& c);
 
 }  // namespace sparsa::detail

@@ -6,23 +6,13 @@
 #include <random>
 #include <utility>
 
+#include "comm/halo.hpp"
 #include "device/launch.hpp"
 #include "device/primitives.hpp"
 #include "support/support.hpp"
 
 using namespace sparsa;
 using namespace sparsa::detail;
-
-namespace {
-
-template <class T>
-detail::Buffer upload(const std::vector<T>& values, Device device) {
-  detail::Buffer buffer = detail::Buffer::of<T>(device, static_cast<Index>(values.size()));
-  copy_bytes(buffer.as(), device, values.data(), Device(), buffer.bytes());
-  return buffer;
-}
-
-}  // namespace
 
 TEST_CASE("the CUDA layer has every kernel that the core launches") {
   const sparsa_backend* table = gpu_layer().table;

@@ -30,26 +30,6 @@ BlockMatrix settled(BlockMatrix a, const Numbering& columns) {
   return a;
 }
 
-CoarseNumbers::CoarseNumbers(const HaloPtr& nodes, const Buffer& own, Index count)
-    : numbers_(with_ghosts(nodes, own, sizeof(int))), known_(count) {
-  if (!nodes) return;
-  const Numbering division = Numbering::divide(nodes->channel, count);
-  std::vector<int> ghosts = fetch(data() + nodes->own(), own.device(), std::ssize(nodes->ghosts));
-  std::vector<Index> names;
-  for (std::size_t k = 0; k < ghosts.size(); ++k) {
-    if (ghosts[k] >= 0)
-      names.push_back(division.starts[nodes->owner_of(nodes->ghosts[k])] + ghosts[k]);
-  }
-  coarse_ = division.reading(names);
-  known_ = coarse_->known();
-  const std::vector<int> found = coarse_->numbers_of(names);
-  auto next = found.begin();
-  for (int& number : ghosts) {
-    if (number >= 0) number = *next++;
-  }
-  write(ghosts, numbers_, nodes->own());
-}
-
 int detect_cut_block_size(const Pattern& pattern, const Numbering& unknowns) {
   // A multiple of every block size that is detected.
   constexpr Index period = 60;

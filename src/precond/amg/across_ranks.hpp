@@ -1,8 +1,7 @@
 // What the set-up needs beyond its kernels where rows are divided among ranks. All is collective.
 #pragma once
 
-#include <optional>
-
+#include "comm/new_numbers.hpp"
 #include "comm/overlap.hpp"
 #include "precond/amg/coarsening/block_matrix.hpp"
 
@@ -16,22 +15,15 @@ DividedPattern complete_nodes(const PatternPtr& pattern, const Halo& unknowns, i
 /// A matrix whose columns are numbered so, with its halo.
 BlockMatrix settled(BlockMatrix a, const Numbering& columns);
 
-/// Each node's number on the next level, or something negative, for the ghosts too.
-class CoarseNumbers {
+/// Each node's number on the next level.
+class CoarseNumbers : public NewNumbers {
  public:
-  /// From an int for each own node, under `count`. The halo may be null.
-  CoarseNumbers(const HaloPtr& nodes, const Buffer& own, Index count);
+  using NewNumbers::NewNumbers;
 
-  const int* data() const { return numbers_.as<int>(); }
-  /// An upper bound on the numbers.
-  Index known() const { return known_; }
   /// Of a prolongator that has them as its columns.
-  BlockMatrix finish(const BlockMatrix& p) const { return coarse_ ? settled(p, *coarse_) : p; }
-
- private:
-  Buffer numbers_;
-  Index known_;
-  std::optional<Numbering> coarse_;
+  BlockMatrix finish(const BlockMatrix& p) const {
+    return numbering() ? settled(p, *numbering()) : p;
+  }
 };
 
 /// As detect_block_size, from some of a rank's rows, whose first may lie within a node. It needs no

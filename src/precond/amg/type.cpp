@@ -88,7 +88,7 @@ std::unique_ptr<Preconditioner> make_multigrid(const NodeSpec& node, const NodeS
   AmgSettings settings = with_parameters(setup.amg, node, setup.a);
   settings.hermitian = setup.analysis.hermitian();
   auto made = std::make_unique<Multigrid>(setup.a, std::move(settings));
-  setup.hierarchies.push_back(made.get());
+  setup.hierarchies.push_back({made.get(), &setup.a});
   return made;
 }
 

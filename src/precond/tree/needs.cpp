@@ -117,6 +117,7 @@ void require_suits(const NodeSpec& node, const Subject& subject) {
     require_method(*node.method, join(node.method->name, " (", node.path, ".method)"),
                    &node.children.front(), subject);
   }
+  if (node.type->derives) return;
   for (const NodeSpec& child : node.children) require_suits(child, subject);
 }
 

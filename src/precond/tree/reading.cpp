@@ -50,6 +50,10 @@ struct Branch {
     return std::get<Leaf>(*value());
   }
   const std::string& text() const { return leaf<std::string>("one word or number"); }
+  bool is_auto() const {
+    const auto* word = entries.size() == 1 ? std::get_if<std::string>(value()) : nullptr;
+    return word != nullptr && *word == "auto";
+  }
 };
 
 const MethodType& iterative_method(const Branch& branch) {
@@ -67,7 +71,9 @@ void read_parameter(const Parameter& parameter, const Branch& branch, NodeSpec& 
     case Kind::method: return;
     case Kind::array:
       return node.settings.set(parameter, branch.leaf<std::shared_ptr<const Dense>>("an array"));
-    case Kind::node: return node.children.push_back(read_node(branch, &parameter));
+    case Kind::node:
+      if (node.type->derives && branch.is_auto()) return;
+      return node.children.push_back(read_node(branch, &parameter));
     case Kind::nodes: {
       const auto items = branch.branches();
       if (branch.value() != nullptr) fail(branch.path, " must be a list, with the keys 0, 1, ...");
@@ -118,6 +124,8 @@ NodeSpec read_node(const Branch& branch, const Parameter* role) {
   for (const Parameter* parameter : parameters) {
     if (const auto stated = branches.find(parameter->name); stated != branches.end()) {
       read_parameter(*parameter, stated->second, node);
+    } else if (node.type->derives) {
+      continue;
     } else if (parameter->kind == Kind::nodes) {
       fail(node.key(*parameter), " is missing: ", node.type->name, " needs at least one");
     } else if (parameter->kind == Kind::node) {
@@ -147,6 +155,11 @@ NodeSpec read_tree(const Node& tree) {
 bool same_node(const NodeSpec& a, const NodeSpec& b) {
   return a.type == b.type && a.method == b.method && a.settings.alike(b.settings) &&
          std::ranges::equal(a.children, b.children, same_node);
+}
+
+const NodeSpec* NodeSpec::child(const Parameter& parameter) const {
+  const auto found = std::ranges::find(children, &parameter, &NodeSpec::role);
+  return found == children.end() ? nullptr : &*found;
 }
 
 std::string NodeSpec::label() const {

@@ -9,6 +9,7 @@
 #include "analysis/analysis.hpp"
 #include "krylov/method_type.hpp"
 #include "operator/preconditioner.hpp"
+#include "precond/tree/hints.hpp"
 
 namespace sparsa::detail {
 
@@ -44,13 +45,21 @@ struct Profile {
 
 /// What "auto" knows when it asks a type whether to try it.
 struct Situation {
-  const MatrixProperties& properties;
+  MatrixView a;
+  const Analysis& properties;
+  const Hints& hints;
   const MethodType& method;
   /// Whether the method is a fallback for another, and so gets only the most robust type.
   bool successor;
   /// Whether Jacobi converges in a few dozen iterations, and whether there are few rows.
   bool dominant;
   bool small;
+};
+
+/// A multigrid within a tree, and its matrix, which stays at that address.
+struct BuiltHierarchy {
+  Multigrid* multigrid;
+  const Matrix* a;
 };
 
 /// All that a node is made from. The references outlive what is made.
@@ -62,10 +71,11 @@ struct NodeSetup {
   const Analysis& analysis;
   /// From the solver's own options, which a node's parameters override.
   const AmgSettings& amg;
+  const Hints& hints;
   /// Null, or from an estimate of the factors.
   std::shared_ptr<const FactorAnalysis> factor_analysis;
   /// Each multigrid and each borrowed operator of the tree adds itself.
-  std::vector<Multigrid*>& hierarchies;
+  std::vector<BuiltHierarchy>& hierarchies;
   Loans& loans;
   /// Set if the node is the direct solver of a divided matrix.
   const Gathering* gathering = nullptr;
@@ -93,6 +103,9 @@ struct PreconditionerType {
   /// Whether it must be made anew when the symmetry, the diagonal's sign or the Dirichlet rows
   /// change.
   bool built_on_structure = true;
+  /// Whether its children work on matrices that it derives. They are then checked as they are made,
+  /// and one that is left out, or is "auto", is for the type to choose.
+  bool derives = false;
   Profile profile = {};
   /// In place of that, if it depends on the parameters or the children.
   Profile (*profile_of)(const NodeSpec&) = nullptr;
@@ -121,6 +134,8 @@ struct NodeSpec {
   std::optional<LinearOperator> given = std::nullopt;
 
   Profile profile() const { return type->profile_of ? type->profile_of(*this) : type->profile; }
+  /// The first that is given for this parameter, or null.
+  const NodeSpec* child(const Parameter& parameter) const;
   /// For messages: "ilu", or in a tree "ilu (preconditioner.parts.0)".
   std::string label() const;
   std::string key(const Parameter& parameter) const;
@@ -132,7 +147,8 @@ struct NodeSpec {
 bool same_node(const NodeSpec& a, const NodeSpec& b);
 
 /// Those that other code refers to.
-extern const PreconditionerType none_type, given_type, amg_type, direct_type, regularised_type;
+extern const PreconditionerType none_type, given_type, jacobi_type, amg_type, direct_type,
+    regularised_type;
 
 /// Those that have a name in the options.
 std::span<const PreconditionerType* const> preconditioner_types();

@@ -5,7 +5,7 @@
 
 namespace sparsa::detail {
 
-extern const PreconditionerType jacobi_type, block_jacobi_type, chebyshev_type, ilu_type, ic_type,
+extern const PreconditionerType block_jacobi_type, chebyshev_type, ilu_type, ic_type,
     equilibration_type, solver_type, product_type, sum_type;
 
 std::span<const PreconditionerType* const> preconditioner_types() {

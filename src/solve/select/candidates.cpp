@@ -14,14 +14,8 @@ namespace {
 constexpr Index fewest_rows_for_amg = 1000;
 /// Below this, even a dense factorisation costs no more than starting an iteration.
 constexpr Index fewest_rows_to_iterate = 64;
-/// Up to this coupling, CG with Jacobi gains eight digits in at most about 40 iterations.
-constexpr double dominant_coupling = 0.9;
 /// Past this ratio of the rows' norms, the residual's norm hides errors in the small rows.
 constexpr double spread_to_weigh = 1e6;
-
-bool is_dominant(const MatrixProperties& found) {
-  return found.zero_diagonal_row < 0 && found.coupling <= dominant_coupling;
-}
 
 void require_stated_suit(const ResolvedOptions& resolved, MatrixView a, const Analysis& analysis) {
   const Subject subject = resolved.subject(a, analysis);
@@ -40,12 +34,12 @@ bool is_sound(const MethodType& method, const Profile& profile, const MatrixProp
 
 class Lister {
  public:
-  Lister(const ResolvedOptions& resolved, MatrixView a, const MatrixProperties& properties)
+  Lister(const ResolvedOptions& resolved, MatrixView a, const Analysis& properties)
       : resolved_(resolved),
         a_(a),
         properties_(properties),
         hermitian_(is_hermitian(resolved.product, properties)),
-        dominant_(is_dominant(properties)),
+        dominant_(properties.dominant()),
         small_(!resolved.halo &&
                resolved.rows < (dominant_ ? fewest_rows_to_iterate : fewest_rows_for_amg)),
         may_factor_(resolved.all_automatic() && !resolved.product) {}
@@ -135,7 +129,7 @@ class Lister {
 
   /// The method with each preconditioner that offers itself and is sound, the best first.
   std::vector<Candidate> ranked(const MethodType& method, bool successor) const {
-    const Situation now{properties_, method, successor, dominant_, small_};
+    const Situation now{a_, properties_, resolved_.hints, method, successor, dominant_, small_};
     std::multimap<int, Candidate> found;
     for (const PreconditionerType* type : preconditioner_types()) {
       const int rank = resolved_.product || type->rank == nullptr ? 0 : type->rank(now);
@@ -167,7 +161,7 @@ class Lister {
 
   const ResolvedOptions& resolved_;
   MatrixView a_;
-  const MatrixProperties& properties_;
+  const Analysis& properties_;
   bool hermitian_;
   bool dominant_;
   bool small_;
@@ -205,7 +199,7 @@ bool keeps_candidates(const ResolvedOptions& resolved, MatrixView a, const Analy
                       const MatrixProperties& before) {
   require_stated_suit(resolved, a, now);
   const auto traits = [](const MatrixProperties& found) {
-    return std::tuple(found.hermitian(), is_dominant(found), found.zero_diagonal_row,
+    return std::tuple(found.hermitian(), found.dominant(), found.zero_diagonal_row,
                       found.positive_diagonal_row, found.negative_diagonal_row, found.lone_rows);
   };
   return traits(now) == traits(before);
