@@ -1237,8 +1237,8 @@ function sparsa.sparsa_solver_options_create(result) end
 --- ```
 ---
 --- Dotted keys, such as "preconditioner.degree" or "preconditioner.parts.0.type", give the
---- preconditioner its parameters and children. Here and in the next two functions they may come in
---- any order, and are checked when a solver is made.
+--- preconditioner its parameters and children. Here and in the next three functions they may come
+--- in any order, and are checked when a solver is made.
 ---@param options sparsa_solver_options? # `sparsa_solver_options*`
 ---@param name string? # `const char*`
 ---@param value string? # `const char*`
@@ -1250,13 +1250,28 @@ function sparsa.sparsa_solver_options_set(options, name, value) end
 --- ```text
 ---   nullspace       up to 16 vectors, as columns, that A annihilates
 ---   near_nullspace  for amg, up to 16 that it nearly annihilates
----   coordinates     in its place: a row of 2 or 3 for each node, to make the rigid-body modes
+---   coordinates     in its place: a row of 2 or 3 for each node, to make the rigid-body modes;
+---                   with a gradient, a row for each vertex
+---   fields          an integer label for each unknown: the same for those of one physical field
 --- ```
 ---@param options sparsa_solver_options? # `sparsa_solver_options*`
 ---@param name string? # `const char*`
 ---@param array sparsa_view? # `const sparsa_view*`
 ---@return sparsa_status
 function sparsa.sparsa_solver_options_set_array(options, name, array) end
+
+--- Sets an option to a sparse matrix, which may be freed at once, or unsets it if `given` is NULL.
+--- Across ranks it has this rank's rows, with columns numbered over all ranks.
+---
+--- ```text
+---   gradient        for edge elements: edges by vertices, with -1 at each edge's start and 1 at its
+---                   end; the vertices are the rows of "coordinates"
+--- ```
+---@param options sparsa_solver_options? # `sparsa_solver_options*`
+---@param name string? # `const char*`
+---@param given sparsa_csr? # `const sparsa_csr*`
+---@return sparsa_status
+function sparsa.sparsa_solver_options_set_csr(options, name, given) end
 
 --- Sets an option to an operator, which may be freed at once, or to its default if `given` is NULL.
 ---

@@ -1410,8 +1410,8 @@ module sparsa
     !>   precision       of the cycle: "single", "double", or "auto": single until a solve stagnates
     !>   reuse           what an update does to the hierarchy: "auto", "keep", "refresh" or "rebuild"
     !> Dotted keys, such as "preconditioner.degree" or "preconditioner.parts.0.type", give the
-    !> preconditioner its parameters and children. Here and in the next two functions they may come in
-    !> any order, and are checked when a solver is made.
+    !> preconditioner its parameters and children. Here and in the next three functions they may come
+    !> in any order, and are checked when a solver is made.
     function sparsa_solver_options_set(options, name, value) bind(C)
       import
       type(c_ptr), value :: options
@@ -1423,13 +1423,27 @@ module sparsa
     !> Sets an option to a copy of an array on any device, or to its default if `array` is NULL.
     !>   nullspace       up to 16 vectors, as columns, that A annihilates
     !>   near_nullspace  for amg, up to 16 that it nearly annihilates
-    !>   coordinates     in its place: a row of 2 or 3 for each node, to make the rigid-body modes
+    !>   coordinates     in its place: a row of 2 or 3 for each node, to make the rigid-body modes;
+    !>                   with a gradient, a row for each vertex
+    !>   fields          an integer label for each unknown: the same for those of one physical field
     function sparsa_solver_options_set_array(options, name, array) bind(C)
       import
       type(c_ptr), value :: options
       character(kind=c_char), intent(in), optional :: name(*)
       type(sparsa_view), optional :: array
       integer(c_int32_t) :: sparsa_solver_options_set_array
+    end function
+
+    !> Sets an option to a sparse matrix, which may be freed at once, or unsets it if `given` is NULL.
+    !> Across ranks it has this rank's rows, with columns numbered over all ranks.
+    !>   gradient        for edge elements: edges by vertices, with -1 at each edge's start and 1 at its
+    !>                   end; the vertices are the rows of "coordinates"
+    function sparsa_solver_options_set_csr(options, name, given) bind(C)
+      import
+      type(c_ptr), value :: options
+      character(kind=c_char), intent(in), optional :: name(*)
+      type(c_ptr), value :: given
+      integer(c_int32_t) :: sparsa_solver_options_set_csr
     end function
 
     !> Sets an option to an operator, which may be freed at once, or to its default if `given` is NULL.

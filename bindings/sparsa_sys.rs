@@ -1170,8 +1170,8 @@ extern "C" {
     /// ```
     ///
     /// Dotted keys, such as "preconditioner.degree" or "preconditioner.parts.0.type", give the
-    /// preconditioner its parameters and children. Here and in the next two functions they may come in
-    /// any order, and are checked when a solver is made.
+    /// preconditioner its parameters and children. Here and in the next three functions they may come
+    /// in any order, and are checked when a solver is made.
     pub fn sparsa_solver_options_set(options: *mut sparsa_solver_options, name: *const c_char,
                                      value: *const c_char) -> sparsa_status;
 
@@ -1180,10 +1180,22 @@ extern "C" {
     /// ```text
     ///   nullspace       up to 16 vectors, as columns, that A annihilates
     ///   near_nullspace  for amg, up to 16 that it nearly annihilates
-    ///   coordinates     in its place: a row of 2 or 3 for each node, to make the rigid-body modes
+    ///   coordinates     in its place: a row of 2 or 3 for each node, to make the rigid-body modes;
+    ///                   with a gradient, a row for each vertex
+    ///   fields          an integer label for each unknown: the same for those of one physical field
     /// ```
     pub fn sparsa_solver_options_set_array(options: *mut sparsa_solver_options, name: *const c_char,
                                            array: *const sparsa_view) -> sparsa_status;
+
+    /// Sets an option to a sparse matrix, which may be freed at once, or unsets it if `given` is NULL.
+    /// Across ranks it has this rank's rows, with columns numbered over all ranks.
+    ///
+    /// ```text
+    ///   gradient        for edge elements: edges by vertices, with -1 at each edge's start and 1 at its
+    ///                   end; the vertices are the rows of "coordinates"
+    /// ```
+    pub fn sparsa_solver_options_set_csr(options: *mut sparsa_solver_options, name: *const c_char,
+                                         given: *const sparsa_csr) -> sparsa_status;
 
     /// Sets an option to an operator, which may be freed at once, or to its default if `given` is NULL.
     ///

@@ -85,8 +85,9 @@ class SPARSA_API Matrix {
 };
 
 /// As sparsa::Solver, where every array has this rank's rows alone: b, x, x0, and those of the
-/// options. Reports are the same on all ranks, but for the device and the times; and so is a
-/// ConvergenceError, but for its x.
+/// options. A matrix among the options has this rank's rows too, with columns numbered over all
+/// ranks; those of `gradient` are the ranks' rows of `coordinates`, in turn. Reports are the same
+/// on all ranks, but for the device and the times; and so is a ConvergenceError, but for its x.
 ///
 /// All ranks give the same options, except `device` and `callback`. "auto" and "cuda" are as for
 /// Ranks::device, but keep a matrix that is on a GPU there. One rank's `callback` or `time_limit`

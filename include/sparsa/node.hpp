@@ -7,6 +7,7 @@
 #include <memory>
 #include <sparsa/dense.hpp>
 #include <sparsa/operator.hpp>
+#include <sparsa/sparse.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -22,8 +23,9 @@ namespace sparsa {
 /// The solver that it is given to checks the keys and the values.
 class SPARSA_API Node {
  public:
-  /// A word or a number as text; an array; or an operator that stands for the inverse.
-  using Value = std::variant<std::string, std::shared_ptr<const Dense>, LinearOperator>;
+  /// A word or a number as text; an array; an operator that stands for the inverse; or a sparse
+  /// matrix, for a parameter that takes one.
+  using Value = std::variant<std::string, std::shared_ptr<const Dense>, LinearOperator, Csr>;
   /// By dotted key, such as "parts.0.degree". The node's own value has the empty key.
   using Entries = std::map<std::string, Value, std::less<>>;
   /// The most in one tree. More throw ValueError.
@@ -36,6 +38,7 @@ class SPARSA_API Node {
   template <std::integral Integer>
   Node(Integer number) : Node(std::to_string(number)) {}
   Node(Dense array) : entries_{{"", std::make_shared<const Dense>(std::move(array))}} {}
+  Node(const Csr& matrix) : entries_{{"", matrix}} {}
   /// Also from a Preconditioner, or from `as_operator()` of a Solver or a Factorization.
   template <std::convertible_to<LinearOperator> Inverse>
   Node(const Inverse& inverse) : entries_{{"", static_cast<LinearOperator>(inverse)}} {}
@@ -51,7 +54,7 @@ class SPARSA_API Node {
 
   const Entries& entries() const { return entries_; }
   /// A line "key=value" for each entry, as SolverOptions::set takes them, starting with
-  /// "preconditioner.type=". Arrays and operators show as <array> and <operator>.
+  /// "preconditioner.type=". Other values show as <array>, <operator> and <matrix>.
   std::string text() const;
 
  private:

@@ -63,6 +63,7 @@ struct SPARSA_API SolverOptions {
   /// or else a constant for each of a node's unknowns.
   std::optional<Dense> near_nullspace = std::nullopt;
   /// In its place: a row of 2 or 3 for each node, from which the rigid-body modes are made.
+  /// Multipliers and pressures have none. With `gradient`, a row for each vertex.
   std::optional<Dense> coordinates = std::nullopt;
   /// Unknowns for each node, which are numbered together: at most 16, or 0 to detect it.
   Index block_size = 0;
@@ -83,9 +84,15 @@ struct SPARSA_API SolverOptions {
   /// In place of `preconditioner`: one with parameters, or one that is made of others.
   Node tree = {};
 
-  /// Sets one of the options above, `callback`, operators and arrays apart, from text. Throws
-  /// ValueError for an unknown name or a bad value, with the nearest right one. A name such as
-  /// "preconditioner.degree" sets an entry of the tree, which the solver checks.
+  /// An integer label for each unknown, in one column: the same for those of one physical field.
+  std::optional<Dense> fields = std::nullopt;
+  /// For edge elements: edges by vertices, with -1 at each edge's start and 1 at its end. The
+  /// vertices are the rows of `coordinates`, and fixed ones may be left out of both.
+  std::optional<Csr> gradient = std::nullopt;
+
+  /// Sets one of the options above, `callback`, operators, arrays and matrices apart, from text.
+  /// Throws ValueError for an unknown name or a bad value, with the nearest right one. A name such
+  /// as "preconditioner.degree" sets an entry of the tree, which the solver checks.
   void set(std::string_view name, std::string_view value);
 };
 

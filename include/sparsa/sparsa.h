@@ -798,17 +798,26 @@ sparsa_status sparsa_solver_options_create(sparsa_solver_options** result);
  *   precision       of the cycle: "single", "double", or "auto": single until a solve stagnates
  *   reuse           what an update does to the hierarchy: "auto", "keep", "refresh" or "rebuild"
  * Dotted keys, such as "preconditioner.degree" or "preconditioner.parts.0.type", give the
- * preconditioner its parameters and children. Here and in the next two functions they may come in
- * any order, and are checked when a solver is made. */
+ * preconditioner its parameters and children. Here and in the next three functions they may come
+ * in any order, and are checked when a solver is made. */
 sparsa_status sparsa_solver_options_set(sparsa_solver_options* options, const char* name,
                                         const char* value);
 
 /* Sets an option to a copy of an array on any device, or to its default if `array` is NULL.
  *   nullspace       up to 16 vectors, as columns, that A annihilates
  *   near_nullspace  for amg, up to 16 that it nearly annihilates
- *   coordinates     in its place: a row of 2 or 3 for each node, to make the rigid-body modes */
+ *   coordinates     in its place: a row of 2 or 3 for each node, to make the rigid-body modes;
+ *                   with a gradient, a row for each vertex
+ *   fields          an integer label for each unknown: the same for those of one physical field */
 sparsa_status sparsa_solver_options_set_array(sparsa_solver_options* options, const char* name,
                                               const sparsa_view* array);
+
+/* Sets an option to a sparse matrix, which may be freed at once, or unsets it if `given` is NULL.
+ * Across ranks it has this rank's rows, with columns numbered over all ranks.
+ *   gradient        for edge elements: edges by vertices, with -1 at each edge's start and 1 at its
+ *                   end; the vertices are the rows of "coordinates" */
+sparsa_status sparsa_solver_options_set_csr(sparsa_solver_options* options, const char* name,
+                                            const sparsa_csr* given);
 
 /* Sets an option to an operator, which may be freed at once, or to its default if `given` is NULL.
  *   preconditioner  stands for the inverse of A, and has A's size and type; with device "auto", a

@@ -9,7 +9,7 @@
 namespace sparsa::python {
 
 inline const char* word_for(std::optional<detail::Parameter::Kind> kind) {
-  constexpr std::array words{"word", "integer", "real", "array", "word", "node", "nodes"};
+  constexpr std::array words{"word", "integer", "real", "array", "word", "node", "nodes", "matrix"};
   return kind ? words.at(static_cast<std::size_t>(*kind)) : "";
 }
 

@@ -142,6 +142,7 @@ std::map<std::string, Array> arrays_of(const SolverOptions& options) {
   if (options.coordinates) {
     arrays.emplace("coordinates", own(Dense(options.coordinates->view()), 2));
   }
+  if (options.fields) arrays.emplace("fields", own(Dense(options.fields->view()), 2));
   for (const auto& [key, value] : options.tree.entries()) {
     if (const auto* array = std::get_if<std::shared_ptr<const Dense>>(&value)) {
       arrays.emplace("preconditioner." + key, own(Dense((*array)->view()), 2));
@@ -160,6 +161,12 @@ void define_options(py::module_& m) {
           "set_array",
           [](SolverOptions& o, std::string_view name, const Array& a) {
             detail::set_array(o, name, Dense(a.view));
+          },
+          NoGil())
+      .def(
+          "set_matrix",
+          [](SolverOptions& o, std::string_view name, const Csr& a) {
+            detail::set_matrix(o, name, a);
           },
           NoGil())
       .def(

@@ -30,6 +30,16 @@ sparsa_status sparsa_solver_options_set_array(sparsa_solver_options* options, co
   });
 }
 
+sparsa_status sparsa_solver_options_set_csr(sparsa_solver_options* options, const char* name,
+                                            const sparsa_csr* given) {
+  return guarded(__func__, [&] {
+    sparsa::SolverOptions& target = object(options, "options");
+    const std::string_view option = to_text(name, "name");
+    sparsa::detail::set_matrix(target, option,
+                               given != nullptr ? std::optional(given->value) : std::nullopt);
+  });
+}
+
 sparsa_status sparsa_solver_options_set_operator(sparsa_solver_options* options, const char* name,
                                                  const sparsa_operator* given) {
   return guarded(__func__, [&] {

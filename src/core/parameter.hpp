@@ -6,13 +6,14 @@
 #include <map>
 #include <memory>
 #include <sparsa/dense.hpp>
+#include <sparsa/sparse.hpp>
 #include <string_view>
 
 namespace sparsa::detail {
 
 /// It is known by its address, so only the reading of options looks at its name.
 struct Parameter {
-  enum class Kind { word, integer, real, array, method, node, nodes };
+  enum class Kind { word, integer, real, array, method, node, nodes, matrix };
 
   std::string_view name;
   Kind kind;
@@ -38,9 +39,13 @@ class Settings {
   void set(const Parameter& parameter, std::shared_ptr<const Dense> array) {
     arrays_[&parameter] = std::move(array);
   }
+  void set(const Parameter& parameter, const Csr& matrix) {
+    matrices_.insert_or_assign(&parameter, matrix);
+  }
 
   bool has(const Parameter& parameter) const {
-    return numbers_.contains(&parameter) || arrays_.contains(&parameter);
+    return numbers_.contains(&parameter) || arrays_.contains(&parameter) ||
+           matrices_.contains(&parameter);
   }
   double real(const Parameter& parameter) const {
     return numbers_.contains(&parameter) ? numbers_.at(&parameter) : parameter.standard;
@@ -54,15 +59,20 @@ class Settings {
   const Dense* array(const Parameter& parameter) const {
     return arrays_.contains(&parameter) ? arrays_.at(&parameter).get() : nullptr;
   }
+  const Csr* matrix(const Parameter& parameter) const {
+    return matrices_.contains(&parameter) ? &matrices_.at(&parameter) : nullptr;
+  }
 
-  /// Arrays are compared only by their count.
+  /// Arrays and matrices are compared only by their count.
   bool alike(const Settings& other) const {
-    return numbers_ == other.numbers_ && arrays_.size() == other.arrays_.size();
+    return numbers_ == other.numbers_ && arrays_.size() == other.arrays_.size() &&
+           matrices_.size() == other.matrices_.size();
   }
 
  private:
   std::map<const Parameter*, double> numbers_;
   std::map<const Parameter*, std::shared_ptr<const Dense>> arrays_;
+  std::map<const Parameter*, Csr> matrices_;
 };
 
 }  // namespace sparsa::detail

@@ -22,6 +22,16 @@ std::string text_of(const std::optional<Dense>& array) {
   return text_of(array ? &*array : nullptr);
 }
 
+std::string text_of(const Csr* matrix) {
+  return matrix != nullptr ? join("a matrix of ", matrix->cols(), " columns") : "unset";
+}
+
+std::string text_of(const Node::Value& value) {
+  if (const auto* word = std::get_if<std::string>(&value)) return *word;
+  if (const auto* matrix = std::get_if<Csr>(&value)) return text_of(matrix);
+  return text_of(std::get<std::shared_ptr<const Dense>>(value).get());
+}
+
 void check_across_ranks(detail::Channel& channel, const SolverOptions& options) {
   const detail::ReadOptions read(options);
   std::string tree;
@@ -29,9 +39,7 @@ void check_across_ranks(detail::Channel& channel, const SolverOptions& options) 
     if (std::holds_alternative<LinearOperator>(value)) {
       fail("across ranks the preconditioner is a name or a tree of names, not an operator");
     }
-    const auto* word = std::get_if<std::string>(&value);
-    tree += join(key.empty() ? "" : join(' ', key, '='),
-                 word != nullptr ? *word : text_of(std::get<1>(value).get()));
+    tree += join(key.empty() ? "" : join(' ', key, '='), text_of(value));
   }
   const auto require_same = [&](std::string_view name, const std::string& text) {
     detail::require_same(channel, join("the option ", name), text);
@@ -49,6 +57,8 @@ void check_across_ranks(detail::Channel& channel, const SolverOptions& options) 
   }
   require_same("near_nullspace", text_of(options.near_nullspace));
   require_same("coordinates", text_of(options.coordinates));
+  require_same("fields", options.fields ? "given" : "unset");
+  require_same("gradient", text_of(options.gradient ? &*options.gradient : nullptr));
 }
 
 Device device_for(const Matrix& a, const std::string& name) {

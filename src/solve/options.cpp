@@ -98,16 +98,24 @@ void check_options(const SolverOptions& options) { static_cast<void>(ReadOptions
 void set_array(SolverOptions& options, std::string_view name, std::optional<Dense> array) {
   if (const auto key = key_in_tree(name))
     return array ? options.tree.set(*key, std::move(*array)) : options.tree.unset(*key);
-  const std::size_t which = check_choice(
-      "array option", name,
-      {nullspace_parameter.name, near_nullspace_parameter.name, coordinates_parameter.name});
+  const std::size_t which = check_choice("array option", name,
+                                         {nullspace_parameter.name, near_nullspace_parameter.name,
+                                          coordinates_parameter.name, "fields"});
   if (which > 0) {
-    (which == 1 ? options.near_nullspace : options.coordinates) = std::move(array);
+    *std::array{&options.near_nullspace, &options.coordinates, &options.fields}.at(which - 1) =
+        std::move(array);
   } else if (array) {
     options.nullspace = std::move(*array);
   } else {
     options.nullspace = std::string(automatic);
   }
+}
+
+void set_matrix(SolverOptions& options, std::string_view name, const std::optional<Csr>& matrix) {
+  if (const auto key = key_in_tree(name))
+    return matrix ? options.tree.set(*key, *matrix) : options.tree.unset(*key);
+  check_choice("matrix option", name, {"gradient"});
+  options.gradient = matrix;
 }
 
 void set_operator(SolverOptions& options, std::string_view name,

@@ -1,7 +1,10 @@
 #include "solve/resolved_options.hpp"
 
+#include <algorithm>
+
 #include "device/dispatch.hpp"
 #include "precond/amg/type.hpp"
+#include "precond/tree/taking.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -21,6 +24,38 @@ std::optional<NullVectors> take_nullspace(const SolverOptions& options, Nullspac
   return NullVectors{{}, kernels::zero_sum_tolerance(is_single(a.dtype)), true};
 }
 
+Hints take_hints(const SolverOptions& options, const Matrix& a, const HaloPtr& halo) {
+  Hints hints;
+  if (options.fields) hints.fields = take_labels(*options.fields, "fields", a);
+  if (options.coordinates) {
+    hints.coordinates = take_points(*options.coordinates, "coordinates", a.device());
+  }
+  if (options.gradient) {
+    if (!options.coordinates) fail("gradient needs coordinates too: a row for each of its columns");
+    hints.gradient = take_gradient(*options.gradient, "gradient", a, halo, hints.coordinates);
+  }
+  return hints;
+}
+
+/// Whether the coordinates are those of a mesh's vertices, or of only some of the unknowns, as in a
+/// system with multipliers. Then they say nothing to a multigrid of the whole matrix.
+bool locate_only_a_part(const SolverOptions& options, const ResolvedOptions& resolved,
+                        const Matrix& a) {
+  const auto in_tree = [&](std::string_view name) {
+    return std::ranges::any_of(resolved.tree.entries(),
+                               [&](const auto& entry) { return entry.first.ends_with(name); });
+  };
+  if (options.gradient || in_tree("gradient")) return true;
+  const Index axes = options.coordinates->cols();
+  const Index nodes = sum_over(resolved.halo, options.coordinates->rows());
+  const Index with_rotations = axes == 2 ? 3 : 6;
+  if (nodes == 0 || nodes * axes >= resolved.rows || resolved.product) return false;
+  if (nodes * with_rotations != resolved.rows && (options.fields || in_tree("fields"))) return true;
+  Analysis found(a.device(), a.dtype, a.rows(), resolved.halo);
+  found.run(a);
+  return !found.has_one_sign();
+}
+
 AmgSettings amg_settings(const SolverOptions& options, const ResolvedOptions& resolved,
                          const Matrix& a) {
   NodeSpec flat{.type = &amg_type, .path = "", .settings = resolved.settings};
@@ -28,7 +63,9 @@ AmgSettings amg_settings(const SolverOptions& options, const ResolvedOptions& re
     if (array) flat.settings.set(parameter, {std::shared_ptr<void>(), &*array});
   };
   lend(near_nullspace_parameter, options.near_nullspace);
-  lend(coordinates_parameter, options.coordinates);
+  if (options.coordinates && !locate_only_a_part(options, resolved, a)) {
+    lend(coordinates_parameter, options.coordinates);
+  }
   AmgSettings settings;
   settings.halo = resolved.halo;
   settings.expects_refresh = resolved.settings.get<Reuse>(reuse_parameter) == Reuse::refresh;
@@ -44,6 +81,7 @@ ResolvedOptions::ResolvedOptions(const Matrix& a, const SolverOptions& options,
       rows(sum_over(this->halo, a.rows())),
       product(std::move(product)),
       nullspace(take_nullspace(options, settings.get<NullspaceWord>(nullspace_parameter), a)),
+      hints(take_hints(options, a, this->halo)),
       amg(amg_settings(options, *this, a)),
       reuse(settings.get<Reuse>(reuse_parameter)) {
   if (method == &direct_method && preconditioner && !states(none_type) &&

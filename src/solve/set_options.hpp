@@ -15,6 +15,8 @@ SPARSA_API void check_options(const SolverOptions& options);
 /// As SolverOptions::set. No value means the default.
 SPARSA_API void set_array(SolverOptions& options, std::string_view name,
                           std::optional<Dense> array);
+SPARSA_API void set_matrix(SolverOptions& options, std::string_view name,
+                           const std::optional<Csr>& matrix);
 SPARSA_API void set_operator(SolverOptions& options, std::string_view name,
                              std::optional<LinearOperator> given);
 

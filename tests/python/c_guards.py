@@ -20,7 +20,8 @@ TEXTS = {
     r"\w+_set value|sparsa_device_find name": "cpu",
     r"\w+_set_array name": "coordinates",
     r"\w+_set_operator name": "preconditioner",
-    r"\w+_set_csr name": "M",
+    r"sparsa_solver_options_set_csr name": "gradient",
+    r"sparsa_eigen_options_set_csr name": "M",
     r"sparsa_preconditioner_create kind": "amg",
     r"\w+ path": "a.mtx",
 }

@@ -31,16 +31,41 @@ def launched() -> int:
     return next((int(size) for size in sizes if size.isdecimal()), 1)
 
 
+def _node_size(rows: int, options: dict[str, Any]) -> int:
+    """The unknowns for each row of the coordinates; 0 if there are none, or those of vertices."""
+    options = {key.rpartition(".")[2]: value for key, value in options.items()}
+    if "gradient" in options or not len(nodes := options.get("coordinates", ())):
+        return 0
+    axes: int = nodes.shape[1]
+    with_rotations = 3 if axes == 2 else 6
+    return with_rotations if rows == with_rotations * len(nodes) else axes
+
+
 def _cuts(offsets: NDArray[Any], parts: int, options: dict[str, Any]) -> list[int]:
     """Rows at which the parts begin, and the end, for about as many entries in each."""
     rows = len(offsets) - 1
-    options = {key.rpartition(".")[2]: value for key, value in options.items()}
-    nodes = len(options.get("coordinates", ()))
-    block = math.gcd(
-        rows, rows // nodes if nodes else int(options.get("block_size") or _COMMON_BLOCK)
-    )
-    inner = block * np.searchsorted(offsets[::block], offsets[-1] * np.arange(1, parts) / parts)
+    stated = next((each for key, each in options.items() if key.endswith("block_size")), 0)
+    block = _node_size(rows, options) or math.gcd(rows, int(stated) or _COMMON_BLOCK)
+    starts = offsets[::block]
+    inner = np.searchsorted(starts, offsets[-1] * np.arange(1, parts) / parts)
+    inner = block * inner.clip(max=len(starts) - 1)
     return [0, *map(int, inner), rows]
+
+
+def _share(options: dict[str, Any], first: int, end: int, rows: int) -> dict[str, Any]:
+    """The options of the rank that has these of so many rows."""
+    size, own = _node_size(rows, options), dict(options)
+    for name, each in options.items():
+        if isinstance(each, Csr):
+            if each.shape[0] != rows:
+                raise ValueError(f"under mpirun {name} must have {rows} rows, not {each.shape[0]}")
+            own[name] = each[first:end]
+        elif size and name.endswith("coordinates"):
+            # Any multipliers come last, and have no nodes.
+            own[name] = each[first // size : end // size if end < rows else None]
+        elif isinstance(each, np.ndarray):
+            own[name] = each[len(each) * first // max(rows, 1) : len(each) * end // max(rows, 1)]
+    return own
 
 
 @contextlib.contextmanager
@@ -100,20 +125,14 @@ class Team:
         rows = matrix.shape[0]
         values, columns, offsets = matrix._host_arrays()
         values = values.astype(np.result_type(values, 1j if b.dtype.kind == "c" else 1), copy=False)
-        if rows % (len(options.get("coordinates", ())) or 1):
-            raise ValueError(f"{len(options['coordinates'])} coordinates do not suit {rows} rows")
         cuts = _cuts(offsets, self.size, options)
 
         def part(rank: int) -> tuple[Any, ...]:
             first, end = cuts[rank : rank + 2]
             entries = slice(offsets[first], offsets[end])
             arrays = values[entries], columns[entries], offsets[first : end + 1] - offsets[first]
-            own = {
-                name: each[len(each) * first // max(rows, 1) : len(each) * end // max(rows, 1)]
-                for name, each in options.items()
-                if isinstance(each, np.ndarray)
-            }
-            return Csr(arrays, (end - first, rows)), b[first:end], options | own
+            own = _share(options, first, end, rows)
+            return Csr(arrays, (end - first, rows)), b[first:end], own
 
         # All are made first, so that a failure here leaves no rank inside the solve.
         parts = [part(rank) for rank in range(self.size)]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import Attempt, ConvergenceError, Csr, Report, Solver, norm, read, write
+from .. import Attempt, ConvergenceError, Csr, Report, Solver, _core, norm, read, write
 from .._files.io import read_part
 from .._hierarchy import hierarchy_from
 from .._solvers.options import Options
@@ -50,6 +50,8 @@ ARRAY_FLAGS = {
     "nullspace": ("_nullspace", "of a singular A: auto, none, constant, or a file of columns"),
     "near_nullspace": ("_nullspace", "amg: vectors that A nearly annihilates, one to a column"),
     "coordinates": ("_coord", "amg: a row of 2 or 3 for each node, for the rigid-body modes"),
+    "fields": ("_fields", "an integer label for each unknown, which names its physical field"),
+    "gradient": ("_gradient", "ams: edges by vertices, whose places --coordinates gives"),
 }
 _NULLSPACE_WORDS = ("auto", "none", "constant")
 _MOST_VECTORS = 16
@@ -91,17 +93,23 @@ def _read_rhs(path: str, rows: int) -> NDArray[Any]:
     return _as_columns(read_part(path, "_b"), rows, f"--rhs {path}")
 
 
-def read_option(name: str, path: str, rows: int) -> NDArray[Any]:
+def read_option(name: str, path: str, rows: int) -> Csr | NDArray[Any]:
     source = f"{'--' + name if '.' in name else flag_for(name)} {path}"
     name = name.rpartition(".")[2]
     if name == "nullspace" and not os.path.exists(path):
         words, advice = ", ".join(_NULLSPACE_WORDS), suggestion(path, _NULLSPACE_WORDS)
         raise ValueError(f"{source} is not {words} or a file that exists{advice}")
-    stored = read_part(path, ARRAY_FLAGS[name][0])
+    stored = read_part(path, ARRAY_FLAGS[name][0] if name in ARRAY_FLAGS else "")
+    if name == "gradient" or _core.kind_of_parameter(name) == "matrix":
+        return Csr(stored)
     # A sparse file given by mistake would fill the memory once it is dense.
     if min(stored.shape) > _MOST_VECTORS:
         raise ValueError(f"{source} has {stored.shape[1]} columns, and the most is {_MOST_VECTORS}")
     return _as_array(stored) if name == "coordinates" else _as_columns(stored, rows, source)
+
+
+def _names_file(key: str) -> bool:
+    return _core.kind_of_parameter(key.rpartition(".")[2]) in ("array", "matrix")
 
 
 def _rows_sum_to_zero(matrix: Csr, sums: NDArray[Any]) -> bool:
@@ -134,7 +142,7 @@ def run(arguments: argparse.Namespace) -> Result:
         if "preconditioner" in options:
             raise ValueError("give only one of --preconditioner and --preconditioner.type")
         options["preconditioner"] = tree.pop("preconditioner.type")
-    files |= {key: path for key, path in tree.items() if key.rpartition(".")[2] in ARRAY_FLAGS}
+    files |= {key: path for key, path in tree.items() if _names_file(key)}
     options |= tree
     Options(**gathered({name: each for name, each in options.items() if name not in files}))
     check_outputs([arguments.file, arguments.rhs, *files.values()], outputs)

@@ -9,11 +9,12 @@ from typing import Any
 from .. import _core
 from .._arrays.dense import adopt
 from .._arrays.operand import Operands
+from .._matrices.sparse import as_csr
 from .._runtime.device import device_name, device_word
 from .._support.types import Dtype, real_number
 from .tree import ROOT, Tree, gathered
 
-_ARRAYS = ("nullspace", "near_nullspace", "coordinates")
+_ARRAYS = ("nullspace", "near_nullspace", "coordinates", "fields")
 _UNSET_BY_NONE = ("rtol", "maxiter", "restart", "time_limit", "block_size", "basis", *_ARRAYS)
 
 
@@ -48,12 +49,13 @@ def _is_array(name: str, value: Any) -> bool:
 
 
 class Options:
-    """Of a solver or a preconditioner. Arrays are copied, on the device where they are."""
+    """Of a solver or a preconditioner. Arrays and matrices are copied, where they are."""
 
     def __init__(self, **given: Any) -> None:
         stated, tree = ROOT in given, given.pop(ROOT, "auto")
         self.tree = tree if isinstance(tree, Tree) else Tree(tree)
         self.core = _core.SolverOptions()
+        flat = {} if (gradient := given.pop("gradient", None)) is None else {"gradient": gradient}
         arrays = {name: each for name, each in given.items() if _is_array(name, each)}
         self._scalars = {name: each for name, each in given.items() if name not in arrays}
         self._scalars |= self.tree.words if stated else {}
@@ -61,7 +63,13 @@ class Options:
         for name, value in (arrays | self.tree.arrays).items():
             with Operands() as operands:
                 self.core.set_array(name, operands.take(value, name, 1, 2).array)
+        self._matrices = {
+            name: as_csr(each, name) for name, each in (flat | self.tree.matrices).items()
+        }
+        for name, matrix in self._matrices.items():
+            self.core.set_matrix(name, matrix._stored)
         self.tree.arrays.clear()
+        self.tree.matrices.clear()
         if not self.tree.operators:
             self.core.check()
 
@@ -74,4 +82,4 @@ class Options:
     def given(self) -> dict[str, Any]:
         """As keywords."""
         arrays = {name: adopt(each) for name, each in self.core.arrays().items()}
-        return gathered(self._scalars | arrays | self.tree.sources())
+        return gathered(self._scalars | arrays | self._matrices | self.tree.sources())

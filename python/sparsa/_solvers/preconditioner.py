@@ -41,6 +41,8 @@ class Preconditioner(Rebuilt):
         nullspace: Any = None,
         near_nullspace: Any = None,
         coordinates: Any = None,
+        fields: Any = None,
+        gradient: Any = None,
         block_size: int | None = None,
         coarsening: str = "auto",
         smoother: str = "auto",

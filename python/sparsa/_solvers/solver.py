@@ -100,6 +100,9 @@ class Solver(Rebuilt):
     nullspace       Of a singular matrix: "auto", "none", "constant", a vector, or up to 16 as
                     columns. x is orthogonal to them.
     verify          "error", or "residual" to call x converged by its residual alone.
+    fields          An integer label for each unknown: the same for those of one physical field.
+    gradient        For edge elements: a sparse matrix of edges by vertices, with -1 at each edge's
+                    start and 1 at its end. `coordinates` then has a row for each vertex.
 
     The other options concern amg:
 
@@ -142,6 +145,8 @@ class Solver(Rebuilt):
         precision: str = "auto",
         reuse: str = "auto",
         verify: str = "error",
+        fields: Any = None,
+        gradient: Any = None,
     ) -> None:
         given = {name: each for name, each in locals().items() if name in _OPTIONS}
         self._options = Options(**given)

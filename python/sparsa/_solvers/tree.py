@@ -23,6 +23,7 @@ class Tree:
     def __init__(self, source: Any) -> None:
         self.words: dict[str, str] = {}
         self.arrays: dict[str, Any] = {}
+        self.matrices: dict[str, Any] = {}
         self.operators: dict[str, Given] = {}
         self._sources: dict[str, Any] = {}
         self._room = _core.most_tree_entries
@@ -48,6 +49,8 @@ class Tree:
             self._sources[key] = value
         elif kind == "array":
             self.arrays[key] = value
+        elif kind == "matrix":
+            self.matrices[key] = value
         elif kind == "nodes" and isinstance(value, list | tuple):
             self._room += 1
             for index, part in enumerate(value):

@@ -42,7 +42,8 @@ class Solver:
     ranks' rows follow one another in their order, and a rank may have none. `comm` is a
     communicator of mpi4py, by default `MPI.COMM_WORLD`. `options` are those of `sparsa.Solver`,
     except an operator as the preconditioner. They are the same on all ranks, but for `device`,
-    `callback` and the arrays, which have this rank's rows. `method="direct"` factors on rank 0.
+    `callback`, and the arrays and matrices, which have this rank's rows. The columns of `gradient`
+    are the ranks' rows of `coordinates`, in turn. `method="direct"` factors on rank 0.
 
     All ranks call the constructor, `solve` and `update` together. What fails on one rank raises on
     all, with a message that names it.

@@ -16,6 +16,12 @@ std::string_view without_type(std::string_view key) {
   return key.ends_with(".type") ? key.substr(0, key.size() - 5) : key;
 }
 
+std::string shown_value(const Node::Value& value) {
+  if (const auto* word = std::get_if<std::string>(&value)) return *word;
+  if (std::holds_alternative<LinearOperator>(value)) return "<operator>";
+  return std::holds_alternative<Csr>(value) ? "<matrix>" : "<array>";
+}
+
 }  // namespace
 
 Node::Node(double number) : Node(detail::number_text(number)) {}
@@ -47,13 +53,8 @@ void Node::unset(std::string_view key) { entries_.erase(std::string(without_type
 std::string Node::text() const {
   std::string lines;
   for (const auto& [key, value] : entries_) {
-    const auto* word = std::get_if<std::string>(&value);
-    const bool is_operator = std::holds_alternative<LinearOperator>(value);
-    lines += detail::join("preconditioner.", key.empty() ? "type" : key, '=',
-                          word != nullptr ? *word
-                          : is_operator   ? "<operator>"
-                                          : "<array>",
-                          '\n');
+    lines +=
+        detail::join("preconditioner.", key.empty() ? "type" : key, '=', shown_value(value), '\n');
   }
   return lines;
 }

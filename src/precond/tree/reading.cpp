@@ -71,6 +71,7 @@ void read_parameter(const Parameter& parameter, const Branch& branch, NodeSpec& 
     case Kind::method: return;
     case Kind::array:
       return node.settings.set(parameter, branch.leaf<std::shared_ptr<const Dense>>("an array"));
+    case Kind::matrix: return node.settings.set(parameter, branch.leaf<Csr>("a sparse matrix"));
     case Kind::node:
       if (node.type->derives && branch.is_auto()) return;
       return node.children.push_back(read_node(branch, &parameter));
@@ -98,7 +99,8 @@ NodeSpec read_node(const Branch& branch, const Parameter* role) {
   } else if (const auto* given = std::get_if<LinearOperator>(branch.value())) {
     node.given = *given;
   } else {
-    fail(branch.path, " must be a preconditioner, not an array");
+    fail(branch.path, " must be a preconditioner, not ",
+         std::holds_alternative<Csr>(*branch.value()) ? "a matrix" : "an array");
   }
 
   const auto branches = branch.branches();
