@@ -11,7 +11,7 @@
 namespace sparsa::detail {
 namespace {
 
-kernels::ForeignIndices foreign(ConstView columns, int base) {
+kernels::ForeignIndices given_indices(ConstView columns, int base) {
   return {columns.data, columns.row_stride, columns.dtype == Dtype::int64, base};
 }
 
@@ -22,8 +22,9 @@ std::vector<Index> list_foreign(const Numbering& division, ConstView columns, in
   const Extent runs{.rows = (columns.rows + ListForeign::run - 1) / ListForeign::run,
                     .cost = ListForeign::run};
   const Buffer offsets = Buffer::of<Index>(device, runs.rows + 1);
-  ListForeign list{foreign(columns, base), columns.rows,        division.first(), division.own(),
-                   division.all(),         offsets.as<Index>(), nullptr};
+  ListForeign list{
+      given_indices(columns, base), columns.rows, division.first(), division.own(), division.all(),
+      offsets.as<Index>(),          nullptr};
   if (const Index bad = reduce(device, runs, list).flagged(0); bad >= 0) {
     fail("columns[", bad, "] is ", to_std_vector<Index>(columns.transposed().columns(bad)).front(),
          ", which is out of range: it must be at least ", base, " and below ",
@@ -49,7 +50,7 @@ ImportedRows import_rows(const Numbering& division, Index rows, ConstView values
                                        halo->ghosts.begin());
   const Block compact(columns.device, Dtype::int32, columns.rows);
   map(columns.device, columns.rows,
-      kernels::CompactColumns{foreign(columns, base), halo->first(), own,
+      kernels::CompactColumns{given_indices(columns, base), halo->first(), own,
                               upload(halo->ghosts, columns.device).as<Index>(), ghosts, before,
                               compact.as<int>()});
   const Csr ordered = Csr(rows, halo->known(), values, compact, offsets, base).to(home);

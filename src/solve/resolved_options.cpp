@@ -4,6 +4,7 @@
 
 #include "device/dispatch.hpp"
 #include "precond/amg/type.hpp"
+#include "precond/block/edge_mesh.hpp"
 #include "precond/tree/taking.hpp"
 
 namespace sparsa::detail {
@@ -24,7 +25,8 @@ std::optional<NullVectors> take_nullspace(const SolverOptions& options, Nullspac
   return NullVectors{{}, kernels::zero_sum_tolerance(is_single(a.dtype)), true};
 }
 
-Hints take_hints(const SolverOptions& options, const Matrix& a, const HaloPtr& halo) {
+Hints take_hints(const SolverOptions& options, const ResolvedOptions& resolved, const Matrix& a) {
+  const HaloPtr& halo = resolved.halo;
   Hints hints;
   if (options.fields) hints.fields = take_labels(*options.fields, "fields", a);
   if (options.coordinates) {
@@ -33,6 +35,9 @@ Hints take_hints(const SolverOptions& options, const Matrix& a, const HaloPtr& h
   if (options.gradient) {
     if (!options.coordinates) fail("gradient needs coordinates too: a row for each of its columns");
     hints.gradient = take_gradient(*options.gradient, "gradient", a, halo, hints.coordinates);
+    if (!resolved.product) {
+      EdgeMesh({a, halo}, hints.gradient, hints.coordinates).require_no_curl(a, "gradient");
+    }
   }
   return hints;
 }
@@ -81,7 +86,7 @@ ResolvedOptions::ResolvedOptions(const Matrix& a, const SolverOptions& options,
       rows(sum_over(this->halo, a.rows())),
       product(std::move(product)),
       nullspace(take_nullspace(options, settings.get<NullspaceWord>(nullspace_parameter), a)),
-      hints(take_hints(options, a, this->halo)),
+      hints(take_hints(options, *this, a)),
       amg(amg_settings(options, *this, a)),
       reuse(settings.get<Reuse>(reuse_parameter)) {
   if (method == &direct_method && preconditioner && !states(none_type) &&
