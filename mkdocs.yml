@@ -10,6 +10,7 @@ nav:
       - install.md
       - first-solve.md
       - time-stepping.md
+      - coupled.md
       - plots.md
       - scipy.md
       - gradients.md

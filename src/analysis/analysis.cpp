@@ -106,6 +106,7 @@ void Analysis::assume_plain() {
 
 void Analysis::run(MatrixView a) {
   const Device device = a.pattern.device;
+  saddle_point.reset();
   with_scalar(a.values.dtype, [&]<class T>(T) {
     using Scan = kernels::ScanRows<T>;
     auto entries =

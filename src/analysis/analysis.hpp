@@ -101,6 +101,8 @@ struct Analysis : MatrixProperties {
   /// 1 / the norm of each row.
   Block weights;
   Buffer kinds;
+  /// Null until `saddle_point_of` is asked.
+  mutable std::shared_ptr<const struct SaddlePoint> saddle_point;
 };
 
 inline const char* symmetry_word(Dtype dtype) {

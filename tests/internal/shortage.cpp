@@ -313,6 +313,12 @@ TEST_CASE("short of memory: minres") {
   fail_each_allocation({.kind = Kind::indefinite, .options = {.method = "minres"}, .side = 5});
 }
 
+TEST_CASE("short of memory: schur") {
+  fail_each_allocation({.kind = Kind::indefinite,
+                        .options = {.method = "gmres", .preconditioner = "schur"},
+                        .side = 4});
+}
+
 TEST_CASE("short of memory: the direct solver") {
   for (const Kind kind : {Kind::definite, Kind::singular, Kind::nonsymmetric, Kind::scrambled}) {
     CAPTURE(kind);

@@ -22,6 +22,11 @@ void DerivedOperator::apply(ConstView x, View y, bool adjoint) const {
   adjoint && !own_adjoint_ ? made_->apply_adjoint(x, y) : made_->apply(x, y);
 }
 
+void DerivedOperator::apply_now(ConstView x, View y) const {
+  made_->reserve(1);
+  apply(x, y, false);
+}
+
 const DerivedOperator& DerivedPreconditioner::add_product(const Divided& a) {
   DerivedOperator& each = operators_.emplace_back(a, nullptr);
   each.made_ = std::make_unique<SystemOperator>(a, std::nullopt, a.halo);

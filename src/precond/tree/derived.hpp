@@ -15,6 +15,10 @@ class DerivedOperator {
 
   /// y = F x, or F^H x
   void apply(ConstView x, View y, bool adjoint) const;
+  /// The same for one column while the tree is being made, before any `reserve`.
+  void apply_now(ConstView x, View y) const;
+  /// Those of y, on this rank.
+  Index rows(bool adjoint) const { return adjoint ? a_.own_columns() : a_.rows(); }
   /// Of the matrix, if this is a preconditioner. It follows each refresh.
   const Analysis& analysis() const { return *found_; }
   /// The node that it was made from.

@@ -1,0 +1,141 @@
+#include "analysis/saddle_point.hpp"
+
+#include <cmath>
+
+#include "comm/overlap.hpp"
+#include "device/dispatch.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+/// Each row of the border costs a few iterations.
+constexpr double most_border_rows = 32;
+/// The share of the constraints, and of their links, that must fit the blocks.
+constexpr double least_agreement = 0.9;
+/// Over this share of the rows, opposed links are rather those of a grid's two colours.
+constexpr double most_voted_share = 0.45;
+constexpr int voting_rounds = 6;
+
+/// Whether a diagonal of one sign could hide a stabilised or a penalised saddle point. The former
+/// is not Hermitian, and some of its rows are far from dominant in any units.
+bool may_hide_constraints(const MatrixProperties& found) {
+  return found.coupling > (found.hermitian() ? 1e3 : 1.75);
+}
+
+template <class T>
+class SaddleSearch {
+ public:
+  SaddleSearch(MatrixView a, const Analysis& analysis)
+      : given_(a), known_(analysis), device_(a.pattern.device), rows_(a.pattern.rows) {
+    if (!known_.halo) return;
+    const Overlap overlap(a.pattern, *known_.halo, known_.halo, true);
+    whole_ = {overlap.pattern(), a.values.dtype,
+              overlap.values(packed_copy(a.values).buffer, {sizeof(T)})};
+    around_ = std::make_shared<const Halo>(overlap.columns(), device_);
+    diagonal_ = with_ghosts(around_, diagonal_);
+  }
+
+  SaddlePoint run() const {
+    const auto signs = total({rows_}, Signs{diagonal_.as<T>(), kinds()});
+    const bool negative = signs.value[Signs::negative] > signs.value[Signs::positive];
+    const auto entries = static_cast<double>(sum_over(known_.halo, given_.pattern.nnz));
+    const Buffer labels = Buffer::of<int>(device_, rows_);
+    map(device_, rows_,
+        kernels::LabelByDiagonal<T>{given_.pattern.ref(), diagonal_.as<T>(), kinds(), negative,
+                                    64 + static_cast<int>(2 * std::sqrt(entries)),
+                                    labels.as<int>()});
+    SaddlePoint result{.labels = Buffer::of<int>(device_, rows_), .sign = negative ? -1.0 : 1.0};
+    auto count = check(labels, result.labels);
+    if (count.value[kernels::second_block] == 0 && is_tense()) {
+      const Buffer voted = vote(result.labels);
+      const auto votes = voted ? check(voted, labels) : count;
+      if (votes.value[kernels::second_block] <= most_voted_share * all_rows() && voted) {
+        result.labels = labels;
+        count = votes;
+      }
+    }
+    const double second = count.value[kernels::second_block];
+    const double border = count.value[kernels::border_block];
+    if (second == 0 && known_.has_one_sign()) return {};
+    result.found = second <= count.value[kernels::first_block] && border <= most_border_rows &&
+                   count.value[Check::sound] >= least_agreement * second;
+    return result;
+  }
+
+ private:
+  using Signs = kernels::CountDiagonalSigns<T>;
+  using Check = kernels::CheckConstraints<T>;
+  using Tension = kernels::MeasureTension<T>;
+
+  template <class Kernel>
+  typename Kernel::Totals total(Extent extent, const Kernel& kernel) const {
+    return over_ranks(known_.halo, reduce(device_, extent, kernel));
+  }
+  const kernels::RowKind* kinds() const { return known_.kinds.as<kernels::RowKind>(); }
+  double all_rows() const { return static_cast<double>(around_ ? around_->all() : rows_); }
+  kernels::MirroredRef<T> matrix() const {
+    return {whole_.pattern ? whole_.ref<T>() : given_.ref<T>(), diagonal_.as<T>()};
+  }
+
+  typename Check::Totals check(const Buffer& labels, const Buffer& checked) const {
+    const Buffer known = with_ghosts(around_, labels, sizeof(int));
+    return total(given_.pattern.row_extent(), Check{matrix(), known.as<int>(), checked.as<int>()});
+  }
+
+  /// Whether most of a sample of the rows have opposed links.
+  bool is_tense() const {
+    // A step that shares no factor with a node's size.
+    const Index step = rows_ / 512 / 210 * 210 + (rows_ > 11 * Index{512} ? 11 : 1);
+    Extent sample = given_.pattern.row_extent();
+    sample.rows = rows_ / step;
+    const auto found = total(sample, Tension{matrix(), step, nullptr, nullptr});
+    return 2 * found.value[Tension::tense] > found.value[Tension::sampled];
+  }
+
+  /// Null if the links fit no two blocks.
+  Buffer vote(const Buffer& by_diagonal) const {
+    using Vote = kernels::VoteOnBlocks;
+    const Extent rows = given_.pattern.row_extent();
+    const Index known = around_ ? around_->known() : rows_;
+    const Buffer links = Buffer::of<float>(device_, given_.pattern.nnz);
+    const Buffer tensions = Buffer::of<float>(device_, known);
+    reduce(device_, rows, Tension{matrix(), 1, links.as<float>(), tensions.as<float>()});
+    share(around_, tensions, sizeof(float));
+    Buffer before = Buffer::of<int>(device_, known);
+    Buffer labels = Buffer::of<int>(device_, known);
+    for (int round = 0; round < voting_rounds; ++round) {
+      const auto votes =
+          total(rows, Vote{matrix(), links.as<float>(), tensions.as<float>(), by_diagonal.as<int>(),
+                           round > 0 ? before.as<int>() : nullptr, labels.as<int>()});
+      const double kept = votes.value[Vote::kept];
+      if (round + 1 == voting_rounds && kept > least_agreement * (kept + votes.value[Vote::broken]))
+        return labels;
+      share(around_, labels, sizeof(int));
+      std::swap(before, labels);
+    }
+    return {};
+  }
+
+  MatrixView given_;
+  const Analysis& known_;
+  Device device_;
+  Index rows_;
+  /// Across ranks: a rank's rows and those beside them, and the halo of their columns.
+  Matrix whole_;
+  HaloPtr around_;
+  Block diagonal_ = known_.diagonal;
+};
+
+}  // namespace
+
+const SaddlePoint& saddle_point_of(MatrixView a, const Analysis& analysis) {
+  static const SaddlePoint none;
+  if (analysis.has_one_sign() && !may_hide_constraints(analysis)) return none;
+  if (!analysis.saddle_point) {
+    analysis.saddle_point = std::make_shared<const SaddlePoint>(with_scalar(
+        a.values.dtype, [&]<class T>(T) { return SaddleSearch<T>(a, analysis).run(); }));
+  }
+  return *analysis.saddle_point;
+}
+
+}  // namespace sparsa::detail
