@@ -1,7 +1,16 @@
 // sparsa._core: factorisations.
 #include "module.hpp"
+#include "precond/incomplete/threshold_lu.hpp"
 
 namespace sparsa::python {
+namespace {
+
+auto tuple_of(LuFactors lu) {
+  return std::tuple(lu.lower, lu.upper, own_list(std::move(lu.row_steps)),
+                    own_list(std::move(lu.column_steps)));
+}
+
+}  // namespace
 
 void define_direct(py::module_& m) {
   updatable_class<Factorization>(m, "Factorization")
@@ -46,16 +55,16 @@ void define_direct(py::module_& m) {
           "kind", [](const Factorization& f) { return name_of(f.kind()); }, NoGil())
       .def("as_operator", &Factorization::as_operator, NoGil())
       .def(
-          "lu",
-          [](const Factorization& f) {
-            LuFactors lu = f.lu();
-            return std::tuple(lu.lower, lu.upper, own_list(std::move(lu.row_steps)),
-                              own_list(std::move(lu.column_steps)));
-          },
-          NoGil())
+          "lu", [](const Factorization& f) { return tuple_of(f.lu()); }, NoGil())
       .def("entries", &Factorization::entries, NoGil())
       .def("engine", &Factorization::engine, NoGil())
       .def("singular", &Factorization::singular, NoGil());
+  m.def(
+      "incomplete_lu",
+      [](const Csr& a, double drop, double fill, double pivot, bool reorder) {
+        return tuple_of(detail::incomplete_lu(a, {drop, fill, pivot, reorder}));
+      },
+      NoGil());
   m.def(
       "schur_complement",
       [](const Csr& a, const Array& keep) { return own(schur_complement(a, keep.view), 2); },

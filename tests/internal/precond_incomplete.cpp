@@ -1,8 +1,11 @@
-// ILU(0) and IC(0), and the order of their rows.
+// Incomplete factors, and the order of their rows.
 #include <numeric>
 #include <utility>
 
-#include "precond/factor_layout.hpp"
+#include "comm/halo.hpp"
+#include "precond/incomplete/layout.hpp"
+#include "precond/incomplete/refactor.hpp"
+#include "precond/incomplete/threshold_lu.hpp"
 #include "precond_support.hpp"
 
 using namespace sparsa;
@@ -14,7 +17,7 @@ namespace {
 constexpr std::array orders = {RowOrder::natural, RowOrder::multicolour, RowOrder::automatic};
 
 std::vector<Index> order_of(const Matrix& a, RowOrder order) {
-  const FactorLayout layout(a.pattern, order);
+  const FactorLayout layout({a.pattern, {static_cast<int>(a.rows())}}, order);
   if (layout.old_rows) return fetch(layout.old_rows.as<Index>(), a.device(), a.rows());
   std::vector<Index> rows(a.rows());
   std::iota(rows.begin(), rows.end(), 0);
@@ -250,5 +253,22 @@ TEST_CASE("few levels are found on the device, and only a GPU colours many") {
     CHECK(find_few_levels(*many.pattern, 32).count == 0);
     CHECK(make_single_level("ic", many)->summary() ==
           (device.is_cpu() ? "119 levels" : "5 colours"));
+  });
+}
+
+TEST_CASE("a refresh by entries finds the factors that the threshold chose") {
+  on_each_device_and_dtype([](Device device, Dtype dtype) {
+    for (const double fill : {2.0, 100.0}) {
+      const Matrix a = matrix_from(random_dominant(300, dtype, 4), device, dtype);
+      const ThresholdLu lu = factor_by_threshold(a, {.drop_tolerance = 1e-6, .fill_factor = fill});
+      const Matrix factors = allocate_values(pattern_on(lu.factors.pattern, device), dtype);
+      const Refactoring refactoring(factors, upload(lu.row_steps, device),
+                                    upload(lu.column_steps, device), true);
+      CHECK(refactoring.run(a));
+      CHECK_CLOSE(values_of(factors.value_view()), values_of(lu.factors.value_view()),
+                  30 * rounding(dtype));
+      a.values.fill(0);
+      CHECK_FALSE(refactoring.run(a));
+    }
   });
 }

@@ -12,7 +12,7 @@ inline std::unique_ptr<sparsa::detail::SingleLevel> make_single_level(
     const sparsa::detail::SingleLevelSettings& settings = {}) {
   if (name == "block_jacobi") return make_block_jacobi(a, settings);
   if (name == "chebyshev") return make_chebyshev(a, settings);
-  return make_incomplete(a, name == "ic", settings.order);
+  return make_incomplete(a, name == "ic", settings);
 }
 
 /// M x, for a block of `columns`.

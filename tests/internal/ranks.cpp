@@ -236,6 +236,34 @@ TEST_CASE("multigrid keeps its pace across ranks in any units") {
   });
 }
 
+TEST_CASE("cpr keeps its pace across ranks, even where they cut its nodes") {
+  // Two phases share a pressure, and one displaces the other along the first axis.
+  const Model pressure = diffusion(14, 1, rough);
+  Model model{2 * pressure.rows, 2 * pressure.rows};
+  for (const Index phase : {0, 1}) {
+    const double sign = phase == 0 ? 1 : -0.5;
+    for (std::size_t k = 0; k < pressure.values.size(); ++k) {
+      model.add(2 * pressure.row_indices[k] + phase, 2 * pressure.col_indices[k] + 1,
+                pressure.values[k]);
+    }
+    for (Index i = 0; i < pressure.rows; ++i) {
+      model.add(2 * i + phase, 2 * i, 40 * sign);
+      if (i >= 196) model.add(2 * i + phase, 2 * (i - 196), -20 * sign);
+    }
+  }
+  on_each_device([&](Device device) {
+    const Report alone = solve_divided(model, {0, model.rows}, device).report;
+    CHECK(alone.preconditioner == "cpr");
+    for (const Cuts& cuts : {even_cuts(model.rows, 7), Cuts{0, 0, 1001, 1002, 3333, model.rows}}) {
+      const Report divided = solve_divided(model, cuts, device).report;
+      CHECK(divided.preconditioner == "cpr");
+      CHECK(divided.iterations <= 1.3 * double(alone.iterations) + 2);
+      solve_divided(model, cuts, device, {.preconditioner = "ilu", .block_size = 2});
+      solve_divided(model, cuts, device, {.preconditioner = "ilut"});
+    }
+  });
+}
+
 TEST_CASE("multigrid works across ranks in each type, and where one rank has all the rows") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
     // Phases on the unknowns keep it Hermitian, but take the vector of ones out of its modes.

@@ -302,6 +302,17 @@ TEST_CASE("short of memory: bicgstab and gmres with ilu") {
                         .side = 5});
 }
 
+TEST_CASE("short of memory: ilut, and cpr with its blocks") {
+  fail_each_allocation({.kind = Kind::nonsymmetric,
+                        .options = {.method = "bicgstab", .preconditioner = "ilut"},
+                        .steps = with_transposes,
+                        .side = 4});
+  fail_each_allocation({.kind = Kind::nonsymmetric,
+                        .options = {.method = "bicgstab", .preconditioner = "cpr", .block_size = 2},
+                        .steps = with_transposes,
+                        .side = 4});
+}
+
 TEST_CASE("short of memory: cg with the other preconditioners") {
   for (const std::string kind : {"jacobi", "block_jacobi", "chebyshev", "ic"}) {
     CAPTURE(kind);

@@ -50,7 +50,7 @@ SUITES = {
     "minres": Suite("_isolve/tests/test_minres.py", ["minres"], least=15),
     "direct": Suite(
         "_dsolve/tests/test_linsolve.py",
-        ["spsolve", "splu", "factorized", "spsolve_triangular"],
+        ["spsolve", "splu", "spilu", "factorized", "spsolve_triangular"],
         least=78,
         select="not (sptriangular or spbandwidth or Gstrs or (test_random and (100 or csc)))",
         failures={

@@ -8,6 +8,7 @@ from .. import _public
 from ._direct import MatrixRankWarning, SuperLU, factorized, splu, spsolve, spsolve_triangular
 from ._eigenvalues import ArpackError, ArpackNoConvergence, eigs, eigsh, svds
 from ._exponential import expm_multiply
+from ._incomplete import spilu
 from ._iterative import bicgstab, cg, gmres, minres
 from ._least_squares import lsmr, lsqr
 from ._linear_operator import LinearOperator, aslinearoperator
@@ -30,6 +31,7 @@ __all__ = [
     "lobpcg",
     "minres",
     "norm",
+    "spilu",
     "splu",
     "spsolve",
     "spsolve_triangular",

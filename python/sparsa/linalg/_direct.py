@@ -204,6 +204,9 @@ class SuperLU:
             self._factors = _factor(matrix, reorder, checked=False)
         except _Singular as cause:
             raise RuntimeError(f"Factor is exactly singular ({cause})") from None
+        self._describe(A, matrix)
+
+    def _describe(self, A: Any, matrix: Csr) -> None:
         self.shape, self._dtype = matrix.shape, matrix.dtype
         self._export, self._for_cupy = exporter_like(A, "csc"), library_of(A) == "cupyx"
 
@@ -233,14 +236,20 @@ class SuperLU:
         """Solve A x = rhs, or with `trans` "T" or "H" that for the transpose or the adjoint."""
         op = OPS[choice(trans.upper() if isinstance(trans, str) else trans, tuple("NTH"), "trans")]
         _right_side(rhs, self.shape[0], "rhs", real=self._dtype.kind != "c")
+        return self._solve(rhs, op)
+
+    def _solve(self, rhs: Any, op: str) -> Any:
         return self._factors.solve(rhs, op=op)
+
+    def _lu(self) -> tuple[Any, ...]:
+        return self._factors.lu()
 
     def __repr__(self) -> str:
         return f"<sparsa.linalg.SuperLU {self.shape[0]} rows, {self.nnz} entries, {self._dtype}>"
 
     @kept
     def _parts(self) -> list[Any]:
-        lower, upper, *steps = self._factors.lu()
+        lower, upper, *steps = self._lu()
         arrays = sys.modules["cupy"] if self._for_cupy else np
         orders = [arrays.asarray(order, np.int32) for order in steps]
         return [self._export(lower), self._export(upper), *orders]

@@ -123,6 +123,12 @@ Levels::Levels(const Pattern& pattern, bool lower, const std::vector<int>& start
   on_device_ = upload(levels_, device);
 }
 
+Levels::Levels(std::vector<kernels::Level> levels, Buffer order)
+    : lower_(true),
+      levels_(std::move(levels)),
+      on_device_(upload(levels_, order.device())),
+      order_(std::move(order)) {}
+
 Levels Levels::with_lanes(int lanes) const {
   Levels other = *this;
   if (order_.device().is_cpu()) return other;

@@ -18,6 +18,8 @@ class Levels {
   /// The same on the pattern's device, if the rows come in runs within which none is joined to
   /// another. `starts` holds the first row of each run, none of them empty, and then the end.
   Levels(const Pattern& pattern, bool lower, const std::vector<int>& starts);
+  /// For work on other items than rows, which has no `offsets`. The last level starts at the end.
+  Levels(std::vector<kernels::Level> levels, Buffer order);
 
   /// These levels for other work than a solve, with so many lanes for each cell on a GPU.
   Levels with_lanes(int lanes) const;

@@ -1,9 +1,12 @@
-#include "precond/factor_layout.hpp"
+#include "precond/incomplete/layout.hpp"
 
 #include <cmath>
 
+#include "core/message.hpp"
+#include "device/dispatch.hpp"
 #include "device/primitives.hpp"
-#include "precond/kernels/order.hpp"
+#include "precond/incomplete/fill.hpp"
+#include "precond/incomplete/kernels/order.hpp"
 #include "sparse/pattern_union.hpp"
 
 namespace sparsa::detail {
@@ -26,6 +29,18 @@ PatternPtr diagonal_pattern(Device device, Index rows) {
   const Buffer columns = Buffer::of<int>(device, rows);
   map(device, rows + 1, MakeDiagonalPattern{rows, offsets.as<Index>(), columns.as<int>()});
   return make_pattern(rows, rows, rows, offsets, columns);
+}
+
+PatternPtr pattern_of_nodes(const Pattern& a, NodeRuns nodes) {
+  const Index count = nodes.count();
+  const Buffer offsets = Buffer::of<Index>(a.device, count + 1);
+  map(a.device, count, ListJoinedNodes{a.ref(), nodes, offsets.as<Index>(), nullptr});
+  const Index nnz = scan(offsets, count);
+  const Buffer columns = Buffer::of<int>(a.device, nnz);
+  if (nnz > 0) {
+    map(a.device, count, ListJoinedNodes{a.ref(), nodes, offsets.as<Index>(), columns.as<int>()});
+  }
+  return make_pattern(count, count, nnz, offsets, columns);
 }
 
 /// Runs rounds of the kernel until each row has a group, or gives_up(rounds, share placed).
@@ -63,35 +78,48 @@ RowGroups find_colours(const Pattern& graph) {
       graph, [](int rounds, double /*placed*/) { return rounds >= most_colouring_rounds; });
 }
 
-FactorLayout::FactorLayout(const PatternPtr& given, RowOrder order) : pattern(given) {
+NodeGraph::NodeGraph(const PatternPtr& given, NodeRuns nodes)
+    : nodes(nodes), pattern(nodes.size > 1 ? pattern_of_nodes(*given, nodes) : given) {
   const Device device = given->device;
-  const auto survey = reduce(device, given->row_extent(), SurveyPattern{given->ref()});
+  const auto survey = reduce(device, pattern->row_extent(), SurveyPattern{pattern->ref()});
+  is_band = survey.value[SurveyPattern::rows_with_gaps] == 0;
   if (survey.value[SurveyPattern::missing_mirrors] > 0) {
     pattern = unite(pattern, transpose_pattern(*pattern).pattern).pattern;
   }
   if (survey.value[SurveyPattern::missing_diagonals] > 0) {
-    pattern = unite(pattern, diagonal_pattern(device, given->rows)).pattern;
-  }
-
-  RowGroups groups;
-  multicolour = order == RowOrder::multicolour;
-  if (order == RowOrder::automatic && !device.is_cpu()) {
-    groups = find_few_levels(*pattern, most_natural_levels(*pattern));
-    // In natural order a full band is factored exactly, which is worth any number of levels.
-    multicolour = groups.count == 0 && survey.value[SurveyPattern::rows_with_gaps] > 0;
-  }
-  if (multicolour) groups = find_colours(*pattern);
-
-  if (groups.count > 0) {
-    sort_rows(groups);
-  } else {
-    multicolour = false;
-    lower = std::make_shared<const Levels>(*pattern, true);
-    upper = std::make_shared<const Levels>(*pattern, false);
+    pattern = unite(pattern, diagonal_pattern(device, pattern->rows)).pattern;
   }
 }
 
-void FactorLayout::sort_rows(const RowGroups& groups) {
+FactorLayout::FactorLayout(const NodeGraph& graph, RowOrder asked, int level, RowGroups groups)
+    : nodes(graph.nodes), level(level), pattern(graph.pattern), order(asked) {
+  // Fill joins rows of one colour, so with it colours would weaken the factors and gain little.
+  if (order == RowOrder::automatic && !pattern->device.is_cpu() && level == 0) {
+    groups = find_few_levels(*pattern, most_natural_levels(*pattern));
+    // In natural order a full band is factored exactly, which is worth any number of levels.
+    if (groups.count == 0 && !graph.is_band) order = RowOrder::multicolour;
+  }
+  if (order == RowOrder::multicolour) groups = find_colours(*pattern);
+  if (order == RowOrder::automatic || groups.count == 0) order = RowOrder::natural;
+
+  const std::vector<int> starts = groups.count > 0 ? sort_rows(groups) : std::vector<int>();
+  if (level > 0) pattern = with_fill(pattern, level);
+  const auto levels = [&](bool below) {
+    return starts.empty() || level > 0 ? std::make_shared<const Levels>(*pattern, below)
+                                       : std::make_shared<const Levels>(*pattern, below, starts);
+  };
+  lower = levels(true);
+  upper = levels(false);
+}
+
+std::string FactorLayout::summary() const {
+  const int count = lower->count();
+  return join(count, order == RowOrder::multicolour && level == 0 ? " colour" : " level",
+              count == 1 ? "" : "s", order == RowOrder::flow ? " along the flow" : "",
+              nodes.size > 1 ? join(", blocks of ", nodes.size) : "");
+}
+
+std::vector<int> FactorLayout::sort_rows(const RowGroups& groups) {
   const Device device = pattern->device;
   const Index rows = pattern->rows;
   const SortedPairs sorted = sort_pairs(groups.group, {}, rows, groups.count);
@@ -110,9 +138,14 @@ void FactorLayout::sort_rows(const RowGroups& groups) {
 
   const Buffer firsts = offsets_of_sorted(sorted.keys, rows, groups.count);
   const std::vector<Index> wide = fetch(firsts.as<Index>(), device, groups.count + 1);
-  const std::vector<int> starts(wide.begin(), wide.end());
-  lower = std::make_shared<const Levels>(*pattern, true, starts);
-  upper = std::make_shared<const Levels>(*pattern, false, starts);
+  return {wide.begin(), wide.end()};
+}
+
+void move_vector_rows(const Buffer& places, ConstView from, View to, bool back) {
+  with_scalar(to.dtype, [&]<class T>(T) {
+    sweep(to.device, extent_of(to),
+          MoveVectorRows<T>{places.as<int>(), back, elements<T>(from), elements<T>(to)});
+  });
 }
 
 }  // namespace sparsa::detail

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/kernels/hash.hpp"
-#include "sparse/kernels/csr.hpp"
+#include "precond/incomplete/kernels/node_runs.hpp"
 
 namespace sparsa::kernels {
 
@@ -33,6 +33,29 @@ struct MakeDiagonalPattern {
   SPARSA_INLINE void operator()(Index i) const {
     offsets[i] = i;
     if (i < rows) columns[i] = static_cast<int>(i);
+  }
+};
+
+/// The nodes that each node's rows reach. Without `columns` it only counts them, into `offsets`.
+struct ListJoinedNodes {
+  PatternRef a;
+  NodeRuns nodes;
+  Index* offsets;
+  int* columns;
+
+  SPARSA_INLINE void operator()(Index node) const {
+    Index count = 0;
+    for (int from = 0; from < nodes.rows; ++count) {
+      int least = largest_int;
+      for (int row = nodes.begin(node); row < nodes.end(node); ++row) {
+        const Index p = lower_bound(a.columns, a.begin(row), a.end(row), from);
+        if (p < a.end(row)) least = smaller(least, a.columns[p]);
+      }
+      if (least == largest_int) break;
+      if (columns != nullptr) columns[offsets[node] + count] = nodes.node_of(least);
+      from = nodes.end(nodes.node_of(least));
+    }
+    if (columns == nullptr) offsets[node] = count;
   }
 };
 

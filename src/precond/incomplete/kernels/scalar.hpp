@@ -1,51 +1,20 @@
-// A = L D U on A's pattern, with unit triangles L and U, by Crout's order of work.
+// A = L D U on a given pattern, with unit triangles L and U, by Crout's order of work.
 #pragma once
 
-#include "device/kernels/hash.hpp"
-#include "precond/kernels/rows.hpp"
+#include "precond/incomplete/kernels/probe.hpp"
 #include "sparse/trsv/kernels/levels.hpp"
 
 namespace sparsa::kernels {
 
-/// What a shift of 1 adds to each diagonal entry. That is the entry itself, unless it is tiny in
-/// its row. Then the size is that of the pivot that eliminating the neighbours would leave.
-template <class T>
-struct FindShiftUnits {
-  CsrRef<T> a;
-  bool hermitian;
-  const T* diagonal;
-  const double* beside;
-  T* units;
-
-  SPARSA_INLINE void operator()(Cell at) const {
-    const auto row = static_cast<int>(at.row);
-    const Wide<T> centre = widen(kept(diagonal[row]));
-    const double size = magnitude(centre);
-    if (size >= 1e-3 * beside[row] || (hermitian && size > 0)) {
-      if (at.lane == 0) units[row] = convert<T>(centre);
-      return;
-    }
-    Wide<T> left{};
-    for (Index p = a.begin(row) + at.lane; p < a.end(row); p += at.lanes) {
-      const int j = a.columns[p];
-      if (j == row) continue;
-      left -= widen(a.values[p]) * reciprocal_or_zero(widen(diagonal[j])) * widen(a.entry(j, row));
-    }
-    left = kept(at.sum(left));
-    if (at.lane != 0) return;
-    const double found = magnitude(left);
-    const bool known = found > 0 && is_finite(found);
-    const Wide<T> phase = size > 0 ? centre : known ? left : convert<Wide<T>>(1.0);
-    const double wanted = known ? larger(size, smaller(found, beside[row])) : beside[row];
-    units[row] = convert<T>(wanted * (1 / magnitude(phase) * phase));
+/// A galloping lower bound, which is quick when the column is near.
+SPARSA_INLINE Index gallop_to(const int* columns, int column, Index from, Index end) {
+  for (Index step = 1; from < end && columns[from] < column; step *= 2) {
+    const Index next = smaller(from + step, end);
+    if (next == end || columns[next] >= column) return lower_bound(columns, from + 1, next, column);
+    from = next;
   }
-
- private:
-  template <class V>
-  SPARSA_INLINE V kept(V value) const {
-    return hermitian ? convert<V>(real_part(value)) : value;
-  }
-};
+  return from;
+}
 
 /// Work on levels: step k finds d_k, column k of L and row k of U. Each of their entries is a sum
 /// over what two rows share left of k, so none waits for another, and a long row costs only a
@@ -58,8 +27,9 @@ struct EliminateIncomplete {
   const T* units;
   /// The row of A at each row of the factors; null if it is the same.
   const Index* old_rows;
-  /// Symmetric, with a whole diagonal. What A lacks of it stays zero.
+  /// Symmetric, with a whole diagonal. What A lacks of it stays zero, unless it `fills`.
   PatternRef f;
+  bool fills;
   const int* order;
   /// U = L^H, from A's lower triangle without the columns of lone rows.
   bool hermitian;
@@ -103,9 +73,6 @@ struct EliminateIncomplete {
 
  private:
   static constexpr int long_sum = 256;
-  /// A pivot is too small under this fraction of its diagonal entry, and too large over its row's
-  /// size divided by this.
-  static constexpr double least_share = sizeof(Real<T>) == 4 ? 1e-5 : 1e-10;
 
   struct Span {
     Index begin;
@@ -136,6 +103,9 @@ struct EliminateIncomplete {
   SPARSA_INLINE Index find_in_a(int i, int j, Index position) const {
     return a.columns == f.columns ? position : a.find(i, j);
   }
+  SPARSA_INLINE T value_at(Index position) const {
+    return position >= 0 ? a.values[position] : T{};
+  }
   SPARSA_INLINE T upper_at(Index position) const {
     return hermitian ? conjugate(factors[position]) : mirrored[position];
   }
@@ -150,7 +120,7 @@ struct EliminateIncomplete {
 
     const int i = old_row(k);
     const Index position = find_in_a(i, i, left.end);
-    T pivot = position >= 0 ? a.values[position] : T{};
+    T pivot = value_at(position);
     if (beside[i] > 0) {
       const Wide<T> unit = widen(units[i]);
       const Wide<T> added =
@@ -158,8 +128,8 @@ struct EliminateIncomplete {
       const T centre = pivot + convert<T>(added);
       pivot = hermitian ? convert<T>(real_part(centre - sum)) : centre - sum;
       const double size = largest_part(pivot);
-      const bool sound = size > least_share * largest_part(centre) &&
-                         least_share * size < largest_part(centre) + beside[i] &&
+      const bool sound = size > least_pivot_share<T> * largest_part(centre) &&
+                         least_pivot_share<T> * size < largest_part(centre) + beside[i] &&
                          !(reciprocal_or_zero(pivot) == T{}) &&
                          (!hermitian || (real_part(pivot) > 0) == (real_part(unit) > 0));
       if (!sound) {
@@ -185,7 +155,7 @@ struct EliminateIncomplete {
     Index q = searched.begin;
     for (Index p = walked.begin + lane; p < walked.end; p += lanes) {
       const int m = f.columns[p];
-      q = skip_to(m, q, searched.end);
+      q = gallop_to(f.columns, m, q, searched.end);
       if (q == searched.end) break;
       if (f.columns[q] != m) continue;
       const Index in_k = walks_k ? p : q;
@@ -194,18 +164,6 @@ struct EliminateIncomplete {
       if (!hermitian) sums.upper += factors[in_k] * pivots[m] * mirrored[in_j];
     }
     return sums;
-  }
-
-  /// A galloping lower bound, which is quick when the column is near.
-  SPARSA_INLINE Index skip_to(int column, Index from, Index end) const {
-    for (Index step = 1; from < end && f.columns[from] < column; step *= 2) {
-      const Index next = smaller(from + step, end);
-      if (next == end || f.columns[next] >= column) {
-        return lower_bound(f.columns, from + 1, next, column);
-      }
-      from = next;
-    }
-    return from;
   }
 
   /// u_kj at `above`, and l_jk at `below`.
@@ -217,12 +175,12 @@ struct EliminateIncomplete {
     if (!hermitian) {
       const Index jk = find_in_a(old_j, old_k, below);
       const Index kj = find_in_a(old_k, old_j, above);
-      if (jk >= 0) lower = inverse * (a.values[jk] - sums.lower);
-      if (kj >= 0) upper = inverse * (a.values[kj] - sums.upper);
+      if (jk >= 0 || fills) lower = inverse * (value_at(jk) - sums.lower);
+      if (kj >= 0 || fills) upper = inverse * (value_at(kj) - sums.upper);
     } else if (beside[old_k] > 0 && beside[old_j] > 0) {
       const Index p = find_in_a(larger(old_j, old_k), smaller(old_j, old_k), below);
-      if (p >= 0) {
-        lower = inverse * ((old_j > old_k ? a.values[p] : conjugate(a.values[p])) - sums.lower);
+      if (p >= 0 || fills) {
+        lower = inverse * ((old_j > old_k ? value_at(p) : conjugate(value_at(p))) - sums.lower);
       }
       upper = conjugate(lower);
     }
@@ -233,50 +191,6 @@ struct EliminateIncomplete {
     factors[below] = lower;
     factors[above] = upper;
     if (!hermitian) mirrored[below] = upper;
-  }
-};
-
-/// The probe for factors that blow up is a power iteration with M^-1 A, in units that make the
-/// diagonal 1. Lone rows stay zero.
-template <class T>
-struct StartGrowthProbe {
-  const T* units;
-  const double* beside;
-  T* v;
-
-  SPARSA_INLINE void operator()(Index i) const {
-    const double size = largest_part(units[i]);
-    v[i] =
-        beside[i] > 0 && size > 0 ? convert<T>((scramble(i, 1) * 0x1p-30 - 1) / ::sqrt(size)) : T{};
-  }
-};
-
-template <class T>
-struct MultiplyGrowthProbe {
-  CsrRef<T> a;
-  const T* v;
-  T* av;
-
-  SPARSA_INLINE void operator()(Cell at) const {
-    T sum{};
-    for (Index p = a.begin(at.row) + at.lane; p < a.end(at.row); p += at.lanes) {
-      sum += a.values[p] * v[a.columns[p]];
-    }
-    sum = at.sum(sum);
-    if (at.lane == 0) av[at.row] = sum;
-  }
-};
-
-template <class T>
-struct MeasureGrowthProbe {
-  enum { not_finite, largest };
-  using Totals = TotalsOf<1, 1>;
-  const T* units;
-  const T* v;
-
-  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
-    if (!is_finite(v[at.row])) totals.add(not_finite, 1);
-    totals.raise(largest, ::sqrt(largest_part(units[at.row])) * largest_part(v[at.row]));
   }
 };
 
