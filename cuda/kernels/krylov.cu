@@ -2,7 +2,7 @@
 #include "krylov/kernels/bicgstab.hpp"
 #include "krylov/kernels/cg.hpp"
 #include "krylov/kernels/fixed_solve.hpp"
-#include "krylov/kernels/gmres.hpp"
+#include "krylov/kernels/gmres_restart.hpp"
 #include "krylov/kernels/minres.hpp"
 #include "runtime/launch.cuh"
 

@@ -44,7 +44,8 @@ struct SPARSA_API SolverOptions {
   double atol = 0;
   /// Over all attempts. By default each has ten times the number of rows, and at least 1,000.
   std::optional<Index> maxiter = std::nullopt;
-  /// The iterations of gmres between restarts: from 1 to 1,000.
+  /// The length of a cycle of gmres: from 1 to 1,000. If this and `deflation` are left as they are,
+  /// multigrid on a large and very sparse matrix gets a shorter one, to save memory.
   Index restart = 30;
   /// In seconds, for each solve. It is checked between batches of iterations and between attempts.
   std::optional<double> time_limit = std::nullopt;
@@ -89,6 +90,10 @@ struct SPARSA_API SolverOptions {
   /// For edge elements: edges by vertices, with -1 at each edge's start and 1 at its end. The
   /// vertices are the rows of `coordinates`, and fixed ones may be left out of both.
   std::optional<Csr> gradient = std::nullopt;
+
+  /// How many of a gmres cycle's `restart` vectors are kept from the last cycle: from 0, for plain
+  /// restarts, to 8. By default a third.
+  std::optional<Index> deflation = std::nullopt;
 
   /// Sets one of the options above, `callback`, operators, arrays and matrices apart, from text.
   /// Throws ValueError for an unknown name or a bad value, with the nearest right one. A name such

@@ -788,7 +788,8 @@ sparsa_status sparsa_solver_options_create(sparsa_solver_options** result);
  *                   counts even if rounding keeps its residual higher
  *   verify          "error", or "residual" to call x converged by its residual alone
  *   maxiter         over all attempts; by default ten times the number of rows, and at least 1000
- *   restart         the iterations of gmres between restarts: from 1 to 1000, by default 30
+ *   restart         the length of a cycle of gmres: from 1 to 1000, by default at most 30
+ *   deflation       how many of its vectors are kept from the last cycle: from 0 to 8
  *   time_limit      seconds for each solve, checked between batches of iterations and attempts
  *   nullspace       of a singular matrix: "auto", "none" or "constant"; x is orthogonal to it
  * These concern amg:

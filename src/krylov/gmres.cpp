@@ -1,15 +1,16 @@
 // Restarted GMRES (Saad and Schultz, 1986), for any square matrix. It is preconditioned on the
-// right, and flexible (Saad, 1993) unless the preconditioner is diagonal.
-#include "krylov/kernels/gmres.hpp"
-
+// right, and flexible (Saad, 1993) unless the preconditioner is diagonal. Its restarts are
+// deflated: each cycle keeps a few directions of the last.
 #include <algorithm>
 
 #include "krylov/basis.hpp"
+#include "krylov/kernels/gmres_restart.hpp"
 #include "krylov/system_method.hpp"
 
 namespace sparsa::detail {
 namespace {
 
+using kernels::CycleEnd;
 using kernels::GmresColumn;
 using kernels::GmresProducts;
 using kernels::Wide;
@@ -25,21 +26,30 @@ int cycle_length(const System& system) {
       std::max<Index>(1, std::min(system.settings.get(restart_parameter), most)));
 }
 
+int vectors_to_keep(const System& system, int cycle) {
+  const Index asked = system.settings.has(deflation_parameter)
+                          ? system.settings.get(deflation_parameter)
+                          : (cycle + 1) / 3;
+  return static_cast<int>(std::min<Index>({asked, cycle - 1, kernels::gmres_most_kept}));
+}
+
 class Gmres final : public SystemMethod {
  public:
   explicit Gmres(const System& system)
       : SystemMethod(system),
         device_(system.r.device),
         restart_(cycle_length(system)),
+        most_kept_(vectors_to_keep(system, restart_)),
         slabs_(slabs_for(system.r.rows)),
         basis_(system.r, width()),
-        preconditioned_(general_ ? Basis(system.r, restart_) : Basis()),
+        sources_(general_ || most_kept_ > 0 ? Basis(system.r, general_ ? restart_ : most_kept_) : Basis()),
         p_(system.make_block()),
         z_(general_ ? system.make_block() : Block()),
         columns_(Buffer::of<GmresColumn>(device_, system.r.cols).fill(0)) {
     with_scalar(s_.r.dtype, [&]<class T>(T) {
       const Index vectors = width() * s_.r.cols;
       entries_ = Buffer::of<kernels::GmresEntry<T>>(device_, vectors).fill(0);
+      kept_rows_ = Buffer::of<kernels::GmresKeptRow<T>>(device_, vectors);
       matrices_ = Buffer(device_, kernels::GmresRef<T>::triangles * vectors,
                          width() * Index{sizeof(Wide<T>)});
       partials_ = Buffer::of<GmresProducts<Wide<T>>>(device_, vectors * slabs_.count);
@@ -47,13 +57,8 @@ class Gmres final : public SystemMethod {
     });
   }
 
-  void start() override {
-    with_scalar(s_.r.dtype, [&]<class T>(T) {
-      // v_0 = r;  x = 0
-      run(kernels::GmresStart<T>{columns(), basis_.ref<T>(), d<T>(), r<T>(), p_.as<T>(), x<T>()},
-          s_.reducer);
-    });
-  }
+  void start() override { begin(false); }
+  void resume() override { begin(most_kept_ > 0); }
 
   // With Jacobi, step j moves the matrix and j + 8 vectors, and again the basis vectors that are
   // not skipped in orthogonalising: two if A M is Hermitian, and at most j + 1.
@@ -68,10 +73,10 @@ class Gmres final : public SystemMethod {
             kernels::GmresProject<T>{ref<T>(), products_.as<GmresProducts<Wide<T>>>(),
                                      general_ ? 0 : slack_if_linear});
       // v_j+1 = w - Q h
-      run(kernels::GmresExtend<T>{ref<T>(), basis_.ref<T>(), preconditioned_.ref<T>(), d<T>(),
+      run(kernels::GmresExtend<T>{ref<T>(), basis_.ref<T>(), sources_.ref<T>(), d<T>(),
                                   z_.as<T>(), r<T>(), p_.as<T>()},
           s_.reducer);
-      end_cycles<T>(false);
+      end_cycles<T>(CycleEnd::due);
     });
   }
 
@@ -79,10 +84,19 @@ class Gmres final : public SystemMethod {
   void add_owed(View) const override {}
 
   void conclude(View) override {
-    with_scalar(s_.r.dtype, [&]<class T>(T) { end_cycles<T>(true); });
+    with_scalar(s_.r.dtype, [&]<class T>(T) { end_cycles<T>(CycleEnd::last); });
   }
 
  private:
+  void begin(bool resuming) const {
+    with_scalar(s_.r.dtype, [&]<class T>(T) {
+      if (resuming) end_cycles<T>(CycleEnd::spare);
+      // v = r;  x = 0
+      run(kernels::GmresStart<T>{columns(), basis_.ref<T>(), d<T>(), r<T>(), p_.as<T>(), x<T>(), resuming},
+          s_.reducer);
+    });
+  }
+
   /// V^H w and V^H v_j, in one pass over the basis.
   template <class T>
   void inner_products() const {
@@ -102,12 +116,13 @@ class Gmres final : public SystemMethod {
     }
   }
 
-  /// In the columns whose cycle is over: x += M V y, and v_0 = the new residual.
+  /// In the columns whose cycle ends: x += M V y, and V = the kept vectors and the new residual.
   template <class T>
-  void end_cycles(bool last) const {
-    teams(device_, small_extent(), kernels::GmresSolve<T>{ref<T>(), last});
-    run(kernels::GmresRestart<T>{ref<T>(), basis_.ref<T>(), preconditioned_.ref<T>(), d<T>(),
-                                 p_.as<T>(), x<T>()});
+  void end_cycles(CycleEnd end) const {
+    auto* kept_rows = kept_rows_.as<kernels::GmresKeptRow<T>>();
+    teams(device_, small_extent(), kernels::GmresSolve<T>{ref<T>(), kept_rows, most_kept_, end});
+    run(kernels::GmresRestart<T>{ref<T>(), kept_rows, basis_.ref<T>(), sources_.ref<T>(), general_,
+                                 end == CycleEnd::last, d<T>(), p_.as<T>(), x<T>()});
   }
 
   Index width() const { return Index{restart_} + 1; }
@@ -121,13 +136,16 @@ class Gmres final : public SystemMethod {
 
   Device device_;
   int restart_;
+  int most_kept_;
   kernels::Slabs slabs_;
   Basis basis_;
-  Basis preconditioned_;
+  /// See GmresRestart::sources.
+  Basis sources_;
   Block p_;
   Block z_;
   Buffer columns_;
   Buffer entries_;
+  Buffer kept_rows_;
   Buffer matrices_;
   Buffer partials_;
   Buffer products_;
@@ -137,12 +155,14 @@ class Gmres final : public SystemMethod {
 
 constinit const Parameter restart_parameter{
     .name = "restart", .kind = Parameter::Kind::integer, .standard = 30, .least = 1, .most = 1000};
+constinit const Parameter deflation_parameter{
+    .name = "deflation", .kind = Parameter::Kind::integer, .most = kernels::gmres_most_kept};
 
-// It keeps restart + 2 blocks, and twice as many if the preconditioner is not diagonal. It has
-// `stalled` when cycles gain nothing, and a `breakdown` is a singular A M.
+// It holds restart + deflation + 2 blocks, or 2 restart + 3 if the preconditioner is not diagonal.
+// It has `stalled` when cycles gain nothing, and a `breakdown` is a singular A M.
 constinit const MethodType gmres_method{
     .name = "gmres",
-    .parameters = {&restart_parameter},
+    .parameters = {&restart_parameter, &deflation_parameter},
     .flexible = true,
     .minimises_residual = true,
     .extra_vectors =

@@ -98,7 +98,8 @@ void Iteration::run(std::vector<ColumnRun>& columns, const std::function<bool()>
   }
   send(host);
   if (preconditioner_ != nullptr) preconditioner_->calibrate(r_);
-  method_->start();
+  const bool further = std::ranges::any_of(columns, &ColumnRun::iterations);
+  further ? method_->resume() : method_->start();
 
   for (Index queued = 0; host.running > 0;) {
     // Batches grow with the solve, so both the waits and the idle iterations at the end are few.

@@ -38,6 +38,9 @@ class Method {
   virtual ~Method() = default;
 
   virtual void start() = 0;
+  /// In its place for a further run of one solve, which may use what the last one learnt of A in
+  /// the columns that have iterations.
+  virtual void resume() { start(); }
   /// The same launches every time, so that a graph can capture it.
   virtual void iterate() = 0;
   /// Adds the deferred updates to x, or to a copy of it, and changes nothing else.

@@ -39,8 +39,8 @@ struct MethodType {
 };
 
 extern const MethodType cg_method, bicgstab_method, gmres_method, minres_method, direct_method;
-/// The steps in a cycle of gmres.
-extern const Parameter restart_parameter;
+/// The steps in a cycle of gmres, and how many of them it keeps from the last.
+extern const Parameter restart_parameter, deflation_parameter;
 
 /// Of two that cost the same, "auto" takes the earlier.
 std::span<const MethodType* const> method_types();

@@ -69,6 +69,7 @@ OptionTable<SolverOptions> solver_options() {
       {&precision_parameter, &SolverOptions::precision},
       {&reuse_parameter, &SolverOptions::reuse},
       {&verify_parameter, &SolverOptions::verify},
+      {&deflation_parameter, &SolverOptions::deflation},
   });
   return table;
 }

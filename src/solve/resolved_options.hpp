@@ -22,10 +22,14 @@ struct ResolvedOptions : ReadOptions {
   Subject subject(MatrixView a, const Analysis& analysis) const {
     return {a, analysis, product.has_value(), nullspace.has_value()};
   }
+  /// For a method with this preconditioner.
+  Settings settings_with(const NodeSpec& node) const;
 
   /// Of the matrix's columns, if its rows are divided among ranks; and the rows over all ranks.
   HaloPtr halo;
   Index rows;
+  /// The longest cycle of gmres whose memory is in proportion to the matrix's.
+  Index lean_restart;
   /// The caller's operator, in place of the matrix.
   std::optional<LinearOperator> product;
   std::optional<NullVectors> nullspace;

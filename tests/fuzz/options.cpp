@@ -20,7 +20,7 @@ using fuzz::require;
 
 auto fields(const SolverOptions& o) {
   return std::tuple(o.method, std::get<std::string>(o.preconditioner), o.device, o.rtol, o.atol,
-                    o.maxiter, o.restart, o.time_limit, std::get<std::string>(o.nullspace),
+                    o.maxiter, o.restart, o.deflation, o.time_limit, std::get<std::string>(o.nullspace),
                     o.block_size, o.coarsening, o.smoother, o.precision, o.reuse, o.verify,
                     o.tree.text());
 }

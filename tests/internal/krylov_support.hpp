@@ -85,10 +85,12 @@ struct Trial {
   double rtol = 0;
   int columns = 1;
   sparsa::detail::Reducer reducer = {};
+  std::optional<int> deflation = std::nullopt;
 
   sparsa::detail::Settings settings() const {
     sparsa::detail::Settings made;
     made.set(sparsa::detail::restart_parameter, static_cast<double>(restart));
+    if (deflation) made.set(sparsa::detail::deflation_parameter, *deflation);
     return made;
   }
 };

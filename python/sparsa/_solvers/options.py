@@ -15,7 +15,16 @@ from .._support.types import Dtype, real_number
 from .tree import ROOT, Tree, gathered
 
 _ARRAYS = ("nullspace", "near_nullspace", "coordinates", "fields")
-_UNSET_BY_NONE = ("rtol", "maxiter", "restart", "time_limit", "block_size", "basis", *_ARRAYS)
+_UNSET_BY_NONE = (
+    "rtol",
+    "maxiter",
+    "restart",
+    "deflation",
+    "time_limit",
+    "block_size",
+    "basis",
+    *_ARRAYS,
+)
 
 
 def word(value: Any, name: str) -> str:

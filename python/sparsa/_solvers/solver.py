@@ -93,7 +93,8 @@ class Solver(Rebuilt):
     device          "auto", "cpu", "cuda" or "cuda:N".
     rtol, atol      By default 1e-8, or 1e-5 in single precision, and 0.
     maxiter         Over all attempts. By default ten times the number of rows, at least 1,000.
-    restart         The iterations of gmres between restarts. By default 30.
+    restart         The length of a cycle of gmres. By default at most 30.
+    deflation       How many of its vectors are kept from the last cycle: from 0 to 8.
     time_limit      Seconds for each solve, checked between batches of iterations and attempts.
     callback        Called as `callback(iterations, residual)` every few iterations. If it returns
                     False, the solve fails with the reason "cancelled".
@@ -137,6 +138,7 @@ class Solver(Rebuilt):
         coordinates: Any = None,
         *,
         restart: int | None = None,
+        deflation: int | None = None,
         time_limit: float | None = None,
         callback: Callable[[int, float], object] | None = None,
         block_size: int | None = None,

@@ -287,7 +287,12 @@ def gmres(
             callback(iterate())
 
     x, report = system.solve(
-        "gmres", steps, None if callback is None else observer, restart=cycle, **options
+        "gmres",
+        steps,
+        None if callback is None else observer,
+        restart=cycle,
+        deflation=0,
+        **options,
     )
     if callback is not None and callback_type == "x" and report.iterations % cycle != 0:
         callback(system.copy_of(x))

@@ -39,7 +39,7 @@ SPARSA_INLINE void along_row(const BasisRef<T>& basis, Cell at, int begin, int e
 #endif
 }
 
-/// v_0 = r;  p = d r;  x = 0
+/// v = r, after the kept vectors if it is `resuming`;  p = d r;  x = 0
 template <class T>
 struct GmresStart {
   using Totals = TotalsOf<1>;
@@ -49,19 +49,30 @@ struct GmresStart {
   const T* r;
   T* p;
   T* x;
+  bool resuming;
+  int kept = 0;
+
+  SPARSA_INLINE bool start(int column) {
+    kept = resuming ? columns[column].kept : 0;
+    return true;
+  }
 
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
     const T residual = r[at.index()];
     totals.add(0, squared(residual));
     p[at.index()] = d != nullptr ? d[at.row] * residual : residual;
-    basis.vector(at.column, 0)[at.row] = residual;
+    basis.vector(at.column, kept)[at.row] = residual;
     x[at.index()] = T{};
   }
 
   SPARSA_INLINE void finish(int column, const Totals& totals) const {
-    columns[column] = {};
-    columns[column].size = ::sqrt(totals.value[0]);
-    columns[column].unit = 1;
+    GmresColumn& state = columns[column];
+    const int steps = resuming ? state.kept : 0;
+    state = {};
+    state.steps = state.kept = steps;
+    state.resumed = steps > 0;
+    state.size = ::sqrt(totals.value[0]);
+    state.unit = 1;
   }
 };
 
@@ -208,43 +219,6 @@ struct GmresExtend {
 
   SPARSA_INLINE void finish(int column, const Totals& totals) const {
     gmres.advance(column, ::sqrt(totals.value[0]));
-  }
-};
-
-/// Where a cycle is over: x += M V weights;  v_0 = V residual_weights;  p = d v_0
-template <class T>
-struct GmresRestart {
-  GmresRef<T> gmres;
-  BasisRef<T> basis;
-  /// M V, or null if the preconditioner is not general.
-  BasisRef<T> preconditioned;
-  const T* d;
-  T* p;
-  T* x;
-  int steps = 0;
-
-  SPARSA_INLINE bool start(int column) {
-    steps = gmres.columns[column].owed;
-    return steps > 0;
-  }
-
-  SPARSA_INLINE void operator()(Cell at) const {
-    const GmresEntry<T>* entries = gmres.entries(at.column);
-    const T iterate = x[at.index()];
-    const T factor = d != nullptr ? d[at.row] : convert<T>(1.0);
-    T residual = entries[steps].residual_weight * basis.vector(at.column, steps)[at.row];
-    T change{};
-    along_row(basis, at, 0, steps, [&](int i, T v) {
-      residual += entries[i].residual_weight * v;
-      change += entries[i].weight * v;
-    });
-    if (preconditioned.data != nullptr) {
-      change = T{};
-      along_row(preconditioned, at, 0, steps, [&](int i, T z) { change += entries[i].weight * z; });
-    }
-    x[at.index()] = iterate + factor * change;
-    basis.vector(at.column, 0)[at.row] = residual;
-    p[at.index()] = factor * residual;
   }
 };
 

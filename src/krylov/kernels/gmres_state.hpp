@@ -5,6 +5,9 @@
 // triangular S with Q = V S orthonormal. So the second pass of Gram-Schmidt is made on S and not on
 // the vectors, and the first may skip old vectors along which the product is small. The Hessenberg
 // matrix holds A M V in terms of Q.
+//
+// A cycle may start with `kept` vectors from the last, as steps already taken. Each is the product
+// of a stored combination of earlier vectors, and not of the vector before it.
 #pragma once
 
 #include "krylov/kernels/monitor.hpp"
@@ -16,11 +19,21 @@ struct GmresColumn {
   int steps;
   bool closing;
   int owed;
+  /// The steps that this cycle began with, and that the last one did.
+  int kept;
+  int kept_before;
+  /// The steps of the last run's final cycle, if the next run may keep part of it.
+  int spare;
+  /// Whether the latest vector is more than noise; whether the kept ones have lost their
+  /// orthogonality; and whether they come from another run.
+  bool sound;
+  bool drifted;
+  bool resumed;
   /// The cycles in a row that gained nothing.
   int fruitless;
   /// Basis vectors are kept near the first residual's norm, which a preconditioner may rely on.
   double size;
-  /// The residual at the start of the cycle is `unit` times the first vector.
+  /// The residual at the start of the cycle is `unit` times the first vector not kept.
   double unit;
   /// The residual's norm, with a sign, at the start of the cycle and now.
   double opening;
@@ -62,13 +75,13 @@ struct GmresProducts {
 
 template <class T>
 struct GmresRef {
-  static constexpr int triangles = 3;
+  static constexpr int triangles = 4;
   MonitorRef monitor;
   GmresColumn* columns;
   int restart;
   GmresEntry<T>* all_entries;
-  /// For each column three triangles, column-major: S, the rotated Hessenberg matrix R, and the
-  /// inverse of R times its diagonal.
+  /// For each column four triangles, column-major: S, the rotated Hessenberg matrix R, the inverse
+  /// of R times its diagonal, and the vectors that A M was applied to, in terms of Q.
   Wide<T>* matrices;
 
   SPARSA_INLINE Index width() const { return Index{restart} + 1; }
@@ -82,6 +95,7 @@ struct GmresRef {
   SPARSA_INLINE Wide<T>* inverse(int column) const {
     return hessenberg(column) + width() * width();
   }
+  SPARSA_INLINE Wide<T>* sources(int column) const { return inverse(column) + width() * width(); }
 
   /// Ends a cycle. One without progress would repeat exactly, unless the preconditioner varies.
   SPARSA_INLINE void close(int column, bool singular) const {
@@ -91,8 +105,10 @@ struct GmresRef {
     const bool gained = ::fabs(state.residual) < (1 - least_gain) * ::fabs(state.opening);
     state.closing = true;
     state.fruitless = gained ? 0 : state.fruitless + 1;
+    state.sound = state.sound && gained;
     if (gained || !monitor.active(column)) return;
-    if (singular) {
+    // Kept vectors alone may be to blame, and the next cycle has none.
+    if (singular && state.kept == 0) {
       monitor.halt(column, Stop::breakdown);
     } else if (state.fruitless >= most_fruitless) {
       monitor.halt(column, Stop::stalled);
@@ -123,6 +139,7 @@ struct GmresRef {
       state.last_factor = below > 0 ? 1 / below : 0;
       state.steps = j + 1;
     }
+    state.sound = !singular && below > 100 * state.negligible;
     monitor.record(column, state.residual * state.residual);
     if (singular || below <= state.negligible || state.steps == restart) close(column, singular);
   }
@@ -138,6 +155,8 @@ struct GmresProject {
   static constexpr double least_novelty = 1e-4;
   /// With less than this of the product's squared norm outside the basis, Pythagoras loses digits.
   static constexpr double least_outside = 1e-3;
+  /// A cycle's first residual is this near to orthogonal to the kept vectors, or they are spoilt.
+  static constexpr double most_drift = epsilon<T> > 1e-10 ? 1e-4 : 1e-10;
   GmresRef<T> gmres;
   /// For each column, `restart` of them and then <w, w>.
   const GmresProducts<W>* all_products;
@@ -158,17 +177,21 @@ struct GmresProject {
     const double vv = real_part(products[j].with_newest);
     W* s = gmres.orthonormaliser(column);
     W* h = gmres.hessenberg(column) + j * gmres.width();
+    W* source = gmres.sources(column) + j * gmres.width();
+    const bool opening = j == state.kept;
 
     // work = Q^H v
     double inside = 0;
     for (int i = team.rank(); i < j; i += Team::size) {
       entries[i].work = column_times(s, i, [&](int l) { return products[l].with_newest; });
+      source[i] = entries[i].work;
       inside += squared(entries[i].work);
     }
-    const double novel = vv - team.sum(inside);
+    const double known = team.sum(inside);
+    const double novel = vv - known;
     team.sync();
     if (!is_finite(ww + vv) || !(novel > least_novelty * vv)) {
-      if (team.rank() == 0) give_up_step(column, is_finite(ww + vv));
+      if (team.rank() == 0) give_up_step(column, vv, is_finite(ww + vv));
       return;
     }
 
@@ -177,8 +200,10 @@ struct GmresProject {
     for (int l = team.rank(); l < j; l += Team::size) {
       s[j * gmres.width() + l] =
           -factor * row_times(s, l, j, [&](int i) { return entries[i].work; });
+      if (opening) entries[l].rhs = state.unit * entries[l].work;
     }
     if (team.rank() == 0) {
+      source[j] = convert<W>(::sqrt(novel));
       s[j * gmres.width() + j] = convert<W>(factor);
       entries[j].squared_norm = vv;
     }
@@ -212,7 +237,10 @@ struct GmresProject {
     if (team.rank() != 0) return;
 
     next[j + 1] = convert<W>(shrink);
-    if (j == 0) state.opening = state.residual = state.unit * ::sqrt(vv);
+    if (opening) {
+      state.opening = state.residual = state.unit * ::sqrt(novel);
+      state.drifted = !state.resumed && known > most_drift * most_drift * vv;
+    }
     state.stretch = larger(state.stretch, ::sqrt(ww) / ::sqrt(vv));
     state.negligible = 4 * epsilon<T> * state.stretch * ::sqrt(vv);
     state.first = first;
@@ -292,64 +320,20 @@ struct GmresProject {
     return ::sqrt(team.sum(sum));
   }
 
-  SPARSA_INLINE void give_up_step(int column, bool finite) const {
-    if (!finite) {
-      gmres.monitor.halt(column, Stop::diverged);
-    } else if (gmres.columns[column].steps == 0) {
-      gmres.monitor.halt(column, Stop::breakdown);
-    } else {
-      gmres.close(column, false);
-    }
-  }
-};
-
-/// Where a cycle is over: the coefficients of the least-squares answer, and of its residual.
-template <class T>
-struct GmresSolve {
-  using W = Wide<T>;
-  static constexpr int lanes = subgroup_size;
-  GmresRef<T> gmres;
-  /// After the last iteration, every cycle is over.
-  bool last;
-
-  template <class Team>
-  SPARSA_INLINE void operator()(Team& team, Index item) const {
-    const int column = static_cast<int>(item);
+  SPARSA_INLINE void give_up_step(int column, double vv, bool finite) const {
     GmresColumn& state = gmres.columns[column];
-    const int steps = last || (state.closing && gmres.monitor.active(column)) ? state.steps : 0;
-    team.sync();
-    if (team.rank() == 0) state.owed = steps;
-    if (steps == 0) return;
-
-    GmresEntry<T>* entries = gmres.entries(column);
-    for (int i = steps - 1; i >= 0; --i) {
-      const W* h = gmres.hessenberg(column) + i * gmres.width();
-      const W y = 1 / real_part(h[i]) * entries[i].rhs;
-      for (int l = team.rank(); l < i; l += Team::size) entries[l].rhs -= y * h[l];
-      if (team.rank() == 0) entries[i].weight = convert<T>(y);
-      team.sync();
+    const int j = state.steps;
+    state.sound = false;
+    if (!finite) return gmres.monitor.halt(column, Stop::diverged);
+    if (j == 0) return gmres.monitor.halt(column, Stop::breakdown);
+    if (j == state.kept) {
+      // The residual lies among the kept vectors. The next cycle starts from it, without them.
+      W* s = gmres.orthonormaliser(column) + j * gmres.width();
+      for (int l = 0; l <= j; ++l) s[l] = convert<W>(l == j && vv > 0 ? 1 / ::sqrt(vv) : 0.0);
+      state.opening = state.residual = state.unit * ::sqrt(vv);
+      state.last_factor = 1;
     }
-
-    if (team.rank() == 0) {
-      // The residual in terms of Q, by the rotations in reverse, at the size of a basis vector.
-      double carried = state.size;
-      for (int i = steps - 1; i >= 0; --i) {
-        entries[i + 1].work = carried * conjugate(entries[i].cosine);
-        carried *= -entries[i].sine;
-      }
-      entries[0].work = convert<W>(carried);
-      entries[steps].work = state.last_factor * entries[steps].work;
-      state.unit = state.residual / state.size;
-      state.steps = 0;
-      state.closing = false;
-    }
-    team.sync();
-    const W* s = gmres.orthonormaliser(column);
-    for (int l = team.rank(); l <= steps; l += Team::size) {
-      W sum{};
-      for (int i = l; i <= steps; ++i) sum += s[i * gmres.width() + l] * entries[i].work;
-      entries[l].residual_weight = convert<T>(sum);
-    }
+    gmres.close(column, false);
   }
 };
 

@@ -50,6 +50,7 @@ class InnerSolver final : public Composite {
     Settings settings = node.settings;
     settings.set(restart_parameter,
                  static_cast<double>(std::min(steps, settings.get(restart_parameter))));
+    if (steps <= settings.get(restart_parameter)) settings.set(deflation_parameter, 0);
     // A Hermitian method runs on A itself, since A^H may differ from it in the Dirichlet columns.
     const bool flipped = adjoint && node.method->needs == MatrixKind::general;
     Operator* m = node.children.front().type == &none_type ? nullptr : &child(0, flipped);
