@@ -1,6 +1,7 @@
 // The kernels of src/krylov and src/operator.
 #include "krylov/kernels/bicgstab.hpp"
 #include "krylov/kernels/cg.hpp"
+#include "krylov/kernels/cocg.hpp"
 #include "krylov/kernels/fixed_solve.hpp"
 #include "krylov/kernels/gmres_restart.hpp"
 #include "krylov/kernels/minres.hpp"
@@ -12,6 +13,7 @@ namespace {
 template <class T>
 struct ShortRecurrenceKernels {
   cuda::Kernels<CgStart<T>, CgResidual<T>, CgDirection<T>, CgLastStep<T>> cg;
+  cuda::Kernels<CocgResidual<T>, CocgDots<T>, CocgDirection<T>, CocgLastStep<T>> cocg;
   cuda::Kernels<BicgstabStart<T>, BicgstabHalfStep<T>, BicgstabFullStep<T>, BicgstabDirection<T>,
                 BicgstabLastStep<T>>
       bicgstab;

@@ -10,8 +10,8 @@ namespace {
 const cuda::Kernels<MarkLabel, NumberMembers, CountPartRows> plain;
 
 template <class T>
-using Typed = cuda::Kernels<AddBlocks<T>, MoveMembers<T>, FillPartRows<T>, ScaleBothSides<T>,
-                            ProductDiagonal<T>>;
+using Typed = cuda::Kernels<AddBlocks<T>, ConjugateBlock<T>, MoveMembers<T>, FillPartRows<T>,
+                            ScaleBothSides<T>, ProductDiagonal<T>>;
 const cuda::ForEachScalar<Typed> typed;
 
 }  // namespace

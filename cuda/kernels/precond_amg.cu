@@ -3,6 +3,7 @@
 #include "precond/amg/kernels/adjoint.hpp"
 #include "precond/amg/kernels/cycle.hpp"
 #include "precond/amg/kernels/dense_inverse.hpp"
+#include "precond/amg/kernels/phases.hpp"
 #include "precond/amg/kernels/scaling.hpp"
 #include "products.cuh"
 #include "runtime/launch.cuh"
@@ -25,6 +26,7 @@ const cuda::Kernels<RowProduct<BlockRows<float>, PackedCycleStep>> packed_blocks
 const cuda::Products<float, PackedCycleStep> packed_steps;
 
 const cuda::Kernels<MirrorDense<double>, MirrorDense<Complex<double>>> wide;
+const cuda::Kernels<MeasurePhases, TakeTurnedRealParts, FindImaginary> complex_symmetric;
 
 template <class T>
 using AdjointKernels = cuda::Kernels<MirrorScaled<T>>;

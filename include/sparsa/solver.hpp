@@ -28,8 +28,8 @@ struct Progress {
 using Observer = std::function<void(const Progress&, ConstView x)>;
 
 struct SPARSA_API SolverOptions {
-  /// "auto", "cg", "bicgstab", "gmres", "minres" or "direct". "auto" picks by rule, moves on from
-  /// a choice that fails or is too slow, and ends at "direct". A stated choice is never changed.
+  /// "auto", "cg", "bicgstab", "gmres", "minres", "cocg" or "direct". "auto" moves on from a choice
+  /// that fails or is too slow, and ends at "direct". A stated choice is never changed.
   std::string method = "auto";
   /// "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic", "amg"; or an operator or
   /// a Preconditioner, of the matrix's size and type, that stands for its inverse.

@@ -13,6 +13,7 @@
 namespace sparsa::detail {
 namespace {
 
+using kernels::Mirror;
 using kernels::RowKind;
 
 bool mirrors_cancel(double sum) { return std::fmod(sum, 0x1p32) == 0; }
@@ -20,9 +21,9 @@ bool mirrors_cancel(double sum) { return std::fmod(sum, 0x1p32) == 0; }
 /// The order of assembly causes asymmetries of a few epsilons, and CG tolerates far more.
 double asymmetry_tolerance(Dtype dtype) { return is_single(dtype) ? 1e-5 : 1e-12; }
 
-/// For a matrix that is not exactly Hermitian as it stands.
+/// The first entry that does not match its mirror image, or -1.
 template <class T>
-Index find_asymmetry(MatrixView a, const Analysis& known) {
+Index find_asymmetry(MatrixView a, const Analysis& known, Mirror against) {
   const Pattern& pattern = a.pattern;
   const RowKind* kinds = known.kinds.as<RowKind>();
   const double tolerance = asymmetry_tolerance(a.values.dtype);
@@ -31,12 +32,13 @@ Index find_asymmetry(MatrixView a, const Analysis& known) {
   for (Index first = 0, count = 4096; first < pattern.rows; first += count, count *= 32) {
     Extent stretch = pattern.row_extent();
     stretch.rows = std::min(count, pattern.rows - first);
-    const kernels::FindAsymmetry<T> find{a.ref<T>(), known.diagonal.as<T>(), kinds, first,
-                                         tolerance};
+    const kernels::FindAsymmetry<T> find{
+        a.ref<T>(), known.diagonal.as<T>(), kinds, first, tolerance, against};
     if (const Index entry = reduce(pattern.device, stretch, find).flagged(0); entry >= 0)
       return entry;
 
-    if (first == 0 && count < pattern.rows && known.dirichlet_row >= 0) {
+    if (against == Mirror::conjugated && first == 0 && count < pattern.rows &&
+        known.dirichlet_row >= 0) {
       const kernels::SumMirrors<T> sum{a.ref<T>(), kinds};
       if (mirrors_cancel(reduce(pattern.device, pattern.row_extent(), sum).value[0])) break;
     }
@@ -44,21 +46,23 @@ Index find_asymmetry(MatrixView a, const Analysis& known) {
   return -1;
 }
 
-/// The same for a rank's rows, whose mirror images are in those beside them. Returns the text of
-/// the first over all ranks, or none.
+/// The same for a rank's rows, whose mirror images are in those beside them. Sets `symmetric`, and
+/// returns the text of the first over all ranks that is not conjugate to its image, or none.
 template <class T>
-std::string find_divided_asymmetry(MatrixView a, const Analysis& known) {
+std::string find_divided_asymmetry(MatrixView a, Analysis& known) {
   const Overlap overlap(a.pattern, *known.halo, known.halo, true);
   const Buffer values = overlap.values(packed_copy(a.values).buffer, {sizeof(T)});
   const auto around = std::make_shared<const Halo>(overlap.columns(), a.pattern.device);
   const Block diagonal = with_ghosts(around, known.diagonal);
   const Buffer kinds = with_ghosts(around, known.kinds, sizeof(RowKind));
-  const kernels::FindAsymmetry<T> find{{overlap.pattern()->ref(), values.as<T>()},
-                                       diagonal.as<T>(),
-                                       kinds.as<RowKind>(),
-                                       0,
-                                       asymmetry_tolerance(a.values.dtype)};
-  const Index entry = reduce(a.pattern.device, a.pattern.row_extent(), find).flagged(0);
+  const auto find = [&](Mirror against) {
+    const kernels::FindAsymmetry<T> kernel{
+        {overlap.pattern()->ref(), values.as<T>()}, diagonal.as<T>(), kinds.as<RowKind>(), 0,
+        asymmetry_tolerance(a.values.dtype),        against};
+    return reduce(a.pattern.device, a.pattern.row_extent(), kernel).flagged(0);
+  };
+  if (kernels::complex_type<T>) known.symmetric = !most_over(known.halo, find(Mirror::plain) >= 0);
+  const Index entry = find(Mirror::conjugated);
   const Halo& halo = *known.halo;
   if (entry < 0) return first_text(*halo.channel, "");
   const int mirror = halo.owner_of(halo.name_of(place_of(a.pattern, entry).second));
@@ -78,9 +82,19 @@ void inspect_across_ranks(MatrixView a, Analysis& known) {
   found.value[Scan::mirror_sum] = std::fmod(found.value[Scan::mirror_sum], 0x1p32);
   found = over_ranks(known.halo, found);
   known.has_closed_head = found.value[Scan::closed_head] > 0;
-  known.asymmetry =
-      mirrors_cancel(found.value[Scan::mirror_sum]) ? "" : find_divided_asymmetry<T>(a, known);
+  const bool exact = mirrors_cancel(found.value[Scan::mirror_sum]);
+  known.asymmetry = exact ? "" : find_divided_asymmetry<T>(a, known);
   known.asymmetric_entry = known.asymmetry.empty() ? -1 : 0;
+  if (!kernels::complex_type<T>) {
+    known.symmetric = known.hermitian();
+  } else if (exact) {
+    const Block diagonal = with_ghosts(known.halo, known.diagonal);
+    const kernels::FindAsymmetry<T> find{
+        a.ref<T>(),   diagonal.as<T>(), kinds.as<RowKind>(), 0, asymmetry_tolerance(a.values.dtype),
+        Mirror::known};
+    const Index entry = reduce(a.pattern.device, a.pattern.row_extent(), find).flagged(0);
+    known.symmetric = !most_over(known.halo, entry >= 0);
+  }
 }
 
 }  // namespace
@@ -155,7 +169,10 @@ void Analysis::run(MatrixView a) {
 
     if (halo) return inspect_across_ranks<T>(a, *this);
     self_adjoint = mirrors_cancel(entries.value[Scan::mirror_sum]);
-    asymmetric_entry = self_adjoint ? -1 : find_asymmetry<T>(a, *this);
+    asymmetric_entry = self_adjoint ? -1 : find_asymmetry<T>(a, *this, Mirror::conjugated);
+    symmetric = kernels::complex_type<T>
+                    ? find_asymmetry<T>(a, *this, hermitian() ? Mirror::known : Mirror::plain) < 0
+                    : hermitian();
   });
 }
 

@@ -38,6 +38,8 @@ struct MatrixProperties {
   Index asymmetric_entry = -1;
   /// Its `entry_text`, if the matrix is divided: the position then only says that there is one.
   std::string asymmetry;
+  /// Whether it equals its transpose, in the same sense. For a real matrix that is `hermitian`.
+  bool symmetric = true;
   /// Whether it is Hermitian to the last bit, those columns included.
   bool self_adjoint = false;
   /// For an adjoint: the rows that count as Dirichlet rows have lone columns instead, so that their
@@ -69,6 +71,7 @@ struct MatrixProperties {
   double stored_zeros = 0;
 
   bool hermitian() const { return asymmetric_entry < 0; }
+  bool complex_symmetric() const { return symmetric && !hermitian(); }
   bool has_one_sign() const {
     return zero_diagonal_row < 0 && (positive_diagonal_row < 0 || negative_diagonal_row < 0);
   }
@@ -79,8 +82,8 @@ struct MatrixProperties {
 
 /// Whether a preconditioner for one matrix can serve the other at all.
 inline bool same_structure(const MatrixProperties& a, const MatrixProperties& b) {
-  return a.hermitian() == b.hermitian() && a.has_one_sign() == b.has_one_sign() &&
-         a.sign() == b.sign() && a.lone_rows == b.lone_rows;
+  return a.hermitian() == b.hermitian() && a.complex_symmetric() == b.complex_symmetric() &&
+         a.has_one_sign() == b.has_one_sign() && a.sign() == b.sign() && a.lone_rows == b.lone_rows;
 }
 
 struct Analysis : MatrixProperties {

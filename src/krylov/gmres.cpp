@@ -42,7 +42,8 @@ class Gmres final : public SystemMethod {
         most_kept_(vectors_to_keep(system, restart_)),
         slabs_(slabs_for(system.r.rows)),
         basis_(system.r, width()),
-        sources_(general_ || most_kept_ > 0 ? Basis(system.r, general_ ? restart_ : most_kept_) : Basis()),
+        sources_(general_ || most_kept_ > 0 ? Basis(system.r, general_ ? restart_ : most_kept_)
+                                            : Basis()),
         p_(system.make_block()),
         z_(general_ ? system.make_block() : Block()),
         columns_(Buffer::of<GmresColumn>(device_, system.r.cols).fill(0)) {
@@ -73,8 +74,8 @@ class Gmres final : public SystemMethod {
             kernels::GmresProject<T>{ref<T>(), products_.as<GmresProducts<Wide<T>>>(),
                                      general_ ? 0 : slack_if_linear});
       // v_j+1 = w - Q h
-      run(kernels::GmresExtend<T>{ref<T>(), basis_.ref<T>(), sources_.ref<T>(), d<T>(),
-                                  z_.as<T>(), r<T>(), p_.as<T>()},
+      run(kernels::GmresExtend<T>{ref<T>(), basis_.ref<T>(), sources_.ref<T>(), d<T>(), z_.as<T>(),
+                                  r<T>(), p_.as<T>()},
           s_.reducer);
       end_cycles<T>(CycleEnd::due);
     });
@@ -92,7 +93,8 @@ class Gmres final : public SystemMethod {
     with_scalar(s_.r.dtype, [&]<class T>(T) {
       if (resuming) end_cycles<T>(CycleEnd::spare);
       // v = r;  x = 0
-      run(kernels::GmresStart<T>{columns(), basis_.ref<T>(), d<T>(), r<T>(), p_.as<T>(), x<T>(), resuming},
+      run(kernels::GmresStart<T>{columns(), basis_.ref<T>(), d<T>(), r<T>(), p_.as<T>(), x<T>(),
+                                 resuming},
           s_.reducer);
     });
   }

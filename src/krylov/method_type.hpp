@@ -8,8 +8,9 @@
 
 namespace sparsa::detail {
 
-/// What a matrix may be, from the weakest claim to the strongest.
-enum class MatrixKind { general, hermitian, definite };
+/// What a matrix may be, from the weakest claim to the strongest. Apart from those, a `symmetric`
+/// one equals its transpose, though it is complex.
+enum class MatrixKind { general, hermitian, definite, symmetric };
 
 struct MethodType {
   std::string_view name;
@@ -35,10 +36,14 @@ struct MethodType {
   /// Null for the direct solver, whose one step is to apply the factors.
   std::unique_ptr<Method> (*make)(const System&) = nullptr;
 
+  bool is_hermitian() const {
+    return needs == MatrixKind::hermitian || needs == MatrixKind::definite;
+  }
   bool is_direct() const { return make == nullptr; }
 };
 
-extern const MethodType cg_method, bicgstab_method, gmres_method, minres_method, direct_method;
+extern const MethodType cg_method, bicgstab_method, gmres_method, minres_method, cocg_method,
+    direct_method;
 /// The steps in a cycle of gmres, and how many of them it keeps from the last.
 extern const Parameter restart_parameter, deflation_parameter;
 

@@ -87,7 +87,7 @@ std::unique_ptr<SingleLevel> make_block_jacobi(const Matrix& a,
 extern constinit const PreconditionerType block_jacobi_type{
     .name = "block_jacobi",
     .parameters = {&block_size_parameter},
-    .profile = {.symmetry = Profile::Symmetry::kept},
+    .profile = {.symmetry = Profile::Symmetry::kept, .complex_symmetric = true},
     .make = [](const NodeSpec& node, const NodeSetup& setup) {
       const int size = node.settings.has(block_size_parameter)
                            ? node.settings.get<int>(block_size_parameter)

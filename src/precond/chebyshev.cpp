@@ -162,6 +162,7 @@ extern constinit const PreconditionerType chebyshev_type{
     .profile_of = [](const NodeSpec& node) -> Profile {
       const double degree = node.settings.real(degree_parameter);
       return {.symmetry = Profile::Symmetry::kept,
+              .complex_symmetric = true,
               .products = degree,
               .launches = degree + 1,
               .setup_products = 20,

@@ -43,7 +43,9 @@ extern constinit const PreconditionerType jacobi_type{
     .name = "jacobi",
     .needs = PreconditionerType::Needs::diagonal,
     .built_on_structure = false,
-    .profile = {.symmetry = Profile::Symmetry::kept, .definite = Profile::Definite::by_magnitudes},
+    .profile = {.symmetry = Profile::Symmetry::kept,
+                .complex_symmetric = true,
+                .definite = Profile::Definite::by_magnitudes},
     .rank =
         [](const Situation& now) {
           if (now.successor || now.method.needs_definite_preconditioner ||

@@ -22,9 +22,15 @@ bool AdjointSystem::follow(const Matrix& a, const Analysis& original, const Null
   analysis_.run(matrix_);
 
   const bool hermitian = original.hermitian();
-  analysis_.dirichlet_row = hermitian ? original.dirichlet_row : -1;
+  const bool conjugates = original.complex_symmetric() && original.dirichlet_row >= 0;
+  const bool mirrored = hermitian || conjugates;
+  if (conjugates && !conjugate_preconditioner_) {
+    conjugate_a_ = std::make_unique<ConjugateOf>(a.device(), a.dtype, a.rows());
+    conjugate_preconditioner_ = std::make_unique<ConjugateOf>(a.device(), a.dtype, a.rows());
+  }
+  analysis_.dirichlet_row = mirrored ? original.dirichlet_row : -1;
   analysis_.dirichlet_rows_last = true;
-  if (hermitian) {
+  if (mirrored) {
     copy_bytes(analysis_.kinds.as(), a.device(), original.kinds.as(), a.device(),
                original.kinds.bytes());
   } else {
@@ -33,10 +39,19 @@ bool AdjointSystem::follow(const Matrix& a, const Analysis& original, const Null
   }
   const bool shared =
       nullspace != nullptr && (hermitian || nullspace->vanishes_under(matrix_, analysis_));
-  const bool same = hermitian == runs_on_original_ && shared == shares_nullspace_;
-  runs_on_original_ = hermitian;
+  const bool same =
+      mirrored == runs_on_original_ && conjugates == conjugates_ && shared == shares_nullspace_;
+  runs_on_original_ = mirrored;
+  conjugates_ = conjugates;
   shares_nullspace_ = shared;
   return same;
+}
+
+std::pair<Operator&, Operator*> AdjointSystem::from_original(Operator& a,
+                                                             Operator* preconditioner) {
+  if (!conjugates_) return {a, preconditioner};
+  return {conjugate_a_->of(a),
+          preconditioner != nullptr ? &conjugate_preconditioner_->of(*preconditioner) : nullptr};
 }
 
 }  // namespace sparsa::detail

@@ -4,7 +4,7 @@
 #include <optional>
 #include <sparsa/operator.hpp>
 
-#include "operator/operator.hpp"
+#include "operator/conjugate.hpp"
 #include "solve/nullspace.hpp"
 
 namespace sparsa::detail {
@@ -13,7 +13,8 @@ namespace sparsa::detail {
 ///
 /// If A is Hermitian but for rounding or for the columns of its Dirichlet rows, a method runs on A
 /// and its preconditioner as they are, and only the residuals are those of A^H. The unknowns of the
-/// Dirichlet rows then come last, not first.
+/// Dirichlet rows then come last, not first. If A is complex symmetric and has such rows, the same
+/// holds with the conjugates of A and its preconditioner.
 class AdjointSystem {
  public:
   /// With a `product`, the matrix only stands in for that. Throws ValueError if it has no adjoint.
@@ -27,6 +28,8 @@ class AdjointSystem {
   const Analysis& analysis() const { return analysis_; }
   Operator& product() { return *product_; }
   bool runs_on_original() const { return runs_on_original_; }
+  /// What a method then runs on, given A and its preconditioner, which may be null.
+  std::pair<Operator&, Operator*> from_original(Operator& a, Operator* preconditioner);
   /// Whether A's null vectors also are those of A^H.
   bool shares_nullspace() const { return shares_nullspace_; }
 
@@ -35,6 +38,9 @@ class AdjointSystem {
   Analysis analysis_;
   std::unique_ptr<Operator> product_;
   bool runs_on_original_ = false;
+  bool conjugates_ = false;
+  std::unique_ptr<ConjugateOf> conjugate_a_;
+  std::unique_ptr<ConjugateOf> conjugate_preconditioner_;
   bool shares_nullspace_ = false;
 };
 

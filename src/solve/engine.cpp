@@ -228,15 +228,17 @@ KrylovSolver::Recipe Engine::recipe() {
 }
 
 std::pair<Operator&, Operator*> Engine::operators() {
-  if (!runs_on_adjoint()) return {*a_, preconditioning_.get()};
+  if (!adjoint_posed_) return {*a_, preconditioning_.get()};
+  if (!runs_on_adjoint()) return adjoint_->from_original(*a_, preconditioning_.get());
   return {adjoint_->product(), preconditioning_.adjoint()};
 }
 
 std::unique_ptr<KrylovSolver> Engine::make_krylov(KrylovSolver::Recipe recipe,
                                                   const Verifier& verifier) {
   const auto [a, m] = operators();
-  return std::make_unique<KrylovSolver>(recipe, resolved().settings_with(*choice().node), a, m, preconditioning_.loans(),
-                                        reducer_, verifier.residual(), verifier.correction());
+  return std::make_unique<KrylovSolver>(recipe, resolved().settings_with(*choice().node), a, m,
+                                        preconditioning_.loans(), reducer_, verifier.residual(),
+                                        verifier.correction());
 }
 
 KrylovSolver& Engine::krylov() {
@@ -266,10 +268,16 @@ Operator& Engine::lend(int columns, bool adjoint) {
     ++generation_;
     const double rtol =
         kernels::Standard::of(rtol_.value_or(-1), 0, is_single(matrix().dtype)).rtol;
-    auto made = std::make_unique<FixedSolve>(
-        FixedSolve::Setup{
-            *choice().method, resolved().settings_with(*choice().node), a, m, sign, {}, maxiter_.value_or(0), rtol},
-        matrix().device(), matrix().dtype, matrix().rows());
+    auto made =
+        std::make_unique<FixedSolve>(FixedSolve::Setup{*choice().method,
+                                                       resolved().settings_with(*choice().node),
+                                                       a,
+                                                       m,
+                                                       sign,
+                                                       {},
+                                                       maxiter_.value_or(0),
+                                                       rtol},
+                                     matrix().device(), matrix().dtype, matrix().rows());
     made->reserve(columns);
     workspace().lent = std::move(made);
   }
@@ -305,7 +313,15 @@ void Engine::queue(ConstView b, View x, std::optional<ConstView> x0, Op op, cons
   // Rounding leaves any b a little outside the range of a singular matrix.
   const double rtol = rtol_.value_or(
       std::max(reached, nullspace() != nullptr ? 100 * epsilon_of(matrix().dtype) : 0));
-  queue_solve({*choice().method, resolved().settings_with(*choice().node), a, m, wanted.sign, {}, steps, rtol, atol_},
+  queue_solve({*choice().method,
+               resolved().settings_with(*choice().node),
+               a,
+               m,
+               wanted.sign,
+               {},
+               steps,
+               rtol,
+               atol_},
               matrix(), analysis(), nullspace(), b, x, x0);
 }
 

@@ -122,7 +122,8 @@ Settings ResolvedOptions::settings_with(const NodeSpec& node) const {
   const bool by_default = settings.real(restart_parameter) == restart_parameter.standard &&
                           !settings.has(deflation_parameter);
   if (by_default && !product && node.profile().multilevel) {
-    made.set(restart_parameter, std::min(restart_parameter.standard, static_cast<double>(lean_restart)));
+    made.set(restart_parameter,
+             std::min(restart_parameter.standard, static_cast<double>(lean_restart)));
   }
   return made;
 }

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _SOLVER_FLAGS: dict[str, tuple[type, str]] = {
-    "method": (str, "auto, cg, bicgstab, gmres, minres or direct"),
+    "method": (str, "auto, cg, bicgstab, gmres, minres, cocg or direct"),
     "preconditioner": (
         str,
         "auto, none, jacobi, block_jacobi, chebyshev, ilu, ic, amg, direct, solver, product or "

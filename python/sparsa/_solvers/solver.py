@@ -85,8 +85,8 @@ class Solver(Rebuilt):
     works in its precision. Converged means that |b - A x| <= max(rtol |b|, atol), recomputed in
     double precision, and that x's estimated error is small too: by default under 1e-5.
 
-    method          "auto", "cg", "bicgstab", "gmres", "minres" or "direct". "auto" moves on from a
-                    choice that fails or is too slow. A stated choice is never changed.
+    method          "auto", "cg", "bicgstab", "gmres", "minres", "cocg" or "direct". "auto" moves on
+                    from a choice that fails or is too slow. A stated choice is never changed.
     preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic", "amg" or
                     "direct"; or an operator, a callable or a matrix that stands for the inverse of
                     `A`; or a dict of a "type" and its parameters, which may be preconditioners too.

@@ -197,7 +197,11 @@ struct SumMirrors {
   }
 };
 
-/// Flags the first entry that is not the conjugate of its mirror image, to within `tolerance` times
+/// What an entry is compared with: the conjugate of its mirror image, or that image itself, which
+/// in a Hermitian matrix is `known` without a search.
+enum class Mirror : int { conjugated, plain, known };
+
+/// Flags the first entry that differs from that, by over `tolerance` times
 /// the size of the entry or of the two diagonal entries that it joins. Dirichlet rows and their
 /// columns are passed over.
 template <class T>
@@ -208,6 +212,7 @@ struct FindAsymmetry {
   const RowKind* kinds;
   Index first_row;
   double tolerance;
+  Mirror against = Mirror::conjugated;
 
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
     const Index row = first_row + at.row;
@@ -215,7 +220,8 @@ struct FindAsymmetry {
     for (Index p = a.begin(row) + at.lane; p < a.end(row); p += at.lanes) {
       const int column = a.columns[p];
       const T value = a.values[p];
-      const T mirror = conjugate(a.entry(column, static_cast<int>(row)));
+      const T image = against == Mirror::known ? value : a.entry(column, static_cast<int>(row));
+      const T mirror = against == Mirror::plain ? image : conjugate(image);
       if (value == mirror || kinds[column] == RowKind::dirichlet) continue;
       const double coupling =
           ::sqrt(largest_part(diagonal[row])) * ::sqrt(largest_part(diagonal[column]));

@@ -140,8 +140,8 @@ struct GmresRestart {
     T residual{};
     T change{};
     if (stored > 0) {
- along_row(sources, at, 0, stored, [&](int i, T w) { change += entries[i].weight * w; });
-}
+      along_row(sources, at, 0, stored, [&](int i, T w) { change += entries[i].weight * w; });
+    }
     along_row(basis, at, stored, steps, [&](int i, T v) {
       residual += entries[i].residual_weight * v;
       change += entries[i].weight * v;
@@ -149,7 +149,8 @@ struct GmresRestart {
     x[at.index()] = iterate + factor * change;
     if (last) return;
 
-    along_row(basis, at, 0, stored, [&](int i, T v) { residual += entries[i].residual_weight * v; });
+    along_row(basis, at, 0, stored,
+              [&](int i, T v) { residual += entries[i].residual_weight * v; });
     residual += entries[steps].residual_weight * basis.vector(at.column, steps)[at.row];
     if (kept > 0) keep(at);
     basis.vector(at.column, kept)[at.row] = residual;

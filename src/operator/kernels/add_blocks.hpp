@@ -17,4 +17,12 @@ struct AddBlocks {
   }
 };
 
+/// y = the conjugate of x, which may be y
+template <class T>
+struct ConjugateBlock {
+  const T* x;
+  T* y;
+  SPARSA_INLINE void operator()(Index i) const { y[i] = conjugate(x[i]); }
+};
+
 }  // namespace sparsa::kernels

@@ -64,8 +64,9 @@ void Cycle::run(const Gate& gate, ConstView r, View z, ConstView q, kernels::CgD
   const int width = width_for(r.cols);
   with_types(r.dtype, top.b.view.dtype, [&]<class T, class V>(T, V) {
     sweep(device_, {r.rows, width},
-          kernels::EnterCycle<T, V>{gate.scale, gate.in, gains, elements<T>(r),
-                                    static_cast<int>(r.cols), top.b.as<V>()});
+          kernels::EnterCycle<T, V>{
+              gate.scale, gate.in, gains, elements<T>(r), static_cast<int>(r.cols), top.b.as<V>(),
+              static_cast<const kernels::Wide<T>*>(gate.phases), gate.conjugated});
     const auto* x = static_cast<const V*>(top.run(&levels_.back(), width));
     sweep(device_, extent_of(r),
           kernels::LeaveCycle<T, V>{{elements<T>(r), elements<T>(q), dots},
@@ -74,7 +75,8 @@ void Cycle::run(const Gate& gate, ConstView r, View z, ConstView q, kernels::CgD
                                     gains,
                                     x,
                                     width,
-                                    elements<T>(z)},
+                                    elements<T>(z),
+                                    gate.conjugated},
           reducer);
   });
 }

@@ -16,6 +16,9 @@ class Cycle {
     const double* scale;
     const double* in;
     const double* out;
+    /// Null, or the first level's phases; and whether the vector is conjugated both ways.
+    const void* phases = nullptr;
+    bool conjugated = false;
   };
 
   explicit Cycle(Device device);

@@ -27,12 +27,18 @@ void CycleMatrix::load(const BlockMatrix& source, Role role, const Scaling& rows
       role == Role::matrix
           ? columns.scale
           : with_ghosts(halo_, columns.scale, source.width * Index{sizeof(double)});
+  const Buffer row_phases = role != Role::prolongator ? rows.phases : Buffer();
+  const Buffer column_phases =
+      role == Role::restrictor && columns.phases
+          ? with_ghosts(halo_, columns.phases, source.width * Index{sizeof(Complex<double>)})
+          : Buffer();
   with_scalar(dtype, [&]<class V>(V) {
     least_radius_ =
         reduce(source.device(), source.row_extent(),
                ScaleForCycle<V>{source.ref<const Wide<V>>(), role, rows.scale.as<double>(),
                                 column_scale.as<double>(),
-                                cut ? rows.coupling.as<double>() : nullptr, scaled.values.as<V>()})
+                                cut ? rows.coupling.as<double>() : nullptr, scaled.values.as<V>(),
+                                row_phases.as<Wide<V>>(), column_phases.as<Wide<V>>()})
             .value[0];
   });
   if (halo_) {

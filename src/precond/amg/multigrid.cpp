@@ -105,12 +105,10 @@ struct Multigrid::State {
       }
       if (depth == cycle.size()) cycle.extend(dtype, a.rows());
       Level& level = levels[depth];
-      if (depth == 0) {
-        a = balanced(finest, a);
-      } else {
-        link(depth - 1, a, dtype);
-      }
       const bool dense = level.summary.rows <= dense_rows;
+      if (depth == 0) a = balanced(finest, a);
+      if (settings.complex_symmetric && !dense) level.scaling.measure_phases(a);
+      if (depth > 0) link(depth - 1, a, dtype);
       if (a.halo && move(depth, a, dense, coarsener)) continue;
       if (dense) {
         level.summary.method = "dense";
@@ -235,7 +233,7 @@ struct Multigrid::State {
     levels[depth].scaling.shed();
     for (CycleMatrix* matrix : {&cycle[depth].p, &cycle[depth].r}) matrix->shed();
     // Otherwise the adjoint cycle may yet be made from it.
-    if (settings.hermitian) cycle[depth].a.shed();
+    if (settings.hermitian || settings.complex_symmetric) cycle[depth].a.shed();
   }
 
   /// Of a level and its transfers, and the pattern of the level under it.
@@ -278,10 +276,13 @@ struct Multigrid::State {
   Cycle::Gate gate(bool of_adjoint = false) const {
     const auto* scale = levels.front().scaling.scale.as<double>();
     const std::optional<Weights>& weights = balance.weights();
-    if (!weights) return {scale, nullptr, nullptr};
+    const void* phases = levels.front().scaling.phases.as();
+    // The adjoint of a complex symmetric cycle is its conjugate.
+    const bool conjugated = of_adjoint && settings.complex_symmetric;
+    if (!weights) return {scale, nullptr, nullptr, phases, conjugated};
     const auto* left = weights->left.as<double>();
     const auto* right = weights->right.as<double>();
-    return {scale, of_adjoint ? right : left, of_adjoint ? left : right};
+    return {scale, of_adjoint ? right : left, of_adjoint ? left : right, phases, conjugated};
   }
 
   AmgSettings settings;
@@ -377,10 +378,15 @@ void Multigrid::calibrate(ConstView r) {
 
 void Multigrid::apply(ConstView r, View z) { precondition(r, z, r, nullptr, {}); }
 
-void Multigrid::prepare_adjoint() { state_->load_adjoint(); }
+void Multigrid::prepare_adjoint() {
+  if (!state_->settings.complex_symmetric) state_->load_adjoint();
+}
 
 void Multigrid::apply_adjoint(ConstView r, View z) {
-  if (r.rows > 0) state_->adjoint->run(state_->gate(true), r, z, r, nullptr, {});
+  const State& self = *state_;
+  if (self.idle(r.rows)) return;
+  const Cycle& cycle = self.settings.complex_symmetric ? self.cycle : self.adjoint.value();
+  cycle.run(self.gate(true), r, z, r, nullptr, {});
 }
 
 void Multigrid::precondition(ConstView r, View z, ConstView q, kernels::CgDots* dots,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/launch.hpp"
+#include "precond/amg/kernels/phases.hpp"
 
 namespace sparsa::detail {
 
@@ -30,6 +31,21 @@ void Scaling::measure_coarse(const BlockMatrix& a, const BlockMatrix& r, const S
                           finer_scale.as<double>(), mass.as<double>(), scale.as<double>()});
   });
   measure(a, rounding.dropped);
+}
+
+void Scaling::measure_phases(const BlockMatrix& a) {
+  using W = Complex<double>;
+  if (!phases) phases = Buffer::of<W>(a.device(), std::max<Index>(a.rows(), 1));
+  sweep(a.device(), a.row_extent(), MeasurePhases{a.ref<const W>(), phases.as<W>()});
+}
+
+BlockMatrix Scaling::guide(const BlockMatrix& a) const {
+  using W = Complex<double>;
+  if (!phases) return a;
+  BlockMatrix real = a.with_new_values(a.dtype);
+  sweep(a.device(), a.row_extent(),
+        TakeTurnedRealParts{a.ref<const W>(), phases.as<W>(), real.values.as<W>()});
+  return real;
 }
 
 void Scaling::measure(const BlockMatrix& a, int* dropped) {

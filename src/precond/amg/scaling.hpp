@@ -12,15 +12,21 @@ struct Scaling {
   /// For a = r (the finer matrix) p.
   void measure_coarse(const BlockMatrix& a, const BlockMatrix& r, const Scaling& finer,
                       kernels::Rounding rounding);
+  /// For a complex symmetric level that is smoothed, as precond/amg/kernels/phases.hpp describes.
+  void measure_phases(const BlockMatrix& a);
+  /// What the prolongator is made from: a itself, unless it has phases.
+  BlockMatrix guide(const BlockMatrix& a) const;
 
-  /// Keeps only `scale`.
+  /// Keeps only `scale` and `phases`.
   void shed() { mass = coupling = {}; }
-  Index bytes() const { return scale.bytes() + mass.bytes() + coupling.bytes(); }
+  Index bytes() const { return scale.bytes() + mass.bytes() + coupling.bytes() + phases.bytes(); }
 
   /// A double for each row; `scale` and `coupling` have those of the ghosts too.
   Buffer scale;
   Buffer mass;
   Buffer coupling;
+  /// Empty, or a complex double for each row.
+  Buffer phases;
   bool has_dirichlet_rows = false;
   /// The share of rows whose sum is not near zero.
   double unbalanced = 0;

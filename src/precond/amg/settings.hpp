@@ -14,6 +14,8 @@ enum class Precision { automatic, single, full };
 struct AmgSettings {
   /// Apart from the columns of Dirichlet rows.
   bool hermitian = true;
+  /// Likewise, and not Hermitian, and any modes are real. The cycle then is complex symmetric too.
+  bool complex_symmetric = false;
   /// `unsmoothed` concerns the first level; the others then use smoothed aggregation.
   Coarsening coarsening = Coarsening::automatic;
   Smoother smoother = Smoother::automatic;

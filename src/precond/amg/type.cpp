@@ -5,6 +5,7 @@
 #include "analysis/finite_copy.hpp"
 #include "core/message.hpp"
 #include "device/dispatch.hpp"
+#include "precond/amg/kernels/phases.hpp"
 #include "precond/amg/multigrid.hpp"
 
 namespace sparsa::detail {
@@ -84,9 +85,18 @@ void take_arrays(AmgSettings& settings, const NodeSpec& node, const Matrix& a) {
   }
 }
 
+bool has_real_modes(const AmgSettings& settings) {
+  const Block& modes = settings.near_nullspace;
+  const kernels::FindImaginary find{modes.as<kernels::Complex<double>>()};
+  const bool any =
+      modes.buffer && reduce(modes.view.device, {modes.view.size()}, find).value[0] > 0;
+  return !most_over(settings.halo, any);
+}
+
 std::unique_ptr<Preconditioner> make_multigrid(const NodeSpec& node, const NodeSetup& setup) {
   AmgSettings settings = with_parameters(setup.amg, node, setup.a);
   settings.hermitian = setup.analysis.hermitian();
+  settings.complex_symmetric = setup.analysis.complex_symmetric() && has_real_modes(settings);
   auto made = std::make_unique<Multigrid>(setup.a, std::move(settings));
   setup.hierarchies.push_back({made.get(), &setup.a});
   return made;
@@ -133,6 +143,7 @@ constinit const PreconditionerType amg_type{
                    &coarsening_parameter, &smoother_parameter, &precision_parameter},
     .needs = PreconditionerType::Needs::diagonal,
     .profile = {.symmetry = Profile::Symmetry::kept,
+                .complex_symmetric = true,
                 .multilevel = true,
                 .products = 5,
                 .launches = 30,

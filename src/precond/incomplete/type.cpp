@@ -110,6 +110,7 @@ int rank_of_ilu(const Situation& now) {
 
 constexpr Profile incomplete_profile(Profile::Symmetry symmetry) {
   return {.symmetry = symmetry,
+          .complex_symmetric = true,
           .products = 2.5,
           .launches = 30,
           .setup_products = 40,

@@ -32,11 +32,12 @@ Profile profile_of_given(const NodeSpec& node) {
 
 }  // namespace
 
-constinit const PreconditionerType none_type{
-    .name = "none",
-    .needs = PreconditionerType::Needs::nothing,
-    .built_on_structure = false,
-    .profile = {.symmetry = Profile::Symmetry::kept, .definite = Profile::Definite::always}};
+constinit const PreconditionerType none_type{.name = "none",
+                                             .needs = PreconditionerType::Needs::nothing,
+                                             .built_on_structure = false,
+                                             .profile = {.symmetry = Profile::Symmetry::kept,
+                                                         .complex_symmetric = true,
+                                                         .definite = Profile::Definite::always}};
 
 constinit const PreconditionerType given_type{.name = "operator",
                                               .needs = PreconditionerType::Needs::nothing,

@@ -52,7 +52,7 @@ class InnerSolver final : public Composite {
                  static_cast<double>(std::min(steps, settings.get(restart_parameter))));
     if (steps <= settings.get(restart_parameter)) settings.set(deflation_parameter, 0);
     // A Hermitian method runs on A itself, since A^H may differ from it in the Dirichlet columns.
-    const bool flipped = adjoint && node.method->needs == MatrixKind::general;
+    const bool flipped = adjoint && !node.method->is_hermitian();
     Operator* m = node.children.front().type == &none_type ? nullptr : &child(0, flipped);
     return {{*node.method, settings, matrix(flipped), m, sign_, reducer_of(setup.halo()), steps,
              node.settings.real(inner_rtol)},
@@ -70,7 +70,7 @@ class InnerSolver final : public Composite {
 
 Profile profile_of_solver(const NodeSpec& node) {
   Profile profile = joint_profile(node);
-  if (node.method->needs == MatrixKind::general) profile.symmetry = Profile::Symmetry::lost;
+  if (!node.method->is_hermitian()) profile.symmetry = Profile::Symmetry::lost;
   profile.definite = Profile::Definite::with_matrix;
   profile.varies = true;
   profile.to_scale = true;

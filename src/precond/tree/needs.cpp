@@ -41,6 +41,13 @@ void require_kind(MatrixKind kind, const std::string& user, const char* other,
                   const Subject& subject) {
   if (kind == MatrixKind::general) return;
   const MatrixProperties& found = subject.analysis;
+  if (kind == MatrixKind::symmetric && is_complex(subject.a.values.dtype)) {
+    if (found.symmetric) return;
+    fail(found.hermitian() ? "the matrix is Hermitian, but does not equal its transpose; "
+                           : "the matrix does not equal its transpose; ",
+         user, " needs a complex symmetric matrix, and ", found.hermitian() ? "minres" : other,
+         " does not");
+  }
   const char* symmetric = symmetry_word(subject.a.values.dtype);
   const bool definite = kind == MatrixKind::definite;
   const std::string need =
@@ -84,13 +91,15 @@ void require_method(const MethodType& method, const std::string& user,
   const Profile profile = preconditioner->profile();
   const std::string child = join(preconditioner->type->name, " (", preconditioner->path, ')');
   if (profile.symmetry == Profile::Symmetry::lost) {
-    fail(user, " needs a ", symmetry_word(subject.a.values.dtype), " preconditioner, and ", child,
+    const bool plain = method.needs == MatrixKind::symmetric;
+    fail(user, " needs a ", plain ? "symmetric" : symmetry_word(subject.a.values.dtype),
+         " preconditioner, and ", child,
          " is not one: the parts of a product must read the same backwards, and an inner solver "
          "must be cg or minres; gmres takes any");
   }
   if (profile.varies && !method.flexible) {
-    fail(user, " needs a preconditioner that is a fixed linear map, and ", child,
-         " iterates; use cg or gmres");
+    fail(user, " needs a preconditioner that is a fixed linear map, and ", child, " iterates; use ",
+         method.needs == MatrixKind::symmetric ? "gmres" : "cg or gmres");
   }
   if (!method.needs_definite_preconditioner || profile.definite != Profile::Definite::with_matrix) {
     return;

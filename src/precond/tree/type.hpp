@@ -25,6 +25,8 @@ struct Profile {
   /// Whether it is Hermitian if the matrix is. "auto" counts only on `kept`; a stated cg or minres
   /// refuses only `lost`.
   enum class Symmetry { kept, unsure, lost } symmetry = Symmetry::unsure;
+  /// Whether it equals its transpose if a complex matrix does, as cocg needs.
+  bool complex_symmetric = false;
   /// What makes it definite. minres takes the magnitudes of one that is a diagonal.
   enum class Definite { with_matrix, by_magnitudes, always } definite = Definite::with_matrix;
   /// Whether it changes between applications, as an inner iteration does.

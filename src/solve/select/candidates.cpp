@@ -28,6 +28,7 @@ void require_stated_suit(const ResolvedOptions& resolved, MatrixView a, const An
 bool is_sound(const MethodType& method, const Profile& profile, const MatrixProperties& found) {
   if (profile.varies && !method.flexible) return false;
   if (method.needs == MatrixKind::general) return true;
+  if (method.needs == MatrixKind::symmetric) return profile.complex_symmetric;
   return profile.symmetry == Profile::Symmetry::kept &&
          (profile.definite != Profile::Definite::with_matrix || found.has_one_sign());
 }
@@ -54,7 +55,9 @@ class Lister {
     std::vector<Candidate> list;
     const std::vector<const MethodType*> chosen = methods();
     // A block triangular preconditioner takes half the iterations of one that keeps the symmetry.
-    if (resolved_.all_automatic() && chosen.front()->needs == MatrixKind::hermitian) {
+    const MatrixKind needed = chosen.front()->needs;
+    if (resolved_.all_automatic() &&
+        (needed == MatrixKind::hermitian || needed == MatrixKind::symmetric)) {
       list = ranked(bicgstab_method, false);
       std::erase_if(list, [](const Candidate& each) { return !each.structured; });
     }
@@ -92,10 +95,13 @@ class Lister {
     const MatrixKind kind = !hermitian_                  ? MatrixKind::general
                             : properties_.has_one_sign() ? MatrixKind::definite
                                                          : MatrixKind::hermitian;
+    // Given modes may be complex, and multigrid then loses that symmetry.
+    const bool symmetric = properties_.complex_symmetric() && !resolved_.amg.near_nullspace.buffer;
     std::vector<const MethodType*> all;
     for (const MethodType* method : method_types()) {
       const auto& stated = resolved_.preconditioner;
-      if (!method->is_direct() && method->needs <= kind &&
+      if (!method->is_direct() &&
+          (method->needs == MatrixKind::symmetric ? symmetric : method->needs <= kind) &&
           (!stated || is_sound(*method, stated->profile(), properties_))) {
         all.push_back(method);
       }
@@ -122,7 +128,7 @@ class Lister {
     if (pairs.empty()) pairs.push_back({{method, none_type}});
     for (Candidate& pair : pairs) {
       // A weaker preconditioner never speeds up a Hermitian method, though it may the others.
-      pair.fallback = fallback || (&pair != &pairs.front() && method.needs != MatrixKind::general);
+      pair.fallback = fallback || (&pair != &pairs.front() && method.is_hermitian());
       list.push_back(pair);
     }
   }
@@ -146,17 +152,19 @@ class Lister {
   }
 
   std::string findings() const {
-    const char* symmetric = symmetry_word(a_.values.dtype);
-    const char* negation = hermitian_ ? "" : "not ";
+    const bool plain = properties_.complex_symmetric();
+    const char* symmetric = plain ? "complex symmetric" : symmetry_word(a_.values.dtype);
+    const char* negation = hermitian_ || plain ? "" : "not ";
     if (resolved_.product) return join("The operator is ", negation, "said to be ", symmetric);
     const char* diagonal = properties_.zero_diagonal_row >= 0 ? "has a zero"
                            : dominant_                        ? "dominates every row"
                            : properties_.has_one_sign()       ? "has one sign but does not dominate"
                                                               : "has both signs";
-    return join(
-        "The matrix has ", resolved_.rows, " rows and is ", negation, symmetric,
-        hermitian_ && properties_.dirichlet_row >= 0 ? " apart from its Dirichlet rows" : "",
-        ", and its diagonal ", diagonal);
+    return join("The matrix has ", resolved_.rows, " rows and is ", negation, symmetric,
+                (hermitian_ || plain) && properties_.dirichlet_row >= 0
+                    ? " apart from its Dirichlet rows"
+                    : "",
+                ", and its diagonal ", diagonal);
   }
 
   const ResolvedOptions& resolved_;
@@ -199,7 +207,7 @@ bool keeps_candidates(const ResolvedOptions& resolved, MatrixView a, const Analy
                       const MatrixProperties& before) {
   require_stated_suit(resolved, a, now);
   const auto traits = [](const MatrixProperties& found) {
-    return std::tuple(found.hermitian(), found.dominant(), found.zero_diagonal_row,
+    return std::tuple(found.hermitian(), found.symmetric, found.dominant(), found.zero_diagonal_row,
                       found.positive_diagonal_row, found.negative_diagonal_row, found.lone_rows);
   };
   return traits(now) == traits(before);

@@ -196,7 +196,8 @@ class WeightSearch {
 
 std::optional<Matrix> Balance::operator()(const Matrix& a, const Scaling& scaling, int block_size,
                                           const AmgSettings& settings) {
-  const bool hermitian = settings.hermitian;
+  // Unequal weights on the two sides would spoil either symmetry.
+  const bool hermitian = settings.hermitian || settings.complex_symmetric;
   // Given modes fix the units of the unknowns, and a Hermitian matrix needs no other scaling.
   const bool columns = scaling.has_overweight_rows && may_weigh_columns_ &&
                        (hermitian ? modes_ == 0 && !scaling.has_both_signs : modes_ <= 1);

@@ -27,6 +27,7 @@ struct Coarsener::Input {
   const BlockMatrix& a;
   const Scaling& scaling;
   double radius;
+  BlockMatrix guide = scaling.guide(a);
   /// Global sizes, so that all ranks make the same choice.
   Index rows = whole(a.rows());
   Index blocks = whole(a.nodes->nnz);
@@ -47,7 +48,7 @@ std::optional<Coarsened> Coarsener::next(const BlockMatrix& a, const Scaling& sc
   const Input level{a, scaling, radius};
   if (depth_ == 0 && settings_.coarsening != Coarsening::classical) find_modes(level);
   const bool by_blocks = !a.scalar() || modes_.view.cols > 1;
-  const Strength strength(a, scaling, by_blocks, modes_,
+  const Strength strength(level.guide, scaling, by_blocks, modes_,
                           by_blocks ? block_threshold : scalar_threshold);
   clock_.lap("strength");
   if (strength.strong_connections == 0) return std::nullopt;
@@ -78,7 +79,7 @@ void Coarsener::follow(const BlockMatrix& r) {
 void Coarsener::find_modes(const Input& level) {
   modes_ = first_modes(level.a, settings_);
   if (level.a.scalar() && !modes_.buffer && level.scaling.unbalanced > most_unbalanced) {
-    modes_ = relax_ones(level.a, level.scaling, level.radius);
+    modes_ = relax_ones(level.guide, level.scaling, level.radius);
   }
   clock_.lap("prolongator");
 }
@@ -131,7 +132,7 @@ std::optional<Coarsened> Coarsener::by_aggregation(const Input& level, const Str
   modes_ = tentative.coarse_modes;
   for (bool smoothed = settings_.coarsening != Coarsening::unsmoothed || depth_ > 0;;
        smoothed = false) {
-    BlockMatrix p = smooth_prolongator(a, scaling, strength, aggregates, tentative.values,
+    BlockMatrix p = smooth_prolongator(level.guide, scaling, strength, aggregates, tentative.values,
                                        smoothed ? damping / level.radius : 0);
     clock_.lap("prolongator");
     BlockProduct ap(a, p);
@@ -144,7 +145,7 @@ std::optional<Coarsened> Coarsener::by_aggregation(const Input& level, const Str
 }
 
 std::optional<Coarsened> Coarsener::by_splitting(const Input& level, const Strength& strength) {
-  BlockMatrix p = classical_prolongator(level.a, level.scaling, strength);
+  BlockMatrix p = classical_prolongator(level.guide, level.scaling, strength);
   clock_.lap("coarsening");
   if (!level.shrinks_to(p.halo ? p.halo->all() : p.cols())) return std::nullopt;
   Galerkin galerkin(level.a, p);

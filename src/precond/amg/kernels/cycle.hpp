@@ -69,11 +69,18 @@ struct EnterCycle {
   const T* r;
   int columns;
   V* b;
+  /// If set, they multiply s.
+  const Wide<T>* phases = nullptr;
+  bool conjugated = false;
 
   SPARSA_INLINE void operator()(Cell at) const {
-    const T given = at.column < columns ? r[at.row * columns + at.column] : T{};
+    Wide<T> given = widen(at.column < columns ? r[at.row * columns + at.column] : T{});
+    if constexpr (complex_type<T>) {
+      if (conjugated) given = conjugate(given);
+      if (phases != nullptr) given = phases[at.row] * given;
+    }
     b[at.index()] =
-        convert<V>(gains[at.column] * (scale[at.row] * weighed(weights, at.row, widen(given))));
+        convert<V>(gains[at.column] * (scale[at.row] * weighed(weights, at.row, given)));
   }
 };
 
@@ -87,6 +94,7 @@ struct LeaveCycle : GatherCgDots<T> {
   const V* x;
   int x_columns;
   T* z;
+  bool conjugated = false;
   double loss = 0;
 
   SPARSA_INLINE bool start(int column) {
@@ -94,7 +102,8 @@ struct LeaveCycle : GatherCgDots<T> {
     return true;
   }
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
-    const V found = x[at.row * x_columns + at.column];
+    V found = x[at.row * x_columns + at.column];
+    if (conjugated) found = conjugate(found);
     const T value =
         convert<T>(weighed(weights, at.row, ::fabs(scale[at.row]) * (loss * widen(found))));
     if (this->dots != nullptr) this->gather(at.index(), value, totals);

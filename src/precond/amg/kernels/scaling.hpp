@@ -130,6 +130,9 @@ struct ScaleForCycle {
   /// If set, a column where it is zero keeps only its diagonal entry.
   const double* coupling;
   V* to;
+  /// If set, the s on the left is multiplied by the one, and the s under 1 by the other.
+  const Wide<V>* row_phases;
+  const Wide<V>* column_phases;
 
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
     const double left =
@@ -139,7 +142,11 @@ struct ScaleForCycle {
     from.row(at.row).each(at, [&](Index p, int j) {
       double right = role == Role::restrictor ? inverse(column_scale[j]) : ::fabs(column_scale[j]);
       if (coupling != nullptr && j != at.row && coupling[j] == 0) right = 0;
-      const Wide<V> value = left * (right * from.values[p]);
+      Wide<V> value = left * (right * from.values[p]);
+      if constexpr (complex_type<V>) {
+        if (row_phases != nullptr) value = row_phases[at.row] * value;
+        if (column_phases != nullptr) value = conjugate(column_phases[j]) * value;
+      }
       to[p] = convert<V>(value);
       squares += squared(value);
       if (j == at.row) diagonal = real_part(value);
