@@ -89,7 +89,7 @@ double agreement(Dtype dtype) { return support::is_single(dtype) ? 2e-4 : 1e-10;
 
 }  // namespace
 
-TEST_CASE("GMRES gives the least residual of each cycle, wherever it is capped") {
+TEST_CASE("GMRES without deflation gives the least residual of each cycle, wherever it is capped") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
     for (const Model& model : {convection(12, dtype), scattered(150, dtype)}) {
       const Values b = random_values(model.rows, dtype, 1);
@@ -101,8 +101,8 @@ TEST_CASE("GMRES gives the least residual of each cycle, wherever it is capped")
         const Values plain = restarted_gmres(model, Values(model.rows, 1), b, restart, cap);
         const Values with_m = restarted_gmres(model, m, b, restart, cap);
         for (ModelOperator* each : std::array<ModelOperator*, 3>{nullptr, &fused, &general}) {
-          const Ran ran =
-              run_method(model, b, dtype, device, {gmres_method.make, each, restart, cap});
+          const Ran ran = run_method(model, b, dtype, device,
+                                     {gmres_method.make, each, restart, cap, 0, 1, {}, 0});
           CHECK(ran.stop == Stop::maxiter);
           CHECK(ran.iterations == cap);
           CHECK_CLOSE(ran.x, each != nullptr ? with_m : plain, agreement(dtype));
@@ -110,6 +110,28 @@ TEST_CASE("GMRES gives the least residual of each cycle, wherever it is capped")
                 agreement(dtype));
         }
       }
+    }
+  });
+}
+
+TEST_CASE(
+    "GMRES that keeps one vector leaves a residual orthogonal to the last correction's product") {
+  on_each_device_and_dtype([](Device device, Dtype dtype) {
+    const Model model = random_definite(200, dtype, 1);
+    const Values b = random_values(200, dtype, 2);
+    const Values ones(200, 1);
+    ModelOperator general(diagonal_model(ones), dtype, device);
+    for (ModelOperator* each : std::array<ModelOperator*, 2>{nullptr, &general}) {
+      const Ran ran = run_method(model, b, dtype, device, {gmres_method.make, each, 2, 3});
+      const Ran plain =
+          run_method(model, b, dtype, device, {gmres_method.make, each, 2, 3, 0, 1, {}, 0});
+      const Values first = best_in_krylov_space(model, ones, ones, b, 2);
+      const Reference a(model);
+      const Values left = reference::combine(1, b, -1, a.times(ran.x));
+      CHECK(std::abs(reference::dot(a.times(first), left)) <
+            agreement(dtype) * reference::norm(b) * reference::norm(b));
+      CHECK(ran.history.back() < plain.history.back());
+      CHECK(std::abs(ran.history.back() / ran.start - a.residual(b, ran.x)) < agreement(dtype));
     }
   });
 }
@@ -181,8 +203,8 @@ TEST_CASE("the basis of GMRES is no larger than its restart and the matrix need"
                                {gmres_method.make, general ? &a : nullptr, restart});
       return detail::memory_use(device).bytes - before;
     };
-    // The runner's own r and x are two vectors.
-    CHECK(bytes(20000, 10, false) / 160000 == 2 + 12);
+    // The runner's own r and x are two vectors, and three are kept across restarts.
+    CHECK(bytes(20000, 10, false) / 160000 == 2 + 12 + 3);
     CHECK(bytes(20000, 10, true) / 160000 == 2 + 23);
     CHECK(bytes(8, Index{1} << 40, false) == bytes(8, 8, false));
   });

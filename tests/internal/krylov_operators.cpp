@@ -1,4 +1,4 @@
-// What all four methods promise: blocks of columns, the hook, cancelling, and any operator.
+// What all methods promise: blocks of columns, the hook, cancelling, and any operator.
 #include "krylov_support.hpp"
 
 using namespace sparsa;
@@ -10,7 +10,8 @@ void for_each_method(const std::function<void(const detail::MethodFactory&)>& bo
   for (const auto& [name, method] : {std::pair("cg", detail::cg_method.make),
                                      {"bicgstab", detail::bicgstab_method.make},
                                      {"gmres", detail::gmres_method.make},
-                                     {"minres", detail::minres_method.make}}) {
+                                     {"minres", detail::minres_method.make},
+                                     {"cocg", detail::cocg_method.make}}) {
     INFO(std::string(name));
     body(method);
   }

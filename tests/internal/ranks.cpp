@@ -450,6 +450,36 @@ TEST_CASE("symmetry, Dirichlet rows and penalty rows are judged over all ranks")
   });
 }
 
+TEST_CASE("complex symmetry is judged over all ranks, and multigrid keeps it") {
+  on_each_device([](Device device) {
+    const auto with = [](Scalar above, Scalar below, double frequency) {
+      Model model = poisson(40);
+      for (Index i = 0; i < 1600; i += 3) model.add(i, i, Scalar(0, frequency));
+      model.add(1199, 1239, above);
+      model.add(1239, 1199, below);
+      return model;
+    };
+    const auto solve = [&](const Model& model, const Cuts& cuts, const char* method = "auto") {
+      return solve_divided(model, cuts, device, {.method = method}, Dtype::complex128).report;
+    };
+    const Cuts cuts = even_cuts(1600, 4);
+    const Scalar i(0, 0.1);
+    for (const double frequency : {0.01, 30.0}) {
+      const Report alone = solve(with(i, i, frequency), {0, 1600});
+      const Report divided = solve(with(i, i + 1e-16, frequency), uneven_cuts(1600));
+      CHECK(divided.method == "cocg");
+      CHECK(divided.preconditioner == "amg");
+      CHECK(divided.iterations <= 1.3 * double(alone.iterations) + 2);
+    }
+    CHECK(solve(with(i, 0, 0.01), cuts).method == "bicgstab");
+    CHECK(solve(with(0, 0, 0), cuts, "cocg").converged);
+    on_ranks(4, [&](const Ranks& ranks) {
+      const mpi::Matrix a = Share(ranks, cuts).of(with(i, -i, 0).csr(Dtype::complex128), device);
+      CHECK_ERROR(ValueError, mpi::Solver(a, {.method = "cocg"}), "Hermitian", "transpose");
+    });
+  });
+}
+
 TEST_CASE("an update keeps, refreshes or rebuilds on all ranks, for blocks of right-hand sides") {
   on_each_device([](Device device) {
     const Csr a = diffusion(12, 1, uniform).csr();

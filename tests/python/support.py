@@ -68,6 +68,12 @@ def assert_close(actual, expected, epsilons=200):
     np.testing.assert_allclose(actual, expected, rtol=0, atol=bound, equal_nan=False)
 
 
+def assert_near(actual, expected, error):
+    """Equal in shape, and in value to within this share of the largest expected element."""
+    assert np.shape(actual) == np.shape(expected)
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=error * np.abs(expected).max())
+
+
 def assert_matrix(actual, expected, device):
     """A Csr on that device, of the type and close to the values of a SciPy or NumPy matrix."""
     assert (type(actual), actual.device, actual.dtype) == (sparsa.Csr, device, expected.dtype)

@@ -18,7 +18,8 @@ TEST_CASE("an observer sees each iterate, and changes none") {
                                                  .device = device.name(),
                                                  .rtol = 1e-3,
                                                  .restart = 4,
-                                                 .verify = "residual"});
+                                                 .verify = "residual",
+                                                 .deflation = 0});
         const Vector unobserved = solver.solve(b, x0);
         Index seen = 0;
         Values last;
