@@ -78,7 +78,7 @@ ReadOptions::ReadOptions(const SolverOptions& options)
     : settings(read_options(solver_options(), options)),
       method(method_named("method", options.method)),
       tree(stated_tree(options)) {
-  if (!tree.entries().empty()) preconditioner = std::make_shared<NodeSpec>(read_tree(tree));
+  if (!tree.entries().empty()) preconditioner = std::make_shared<NodeSpec>(read_tree(tree, method));
 }
 
 std::string accepted_text(const Parameter& parameter, std::string_view text) {

@@ -358,6 +358,60 @@ TEST_CASE("auto ends at the direct solver across ranks") {
   });
 }
 
+TEST_CASE("schwarz takes the steps across ranks that it takes on as many subdomains") {
+  on_each_device_and_dtype([](Device device, Dtype dtype) {
+    Model model = poisson(24);
+    for (const char* method : {"cg", "gmres"}) {
+      for (const int overlap : {0, 1, 3}) {
+        INFO(std::string(method), " ", overlap);
+        const auto solve = [&](const Cuts& cuts, int each) {
+          const Node tree("schwarz", {{"overlap", overlap}, {"subdomains", each}});
+          return solve_divided(model, cuts, device, {.method = method, .tree = tree}, dtype).report;
+        };
+        const Report alone = solve({0, 576}, 12);
+        const Report divided = solve({0, 96, 96, 192, 288, 384, 480, 576}, 2);
+        for (int step = 1; step < 6; ++step) {
+          CHECK(divided.history[step] ==
+                doctest::Approx(alone.history[step]).scale(0).epsilon(1e-3));
+        }
+      }
+      model.add(300, 5, -0.01);
+    }
+  });
+}
+
+TEST_CASE("schwarz solves a saddle point whose ranks' own blocks are zeros, and follows updates") {
+  on_each_device([](Device device) {
+    const Model state = poisson(12);
+    Model model{432, 432};
+    const auto constrain = [&](Index row, Index column, Scalar value) {
+      model.add(288 + row, column, value);
+      model.add(column, 288 + row, value);
+    };
+    for (std::size_t k = 0; k < state.values.size(); ++k) {
+      constrain(state.row_indices[k], state.col_indices[k], state.values[k]);
+    }
+    for (Index i = 0; i < 144; ++i) constrain(i, 144 + i, -0.1);
+    for (Index i = 0; i < 288; ++i) model.add(i, i, 1);
+    const Values x = random_values(864, Dtype::float64, 1);
+    const Csr a = model.csr();
+    const Csr halved = model.scaled(0.5).csr();
+    const Dense b = a * make_dense(432, 2, x, Dtype::float64);
+    Dense found(432, 2);
+    const Cuts cuts = even_cuts(432, 6);
+    on_ranks(6, [&](const Ranks& ranks) {
+      const Share share(ranks, cuts);
+      mpi::Solver solver(share.of(a), {.preconditioner = "schwarz", .device = device.name()});
+      solver.update(share.entries(halved, halved.values()));
+      CHECK(solver.solve_into(share.of(b.view()), share.of(found.view())).iterations < 200);
+    });
+    CHECK_CLOSE(values_of(found), reference::combine(2, x, 0, x), 1e-6);
+    // With a stated method there is no direct solver to end at.
+    CHECK(solve_divided(model, cuts, device, {.method = "gmres"}).report.preconditioner ==
+          "schwarz");
+  });
+}
+
 TEST_CASE("no rank need have a row") {
   on_ranks(2, [](const Ranks& ranks) {
     for (const char* method : {"auto", "direct"}) {

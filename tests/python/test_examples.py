@@ -1,4 +1,4 @@
-"""Two users' jobs from examples/, at a small size."""
+"""Users' jobs from examples/, at a small size."""
 
 import gc
 import importlib

@@ -94,8 +94,8 @@ void require_method(const MethodType& method, const std::string& user,
     const bool plain = method.needs == MatrixKind::symmetric;
     fail(user, " needs a ", plain ? "symmetric" : symmetry_word(subject.a.values.dtype),
          " preconditioner, and ", child,
-         " is not one: the parts of a product must read the same backwards, and an inner solver "
-         "must be cg or minres; gmres takes any");
+         " is not one: the parts of a product must read the same backwards, an inner solver "
+         "must be cg or minres, and schwarz must be additive; gmres takes any");
   }
   if (profile.varies && !method.flexible) {
     fail(user, " needs a preconditioner that is a fixed linear map, and ", child, " iterates; use ",

@@ -139,6 +139,12 @@ NodeSpec read_node(const Branch& branch, const Parameter* role) {
 }
 // NOLINTEND(misc-no-recursion)
 
+// NOLINTNEXTLINE(misc-no-recursion): a tree has few entries
+void note_served(NodeSpec& node, const MethodType* method) {
+  node.served = method;
+  for (NodeSpec& child : node.children) note_served(child, node.method ? node.method : method);
+}
+
 }  // namespace
 
 const MethodType* method_named(std::string_view key, std::string_view name) {
@@ -149,8 +155,10 @@ const PreconditionerType* type_named(std::string_view key, std::string_view name
   return named(preconditioner_types(), key, name, or_auto);
 }
 
-NodeSpec read_tree(const Node& tree) {
-  return read_node({"preconditioner", tree.entries()}, nullptr);
+NodeSpec read_tree(const Node& tree, const MethodType* method) {
+  NodeSpec root = read_node({"preconditioner", tree.entries()}, nullptr);
+  note_served(root, method);
+  return root;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): a tree has few entries

@@ -11,6 +11,6 @@ const MethodType* method_named(std::string_view key, std::string_view name);
 const PreconditionerType* type_named(std::string_view key, std::string_view name, bool or_auto);
 
 /// Throws ValueError, with the path, for a key or a value that no matrix could use.
-NodeSpec read_tree(const Node& tree);
+NodeSpec read_tree(const Node& tree, const MethodType* method = nullptr);
 
 }  // namespace sparsa::detail

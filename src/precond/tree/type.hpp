@@ -134,6 +134,8 @@ struct NodeSpec {
   const Parameter* role = nullptr;
   /// For `given_type`.
   std::optional<LinearOperator> given = std::nullopt;
+  /// The nearest stated method above it, or null.
+  const MethodType* served = nullptr;
 
   Profile profile() const { return type->profile_of ? type->profile_of(*this) : type->profile; }
   /// The first that is given for this parameter, or null.

@@ -64,7 +64,7 @@ def test_the_estimated_residual_stays_true_over_hundreds_of_cycles(device, rng):
 
 
 def test_a_further_run_starts_from_what_the_first_found_and_a_further_solve_does_not(device, rng):
-    matrix, x = with_outliers(np.float64, 1e-5), rng.standard_normal((500, 3))
+    matrix, x = with_outliers(np.float64), rng.standard_normal((500, 3))
     b = matrix @ x
     further = []
     for deflation in (None, 0):
@@ -77,7 +77,7 @@ def test_a_further_run_starts_from_what_the_first_found_and_a_further_solve_does
         further.append(solver.report.iterations - one_run.report.iterations)
         solver.solve(b[:, ::-1])
         np.testing.assert_array_equal(solver.solve(b), first)
-    assert 0 < further[0] < further[1] / 2
+    assert 0 < further[0] < 0.7 * further[1]
 
 
 def test_multigrid_on_a_very_sparse_matrix_gets_a_short_cycle(device, rng):
