@@ -66,7 +66,9 @@ def assemble(layers: int) -> Sphere:
     )
     start, end = mesh.p.T[ends.T]
     applied = FLUX_DENSITY / 2 * np.cross(start, end)[:, 2]
-    return Sphere(reluctance[free][:, free], conductance[free][:, free], applied, gradient, mesh.p.T)
+    return Sphere(
+        reluctance[free][:, free], conductance[free][:, free], applied, gradient, mesh.p.T
+    )
 
 
 def sweep(sphere: Sphere, **options: Any) -> Iterator[tuple[float, float, sparsa.Report]]:

@@ -32,8 +32,8 @@ FieldLabels::FieldLabels(const Block& labels, const std::string& key, const Halo
   for (double label = -Find::limit;;) {
     const auto found = reduce(device, {rows}, Find{labels.as<double>(), label});
     if (const Index row = found.flagged(Find::invalid); row >= 0) {
-      fail(key, " must hold integers of at most 15 digits, but has ", fetch(labels.as<double>() + row, device),
-           " in row ", row, " (from 0)");
+      fail(key, " must hold integers of at most 15 digits, but has ",
+           fetch(labels.as<double>() + row, device), " in row ", row, " (from 0)");
     }
     const double distance = most_over(halo, found.value[Find::next]);
     if (distance == 0) break;

@@ -40,7 +40,8 @@ class FieldSplit final : public DerivedPreconditioner {
                               : form_ == FieldSweep::triangular && column < row;
         if (!used) continue;
         const Divided& part = derivation.part(a, fields_[row].rows, fields_[column].rows);
-        if (sum_over(a.halo, part.nnz()) > 0) couplings_.push_back({row, column, &add_product(part)});
+        if (sum_over(a.halo, part.nnz()) > 0)
+          couplings_.push_back({row, column, &add_product(part)});
       }
     }
   }

@@ -55,7 +55,7 @@ class Schur final : public DerivedPreconditioner {
   Block add_second(const Blocks& blocks);
   const DerivedOperator& add_laplacian(const Blocks& blocks, const Block& w);
   Block weighted_by_mobility(const Block& w);
-  Term commutator(const Blocks& blocks, const DerivedOperator& laplacian, const Divided& middle);
+  Term commuted(const Blocks& blocks, const DerivedOperator& laplacian, const Divided& middle);
   void add_border(const Block& w, const Block& second_diagonal);
 
   SchurForm form_;

@@ -11,7 +11,8 @@ namespace {
 /// Larger weights cluster the eigenvalues better, but make F harder for multigrid.
 constexpr double usual_augment = 4;
 
-/// Whether relaxation leaves some mode nearly alone. Ten steps show it, from a start that is smooth.
+/// Whether relaxation leaves some mode nearly alone. Ten steps show it, from a start that is
+/// smooth.
 bool relaxes_slowly(const Divided& f, const Block& w) {
   return with_scalar(f.dtype, [&]<class T>(T) {
     Block roots(f.device(), f.dtype, f.rows());
@@ -86,7 +87,8 @@ void Schur::augment(Blocks& blocks) {
     // like no mass matrix. Augmenting mends both, if it adds few entries.
     using Measure = kernels::MeasureRowLengths;
     const auto measure = [](const Divided& part) {
-      return over_ranks(part.halo, reduce(part.device(), {part.rows()}, Measure{part.pattern->ref()}));
+      return over_ranks(part.halo,
+                        reduce(part.device(), {part.rows()}, Measure{part.pattern->ref()}));
     };
     const Divided& f = *blocks.f;
     if (2 * measure(g).value[Measure::filled] < sum_over(f.halo, double(f.rows())) &&
@@ -106,7 +108,8 @@ void Schur::augment(Blocks& blocks) {
           kernels::InvertDiagonal<T>{inverse.as<T>(), 1, false, inverse.as<T>()});
     });
   });
-  blocks.f = &derivation.sum(*blocks.f, -1, derivation.product(g, derivation.scaled(inverse, b, {})));
+  blocks.f =
+      &derivation.sum(*blocks.f, -1, derivation.product(g, derivation.scaled(inverse, b, {})));
   blocks.w = inverse_diagonal(*blocks.f, blocks.setup);
 }
 

@@ -42,7 +42,8 @@ Block inverted_diagonal(Derivation& derivation, const Block& d, double factor, b
 bool is_mostly_negative(const Block& d, const HaloPtr& halo) {
   return with_scalar(d.view.dtype, [&]<class T>(T) {
     using Sum = kernels::SumSigns<T>;
-    return sum_over(halo, reduce(d.view.device, {d.view.rows}, Sum{d.as<T>()}).value[Sum::signs]) < 0;
+    return sum_over(halo, reduce(d.view.device, {d.view.rows}, Sum{d.as<T>()}).value[Sum::signs]) <
+           0;
   });
 }
 
@@ -76,8 +77,8 @@ Block Schur::weighted_by_mobility(const Block& w) {
 }
 
 /// -L^-1 B w N w G L^-1
-Schur::Term Schur::commutator(const Blocks& blocks, const DerivedOperator& laplacian,
-                              const Divided& middle) {
+Schur::Term Schur::commuted(const Blocks& blocks, const DerivedOperator& laplacian,
+                            const Divided& middle) {
   if (b_ == nullptr) b_ = &add_product(blocks.b);
   return {-1,
           {&laplacian, g_, &add_product(derivation.scaled(blocks.w, middle, blocks.w)), b_,
@@ -92,35 +93,42 @@ Block Schur::add_second(const Blocks& blocks) {
   // Augmenting adds its weight to S^-1, in units of 1 / l (Golub and Greif, 2003).
   const double weight = mass_weight + blocks.augment;
   Block estimate = shifted_diagonal(derivation, &c, 1 / weight, blocks.l);
-  second_negative_ = is_mostly_negative(constrained_ ? estimate : shifted_diagonal(derivation, &c, 0, {}), c.halo);
+  second_negative_ =
+      is_mostly_negative(constrained_ ? estimate : shifted_diagonal(derivation, &c, 0, {}), c.halo);
   auto approximation = node.settings.get<SchurApproximation>(schur_approximation);
 
   if (const Csr* given = node.settings.matrix(schur_matrix)) {
     const std::string key = node.key(schur_matrix);
-    if (approximation != automatic) fail(key, " and ", node.key(schur_approximation), " both give the Schur complement; pass only one");
-    const Divided& s = derivation.hold(take_matrix(*given, key, c, c.halo, c.rows(), c.rows(),
-        "a row and a column for each unknown of the second block"));
+    if (approximation != automatic)
+      fail(key, " and ", node.key(schur_approximation),
+           " both give the Schur complement; pass only one");
+    const Divided& s =
+        derivation.hold(take_matrix(*given, key, c, c.halo, c.rows(), c.rows(),
+                                    "a row and a column for each unknown of the second block"));
     // Callers give a mass matrix, whatever the sign of S.
-    const bool flipped = is_mostly_negative(shifted_diagonal(derivation, &s, 0, {}), c.halo) != second_negative_;
+    const bool flipped =
+        is_mostly_negative(shifted_diagonal(derivation, &s, 0, {}), c.halo) != second_negative_;
     terms_.push_back({flipped ? -1.0 : 1.0, {&add_inverse(s, child, blocks.setup, key)}});
     return estimate;
   }
   if (approximation == automatic) {
-    approximation = blocks.augment > 0 ? diagonal : blocks.elliptic && constrained_ ? additive : simple;
+    approximation = blocks.augment > 0                ? diagonal
+                    : blocks.elliptic && constrained_ ? additive
+                                                      : simple;
   }
   if (approximation == simple) {
     terms_.push_back({1, {&add_laplacian(blocks, blocks.w)}});
-  } else if (approximation == SchurApproximation::commutator) {
+  } else if (approximation == commutator) {
     const DerivedOperator& laplacian = add_laplacian(blocks, blocks.w);
-    terms_.push_back(commutator(blocks, laplacian, *blocks.f));
+    terms_.push_back(commuted(blocks, laplacian, *blocks.f));
     if (has_entries(c)) terms_.push_back({1, {&laplacian, &add_product(c), &laplacian}});
   } else {
     const Divided& mass =
         derivation.diagonal(shifted_diagonal(derivation, nullptr, 1 / weight, blocks.l));
-    terms_.push_back({1,
-                      {&add_inverse(has_entries(c) ? derivation.sum(c, 1, mass) : mass,
-                                    approximation == diagonal ? child : nullptr, blocks.setup,
-                                    second_name)}});
+    terms_.push_back(
+        {1,
+         {&add_inverse(has_entries(c) ? derivation.sum(c, 1, mass) : mass,
+                       approximation == diagonal ? child : nullptr, blocks.setup, second_name)}});
     if (form_ == SchurForm::triangular) g_factor_ += blocks.augment / weight;
   }
   if (approximation != additive) return estimate;
@@ -130,8 +138,8 @@ Block Schur::add_second(const Blocks& blocks) {
   terms_.push_back({1, {&add_laplacian(blocks, weighted_by_mobility(blocks.w))}});
   if (!first_inverse_->analysis().hermitian()) {
     const Divided& f = *blocks.f;
-    terms_.push_back(commutator(blocks, add_laplacian(blocks, blocks.w),
-                                derivation.sum(f, -1, derivation.adjoint(f))));
+    terms_.push_back(commuted(blocks, add_laplacian(blocks, blocks.w),
+                              derivation.sum(f, -1, derivation.adjoint(f))));
     terms_.back().factor /= 2;
   }
   return estimate;
@@ -152,8 +160,8 @@ void Schur::add_border(const Block& w, const Block& second_diagonal) {
         derivation, &derivation.diagonal(pivots), 1,
         through(second_, inverted_diagonal(derivation, second_diagonal, -1, false)));
   }
-  border_inverse_ = &add_product(derivation.diagonal(
-      inverted_diagonal(derivation, pivots, 1, form_ == SchurForm::diagonal)));
+  border_inverse_ = &add_product(
+      derivation.diagonal(inverted_diagonal(derivation, pivots, 1, form_ == SchurForm::diagonal)));
 }
 
 }  // namespace sparsa::detail

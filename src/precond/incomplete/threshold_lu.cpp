@@ -8,6 +8,7 @@
 #include "comm/halo.hpp"
 #include "core/message.hpp"
 #include "core/poll.hpp"
+#include "device/dispatch.hpp"
 #include "direct/analysis.hpp"
 #include "direct/numeric/factors.hpp"
 #include "precond/incomplete/fill.hpp"

@@ -122,7 +122,8 @@ def test_the_blocks_that_are_found_are_the_fields(kind, device, rng):
     A, labels = saddle_points.make(kind)
     r = rng.standard_normal(labels.size)
     found, told = (
-        sparsa.preconditioner(A, tree, device=device) @ r for tree in ("schur", schur(fields=labels))
+        sparsa.preconditioner(A, tree, device=device) @ r
+        for tree in ("schur", schur(fields=labels))
     )
     np.testing.assert_array_equal(found, told)
 
@@ -143,7 +144,9 @@ def test_schur_follows_updates_with_columns_and_adjoints(kind, dtype, device, rn
 
 
 def test_schur_is_made_anew_when_its_first_block_loses_its_symmetry(device, rng):
-    (still, labels), (windy, _) = (saddle_points.negated(*saddle_points.flow(wind=each)) for each in (1e-300, 100))
+    (still, labels), (windy, _) = (
+        saddle_points.negated(*saddle_points.flow(wind=each)) for each in (1e-300, 100)
+    )
     pattern = (abs(still) + abs(windy)).tocoo()
     values = [np.asarray(each[pattern.row, pattern.col]).ravel() for each in (still, windy)]
     first = sp.coo_array((values[0], (pattern.row, pattern.col)))
