@@ -33,7 +33,7 @@ def small_saddle(rng, dtype):
 def assert_is(M, expected):
     identity = np.eye(len(expected), dtype=M.dtype)
     assert_close(M @ identity, expected.astype(M.dtype), 2000)
-    assert_close(M.rmatmat(identity), expected.conj().T.astype(M.dtype), 2000)
+    assert_close(M.rmatvec(identity), expected.conj().T.astype(M.dtype), 2000)
 
 
 def assert_solves(solver, A, labels, rng, units=1, columns=(), op="none"):
