@@ -14,7 +14,7 @@ template <class T>
 using Typed =
     cuda::Kernels<CountDiagonalSigns<T>, LabelByDiagonal<T>, CheckConstraints<T>, MeasureTension<T>,
                   InvertFirstBlock<T>, ShiftedDiagonal<T>, InvertDiagonal<T>, ScaledConstant<T>,
-                  RelaxFirstBlock<T>, MeasureMobility<T>, SumSigns<T>>;
+                  RelaxFirstBlock<T>, TakePolarPart<T>, MeasureMobility<T>, SumSigns<T>>;
 const cuda::ForEachScalar<Typed> typed;
 
 }  // namespace

@@ -14,7 +14,10 @@ constexpr double most_border_rows = 32;
 constexpr double least_agreement = 0.9;
 /// Over this share of the rows, opposed links are rather those of a grid's two colours.
 constexpr double most_voted_share = 0.45;
-constexpr int voting_rounds = 6;
+/// Voting ends when a round mends nothing. A patch of wrong labels shrinks by a row in each.
+constexpr int most_voting_rounds = 40;
+/// Of the entries of B, this share must have a partner in G. Upwinding leaves about half.
+constexpr double least_mirrored_share = 0.8;
 
 /// Whether a diagonal of one sign could hide a stabilised or a penalised saddle point. The former
 /// is not Hermitian, and some of its rows are far from dominant in any units.
@@ -57,8 +60,10 @@ class SaddleSearch {
     const double second = count.value[kernels::second_block];
     const double border = count.value[kernels::border_block];
     if (second == 0 && known_.has_one_sign()) return {};
-    result.found = second <= count.value[kernels::first_block] && border <= most_border_rows &&
-                   count.value[Check::sound] >= least_agreement * second;
+    result.found =
+        second <= count.value[kernels::first_block] && border <= most_border_rows &&
+        count.value[Check::sound] >= least_agreement * second &&
+        count.value[Check::mirrored] >= least_mirrored_share * count.value[Check::crossing];
     return result;
   }
 
@@ -103,17 +108,21 @@ class SaddleSearch {
     share(around_, tensions, sizeof(float));
     Buffer before = Buffer::of<int>(device_, known);
     Buffer labels = Buffer::of<int>(device_, known);
-    for (int round = 0; round < voting_rounds; ++round) {
+    double least_broken = INFINITY;
+    for (int round = 0;; ++round) {
       const auto votes =
           total(rows, Vote{matrix(), links.as<float>(), tensions.as<float>(), by_diagonal.as<int>(),
                            round > 0 ? before.as<int>() : nullptr, labels.as<int>()});
+      const double broken = votes.value[Vote::broken];
       const double kept = votes.value[Vote::kept];
-      if (round + 1 == voting_rounds && kept > least_agreement * (kept + votes.value[Vote::broken]))
-        return labels;
+      const bool agreed = kept > least_agreement * (kept + broken);
+      if (round > 1 && (broken >= least_broken || round == most_voting_rounds))
+        return agreed ? labels : Buffer();
+      if (round > 4 && !agreed) return {};
+      if (round > 0) least_broken = broken;
       share(around_, labels, sizeof(int));
       std::swap(before, labels);
     }
-    return {};
   }
 
   MatrixView given_;

@@ -21,6 +21,10 @@ class Preconditioner : public Operator {
   /// The same, but any multigrid in it stays as it is.
   virtual bool keep(const Matrix& a) { return refresh(a); }
 
+  /// Whether the set-up found that the matrix is singular, and left out the null space. It then
+  /// resolves all other modes.
+  virtual bool shows_null_space() const { return false; }
+
   /// Makes what `apply_adjoint` needs from the present set-up; it works in place if the refresh
   /// did. `reserve` must follow the first call. It is not called on a preconditioner that was built
   /// for a Hermitian matrix.

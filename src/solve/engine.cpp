@@ -332,6 +332,7 @@ Trust Engine::trust() const {
       .modes_given = resolved().amg.modes() > 0,
       .nullity = nullspace() != nullptr ? nullspace()->dimension() : 0,
       .nullspace_sought = resolved().nullspace.has_value(),
+      .null_space_left_out = preconditioning_.shows_null_space(),
       .doubtful_factors = preconditioning_.found_singular() || choice().has(regularised_type)};
   Trust trust = trust_in(choice(), analysis(), found, epsilon_of(matrix().dtype));
   trust.singular = singular_ && !choice().is_direct();
@@ -341,7 +342,7 @@ Trust Engine::trust() const {
 }
 
 bool Engine::singular() {
-  return singular_ || preconditioning_.regularised() ||
+  return singular_ || preconditioning_.shows_null_space() || preconditioning_.regularised() ||
          (!trust().regular && preconditioning_.singular_as_stored());
 }
 

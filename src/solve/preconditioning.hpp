@@ -43,6 +43,7 @@ class Preconditioning {
   const FactorEstimate& estimate();
   /// Whether it is a factorisation, and that found the matrix singular.
   bool found_singular() const;
+  bool shows_null_space() const { return preconditioner_ && preconditioner_->shows_null_space(); }
   /// Whether the factors are those of a regularised matrix.
   bool regularised() const;
   /// Whether the factors show that rounding its entries could make it singular.

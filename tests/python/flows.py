@@ -5,7 +5,7 @@ import scipy.sparse as sp
 
 
 def velocities(n, swirl):
-    """Along x for each row of cells, and along y for each column. A swirl has closed streamlines."""
+    """Along x for each row of cells, and along y for each column. A swirl has closed paths."""
     t = (np.arange(n) + 0.5) / n
     return (0.5 - t, t - 0.5) if swirl else (-1 - t, np.cos(5 * t))
 
@@ -49,7 +49,7 @@ def shuffled(A, size=1):
 
 
 def reservoir(n, phases=2, gravity=0.0, capillarity=0.0, step=1.0, seed=0):
-    """n^3 cells, each with a pressure in pascals and then the saturations of all phases but the last.
+    """n^3 cells, each with a pressure in pascals and then all saturations but the last.
 
     Returns A, without its zeros, and an x in those units. The first phase is immobile in part.
     """

@@ -1,7 +1,6 @@
 // Hiptmair and Xu's auxiliary spaces, for the lowest edge elements: relaxation on the edges, around
 // a correction by the gradients of nodal potentials and by nodal vectors.
 #include <array>
-#include <numbers>
 
 #include "core/message.hpp"
 #include "device/dispatch.hpp"
@@ -18,10 +17,10 @@ constinit const Parameter gradient_parameter{"gradient", Parameter::Kind::matrix
 constinit const Parameter relaxation_parameter{"relaxation", Parameter::Kind::node};
 constinit const Parameter nodal_parameter{"nodal", Parameter::Kind::node};
 
-/// The inverse roots of Chebyshev's polynomial on the eigenvalues from 0.1 to 1, which is their
-/// bound once the rows are divided by their norms.
-constexpr std::array edge_weights{1 / (0.55 + 0.45 / std::numbers::sqrt2),
-                                  1 / (0.55 - 0.45 / std::numbers::sqrt2)};
+/// The inverse roots of Chebyshev's polynomial on the eigenvalues from 0.04 to 1, which is their
+/// bound once the rows are divided by their norms. Relaxation limits the rate more than the nodal
+/// cycle does, and costs less.
+constexpr std::array edge_weights{1.0379, 13.0655, 1.4211, 2.9734};
 
 /// From the node's parameters, or else from the solver's hints.
 EdgeMesh mesh_for(const NodeSpec& node, const NodeSetup& setup) {
@@ -50,7 +49,7 @@ class AuxiliarySpaces final : public DerivedPreconditioner {
     const Divided& a = derivation.source();
     derivation.step([this, &a, hermitian = setup.analysis.hermitian()] {
       if (nodal_) return nodal_->refresh(a);
-      nodal_.emplace(mesh_, a, hermitian);
+      nodal_ = std::make_unique<NodalMatrix>(mesh_, a, hermitian);
     });
     AmgSettings scalar;
     scalar.block_size = 1;
@@ -69,6 +68,8 @@ class AuxiliarySpaces final : public DerivedPreconditioner {
     nodal_r_ = &add_work(nodal_->matrix().rows());
     nodal_z_ = &add_work(near.cols * mesh_.spaces());
   }
+
+  bool shows_null_space() const override { return nodal_->has_idle_potentials(); }
 
  private:
   void invert_norms(const Matrix& a) const {
@@ -143,7 +144,7 @@ class AuxiliarySpaces final : public DerivedPreconditioner {
   }
 
   EdgeMesh mesh_;
-  std::optional<NodalMatrix> nodal_;
+  std::unique_ptr<NodalMatrix> nodal_;
   const DerivedOperator* a_ = nullptr;
   const DerivedOperator* inverse_ = nullptr;
   /// The caller's, or else the factors of Jacobi's.

@@ -62,10 +62,10 @@ NodalMatrix::NodalMatrix(const EdgeMesh& mesh, const Matrix& a, bool hermitian)
 }
 
 void NodalMatrix::refresh(const Matrix& a) {
-  const double sign = sign_;
+  const std::array signs = signs_;
   with_scalar(a.dtype, [&]<class T>(T) { compute<T>(mesh_.near_rows(a)); });
-  // A captured graph holds the sign.
-  if (sign != sign_) throw Outdated();
+  // A captured graph holds the signs.
+  if (signs != signs_) throw Outdated();
 }
 
 template <class W>
@@ -116,11 +116,18 @@ void NodalMatrix::compute(const Matrix& rows) {
   const kernels::NodalSums<W> sums{(overlap_ ? overlap_->pattern() : pattern_)->ref(), spaces,
                                    values.as<W>(), bounds.as<double>()};
 
-  const kernels::ReducedSums<W> reduced{sums, choose_reduction(sums, rows.dtype)};
-  if (!has_phases_) sign_ = reduced.reduction.for_vectors.re;
-  sweep(
-      device, extent,
-      kernels::MarkIdleUnknowns<T>{sums, reduced.reduction, bounds.as<double>(), phases_.as<T>()});
+  const kernels::ReducedSums<W> reduced{sums, choose_reduction(sums, rows.dtype),
+                                        std::sqrt(epsilon_of(rows.dtype))};
+  const kernels::NodalReduction& reduction = reduced.reduction;
+  const kernels::MarkIdleUnknowns<T> mark{sums, reduction, bounds.as<double>(), phases_.as<T>()};
+  const auto potentials = over_ranks(halo, reduce(device, extent, mark));
+  has_idle_potentials_ = potentials.value[mark.idle_potentials] > 0;
+  if (!has_phases_) {
+    // Without a mass term the potentials' sign is that of rounding errors.
+    const bool has_mass = potentials.value[mark.active_potentials] > 0;
+    signs_ = {(has_mass ? reduction.for_potentials : reduction.for_vectors).re,
+              reduction.for_vectors.re};
+  }
   share(halo, bounds, spaces * Index{sizeof(double)});
   if (has_phases_) share(mesh_.near().vertex_halo, phases_, spaces * Index{sizeof(T)});
 

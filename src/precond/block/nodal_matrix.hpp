@@ -2,6 +2,8 @@
 // a positive diagonal. One multigrid then serves them all, in a quarter of the launches.
 #pragma once
 
+#include <array>
+
 #include "precond/block/edge_mesh.hpp"
 #include "precond/block/kernels/nodal_matrix.hpp"
 
@@ -19,11 +21,14 @@ class NodalMatrix {
   /// In place. Throws Outdated if the new values need entries that it lacks, or another sign.
   void refresh(const Matrix& a);
 
+  /// Whether some gradients have no energy, as where nothing conducts. A is then singular.
+  bool has_idle_potentials() const { return has_idle_potentials_; }
+
   /// F N^-1 F stands for the inverse of P^T A P. These are the F on its right, or on its left, for
   /// the vertices of the mesh's near region.
   template <class T>
   kernels::NodalFactors<T> factors(bool left, bool adjoint) const {
-    return {phases_.as<T>(), adjoint, left ? sign_ : 1};
+    return {phases_.as<T>(), adjoint, left ? signs_[0] : 1, left ? signs_[1] : 1};
   }
 
  private:
@@ -43,7 +48,9 @@ class NodalMatrix {
   Divided matrix_;
   bool has_phases_;
   Buffer phases_;
-  double sign_ = 1;
+  /// Of the potentials and of the vectors. They differ for waves.
+  std::array<double, 2> signs_{1, 1};
+  bool has_idle_potentials_ = false;
 };
 
 }  // namespace sparsa::detail

@@ -54,6 +54,7 @@ class Schur final : public DerivedPreconditioner {
   /// Returns about the diagonal of S.
   Block add_second(const Blocks& blocks);
   const DerivedOperator& add_laplacian(const Blocks& blocks, const Block& w);
+  const DerivedOperator& add_mass(const Blocks& blocks);
   Block weighted_by_mobility(const Block& w);
   Term commuted(const Blocks& blocks, const DerivedOperator& laplacian, const Divided& middle);
   void add_border(const Block& w, const Block& second_diagonal);

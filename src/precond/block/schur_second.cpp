@@ -3,6 +3,7 @@
 #include "device/dispatch.hpp"
 #include "precond/block/kernels/schur.hpp"
 #include "precond/block/schur.hpp"
+#include "precond/tree/reading.hpp"
 #include "precond/tree/taking.hpp"
 
 namespace sparsa::detail {
@@ -11,6 +12,11 @@ namespace {
 /// For a viscous F, S is about l over this. From 0.35 to 0.5, the iterations with Taylor-Hood,
 /// MINI and stabilised elements differ by a tenth, in two dimensions and in three.
 constexpr double mass_weight = 0.45;
+
+/// |B| |w| |G| has the shape of a mass matrix, whose small eigenvalues its diagonal misses. With
+/// these weights of the two, Stokes flow takes a sixth to a third fewer iterations in space.
+constexpr double overlap_weight = 1.75;
+constexpr double own_weight = 0.75;
 
 const char* const second_name = "the Schur complement";
 
@@ -47,6 +53,18 @@ bool is_mostly_negative(const Block& d, const HaloPtr& halo) {
   });
 }
 
+void take_polar_part(ConstView from, bool phase, View to) {
+  with_scalar(to.dtype, [&]<class T>(T) {
+    map(to.device, to.rows, kernels::TakePolarPart<T>{elements<T>(from), phase, elements<T>(to)});
+  });
+}
+
+const Divided& magnitudes_of(Derivation& derivation, const Divided& a) {
+  const Divided& result = derivation.like(a);
+  derivation.step([&a, &result] { take_polar_part(a.value_view(), false, result.value_view()); });
+  return result;
+}
+
 bool has_entries(const Divided& a) { return sum_over(a.halo, a.nnz()) > 0; }
 
 }  // namespace
@@ -55,6 +73,21 @@ const DerivedOperator& Schur::add_laplacian(const Blocks& blocks, const Block& w
   const Divided& l = derivation.product(blocks.b, derivation.scaled(w, blocks.g, {}));
   return add_inverse(has_entries(blocks.c) ? derivation.sum(l, 1, blocks.c) : l,
                      blocks.node.child(schur_second), blocks.setup, second_name);
+}
+
+const DerivedOperator& Schur::add_mass(const Blocks& blocks) {
+  const Block phases(blocks.l.view.device, blocks.l.view.dtype, blocks.l.view.rows);
+  derivation.step([l = blocks.l, phases] { take_polar_part(l, true, phases); });
+  const Divided& overlap =
+      derivation.product(magnitudes_of(derivation, blocks.b),
+                         magnitudes_of(derivation, derivation.scaled(blocks.w, blocks.g, {})));
+  const Divided& own =
+      derivation.diagonal(shifted_diagonal(derivation, nullptr, own_weight, blocks.l));
+  const Divided& mass =
+      derivation.sum(has_entries(blocks.c) ? derivation.sum(blocks.c, 1, own) : own, overlap_weight,
+                     derivation.scaled(phases, overlap, {}));
+  const NodeSpec polynomial = read_tree(Node("chebyshev", {{"degree", 2}}));
+  return add_inverse(mass, &polynomial, blocks.setup, second_name);
 }
 
 /// Like a prolongator, the mobility is kept through refreshes.
@@ -122,6 +155,9 @@ Block Schur::add_second(const Blocks& blocks) {
     const DerivedOperator& laplacian = add_laplacian(blocks, blocks.w);
     terms_.push_back(commuted(blocks, laplacian, *blocks.f));
     if (has_entries(c)) terms_.push_back({1, {&laplacian, &add_product(c), &laplacian}});
+  } else if (approximation == additive && blocks.augment == 0 &&
+             first_inverse_->analysis().hermitian()) {
+    terms_.push_back({1, {&add_mass(blocks)}});
   } else {
     const Divided& mass =
         derivation.diagonal(shifted_diagonal(derivation, nullptr, 1 / weight, blocks.l));

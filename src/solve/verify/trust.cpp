@@ -20,6 +20,9 @@ constexpr double most_opposed = 0.25;
 /// modes that multigrid does not know.
 constexpr double slowest_pace = 10;
 constexpr double slowest_unbalanced_pace = 3;
+/// Rounding leaves a singular system a little inconsistent, so an iteration diverges some way above
+/// rounding level. No more than this is asked of one whose null space is not projected out.
+constexpr double most_singular_condition = 1e4;
 
 }  // namespace
 
@@ -50,6 +53,11 @@ Trust trust_in(const Choice& choice, const MatrixProperties& properties, const F
                            (found.modes_given || properties.outweighed_share <= most_opposed);
   trust.complete = choice.has(amg_type) && !unknown && knows_modes;
   trust.slowest_pace = properties.unbalanced_share > 0.5 ? slowest_unbalanced_pace : slowest_pace;
+  if (found.null_space_left_out) {
+    trust.complete = true;
+    trust.slowest_pace = slowest_pace;
+    trust.suspected_condition = std::min(trust.suspected_condition, most_singular_condition);
+  }
   return trust;
 }
 

@@ -38,6 +38,8 @@ struct Findings {
   /// The dimension of the null space that is known, and whether one was looked for.
   Index nullity;
   bool nullspace_sought;
+  /// As Preconditioner::shows_null_space.
+  bool null_space_left_out;
   /// Whether the factorisation found the matrix nearly singular, or is regularised.
   bool doubtful_factors;
 };

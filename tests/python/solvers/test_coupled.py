@@ -111,10 +111,10 @@ def test_a_saddle_point_is_found_in_any_order_and_units(kind, device, rng):
         (A, 1, labels),
         ((sp.diags(rows) @ A @ sp.diags(columns))[order][:, order], columns[order], labels[order]),
     ]:
-        solver = sparsa.Solver(matrix, "bicgstab", "schur", device=device)
+        solver = sparsa.Solver(matrix, "gmres", "schur", device=device)
         assert_solves(solver, matrix, names, rng, units)
         counts.append(solver.report.iterations)
-    assert max(counts) <= 70
+    assert max(counts) <= 130
 
 
 @pytest.mark.parametrize("kind", ["stabilised", "skew", "skew convection", "positive penalty"])

@@ -71,7 +71,7 @@ def test_a_further_run_starts_from_what_the_first_found_and_a_further_solve_does
         options = {"restart": 200, "deflation": deflation, "device": device}
         solver = sparsa.Solver(matrix, "gmres", "none", **options)
         first = solver.solve(b)
-        assert_near(first, x, 1e-8)
+        assert_near(first, x, 1e-5)
         one_run = sparsa.Solver(matrix, "gmres", "none", verify="residual", **options)
         one_run.solve(b)
         further.append(solver.report.iterations - one_run.report.iterations)

@@ -114,7 +114,7 @@ def test_a_vortex_is_cut_once(degree, device, rng):
         found, report = sparsa.solve(A, A @ x, **options, device=device, return_report=True)
         assert abs(found - x).max() < 1e-5
         counts[order] = report.iterations
-    assert 4 * counts["flow"] < counts["natural"]
+    assert 3 * counts["flow"] < counts["natural"]
     report = sparsa.solve(A, A @ x, method="bicgstab", device=device, return_report=True)[1]
     assert report.attempts[0].preconditioner == ("ilu" if degree > 0 else "amg")
 

@@ -186,13 +186,14 @@ struct InspectStars {
 /// What each nodal unknown is multiplied by on its way to the edges or from them.
 template <class T>
 struct NodalFactors {
-  /// If it is null, all are `common`.
+  /// If it is null, they are the signs below.
   const T* each;
   bool conjugated;
-  double common;
+  double for_potentials;
+  double for_vectors;
 
-  SPARSA_INLINE Wide<T> times(Index unknown, Wide<T> value) const {
-    if (each == nullptr) return common * value;
+  SPARSA_INLINE Wide<T> times(Index unknown, int space, Wide<T> value) const {
+    if (each == nullptr) return (space == 0 ? for_potentials : for_vectors) * value;
     return widen(conjugated ? conjugate(each[unknown]) : each[unknown]) * value;
   }
 };
@@ -222,7 +223,7 @@ struct RestrictToVertices {
     for (int k = 0; k < most_spaces; ++k) {
       const Index unknown = at.row * spaces + k;
       if (k >= spaces) continue;
-      nodal[unknown * at.columns + at.column] = convert<T>(factors.times(unknown, sums[k]));
+      nodal[unknown * at.columns + at.column] = convert<T>(factors.times(unknown, k, sums[k]));
     }
   }
 };
@@ -239,7 +240,7 @@ struct ProlongToEdges {
   SPARSA_INLINE Wide<T> value(int vertex, int space, Cell at) const {
     if (vertex < 0) return {};
     const Index unknown = Index{vertex} * spaces + space;
-    return factors.times(unknown, widen(nodal[unknown * at.columns + at.column]));
+    return factors.times(unknown, space, widen(nodal[unknown * at.columns + at.column]));
   }
 
   SPARSA_INLINE void operator()(Cell at) const {

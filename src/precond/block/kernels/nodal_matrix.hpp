@@ -150,16 +150,22 @@ struct MeasureNodalAngles {
 /// phase, on the branch that is nearest the rotation's.
 template <class T>
 struct MarkIdleUnknowns {
+  enum { idle_potentials, active_potentials };
+  using Totals = TotalsOf<2>;
   NodalSums<Wide<T>> nodal;
   NodalReduction reduction;
   double* bounds;
   T* phases;
 
-  SPARSA_INLINE void operator()(Cell at) const {
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
     for (int k = 0; k < nodal.spaces; ++k) {
       const Index unknown = at.row * nodal.spaces + k;
       const Complex<double> value = reduction.rotation(k) * nodal.relative_diagonal(at.row, k);
       const bool idle = !(value.re > reduction.noise);
+      if (k == 0 && !idle) totals.add(active_potentials, 1);
+      // A small negative energy is no sign of a null vector.
+      if (k == 0 && bounds[unknown] > 0 && magnitude(value) <= reduction.noise)
+        totals.add(idle_potentials, 1);
       if (idle) bounds[unknown] = -bounds[unknown];
       if (phases == nullptr) continue;
       const double angle = (angle_of(reduction.rotation(k)) - angle_of(value)) / 2;
@@ -173,6 +179,9 @@ template <class W>
 struct ReducedSums {
   NodalSums<W> nodal;
   NodalReduction reduction;
+  /// The share by which each diagonal is raised. A floating conductor's potential is otherwise
+  /// null, and the cycle would amplify its rounding errors until they drowned the gradient.
+  double shift;
 
   /// Beside the diagonal, at an entry and its mirror image. It is zero if it is under `margin`
   /// times what rounding may give.
@@ -187,13 +196,12 @@ struct ReducedSums {
     return ::fabs(value) > margin * reduction.noise / 16 * bound ? value : 0;
   }
 
-  /// Given the sum of the row's couplings. A floating conductor's rows sum to zero, which multigrid
-  /// sees only if that is exact.
+  /// Given the sum of the row's couplings, which it cancels if only rounding parts them.
   SPARSA_INLINE double diagonal(Index vertex, int space, double couplings) const {
     const double bound = nodal.bounds[vertex * nodal.spaces + space];
     if (bound <= 0) return bound < 0 ? -bound : 1;
     const double value = (reduction.rotation(space) * nodal.diagonal(vertex, space)).re;
-    return ::fabs(value + couplings) < reduction.noise * bound ? -couplings : value;
+    return (1 + shift) * (::fabs(value + couplings) < reduction.noise * bound ? -couplings : value);
   }
 
   SPARSA_INLINE Index mirror_of(Index vertex, Index entry) const {

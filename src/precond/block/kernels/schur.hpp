@@ -52,6 +52,19 @@ struct InvertDiagonal {
   }
 };
 
+/// to = |from|; or the phase, which is 0 for 0
+template <class T>
+struct TakePolarPart {
+  const T* from;
+  bool phase;
+  T* to;
+
+  SPARSA_INLINE void operator()(Index i) const {
+    const double size = magnitude(from[i]);
+    to[i] = phase && size > 0 ? convert<T>((1 / size) * widen(from[i])) : convert<T>(size);
+  }
+};
+
 /// |w|^(1/2) is the constant of F scaled to a unit diagonal. This gives it, or its reciprocal.
 template <class T>
 struct ScaledConstant {
