@@ -11,10 +11,10 @@ const cuda::Kernels<VoteOnBlocks, FindNextLabel, NumberField, CountFieldConstrai
     plain;
 
 template <class T>
-using Typed =
-    cuda::Kernels<CountDiagonalSigns<T>, LabelByDiagonal<T>, CheckConstraints<T>, MeasureTension<T>,
-                  InvertFirstBlock<T>, ShiftedDiagonal<T>, InvertDiagonal<T>, ScaledConstant<T>,
-                  RelaxFirstBlock<T>, TakePolarPart<T>, MeasureMobility<T>, SumSigns<T>>;
+using Typed = cuda::Kernels<CountDiagonalSigns<T>, LabelByDiagonal<T>, CheckConstraints<T>,
+                            WeighLoneConstraints<T>, MeasureTension<T>, InvertFirstBlock<T>,
+                            ShiftedDiagonal<T>, InvertDiagonal<T>, ScaledConstant<T>,
+                            RelaxFirstBlock<T>, TakePolarPart<T>, MeasureMobility<T>, SumSigns<T>>;
 const cuda::ForEachScalar<Typed> typed;
 
 }  // namespace

@@ -14,6 +14,8 @@ constexpr double most_border_rows = 32;
 constexpr double least_agreement = 0.9;
 /// Over this share of the rows, opposed links are rather those of a grid's two colours.
 constexpr double most_voted_share = 0.45;
+/// Up to this ratio of the rows' norms, no row can dominate a residual.
+constexpr double harmless_spread = 1e6;
 /// Voting ends when a round mends nothing. A patch of wrong labels shrinks by a row in each.
 constexpr int most_voting_rounds = 40;
 /// Of the entries of B, this share must have a partner in G. Upwinding leaves about half.
@@ -145,6 +147,26 @@ const SaddlePoint& saddle_point_of(MatrixView a, const Analysis& analysis) {
         a.values.dtype, [&]<class T>(T) { return SaddleSearch<T>(a, analysis).run(); }));
   }
   return *analysis.saddle_point;
+}
+
+void weigh_lone_constraints(MatrixView a, Analysis& analysis) {
+  if (analysis.row_spread <= harmless_spread) return;
+  const SaddlePoint& blocks = saddle_point_of(a, analysis);
+  if (!blocks.found) return;
+  const Block spare = packed_copy(analysis.weights);
+  with_scalar(a.values.dtype, [&]<class T>(T) {
+    kernels::WeighLoneConstraints<T> weigh{a.ref<T>(),
+                                           static_cast<int>(a.pattern.rows),
+                                           analysis.diagonal.as<T>(),
+                                           blocks.labels.as<int>(),
+                                           analysis.weights.as<double>(),
+                                           spare.as<double>()};
+    map(a.pattern.device, a.pattern.rows, weigh);
+    // A corner's neighbours may be as lone as it is.
+    weigh.weights = spare.as<double>();
+    weigh.lowered = analysis.weights.as<double>();
+    map(a.pattern.device, a.pattern.rows, weigh);
+  });
 }
 
 }  // namespace sparsa::detail

@@ -20,4 +20,8 @@ struct SaddlePoint {
 /// Collective. It is kept with the analysis, and costs nothing where that rules it out.
 const SaddlePoint& saddle_point_of(MatrixView a, const Analysis& analysis);
 
+/// A stabilised pressure in a corner may touch no free velocity. Its row's norm is then in other
+/// units than its neighbours', and its weight would drown theirs. This lowers it.
+void weigh_lone_constraints(MatrixView a, Analysis& analysis);
+
 }  // namespace sparsa::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/saddle_point.hpp"
 #include "core/object_lock.hpp"
 #include "core/poll.hpp"
 #include "precond/one_rank.hpp"
@@ -22,6 +23,7 @@ Preconditioning::Preconditioning(const Matrix& a, ResolvedOptions resolved,
       on_void_(std::move(on_void)),
       analysis_(a.device(), a.dtype, a.rows(), resolved_.halo) {
   resolved_.product ? analysis_.assume_plain() : analysis_.run(a_);
+  weigh_lone_constraints(a_, analysis_);
 }
 
 std::string Preconditioning::reuse() const {
@@ -144,6 +146,7 @@ const Analysis& Preconditioning::examine(ConstView values) {
   if (!candidate_) candidate_.emplace(a_.device(), a_.dtype, a_.rows(), resolved_.halo);
   const MatrixView trial(*a_.pattern, values);
   candidate_->run(trial);
+  weigh_lone_constraints(trial, *candidate_);
   return *candidate_;
 }
 

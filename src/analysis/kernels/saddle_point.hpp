@@ -97,6 +97,31 @@ struct CheckConstraints {
   }
 };
 
+/// Gives a constraint that touches no row of the first block the least weight that its neighbours
+/// have, in proportion to their diagonals. Ghosts are left out.
+template <class T>
+struct WeighLoneConstraints {
+  CsrRef<T> a;
+  int rows;
+  const T* diagonal;
+  const int* labels;
+  const double* weights;
+  double* lowered;
+
+  SPARSA_INLINE void operator()(Index i) const {
+    double weight = weights[i];
+    lowered[i] = weight;
+    if (labels[i] != second_block || diagonal[i] == T{}) return;
+    for (Index p = a.begin(i); p < a.end(i); ++p) {
+      const int j = a.columns[p];
+      if (j >= rows || a.values[p] == T{} || diagonal[j] == T{}) continue;
+      if (labels[j] != second_block) return;
+      weight = smaller(weight, weights[j] * (magnitude(diagonal[j]) / magnitude(diagonal[i])));
+    }
+    if (weight > 0) lowered[i] = weight;
+  }
+};
+
 /// A row's tension is the sum of its opposed links. This counts every `step`-th row that has any,
 /// and stores the links and the tensions unless their arrays are null.
 template <class T>

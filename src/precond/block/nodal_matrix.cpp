@@ -19,6 +19,9 @@ using Rotation = kernels::Complex<double>;
 /// Relative diagonals of both signs that are larger than this are the model's, and not rounding's.
 constexpr double most_rounding_noise = 1e-6;
 
+/// In air, a floating conductor's potential is a null vector of A too, which must not be amplified.
+constexpr double shift_if_singular = 2e-4;
+
 /// The unit number that turns a direction onto the positive axis.
 Rotation straightening(const double* direction, bool complex) {
   if (!complex) return {direction[0] < 0 ? -1.0 : 1.0, 0};
@@ -116,9 +119,7 @@ void NodalMatrix::compute(const Matrix& rows) {
   const kernels::NodalSums<W> sums{(overlap_ ? overlap_->pattern() : pattern_)->ref(), spaces,
                                    values.as<W>(), bounds.as<double>()};
 
-  const kernels::ReducedSums<W> reduced{sums, choose_reduction(sums, rows.dtype),
-                                        std::sqrt(epsilon_of(rows.dtype))};
-  const kernels::NodalReduction& reduction = reduced.reduction;
+  const kernels::NodalReduction reduction = choose_reduction(sums, rows.dtype);
   const kernels::MarkIdleUnknowns<T> mark{sums, reduction, bounds.as<double>(), phases_.as<T>()};
   const auto potentials = over_ranks(halo, reduce(device, extent, mark));
   has_idle_potentials_ = potentials.value[mark.idle_potentials] > 0;
@@ -131,6 +132,9 @@ void NodalMatrix::compute(const Matrix& rows) {
   share(halo, bounds, spaces * Index{sizeof(double)});
   if (has_phases_) share(mesh_.near().vertex_halo, phases_, spaces * Index{sizeof(T)});
 
+  const double shift =
+      std::max(std::sqrt(epsilon_of(rows.dtype)), has_idle_potentials_ ? shift_if_singular : 0);
+  const kernels::ReducedSums<W> reduced{sums, reduction, shift};
   const auto fill_rows = [&](const Buffer& offsets, int* columns, const Buffer& to) {
     const kernels::FillNodalRows<T> kernel{reduced, stored_.as<std::uint8_t>(), offsets.as<Index>(),
                                            columns, to.as<T>()};

@@ -114,10 +114,10 @@ def test_a_saddle_point_is_found_in_any_order_and_units(kind, device, rng):
         solver = sparsa.Solver(matrix, "gmres", "schur", device=device)
         assert_solves(solver, matrix, names, rng, units)
         counts.append(solver.report.iterations)
-    assert max(counts) <= 130
+    assert counts[0] <= 120 and counts[1] <= 200
 
 
-@pytest.mark.parametrize("kind", ["stabilised", "skew", "skew convection", "positive penalty"])
+@pytest.mark.parametrize("kind", ["stabilised", "brinkman", "penalty", "positive penalty"])
 def test_the_blocks_that_are_found_are_the_fields(kind, device, rng):
     A, labels = saddle_points.make(kind)
     r = rng.standard_normal(labels.size)

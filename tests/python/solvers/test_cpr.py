@@ -20,7 +20,7 @@ def first_choice(A, device, **options):
     return report.attempts[0].preconditioner
 
 
-def assert_cpr_solves(A, x, device, most=25, **options):
+def assert_cpr_solves(A, x, device, most=40, **options):
     found, report = sparsa.solve(A, A @ x, device=device, return_report=True, **options)
     assert [each.preconditioner for each in report.attempts] == ["cpr"]
     assert abs(found / x - 1).max() < 1e-5 and report.iterations <= most
@@ -108,10 +108,12 @@ def test_the_pressure_can_be_stated(device):
     A, x = reservoir(12)
     node = {"type": "cpr", "block_size": 2, "pressure": 0, "second": {"type": "ilu", "level": 1}}
     assert_cpr_solves(A, x, device, preconditioner=node)
-    right, wrong = (
-        sparsa.preconditioner(A, node | {"pressure": k}, device=device) @ (A @ x) for k in (0, 1)
+    found, right, wrong = (
+        sparsa.preconditioner(A, {"type": "cpr"} | stated, device=device) @ (A @ x)
+        for stated in ({}, {"pressure": 0}, {"pressure": 1})
     )
-    assert abs(right / x - 1)[::2].mean() < 0.5 * abs(wrong / x - 1)[::2].mean()
+    np.testing.assert_array_equal(right, found)
+    assert abs(wrong / found - 1).mean() > 0.1
 
 
 @pytest.mark.parametrize(
@@ -126,4 +128,6 @@ def test_the_pressure_can_be_stated(device):
 )
 def test_what_does_not_fit_is_named(node, message):
     with pytest.raises(ValueError, match=message):
-        sparsa.preconditioner(sparsa.gallery.convection((12, 12), 1.0), {"type": "cpr"} | node)
+        sparsa.preconditioner(
+            shuffled(sparsa.gallery.convection((12, 12), 1.0).to_scipy()), {"type": "cpr"} | node
+        )

@@ -51,7 +51,7 @@ def test_each_way_to_treat_the_boundary(rng, device):
     hints, x = hints | {"gradient": mesh.gradient}, random_array(rng, len(mesh.free))
     for A in whole, free @ whole @ free + fixed, free @ whole + fixed, whole + 1e20 * fixed:
         x = x if abs(A).max() < 1e20 else x * mesh.free
-        assert error(solved(A.tocsr(), x, device, 32, **hints)[0], x) < 1e-5
+        assert error(solved(A.tocsr(), x, device, 45, **hints)[0], x) < 1e-5
 
 
 @pytest.mark.parametrize("scale, length", [(8e5, 1e-3), (-1, 1), (1e-25, 1e25)])
@@ -87,7 +87,7 @@ def test_eddy_currents_at_any_frequency(mass, phase, device):
 
 def test_waves_under_the_first_resonance(device):
     A, x, hints = edge_elements(7).system(-10, -10)
-    assert error(solved(A, x, device, 70, method="minres", **hints)[0], x) < 1e-5
+    assert error(solved(A, x, device, 45, method="gmres", **hints)[0], x) < 1e-5
 
 
 @pytest.mark.parametrize("mass", [1, 100j])

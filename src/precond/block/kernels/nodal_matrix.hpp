@@ -89,7 +89,9 @@ struct FindNodalDirections {
 
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
     for (int k = 0; k < nodal.spaces; ++k) {
-      const Complex<double> value = nodal.relative_diagonal(at.row, k);
+      Complex<double> value = nodal.relative_diagonal(at.row, k);
+      // Where fixed edges cut a star its gradient has a curl, and says nothing of the mass term.
+      if (k == 0 && magnitude(value) > 0.01) value = 1e-6 * value;
       totals.add(k == 0 ? potentials : vectors, value.re);
       totals.add((k == 0 ? potentials : vectors) + 1, value.im);
     }
