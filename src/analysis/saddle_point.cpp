@@ -18,8 +18,8 @@ constexpr double most_voted_share = 0.45;
 constexpr double harmless_spread = 1e6;
 /// Voting ends when a round mends nothing. A patch of wrong labels shrinks by a row in each.
 constexpr int most_voting_rounds = 40;
-/// Of the entries of B, this share must have a partner in G. Upwinding leaves about half.
-constexpr double least_mirrored_share = 0.8;
+/// Of the entries of B, this share must be opposed links. A reservoir has about half.
+constexpr double least_opposed_share = 0.8;
 
 /// Whether a diagonal of one sign could hide a stabilised or a penalised saddle point. The former
 /// is not Hermitian, and some of its rows are far from dominant in any units.
@@ -65,7 +65,7 @@ class SaddleSearch {
     result.found =
         second <= count.value[kernels::first_block] && border <= most_border_rows &&
         count.value[Check::sound] >= least_agreement * second &&
-        count.value[Check::mirrored] >= least_mirrored_share * count.value[Check::crossing];
+        count.value[Check::opposed] >= least_opposed_share * count.value[Check::crossing];
     return result;
   }
 

@@ -57,7 +57,7 @@ ImportedRows import_rows(const Numbering& division, Index rows, ConstView values
   const Matrix& a = matrix_of(ordered);
   if (before == 0) return {a, halo, Access::data(ordered).assembly, {}};
 
-  const Picking rotation = rotation_of(*a.pattern, before);
+  const Picking rotation = rotation_of(*a.pattern, before, before + own);
   const Buffer numbers = rotation.copy(a.pattern->columns, {sizeof(int)});
   std::vector<int> table(ghosts);
   std::iota(table.begin(), table.end(), own);

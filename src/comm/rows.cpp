@@ -13,11 +13,12 @@ void Picking::copy(const void* from, void* to, BlockShape shape) const {
   const auto pick = [&]<class Word>(Word) {
     const auto width = static_cast<int>(shape.width * shape.element_bytes / Index{sizeof(Word)});
     const Index words = entries / count * width + 1;
-    sweep(to_offsets.device(),
-          {.rows = count, .lanes = words > 16 ? 16 : 4, .cost = words * shape.height},
-          kernels::PickBlocks<Word>{from_offsets.as<Index>(), to_offsets.as<Index>(),
-                                    rows.as<int>(), shifts.as<int>(), slots.as<int>(), shape.height,
-                                    width, static_cast<const Word*>(from), static_cast<Word*>(to)});
+    sweep(
+        to_offsets.device(),
+        {.rows = count, .lanes = words > 16 ? 16 : 4, .cost = words * shape.height},
+        kernels::PickBlocks<Word>{from_offsets.as<Index>(), to_offsets.as<Index>(), rows.as<int>(),
+                                  shifts.as<int>(), wraps.as<int>(), slots.as<int>(), shape.height,
+                                  width, static_cast<const Word*>(from), static_cast<Word*>(to)});
   };
   if (shape.element_bytes % 8 == 0) return pick(std::uint64_t{});
   shape.element_bytes == 4 ? pick(std::uint32_t{}) : pick(std::uint8_t{});
@@ -57,12 +58,15 @@ Picking tails_of(const Pattern& a, Index column) {
   return tails_of(a, column, rows.buffer, count);
 }
 
-Picking rotation_of(const Pattern& a, Index column) {
-  const Buffer shifts = Buffer::of<int>(a.device, a.rows);
-  map(a.device, a.rows,
-      CutRows{a.ref(), nullptr, static_cast<int>(column), shifts.as<int>(), nullptr, nullptr,
-              nullptr});
-  return {a.rows, a.nnz, a.offsets, a.offsets, {}, shifts, {}};
+Picking rotation_of(const Pattern& a, Index middle, Index end) {
+  const auto slots_of = [&](Index column) {
+    Buffer slots = Buffer::of<int>(a.device, a.rows);
+    map(a.device, a.rows,
+        CutRows{a.ref(), nullptr, static_cast<int>(column), slots.as<int>(), nullptr, nullptr,
+                nullptr});
+    return slots;
+  };
+  return {a.rows, a.nnz, a.offsets, a.offsets, {}, slots_of(middle), {}, slots_of(end)};
 }
 
 void renumber(const Buffer& from, Index count, Index first, Index own,

@@ -23,6 +23,7 @@ struct Picking {
   Buffer rows;
   Buffer shifts;
   Buffer slots;
+  Buffer wraps = {};
 
   void copy(const void* from, void* to, BlockShape shape) const;
   Buffer copy(const Buffer& from, BlockShape shape) const;
@@ -34,8 +35,8 @@ Picking heads_of(const Pattern& a, Index column);
 Picking tails_of(const Pattern& a, Index column, const Buffer& rows, Index count);
 /// The same of the rows that have any.
 Picking tails_of(const Pattern& a, Index column);
-/// Every row, with its entries before a column moved to its end.
-Picking rotation_of(const Pattern& a, Index column);
+/// Every row, with its entries from column `middle` up to `end` moved to its start.
+Picking rotation_of(const Pattern& a, Index middle, Index end);
 
 /// As kernels::RenumberGhosts.
 void renumber(const Buffer& from, Index count, Index first, Index own,

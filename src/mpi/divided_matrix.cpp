@@ -45,6 +45,7 @@ DividedMatrix DividedMatrix::on(Device device) const {
   if (moved.rotation) {
     moved.rotation->from_offsets = moved.rotation->to_offsets = moved.rows.pattern->offsets;
     moved.rotation->shifts = moved.rotation->shifts.on(device);
+    moved.rotation->wraps = moved.rotation->wraps.on(device);
   }
   return moved;
 }

@@ -334,7 +334,7 @@ TEST_CASE("the units of A change nothing") {
         const Ran ran = run_method(model.scaled(unit), b, dtype, device, trial);
         CHECK(ran.stop == Stop::target);
         CHECK(ran.iterations == expected.iterations);
-        CHECK_CLOSE(reference::combine(unit, ran.x, 0, b), expected.x, agreement(dtype));
+        CHECK_CLOSE(reference::combine(unit, ran.x, 0, b), expected.x, 10 * reachable(dtype));
       }
     }
   });

@@ -70,7 +70,7 @@ double check_against_dense(const char* name, const Model& model, Device device, 
                            RowOrder order) {
   INFO(std::string(name), " in order ", static_cast<int>(order));
   const Matrix a = matrix_from(model, device, dtype);
-  const auto m = make_single_level(name, a, {.order = order});
+  const auto m = make_single_level(name, a, {.block_size = 1, .order = order});
   const Values x = random_values(model.rows, dtype, 3);
   const DenseIlu expected(model, order_of(a, order), m->shift());
   CHECK_CLOSE(applied(*m, a, expected.times(x)), x, 30 * rounding(dtype));
@@ -161,7 +161,7 @@ TEST_CASE("a band, and an arrow of 100,000 rows, are factored exactly") {
 
 TEST_CASE("a missing diagonal entry is added, and shifted only if its pivot fails") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
-    const SingleLevelSettings natural{.order = RowOrder::natural};
+    const SingleLevelSettings natural{.block_size = 1, .order = RowOrder::natural};
     for (const char* name : {"ilu", "ic"}) {
       const Matrix last = matrix_from(from_rows(2, 2, {2, 1, 1, 0}), device, dtype);
       const auto exact = make_single_level(name, last, natural);

@@ -140,3 +140,33 @@ def test_the_cantilever_program(cantilever, device):
     tip, _, lowest = (line.split() for line in result.stdout.splitlines()[-3:])
     assert float(tip[2]) == pytest.approx(float(tip[-2]), rel=0.06)
     assert float(lowest[1]) == pytest.approx(float(lowest[-2]), rel=0.03)
+
+
+def example(name, monkeypatch):
+    pytest.importorskip("skfem")
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    return importlib.import_module(name)
+
+
+def test_the_cavity_has_the_published_backflow(monkeypatch, device):
+    cavity = example("navier_stokes", monkeypatch)
+    basis = cavity.make_basis(16)
+    state, reports = cavity.newton(basis, device=device, preconditioner="schur")
+    assert cavity.backflow(basis, state) == pytest.approx(cavity.BACKFLOW, rel=2e-3)
+    assert len(reports) <= 6 and max(report.iterations for report in reports) <= 100
+    np.testing.assert_allclose(cavity.newton(basis, device=device)[0], state, atol=1e-5)
+
+
+def test_the_sphere_has_the_exact_loss(monkeypatch, device):
+    eddies = example("eddy_currents", monkeypatch)
+    for frequency, loss, report in eddies.sweep(eddies.assemble(3), device=device):
+        assert loss == pytest.approx(eddies.exact_loss(frequency), rel=0.07 + frequency / 500)
+        assert report.preconditioner == "ams" and report.iterations <= 40
+
+
+@pytest.mark.parametrize("name, size", [("navier_stokes", 4), ("eddy_currents", 1)])
+def test_the_coupled_programs(name, size, monkeypatch, device):
+    example(name, monkeypatch)
+    result = run_python(ROOT / f"examples/{name}.py", size, SPARSA_DEVICE=device)
+    assert result.returncode == 0, result.stderr
+    assert len(result.stdout.splitlines()) >= 6

@@ -63,10 +63,10 @@ struct MirroredRef : CsrRef<T> {
 
 /// Counts the rows of each block. A constraint is sound if it has an opposed link to the first
 /// block; one with a zero diagonal and no such link goes to the border. Of those with a diagonal,
-/// it counts the entries that cross to the first block, and how many of them have a mirror image.
+/// it counts the entries that cross to the first block, and how many of those are opposed.
 template <class T>
 struct CheckConstraints {
-  enum { sound = 3, crossing, mirrored };
+  enum { sound = 3, crossing, opposed };
   using Totals = TotalsOf<6>;
   MirroredRef<T> a;
   const int* labels;
@@ -79,12 +79,13 @@ struct CheckConstraints {
     for (Index p = a.begin(i) + at.lane; labels[i] == second_block && p < a.end(i); p += at.lanes) {
       const int j = a.columns[p];
       if (labels[j] != first_block || a.values[p] == T{}) continue;
-      const bool has_mirror = !(a.entry(j, static_cast<int>(i)) == T{});
-      if (links == 0) links = zero ? has_mirror : a.signed_link(i, p) < 0;
-      if (zero && links > 0) break;
+      const bool linked =
+          zero ? !(a.entry(j, static_cast<int>(i)) == T{}) : a.signed_link(i, p) < 0;
+      if (linked) links = 1;
+      if (zero && linked) break;
       if (zero) continue;
       totals.add(crossing, 1);
-      totals.add(mirrored, has_mirror);
+      totals.add(opposed, linked);
     }
     links = at.sum(links);
     if (at.lane != 0) return;

@@ -36,10 +36,11 @@ template <class Word>
 struct PickBlocks {
   const Index* from_offsets;
   const Index* to_offsets;
-  /// Each may be null. A row's source; the slot there at which it starts, and from which it wraps
-  /// around; or else each block's slot there.
+  /// Each may be null. A row's source; the slot there at which it starts, and the one at which it
+  /// wraps around, after which the blocks keep their slots; or else each block's slot there.
   const int* rows;
   const int* shifts;
+  const int* wraps;
   const int* slots;
   int height;
   int width;
@@ -52,13 +53,14 @@ struct PickBlocks {
     const Index first = to_offsets[at.row];
     const Index length = (to_offsets[at.row + 1] - first) * width;
     const Index shift = shifts != nullptr ? Index{shifts[at.row]} * width : 0;
+    const Index wrap = wraps != nullptr ? Index{wraps[at.row]} * width : available;
     const Word* source = from + from_offsets[row] * height * width;
     Word* target = to + first * height * width;
     for (int r = 0; r < height; ++r, source += available, target += length) {
       for (Index k = at.lane; k < length; k += at.lanes) {
-        const Index place =
-            slots != nullptr ? Index{slots[first + k / width]} * width + k % width : k + shift;
-        target[k] = source[place < available ? place : place - available];
+        const Index shifted = k >= wrap ? k : k + shift < wrap ? k + shift : k + shift - wrap;
+        target[k] = source[slots != nullptr ? Index{slots[first + k / width]} * width + k % width
+                                            : shifted];
       }
     }
   }

@@ -203,7 +203,7 @@ void Subdomains::load(const Matrix& a, double absorption) {
 }
 
 void Subdomains::reserve(int columns) {
-  if (halo_ && known_.view.cols < columns) {
+  if (halo_ && (!known_.buffer || known_.view.cols < columns)) {
     known_ = Block(stack_.device(), stack_.dtype, halo_->known(), columns);
   }
 }

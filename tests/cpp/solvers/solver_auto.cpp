@@ -47,8 +47,8 @@ TEST_CASE("the first choice follows from the matrix, and the report says why") {
     check(shifted(poisson(30), 4), "cg jacobi", "dominates");
     check(poisson(40), "cg amg", "one sign");
     check(convection(40, 1), "bicgstab amg", "not symmetric");
-    check(mixed, "bicgstab ilu", "both signs");
-    check(saddle_point(40), "minres equilibration", "a zero");
+    check(mixed, "bicgstab schur", "both signs");
+    check(saddle_point(40), "bicgstab schur", "a zero");
     check(cyclic_shift(2000), "bicgstab none", "a zero");
   });
 }

@@ -99,7 +99,8 @@ def test_an_inner_solver_takes_scipys_steps(method, steps, device, rng):
     A, r = poisson(30), random_array(rng, (900, 3))
     r[:, 1] = 0
     cap = {"restart": min(steps, 20), "maxiter": -(-steps // 20)} if method == "gmres" else {}
-    M = sparsa.preconditioner(A, inner(method, steps, restart=cap.get("restart")), device=device)
+    plain = {"restart": cap["restart"], "deflation": 0} if cap else {}
+    M = sparsa.preconditioner(A, inner(method, steps, **plain), device=device)
     theirs = getattr(scipy.sparse.linalg, method)
     expected = np.transpose([theirs(A, b, rtol=1e-30, **{"maxiter": steps} | cap)[0] for b in r.T])
     # BiCGSTAB magnifies rounding as it goes.
@@ -340,8 +341,8 @@ def endless():
         ({"type": "chebyshev", "degree": 2.5}, r"preconditioner\.degree must be a whole number"),
         ({"type": "chebyshev", "degree": [2]}, r"preconditioner\.degree must be a number"),
         ({"degree": 2}, r"preconditioner\.type is missing"),
-        (product("amg", "ilut"), r'preconditioner\.parts\.1 .ilut.*did you mean "ilu"'),
-        (product("amg", {"type": "ilu", "degree": 1}), r"parts\.1\.degree.*ilu has no parameters"),
+        (product("amg", "illu"), r'preconditioner\.parts\.1 .illu.*did you mean "ilu"'),
+        (product("amg", {"type": "jacobi", "degree": 1}), r"parts\.1\.degree.*jacobi has no param"),
         (product("amg", None), r"preconditioner\.parts\.1 must be"),
         (product("amg", np.eye(3)), r"preconditioner\.parts\.1 must have shape"),
         (product(), r"preconditioner\.parts is missing"),
