@@ -54,7 +54,8 @@ def values(joints: Array, tension: Array, barrier: Array, shift: float) -> Array
 def stretch(joints: Array) -> Array:
     """The constraints: to first order, how much longer each link is than it should be."""
     links = len(joints) - 1
-    return (links * (np.diff(joints, axis=0) ** 2).sum(axis=1) - 1 / links) / 2
+    squares: Array = (np.diff(joints, axis=0) ** 2).sum(axis=1)
+    return (links * squares - 1 / links) / 2
 
 
 def gradient(joints: Array, tension: Array, reaction: Array) -> Array:

@@ -22,14 +22,12 @@ REYNOLDS = 100
 BACKFLOW = -0.21404
 
 
-@skfem.BilinearForm
-def jacobian(du: Any, dp: Any, v: Any, q: Any, w: Any) -> Array:
+def jacobian(du: Any, dp: Any, v: Any, q: Any, w: Any) -> Any:
     carried = mul(grad(du), w.u) + mul(grad(w.u), du)
     return ddot(grad(du), grad(v)) / REYNOLDS + dot(carried, v) - dp * div(v) - q * div(du)
 
 
-@skfem.LinearForm
-def residual(v: Any, q: Any, w: Any) -> Array:
+def residual(v: Any, q: Any, w: Any) -> Any:
     carried = mul(grad(w.u), w.u)
     return ddot(grad(w.u), grad(v)) / REYNOLDS + dot(carried, v) - w.p * div(v) - q * div(w.u)
 
@@ -57,7 +55,7 @@ def newton(basis: Any, **options: Any) -> tuple[Array, list[sparsa.Report]]:
     for _ in range(20):
         u, p = basis.interpolate(state)
         # The elements' entries keep their places from step to step, so only the values are new.
-        entries = jacobian.elemental(basis, u=u)
+        entries = skfem.BilinearForm(jacobian).elemental(basis, u=u)
         rows, columns = place[entries.indices]
         kept = (rows >= 0) & (columns >= 0)
         if solver is None:
@@ -65,7 +63,7 @@ def newton(basis: Any, **options: Any) -> tuple[Array, list[sparsa.Report]]:
             solver = sparsa.Solver(matrix, rtol=1e-6, **options)
         else:
             solver.update(entries.data[kept])
-        step = solver.solve(-residual.assemble(basis, u=u, p=p)[free])
+        step = solver.solve(-skfem.LinearForm(residual).assemble(basis, u=u, p=p)[free])
         state[free] += step
         reports.append(solver.report)
         if abs(step).max() < 1e-6:
