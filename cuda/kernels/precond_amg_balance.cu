@@ -6,7 +6,7 @@
 namespace sparsa::kernels {
 namespace {
 
-const cuda::Kernels<SumLines, MeasureExcess, MeasurePushes, CompareWithTranspose, InvertDiagonal,
+const cuda::Kernels<SumLines, MeasureExcess, MeasurePushes, CompareWithTranspose, WeighByDiagonal,
                     DivideWeights, CloseDiagonal, RelaxWeights, WeighPulls, GatherSources,
                     SumOverAggregates, SpreadFactors, ApplyFactors, SharePulls, NameFirstMembers,
                     PlantSeeds, PassOnWeights, WeighRowPulls>

@@ -10,7 +10,7 @@
 namespace sparsa::detail {
 
 /// The norms of a matrix's rows. Empty ones count only in `sample`.
-struct RowSizes {
+struct OperandRows {
   /// The geometric mean, without rows that are far heavier than the lightest hundredth.
   double typical = 0;
   double least = 0;
@@ -54,7 +54,7 @@ class EigenOperand {
   /// This is the caller's times `scale`, a power of 4 that is 1 unless squares might overflow.
   double scale() const { return scale_; }
   /// For an operator they are estimates, and are all equal unless its rows differ widely.
-  const RowSizes& rows() const { return rows_; }
+  const OperandRows& rows() const { return rows_; }
   /// 1 / the norm of each row, or 0 for an empty one. Null for an operator whose rows are alike.
   const double* weights() const { return weights_.as<double>(); }
   /// The norm of each row, on the host.
@@ -76,7 +76,7 @@ class EigenOperand {
   const char* name_;
   Dtype dtype_;
   double scale_ = 1;
-  RowSizes rows_;
+  OperandRows rows_;
   Buffer weights_;
 };
 

@@ -78,7 +78,7 @@ class Convergence {
     return fit_->measure();
   }
 
-  const Fields& fields() {
+  const FitFields& fields() {
     if (!fields_) fields_.emplace(policy_.working(), *fit_);
     return *fields_;
   }
@@ -269,7 +269,7 @@ class Convergence {
   std::unique_ptr<Fit> fit_;
   std::vector<LstsqConvergenceTest> tests_;
   /// Of the latest measure, once they are asked for.
-  std::optional<Fields> fields_;
+  std::optional<FitFields> fields_;
   bool tails_waived_ = false;
 };
 

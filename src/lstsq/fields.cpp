@@ -7,7 +7,7 @@
 
 namespace sparsa::detail {
 
-Fields::Fields(const LstsqProblem& problem, const Fit& fit) : scales_(fit.scaled_x()) {
+FitFields::FitFields(const LstsqProblem& problem, const Fit& fit) : scales_(fit.scaled_x()) {
   const Device device = problem.a.device();
   const auto columns = static_cast<int>(scales_.view.cols);
   if (problem.a.matrix() == nullptr) {
@@ -33,12 +33,12 @@ Fields::Fields(const LstsqProblem& problem, const Fit& fit) : scales_(fit.scaled
   inverses_ = sizes_of(inverses);
 }
 
-double Fields::range(Index column) const {
+double FitFields::range(Index column) const {
   if (inverses_.empty()) return range_of_fields(column);
   return std::max(1.0, largest(column) * inverses_[column].largest);
 }
 
-double Fields::range_of_fields(Index column) const {
+double FitFields::range_of_fields(Index column) const {
   constexpr int gap = 5;
   constexpr int zero = 1100;
   std::array<bool, std::size_t{2} * zero> occurs{};
@@ -53,7 +53,7 @@ double Fields::range_of_fields(Index column) const {
   return top == 0 ? 1 : std::max(1.0, std::scalbn(largest(column), zero - top - 1));
 }
 
-double Fields::row_backward_error(Index column) const {
+double FitFields::row_backward_error(Index column) const {
   return row_ratios_.buffer ? sizes_of(row_ratios_)[column].largest : 1;
 }
 

@@ -7,9 +7,9 @@
 namespace sparsa::detail {
 
 /// All of it is of the fit's latest `measure`.
-class Fields {
+class FitFields {
  public:
-  Fields(const LstsqProblem& problem, const Fit& fit);
+  FitFields(const LstsqProblem& problem, const Fit& fit);
 
   /// The largest scale, which bounds each element of x times its column's norm.
   double largest(Index column) const { return largest_[column].largest; }

@@ -36,7 +36,7 @@ double spread_of(Largest found, double damp) {
 }
 
 /// From the largest of a few products with vectors that look random.
-RowSizes estimate_rows(FusedOperator& a, double damp) {
+LstsqRows estimate_rows(FusedOperator& a, double damp) {
   constexpr int samples = 3;
   const Block v(a.device(), widened(a.dtype()), a.cols());
   std::vector<double> sizes(a.rows());
@@ -101,13 +101,13 @@ double LstsqProblem::column_spread() {
   return *column_spread_;
 }
 
-const RowSizes& LstsqProblem::rows() {
+const LstsqRows& LstsqProblem::rows() {
   if (rows_) return *rows_;
   if (a.matrix() == nullptr) return rows_.emplace(estimate_rows(a, damp));
   const Buffer norms = Buffer::of<double>(a.device(), a.rows());
   const Buffer weights = Buffer::of<double>(a.device(), a.rows());
   const Largest found = measure_rows(*a.matrix(), 0, norms, weights);
-  return rows_.emplace(RowSizes{weights, found.norm, spread_of(found, damp)});
+  return rows_.emplace(LstsqRows{weights, found.norm, spread_of(found, damp)});
 }
 
 Index LstsqProblem::iteration_limit(std::optional<Index> stated) const {

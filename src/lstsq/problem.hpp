@@ -7,7 +7,7 @@
 namespace sparsa::detail {
 
 /// The sizes of a matrix's rows, without the damping. An operator's are estimates.
-struct RowSizes {
+struct LstsqRows {
   /// 1 over the norm of each, or 0.
   Buffer weights;
   double largest = 0;
@@ -33,7 +33,7 @@ class LstsqProblem {
   /// The same, but estimated for an operator.
   double column_spread();
   /// Measured when they are first asked for.
-  const RowSizes& rows();
+  const LstsqRows& rows();
 
   Index iteration_limit(std::optional<Index> stated) const;
   /// The elements that an iteration on one column reads.
@@ -53,7 +53,7 @@ class LstsqProblem {
   Buffer weights_;
   double largest_norm_ = 0;
   double largest_weight_ = 0;
-  std::optional<RowSizes> rows_;
+  std::optional<LstsqRows> rows_;
   std::optional<double> column_spread_;
 };
 

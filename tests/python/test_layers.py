@@ -44,3 +44,19 @@ def test_no_folder_uses_one_above_or_beside_it():
 def test_an_include_from_above_is_caught():
     sources = {"src/sparse/a.cpp": '#include "device/a.hpp"\n#include "solve/verify/a.hpp"'}
     assert upward_includes(sources) == ["src/sparse/a.cpp includes solve/verify/a.hpp"]
+
+
+def test_no_two_types_share_a_name():
+    """The linker would keep the inline members of one, such as its destructor, for both."""
+    homes = {}
+    for path in sorted(ROOT.glob("src/**/*.[hc]pp")):
+        spaces = []
+        for line in path.read_text().splitlines():
+            if opened := re.fullmatch(r"namespace ?([\w:]*) \{", line):
+                spaces.append(opened[1])
+            elif line.startswith("}  // namespace"):
+                spaces.pop()
+            elif (found := re.match(r"(?:class|struct) (\w+)( final)? [:{]", line)) and all(spaces):
+                name = "::".join([*spaces, found[1]])
+                assert homes.setdefault(name, path) == path, name
+    assert "sparsa::detail::Engine" in homes

@@ -33,7 +33,7 @@ std::optional<Csr> column_units(const SingularProblem& problem) {
   // Even columns leave some rows light by chance, but most of them near the heaviest.
   const auto left_over = [&](const EigenOperand& side, const EigenOperand& other) {
     const Csr evened = scale_columns(*side.matrix(), diagonal(as_matrix(evening_factors(other))));
-    const RowSizes sizes = side.replaced(evened).rows();
+    const OperandRows sizes = side.replaced(evened).rows();
     return sizes.largest / sizes.typical;
   };
   if (!(left_over(problem.b, problem.adjoint) < left_over(problem.adjoint, problem.b)))

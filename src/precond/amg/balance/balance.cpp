@@ -74,7 +74,9 @@ class WeightSearch {
 
     // No positive vector is smooth if unlike unknowns are coupled, as in shells or curl-curl. The
     // share of positive entries detects that, and ignores units only if A is symmetric.
-    if (hermitian && block_size == 1 && share_of_pushes(weighted(m, {root, root})) > 0.2)
+    // Fewer explain a mild excess: quadratic elements lose such entries to a Dirichlet boundary.
+    const double most_pushes = given.largest <= std::log(2) ? 0.05 : 0.2;
+    if (hermitian && block_size == 1 && share_of_pushes(weighted(m, {root, root})) > most_pushes)
       return false;
     const Weights settled{root, hermitian ? root : quotient(root, {})};
     settle_weights({m, hermitian ? m : adjoint(m)}, hermitian ? Sides::equal : Sides::both,
@@ -173,7 +175,7 @@ class WeightSearch {
   Buffer inverse_diagonal(const BlockMatrix& m, const Buffer& other) const {
     Buffer result = Buffer::of<double>(a_.device(), a_.rows());
     map(a_.device(), a_.rows(),
-        InvertDiagonal{m.as_matrix().ref<double>(), other.as<double>(), result.as<double>()});
+        WeighByDiagonal{m.as_matrix().ref<double>(), other.as<double>(), result.as<double>()});
     return result;
   }
 

@@ -25,7 +25,9 @@ struct Excess {
 };
 
 /// The excess of columns over their rows and diagonals, for one row in each `step`. It finds a
-/// column by its row's mirror images, so an entry that has none counts as a great excess.
+/// column by its row's mirror images, so an entry that has none counts as a great excess. Finite
+/// elements have entries of both signs, whose sums are in balance though their magnitudes are not,
+/// so the lesser of those two excesses counts.
 template <class T>
 struct ProbeColumns : Excess {
   CsrRef<T> a;
@@ -38,19 +40,31 @@ struct ProbeColumns : Excess {
     double centre = 0;
     double row = 0;
     double column = 0;
+    double diagonal = 0;
+    double row_sum = 0;
+    double column_sum = 0;
     for (Index p = a.begin(i) + at.lane, end = a.end(i); p < end; p += at.lanes) {
       const int j = a.columns[p];
       const double size = magnitude(a.values[p]);
       if (j == i) centre = size;
+      if (j == i) diagonal = real_part(a.values[p]);
       if (j == i || coupling[j] == 0) continue;
       const Index mirror = a.find(j, i);
       if (mirror >= 0) column += magnitude(a.values[mirror]);
       if (mirror < 0 && size > 0) count(1, 0, totals);
+      if (mirror >= 0) column_sum += real_part(a.values[mirror]);
       row += size;
+      row_sum += real_part(a.values[p]);
     }
-    const double bound = larger(at.sum(centre), at.sum(row));
+    centre = at.sum(centre);
+    const double bound = larger(centre, at.sum(row));
     column = at.sum(column);
-    if (at.lane == 0 && coupling[i] != 0) count(column, bound, totals);
+    const double pulling = at.sum(diagonal) < 0 ? 1 : -1;
+    const double net_bound = larger(centre, pulling * at.sum(row_sum));
+    const double net = pulling * at.sum(column_sum);
+    if (at.lane != 0 || coupling[i] == 0) return;
+    const bool by_sums = !complex_type<T> && net / net_bound < column / bound;
+    count(by_sums ? net : column, by_sums ? net_bound : bound, totals);
   }
 };
 
@@ -175,7 +189,7 @@ struct CompareWithTranspose {
 };
 
 /// The weights that make the diagonal 1 beside the `other` side's; if that is null, on both sides.
-struct InvertDiagonal {
+struct WeighByDiagonal {
   CsrRef<double> a;
   const double* other;
   double* to;
