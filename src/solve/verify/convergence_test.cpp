@@ -192,6 +192,14 @@ void ConvergenceTest::weigh(const Check& check, const RunPolicy& policy) {
     found.shown = std::min(found.shown, bound);
     now_.suspected_condition = std::min(std::max(trust.suspected_condition, least), most);
     found.hidden_condition = std::max(now_.suspected_condition, std::min(thorough, most));
+    // A field that is small by cancellation shows no error, so a tight tolerance gets one
+    // refinement.
+    const bool tight = standard_.rtol < kernels::Standard::of(-1, 0, goal_.single).rtol;
+    if (policy.blind && tight && runs_ == 1 && iterations() < cap_ &&
+        found.backward > standard_.rounding()) {
+      found.hidden_condition =
+          std::max(found.hidden_condition, standard_.error / standard_.rounding());
+    }
     if (trust.singular && found.backward <= standard_.rounding()) found = as_singular(now_);
   }
   // x has underflowed to zero, though b has not.
