@@ -3,6 +3,7 @@
 #include "precond/kernels/equilibrate.hpp"
 #include "products.cuh"
 #include "solve/kernels/nullspace.hpp"
+#include "solve/select/kernels/probes.hpp"
 #include "solve/verify/kernels/error_signs.hpp"
 #include "solve/verify/kernels/fields.hpp"
 #include "solve/verify/kernels/verify.hpp"
@@ -11,6 +12,7 @@ namespace sparsa::kernels {
 namespace {
 
 const cuda::Kernels<FindNotFinite, PlacePieces, ClearShifted, SquareRoots, RaiseUnsourced> untyped;
+const cuda::Kernels<SeedBall, GrowBall> fill_guess;
 
 template <class T>
 using WideSegments = SegmentProducts<T, T, Wide<T>>;
@@ -25,7 +27,8 @@ const WideOnly<Complex<double>> complex;
 template <class T>
 struct Typed {
   cuda::Kernels<ScanRows<T>, ClassifyRows<T>, SumMirrors<T>, FindAsymmetry<T>, MeasureDrift<T>,
-                MeasureContrast<T>, Reciprocals<T>, LinkColumns<T>, TestPieces<T>>
+                MeasureContrast<T>, Reciprocals<T>, LinkColumns<T>, TestPieces<T>,
+                CountOutweighed<T>>
       analysis;
   cuda::Kernels<MeasureInput<T>, SetDirichletRows<T>, ConfineResidual<T>, HandOver<T>,
                 MeasureAlong<T>, ApplyCorrection<T>, AccurateResidual<T>,

@@ -101,7 +101,7 @@ bool factors_within(const Csr& a, double seconds) {
   const Matrix& matrix = matrix_of(a);
   const Costs costs(matrix);
   if (costs.direct_guess() > seconds) return false;
-  const FactorEstimate cost = estimate_factors(matrix, {.flops = seconds / costs.direct(0, 1)});
+  const FactorEstimate cost = estimate_factors(matrix, {.flops = costs.flops_within(seconds)});
   return cost.fits && costs.direct(static_cast<double>(cost.entries), cost.flops) <= seconds;
 }
 

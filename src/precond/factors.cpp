@@ -14,10 +14,12 @@ std::unique_ptr<Preconditioner> make_factors(const NodeSpec& /*node*/, const Nod
 
 }  // namespace
 
-constinit const PreconditionerType direct_type{
-    .name = "direct",
-    .built_on_structure = false,
-    .profile = {.symmetry = Profile::Symmetry::kept, .multilevel = true, .products = 20},
-    .make = make_factors};
+constinit const PreconditionerType direct_type{.name = "direct",
+                                               .built_on_structure = false,
+                                               .profile = {.symmetry = Profile::Symmetry::kept,
+                                                           .complex_symmetric = true,
+                                                           .multilevel = true,
+                                                           .products = 20},
+                                               .make = make_factors};
 
 }  // namespace sparsa::detail

@@ -23,6 +23,14 @@ constexpr double overrun = 4;
 constexpr Index most_captured_iterations = 2000;
 /// A factorisation that takes under so many seconds detects singularity sooner than a search would.
 constexpr double quick_factors = 2e-3;
+/// A row with this multiple of the mean length is a hub.
+constexpr Index hub_ratio = 64;
+/// The check of the error usually takes the residual this far past the tolerance, unless multigrid
+/// is at home.
+constexpr double usual_overshoot = 1e-5;
+/// A solve in fewer iterations, or of fewer rows, has no need of hints.
+constexpr Index iterations_to_hint = 50;
+constexpr Index rows_to_hint = 1000;
 
 Observer conjugating(const Observer& observer) {
   return [&observer](const Progress& progress, ConstView x) {
@@ -61,7 +69,8 @@ Engine::Engine(const Matrix& a, const SolverOptions& options, Reducer reducer,
                        [this] { drop_krylov_solvers(); }),
       costs_(a, resolved().settings, resolved().halo),
       fallback_(list_candidates(resolved(), a, analysis()), costs_,
-                [this] { return direct_price(); }) {
+                {[this] { return preconditioning_.fill(); }, [this] { return expands(); },
+                 [this] { return direct_price(); }}) {
   if (const auto& given = resolved().nullspace;
       given && resolved().rows > 0 && given->worth_seeking(analysis())) {
     nullspace_ = std::make_unique<Nullspace>(a, analysis(), *given);
@@ -71,7 +80,7 @@ Engine::Engine(const Matrix& a, const SolverOptions& options, Reducer reducer,
 
 void Engine::describe(Report& report) const {
   name_choice(report, choice(), resolved());
-  report.rationale = fallback_.rationale();
+  report.rationale = fallback_.rationale() + missing_hints_.value_or("");
   report.hierarchy = preconditioning_.hierarchy();
   report.reuse = preconditioning_.reuse();
 }
@@ -79,6 +88,14 @@ void Engine::describe(Report& report) const {
 void Engine::describe(Report& report, const std::vector<ColumnResult>& results) const {
   describe(report);
   summarize(report, results, {matrix().dtype, resolved(), choice(), attempts_, refusal_});
+}
+
+bool Engine::expands() {
+  if (resolved().halo) return false;
+  const Pattern& pattern = *matrix().pattern;
+  // On a GPU a search would add waits to every solve, so there only hubs count.
+  if (!pattern.device.is_cpu()) return pattern.longest_row > hub_ratio * pattern.nnz / pattern.rows;
+  return preconditioning_.fill().value_or(FillGuess{}).expands;
 }
 
 double Engine::direct_price() {
@@ -101,18 +118,23 @@ void Engine::unless_unfactorable(const std::function<void()>& work) {
   try {
     work();
   } catch (const ValueError&) {
-    if (!choice().is_direct() || !choice().has(direct_type) ||
-        !fallback_.advance(Reason::breakdown))
-      throw;
+    if (!choice().has(direct_type) || !fallback_.advance(Reason::breakdown)) throw;
     singular_ = true;
     prepare();
   }
 }
 
 void Engine::prepare() {
-  // First, since making a hierarchy takes more memory than keeping one.
-  preconditioning_.select(choice().node);
-  unless_unfactorable([&] { preconditioning_.get(); });
+  try {
+    fallback_.open();
+    // First, since making a hierarchy takes more memory than keeping one.
+    preconditioning_.select(choice().node);
+    unless_unfactorable([&] { preconditioning_.get(); });
+  } catch (const MemoryError&) {
+    // Factors that were chosen only for speed give way to what may fit.
+    if (resolved().halo || !fallback_.retract()) throw;
+    return prepare();
+  }
   if (!a_) a_ = make_product(matrix(), resolved().product, resolved().halo);
 }
 
@@ -175,6 +197,7 @@ void Engine::update(ConstView values) {
   null_vectors_ = {};
   adjoint_stale_ = true;
   fallback_ = std::move(fallback);
+  if (list) missing_hints_.reset();
   for (const Workspace& each : workspaces_) {
     if (each.verifier) each.verifier->follow_matrix();
   }
@@ -359,13 +382,17 @@ RunPolicy Engine::policy() {
 }
 
 void Engine::run(std::vector<ColumnRun>& runs, const std::function<bool()>& keep_going) {
+  ++runs_;
   krylov().run(runs, posed().weights, keep_going);
 }
 
 bool Engine::outpaced(const ColumnRun& run) {
+  const bool goes_on = runs_ == 1 && !rtol_ && !goal(false).residual_only &&
+                       !is_single(matrix().dtype) && !fallback_.outlook().at_home;
   // A stale hierarchy has an allowance of its own, after which it is rebuilt.
   return fallback_.has_alternatives() && !preconditioning_.may_rebuild() &&
-         fallback_.outpaced(trend_of(run.history, run.target));
+         fallback_.outpaced(trend_of(run.history, run.target * (goes_on ? usual_overshoot : 1)),
+                            runs_ > 1);
 }
 
 Block Engine::left_null_vector(StoppingCriteria& stopping) {
@@ -414,6 +441,7 @@ Block Engine::left_null_vector(StoppingCriteria& stopping) {
 bool Engine::fall_back(const ConvergenceTest& failed, std::vector<AttemptRecord>& attempts) {
   const Reason reason = failed.reason();
   fell_back_ = true;
+  runs_ = 0;
   singular_ = singular();
   if (FallbackPolicy::blames_preconditioner(reason, attempts.back().iterations,
                                             resolved().method != nullptr) &&
@@ -458,6 +486,15 @@ void Engine::name_inconsistency(std::vector<ColumnResult>& results) const {
   }
 }
 
+void Engine::seek_missing_hints() {
+  if (missing_hints_ || resolved().rows < rows_to_hint) return;
+  if (std::ranges::any_of(attempts_, [](const AttemptRecord& each) {
+        return each.choice.factors() || each.iterations > iterations_to_hint;
+      })) {
+    missing_hints_ = missing_hints(resolved(), matrix(), analysis(), fallback_.outlook());
+  }
+}
+
 void Engine::learn_from(const std::vector<ColumnResult>& results) {
   if (results.empty()) return;
   if (fell_back_) {
@@ -488,8 +525,9 @@ std::vector<ColumnResult> Engine::solve(ConstView b, View x, std::optional<Const
 
   std::vector<ColumnResult> results;
   for (Index first = 0; first < b.cols; first += kernels::max_columns) {
-    fallback_.begin_solve();
     prepare();
+    fallback_.begin_solve();
+    runs_ = 0;
     const Index width = std::min<Index>(kernels::max_columns, b.cols - first);
     Verifier& panel = verifier(static_cast<int>(width));
     const Verifier::Checks checks = panel.load(
@@ -504,6 +542,7 @@ std::vector<ColumnResult> Engine::solve(ConstView b, View x, std::optional<Const
   output.commit();
   name_inconsistency(results);
   learn_from(results);
+  seek_missing_hints();
   return results;
 }
 

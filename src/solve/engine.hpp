@@ -64,6 +64,7 @@ class Engine final : private Planner {
   Nullspace* nullspace() const;
   /// Selects A or A^H. The transpose is solved as the adjoint, with b and x conjugated.
   void pose(Op op);
+  bool expands();
   double direct_price();
   /// Makes what is missing of the preconditioner and the product's plan.
   void prepare();
@@ -85,6 +86,7 @@ class Engine final : private Planner {
   void forget_if_fruitless();
   Goal goal(bool guessed) const;
   void name_inconsistency(std::vector<ColumnResult>& results) const;
+  void seek_missing_hints();
   void learn_from(const std::vector<ColumnResult>& results);
 
   std::optional<double> rtol_;
@@ -127,8 +129,12 @@ class Engine final : private Planner {
   bool fell_back_ = false;
   bool fallbacks_failed_ = false;
   std::vector<AttemptRecord> attempts_;
+  /// Of the present attempt.
+  int runs_ = 0;
   /// Why it could not turn to the direct solver; empty if it did not try.
   std::string refusal_;
+  /// Once a solve has been hard: what the rationale says of hints.
+  std::optional<std::string> missing_hints_;
 };
 
 }  // namespace sparsa::detail

@@ -44,7 +44,7 @@ std::unique_ptr<detail::Preconditioner> Preconditioning::make() {
   // Factors that the options name as a preconditioner are those of each rank's own block.
   const bool gathers =
       resolved_.halo && (resolved_.method == &direct_method ||
-                         (resolved_.all_automatic() &&
+                         (!resolved_.preconditioner &&
                           (node_->type == &direct_type || node_->type == &regularised_type)));
   std::vector<BuiltHierarchy> made;
   auto root = node_->make({a_, resolved_.product, analysis_, amg, resolved_.hints,
@@ -85,6 +85,11 @@ Operator* Preconditioning::adjoint() {
 const Gathering& Preconditioning::gathering() {
   if (!gathering_) gathering_ = std::make_shared<const Gathering>(a_, resolved_.halo);
   return *gathering_;
+}
+
+std::optional<FillGuess> Preconditioning::fill() {
+  if (!fill_) fill_.emplace(resolved_.halo ? std::nullopt : guess_fill(*a_.pattern));
+  return *fill_;
 }
 
 const FactorEstimate& Preconditioning::estimate() {

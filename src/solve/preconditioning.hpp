@@ -9,6 +9,7 @@
 #include "precond/amg/multigrid.hpp"
 #include "solve/resolved_options.hpp"
 #include "solve/reuse_policy.hpp"
+#include "solve/select/fill.hpp"
 
 namespace sparsa::detail {
 
@@ -38,6 +39,8 @@ class Preconditioning {
   /// Brings that up to date, after a change in place.
   void prepare_adjoint();
 
+  /// As `guess_fill`, once. Nothing across ranks.
+  std::optional<FillGuess> fill();
   /// Of a factorisation. The first call orders the matrix. Across ranks, this and the next three
   /// are collective.
   const FactorEstimate& estimate();
@@ -92,6 +95,7 @@ class Preconditioning {
   /// Of values that are being examined, or of those before the latest that were accepted.
   std::optional<Analysis> candidate_;
   Tree node_;
+  std::optional<std::optional<FillGuess>> fill_;
   std::optional<FactorEstimate> estimate_;
   std::shared_ptr<const Gathering> gathering_;
 

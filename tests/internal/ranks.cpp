@@ -87,7 +87,8 @@ Solved solve_divided(const Model& model, const Cuts& cuts, Device device,
 
 /// That dividing it costs multigrid few iterations and leaves it its levels.
 void check_multigrid(const Model& model, const Cuts& cuts, Device device, const char* method,
-                     const SolverOptions& options = {}) {
+                     SolverOptions options = {}) {
+  options.preconditioner = "amg";
   const Report alone = solve_divided(model, {0, model.rows}, device, options).report;
   const Report divided = solve_divided(model, cuts, device, options).report;
   CHECK(divided.iterations <= 1.3 * double(alone.iterations) + 2);
@@ -355,6 +356,11 @@ TEST_CASE("auto ends at the direct solver across ranks") {
     CHECK(report.attempts.front().method != "direct");
     CHECK(report.method == "direct");
     CHECK_CLOSE(x, random_values(1500, Dtype::float64, 1), 1e-14);
+    // A stated method gets the factors of the whole matrix, and not of each rank's block.
+    const Report stated =
+        solve_divided(shift, uneven_cuts(1500), device, {.method = "gmres"}).report;
+    CHECK(stated.preconditioner == "direct");
+    CHECK(stated.attempts.back().iterations <= 2);
   });
 }
 
@@ -406,7 +412,6 @@ TEST_CASE("schwarz solves a saddle point whose ranks' own blocks are zeros, and 
       CHECK(solver.solve_into(share.of(b.view()), share.of(found.view())).iterations < 200);
     });
     CHECK_CLOSE(values_of(found), reference::combine(2, x, 0, x), 1e-6);
-    // With a stated method there is no direct solver to end at.
   });
 }
 

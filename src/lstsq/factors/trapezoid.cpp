@@ -62,7 +62,7 @@ Matrix Trapezoid::augmented_system(double alpha) const {
 }
 
 bool Trapezoid::factor(double seconds, bool pivoted) {
-  constexpr double flop_seconds = 0.4e-9;
+  constexpr double flop_seconds = 0.1e-9;
   const double alpha = pivoted ? 0x1p-26 : 1;
   if (square_ || (factors_ && alpha_ <= alpha)) return true;
   double& least_seconds = least_seconds_[pivoted ? 1 : 0];

@@ -16,6 +16,10 @@ constexpr Index fewest_rows_for_amg = 1000;
 constexpr Index fewest_rows_to_iterate = 64;
 /// Past this ratio of the rows' norms, the residual's norm hides errors in the small rows.
 constexpr double spread_to_weigh = 1e6;
+/// Types before multigrid have found a structure, and those from the other rank on are last
+/// resorts.
+constexpr int multigrid_rank = 10;
+constexpr int last_resort_rank = 90;
 
 void require_stated_suit(const ResolvedOptions& resolved, MatrixView a, const Analysis& analysis) {
   const Subject subject = resolved.subject(a, analysis);
@@ -70,6 +74,11 @@ class Lister {
       list.push_back({{gmres_method, none_type}, true});
     }
     if (may_factor_) list.insert(list.end(), {direct, regularised});
+    if (resolved_.method != nullptr && !resolved_.preconditioner && !resolved_.product) {
+      const Choice factored(*resolved_.method, direct_type);
+      if (is_sound(*factored.method, factored.node->profile(), properties_))
+        list.push_back({factored});
+    }
     return list;
   }
 
@@ -86,6 +95,22 @@ class Lister {
                 method_stated              ? " (the method was stated)"
                 : resolved_.preconditioner ? " (the preconditioner was stated)"
                                            : "");
+  }
+
+  std::string findings() const {
+    const bool plain = properties_.complex_symmetric();
+    const char* symmetric = plain ? "complex symmetric" : symmetry_word(a_.values.dtype);
+    const char* negation = hermitian_ || plain ? "" : "not ";
+    if (resolved_.product) return join("The operator is ", negation, "said to be ", symmetric);
+    const char* diagonal = properties_.zero_diagonal_row >= 0 ? "has a zero"
+                           : dominant_                        ? "dominates every row"
+                           : properties_.has_one_sign()       ? "has one sign but does not dominate"
+                                                              : "has both signs";
+    return join("The matrix has ", resolved_.rows, " rows and is ", negation, symmetric,
+                (hermitian_ || plain) && properties_.dirichlet_row >= 0
+                    ? " apart from its Dirichlet rows"
+                    : "",
+                ", and its diagonal ", diagonal);
   }
 
  private:
@@ -128,7 +153,8 @@ class Lister {
     if (pairs.empty()) pairs.push_back({{method, none_type}});
     for (Candidate& pair : pairs) {
       // A weaker preconditioner never speeds up a Hermitian method, though it may the others.
-      pair.fallback = fallback || (&pair != &pairs.front() && method.is_hermitian());
+      pair.fallback =
+          fallback || (&pair != &pairs.front() && method.is_hermitian() && !pair.last_resort);
       list.push_back(pair);
     }
   }
@@ -143,28 +169,13 @@ class Lister {
       const Choice choice(now.method, type->propose != nullptr ? type->propose(now)
                                                                : Node(std::string(type->name)));
       if (is_sound(now.method, choice.node->profile(), properties_)) {
-        found.emplace(rank, Candidate{choice, false, rank == structure_rank});
+        found.emplace(rank,
+                      Candidate{choice, false, rank < multigrid_rank, rank >= last_resort_rank});
       }
     }
     std::vector<Candidate> pairs;
     for (const auto& [rank, pair] : found) pairs.push_back(pair);
     return pairs;
-  }
-
-  std::string findings() const {
-    const bool plain = properties_.complex_symmetric();
-    const char* symmetric = plain ? "complex symmetric" : symmetry_word(a_.values.dtype);
-    const char* negation = hermitian_ || plain ? "" : "not ";
-    if (resolved_.product) return join("The operator is ", negation, "said to be ", symmetric);
-    const char* diagonal = properties_.zero_diagonal_row >= 0 ? "has a zero"
-                           : dominant_                        ? "dominates every row"
-                           : properties_.has_one_sign()       ? "has one sign but does not dominate"
-                                                              : "has both signs";
-    return join("The matrix has ", resolved_.rows, " rows and is ", negation, symmetric,
-                (hermitian_ || plain) && properties_.dirichlet_row >= 0
-                    ? " apart from its Dirichlet rows"
-                    : "",
-                ", and its diagonal ", diagonal);
   }
 
   const ResolvedOptions& resolved_;
@@ -198,7 +209,8 @@ CandidateList list_candidates(const ResolvedOptions& resolved, MatrixView a,
                               const Analysis& analysis) {
   require_stated_suit(resolved, a, analysis);
   const Lister lister(resolved, a, analysis);
-  CandidateList list{lister.candidates(), {}};
+  CandidateList list{
+      lister.candidates(), {}, lister.findings(), outlook_for(resolved, a, analysis)};
   list.grounds = lister.grounds(list.candidates.front());
   return list;
 }
@@ -210,7 +222,7 @@ bool keeps_candidates(const ResolvedOptions& resolved, MatrixView a, const Analy
     return std::tuple(found.hermitian(), found.symmetric, found.dominant(), found.zero_diagonal_row,
                       found.positive_diagonal_row, found.negative_diagonal_row, found.lone_rows);
   };
-  return traits(now) == traits(before);
+  return traits(now) == traits(before) && same_outlook(now, before);
 }
 
 bool needs_row_weights(const Choice& choice, const ResolvedOptions& resolved,

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "solve/resolved_options.hpp"
+#include "solve/select/outlook.hpp"
 
 namespace sparsa::detail {
 
@@ -20,6 +20,8 @@ struct Choice {
   }
   bool has(const PreconditionerType& type) const { return node->type == &type; }
   bool is_direct() const { return method->is_direct(); }
+  /// Whether it is the direct solver, or has the factors as its preconditioner.
+  bool factors() const { return is_direct() || has(direct_type); }
   /// As in a Report, where the direct solver's own factors are no preconditioner.
   std::string preconditioner_name() const;
   /// "cg with amg".
@@ -37,14 +39,19 @@ struct Candidate : Choice {
   bool fallback = false;
   /// Its preconditioner has found its own structure in the matrix.
   bool structured = false;
+  /// It stands in for the factors, and so is taken only if they cannot be had.
+  bool last_resort = false;
   bool operator==(const Candidate&) const = default;
 };
 
 struct CandidateList {
-  /// The first is the one to start with.
+  /// The first is the one to start with, unless another is clearly cheaper.
   std::vector<Candidate> candidates;
   /// Why, as a sentence without its full stop.
   std::string grounds;
+  /// Its first clause, which tells of the matrix.
+  std::string findings = {};
+  Outlook outlook = {};
 };
 
 /// Every candidate keeps what the options state. Throws ValueError, with the reason, for a stated

@@ -215,7 +215,7 @@ TEST_CASE("C: the report lists each attempt, and the reason for the choice") {
   on_each_device([](sparsa_device device) {
     // Its diagonal is positive, so only an iteration finds that it is indefinite.
     support::Model model = support::poisson(40);
-    for (int64_t row = 0; row < model.rows; ++row) model.add(row, row, -1);
+    for (int64_t row = 0; row < 400; ++row) model.add(row, row, -1);
     const Solver solver = make_solver(model, options_on(device));
     const Values rhs = support::random_values(1600, sparsa::Dtype::float64, 1);
     const Array x(rhs, SPARSA_FLOAT64, device);

@@ -33,10 +33,12 @@ bool mentions(const std::string& text, const char* word) { return text.find(word
 
 TEST_CASE("the first choice follows from the matrix, and the report says why") {
   on_each_device([](Device device) {
-    Model mixed = convection(40, 1);
+    // No entry has a mirror image, so it is no saddle point.
+    Model mixed = banded(1600, 1600, {-40, 0, 1}, {-1, 2, -1});
     mixed.add(7, 7, -10);
     const auto check = [&](const Model& model, const std::string& choice, const char* word) {
-      Solver solver(model.csr(), {.device = device.name()});
+      // A setting of multigrid's keeps the prices out of it.
+      Solver solver(model.csr(), {.device = device.name(), .block_size = 1});
       CHECK(solver.report().method + " " + solver.report().preconditioner == choice);
       CHECK_MESSAGE(mentions(solver.report().rationale, word), solver.report().rationale);
       CHECK(solver.report().attempts.empty());
@@ -47,7 +49,7 @@ TEST_CASE("the first choice follows from the matrix, and the report says why") {
     check(shifted(poisson(30), 4), "cg jacobi", "dominates");
     check(poisson(40), "cg amg", "one sign");
     check(convection(40, 1), "bicgstab amg", "not symmetric");
-    check(mixed, "bicgstab schur", "both signs");
+    check(mixed, "bicgstab ilu", "both signs");
     check(saddle_point(40), "bicgstab schur", "a zero");
     check(cyclic_shift(2000), "bicgstab none", "a zero");
   });
@@ -56,7 +58,8 @@ TEST_CASE("the first choice follows from the matrix, and the report says why") {
 TEST_CASE("auto leaves what fails, and later solves and updates start from what worked") {
   on_each_device([](Device device) {
     for (const Model& model : {central_convection(40), shifted(poisson(40), -1.01)}) {
-      Solver solver(model.csr(), {.device = device.name()});
+      // A setting of multigrid's keeps the factors from coming first.
+      Solver solver(model.csr(), {.device = device.name(), .block_size = 1});
       const Report first = solved(solver, model);
       CHECK(first.attempts.front().preconditioner == "amg");
       CHECK(first.preconditioner != "amg");
@@ -77,7 +80,7 @@ TEST_CASE("auto leaves what fails, and later solves and updates start from what 
 TEST_CASE("multigrid gets one attempt at a matrix that is plainly indefinite") {
   const Model model = shifted(poisson(40), -1.01);
   on_each_device([&](Device device) {
-    Solver solver(model.csr(), {.device = device.name()});
+    Solver solver(model.csr(), {.device = device.name(), .block_size = 1});
     const Report report = solved(solver, model);
     CHECK(report.attempts.front().reason == "indefinite");
     CHECK(report.attempts.at(1).method != "cg");

@@ -43,7 +43,9 @@ TEST_CASE("the options of multigrid reach the hierarchy") {
       CHECK(hierarchy_of(a, {.precision = name}).precision == name);
     }
     const auto beam = gallery::elasticity({24, 4, 4});
-    CHECK(hierarchy_of(beam.matrix, {.block_size = 3}).levels.at(0).block_size == 3);
+    CHECK(hierarchy_of(beam.matrix, {.preconditioner = "amg", .block_size = 3})
+              .levels.at(0)
+              .block_size == 3);
     CHECK(hierarchy_of(beam.matrix, {.coordinates = beam.coordinates}).levels.at(1).block_size ==
           6);
   });
@@ -198,7 +200,9 @@ TEST_CASE("a pressure loop with a moving bubble takes few iterations a step") {
 
 TEST_CASE("a failing solve promotes the cycle, unless told what to use") {
   // Its diagonal is positive, but no preconditioner makes it fit for CG.
-  const Csr indefinite = shifted(poisson(40), -1).csr();
+  Model model = poisson(40);
+  for (Index row = 0; row < 400; ++row) model.add(row, row, -1);
+  const Csr indefinite = model.csr();
   const Vector b = make_vector(random_values(1600, Dtype::float64, 1));
   on_each_device([&](Device device) {
     const auto report_for = [&](const char* preconditioner, const char* precision) {

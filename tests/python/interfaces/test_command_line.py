@@ -116,7 +116,7 @@ def test_methods_and_preconditioners(choice, command, device):
 
 
 def test_attempts_and_the_rationale_are_shown(command):
-    scipy.io.mmwrite("indefinite.mtx", poisson(40) - sp.identity(1600))
+    scipy.io.mmwrite("indefinite.mtx", poisson(40) - sp.diags([1.0] * 400 + [0.0] * 1200))
     report, text = command("solve", "indefinite.mtx", "--json"), command("solve", "indefinite.mtx")
     assert len(report["attempts"]) > 1
     assert "symmetric" in report["rationale"] and report["rationale"] in text

@@ -42,7 +42,7 @@ def test_html_has_the_outcome_and_the_levels(report):
 
 
 def test_html_lists_the_attempts():
-    solver = sparsa.Solver(poisson(40) - sp.identity(1600), device="cpu")
+    solver = sparsa.Solver(poisson(40) - sp.diags([1.0] * 400 + [0.0] * 1200), device="cpu")
     solver.solve(np.ones(1600))
     reasons = {attempt.reason for attempt in solver.report.attempts}
     assert len(reasons) > 1 and reasons <= set(texts_of(solver.report))

@@ -77,7 +77,7 @@ def test_patterns_of_next_to_nothing(shape):
 
 
 def test_a_history_has_each_attempt_and_the_tolerance():
-    solver = solved(poisson(40) - sp.identity(1600), rtol=1e-6)
+    solver = solved(poisson(40) - sp.diags([1.0] * 400 + [0.0] * 1200), rtol=1e-6)
     report = solver.report
     ax = sparsa.plot.history(solver)
     *stretches, answer, tolerance = ax.lines

@@ -25,7 +25,7 @@ def test_iterations_hardly_grow_with_the_mesh(axes, sizes, device):
     counts = []
     for cells in sizes:
         A, x, hints = edge_elements(cells, axes).system()
-        found, report = solved(A, x, device, 30, **hints)
+        found, report = solved(A, x, device, 30, preconditioner="ams", **hints)
         assert report.method == "cg" and error(found, x) < 1e-5
         counts.append(report.iterations)
     assert counts[1] <= 1.3 * counts[0] + 2
@@ -82,7 +82,8 @@ def test_air_that_does_not_conduct(core, printed, rng, device):
 @pytest.mark.parametrize("phase", [1, 1j])
 def test_eddy_currents_at_any_frequency(mass, phase, device):
     A, x, hints = edge_elements(7).system(mass, mass / 100)
-    assert error(solved(phase * A, x, device, 60, method="gmres", **hints)[0], x) < 1e-5
+    found, _ = solved(phase * A, x, device, 60, method="gmres", preconditioner="ams", **hints)
+    assert error(found, x) < 1e-5
 
 
 def test_waves_under_the_first_resonance(device):

@@ -185,7 +185,7 @@ def test_a_small_field_of_a_problem_too_large_to_factor(device, rng):
 
 @pytest.mark.parametrize("precision", [np.float32, np.float64])
 def test_only_the_heavy_rows_of_a_large_problem_are_eliminated(device, rng, precision):
-    G = gradient(22, 3)
+    G = gradient(26, 3)
     ties = 2.0**40 * G[rng.choice(G.shape[0], 300)]
     x = rng.integers(-99, 99, G.shape[1]).astype(precision)
     A = sp.vstack([G, ties, ties], dtype=precision)

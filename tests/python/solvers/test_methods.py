@@ -109,8 +109,9 @@ def test_the_callback_sees_progress_and_may_cancel_or_raise(method, device):
 
 
 def test_the_report_lists_each_attempt_and_the_reason_for_the_choice(device, rng):
-    # Its diagonal is positive, so only an iteration finds that it is indefinite.
-    matrix, b = shifted_poisson(40, 1.0), rng.random(1600)
+    # Its diagonal and most of its rows' sums are positive, so only an iteration finds that it is
+    # indefinite.
+    matrix, b = poisson(40) - sp.diags(1.0 * (np.arange(1600) < 400)), rng.random(1600)
     solver = sparsa.Solver(matrix, device=device)
     assert solver.report.attempts == []
     assert "nothing has been solved" in str(solver.report)
