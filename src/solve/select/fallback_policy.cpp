@@ -7,6 +7,9 @@
 #include "core/message.hpp"
 
 namespace sparsa::detail {
+
+extern const PreconditionerType schur_type;
+
 namespace {
 
 // These were measured on the systems of bench/automatic.py, with the prices of both devices.
@@ -26,6 +29,8 @@ constexpr double horizon_in_check = 2;
 /// The products that multigrid takes at home, and Jacobi where it is tried first.
 constexpr double products_at_home = 25;
 constexpr double products_with_jacobi = 70;
+/// A Schur complement is harder to approximate without symmetry.
+constexpr double slowness_if_skew = 1.6;
 /// Of a sweep in the order of a flow. It is 1 without vortices.
 constexpr double iterations_along_flow = 5;
 /// Where they grow with the mesh, multigrid's products over the usual iterations with ilu. A sheet
@@ -107,6 +112,7 @@ double FallbackPolicy::first_price() const {
     iterations = outlook().at_home ? products_at_home : slowness * costs_.one_level_iterations();
     iterations /= first.method->products;
   }
+  if (first.has(schur_type) && outlook().skew_saddle) iterations *= slowness_if_skew;
   if (first.structured && !first.node->profile().multilevel) iterations = iterations_along_flow;
   return costs_.setup(first) + outlook().depth * iterations * costs_.iteration(first);
 }

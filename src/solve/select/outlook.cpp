@@ -74,13 +74,15 @@ Outlook outlook_for(const ResolvedOptions& resolved, MatrixView a, const Analysi
   const Hints& hints = resolved.hints;
   const bool plane = hints.coordinates.buffer && hints.coordinates.view.cols == 2;
   const bool tuned = ((amg.modes() > 0 || hints.gradient.pattern) && !plane && !stiff) ||
-                     amg.block_size > 0 || amg.coarsening != Coarsening::automatic ||
+                     (amg.block_size > 0 && !hints.coordinates.buffer) ||
+                     amg.coarsening != Coarsening::automatic ||
                      amg.smoother != Smoother::automatic || !amg.may_promote;
   const double rtol = resolved.settings.real(rtol_parameter);
   return {.at_home = diffusion || (amg.modes() > 0 && !stiff),
           .waves = waves,
           .like_mass = like_mass,
           .stiff = stiff,
+          .skew_saddle = found.zero_diagonal_row >= 0 && !found.symmetric && !found.hermitian(),
           .may_try_jacobi = !tuned && !waves && !stiff,
           .may_factor_first = !diffusion && !tuned && !resolved.halo,
           .triangles = found.hermitian() || found.symmetric ? 1 : 2,

@@ -104,3 +104,18 @@ def test_the_rationale_asks_for_coordinates(device):
 @pytest.mark.parametrize("make", [poisson, waves, plate])
 def test_the_rationale_asks_for_no_hint_that_would_not_help(make, device):
     assert "give" not in rationale(sp.csr_array(make(40)), device)
+
+
+def test_plane_elasticity_is_factored_on_the_cpu_even_with_coordinates():
+    nodes = np.indices((100, 100), dtype=float).reshape(2, -1).T.copy()
+    near = sp.csr_array(sp.kron(abs(tridiagonal(100)), abs(tridiagonal(100))))
+    near.eliminate_zeros()
+    first, second = sp.triu(near, 1).nonzero()
+    along = nodes[first] - nodes[second]
+    along *= (along**2).sum(axis=1, keepdims=True)
+    columns = np.column_stack([2 * first, 2 * first + 1, 2 * second, 2 * second + 1]).ravel()
+    bars = sp.csr_array(
+        (np.hstack([along, -along]).ravel(), columns, 4 * np.arange(len(along) + 1))
+    )
+    A = sp.csr_array(bars.T @ bars)[200:, 200:]
+    assert solved(sparsa.Solver(A, coordinates=nodes[100:], device="cpu"), A) == ["direct none"]
