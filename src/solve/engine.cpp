@@ -99,6 +99,7 @@ bool Engine::expands() {
 }
 
 double Engine::direct_price() {
+  if (singular_factors_) return INFINITY;
   // The ranks may have different limits, and the least counts.
   const double allowed = -overrun * most_over(resolved().halo, -time_limit_.value_or(INFINITY));
   if (costs_.direct_guess() <= allowed) {
@@ -124,6 +125,13 @@ void Engine::unless_unfactorable(const std::function<void()>& work) {
   }
 }
 
+// Those of a singular matrix magnify its null vectors. The direct solver copes, but no iteration.
+bool Engine::factors_mislead() {
+  if (choice().is_direct() || !choice().factors() || resolved().preconditioner) return false;
+  singular_factors_ = preconditioning_.found_singular() || preconditioning_.singular_as_stored();
+  return singular_factors_;
+}
+
 void Engine::prepare() {
   try {
     fallback_.open();
@@ -135,6 +143,7 @@ void Engine::prepare() {
     if (resolved().halo || !fallback_.retract()) throw;
     return prepare();
   }
+  if (factors_mislead() && fallback_.advance(Reason::breakdown)) return prepare();
   if (!a_) a_ = make_product(matrix(), resolved().product, resolved().halo);
 }
 
@@ -193,7 +202,7 @@ void Engine::update(ConstView values) {
   preconditioning_.accept(values);
 
   // The values have changed, so from here on a lack of memory must not throw.
-  singular_ = false;
+  singular_ = singular_factors_ = false;
   null_vectors_ = {};
   adjoint_stale_ = true;
   fallback_ = std::move(fallback);

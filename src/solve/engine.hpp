@@ -66,6 +66,8 @@ class Engine final : private Planner {
   void pose(Op op);
   bool expands();
   double direct_price();
+  /// Whether factors that were chosen for a stated method are unfit for it. Collective.
+  bool factors_mislead();
   /// Makes what is missing of the preconditioner and the product's plan.
   void prepare();
   /// Falls back to the next candidate if `work` throws because the matrix cannot be factored.
@@ -123,6 +125,7 @@ class Engine final : private Planner {
 
   /// Whether these values were found singular, by an abandoned factorisation or by a search.
   bool singular_ = false;
+  bool singular_factors_ = false;
   /// What a search has found, for A and for A^H.
   std::array<Block, 2> null_vectors_;
   /// Of the latest solve: whether it fell back, and whether it failed even so.

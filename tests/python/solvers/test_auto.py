@@ -55,6 +55,16 @@ def test_a_stated_method_may_have_the_factors_as_its_preconditioner(device):
         assert solved(sparsa.Solver(A, method=method, device=device), A) == [f"{method} direct"]
 
 
+@pytest.mark.parametrize("method", ["cg", "bicgstab"])
+def test_a_stated_method_gets_no_factors_of_a_singular_matrix(method, device, rng):
+    A = edge_elements(8).system(0, 0)[0]
+    b = (A @ rng.random(A.shape[0])).astype(np.float32)
+    solver = sparsa.Solver(A.astype(np.float32), method=method, device=device)
+    x = solver.solve(b)
+    assert np.linalg.norm(b - A @ x) <= 2 * solver.report.tolerance * np.linalg.norm(b)
+    assert "direct" not in [each.preconditioner for each in solver.report.attempts]
+
+
 def test_stated_settings_of_multigrid_put_it_first(device):
     solver = sparsa.Solver(plate(64), coarsening="aggregation", device=device)
     assert solver.report.preconditioner == "amg"
