@@ -8,8 +8,9 @@ namespace sparsa::kernels {
 namespace {
 
 template <class W>
-using WideOnly = cuda::Kernels<SurveyRows<W>, FillProbe<W>, MeasureProbe<W>, FindResidual<W>,
-                               AddStep<W>, ScaleMatchedRows<W>, MarkWeakRows<W>>;
+using WideOnly =
+    cuda::Kernels<SurveyRows<W>, FillProbe<W>, MeasureProbe<W>, CountUncancelledRows<W>,
+                  FindResidual<W>, AddStep<W>, ScaleMatchedRows<W>, MarkWeakRows<W>>;
 const WideOnly<double> real;
 const WideOnly<Complex<double>> complex;
 

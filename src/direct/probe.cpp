@@ -1,6 +1,7 @@
 #include "direct/probe.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -96,8 +97,25 @@ Soundness FactorProbe::judge(Factors& factors) const {
 }
 
 bool FactorProbe::singular_to_rounding(Factors& factors, bool single) const {
-  if (solve_both_ways(factors).margin() >= (single ? 0x1p-24 : 0x1p-53)) return false;
-  return !single || rounding_explains(a_, y_, x_);
+  const double margin = solve_both_ways(factors).margin();
+  if (single) return margin < 0x1p-24 && rounding_explains(a_, y_, x_);
+  return margin < 0x1p-53 || has_partial_null_vector(factors);
+}
+
+// A null vector may lie where the matrix has a block of zeros, as an enclosed flow's pressure does,
+// or the multipliers of redundant constraints. The margin is then a ratio of rounding errors.
+bool FactorProbe::has_partial_null_vector(Factors& factors) const {
+  copy_unchecked(y_, x_);
+  factors.solve(x_, Op::none);
+  const double largest = measure(x_, x_).largest;
+  if (!std::isfinite(largest) || largest == 0) return false;
+  return std::ranges::any_of(std::array{0x1p-20, 0x1p-27, 0x1p-34}, [&](double share) {
+    return with_double(a_.dtype, [&]<class W>(W) {
+      const kernels::CountUncancelledRows<W> count{a_.ref<W>(), x_.as<W>(), share * largest,
+                                                   0x1p-46 * largest};
+      return reduce(a_.device(), a_.pattern->row_extent(), count).value[0] == 0;
+    });
+  });
 }
 
 double FactorProbe::first_correction(Factors& factors) const {

@@ -61,6 +61,8 @@ class FactorProbe {
   /// Also solves for y = A^-H x.
   Measures solve_both_ways(Factors& factors) const;
   Measures measure(const Block& x, const Block& y) const;
+  /// Follows `solve_both_ways`.
+  bool has_partial_null_vector(Factors& factors) const;
 
   Matrix a_;
   Block b_;

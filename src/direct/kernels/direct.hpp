@@ -131,6 +131,31 @@ struct MeasureProbe {
   }
 };
 
+/// Counts the rows that do not annihilate x, once its elements under `floor` are taken as zero.
+template <class W>
+struct CountUncancelledRows {
+  using Totals = TotalsOf<1>;
+  CsrRef<W> a;
+  const W* x;
+  double floor;
+  /// What entries that are themselves rounding errors may leave.
+  double noise;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    W sum{};
+    double terms = 0;
+    for (Index p = a.begin(at.row) + at.lane; p < a.end(at.row); p += at.lanes) {
+      const W element = x[a.columns[p]];
+      if (largest_part(element) < floor) continue;
+      sum += a.values[p] * element;
+      terms += largest_part(a.values[p]) * largest_part(element);
+    }
+    sum = at.sum(sum);
+    terms = at.sum(terms);
+    if (at.lane == 0 && !(largest_part(sum) <= 0x1p-30 * terms + noise)) totals.add(0, 1);
+  }
+};
+
 /// r = b - A x, with compensated sums, by one lane for each row. `residual` and `largest_b` divide
 /// each row by its size in A, and `componentwise` by its element of |A| |x| + |b|.
 template <class W>

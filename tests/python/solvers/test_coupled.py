@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.linalg import inv
+from scipy.sparse.linalg import spsolve
 
 import saddle_points
 import sparsa
@@ -174,6 +175,33 @@ def test_an_enclosed_flow_needs_no_pinned_pressure(device, rng):
         x += labels * (right - x)[labels == 1].mean()
         assert error(x, right, labels) < 1e-5
         assert solver.report.iterations <= 100
+
+
+@pytest.mark.parametrize("n", [10, 14, 20])
+@pytest.mark.parametrize("wind", [0, 100])
+def test_the_factors_of_an_enclosed_flow_need_none_either(n, wind, device):
+    A, labels = saddle_points.flow(n, closed=True, wind=wind)
+    b = (labels == 0) * np.sin(np.arange(labels.size) / labels.size * 9)
+    right = np.append(spsolve(A[:-1, :-1], b[:-1]), 0)
+    solver = sparsa.Solver(A, method="direct", device=device)
+    x = solver.solve(b)
+    x += labels * (right - x)[labels == 1].mean()
+    assert error(x, right, labels) < 1e-8
+    assert len(solver.report.attempts) == 1
+
+    with pytest.raises(sparsa.ConvergenceError) as failure:
+        solver.solve(b + 1e-3 * labels)
+    assert failure.value.report.reason == "inconsistent"
+
+
+def test_the_factors_take_redundant_constraints(device, rng):
+    K, B = saddle_points.floating()
+    B = sp.vstack([B, sp.csr_array(rng.random((3, B.shape[0]))) @ B])
+    A, labels = saddle_points.joined(K, B)
+    right = rng.random(labels.size)
+    solver = sparsa.Solver(A, method="direct", device=device)
+    assert abs(solver.solve(A @ right) - right)[labels == 0].max() < 1e-9
+    assert len(solver.report.attempts) == 1
 
 
 def test_coordinates_serve_a_body_that_multipliers_hold(device, rng):
