@@ -47,6 +47,40 @@ SUITES = {
             r"TestGMRES::test_callback$": "M is applied on the right, so it scales no residual",
         },
     ),
+    "stand-ins": Suite(
+        "_isolve/tests/test_iterative.py",
+        ["bicg", "cgs", "qmr", "tfqmr", "lgmres", "gcrotmk"],
+        least=480,
+        select="(bicg and not bicgstab) or cgs or qmr or lgmres or gcrotmk or show or _inverse",
+        failures={
+            r"test_maxiter\[rand-diag": "Dirichlet rows are solved before the first iteration",
+            r"test_maxiter\[(rand|nonsym|sym).*(lgmres|gcrotmk)": "the last cycle's success counts",
+            r"test_convergence\[sym-nonpd|test_show\[case2[01]": "SciPy's method fails, not ours",
+        },
+    ),
+    "lgmres": Suite(
+        "_isolve/tests/test_lgmres.py",
+        ["lgmres"],
+        least=5,
+        failures={
+            "test_preconditioner|test_outer_v": "it takes fewer products than SciPy's exact count",
+            "test_nans": "a value that is not finite is refused",
+        },
+    ),
+    "gcrotmk": Suite(
+        "_isolve/tests/test_gcrotmk.py",
+        ["gcrotmk"],
+        least=4,
+        failures={
+            "test_preconditioner|test_CU": "it takes fewer products than SciPy's exact count",
+            "test_nans": "a value that is not finite is refused",
+        },
+    ),
+    "inv": Suite("../tests/test_base.py", ["inv"], least=10, select="test_inv and not invalid"),
+    # The others call only SciPy's private functions.
+    "onenormest": Suite(
+        "tests/test_onenormest.py", ["onenormest"], least=2, select="returns or table_5"
+    ),
     "minres": Suite("_isolve/tests/test_minres.py", ["minres"], least=15),
     "direct": Suite(
         "_dsolve/tests/test_linsolve.py",
@@ -126,7 +160,7 @@ SUITES = {
 @pytest.mark.parametrize("name", SUITES)
 def test_scipys_tests(name, tmp_path):
     suite = SUITES[name]
-    path = Path(scipy.sparse.linalg.__file__).parent / suite.file
+    path = Path(scipy.sparse.linalg.__file__).parent.joinpath(suite.file).resolve()
     if not path.exists():
         pytest.skip(f"this SciPy has no {suite.file}")
     names = {each: f"sparsa.linalg:{each}" for each in suite.names} | suite.aliases

@@ -5,7 +5,7 @@ caller's live. SciPy need not be installed.
 """
 
 from .. import _public
-from ._direct import MatrixRankWarning, SuperLU, factorized, splu, spsolve, spsolve_triangular
+from ._direct import MatrixRankWarning, SuperLU, factorized, inv, splu, spsolve, spsolve_triangular
 from ._eigenvalues import ArpackError, ArpackNoConvergence, eigs, eigsh, svds
 from ._exponential import expm_multiply
 from ._incomplete import spilu
@@ -14,6 +14,8 @@ from ._least_squares import lsmr, lsqr
 from ._linear_operator import LinearOperator, aslinearoperator
 from ._lobpcg import lobpcg
 from ._norm import norm
+from ._norm_estimate import onenormest
+from ._stand_ins import bicg, cgs, gcrotmk, lgmres, qmr, tfqmr
 
 __all__ = [
     "ArpackError",
@@ -39,5 +41,13 @@ __all__ = [
     "lsmr",
     "lsqr",
     "svds",
+    "bicg",
+    "cgs",
+    "qmr",
+    "tfqmr",
+    "lgmres",
+    "gcrotmk",
+    "inv",
+    "onenormest",
 ]
 _public.publish(globals())

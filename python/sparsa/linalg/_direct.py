@@ -191,6 +191,26 @@ def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = T
     return exporter_like(example, "csr" if getattr(A, "format", None) == "csr" else "csc")(x)
 
 
+def inv(A: Any) -> Any:
+    """Return the inverse of a sparse matrix, as a sparse one of the kind that `spsolve` gives.
+
+    It is usually full, so prefer to solve. A singular `A` is a RuntimeError.
+
+    >>> inv(Csr([[2, 0], [0, 4]])).nnz
+    2
+    """
+    if not is_sparse(A):
+        raise TypeError(f"A is not sparse but {type(A).__name__}; use numpy.linalg.inv")
+    matrix = _square(A)
+    steps = np.arange(matrix.shape[0] + 1)
+    identity = Csr((np.ones(matrix.shape[0], matrix.dtype), steps[:-1], steps), matrix.shape)
+    try:
+        x = _solve_sparse(_factor(matrix, True, checked=True), identity.to(matrix.device))
+    except _Singular as cause:
+        raise RuntimeError(f"Matrix is exactly singular ({cause})") from None
+    return exporter_like(A, "csr" if getattr(A, "format", None) == "csr" else "csc")(x)
+
+
 class SuperLU:
     """The factors that `splu` returns: `A[i, j]` is `(L @ U)[perm_r[i], perm_c[j]]`.
 
