@@ -116,7 +116,8 @@ void NodalMatrix::compute(const Matrix& rows) {
         kernels::SumOverStars<T>{mesh_.star_rows<T>(rows), pattern_->ref(), spaces, values.as<W>(),
                                  bounds.as<double>()});
   if (overlap_) values = overlap_->values(values, {spaces * Index{sizeof(W)}});
-  const kernels::NodalSums<W> sums{(overlap_ ? overlap_->pattern() : pattern_)->ref(), spaces,
+  const kernels::NodalSums<W> sums{pattern_->ref(),
+                                   (overlap_ ? overlap_->pattern() : pattern_)->ref(), spaces,
                                    values.as<W>(), bounds.as<double>()};
 
   const kernels::NodalReduction reduction = choose_reduction(sums, rows.dtype);

@@ -16,6 +16,7 @@ from mpi4py import MPI
 import sparsa
 import test_manual
 import treacherous
+from edge_elements import edge_elements
 from support import ROOT, neumann, poisson, random_array, random_definite, residual
 
 WORLD = MPI.COMM_WORLD
@@ -394,6 +395,43 @@ def a_bad_communicator_or_variable_is_named(team):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPARSA_MPI_CUDA_AWARE", "maybe" if team.is_last else "0")
         team.fails(ValueError, "must be 0 or 1", lambda: team.solver(mine))
+
+
+@case
+def edge_elements_in_slabs(team):
+    for core in (1, 100j):
+        A, right, hints = edge_elements(6).system(core)
+        gradient, points = hints["gradient"], hints["coordinates"]
+        # In a random order, each rank would have all the others' vertices as ghosts.
+        edges, vertices = np.argsort(abs(gradient) @ points[:, 0]), np.argsort(points[:, 0])
+        A, right = A[edges][:, edges], right[edges]
+        gradient, points = gradient[edges][:, vertices], points[vertices]
+        alone = plain_iterations(
+            A, A @ right, preconditioner="ams", gradient=gradient, coordinates=points
+        )
+        for division in DIVISIONS:
+            x, report = team.solved(
+                A,
+                A @ right,
+                division,
+                preconditioner="ams",
+                gradient=gradient[team.rows(len(edges), division)],
+                coordinates=points[team.rows(len(points))],
+            )
+            assert abs(x - right).max() <= 1e-5 * abs(right).max()
+            assert report.iterations <= 1.3 * alone
+
+
+@case
+def a_saddle_point(team):
+    step, eye = sp.eye(20) - sp.eye(20, k=1), sp.eye(20)
+    B = sp.hstack([sp.kron(step, eye), sp.kron(eye, step)])
+    A = sp.bmat([[sp.block_diag([poisson(20)] * 2), B.T], [B, None]], format="csr")
+    right = random_array(np.random.default_rng(0), 1200)
+    alone = plain_iterations(A, A @ right, preconditioner="schur")
+    for division in DIVISIONS:
+        x, report = team.solved(A, A @ right, division, preconditioner="schur")
+        assert abs(x - right).max() <= 1e-5 and report.iterations <= 1.3 * alone
 
 
 @case

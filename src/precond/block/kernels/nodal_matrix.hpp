@@ -61,7 +61,10 @@ struct SumOverStars {
 /// Those sums, for a rank's own vertices and then its ghosts.
 template <class W>
 struct NodalSums {
+  /// The own vertices' rows; and those with the ghosts' after them, where the ghosts' columns may
+  /// have other numbers.
   PatternRef pattern;
+  PatternRef with_ghosts;
   int spaces;
   const W* sums;
   const double* bounds;
@@ -207,7 +210,7 @@ struct ReducedSums {
   }
 
   SPARSA_INLINE Index mirror_of(Index vertex, Index entry) const {
-    return nodal.pattern.find(nodal.pattern.columns[entry], static_cast<int>(vertex));
+    return nodal.with_ghosts.find(nodal.pattern.columns[entry], static_cast<int>(vertex));
   }
 };
 
