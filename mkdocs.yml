@@ -13,6 +13,7 @@ nav:
       - coupled.md
       - plots.md
       - scipy.md
+      - packages.md
       - gradients.md
       - mpi.md
       - kernels.md
