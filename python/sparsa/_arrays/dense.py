@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 import numpy as np
 
 from .. import _core
-from .._runtime.device import device_for_pickle, device_index
+from .._runtime.device import CPU, device_for_pickle, device_index
 from .._support.types import (
     CODES,
     Dtype,
@@ -18,7 +18,7 @@ from .._support.types import (
     scalar_type,
     storage_type,
 )
-from .memory import OwnedArray, allocate, duplicate, to_numpy
+from .memory import LEGACY_STREAM, OwnedArray, allocate, duplicate, signal_stream, to_numpy
 from .operand import Operands
 from .printing import dense_text
 
@@ -51,6 +51,9 @@ class _Container(OwnedArray):
         self = cls.__new__(cls)
         self._array = array
         return self
+
+    def _with_cuda_interface(self) -> OwnedArray:
+        return (_CudaVector if self.ndim == 1 else _CudaDense)._adopt(self._array)
 
     def to(self: _Self, device: str) -> _Self:
         """Return a copy on `device`."""
@@ -114,6 +117,41 @@ class Dense(_Container):
         return cls._adopt(
             allocate(matrix_shape(shape), scalar_type(dtype), device_index(device), cleared=True)
         )
+
+
+class _CudaInterface(_Container):
+    """Only callers who use the interface get it: PyTorch and JAX would prefer it to DLPack."""
+
+    __slots__ = ()
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        if self._array.device == CPU:
+            raise AttributeError("an array on the CPU has no __cuda_array_interface__")
+        signal_stream(self._array.device, LEGACY_STREAM)
+        return {
+            "version": 3,
+            "shape": self.shape,
+            "typestr": self.dtype.str,
+            "data": (0 if 0 in self.shape else self._array.address, False),
+            "strides": None,
+            "stream": LEGACY_STREAM,
+        }
+
+    def __repr__(self) -> str:
+        return repr(adopt(self._array))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """As the public class."""
+        return type(adopt(self._array)), (np.empty((0,) * self.ndim),), self.__getstate__()
+
+
+class _CudaVector(_CudaInterface, Vector):
+    __slots__ = ()
+
+
+class _CudaDense(_CudaInterface, Dense):
+    __slots__ = ()
 
 
 def _kept_type(dtype: Dtype) -> Dtype:

@@ -17,12 +17,18 @@ from .._support.types import CODES, DTYPES, FLOAT32, Dtype
 from .memory import DLPACK_CUDA, DLPACK_CUDA_MANAGED, LEGACY_STREAM, NO_STREAM, OwnedArray
 
 
-def _start_of(
-    source: Any, name: str, address: int, device: int, strides: tuple[int, ...], step: int
+def start_of(
+    source: Any,
+    name: str,
+    address: int,
+    device: int,
+    shape: tuple[int, ...],
+    strides: tuple[int, ...],
+    step: int,
 ) -> _core.Array:
     """No elements, at the address of an array of any type and shape that has no gaps."""
-    for stride, size in sorted(zip(strides, source.shape, strict=True)):
-        if size > 1 and stride != step and 0 not in source.shape:
+    for stride, size in sorted(zip(strides, shape, strict=True)):
+        if size > 1 and stride != step and 0 not in shape:
             raise ValueError(
                 f"{name} has gaps or runs backwards, and a kernel gets only its address"
             )
@@ -37,6 +43,8 @@ class Library:
 
     package = ""
     mutable = True
+    # Whether the array forbids writing, and its `view` does not show that.
+    read_only = False
     # Whether `view` costs little, the stream is known, and results need no `adopt`.
     quick = False
 
@@ -123,6 +131,15 @@ class Own(Library):
         return NO_STREAM
 
 
+class OwnWithInterface(Own):
+    """Results for a caller who reads only `__cuda_array_interface__`, and results made of those."""
+
+    quick = False
+
+    def adopt(self, owned: OwnedArray, like: Any) -> Any:
+        return owned._with_cuda_interface()
+
+
 class NumPy(Library):
     """Also lists, buffers, and whatever else NumPy can read."""
 
@@ -171,7 +188,9 @@ class CuPy(Library):
 
     def memory(self, source: Any, name: str) -> _core.Array:
         data = source.data
-        return _start_of(source, name, data.ptr, data.device_id, source.strides, source.itemsize)
+        return start_of(
+            source, name, data.ptr, data.device_id, source.shape, source.strides, source.itemsize
+        )
 
     def on_host(self, source: Any, name: str) -> Any:
         return None
@@ -253,7 +272,9 @@ class PyTorch(Library):
         address = self._address(source, name)
         if source.is_conj() or source.is_neg():
             raise ValueError(f"{name} is conjugated or negated lazily; call resolve_conj or clone")
-        return _start_of(source, name, address, source.get_device(), source.stride(), 1)
+        return start_of(
+            source, name, address, source.get_device(), source.shape, source.stride(), 1
+        )
 
     def on_host(self, source: Any, name: str) -> Any:
         return None
@@ -317,7 +338,7 @@ class Jax(Library):
 
 def _find_library(kind: type) -> Library:
     if issubclass(kind, OwnedArray):
-        return Own()
+        return OwnWithInterface() if hasattr(kind, "__cuda_array_interface__") else Own()
     if issubclass(kind, np.ndarray) or not hasattr(kind, "__dlpack__"):
         return NumPy()
     for module, name, library in (("cupy", "ndarray", CuPy), ("torch", "Tensor", PyTorch)):

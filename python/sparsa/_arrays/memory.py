@@ -141,6 +141,10 @@ class OwnedArray:
             return np.asarray(_HostMemory(self._array))
         return np.asarray(to_numpy(self._array), dtype)
 
+    def _with_cuda_interface(self) -> OwnedArray:
+        """The same memory, as a subclass that has `__cuda_array_interface__`."""
+        raise NotImplementedError
+
     def __dlpack_device__(self) -> tuple[int, int]:
         device = self._array.device
         return (DLPACK_CPU, 0) if device == CPU else (DLPACK_CUDA, device)

@@ -9,6 +9,7 @@ import numpy as np
 from .. import _core
 from .._runtime.device import CPU
 from .._support.types import CODES, DTYPES, INT64, UINT32, Dtype, promote, storage_type
+from .cuda_interface import library_serving
 from .libraries import Library, library_for
 from .memory import NO_STREAM, borrow, convert, enter, leave, signal_stream, wait_for_stream
 
@@ -29,7 +30,7 @@ class Operand:
     def __init__(self, source: Any, name: str, *ndims: int) -> None:
         self.source = source
         self.name = name
-        self.library: Library = library_for(type(source))
+        self.library: Library = library_serving(source, name)
         self.original: NDArray[Any] | None = None
         self.copied = False
         if (array := self.library.view(source, name)) is not None:
@@ -118,7 +119,7 @@ class Operands:
 
     def take_memory(self, source: Any, name: str) -> _core.Array:
         """The array's own memory, for a kernel that is given only its address."""
-        library = library_for(type(source))
+        library = library_serving(source, name)
         array = library.memory(source, name)
         self._hold(array, library, array.device)
         return array

@@ -9,6 +9,7 @@ import numpy as np
 from .. import _core
 from .._runtime.device import CPU
 from .._support.types import DTYPES, Dtype, coefficient, promote, promote_for
+from .cuda_interface import lends_memory
 from .dense import adopt
 from .memory import OwnedArray, allocate, convert, to_numpy
 from .operand import Operand, Operands, common_device
@@ -45,7 +46,7 @@ def hand_over(array: _core.Array) -> Any:
 
 def _take_mutable(operands: Operands, source: Any, name: str, *ndims: int) -> Operand:
     output = operands.take(source, name, *ndims)
-    if not isinstance(source, np.ndarray) and not hasattr(source, "__dlpack__"):
+    if not isinstance(source, np.ndarray) and not lends_memory(source):
         try:
             memoryview(source)
         except TypeError:
@@ -58,7 +59,8 @@ def _take_mutable(operands: Operands, source: Any, name: str, *ndims: int) -> Op
 
 
 def _begin_writing(output: Operand) -> Operand:
-    if not (output.array.writable if output.original is None else output.original.flags.writeable):
+    writable = output.array.writable if output.original is None else output.original.flags.writeable
+    if not writable or output.library.read_only:
         raise ValueError(f"{output.name} is written to, but it is read-only")
     output.library.note_write(output.source)
     return output

@@ -155,7 +155,13 @@ def _from_tuple(arrays: tuple[Any, ...], shape: Any) -> _core.Csr | _core.Coo:
 
 
 def _may_be_dense(source: Any) -> bool:
-    protocols = "__array__", "__array_interface__", "__dlpack__", "__len__"
+    protocols = (
+        "__array__",
+        "__array_interface__",
+        "__dlpack__",
+        "__cuda_array_interface__",
+        "__len__",
+    )
     return not isinstance(source, str) and any(hasattr(source, each) for each in protocols)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import _core
+from .._arrays.cuda_interface import lends_memory
 from .._arrays.memory import borrow, convert, to_numpy
 from .._arrays.operand import Operands
 from .._arrays.result import hand_over
@@ -18,9 +19,9 @@ if TYPE_CHECKING:
 
 
 def _on_host(key: Any, axis: str) -> NDArray[Any]:
-    if not hasattr(key, "__dlpack__") or isinstance(key, np.ndarray):
+    if not lends_memory(key) or isinstance(key, np.ndarray):
         return np.asarray(key)
-    if key.ndim == 0:
+    if getattr(key, "ndim", 1) == 0:
         return np.asarray(key.item())
     with Operands() as operands:
         operand = operands.take(key, f"the {axis} index", 1, 2)

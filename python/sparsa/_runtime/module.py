@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._arrays.cuda_interface import lends_memory
 from .._arrays.memory import OwnedArray
 from .._arrays.operand import Operands
 from .._support.types import extent
@@ -127,7 +128,7 @@ class Kernel:
         with Operands() as operands:
             for position in foreign:
                 value, name = values[position], f"argument {position} of {self._name}"
-                if not hasattr(value, "__dlpack__"):
+                if not lends_memory(value):
                     kind = type(value).__name__
                     raise TypeError(f"{name} must be an array or a number, not {kind}")
                 values[position] = operands.take_memory(value, name)

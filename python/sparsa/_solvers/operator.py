@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._arrays.cuda_interface import lends_memory
 from .._arrays.dense import Vector
 from .._arrays.operand import Operand, Operands
 from .._arrays.result import copy_like
@@ -263,7 +264,7 @@ def take_inverse(source: Any, name: str, kinds: str = "a matrix") -> Given:
         return GivenPreconditioner(source, name)
     if is_operator(source := solves_as_operator(source)) or callable(source):
         return GivenFunction(source, name)
-    dense = isinstance(source, list) or any(hasattr(source, x) for x in ("__array__", "__dlpack__"))
+    dense = isinstance(source, list) or hasattr(source, "__array__") or lends_memory(source)
     if dense or is_sparse(source):
         return GivenMatrix(source, name)
     raise TypeError(

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._arrays.cuda_interface import lends_memory
 from .._arrays.dense import adopt
 from .._arrays.memory import OwnedArray, allocate, duplicate
-from .._arrays.operand import library_of
+from .._arrays.operand import Operands, library_of
+from .._arrays.result import copy_like
 from .._matrices.sparse import is_sparse
 from .._runtime.device import CPU
 from .._support.types import Dtype, as_dtype, promote, promote_for
@@ -20,9 +22,14 @@ def as_array(x: Any) -> Any:
     """NumPy's for a list or for our host memory; any other array or matrix as it is."""
     if isinstance(x, OwnedArray):
         return np.asarray(x) if x._array.device == CPU else x
-    if isinstance(x, np.ndarray) or not (hasattr(x, "__dlpack__") or is_sparse(x)):
+    if isinstance(x, np.ndarray) or not (lends_memory(x) or is_sparse(x)):
         return np.asarray(x)
-    return x
+    if hasattr(x, "__dlpack__") or is_sparse(x):
+        return x
+    # With only __cuda_array_interface__, it need have no methods.
+    with Operands() as operands:
+        given = operands.take(x, "the array", 1, 2)
+        return copy_like(given, given.array, given.array.shape, promote(given.dtype))
 
 
 def _copy_into(source: _core.Array, shape: tuple[int, ...], dtype: Dtype) -> OwnedArray:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._arrays.cuda_interface import lends_memory
 from .._arrays.operand import library_of
 from .._matrices.sparse import Csr, as_csr, is_scalar, is_sparse
 from .._solvers.inverse import solves_as_operator
@@ -439,7 +440,7 @@ def aslinearoperator(A: Any) -> LinearOperator:
     if _is_operator(A := solves_as_operator(A)):
         further = {name: getattr(A, name, None) for name in ("rmatvec", "matmat", "rmatmat")}
         return FunctionOperator(A.shape, A.matvec, dtype=getattr(A, "dtype", None), **further)
-    if not is_sparse(A) and not hasattr(A, "__dlpack__"):
+    if not is_sparse(A) and not lends_memory(A):
         raise TypeError(f"A must be a matrix or have shape and matvec, not {type(A).__name__}")
     matrix = as_array(A)
     return MatrixOperator(matrix.reshape(1, -1) if len(matrix.shape) < 2 else matrix)
