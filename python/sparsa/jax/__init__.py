@@ -1,4 +1,4 @@
-"""A sparse solve that JAX can differentiate, compile and map.
+"""A sparse solve and determinant that JAX can differentiate, compile and map.
 
 >>> import jax, sparsa.jax
 >>> solver = sparsa.jax.Solver([[2, 0], [0, 4]])
@@ -9,7 +9,7 @@
 """
 
 from .. import _public
-from ._solver import Solver, solve
+from ._solver import Solver, slogdet, solve
 
-__all__ = ["Solver", "solve"]
+__all__ = ["Solver", "slogdet", "solve"]
 _public.publish(globals())

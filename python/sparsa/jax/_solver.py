@@ -24,6 +24,7 @@ from .._arrays.memory import signal_stream, wait_for_stream
 from .._matrices.sparse import Coo, Csr
 from .._rebuilt import Rebuilt
 from .._runtime.device import CPU, device_name
+from .._solvers.determinant import FollowingFactors
 from .._solvers.gradients import (
     FollowingSolver,
     check_block,
@@ -32,6 +33,7 @@ from .._solvers.gradients import (
     take_matrix,
 )
 from .._solvers.report import ConvergenceError, Report
+from ._determinant import log_determinant
 
 
 def _borrow(buffer: Any) -> _core.Array:
@@ -217,6 +219,9 @@ class Solver(Rebuilt):
         self._solve = _differentiable(self._callback)
         # JAX's caches keep the callback long after, and a compiled program may still call it.
         weakref.finalize(self, self._solver.forget)
+        factors = FollowingFactors(options.get("device", "auto"))
+        self._log_determinant = log_determinant(factors, self._shape)
+        weakref.finalize(self, factors.forget)
 
     @property
     def report(self) -> Report | None:
@@ -230,13 +235,10 @@ class Solver(Rebuilt):
         guess, and gets no gradient. A solve that fails raises ConvergenceError. Under jit, grad or
         vmap, JAX raises its own error with that text, at the latest when the result is read.
         """
-        own, rows, cols = self._triplets
-        b, size = _dense(b, "b"), self._shape[0]
-        values = own if values is None else _dense(values, "values")
-        check_block(b.shape, "b", size, (1, 2))
-        check_values(values.shape, len(own))
-        least = jnp.complex64 if jnp.iscomplexobj(own) else jnp.float32
-        dtype = jnp.result_type(b, values, least)
+        b = _dense(b, "b")
+        check_block(b.shape, "b", self._shape[0], (1, 2))
+        values, rows, cols = self._entries(values, b)
+        dtype = values.dtype
         if x0 is not None:
             x0 = _dense(x0, "x0")
             if x0.shape != b.shape:
@@ -244,15 +246,34 @@ class Solver(Rebuilt):
             if jnp.iscomplexobj(x0) and dtype.kind != "c":
                 raise TypeError("x0 is complex, but the matrix and b are real")
             x0 = x0.astype(dtype)
+        arrays = b.astype(dtype), x0, values, rows, cols
+        if any(isinstance(each, jax.core.Tracer) for each in arrays):
+            return self._solve(*arrays)
+        return self._solve_now(arrays)
+
+    def slogdet(self, *, values: Any = None) -> tuple[jax.Array, jax.Array]:
+        """Return the determinant's sign and the logarithm of its size, as `jnp.linalg.slogdet`.
+
+        It factors A, and keeps the analysis. Of the options, only `device` counts.
+        """
+        entries = self._entries(values)
+        size, angle = self._log_determinant(*entries)
+        sign = jnp.exp(1j * angle) if jnp.iscomplexobj(entries[0]) else jnp.cos(angle).round()
+        return sign * jnp.isfinite(size), size
+
+    def _entries(self, values: Any, *others: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
+        """Values, rows and columns. The values have the type of a call with the `others`."""
+        own, rows, cols = self._triplets
+        values, size = own if values is None else _dense(values, "values"), self._shape[0]
+        check_values(values.shape, len(own))
+        least = jnp.complex64 if jnp.iscomplexobj(own) else jnp.float32
+        dtype = jnp.result_type(*others, values, least)
         if self._padded:
             # JAX fills a matrix up with entries that lie outside it.
             inside = (rows < size) & (cols < size)
             values, rows, cols = (jnp.where(inside, each, 0) for each in (values, rows, cols))
             rows, cols = rows.astype(jnp.int32), cols.astype(jnp.int32)
-        arrays = b.astype(dtype), x0, values.astype(dtype), rows, cols
-        if any(isinstance(each, jax.core.Tracer) for each in arrays):
-            return self._solve(*arrays)
-        return self._solve_now(arrays)
+        return values.astype(dtype), rows, cols
 
     def _solve_now(self, arrays: tuple[Any, ...]) -> jax.Array:
         """Waits, so that it can raise the solve's own exception, or a KeyboardInterrupt."""
@@ -277,3 +298,8 @@ class Solver(Rebuilt):
 def solve(A: Any, b: Any, x0: Any = None, *, values: Any = None, **options: Any) -> jax.Array:
     """Return `Solver(A, **options).solve(b, x0, values=values)`. Outside jit, it compiles."""
     return Solver(A, **options).solve(b, x0, values=values)
+
+
+def slogdet(A: Any, *, values: Any = None) -> tuple[jax.Array, jax.Array]:
+    """Return `Solver(A).slogdet(values=values)`."""
+    return Solver(A).slogdet(values=values)

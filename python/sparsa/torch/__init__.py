@@ -1,4 +1,4 @@
-"""A sparse solve and sparse products that PyTorch can differentiate.
+"""A sparse solve, determinant and products that PyTorch can differentiate.
 
 >>> import torch, sparsa.torch
 >>> A = torch.tensor([[2.0, 0], [0, 4]]).to_sparse().requires_grad_()
@@ -9,7 +9,7 @@
 """
 
 from .. import _public
-from ._operations import Solver, solve, spmm, spmv
+from ._operations import Solver, slogdet, solve, spmm, spmv
 
-__all__ = ["Solver", "solve", "spmm", "spmv"]
+__all__ = ["Solver", "slogdet", "solve", "spmm", "spmv"]
 _public.publish(globals())

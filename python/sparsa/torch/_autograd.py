@@ -1,7 +1,7 @@
 """The insides of sparsa.torch.
 
 Its functions take a pattern and a tensor of the stored values: sorted, with duplicates summed. Each
-backward pass is made of the same functions, so that it has a derivative too.
+derivative is made of the same functions, so that it has a derivative and can be mapped too.
 """
 
 from __future__ import annotations
@@ -12,12 +12,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import torch
+from torch.autograd import forward_ad
 
 from .._arrays.memory import to_numpy
 from .._arrays.operand import Operands
 from .._arrays.result import copy_like
 from .._matrices.products import sddmm
 from .._matrices.sparse import Coo, Csr
+from .._solvers.determinant import FollowingFactors, rows_and_columns
 from .._solvers.gradients import FollowingSolver, check_values, multiply, take_matrix
 from .._support.forking import kept
 
@@ -62,8 +64,8 @@ class Pattern:
     def positions(self) -> torch.Tensor | None:
         """The stored place of each given value; None if the two orders are one."""
         places = to_numpy(self.given._stored.stored_positions())
-        # It is kept, and a later call may have to record it.
-        with torch.inference_mode(False):
+        # It is kept: a later call may have to record it, and it outlives any transform.
+        with torch.inference_mode(False), torch._C._DisableFuncTorch():
             return torch.from_numpy(places).to(self.given.device) if len(places) else None
 
     @property
@@ -158,7 +160,10 @@ def prepare(
 
 
 class _Function(torch.autograd.Function):  # type: ignore[misc]
-    """A subclass has `forward`, `keep` to save what it needs, and `derivative`."""
+    """A subclass has `forward`, `keep` to save what it needs, `derivative` and `tangent`."""
+
+    # The places of the arguments of which each column gives one column of the result.
+    blocks: tuple[int, ...] = ()
 
     # Apart from `forward`, as torch.func needs.
     @classmethod
@@ -171,12 +176,51 @@ class _Function(torch.autograd.Function):  # type: ignore[misc]
         if gradient is None:
             return (None,) * len(ctx.needs_input_grad)
         # That of an embedding or a gather may be sparse.
-        gradients: tuple[Any, ...] = cls.derivative(ctx, gradient.to_dense())
+        dense = gradient if gradient.layout is torch.strided else gradient.to_dense()
+        gradients: tuple[Any, ...] = cls.derivative(ctx, dense)
         return gradients
+
+    @classmethod
+    def jvp(cls, ctx: Any, *tangents: torch.Tensor | None) -> torch.Tensor:
+        # PyTorch turns forward mode off here, so an outer jvp would take the result for a constant.
+        # With it on, the saved tensors must shed this level's tangents.
+        with forward_ad._set_fwd_grad_enabled(True):
+            saved = [
+                x if x is None else forward_ad.unpack_dual(x).primal for x in ctx.saved_tensors
+            ]
+            return cls.tangent(ctx, saved, *tangents)
+
+    @classmethod
+    def vmap(cls, info: Any, axes: tuple[int | None, ...], *inputs: Any) -> tuple[Any, int]:
+        """Many vectors for one matrix are one block. Anything else is done in turn."""
+        count, given = info.batch_size, list(zip(inputs, axes, strict=True))
+        if any(axis is not None and i not in cls.blocks for i, axis in enumerate(axes)):
+            turns = (
+                [x if axis is None else x.select(axis, i) for x, axis in given]
+                for i in range(count)
+            )
+            return torch.stack([cls.apply(*turn) for turn in turns]), 0
+        arguments, widths = list(inputs), ()
+        for place in cls.blocks:
+            block, axis = given[place]
+            if block is not None:
+                block = (
+                    block[..., None].expand(*block.shape, count)
+                    if axis is None
+                    else block.movedim(axis, -1)
+                )
+                arguments[place], widths = block.flatten(1), block.shape[1:]
+        result = cls.apply(*arguments)
+        return result.reshape(len(result), *widths), len(widths)
 
     @staticmethod
     def keep(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
         ctx.pattern = inputs[0]
+
+
+def _sum(first: torch.Tensor | None, second: torch.Tensor | None) -> torch.Tensor | None:
+    """None stands for zero."""
+    return second if first is None else first if second is None else first + second
 
 
 class Assemble(_Function):
@@ -194,6 +238,10 @@ class Assemble(_Function):
         positions = ctx.pattern.positions
         return None, gradient if positions is None else gradient[positions]
 
+    @staticmethod
+    def tangent(ctx: Any, saved: list[Any], _: None, of_values: torch.Tensor) -> torch.Tensor:
+        return Assemble.apply(ctx.pattern, of_values)
+
 
 class Outer(_Function):
     """u v^H, at the stored entries."""
@@ -208,6 +256,7 @@ class Outer(_Function):
     def keep(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
         ctx.pattern, u, v = inputs
         ctx.save_for_backward(u, v)
+        ctx.save_for_forward(u, v)
 
     @staticmethod
     def derivative(ctx: Any, gradient: torch.Tensor) -> tuple[Any, ...]:
@@ -219,6 +268,14 @@ class Outer(_Function):
             Product.apply(ctx.pattern, gradient, u, True) if wants_v else None,
         )
 
+    @staticmethod
+    def tangent(ctx: Any, saved: list[Any], _: None, of_u: Any, of_v: Any) -> torch.Tensor:
+        u, v = saved
+        return _sum(
+            None if of_u is None else Outer.apply(ctx.pattern, of_u, v),
+            None if of_v is None else Outer.apply(ctx.pattern, u, of_v),
+        )
+
 
 def _outer(pattern: Pattern, u: torch.Tensor, v: torch.Tensor, adjoint: bool) -> torch.Tensor:
     """The gradient for A's values, where that for op(A) is u v^H."""
@@ -227,6 +284,8 @@ def _outer(pattern: Pattern, u: torch.Tensor, v: torch.Tensor, adjoint: bool) ->
 
 class Product(_Function):
     """A x, or A^H x."""
+
+    blocks = (2,)
 
     @staticmethod
     @untraced()
@@ -238,6 +297,7 @@ class Product(_Function):
         ctx.pattern, stored, x, ctx.adjoint = inputs
         _, wants_values, wants_x, _ = ctx.needs_input_grad
         ctx.save_for_backward(stored if wants_x else None, x if wants_values else None)
+        ctx.save_for_forward(stored, x)
 
     @staticmethod
     def derivative(ctx: Any, gradient: torch.Tensor) -> tuple[Any, ...]:
@@ -250,9 +310,21 @@ class Product(_Function):
             None,
         )
 
+    @staticmethod
+    def tangent(
+        ctx: Any, saved: list[Any], _: None, of_values: Any, of_x: Any, *__: None
+    ) -> torch.Tensor:
+        stored, x = saved
+        return _sum(
+            None if of_values is None else Product.apply(ctx.pattern, of_values, x, ctx.adjoint),
+            None if of_x is None else Product.apply(ctx.pattern, stored, of_x, ctx.adjoint),
+        )
+
 
 class Solve(_Function):
     """A^-1 b. For a derivative, `role` is "adjoint", or "again" for the adjoint of that."""
+
+    blocks = (3, 4)
 
     @staticmethod
     @untraced()
@@ -268,6 +340,7 @@ class Solve(_Function):
     def keep(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
         ctx.solver, ctx.pattern, stored, _, _, ctx.role = inputs
         ctx.save_for_backward(stored, output if ctx.needs_input_grad[2] else None)
+        ctx.save_for_forward(stored, output)
 
     @staticmethod
     def derivative(ctx: Any, gradient: torch.Tensor) -> tuple[Any, ...]:
@@ -278,3 +351,59 @@ class Solve(_Function):
         wants_values, wants_b = ctx.needs_input_grad[2:4]
         of_values = _outer(ctx.pattern, -y, x, adjoint) if wants_values else None
         return None, None, of_values, y if wants_b else None, None, None
+
+    @staticmethod
+    def tangent(ctx: Any, saved: list[Any], *tangents: Any) -> torch.Tensor:
+        stored, x = saved
+        adjoint, (of_values, of_b) = ctx.role == "adjoint", tangents[2:4]
+        if of_values is not None:
+            of_b = _sum(of_b, -Product.apply(ctx.pattern, of_values, x, adjoint))
+        role = "adjoint" if adjoint else "again"
+        return Solve.apply(ctx.solver, ctx.pattern, stored, of_b, None, role)
+
+
+class LogDeterminant(_Function):
+    """The real and imaginary parts of the logarithm of the determinant."""
+
+    @staticmethod
+    @untraced()
+    def forward(factors: FollowingFactors, pattern: Pattern, stored: torch.Tensor) -> torch.Tensor:
+        return stored.real.new_tensor(factors.logarithm(pattern.holding(stored)))
+
+    @staticmethod
+    def keep(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
+        ctx.factors, ctx.pattern, stored = inputs
+        ctx.save_for_backward(stored)
+        ctx.save_for_forward(stored)
+
+    @staticmethod
+    def derivative(ctx: Any, gradient: torch.Tensor) -> tuple[Any, ...]:
+        slopes = InverseEntries.apply(ctx.factors, ctx.pattern, *ctx.saved_tensors)
+        weight = gradient[0] + 1j * gradient[1] if slopes.is_complex() else gradient[0]
+        return None, None, weight * slopes.conj()
+
+    @staticmethod
+    def tangent(
+        ctx: Any, saved: list[Any], _: None, __: None, of_values: torch.Tensor
+    ) -> torch.Tensor:
+        slopes = InverseEntries.apply(ctx.factors, ctx.pattern, *saved)
+        change = (slopes * of_values).sum()
+        return torch.stack(
+            [change.real, change.imag if change.is_complex() else torch.zeros_like(change)]
+        )
+
+
+class InverseEntries(_Function):
+    """A^-T, at the stored entries."""
+
+    @staticmethod
+    @untraced()
+    def forward(factors: FollowingFactors, pattern: Pattern, stored: torch.Tensor) -> torch.Tensor:
+        matrix = pattern.holding(stored)
+        return stored.new_tensor(factors.derivative(matrix, *rows_and_columns(matrix)))
+
+    @staticmethod
+    def derivative(*_: Any) -> Any:
+        raise NotImplementedError("slogdet has no second derivative, which needs the whole inverse")
+
+    tangent = derivative

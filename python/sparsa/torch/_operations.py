@@ -13,9 +13,10 @@ except ImportError as error:
 
 from .._matrices.sparse import is_sparse
 from .._rebuilt import Rebuilt
+from .._solvers.determinant import FollowingFactors
 from .._solvers.gradients import FollowingSolver, check_block, check_square, check_values
 from .._solvers.report import Report
-from ._autograd import Matrix, Product, Solve, check_dense, prepare
+from ._autograd import LogDeterminant, Matrix, Product, Solve, check_dense, prepare
 
 _Call = TypeVar("_Call", bound=Callable[..., Any])
 
@@ -48,6 +49,7 @@ class Solver(Rebuilt):
     @_uncompiled
     def __init__(self, A: Any, **options: Any) -> None:
         self._solver = FollowingSolver(options)
+        self._factors = FollowingFactors(options.get("device", "auto"))
         self._matrix = Matrix(A)
         self._values: torch.Tensor | None = None
         check_square(self._matrix.shape)
@@ -75,6 +77,25 @@ class Solver(Rebuilt):
             self._matrix, self._values if values is None else values, b, "b"
         )
         return Solve.apply(self._solver, pattern, stored, b, x0, "none")
+
+    @_uncompiled
+    def slogdet(self, *, values: torch.Tensor | None = None) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return the determinant's sign and the logarithm of its size, as `torch.linalg.slogdet`.
+
+        It factors A, and keeps the analysis. Of the options, only `device` counts.
+        """
+        matrix, values = self._matrix, self._values if values is None else values
+        if values is not None:
+            check_dense(values, "values")
+        source = matrix.tensor if values is None else values
+        device = matrix.csr.device if source is None else source.device
+        nothing = torch.empty(0, dtype=torch.float32, device=device)
+        pattern, stored, _ = prepare(matrix, values, nothing, "A")
+        if stored is None:
+            stored = torch.tensor(pattern.given._host_arrays()[0], device=device)
+        size, angle = LogDeterminant.apply(self._factors, pattern, stored)
+        sign = torch.exp(1j * angle) if stored.is_complex() else angle.cos().round()
+        return sign * size.isfinite(), size
 
     @_uncompiled
     def update(self, values: Any) -> None:
@@ -132,6 +153,11 @@ def solve(
 ) -> torch.Tensor:
     """Return `Solver(A, **options).solve(b, x0, values=values)`."""
     return Solver(A, **options).solve(b, x0, values=values)
+
+
+def slogdet(A: Any, *, values: torch.Tensor | None = None) -> tuple[torch.Tensor, torch.Tensor]:
+    """Return `Solver(A).slogdet(values=values)`."""
+    return Solver(A).slogdet(values=values)
 
 
 @_uncompiled

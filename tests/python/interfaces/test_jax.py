@@ -41,6 +41,40 @@ def close(actual, expected, tolerance=1e-7):
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * np.abs(expected).max())
 
 
+@pytest.mark.parametrize("kind", ["float64", "complex128"])
+def test_slogdet_and_its_derivatives(kind, rng):
+    values, rows, cols = shuffled_triplets(rng, kind)
+    solver = sparsa.jax.Solver(sparsa.Csr((np.ones(len(rows)), (rows, cols)), shape=(5, 5)))
+    many = jnp.stack([values, -values])
+
+    def dense(values):
+        return tuple(jnp.linalg.slogdet(jnp.zeros((5, 5), kind).at[rows, cols].add(values)))
+
+    def results(slogdet):
+        def loss(values):
+            sign, size = slogdet(values)
+            return size + jnp.imag(sign)
+
+        change = jax.jvp(loss, (many[0],), (many[1] ** 2,))[1]
+        return *jax.vmap(slogdet)(many), jax.jit(jax.vmap(jax.grad(loss)))(many), change
+
+    pairs = zip(results(lambda v: solver.slogdet(values=v)), results(dense), strict=True)
+    for ours, theirs in pairs:
+        assert ours.dtype == theirs.dtype
+        close(ours, theirs)
+
+
+def test_slogdet_of_a_traced_matrix():
+    A = sparse.BCOO.fromdense(jnp.array([[0, 2], [4, 1]], jnp.float32), nse=4)
+
+    def size(values):
+        return sparsa.jax.slogdet(sparse.BCOO((values, A.indices), shape=A.shape))[1]
+
+    value, gradient = jax.jit(jax.value_and_grad(size))(A.data)
+    close(value, np.log(8), 1e-6)
+    close(gradient, [0.5, 0.25, 0, 0], 1e-6)
+
+
 def test_the_gradient_of_a_diagonal_system(dtype, place, device):
     jax.config.update("jax_enable_x64", np.finfo(dtype).bits == 64)
     solver = sparsa.jax.Solver(np.eye(2), device=device)
