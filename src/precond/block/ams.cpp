@@ -1,5 +1,6 @@
 // Hiptmair and Xu's auxiliary spaces, for the lowest edge elements: relaxation on the edges, around
 // a correction by the gradients of nodal potentials and by nodal vectors.
+#include <algorithm>
 #include <array>
 
 #include "core/message.hpp"
@@ -159,6 +160,8 @@ class AuxiliarySpaces final : public DerivedPreconditioner {
 Profile profile_of_ams(const NodeSpec& node) {
   Profile profile = joint_profile(node);
   profile.definite = Profile::Definite::with_matrix;
+  profile.complex_symmetric = std::ranges::all_of(
+      node.children, [](const NodeSpec& child) { return child.profile().complex_symmetric; });
   profile.multilevel = profile.multilevel || node.child(nodal_parameter) == nullptr;
   profile.products += 10;
   profile.launches += 45;

@@ -86,6 +86,14 @@ def test_eddy_currents_at_any_frequency(mass, phase, device):
     assert error(found, x) < 1e-5
 
 
+def test_it_goes_with_cocg(device):
+    A, x, hints = edge_elements(7).system(1j, 1j)
+    found, report = solved(A, x, device, 55, preconditioner="ams", **hints)
+    assert report.method == "cocg" and error(found, x) < 1e-5
+    A, x, hints = edge_elements(10).system(1j, 1j)
+    assert sparsa.Solver(A, "cocg", device=device, **hints).report.preconditioner == "ams"
+
+
 def test_waves_under_the_first_resonance(device):
     A, x, hints = edge_elements(7).system(-10, -10)
     assert error(solved(A, x, device, 45, method="gmres", **hints)[0], x) < 1e-5
