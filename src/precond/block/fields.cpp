@@ -12,10 +12,15 @@ constinit const Parameter field_sweep{
     "form", Parameter::Kind::word, {"triangular", "diagonal", "symmetric"}};
 constinit const Parameter field_parts{"parts", Parameter::Kind::nodes};
 
+FieldSweep field_sweep_of(const NodeSpec& node) {
+  const bool implied = !node.settings.has(field_sweep) && node.serves_symmetric_method();
+  return implied ? FieldSweep::symmetric : node.settings.get<FieldSweep>(field_sweep);
+}
+
 class FieldSplit final : public DerivedPreconditioner {
  public:
   FieldSplit(const NodeSpec& node, const NodeSetup& setup)
-      : DerivedPreconditioner(setup), form_(node.settings.get<FieldSweep>(field_sweep)) {
+      : DerivedPreconditioner(setup), form_(field_sweep_of(node)) {
     const FieldLabels labels(node, setup);
     const std::size_t count = labels.names.size();
     if (!labels.numbers) fail(node.label(), " needs a label for each unknown, in `fields`");
@@ -32,6 +37,11 @@ class FieldSplit final : public DerivedPreconditioner {
                          &add_inverse(derivation.part(a, rows, rows), child, setup,
                                       join("the block of field ", labels.names[k])),
                          &add_work(rows.size()), &add_work(rows.size()), &add_work(rows.size())});
+      if (child == nullptr && fields_.back().inverse->analysis().empty_row >= 0 &&
+          setup.analysis.empty_row < 0) {
+        fail("the block of field ", labels.names[k], " has a row of zeros, so ", node.label(),
+             " cannot invert it; for constraints use schur");
+      }
     }
     for (std::size_t row = 0; row < count; ++row) {
       for (std::size_t column = 0; column < count; ++column) {
@@ -91,7 +101,7 @@ class FieldSplit final : public DerivedPreconditioner {
 
 Profile profile_of_fields(const NodeSpec& node) {
   Profile profile = node.children.empty() ? amg_type.profile : joint_profile(node);
-  const auto form = node.settings.get<FieldSweep>(field_sweep);
+  const FieldSweep form = field_sweep_of(node);
   if (form == FieldSweep::triangular) profile.symmetry = Profile::Symmetry::lost;
   const double sweeps = form == FieldSweep::symmetric ? 1.5 : 1;
   profile.products = sweeps * (profile.products + 1);

@@ -21,6 +21,11 @@ constinit const Parameter schur_second{"second", Parameter::Kind::node};
 
 namespace {
 
+SchurForm schur_form_of(const NodeSpec& node) {
+  const bool implied = !node.settings.has(schur_form) && node.serves_symmetric_method();
+  return implied ? SchurForm::diagonal : node.settings.get<SchurForm>(schur_form);
+}
+
 View first_rows(const Block& block, Index rows) {
   View part = block.view;
   part.rows = rows;
@@ -31,7 +36,7 @@ View first_rows(const Block& block, Index rows) {
 
 Schur::Schur(const NodeSpec& node, const NodeSetup& setup, const SaddlePoint& blocks)
     : DerivedPreconditioner(setup),
-      form_(node.settings.get<SchurForm>(schur_form)),
+      form_(schur_form_of(node)),
       constrained_(blocks.found),
       sign_(blocks.sign),
       first_(blocks.labels, setup.a.rows(), kernels::first_block),
@@ -138,7 +143,7 @@ Profile profile_of_schur(const NodeSpec& node) {
   Profile profile = joint_profile(node);
   const NodeSpec* first = node.child(schur_first);
   const Profile cycle = first != nullptr ? first->profile() : amg_type.profile;
-  const auto form = node.settings.get<SchurForm>(schur_form);
+  const SchurForm form = schur_form_of(node);
   const double solves = form == SchurForm::full ? 2 : 1;
   if (form == SchurForm::triangular) profile.symmetry = Profile::Symmetry::lost;
   profile.definite =

@@ -27,7 +27,7 @@ constexpr double opposed_in_waves = 0.75;
 bool is_additive(const NodeSpec& node) {
   const auto form = node.settings.get<SchwarzForm>(schwarz_form);
   if (form != SchwarzForm::automatic) return form == SchwarzForm::additive;
-  return node.served != nullptr && node.served->needs != MatrixKind::general;
+  return node.serves_symmetric_method();
 }
 
 NodeSpec subdomain_solver(const NodeSpec& node) {

@@ -95,7 +95,7 @@ void require_method(const MethodType& method, const std::string& user,
     fail(user, " needs a ", plain ? "symmetric" : symmetry_word(subject.a.values.dtype),
          " preconditioner, and ", child,
          " is not one: the parts of a product must read the same backwards, an inner solver "
-         "must be cg or minres, and schwarz must be additive; gmres takes any");
+         "must be cg or minres, and no form may be triangular or restricted; gmres takes any");
   }
   if (profile.varies && !method.flexible) {
     fail(user, " needs a preconditioner that is a fixed linear map, and ", child, " iterates; use ",

@@ -138,6 +138,10 @@ struct NodeSpec {
   const MethodType* served = nullptr;
 
   Profile profile() const { return type->profile_of ? type->profile_of(*this) : type->profile; }
+  /// Whether that method needs it to be symmetric.
+  bool serves_symmetric_method() const {
+    return served != nullptr && served->needs != MatrixKind::general;
+  }
   /// The first that is given for this parameter, or null.
   const NodeSpec* child(const Parameter& parameter) const;
   /// For messages: "ilu", or in a tree "ilu (preconditioner.parts.0)".

@@ -161,7 +161,7 @@ def test_schur_is_made_anew_when_its_first_block_loses_its_symmetry(device, rng)
 @pytest.mark.parametrize("kind", ["stokes", "darcy", "stabilised", "mean pressure", "multipliers"])
 def test_minres_takes_the_diagonal_form(kind, sign, device, rng):
     A, labels = saddle_points.make(kind)
-    solver = sparsa.Solver(sign * A, "minres", schur(form="diagonal"), device=device)
+    solver = sparsa.Solver(sign * A, "minres", "schur", device=device)
     assert_solves(solver, sign * A, labels, rng)
     assert solver.report.iterations <= 200
 
@@ -231,6 +231,13 @@ def test_fields_solves_species_that_react(device, rng):
         solver = sparsa.Solver(A, method, tree, device=device, fields=labels)
         assert_solves(solver, A, labels, rng)
         assert solver.report.iterations <= 50
+    assert_solves(sparsa.Solver(A, "cg", "fields", device=device, fields=labels), A, labels, rng)
+
+
+def test_fields_sends_constraints_to_schur(device):
+    A, labels = saddle_points.make("stokes")
+    with pytest.raises(ValueError, match=r"field 1 has a row of zeros.* use schur"):
+        sparsa.Solver(A, "gmres", "fields", device=device, fields=labels)
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,7 @@ def test_waves_leave_their_subdomains(sign, device, rng):
 @pytest.mark.parametrize(
     ("method", "tree", "message"),
     [
-        ("cg", schwarz(2, form="restricted"), "schwarz must be additive"),
+        ("cg", schwarz(2, form="restricted"), "no form may be triangular or restricted"),
         ("gmres", schwarz(0), r"preconditioner\.subdomains"),
         ("gmres", schwarz(2, overlap=-1), r"preconditioner\.overlap"),
         ("gmres", schwarz(2, solver=np.eye(16)), "in the subdomains of schwarz: .* has 16 rows"),
