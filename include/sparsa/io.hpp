@@ -7,8 +7,9 @@
 
 namespace sparsa {
 
-/// Reads a Matrix Market, Rutherford-Boeing or Harwell-Boeing file, plain or gzipped, as it is
-/// stored: sparse, or dense and row-major. The content decides, not the name, and a pipe will do.
+/// Reads a file, plain or gzipped, as it is stored: sparse, or dense and row-major. It is Matrix
+/// Market, Rutherford-Boeing or Harwell-Boeing; what PETSc, hypre, AMGX or Abaqus saved; triplets;
+/// or columns of text. The content decides, not the name, and a pipe will do.
 /// A symmetry is expanded and duplicates are summed.
 /// Throws FileError if the system refuses, and ValueError, with the line, for bad content.
 SPARSA_API std::variant<Csr, Dense> read_any(const std::filesystem::path& path);

@@ -17,6 +17,9 @@ struct Header : Shape {
   FortranFormat pointers;
   FortranFormat indices;
   FortranFormat values;
+  /// As they stand in the file: most readers need neither, and many writers get them wrong.
+  std::string right_side_format;
+  std::string right_side_line;
 };
 
 /// The three letters that open a header's third line, in lower case; empty for any other line.
@@ -87,7 +90,8 @@ Header read_header(Text& text) {
   header.pointers = parse_format(formats[0]);
   header.indices = parse_format(formats[1]);
   if (needed == 3) header.values = parse_format(formats[2]);
-  if (header.lines_of_right_sides > 0) next_header_line(text);
+  if (formats.size() > 3) header.right_side_format = formats[3];
+  if (header.lines_of_right_sides > 0) header.right_side_line = next_header_line(text);
   return header;
 }
 
@@ -112,11 +116,26 @@ std::vector<Index> read_column_ends(FortranFields& fields, const Header& header)
   return ends;
 }
 
+/// Those in full storage. Guesses and solutions after them are passed over.
+std::optional<Object> read_right_sides(FortranFields& fields, const Header& header) {
+  const Words words = split_words(header.right_side_line);
+  if (words.count < 2 || !lower_case(words.word[0]).starts_with('f')) return {};
+  const Index count = parse_dimension(words.word[1], "right-hand sides");
+  if (count == 0 || header.right_side_format.empty()) return {};
+  check_shape({header.rows, count, header.rows * count});
+  const FortranFormat format = parse_format(header.right_side_format);
+  const Index total = header.rows * count * (is_complex(header.dtype) ? 2 : 1);
+  fields.begin_right_sides(format, total);
+  std::vector<double> numbers;
+  while (std::ssize(numbers) < total) numbers.push_back(fields.next_real());
+  return array_object("b", Object::Kind::vector, header.rows, count, header.dtype, numbers);
+}
+
 }  // namespace
 
 bool is_boeing(Text& text) { return lines_of_title(text.peek()).has_value(); }
 
-Entries read_boeing(Text& text) {
+Objects read_boeing(Text& text, const Request& request) {
   const Header header = read_header(text);
   FortranFields fields(text);
   const std::vector<Index> column_ends = read_column_ends(fields, header);
@@ -152,8 +171,12 @@ Entries read_boeing(Text& text) {
   for (Index k = 0; k < numbers; ++k) {
     entries.values.as<double>()[k] = header.has_values ? fields.next_real() : 1;
   }
+  Objects objects{{"A", Object::Kind::sparse, std::move(entries)}};
+  if (request.role != Role::matrix || request.name == "b") {
+    if (auto b = read_right_sides(fields, header)) objects.push_back(std::move(*b));
+  }
   fields.finish();
-  return entries;
+  return objects;
 }
 
 }  // namespace sparsa::detail::io

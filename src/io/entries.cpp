@@ -58,10 +58,12 @@ void drop_upper_twins(Entries& entries) {
     if (lower < 0 || upper < 0) continue;
     if (!agree_to_rounding(mirrored(lower_sum, entries.symmetry), upper_sum)) {
       const auto [earlier, later] = std::minmax(lower, upper);
-      reject_line(entries.line_of(later), "entry (", rows[later] + 1, ", ", cols[later] + 1,
-                  ") contradicts entry (", rows[earlier] + 1, ", ", cols[earlier] + 1, ") on line ",
-                  entries.line_of(earlier),
-                  " under the header's symmetry; give one triangle, or call the matrix general");
+      const bool has_lines = entries.line_of != nullptr;
+      reject_line(has_lines ? entries.line_of(later) : Malformed::no_line, "entry (",
+                  rows[later] + 1, ", ", cols[later] + 1, ") contradicts entry (",
+                  rows[earlier] + 1, ", ", cols[earlier] + 1, ")",
+                  has_lines ? join(" on line ", entries.line_of(earlier)) : "",
+                  " under the stated symmetry; give one triangle, or call the matrix general");
     }
     for (Index i = first; i < end; ++i) {
       const Index k = by_place[i].second;

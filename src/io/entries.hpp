@@ -42,7 +42,7 @@ struct Entries : Shape {
   Buffer row_indices;
   Buffer col_indices;
   Buffer values;
-  /// The line on which an entry stands.
+  /// The line on which an entry stands, if that is known.
   std::function<Index(Index)> line_of;
 };
 

@@ -53,6 +53,12 @@ void FortranFields::begin_values(const FortranFormat& format, Index count, Index
   lines_after_ = lines_after;
 }
 
+void FortranFields::begin_right_sides(const FortranFormat& format, Index count) {
+  begin(format, count, "values of right-hand sides");
+  in_lines_after_ = true;
+  if (blank_lines_ == BlankLines::undecided) blank_lines_ = BlankLines::spacing;
+}
+
 /// Called at the first blank line. Blank lines stand for zero values if reading them so leaves
 /// exactly the number of lines that the header states.
 bool FortranFields::blank_lines_hold_values() {
@@ -85,6 +91,7 @@ std::string_view FortranFields::next_line() {
 
 void FortranFields::cut_next_line() {
   const std::string_view line = next_line();
+  if (in_lines_after_ && lines_after_) --*lines_after_;
   const Places record = format_->records[next_record_];
   next_record_ = format_->after(next_record_);
   places_ = record.first(std::min(std::ssize(record), count_ - taken_));
@@ -158,7 +165,7 @@ void FortranFields::finish() {
   Index filled = 0;
   while (const auto line = text_.next_line()) filled += Index{!trimmed(*line).empty()};
   // The file has fewer fields on a line than its format states, so the missing ones were not zeros.
-  if (first_short_line_ > 0 && filled > lines_after_) {
+  if (first_short_line_ > 0 && filled > std::max<Index>(lines_after_.value_or(0), 0)) {
     reject_line(first_short_line_, "this line has fewer values than its format, and the file goes ",
                 "on past the last value");
   }

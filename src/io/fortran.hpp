@@ -16,8 +16,10 @@ class FortranFields {
 
   /// A section of `count` fields, from the start of the next line. `role` names them in errors.
   void begin(const FortranFormat& format, Index count, std::string_view role);
-  /// The last that is read, in which a blank field is zero. `lines_after` are stated to follow it.
+  /// A section in which a blank field is zero. `lines_after` are stated to follow it.
   void begin_values(const FortranFormat& format, Index count, Index lines_after);
+  /// The start of those lines.
+  void begin_right_sides(const FortranFormat& format, Index count);
 
   /// Without blanks, and valid until the next call.
   std::string_view next();
@@ -46,6 +48,7 @@ class FortranFields {
   BlankLines blank_lines_ = BlankLines::undecided;
   /// Set in the section of values.
   std::optional<Index> lines_after_;
+  bool in_lines_after_ = false;
   /// The first line that ended before its last fields, or 0.
   Index first_short_line_ = 0;
 

@@ -1,6 +1,9 @@
 // Faults in a file's content, and the limits that reading sets. docs/files.md states the limits.
 #pragma once
 
+#include <algorithm>
+#include <filesystem>
+
 #include "core/message.hpp"
 #include "core/shown.hpp"
 
@@ -19,6 +22,7 @@ inline constexpr Index max_expansion = 500;
 class Malformed : public ValueError {
  public:
   using ValueError::ValueError;
+  static constexpr Index no_line = -1;
   /// From 1; 0 while not known.
   Index line = 0;
 };
@@ -33,6 +37,20 @@ template <class... Parts>
   Malformed fault(join(parts...));
   fault.line = line;
   throw fault;  // NOLINT(misc-throw-by-value-catch-by-reference)
+}
+
+/// For a fault of the whole file.
+template <class... Parts>
+[[noreturn, gnu::cold]] void reject_file(const Parts&... parts) {
+  reject_line(Malformed::no_line, parts...);
+}
+
+/// Throws the ValueError that the caller sees. `line` is where the reading stands.
+[[noreturn]] inline void report_fault(const std::filesystem::path& path, const Malformed& fault,
+                                      Index line) {
+  if (fault.line != 0) line = fault.line;
+  if (line == Malformed::no_line) fail(path.string(), ": ", fault.what());
+  fail(path.string(), ", line ", std::max<Index>(line, 1), ": ", fault.what());
 }
 
 }  // namespace sparsa::detail::io

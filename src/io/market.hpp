@@ -3,20 +3,45 @@
 
 #include <vector>
 
-#include "io/entries.hpp"
+#include "io/objects.hpp"
 #include "io/text.hpp"
 
 namespace sparsa::detail::io {
+
+inline constexpr std::string_view sample_banner =
+    "\"%%MatrixMarket matrix coordinate real general\"";
+
+/// What AMGX's comment says will follow the entries.
+struct AmgxProperties {
+  Index block = 1;
+  bool diagonal = false;
+  bool right_side = false;
+  bool solution = false;
+
+  bool has_tail() const { return diagonal || right_side || solution; }
+};
 
 struct MarketHeader : Shape {
   /// Indices on an entry's line: 2 for a sparse matrix, 1 for a sparse vector, 0 for an array.
   int indices = 2;
   /// Numbers after them: 0 for a pattern, 1 for a real value, 2 for a complex one.
   int numbers = 1;
+  /// The first index.
+  Index base = 1;
+  AmgxProperties amgx;
 };
 
-/// Reads up to the size line.
-MarketHeader read_market_header(Text& text);
+/// What follows "%%MatrixMarket" on a banner, in lower case and separated by blanks.
+std::optional<std::string> market_banner(std::string_view line);
+
+/// Reads from after the banner up to the size line.
+MarketHeader read_market_header(Text& text, std::string_view banner);
+
+/// Notes what a comment of the header states, if it is AMGX's.
+void read_amgx_comment(std::string_view line, MarketHeader& header);
+
+/// Adds what follows the entries to `objects`, which holds the matrix.
+void read_amgx_tail(Text& text, const MarketHeader& header, Objects& objects);
 
 /// Reads the rest, on all threads.
 Entries read_market_entries(Text& text, const MarketHeader& header);

@@ -20,12 +20,14 @@ const char* skip_blanks(const char* next) {
 
 bool ends_word(char c) { return c == ' ' || c == '\n' || c == '\t' || c == '\r'; }
 
-[[gnu::always_inline]] inline bool take_index(const char*& next, Index size, std::int32_t& index) {
+[[gnu::always_inline]] inline bool take_index(const char*& next, Index size, std::uint64_t base,
+                                              std::int32_t& index) {
   next = skip_blanks(next);
   std::uint64_t value = 0;
   const Index digits = take_digits(next, value);
-  index = static_cast<std::int32_t>(value - 1);
-  return digits <= 18 && value - 1 < static_cast<std::uint64_t>(size) && ends_word(*next);
+  index = static_cast<std::int32_t>(value - base);
+  return digits > 0 && digits <= 18 && value - base < static_cast<std::uint64_t>(size) &&
+         ends_word(*next);
 }
 
 [[gnu::always_inline]] inline bool take_real(const char*& next, const char* end, double& value) {
@@ -58,11 +60,12 @@ const char* MarketBlock::parse_plain_lines(const char* next, const char* end) {
   auto* const parts = values.as<double>();
   const Index row_count = header_.rows;
   const Index col_count = header_.cols;
+  const auto base = static_cast<std::uint64_t>(header_.base);
   Index k = count;
   for (const char* at = next; next != end; next = at, ++k) {
-    if (indices >= 1 && !take_index(at, row_count, rows[k])) break;
+    if (indices >= 1 && !take_index(at, row_count, base, rows[k])) break;
     if (indices == 1) cols[k] = 0;
-    if (indices == 2 && !take_index(at, col_count, cols[k])) break;
+    if (indices == 2 && !take_index(at, col_count, base, cols[k])) break;
     if (numbers == 0) parts[k] = 1;
     if (numbers >= 1 && !take_real(at, end, parts[numbers * k])) break;
     if (numbers == 2 && !take_real(at, end, parts[numbers * k + 1])) break;
@@ -86,9 +89,10 @@ bool MarketBlock::parse_any_line(std::string_view line) {
                    : ", which has too few numbers; is the file truncated?");
   }
   if (indices >= 1) {
-    row_indices.as<std::int32_t>()[count] = parse_index(words.word[0], "row", header_.rows);
+    row_indices.as<std::int32_t>()[count] =
+        parse_index(words.word[0], "row", header_.rows, header_.base);
     col_indices.as<std::int32_t>()[count] =
-        indices == 2 ? parse_index(words.word[1], "column", header_.cols) : 0;
+        indices == 2 ? parse_index(words.word[1], "column", header_.cols, header_.base) : 0;
   }
   double* const parts = values.as<double>() + count * std::max(header_.numbers, 1);
   parts[0] = 1;

@@ -8,27 +8,6 @@
 namespace sparsa::detail::io {
 namespace {
 
-constexpr std::string_view sample_banner = "\"%%MatrixMarket matrix coordinate real general\"";
-
-/// What follows "%%MatrixMarket", in lower case and separated by blanks.
-std::string find_banner(Text& text) {
-  constexpr std::string_view name = "matrixmarket";
-  while (const auto line = text.next_line()) {
-    std::string banner = lower_case(trimmed(*line));
-    std::ranges::replace_if(
-        banner, [](char c) { return c == ',' || c == ';' || c == '"'; }, ' ');
-    const std::size_t start = banner.find_first_not_of("% \t");
-    if (start != std::string::npos && banner.compare(start, name.size(), name) == 0) {
-      return banner.substr(start + name.size());
-    }
-    if (split_words(*line).count > 0) {
-      reject("this is neither Matrix Market nor Rutherford-Boeing: expected a banner such as ",
-             sample_banner, ", found ", shown(*line));
-    }
-  }
-  reject("the file is empty, or has no banner such as ", sample_banner);
-}
-
 template <class Meaning>
 Meaning choose(std::string_view word, std::string_view role,
                std::initializer_list<std::pair<std::string_view, Meaning>> choices) {
@@ -48,8 +27,17 @@ Index array_entries(const Shape& shape) {
 
 }  // namespace
 
-MarketHeader read_market_header(Text& text) {
-  const std::string banner = find_banner(text);
+std::optional<std::string> market_banner(std::string_view line) {
+  constexpr std::string_view name = "matrixmarket";
+  std::string banner = lower_case(trimmed(line));
+  std::ranges::replace_if(
+      banner, [](char c) { return c == ',' || c == ';' || c == '"'; }, ' ');
+  const std::size_t start = banner.find_first_not_of("% \t");
+  if (start == std::string::npos || banner.compare(start, name.size(), name) != 0) return {};
+  return banner.substr(start + name.size());
+}
+
+MarketHeader read_market_header(Text& text, std::string_view banner) {
   const auto kind = split_words(banner).word;
   MarketHeader header;
   const int dimensions = choose<int>(kind[0], "object", {{"matrix", 2}, {"vector", 1}});
@@ -73,7 +61,10 @@ MarketHeader read_market_header(Text& text) {
 
   while (const auto line = text.next_line()) {
     const Words size = split_words(*line);
-    if (size.count == 0) continue;
+    if (size.count == 0) {
+      read_amgx_comment(*line, header);
+      continue;
+    }
     if (size.count != dimensions + int{sparse}) {
       reject("expected the size line, \"rows", dimensions == 2 ? " columns" : "",
              sparse ? " entries" : "", "\", found ", shown(*line));

@@ -48,6 +48,16 @@ double with_payload(double nan, std::string_view text) {
   return std::copysign(positive, text.starts_with('-') ? -1.0 : 1.0);
 }
 
+}  // namespace
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
+  }
+  return result;
+}
+
 std::optional<double> try_real(std::string_view word) {
   const std::string text = standard_spelling(word);
   double value = 0;
@@ -59,16 +69,6 @@ std::optional<double> try_real(std::string_view word) {
     if (std::isinf(value)) reject("the value ", shown(word), " is too large for float64");
   }
   return std::isnan(value) ? with_payload(value, text) : value;
-}
-
-}  // namespace
-
-std::string lower_case(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) {
-    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
-  }
-  return result;
 }
 
 double parse_real(std::string_view word) {
@@ -95,11 +95,11 @@ Index parse_integer(std::string_view word, std::string_view role) {
   return *value > 0 ? std::numeric_limits<Index>::max() : std::numeric_limits<Index>::min();
 }
 
-std::int32_t parse_index(std::string_view word, std::string_view axis, Index size) {
+std::int32_t parse_index(std::string_view word, std::string_view axis, Index size, Index base) {
   const Index index = parse_integer(word, axis == "row" ? "row index" : "column index");
-  if (index >= 1 && index <= size) return static_cast<std::int32_t>(index - 1);
+  if (index >= base && index < size + base) return static_cast<std::int32_t>(index - base);
   const std::string spelled = word.size() <= 18 ? join(index) : shown(word);
-  if (index == 0) reject(axis, " index 0 is out of range: indices count from 1");
+  if (index == 0 && base == 1) reject(axis, " index 0 is out of range: indices count from 1");
   reject(axis, " index ", spelled, " is out of range: the matrix has ", size, " ", axis, "s",
          index > std::numeric_limits<std::int32_t>::max() ? ", and the limit is 2^31 - 1" : "");
 }

@@ -1,6 +1,7 @@
 // Numbers as files spell them. Nothing here depends on the locale.
 #pragma once
 
+#include <optional>
 #include <sparsa/types.hpp>
 #include <string>
 #include <string_view>
@@ -13,13 +14,15 @@ std::string lower_case(std::string_view text);
 
 /// The nearest double. Takes a plus sign, Fortran's 1D5 and 1.0-100, inf and nan.
 double parse_real(std::string_view word);
+/// Nothing for a word that is no number.
+std::optional<double> try_real(std::string_view word);
 
 /// A whole number, also in the form 3.0. Beyond 64 bits it saturates. `role` names it in errors.
 Index parse_integer(std::string_view word, std::string_view role);
 
-/// An index that counts from 1 up to `size`, as one that counts from 0. `axis` is "row" or
+/// An index that counts from `base`, as one that counts from 0. `axis` is "row" or
 /// "column".
-std::int32_t parse_index(std::string_view word, std::string_view axis, Index size);
+std::int32_t parse_index(std::string_view word, std::string_view axis, Index size, Index base = 1);
 
 /// Room enough for any one number.
 inline constexpr Index max_number_bytes = 24;

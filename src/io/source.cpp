@@ -165,13 +165,20 @@ void refuse_containers(std::string_view head) {
 
 }  // namespace
 
-std::unique_ptr<Source> open_source(const std::filesystem::path& path) {
+Input open_input(const std::filesystem::path& path) {
   auto source = std::make_unique<Lookahead>(std::make_unique<Plain>(path));
   if (source->peek(2).starts_with(gzip_mark)) {
     source = std::make_unique<Lookahead>(std::make_unique<Gunzip>(std::move(source)));
   }
-  const std::string_view head = source->peek(512);
+  constexpr Index head_bytes = 512;
+  std::string head(source->peek(head_bytes).substr(0, head_bytes));
   refuse_containers(head);
+  return {std::move(source), std::move(head)};
+}
+
+std::unique_ptr<Source> as_utf8(std::unique_ptr<Source> bytes) {
+  auto source = std::make_unique<Lookahead>(std::move(bytes));
+  const std::string_view head = source->peek(2);
   // Without a byte-order mark, UTF-16 shows by the zero half of an ASCII character.
   const bool one_zero = head.size() >= 2 && (head[0] == '\0') != (head[1] == '\0');
   if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff") || one_zero) {

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "io/malformed.hpp"
+#include "io/numbers.hpp"
+#include "io/words.hpp"
 
 namespace sparsa::detail::io {
 
@@ -22,6 +24,11 @@ std::optional<std::string_view> Text::next_line() {
   return {};
 }
 
+void Text::put_back(std::string_view line) {
+  lines_ = {line.data(), lines_.data() + lines_.size()};
+  --line_number_;
+}
+
 std::string_view Text::peek() {
   if (lines_.empty()) lines_ = fill(storage_);
   return lines_;
@@ -35,7 +42,17 @@ std::string_view Text::peek_all() {
 }
 
 std::string_view Text::next_block(Buffer& storage) {
-  return lines_.empty() ? fill(storage) : std::exchange(lines_, {});
+  if (lines_for_blocks_ == 0) return {};
+  const std::string_view block = lines_.empty() ? fill(storage) : std::exchange(lines_, {});
+  if (!lines_for_blocks_) return block;
+  std::string_view rest = block;
+  for (; !rest.empty() && *lines_for_blocks_ > 0; ++line_number_) {
+    const bool plain = is_digit(rest.front());
+    const std::string_view line = pop_line(rest);
+    *lines_for_blocks_ -= Index{plain || split_words(line).count > 0};
+  }
+  lines_ = all_lines_ = rest;  // since `storage` is the caller's
+  return block.substr(0, block.size() - rest.size());
 }
 
 std::string_view Text::fill(Buffer& storage) {

@@ -21,10 +21,13 @@ class Text {
   /// The bytes that may be read past the end of a block.
   static constexpr Index padding = 32;
 
-  explicit Text(const std::filesystem::path& path) : source_(open_source(path)) {}
+  explicit Text(std::unique_ptr<Source> source) : source_(std::move(source)) {}
+  explicit Text(const std::filesystem::path& path) : Text(as_utf8(open_input(path).bytes)) {}
 
   /// The next line, valid until the next call; nothing at the end.
   std::optional<std::string_view> next_line();
+  /// Undoes the last `next_line`, which gave `line`.
+  void put_back(std::string_view line);
   /// The number of the line that `next_line` last gave or failed on.
   Index line_number() const { return line_number_; }
   /// Some of the next lines, without consuming them.
@@ -37,6 +40,8 @@ class Text {
   /// The next lines, each with an end; empty at the end. The block is valid until `storage` is
   /// used again, so that threads can take turns at this and parse side by side.
   std::string_view next_block(Buffer& storage);
+  /// Blocks end once they have had this many lines with words. `next_line` then gives the rest.
+  void end_blocks_after(Index lines) { lines_for_blocks_ = lines; }
   /// Whether the file has been read to its end, though lines may remain to be taken.
   bool all_read() const { return ended_; }
 
@@ -53,6 +58,7 @@ class Text {
   bool ended_ = false;
   bool unterminated_ = false;
   Index line_number_ = 0;
+  std::optional<Index> lines_for_blocks_;
 };
 
 }  // namespace sparsa::detail::io

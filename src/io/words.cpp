@@ -43,6 +43,26 @@ bool only_commas_separate(std::string_view line) {
   return true;
 }
 
+/// Returns whether commas separate them.
+template <class Take>
+bool for_words(std::string_view line, const Take& take) {
+  line = trimmed(without_comment(trimmed(line)));
+  if (line == "\"") return false;  // all that is left of a comment in quotes
+  // A spreadsheet fills short rows with empty cells.
+  while (line.ends_with(',') || line.ends_with(';'))
+    line = trimmed(line.substr(0, line.size() - 1));
+
+  const bool semicolons = line.find(';') != none;
+  const bool commas = !semicolons && only_commas_separate(line);
+  while (!line.empty()) {
+    const bool at_blanks = !semicolons && !commas;
+    const std::size_t end = at_blanks ? first_blank(line) : line.find(semicolons ? ';' : ',');
+    take(unquoted(trimmed(line.substr(0, end))));
+    line = end == none ? "" : trimmed(line.substr(at_blanks ? end : end + 1));
+  }
+  return commas;
+}
+
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
@@ -56,25 +76,17 @@ std::string_view trimmed(std::string_view text) {
 }
 
 Words split_words(std::string_view line) {
-  line = trimmed(without_comment(trimmed(line)));
-  if (line == "\"") return {};  // all that is left of a comment in quotes
-  // A spreadsheet fills short rows with empty cells.
-  while (line.ends_with(',') || line.ends_with(';'))
-    line = trimmed(line.substr(0, line.size() - 1));
-
   Words words;
-  const bool semicolons = line.find(';') != none;
-  words.cut_at_commas = !semicolons && only_commas_separate(line);
-  while (!line.empty()) {
-    const bool at_blanks = !semicolons && !words.cut_at_commas;
-    const std::size_t end = at_blanks ? first_blank(line) : line.find(semicolons ? ';' : ',');
-    if (words.count < std::ssize(words.word)) {
-      words.word[words.count] = unquoted(trimmed(line.substr(0, end)));
-    }
+  words.cut_at_commas = for_words(line, [&](std::string_view word) {
+    if (words.count < std::ssize(words.word)) words.word[words.count] = word;
     ++words.count;
-    line = end == none ? "" : trimmed(line.substr(at_blanks ? end : end + 1));
-  }
+  });
   return words;
+}
+
+void split_all_words(std::string_view line, std::vector<std::string_view>& words) {
+  words.clear();
+  for_words(line, [&](std::string_view word) { words.push_back(word); });
 }
 
 }  // namespace sparsa::detail::io

@@ -1,8 +1,9 @@
-// One line of a Matrix Market file, cut into words however its writer separated them.
+// One line of a file, cut into words however its writer separated them.
 #pragma once
 
 #include <array>
 #include <string_view>
+#include <vector>
 
 namespace sparsa::detail::io {
 
@@ -21,5 +22,7 @@ std::string_view trimmed(std::string_view text);
 /// A blank line or a comment has no words. Commas separate words only where nothing else does, so
 /// a decimal comma stays in its word or makes one word too many.
 Words split_words(std::string_view line);
+/// The same, for lines of any number of words. It replaces what `words` held.
+void split_all_words(std::string_view line, std::vector<std::string_view>& words);
 
 }  // namespace sparsa::detail::io

@@ -43,7 +43,7 @@ target_compile_options(matrix PRIVATE -O0)
 target_compile_options(capi PRIVATE -O0)
 target_compile_options(descriptors PRIVATE -O0 -fno-sanitize=all)
 
-foreach(target market boeing)
+foreach(target market boeing amgx tables hypre petsc)
   add_executable(${target} ${target}.cpp)
   target_link_libraries(${target} reading readers matrix device)
 endforeach()

@@ -9,5 +9,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   // Left out of the corpus, which would drift to the other format.
   if (sparsa::detail::io::lower_case(bytes).find("matrixmarket") != std::string::npos) return -1;
   fuzz::check_reading(bytes);
+  fuzz::check_request(bytes, 1);  // with its right-hand sides
   return 0;
 }

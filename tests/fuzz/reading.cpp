@@ -8,6 +8,7 @@
 #include <sparsa/io.hpp>
 
 #include "io/malformed.hpp"
+#include "io/read.hpp"
 #include "require.hpp"
 
 namespace fuzz {
@@ -117,13 +118,16 @@ void check_another_form(std::string_view text, const Matrix& matrix) {
   }
 }
 
+void check_message(const std::string& message, const std::string& stem) {
+  require(message.starts_with(stem), "an error names the file", message);
+  require(is_short_plain_line(message.substr(stem.size())), "an error is one short line", message);
+}
+
 std::optional<Matrix> read_or_refuse(const std::string& path) {
   try {
     return read_any(path);
   } catch (const ValueError& error) {
-    const std::string message = error.what();
-    require(message.starts_with(path + ", line "), "an error names the file and line", message);
-    require(is_short_plain_line(message), "an error is one short line", message);
+    check_message(error.what(), path);
     return {};
   }
 }
@@ -140,6 +144,27 @@ void check_reading(std::string_view bytes) try {
   check_another_form(bytes, *matrix);
 } catch (const MemoryError&) {  // NOLINT(bugprone-empty-catch)
   // scripts/fuzz caps each allocation, so that a sound file of many rows takes no time.
+}
+
+void check_request(std::string_view bytes, unsigned choice) {
+  const MemoryFile file(bytes);
+  check_path(file.rewound(), file.rewound(), choice);
+}
+
+void check_path(const std::string& path, const std::string& stem, unsigned choice) try {
+  namespace io = detail::io;
+  constexpr std::array names{"", "", "", "", "b", "x", "A2", "v1"};
+  io::Request request{static_cast<io::Role>(choice % 5), names.at(choice / 5 % 8), {}};
+  if (const unsigned symmetry = choice / 40 % 7; symmetry > 2) {
+    request.symmetry = static_cast<io::Symmetry>(symmetry - 3);
+  }
+  const io::Content content = io::read_content(path, request);
+  if (const Csr* sparse = std::get_if<Csr>(&content.matrix)) check_structure(*sparse);
+  const Index rows = std::visit([](const auto& stored) { return stored.rows(); }, content.matrix);
+  require(!content.right_side || content.right_side->rows() == rows, "b fits the matrix");
+} catch (const ValueError& error) {
+  check_message(error.what(), stem);
+} catch (const MemoryError&) {  // NOLINT(bugprone-empty-catch)
 }
 
 }  // namespace fuzz

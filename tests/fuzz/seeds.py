@@ -3,6 +3,7 @@
 import gzip
 import io
 import itertools
+import struct
 import sys
 import tarfile
 import zipfile
@@ -52,7 +53,7 @@ def boeing_text(kind: str, value_format: str, field: str, right_sides: bool) -> 
         "A title   KEY",
         "  5  1  1  2" + "  1" * right_sides,
         f"{kind}     3  3  4  0",
-        f"(4I2)  (4I1)  {value_format}",
+        f"(4I2)  (4I1)  {value_format}" + "  (3F4.1)" * right_sides,
         *["F  1  0"] * right_sides,
         " 1 3 4 5",
         "1323",
@@ -79,6 +80,70 @@ def boeing() -> Iterator[bytes]:
     yield text.replace("RUA", "rse").encode()
     yield text.replace("RUA", "RSA").replace("1323", "1313").encode()
     yield gzip.compress(text.encode(), 0, mtime=0)
+
+
+# The first byte of an input of these four says what it is read for.
+REQUESTS = [b"\0", b"\1", b"\2", b"\3", b"\xa1"]
+
+
+def amgx() -> Iterator[bytes]:
+    for request, (field, properties, body) in itertools.product(
+        REQUESTS,
+        [
+            ("real", "1 1 sorted rhs solution", "2 2 2\n1 1 4\n2 2 5\n2\n.5\n1\n2\n0\n0\n"),
+            ("real", "base0 rhs", "2 2 2\n0 0 4\n% a\n1 1 5\n.5\n1"),
+            ("real", "2 2 diagonal rhs", "2 2 0\n4 1 1 4\n2\n1\n1\n"),
+            ("complex", "diagonal solution", "2 2 1\n2 1 1 1\n4 0\n4 0\n2\n1 1\n1 1\n"),
+        ],
+    ):
+        yield request + f"coordinate {field} general\n%%AMGX {properties}\n{body}".encode()
+
+
+def tables() -> Iterator[bytes]:
+    texts = [
+        "1 1 4\n2 1 -1\n1 2 -1.5\n2 2 4\n",
+        "0,1,2\n0.0,0.0,4\n1.0,1.0,4\n",
+        "2 2 2\n1 1 4\n2 2 1D1\n",
+        "2 2\n1 1 4\n2 2 4",
+        "a title\n\ncol;row;value\r\n0;0;4\r\n0;1;(1-2j)\r\n",
+        ',row,col,re,im\n0,1,1,4,0\n1,2,1,"1",1\n',
+        '"i" "j" "x"\n"1" 1 1 4\n',
+        "1,1, 1,1, 4\n1,2, 1,1, -1\n-1,1, -1,1, 4\n",
+        "# b\n2\n1.5\nnan\n",
+        "node,x,y\n1,0.5,1\n2,1e3,2i\n",
+        "1,5\n2,25\n",
+        "4 1 0\n1 4 1\n0 1 4\n",
+    ]
+    for request, text in itertools.product(REQUESTS, texts):
+        yield request + text.encode()
+
+
+def hypre() -> Iterator[bytes]:
+    """@ separates the parts."""
+    for request, text in itertools.product(
+        REQUESTS,
+        [
+            "0 1 0 1\n0 0 4\n1 2 -1\n@2 1 2 1\n@2 2 2 2\n2 2 4e0\n2 1 -1\n",
+            "1 2 1 2\n1 1 4\n2 2 4\n",
+            "0 1\n0 .5\n1 1.5\n@2 1\n@2 2\n2 2.5\n",
+        ],
+    ):
+        yield request + text.encode()
+
+
+def petsc() -> Iterator[bytes]:
+    for request, integer, parts in itertools.product(REQUESTS, "iq", [1, 2]):
+
+        def pack(*whole: int, values: int, integer: str = integer, parts: int = parts) -> bytes:
+            layout = f">{len(whole)}{integer}{values * parts}d"
+            return struct.pack(layout, *whole, *range(1, values * parts + 1))
+
+        full = pack(1211216, 2, 2, 4, 2, 2, 0, 1, 0, 1, values=4)
+        upper = pack(1211216, 2, 2, 3, 2, 1, 0, 1, 1, values=3)
+        dense, vector = pack(1211216, 2, 1, -1, values=2), pack(1211214, 2, values=2)
+        indices = pack(1211218, 2, 1, 0, values=0)
+        for content in (full + vector, upper, dense + indices + full, gzip.compress(vector, 0)):
+            yield request + content
 
 
 def options() -> Iterator[bytes]:
@@ -157,6 +222,16 @@ def archives() -> Iterator[bytes]:
     ):
         yield from (wrapper + tar(members, form) for wrapper in (b"\2", b"\3"))
         yield b"\0" + gzip.compress(tar(members, form), mtime=0)
+
+
+def arrays() -> Iterator[bytes]:
+    """The first byte of each is the wrapper's number in arrays.py, and the second the request's."""
+    members = [npy("<f8", (2, 2), bytes(32)), integers(1, 2), npy(">c8", (), bytes(8))]
+    for request in (b"\0", b"\1", b"\2", b"\5"):
+        yield from (b"\0" + request + member for member in members)
+        yield b"\1" + request + b"A=%b@@b=%b@@n=%b" % tuple(members)
+        element = struct.pack("<II", 14, 16) + bytes(16)
+        yield from (wrapper + request + element for wrapper in (b"\2", b"\3"))
 
 
 if __name__ == "__main__":

@@ -11,11 +11,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .. import ConvergenceError, Csr, Solver, Vector, _core, gallery, read
+from .. import ConvergenceError, Csr, Solver, Vector, _core, gallery
 from .._runtime.device import device_index, device_name
 from .._support.text import duration, table
 from .._support.types import ALGORITHMS
-from .files import facts
+from .files import add_symmetry_flag, facts, load_matrix
 from .output import Result, matrix_summary, memory
 
 _BATCHES = 5
@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--grid", type=int, metavar="M", help="the Poisson problem's edge (default 1000)"
     )
+    add_symmetry_flag(parser)
 
 
 def _seconds(work: Callable[[], object], device: int, repeats: int = 1) -> float:
@@ -111,7 +112,10 @@ def run(arguments: argparse.Namespace) -> Result:
         raise ValueError("--grid sizes the Poisson problem, so it cannot go with files")
     if not 1 <= edge <= _LARGEST_GRID:
         raise ValueError(f"--grid must be from 1 to {_LARGEST_GRID}, not {edge}")
-    matrices = [_measure(path, Csr(read(path)), device) for path in arguments.files]
+    matrices = [
+        _measure(path, Csr(load_matrix(path, arguments.symmetry)), device)
+        for path in arguments.files
+    ]
     if not matrices:
         matrices.append(
             _measure(f"Poisson, {edge} x {edge}", gallery.poisson((edge, edge)), device)

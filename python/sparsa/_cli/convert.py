@@ -4,28 +4,44 @@ from __future__ import annotations
 
 import argparse
 
-from .. import Csr, read, write
+from .. import Csr
 from .._support.text import table
-from .files import INPUT_HELP, OUTPUT_HELP, check_outputs, facts, storage_of
+from .files import (
+    INPUT_HELP,
+    add_symmetry_flag,
+    check_outputs,
+    facts,
+    load_matrix,
+    save,
+    storage_of,
+)
 from .output import Result, matrix_summary
 
-_FORMATS = {".mtx": "Matrix Market", ".mtx.gz": "Matrix Market, gzipped", ".npz": "SciPy's npz"}
+_ENDINGS = ".mtx, .mtx.gz or .npz; if dense, also .npy or .csv"
+_FORMATS = {
+    ".mtx": "Matrix Market",
+    ".mtx.gz": "Matrix Market, gzipped",
+    ".npz": "SciPy's npz",
+    ".npy": "NumPy's npy",
+    ".csv": "CSV",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="IN", help=INPUT_HELP)
-    parser.add_argument("out", metavar="OUT", help=f"its name gives the format: {OUTPUT_HELP}")
+    parser.add_argument("out", metavar="OUT", help=f"its name gives the format: {_ENDINGS}")
+    add_symmetry_flag(parser)
 
 
 def run(arguments: argparse.Namespace) -> Result:
     check_outputs([arguments.file], {"OUT": arguments.out})
     ending = next(filter(arguments.out.lower().endswith, _FORMATS), None)
     if ending is None:
-        raise ValueError(f"OUT {arguments.out}: the name must end in {OUTPUT_HELP}")
-    matrix = read(arguments.file)
+        raise ValueError(f"OUT {arguments.out}: the name must end in {_ENDINGS}")
+    matrix = load_matrix(arguments.file, arguments.symmetry)
     if ending == ".npz":
         matrix = Csr(matrix)
-    write(arguments.out, matrix)
+    save(arguments.out, matrix)
     return {
         "file": arguments.file,
         "out": arguments.out,

@@ -10,10 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from .. import Attempt, Csr, EigenConvergenceError, eigs, eigsh, read, svds
+from .. import Attempt, Csr, EigenConvergenceError, eigs, eigsh, svds
 from .._solvers.report import attempt_rows
 from .._support.text import duration, table
-from .files import INPUT_HELP, OUTPUT_HELP, check_outputs, facts, write_together
+from .files import (
+    INPUT_HELP,
+    OUTPUT_HELP,
+    add_symmetry_flag,
+    check_outputs,
+    facts,
+    load_matrix,
+    write_together,
+)
 from .info import symmetry_of
 from .output import Result, matrix_summary
 from .solve import ARRAY_FLAGS, flag_for, read_option
@@ -53,6 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(*short, flag_for(name), type=kind, help=text)
     for name in _MODES:
         parser.add_argument(flag_for(name), metavar="FILE", help=ARRAY_FLAGS[name][1])
+    add_symmetry_flag(parser)
 
 
 def _refuse(arguments: argparse.Namespace, names: tuple[str, ...], reason: str) -> None:
@@ -88,8 +97,8 @@ def run(arguments: argparse.Namespace) -> Result:
         [arguments.file, arguments.mass, *files.values()],
         {flag_for(name): path for name, path in outputs.items()},
     )
-    matrix = Csr(read(arguments.file))
-    mass = None if arguments.mass is None else Csr(read(arguments.mass))
+    matrix = Csr(load_matrix(arguments.file, arguments.symmetry))
+    mass = None if arguments.mass is None else Csr(load_matrix(arguments.mass, arguments.symmetry))
     function = _function_for(arguments, matrix, mass)
     rows, cols = matrix.shape
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import Csr, read
+from .. import Csr
 from .._support.text import table
-from .files import INPUT_HELP, check_outputs, facts, storage_of
+from .files import INPUT_HELP, add_symmetry_flag, check_outputs, facts, load_matrix, storage_of
 from .output import Result
 from .plot import add_plot_flag, check_can_plot, plot_pattern
 
@@ -26,6 +26,7 @@ _PIECE = 1 << 18  # entries at a time, since Ctrl-C waits for NumPy
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help=INPUT_HELP)
     add_plot_flag(parser, "the pattern")
+    add_symmetry_flag(parser)
 
 
 def _agree(values: NDArray[Any], expected: NDArray[Any], slack: NDArray[Any]) -> bool:
@@ -76,7 +77,7 @@ def run(arguments: argparse.Namespace) -> Result:
     if arguments.plot is not None:
         check_outputs([arguments.file], {"--plot": arguments.plot})
         check_can_plot(arguments.plot)
-    stored = read(arguments.file)
+    stored = load_matrix(arguments.file, arguments.symmetry)
     matrix = Csr(stored)
     if arguments.plot is not None:
         plot_pattern(arguments.plot, matrix, arguments.file)

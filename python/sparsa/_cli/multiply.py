@@ -8,12 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import Csr, Dense, _core, norm, nrm2, read, spgemm, spmm, write
+from .. import Csr, Dense, _core, norm, nrm2, spgemm, spmm
 from .._runtime.device import device_index, device_name
 from .._support.text import duration, table
 from .._support.types import ALGORITHMS, promote
 from .check import compare_with_eigen
-from .files import INPUT_HELP, OUTPUT_HELP, check_outputs, facts, storage_of
+from .files import (
+    INPUT_HELP,
+    OUTPUT_HELP,
+    add_symmetry_flag,
+    check_outputs,
+    facts,
+    load_matrix,
+    save,
+    storage_of,
+)
 from .output import Result, matrix_summary
 
 if TYPE_CHECKING:
@@ -33,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--check", action="store_true", help="compare with Eigen; exit with 1 on a mismatch"
     )
+    add_symmetry_flag(parser)
 
 
 def _timed_product(
@@ -55,10 +65,10 @@ def _timed_product(
 def run(arguments: argparse.Namespace) -> Result:
     check_outputs([arguments.a, arguments.b], {"--out": arguments.out})
     device = device_index(arguments.device)
-    a = Csr(read(arguments.a))
+    a = Csr(load_matrix(arguments.a, arguments.symmetry))
     b: Csr | NDArray[Any]
     if arguments.b is not None:
-        formula, b = "A B", read(arguments.b)
+        formula, b = "A B", load_matrix(arguments.b, arguments.symmetry)
     else:
         formula, b = ("A A", a) if a.shape[0] == a.shape[1] else ("A A^T", a.T)
     if a.shape[1] != b.shape[0]:
@@ -70,7 +80,7 @@ def run(arguments: argparse.Namespace) -> Result:
     check = compare_with_eigen(a, b, product) if arguments.check else None
     out = arguments.out if check is None or check["passed"] else None
     if out is not None:
-        write(out, product)
+        save(out, product)
     return {
         "a": {"file": arguments.a, "storage": storage_of(a), **facts(a)},
         "b": None

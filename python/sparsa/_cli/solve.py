@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
-import os
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import Attempt, ConvergenceError, Csr, Report, Solver, _core, norm, read, write
-from .._files.io import read_part
+from .. import Attempt, ConvergenceError, Csr, Report, Solver, _core, norm
 from .._hierarchy import hierarchy_from
 from .._solvers.options import Options
 from .._solvers.report import attempt_rows
@@ -18,7 +16,16 @@ from .._solvers.tree import dotted, gathered
 from .._support.spelling import suggestion
 from .._support.text import duration, table
 from .check import magnitudes
-from .files import INPUT_HELP, OUTPUT_HELP, check_outputs, facts
+from .files import (
+    INPUT_HELP,
+    OUTPUT_HELP,
+    add_symmetry_flag,
+    check_outputs,
+    exists,
+    facts,
+    load,
+    save,
+)
 from .output import Result, matrix_summary
 from .plot import add_plot_flag, check_can_plot, plot_solve
 
@@ -69,7 +76,12 @@ def flag_for(option: str) -> str:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help=f"A: {INPUT_HELP}")
-    parser.add_argument("--rhs", metavar="FILE", help="b, one to a column (default: A times ones)")
+    add_symmetry_flag(parser)
+    parser.add_argument(
+        "--rhs",
+        metavar="FILE",
+        help="b, one to a column; ones means A times ones (default: any b in A's file, or ones)",
+    )
     parser.add_argument("--out", metavar="FILE", help=f"write x here: {OUTPUT_HELP}")
     add_plot_flag(parser, "the convergence and any hierarchy")
     for name, (kind, text) in _SOLVER_FLAGS.items():
@@ -83,26 +95,46 @@ def _as_array(stored: Csr | NDArray[Any]) -> NDArray[Any]:
 
 
 def _as_columns(stored: Csr | NDArray[Any], rows: int, source: str) -> NDArray[Any]:
-    """A single row also serves as a column."""
+    """A single row also serves as a column, and a column may start with its length."""
+    if isinstance(stored, np.ndarray) and stored.shape == (rows + 1, 1):
+        if stored[0, 0] == rows:
+            return stored[1:]
+        if stored[0, 0] == 0:
+            raise ValueError(
+                f"{source} has {rows + 1} rows, but the matrix has {rows}; if its first 0 is a "
+                "heading, as pandas writes one, remove it"
+            )
     if stored.shape[0] != rows and stored.shape != (1, rows):
         raise ValueError(f"{source} has {stored.shape[0]} rows, but the matrix has {rows}")
     array = _as_array(stored)
     return array if len(array) == rows else array.T
 
 
-def _read_rhs(path: str, rows: int) -> NDArray[Any]:
-    return _as_columns(read_part(path, "_b"), rows, f"--rhs {path}")
+def _read_system(arguments: argparse.Namespace) -> tuple[Csr, NDArray[Any] | None, str | None]:
+    """A, any b, and the file that b came from."""
+    source = arguments.rhs
+    role = "system" if source is None else "matrix"
+    stored, b = load(arguments.file, role, symmetry=arguments.symmetry)
+    matrix = Csr(stored)
+    rows = matrix.shape[0]
+    if b is not None:
+        return matrix, _as_columns(b, rows, f"the b in {arguments.file}"), arguments.file
+    if source is None or (source == "ones" and not exists(source)):
+        return matrix, None, None
+    b = load(source, "right_side", "_b").matrix
+    return matrix, _as_columns(b, rows, f"--rhs {source}"), source
 
 
 def read_option(name: str, path: str, rows: int) -> Csr | NDArray[Any]:
     source = f"{'--' + name if '.' in name else flag_for(name)} {path}"
     name = name.rpartition(".")[2]
-    if name == "nullspace" and not os.path.exists(path):
+    if name == "nullspace" and not exists(path):
         words, advice = ", ".join(_NULLSPACE_WORDS), suggestion(path, _NULLSPACE_WORDS)
         raise ValueError(f"{source} is not {words} or a file that exists{advice}")
-    stored = read_part(path, ARRAY_FLAGS[name][0] if name in ARRAY_FLAGS else "")
+    part = ARRAY_FLAGS[name][0] if name in ARRAY_FLAGS else ""
     if name == "gradient" or _core.kind_of_parameter(name) == "matrix":
-        return Csr(stored)
+        return Csr(load(path, "matrix", part).matrix)
+    stored = load(path, "points" if name == "coordinates" else "vectors", part).matrix
     # A sparse file given by mistake would fill the memory once it is dense.
     if min(stored.shape) > _MOST_VECTORS:
         raise ValueError(f"{source} has {stored.shape[1]} columns, and the most is {_MOST_VECTORS}")
@@ -149,9 +181,8 @@ def run(arguments: argparse.Namespace) -> Result:
     check_outputs([arguments.file, arguments.rhs, *files.values()], outputs)
     if arguments.plot is not None:
         check_can_plot(arguments.plot)
-    matrix = Csr(read(arguments.file))
+    matrix, b, rhs = _read_system(arguments)
     rows, cols = matrix.shape
-    b = None if arguments.rhs is None else _read_rhs(arguments.rhs, rows)
     options.update({name: read_option(name, path, rows) for name, path in files.items()})
     if rows != cols:
         raise ValueError(
@@ -164,7 +195,7 @@ def run(arguments: argparse.Namespace) -> Result:
     team = arguments.team
     x, report = _solve_alone(matrix, b, options) if team is None else team.solve(matrix, b, options)
     if arguments.out is not None:
-        write(arguments.out, x)
+        save(arguments.out, x)
     if arguments.plot is not None:
         plot_solve(arguments.plot, report, arguments.file)
     return {
@@ -172,7 +203,7 @@ def run(arguments: argparse.Namespace) -> Result:
         "file": arguments.file,
         **facts(matrix),
         "ranks": 1 if team is None else team.size,
-        "rhs": arguments.rhs,
+        "rhs": rhs,
         "rhs_is_zero": not b.any(),
         "out": arguments.out,
         "plot": arguments.plot,
@@ -183,6 +214,8 @@ def describe(result: Result) -> str:
     outcome = "converged" if result["converged"] else "NOT converged"
     count = len(result["columns"])
     rhs = result["rhs"] or "A times ones"
+    if result["rhs"] == result["file"]:
+        rhs = f"the right-hand side in {rhs}"
     flags = [f"--{word}" for word in dotted(result["tree"])]
     rows = [
         ("matrix", f"{result['file']}: {matrix_summary(result)}"),

@@ -25,6 +25,10 @@ _PIECE_BYTES = 1 << 20
 _MATRIX_FILE = re.compile(r"([^.].*)\.(mtx|mm|rb|hb|[rcipq][suhzr][ae])(\.gz)?", re.IGNORECASE)
 
 
+class MissingPart(ValueError):
+    """The archive is sound, but lacks the member."""
+
+
 def is_tar(head: bytes) -> bool:
     """Whether a file that starts with these bytes is a tar archive, plain or gzipped."""
     if head.startswith(_GZIP_MARK):
@@ -96,7 +100,7 @@ class _Content:
         return content
 
 
-def _find(archive: tarfile.TarFile, part: str) -> tarfile.TarInfo:
+def _find(archive: tarfile.TarFile, part: str, optional: bool) -> tarfile.TarInfo:
     """NAME/NAME<part>.mtx, as soon as it comes; else the one file that can be meant."""
     found: list[tuple[str, tarfile.TarInfo]] = []
     for member in archive:
@@ -117,23 +121,23 @@ def _find(archive: tarfile.TarFile, part: str) -> tarfile.TarInfo:
     if all(stem.startswith(f"{name}_") for stem in others):
         # A lone file is meant, unless its folder's name shows that it is another part.
         folder = PurePosixPath(first.name).parent.name.casefold()
-        if not others and not f"{name}_".startswith(f"{folder}_"):
+        if not others and not f"{name}_".startswith(f"{folder}_") and not (part and optional):
             return first
         for stem, member in found:
             if others and stem == name + part:
                 return member
     names = ", ".join(repr(member.name) for _, member in found[:5])
-    raise ValueError(
+    raise MissingPart(
         f"the archive holds no NAME/NAME{part}.mtx, but {names}{', ...' if found[5:] else ''}"
     )
 
 
-def _open_member(content: Any, part: str) -> tuple[IO[bytes], str]:
+def _open_member(content: Any, part: str, optional: bool) -> tuple[IO[bytes], str]:
     """Its bytes, and its name."""
     try:
         with content.searching():
             archive = tarfile.TarFile(fileobj=content)
-            member = _find(archive, part)
+            member = _find(archive, part, optional)
     except (IndexError, OverflowError, RecursionError) as error:  # tarfile lets these through
         raise tarfile.ReadError(f"a header makes no sense ({error})") from None
     stream = archive.extractfile(member)
@@ -142,17 +146,22 @@ def _open_member(content: Any, part: str) -> tuple[IO[bytes], str]:
 
 
 def read_member(
-    file: IO[bytes], name: str, part: str, parse: Callable[[IO[bytes], str, bytes], _Matrix]
+    file: IO[bytes],
+    name: str,
+    part: str,
+    parse: Callable[[IO[bytes], str, bytes], _Matrix],
+    optional: bool = False,
 ) -> _Matrix:
     """The archive's matrix, or with a `part` such as "_b" that companion of it.
 
     `parse` gets the member's content, a name for its messages, and the bytes that came before.
+    An `optional` part must have its own name: a lone file is not taken for it.
     """
     file.seek(0)
     content = _Content(file, file)
     label = None
     try:
-        stream, member = _open_member(content, part)
+        stream, member = _open_member(content, part, optional)
         label = f"{name}, member {member!r}"
         # A gzipped member is undone here, or each layer would have the whole limit to itself.
         text: Any = _Content(stream, file)
@@ -168,5 +177,6 @@ def read_member(
     except ValueError as error:
         if label is not None and str(error).startswith(label):
             raise
-        raise ValueError(f"{name}: {error}") from None
+        kind = MissingPart if isinstance(error, MissingPart) else ValueError
+        raise kind(f"{name}: {error}") from None
     return matrix

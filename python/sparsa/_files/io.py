@@ -1,4 +1,4 @@
-"""Matrix files. The core reads and writes text; .npz files and archives are the package's.
+"""Matrix files. Those of NumPy and MATLAB and archives are the package's, and the rest the core's.
 
 Their modules are imported on first use, since they would double the time of `import sparsa`.
 """
@@ -6,9 +6,11 @@ Their modules are imported on first use, since they would double the time of `im
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import re
 import threading
+import types
 from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,6 +21,7 @@ from .._arrays.memory import to_numpy
 from .._arrays.operand import Operands
 from .._matrices.sparse import Coo, Csr, is_sparse
 from .._support.progress import reading
+from .request import ROLES, SYMMETRIES, Content, Request
 from .streams import replacing
 
 if TYPE_CHECKING:
@@ -30,7 +33,7 @@ _HEAD_BYTES = 1 << 12
 _PIECE_BYTES = 1 << 20
 
 _OTHER_FORMAT = re.compile(
-    r"\.(npy|mat|h5|hdf5|csv|rb|hb|[rc][suhz]a|tar|tgz|zip|bz2|xz|zst|npz(?=\.gz))(\.gz)?\Z",
+    r"\.(mat|h5|hdf5|rb|hb|[rc][suhz]a|tar|tgz|zip|bz2|xz|zst|(np[yz]|csv)(?=\.gz))(\.gz)?\Z",
     re.IGNORECASE,
 )
 
@@ -42,14 +45,17 @@ def _decoded(path: _Path) -> str:
     return name
 
 
-def _read_text(path: str) -> Csr | NDArray[Any]:
-    matrix = _core.read(os.fsencode(path))
+def _read_text(path: str, request: Request) -> Content:
+    symmetry = None if request.symmetry is None else SYMMETRIES.index(request.symmetry)
+    name = os.fsencode(request.name or "")
+    matrix, rhs = _core.read(os.fsencode(path), ROLES.index(request.role), name, symmetry)
+    b = None if rhs is None else np.asarray(Dense._adopt(rhs))
     if isinstance(matrix, _core.Csr):
-        return Csr._adopt(matrix)
-    return np.asarray(Dense._adopt(matrix))
+        return Content(Csr._adopt(matrix), b)
+    return Content(np.asarray(Dense._adopt(matrix)), b)
 
 
-def _read_text_stream(stream: IO[bytes], name: str, head: bytes) -> Csr | NDArray[Any]:
+def _read_text_stream(request: Request, stream: IO[bytes], name: str, head: bytes) -> Content:
     """Feed `head` and then `stream` to the core through a pipe, so that no copy is stored."""
     import shutil
 
@@ -59,7 +65,7 @@ def _read_text_stream(stream: IO[bytes], name: str, head: bytes) -> Csr | NDArra
 
     def parse() -> None:
         try:
-            outcome.append(_read_text(path))
+            outcome.append(_read_text(path, request))
         except (ValueError, MemoryError) as error:
             outcome.append(type(error)(str(error).replace(path, name, 1)))
         except Exception as error:
@@ -83,45 +89,74 @@ def _read_text_stream(stream: IO[bytes], name: str, head: bytes) -> Csr | NDArra
     parser.join()
     if isinstance(outcome[0], Exception):
         raise outcome.pop()
-    matrix: Csr | NDArray[Any] = outcome[0]
-    return matrix
+    content: Content = outcome[0]
+    return content
 
 
-def read_part(path: _Path, part: str) -> Csr | NDArray[Any]:
-    """As `read`, but from an archive it takes NAME<part>.mtx."""
+def _read_archive(file: IO[bytes], name: str, request: Request) -> Content:
+    from .archive import MissingPart, read_member
+
+    content = read_member(file, name, request.part, functools.partial(_read_text_stream, request))
+    if request.role == "system" and content.rhs is None:
+        parse = functools.partial(_read_text_stream, Request("right_side"))
+        with contextlib.suppress(MissingPart):
+            return Content(content.matrix, read_member(file, name, "_b", parse, True).matrix)
+    return content
+
+
+def read_content(path: _Path, request: Request) -> Content:
+    """As `read`, but for any role."""
     import shutil
     import tempfile
 
-    from .archive import is_tar, read_member
-    from .npz import is_zip, read_npz
+    from .archive import is_tar
+    from .matlab import is_matlab, read_matlab
+    from .npz import is_npy, is_zip, read_npy, read_npz
 
     name = _decoded(path)
     with contextlib.ExitStack() as stack:
         try:
             file: IO[bytes] = stack.enter_context(reading(name))
         except OSError:
-            # The core says why, or reads a descriptor that cannot be opened by its name.
-            return _read_text(name)
+            # The core says why, finds hypre's parts, or reads a descriptor that cannot be opened.
+            return _read_text(name, request)
         head = file.read(_HEAD_BYTES)
-        if not is_zip(head) and not is_tar(head):
-            return _read_text(name) if file.seekable() else _read_text_stream(file, name, head)
+        readers = (is_zip, read_npz), (is_npy, read_npy), (is_matlab, read_matlab)
+        reader = next((reader for is_its, reader in readers if is_its(head)), None)
+        if reader is None and not is_tar(head):
+            if file.seekable():
+                return _read_text(name, request)
+            return _read_text_stream(request, file, name, head)
         if not file.seekable():
             pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
             file.write(head)
             shutil.copyfileobj(pipe, file, _PIECE_BYTES)
-        if is_zip(head):
-            return read_npz(file, name)
-        return read_member(file, name, part, _read_text_stream)
+        if reader is None:
+            return _read_archive(file, name, request)
+        try:
+            if request.symmetry not in (None, "general"):
+                raise ValueError("this format stores the whole matrix, so takes no symmetry")
+            return reader(file, request)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
+        except MemoryError as error:
+            raise MemoryError(f"cannot read {name}: {error}") from None
 
 
-def read(path: _Path) -> Csr | NDArray[Any]:
+def read(
+    path: _Path, *, name: str | None = None, symmetry: str | None = None
+) -> Csr | NDArray[Any]:
     """Read a matrix file, whose content decides the format.
 
-    It is Matrix Market, Rutherford-Boeing or Harwell-Boeing, plain or gzipped; a .tar.gz of the
-    SuiteSparse Matrix Collection; or an .npz of SciPy's. A sparse file gives a Csr on the host, and
-    a dense one a 2-D NumPy array. Text gives float64 or complex128; an .npz keeps its precision.
+    It is Matrix Market, Rutherford-Boeing or Harwell-Boeing; what PETSc, hypre, AMGX, Abaqus,
+    MATLAB, NumPy or SciPy saved; triplets or columns of text; or a .tar.gz of the SuiteSparse
+    Matrix Collection. A sparse file gives a Csr on the host, and a dense one a 2-D NumPy array.
+    Both are float64 or complex128, unless NumPy or MATLAB stored single precision.
+
+    `name` picks one array of a file that holds several. `symmetry` says what a file of one
+    triangle means: "symmetric", "hermitian", "skew-symmetric", or "general" if it is all there is.
     """
-    return read_part(path, "")
+    return read_content(path, Request(name=name, symmetry=symmetry)).matrix
 
 
 def _as_sparse(array: _core.Array) -> Csr:
@@ -133,26 +168,46 @@ def check_output_name(name: str) -> None:
     """Refuse a name under which other programs would expect another format."""
     if ending := _OTHER_FORMAT.search(name):
         raise ValueError(
-            f"cannot write {name}: sparsa writes no {ending[0]} files; use .mtx, .mtx.gz or .npz"
+            f"cannot write {name}: sparsa writes no {ending[0]} files; "
+            "use .mtx, .mtx.gz, .npz, .npy or .csv"
         )
+
+
+def write_plain(name: str, array: NDArray[Any]) -> None:
+    """As .npy, or as columns of text without a header."""
+    with replacing(name) as file:
+        if name.lower().endswith(".npy"):
+            # Given a real file, NumPy would ask for its position, which a pipe lacks.
+            np.save(types.SimpleNamespace(write=file.write), array)
+            return
+        columns = array if array.ndim == 2 else array[:, None]
+        cell = "%.16e%+.16ej" if array.dtype.kind == "c" else "%.16e"
+        separator = {".csv": ",", ".tsv": "\t"}.get(name[-4:].lower(), " ")
+        np.savetxt(file, columns, [cell] * columns.shape[1], separator)
 
 
 def write(path: _Path, matrix: Any) -> None:
     """Write a sparse matrix or a dense array, in the format that the name calls for.
 
-    A name that ends in ".npz" gives a file for `scipy.sparse.load_npz`, which is always sparse. One
-    that promises another format, such as ".npy" or ".bz2", is refused. Any other gives Matrix
-    Market, gzipped if it ends in ".gz". Values read back to the same bits. An existing file is
-    replaced only once the new one is whole.
+    A name that ends in ".npz" gives a file for `scipy.sparse.load_npz`, which is always sparse.
+    ".npy" and ".csv" are for dense arrays. A name that promises another format, such as ".bz2", is
+    refused. Any other gives Matrix Market, gzipped if it ends in ".gz". Values read back to the
+    same bits. An existing file is replaced only once the new one is whole.
     """
     name = _decoded(path)
     check_output_name(name)
     npz = name.lower().endswith(".npz")
+    plain = name.lower().endswith((".npy", ".csv"))
     if is_sparse(matrix):
+        if plain:
+            raise ValueError(f"cannot write {name}: the matrix is sparse; use .mtx or .npz")
         sparse = matrix if isinstance(matrix, Coo) else Csr(matrix)
     else:
         with Operands() as operands:
             dense = operands.take(matrix, "the matrix", 1, 2).values()
+            if plain:
+                write_plain(name, to_numpy(dense))
+                return
             if not npz:
                 _core.write(os.fsencode(name), dense)
                 return

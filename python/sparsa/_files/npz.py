@@ -1,8 +1,12 @@
-"""SciPy's .npz files: a zip of NumPy arrays. SciPy is not needed, and nothing is unpickled."""
+"""NumPy's .npy, and the zips of them that it and SciPy write.
+
+SciPy is not needed, and nothing is unpickled.
+"""
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import io
 import math
 import os
@@ -18,6 +22,7 @@ from .. import _core
 from .._matrices.assemble import expand_offsets, without_spare_room
 from .._matrices.sparse import Coo, Csr
 from .._support.progress import Bar
+from .request import Content, Request, Variable, as_matrix, check_rows, choose
 from .streams import check_expansion
 
 if TYPE_CHECKING:
@@ -25,6 +30,7 @@ if TYPE_CHECKING:
 
 _Shape = tuple[int, int]
 
+_NUMBERS = "biufc"
 _MAX_SIZE = 2**31 - 1
 _PIECE_BYTES = 1 << 20
 _MAX_HEADER_BYTES = 1 << 12  # one of a plain array takes 128
@@ -33,6 +39,10 @@ _MAX_DEFLATION = 1032  # which no deflate stream can pass
 
 def is_zip(head: bytes) -> bool:
     return head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+
+
+def is_npy(head: bytes) -> bool:
+    return head.startswith(np.lib.format.MAGIC_PREFIX)
 
 
 def _read_header(stream: IO[bytes], name: str) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
@@ -53,8 +63,29 @@ def _read_header(stream: IO[bytes], name: str) -> tuple[tuple[int, ...], bool, n
     return tuple(map(int, shape)), by_columns, dtype
 
 
+def _read_array(
+    stream: IO[bytes], length: int, name: str, ndim: int | None, kinds: str, content: str
+) -> NDArray[Any]:
+    """From a stream of `length` bytes. It is checked before memory is taken for it."""
+    shape, by_columns, dtype = _read_header(stream, name)
+    if dtype.kind not in kinds:
+        raise ValueError(f"{name} must hold {content}, not {dtype}")
+    if ndim is not None and len(shape) != ndim:
+        raise ValueError(f"{name} must be {ndim}-D, not {len(shape)}-D")
+    size = length - stream.tell()
+    if min(shape, default=0) < 0 or math.prod(shape) * dtype.itemsize != size:
+        raise ValueError(f"the bytes of {name} do not fit its shape {shape}")
+    raw = np.empty(size, np.uint8)
+    for start in range(0, size, _PIECE_BYTES):
+        piece = stream.read(_PIECE_BYTES)
+        if len(piece) < min(_PIECE_BYTES, size - start):
+            raise EOFError(f"{name} ends early")
+        raw[start : start + len(piece)] = np.frombuffer(piece, np.uint8)
+    return raw.view(dtype).reshape(shape, order="F" if by_columns else "C")
+
+
 class _Arrays:
-    """The arrays of an open file, each checked before memory is taken for it."""
+    """The arrays of an open zip file."""
 
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
@@ -62,44 +93,42 @@ class _Arrays:
     def __contains__(self, name: str) -> bool:
         return f"{name}.npy" in self._archive.namelist()
 
-    def get(self, name: str, ndim: int, kinds: str, content: str) -> NDArray[Any]:
+    def get(self, name: str, ndim: int | None, kinds: str, content: str) -> NDArray[Any]:
         if name not in self:
             raise ValueError(f"it lacks the array {name!r} that scipy.sparse.save_npz writes")
         member = self._archive.getinfo(f"{name}.npy")
         with self._archive.open(member) as stream:
-            shape, by_columns, dtype = _read_header(stream, name)
-            if dtype.kind not in kinds:
-                raise ValueError(f"{name} must hold {content}, not {dtype}")
-            if len(shape) != ndim:
-                raise ValueError(f"{name} must be {ndim}-D, not {len(shape)}-D")
-            size = member.file_size - stream.tell()
-            if min(shape, default=0) < 0 or math.prod(shape) * dtype.itemsize != size:
-                raise ValueError(f"the bytes of {name} do not fit its shape {shape}")
-            raw = np.empty(size, np.uint8)
-            for start in range(0, size, _PIECE_BYTES):
-                piece = stream.read(_PIECE_BYTES)
-                if len(piece) < min(_PIECE_BYTES, size - start):
-                    raise EOFError(f"{name} ends early")
-                raw[start : start + len(piece)] = np.frombuffer(piece, np.uint8)
-        return raw.view(dtype).reshape(shape, order="F" if by_columns else "C")
+            return _read_array(stream, member.file_size, name, ndim, kinds, content)
+
+    def variables(self) -> dict[str, Variable]:
+        """Those of numbers, as numpy.savez stores them."""
+        found = {}
+        for member in self._archive.infolist():
+            name, _, ending = member.filename.rpartition(".")
+            if ending != "npy":
+                continue
+            with self._archive.open(member) as stream:
+                shape, _, dtype = _read_header(stream, ascii(name))
+            if dtype.kind in _NUMBERS:
+                found[name] = Variable(shape, False, functools.partial(self._matrix, name))
+        return found
+
+    def _matrix(self, name: str) -> NDArray[Any]:
+        return as_matrix(self.get(name, None, _NUMBERS, "numbers"))
 
     def indices(self, name: str, ndim: int = 1) -> NDArray[Any]:
         array = self.get(name, ndim, "iu", "integers")
         return array if array.dtype == np.int32 else array.astype(np.int64, copy=False)
 
     def values(self, ndim: int = 1) -> NDArray[Any]:
-        array = self.get("data", ndim, "biufc", "numbers")
+        array = self.get("data", ndim, _NUMBERS, "numbers")
         widest = np.dtype(np.complex128 if array.dtype.kind == "c" else np.float64)
         with np.errstate(all="ignore"):
             return array.astype(widest) if array.itemsize > widest.itemsize else array
 
 
-def _from_triplets(shape: _Shape, values: Any, rows: Any, cols: Any) -> Csr:
-    if shape[0] > max(_core.free_rows, _core.max_rows_per_entry * len(values)):
-        raise ValueError(
-            f"there are {shape[0]} rows but only {len(values)} entries; more than "
-            f"{_core.free_rows} rows need an entry for every {_core.max_rows_per_entry}"
-        )
+def from_triplets(shape: _Shape, values: Any, rows: Any, cols: Any) -> Csr:
+    check_rows(shape[0], len(values))
     return Csr((values, (rows, cols)), shape)
 
 
@@ -116,16 +145,16 @@ def _read_csr(arrays: _Arrays, shape: _Shape) -> Csr:
 
 def _read_csc(arrays: _Arrays, shape: _Shape) -> Csr:
     values, rows, offsets = _compressed(arrays)
-    return _from_triplets(shape, values, rows, expand_offsets(offsets, shape[1], len(rows)))
+    return from_triplets(shape, values, rows, expand_offsets(offsets, shape[1], len(rows)))
 
 
 def _read_coo(arrays: _Arrays, shape: _Shape) -> Csr:
     if "coords" not in arrays:
-        return _from_triplets(shape, arrays.values(), arrays.indices("row"), arrays.indices("col"))
+        return from_triplets(shape, arrays.values(), arrays.indices("row"), arrays.indices("col"))
     coords = arrays.indices("coords", 2)
     if len(coords) != 2:
         raise ValueError(f"coords must have 2 rows, not {len(coords)}")
-    return _from_triplets(shape, arrays.values(), *coords)
+    return from_triplets(shape, arrays.values(), *coords)
 
 
 def _read_bsr(arrays: _Arrays, shape: _Shape) -> Csr:
@@ -139,11 +168,11 @@ def _read_bsr(arrays: _Arrays, shape: _Shape) -> Csr:
         raise ValueError(f"indices[{position}] is {block_cols[position]}, which is out of range")
     block_rows = expand_offsets(offsets, shape[0] // height, count)
     if count == 0:  # the size of a block is then only the header's word
-        return _from_triplets(shape, blocks.ravel(), block_rows, block_cols)
+        return from_triplets(shape, blocks.ravel(), block_rows, block_cols)
     rows = block_rows[:, None, None] * height + np.arange(height)[:, None]
     cols = block_cols[:, None, None] * width + np.arange(width)
     rows, cols = (np.broadcast_to(each, blocks.shape).ravel() for each in (rows, cols))
-    return _from_triplets(shape, blocks.ravel(), rows, cols)
+    return from_triplets(shape, blocks.ravel(), rows, cols)
 
 
 def _read_dia(arrays: _Arrays, shape: _Shape) -> Csr:
@@ -154,7 +183,7 @@ def _read_dia(arrays: _Arrays, shape: _Shape) -> Csr:
     which, cols = np.nonzero(diagonals[:, : shape[1]])
     rows = cols - offsets[which]
     inside = (rows >= 0) & (rows < shape[0])
-    return _from_triplets(shape, diagonals[which, cols][inside], rows[inside], cols[inside])
+    return from_triplets(shape, diagonals[which, cols][inside], rows[inside], cols[inside])
 
 
 def _read_column(arrays: _Arrays, form: str, size: int) -> Csr:
@@ -163,7 +192,7 @@ def _read_column(arrays: _Arrays, form: str, size: int) -> Csr:
         rows = arrays.indices("coords", 2).ravel()
     else:
         rows = arrays.indices("col" if form == "coo" else "indices")
-    return _from_triplets((size, 1), arrays.values(), rows, np.zeros_like(rows))
+    return from_triplets((size, 1), arrays.values(), rows, np.zeros_like(rows))
 
 
 _READERS: dict[str, Callable[[_Arrays, _Shape], Csr]] = {
@@ -177,6 +206,10 @@ _READERS: dict[str, Callable[[_Arrays, _Shape], Csr]] = {
 
 def _check_members(members: list[zipfile.ZipInfo], size: int) -> None:
     names = [member.filename for member in members if not member.filename.endswith("/")]
+    if "xl/workbook.xml" in names or "content.xml" in names:
+        raise ValueError("the file is a spreadsheet; save it as CSV")
+    if any(name.endswith("/data.pkl") for name in names):
+        raise ValueError("the file is PyTorch's; save it with scipy.sparse.save_npz or numpy.save")
     if names and not any(name.endswith(".npy") for name in names):
         raise ValueError(f"this is no .npz but a zip archive of {names[0]!r}; unpack it first")
     check_expansion(size, sum(member.file_size for member in members))
@@ -207,21 +240,39 @@ def _read_matrix(arrays: _Arrays) -> Csr:
     return _READERS[form](arrays, shape)
 
 
-def read_npz(file: IO[bytes], name: str) -> Csr:
+def in_stored_order(matrix: Csr) -> Csr:
+    """As for any file, with_values then takes the stored order, not the file's."""
+    stored = matrix._stored
+    arrays = stored.values(), stored.columns(), stored.offsets()
+    return Csr._adopt(_core.Csr.from_arrays(*stored.shape, *arrays, None))
+
+
+def _holds_sparse(arrays: _Arrays) -> bool:
+    marks = ("format", "indptr", "offsets", "row", "coords")
+    return "format" in arrays or ("data" in arrays and any(name in arrays for name in marks))
+
+
+def read_npz(file: IO[bytes], request: Request) -> Content:
     try:
         size = file.seek(0, os.SEEK_END)
         with zipfile.ZipFile(file) as archive:
             _check_members(archive.infolist(), size)
-            stored = _read_matrix(_Arrays(archive))._stored
+            arrays = _Arrays(archive)
+            if request.name is None and _holds_sparse(arrays):
+                return Content(in_stored_order(_read_matrix(arrays)))
+            return choose(arrays.variables(), request)
     except (zipfile.BadZipFile, EOFError, zlib.error) as error:
-        raise ValueError(f"{name}: the zip archive is damaged or truncated: {error}") from None
-    except (ValueError, RuntimeError) as error:  # the latter: a password, or a later version
-        raise ValueError(f"{name}: {error}") from None
-    except MemoryError as error:
-        raise MemoryError(f"cannot read {name}: {error}") from None
-    # As for any file, with_values then takes the stored order, not the file's.
-    arrays = stored.values(), stored.columns(), stored.offsets()
-    return Csr._adopt(_core.Csr.from_arrays(*stored.shape, *arrays, None))
+        raise ValueError(f"the zip archive is damaged or truncated: {error}") from None
+    except RuntimeError as error:  # a password, or a later version
+        raise ValueError(str(error)) from None
+
+
+def read_npy(file: IO[bytes], request: Request) -> Content:
+    if request.name is not None:
+        raise ValueError(f"it holds no {request.name!r}, but one array without a name")
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    return Content(as_matrix(_read_array(file, size, "the array", None, _NUMBERS, "numbers")))
 
 
 def _write_arrays(file: IO[bytes], given: dict[str, Any]) -> None:

@@ -32,8 +32,9 @@ std::string repeated(const std::string& text, int times) {
 
 TEST_CASE("a bad header is refused") {
   check_refused({{"", 1, "empty"},
-                 {"\n2 2 1\n1 1 1\n", 2, "expected a banner"},
-                 {std::string("\x93NUMPY\x01\0", 8), 1, "\\x93NUMPY\\x01\\x00"},
+                 {"\n2 2 1\n1 1 1\n", 2, "Matrix Market banner"},
+                 {"%%MatixMarket matrix coordinate real general\n1 1 1\n", 1, "misspelt"},
+                 {"\nsome words\n", 2, "expected a banner"},
                  {"PK\x03\x04", 1, "zip archive"},
                  {"BZh91AY&SY", 1, "bzip2"},
                  {run_gzip(std::string(257, 'a') + "ustar"), 1, "tar archive"},
@@ -137,7 +138,8 @@ TEST_CASE("a file with random damage is read as a valid matrix or refused by lin
     try {
       a = sparsa::read(folder.write(std::to_string(trial), text));
     } catch (const ValueError& error) {
-      CHECK(std::string(error.what()).find(", line ") != std::string::npos);
+      const std::string message = error.what();
+      CHECK((message.find(", line ") != std::string::npos || text.find('\0') != std::string::npos));
     }
     if (a)
       CHECK(same_matrix(*a, Csr(a->rows(), a->cols(), a->values(), a->columns(), a->offsets())));

@@ -46,7 +46,7 @@ def test_a_name_may_be_any_bytes(tmp_path):
     assert sparsa.read(path).tolist() == [[1], [2]]
 
 
-@pytest.mark.parametrize("ending", [".npy", ".RB", ".rua.gz", ".tar.gz", ".npz.gz", ".bz2"])
+@pytest.mark.parametrize("ending", [".npy.gz", ".RB", ".rua.gz", ".tar.gz", ".npz.gz", ".bz2"])
 def test_a_name_that_promises_another_format_is_refused(ending, tmp_path):
     with pytest.raises(ValueError, match=f"writes no {ending} files"):
         sparsa.write(tmp_path / f"a{ending}", np.eye(2))

@@ -258,7 +258,7 @@ def test_plot_without_matplotlib_names_the_extra(command, monkeypatch):
         ("solve a.mtx --device cuda:999", "cuda"),
         ("solve a.mtx --out ./a.mtx", "would overwrite"),
         ("solve a.mtx --out absent/x.mtx", "no folder absent"),
-        ("solve absent.mtx --out x.npy", "writes no .npy"),
+        ("solve absent.mtx --out x.h5", "writes no .h5"),
         ("solve absent.mtx --out results/", "needs the name of a file"),
         ("solve a.mtx --nullspace ones", "--nullspace ones is not auto, none, constant or a file"),
         ("solve a.mtx --near-nullspace wide.mtx", "has 2 rows, but the matrix has 100"),
