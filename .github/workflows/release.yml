@@ -23,6 +23,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
+      - name: Make the README's links work on the index
+        run: python scripts/index_readme.py "$GITHUB_REPOSITORY" "$GITHUB_SHA"
       - name: Build in manylinux, with CUDA 13's compiler
         env:
           VERSION: ${{ matrix.python }}
@@ -47,6 +49,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
+      - name: Make the README's links work on the index
+        run: python scripts/index_readme.py "$GITHUB_REPOSITORY" "$GITHUB_SHA"
       - run: scripts/check-package sdist git
       - name: Check that the tag is the version
         if: github.ref_type == 'tag'
