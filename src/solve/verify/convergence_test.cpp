@@ -314,8 +314,10 @@ bool ConvergenceTest::keeps(const ColumnRun& run, const Check& check, const RunP
   const double condition =
       ratio(check.largest_step,
             now_.check.largest_x * std::max(now_.evidence.backward, standard_.epsilon));
-  const bool drifted = !policy.blind && runs_ > 0 && now_.evidence.residual <= standard_.rtol &&
-                       condition * standard_.epsilon > 10;
+  const bool drifted =
+      runs_ > 0 && now_.evidence.residual <= standard_.rtol &&
+      (policy.blind ? check.largest_step > 4 * now_.check.largest_x && policy.singular()
+                    : condition * standard_.epsilon > 10);
   kept_ = std::isfinite(after) && !drifted &&
           (trusted || after <= shortfall(now_.check) ||
            (!weighed_ && distance(trial) <= distance(now_)));

@@ -165,3 +165,14 @@ def test_a_gradient_with_a_curl_is_refused(cells, axes, device):
     # A mass term has no null space, and is no evidence.
     for mass in 1e2, 1e4, 1e9:
         sparsa.preconditioner(mesh.system(mass, 1)[0], "jacobi", device=device, **hints)
+
+
+@pytest.mark.parametrize("core", [0, 1e-4, 1e-2, 1e6, 1e4j])
+def test_refinement_does_not_carry_a_direct_answer_along_the_gradients(core, device):
+    mesh = edge_elements(9)
+    A, x, _ = mesh.system(core, 0)
+    curl = mesh.system(0, 0)[0]
+    first = sparsa.preconditioner(A, "direct", device=device) @ (A @ x)
+    found = sparsa.solve(A, A @ x, method="direct", device=device)
+    assert abs(found).max() <= 25 * abs(first).max()
+    assert error(curl @ found, curl @ x) < 1e-6
