@@ -101,6 +101,11 @@ def stokes3d(n: int) -> System:
     return _taylor_hood(n, 3, sum(_along(axis, k, m, 3) for axis in range(3)))
 
 
+def pressure_mass(n: int) -> Sparse:
+    """That of stokes3d."""
+    return _kron(*[_form(n, (1, 0), (1, 0))] * 3)[1:, 1:]
+
+
 def oseen2d(n: int) -> System:
     """A Picard step of Navier-Stokes at Reynolds number 400, in a recirculating wind."""
     k, m = _form(n, (2, 1), (2, 1)), _form(n, (2, 0), (2, 0))
