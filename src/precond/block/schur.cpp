@@ -8,7 +8,7 @@
 namespace sparsa::detail {
 
 constinit const Parameter schur_form{
-    "form", Parameter::Kind::word, {"triangular", "diagonal", "full"}};
+    "form", Parameter::Kind::word, {"auto", "triangular", "diagonal", "full"}};
 constinit const Parameter schur_approximation{
     "approximation",
     Parameter::Kind::word,
@@ -22,8 +22,9 @@ constinit const Parameter schur_second{"second", Parameter::Kind::node};
 namespace {
 
 SchurForm schur_form_of(const NodeSpec& node) {
-  const bool implied = !node.settings.has(schur_form) && node.serves_symmetric_method();
-  return implied ? SchurForm::diagonal : node.settings.get<SchurForm>(schur_form);
+  const auto form = node.settings.get<SchurForm>(schur_form);
+  return form == SchurForm::automatic && node.serves_symmetric_method() ? SchurForm::diagonal
+                                                                        : form;
 }
 
 View first_rows(const Block& block, Index rows) {
@@ -55,9 +56,9 @@ Schur::Schur(const NodeSpec& node, const NodeSetup& setup, const SaddlePoint& bl
   Block second_diagonal;
   if (sum_over(a.halo, second_.size()) > 0) {
     g_ = &add_product(parts.g);
-    if (form_ == SchurForm::full) b_ = &add_product(parts.b);
     augment(parts);
     add_first(parts);
+    if (form_ == SchurForm::full) b_ = &add_product(parts.b);
     second_diagonal = add_second(parts);
   } else {
     add_first(parts);
@@ -145,7 +146,8 @@ Profile profile_of_schur(const NodeSpec& node) {
   const Profile cycle = first != nullptr ? first->profile() : amg_type.profile;
   const SchurForm form = schur_form_of(node);
   const double solves = form == SchurForm::full ? 2 : 1;
-  if (form == SchurForm::triangular) profile.symmetry = Profile::Symmetry::lost;
+  if (form == SchurForm::automatic || form == SchurForm::triangular)
+    profile.symmetry = Profile::Symmetry::lost;
   profile.definite =
       form == SchurForm::diagonal ? Profile::Definite::always : Profile::Definite::with_matrix;
   profile.multilevel = cycle.multilevel;
@@ -176,7 +178,7 @@ extern constinit const PreconditionerType schur_type{
     .propose =
         [](const Situation& now) {
           const bool general = now.method.needs == MatrixKind::general;
-          return Node("schur", {{"form", general ? "triangular" : "diagonal"}});
+          return general ? Node("schur") : Node("schur", {{"form", "diagonal"}});
         },
     .make = [](const NodeSpec& node, const NodeSetup& setup) -> std::unique_ptr<Preconditioner> {
       return std::make_unique<Schur>(node, setup, blocks_of(node, setup));

@@ -9,7 +9,7 @@
 
 namespace sparsa::detail {
 
-enum class SchurForm { triangular, diagonal, full };
+enum class SchurForm { automatic, triangular, diagonal, full };
 enum class SchurApproximation { automatic, additive, diagonal, simple, commutator };
 
 extern const Parameter schur_form, schur_approximation, schur_matrix, schur_augment, schur_first,

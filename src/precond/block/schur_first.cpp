@@ -119,11 +119,15 @@ void Schur::add_first(Blocks& blocks) {
   found.run(f);
   blocks.elliptic = !found.dominant() && (!found.has_one_sign() || found.unbalanced_share < 0.5 ||
                                           relaxes_slowly(f, blocks.w));
+  // A second solve with a mass matrix costs little, and then Jacobi nearly does for both.
+  if (form_ == SchurForm::automatic)
+    form_ = blocks.elliptic ? SchurForm::triangular : SchurForm::full;
   std::optional<NodeSpec> chosen;
   if (const NodeSpec* stated = blocks.node.child(schur_first)) {
     chosen = *stated;
   } else if (!blocks.elliptic && found.coupling > 0.1) {
-    chosen = read_tree(Node("chebyshev", {{"degree", found.dominant() ? 1 : 2}}));
+    const int degree = (found.dominant() ? 1 : 2) - (form_ == SchurForm::full ? 1 : 0);
+    chosen = read_tree(degree > 0 ? Node("chebyshev", {{"degree", degree}}) : Node("jacobi"));
   }
   first_inverse_ = &add_inverse(f, chosen ? &*chosen : nullptr, blocks.setup, "the first block",
                                 modes_of_first(first_, f, found, blocks.setup));
