@@ -1,7 +1,9 @@
 // Hiptmair and Xu's auxiliary spaces, for the lowest edge elements: relaxation on the edges, around
 // a correction by the gradients of nodal potentials and by nodal vectors.
 #include <algorithm>
-#include <array>
+#include <cmath>
+#include <numbers>
+#include <vector>
 
 #include "core/message.hpp"
 #include "device/dispatch.hpp"
@@ -18,10 +20,21 @@ constinit const Parameter gradient_parameter{"gradient", Parameter::Kind::matrix
 constinit const Parameter relaxation_parameter{"relaxation", Parameter::Kind::node};
 constinit const Parameter nodal_parameter{"nodal", Parameter::Kind::node};
 
-/// The inverse roots of Chebyshev's polynomial on the eigenvalues from 0.04 to 1, which is their
-/// bound once the rows are divided by their norms. Relaxation limits the rate more than the nodal
-/// cycle does, and costs less.
-constexpr std::array edge_weights{1.0379, 13.0655, 1.4211, 2.9734};
+/// The inverse roots of Chebyshev's polynomial on the eigenvalues up to 1, which is their bound
+/// once the rows are divided by their norms. From three steps to seven the time is about level, as
+/// the iterations fall. A high degree would amplify eigenvalues that are far from real.
+std::vector<double> edge_weights(bool hermitian) {
+  const int steps = hermitian ? 7 : 4;
+  const double low = 0.15 / steps;
+  std::vector<double> weights;
+  for (int step = 0; step < steps; ++step) {
+    // Large and small ones alternate, so that rounding errors stay small.
+    const int root = step % 2 == 0 ? step / 2 : steps - 1 - step / 2;
+    const double cosine = std::cos(std::numbers::pi * (root + 0.5) / steps);
+    weights.push_back(2 / (1 + low + (1 - low) * cosine));
+  }
+  return weights;
+}
 
 /// From the node's parameters, or else from the solver's hints.
 EdgeMesh mesh_for(const NodeSpec& node, const NodeSetup& setup) {
@@ -46,7 +59,9 @@ EdgeMesh mesh_for(const NodeSpec& node, const NodeSetup& setup) {
 class AuxiliarySpaces final : public DerivedPreconditioner {
  public:
   AuxiliarySpaces(const NodeSpec& node, const NodeSetup& setup)
-      : DerivedPreconditioner(setup), mesh_(mesh_for(node, setup)) {
+      : DerivedPreconditioner(setup),
+        mesh_(mesh_for(node, setup)),
+        weights_(edge_weights(setup.analysis.hermitian())) {
     const Divided& a = derivation.source();
     derivation.step([this, &a, hermitian = setup.analysis.hermitian()] {
       if (nodal_) return nodal_->refresh(a);
@@ -108,7 +123,7 @@ class AuxiliarySpaces final : public DerivedPreconditioner {
       return add_blocks(z, 1, *step_, z);
     }
     const View az = first_rows(*left_, r.rows);
-    for (const double weight : edge_weights) {
+    for (const double weight : weights_) {
       if (!from_zero) a_->apply(z, az, adjoint);
       with_scalar(r.dtype, [&]<class T>(T) {
         sweep(r.device, extent_of(r),
@@ -145,6 +160,7 @@ class AuxiliarySpaces final : public DerivedPreconditioner {
   }
 
   EdgeMesh mesh_;
+  std::vector<double> weights_;
   std::unique_ptr<NodalMatrix> nodal_;
   const DerivedOperator* a_ = nullptr;
   const DerivedOperator* inverse_ = nullptr;
@@ -163,8 +179,8 @@ Profile profile_of_ams(const NodeSpec& node) {
   profile.complex_symmetric = std::ranges::all_of(
       node.children, [](const NodeSpec& child) { return child.profile().complex_symmetric; });
   profile.multilevel = profile.multilevel || node.child(nodal_parameter) == nullptr;
-  profile.products += 10;
-  profile.launches += 45;
+  profile.products += 20;
+  profile.launches += 65;
   profile.setup_products += 150;
   profile.setup_launches += 1100;
   return profile;

@@ -1,19 +1,23 @@
 // The constrained pressure residual (Wallis, 1983), for nodes with one elliptic unknown.
+#include <algorithm>
+#include <bit>
+
 #include "core/message.hpp"
 #include "device/dispatch.hpp"
 #include "precond/amg/type.hpp"
 #include "precond/block/kernels/node_fields.hpp"
 #include "precond/block/node_fields.hpp"
 #include "precond/tree/derived.hpp"
+#include "precond/tree/reading.hpp"
 
 namespace sparsa::detail {
-
-extern const PreconditionerType ilu_type;
 
 namespace {
 
 constinit const Parameter pressure_parameter{
     .name = "pressure", .kind = Parameter::Kind::integer, .most = kernels::largest_node - 1};
+constinit const Parameter cpr_sweeps{
+    .name = "sweeps", .kind = Parameter::Kind::integer, .least = 1, .most = 100};
 constinit const Parameter pressure_stage{"first", Parameter::Kind::node};
 constinit const Parameter whole_stage{"second", Parameter::Kind::node};
 
@@ -72,9 +76,15 @@ PressureNodes stated_nodes(const Divided& a, const NodeSpec& node, const NodeSet
   return std::move(*found);
 }
 
+/// A sweep carries a front across one rank, or on a GPU across as many cells as there are colours.
+int usual_sweeps(const Divided& a) {
+  const auto ranks = static_cast<unsigned>(a.halo ? std::max(a.halo->holders(), 1) : 1);
+  return std::clamp(static_cast<int>(std::bit_width(ranks)), a.device().is_cpu() ? 1 : 2, 6);
+}
+
 /// M = P C R + S (I - A P C R). P puts pressures in their places. R has the quasi-IMPES weights,
 /// which are the pressure's row of the inverse of each node's diagonal block. C stands for the
-/// inverse of R A P, and S for that of A.
+/// inverse of R A P, and S, which is some sweeps of the second stage, for that of A.
 class Cpr final : public DerivedPreconditioner {
  public:
   Cpr(const NodeSpec& node, const NodeSetup& setup) : DerivedPreconditioner(setup) {
@@ -89,7 +99,9 @@ class Cpr final : public DerivedPreconditioner {
     const Divided& ap = derivation.part(a, all, *pressures_);
 
     const NodeSpec multigrid{&amg_type};
-    const NodeSpec incomplete{&ilu_type};
+    // A GPU would wait for each level of the flow.
+    const NodeSpec incomplete =
+        read_tree(a.device().is_cpu() ? Node("ilu", {{"order", "flow"}}) : Node("ilu"));
     const auto stage = [&](const Parameter& role, const NodeSpec& standard) {
       return node.child(role) != nullptr ? node.child(role) : &standard;
     };
@@ -105,6 +117,11 @@ class Cpr final : public DerivedPreconditioner {
     given_ = &add_work(r.rows());
     solved_ = &add_work(r.rows());
     left_ = &add_work(a.rows());
+    sweeps_ = node.settings.has(cpr_sweeps) ? node.settings.get<int>(cpr_sweeps) : usual_sweeps(a);
+    if (sweeps_ == 1) return;
+    a_ = &add_product(a);
+    unswept_ = &add_work(a.rows());
+    step_ = &add_work(a.rows());
   }
 
  private:
@@ -152,6 +169,17 @@ class Cpr final : public DerivedPreconditioner {
     leave_->apply(*result_, z, false);
   }
 
+  /// z = S r
+  void relax(ConstView r, View z, bool adjoint) const {
+    s_->apply(r, z, adjoint);
+    for (int done = 1; done < sweeps_; ++done) {
+      a_->apply(z, *unswept_, adjoint);
+      add_blocks(r, -1, *unswept_, *unswept_);
+      s_->apply(*unswept_, *step_, adjoint);
+      add_blocks(z, 1, *step_, z);
+    }
+  }
+
   void run_forward(ConstView r, View z) const {
     // p = C R r
     r_->apply(r, *given_, false);
@@ -159,7 +187,7 @@ class Cpr final : public DerivedPreconditioner {
     // z = S (r - A P p) + P p
     ap_->apply(*solved_, *left_, false);
     add_blocks(r, -1, *left_, *left_);
-    s_->apply(*left_, z, false);
+    relax(*left_, z, false);
     with_scalar(z.dtype, [&]<class T>(T) {
       sweep(z.device, extent_of(*solved_),
             kernels::AddToField<T>{size_, field_, solved_->as<T>(), elements<T>(z)});
@@ -168,7 +196,7 @@ class Cpr final : public DerivedPreconditioner {
 
   void run_adjoint(ConstView r, View z) const {
     // z = S^H r
-    s_->apply(r, z, true);
+    relax(r, z, true);
     // z += R^H C^H (P^T r - (A P)^H z)
     ap_->apply(z, *solved_, true);
     pressures_->gather(r, *given_);
@@ -188,6 +216,11 @@ class Cpr final : public DerivedPreconditioner {
   const Block* given_ = nullptr;
   const Block* solved_ = nullptr;
   const Block* left_ = nullptr;
+  /// The rest are null for one sweep.
+  int sweeps_ = 1;
+  const DerivedOperator* a_ = nullptr;
+  const Block* unswept_ = nullptr;
+  const Block* step_ = nullptr;
   /// To the numbering by node and back, and the operands in it. Null if the system has it.
   const DerivedOperator* enter_ = nullptr;
   const DerivedOperator* leave_ = nullptr;
@@ -224,7 +257,8 @@ Profile profile_of_cpr(const NodeSpec& node) {
 
 extern constinit const PreconditionerType cpr_type{
     .name = "cpr",
-    .parameters = {&block_size_parameter, &pressure_parameter, &pressure_stage, &whole_stage},
+    .parameters = {&block_size_parameter, &pressure_parameter, &pressure_stage, &whole_stage,
+                   &cpr_sweeps},
     .built_on_structure = false,
     .derives = true,
     .profile_of = profile_of_cpr,

@@ -26,10 +26,11 @@ def assert_cpr_solves(A, x, device, most=40, **options):
     assert abs(found / x - 1).max() < 1e-5 and report.iterations <= most
 
 
-def test_it_is_its_formula_and_follows_updates(dtype, device, rng):
+@pytest.mark.parametrize("sweeps", [1, 3])
+def test_it_is_its_formula_and_follows_updates(sweeps, dtype, device, rng):
     A, x = reservoir(4, 3)
     A = sp.csr_array(1e4 * A @ sp.diags(x), dtype=dtype)
-    node = {"type": "cpr", "block_size": 3, "first": "direct"}
+    node = {"type": "cpr", "block_size": 3, "first": "direct", "second": "ilu", "sweeps": sweeps}
     M = sparsa.preconditioner(A, node, device=device)
     eye = np.eye(A.shape[0], dtype=dtype)
     for _ in range(2):
@@ -38,7 +39,9 @@ def test_it_is_its_formula_and_follows_updates(dtype, device, rng):
         R, P = sp.block_diag([np.linalg.inv(each)[:1] for each in blocks]).toarray(), eye[:, ::3]
         first = P @ np.linalg.solve(R @ full @ P, R)
         S = sparsa.preconditioner(A, {"type": "ilu", "block_size": 3}, device=device) @ eye
-        expected = first + S @ (eye - full @ first)
+        expected = first
+        for _ in range(sweeps):
+            expected = expected + S @ (eye - full @ expected)
         bound = (2e-2 if np.finfo(dtype).bits == 32 else 1e-9) * abs(expected).max()
         assert abs(M @ eye - expected).max() < bound
         assert abs(M.rmatvec(eye) - expected.conj().T).max() < bound
@@ -52,7 +55,9 @@ def test_it_is_its_formula_and_follows_updates(dtype, device, rng):
     ids=str,
 )
 def test_auto_finds_a_reservoir(options, device):
-    assert_cpr_solves(*reservoir(12, **options), device)
+    A, x = reservoir(12, **options)
+    assert first_choice(A, device) == "cpr"
+    assert_cpr_solves(A, x, device, preconditioner="cpr")
 
 
 def test_in_any_units_and_any_order_within_the_nodes(device, rng):

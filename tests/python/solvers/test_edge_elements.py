@@ -20,7 +20,7 @@ def solved(A, x, device, most, **options):
     return found, report
 
 
-@pytest.mark.parametrize("axes, sizes", [(3, (6, 12)), (2, (24, 80))])
+@pytest.mark.parametrize("axes, sizes", [(3, (9, 14)), (2, (24, 80))])
 def test_iterations_hardly_grow_with_the_mesh(axes, sizes, device):
     counts = []
     for cells in sizes:
