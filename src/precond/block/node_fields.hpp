@@ -24,8 +24,8 @@ struct NodeNumbering {
 /// unless there are 2 to 16 labels, each as frequent as the others.
 std::optional<NodeNumbering> nodes_from_labels(const Block& labels, const HaloPtr& halo);
 
-/// Those that a sample of the pattern allows, by rising size. `size` is 0, or the only one to try.
-std::vector<NodeNumbering> guess_nodes(MatrixView a, const HaloPtr& halo, int size);
+/// Those that a sample of the pattern allows, by rising size. `stated` is 0, or the only one.
+std::vector<NodeNumbering> guess_nodes(MatrixView a, const HaloPtr& halo, int stated);
 
 /// The permutation Q for which Q^T A Q is numbered by node, with whole nodes on each rank. None if
 /// A is already.
