@@ -16,6 +16,7 @@ nav:
       - packages.md
       - gradients.md
       - mpi.md
+      - petsc.md
       - kernels.md
       - amgx.md
   - Reference:

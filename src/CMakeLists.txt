@@ -1,6 +1,6 @@
 # The objects stand apart from the library so that tests of internals can link them.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/(mpi/shim/[^/]*|linked_layer\\.cpp)$")
+list(FILTER sources EXCLUDE REGEX "/(mpi/shim/[^/]*|petsc/plugin/[^/]*|linked_layer\\.cpp)$")
 add_library(sparsa_objects OBJECT ${sources})
 target_include_directories(sparsa_objects PUBLIC ${PROJECT_SOURCE_DIR}/include
                            ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/cuda/include)

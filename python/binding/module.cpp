@@ -21,6 +21,7 @@ PYBIND11_MODULE(_core, m) {
   define_eigenvalues(m);
   define_solvers(m);
   define_distributed(m);
+  define_petsc(m);
   define_batch(m);
   define_lobpcg(m);
   define_lstsq(m);

@@ -52,6 +52,7 @@ void define_eigenvalues(py::module_& m);
 void define_files(py::module_& m);
 void define_lobpcg(py::module_& m);
 void define_lstsq(py::module_& m);
+void define_petsc(py::module_& m);
 void define_solvers(py::module_& m);
 void define_sparse(py::module_& m);
 void define_user_work(py::module_& m);

@@ -132,6 +132,6 @@ _public.publish(globals())
 
 def __getattr__(name: str) -> _ModuleType:
     """These modules load on first use, so that `import sparsa` stays quick."""
-    if name in ("linalg", "torch", "jax", "mpi", "plot", "integrate", "fipy"):
+    if name in ("linalg", "torch", "jax", "mpi", "petsc", "plot", "integrate", "fipy"):
         return _import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

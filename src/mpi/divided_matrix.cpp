@@ -2,9 +2,18 @@
 
 #include "comm/import.hpp"
 #include "core/message.hpp"
+#include "device/preferred.hpp"
 #include "sparse/sparse_data.hpp"
 
 namespace sparsa::detail {
+
+Device device_of_rank(int rank_on_node, std::string_view name) {
+  const Device named(name);
+  const bool numbered = name.starts_with("cuda:") || preferred_device(name).starts_with("cuda:");
+  if (named.is_cpu() || numbered) return named;
+  const std::vector<Device> all = devices();
+  return all.size() > 1 ? all[1 + rank_on_node % (all.size() - 1)] : named;
+}
 
 void require_one_kind(Channel& channel, Device device) {
   require_same(channel, "the device", device.is_cpu() ? "the CPU" : "a GPU");

@@ -30,6 +30,9 @@ struct DividedMatrix {
   mutable std::shared_ptr<DividedOperator> product = nullptr;
 };
 
+/// As Ranks::device.
+Device device_of_rank(int rank_on_node, std::string_view name);
+
 /// Collective. Fails unless all ranks are on the CPU, or all on GPUs.
 void require_one_kind(Channel& channel, Device device);
 

@@ -2,7 +2,7 @@
 #include <sparsa/distributed.hpp>
 
 #include "comm/channel.hpp"
-#include "device/preferred.hpp"
+#include "mpi/divided_matrix.hpp"
 
 namespace sparsa::mpi {
 
@@ -14,12 +14,7 @@ int Ranks::size() const { return channel_->size(); }
 Traffic Ranks::traffic() const { return channel_->traffic(); }
 
 Device Ranks::device(std::string_view name) const {
-  const Device named(name);
-  const bool numbered =
-      name.starts_with("cuda:") || detail::preferred_device(name).starts_with("cuda:");
-  if (named.is_cpu() || numbered) return named;
-  const std::vector<Device> all = devices();
-  return all.size() > 1 ? all[1 + channel_->rank_on_node() % (all.size() - 1)] : named;
+  return detail::device_of_rank(channel_->rank_on_node(), name);
 }
 
 void Ranks::together(const std::function<void()>& work) const { channel_->together(work); }

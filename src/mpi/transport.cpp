@@ -161,16 +161,23 @@ class MpiTransport final : public Transport {
   int rank_on_node_ = 0;
 };
 
+std::string stated_cuda_awareness() {
+  const char* const variable = std::getenv("SPARSA_MPI_CUDA_AWARE");
+  return variable != nullptr ? variable : "";
+}
+
 }  // namespace
 
-mpi::Ranks mpi_ranks(const MpiLibrary& mpi, std::uintptr_t comm) {
-  const char* const variable = std::getenv("SPARSA_MPI_CUDA_AWARE");
-  const std::string stated = variable != nullptr ? variable : "";
+std::unique_ptr<Transport> mpi_transport(const MpiLibrary& mpi, std::uintptr_t comm) {
   // MPIX_Query_cuda_support may tell only how an MPI was built, and a wrong yes is a crash.
-  const bool aware = stated == "1";
-  mpi::Ranks ranks = mpi.handles_are_pointers
-                         ? mpi::Ranks(std::make_unique<MpiTransport<void*>>(mpi, comm, aware))
-                         : mpi::Ranks(std::make_unique<MpiTransport<int>>(mpi, comm, aware));
+  const bool aware = stated_cuda_awareness() == "1";
+  if (mpi.handles_are_pointers) return std::make_unique<MpiTransport<void*>>(mpi, comm, aware);
+  return std::make_unique<MpiTransport<int>>(mpi, comm, aware);
+}
+
+mpi::Ranks mpi_ranks(const MpiLibrary& mpi, std::uintptr_t comm) {
+  mpi::Ranks ranks(mpi_transport(mpi, comm));
+  const std::string stated = stated_cuda_awareness();
   ranks.together([&] {
     if (stated.empty() || stated == "0" || stated == "1") return;
     fail("SPARSA_MPI_CUDA_AWARE is \"", stated, "\"; it must be 0 or 1");

@@ -50,7 +50,8 @@ struct MpiLibrary {
   int source_position = 0;
 };
 
-/// Collective. Also divides the cores among the ranks that share them.
+/// Collective. Both also divide the cores among the ranks that share them.
+std::unique_ptr<Transport> mpi_transport(const MpiLibrary& mpi, std::uintptr_t comm);
 SPARSA_API mpi::Ranks mpi_ranks(const MpiLibrary& mpi, std::uintptr_t comm);
 
 }  // namespace sparsa::detail

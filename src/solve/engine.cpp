@@ -283,6 +283,32 @@ KrylovSolver& Engine::krylov() {
   return *made;
 }
 
+Operator* Engine::preconditioner(bool adjoint) {
+  prepare();
+  const bool own_adjoint =
+      analysis().self_adjoint && choice().node->profile().symmetry == Profile::Symmetry::kept;
+  return adjoint && !own_adjoint ? preconditioning_.adjoint() : preconditioning_.get();
+}
+
+void Engine::try_out() {
+  prepare();
+  if (!fallback_.has_alternatives() || resolved().preconditioner || fallback_.outlook().at_home)
+    return;
+  const Index first = resolved().halo ? resolved().halo->first() : 0;
+  std::vector<double> rough(matrix().rows());
+  for (Index i = 0; i < matrix().rows(); ++i) {
+    rough[i] = 1 + std::sin(std::pow(static_cast<double>(first + i), 1.5));
+  }
+  const Block x = packed_copy(ConstView(rough), matrix().device(), matrix().dtype);
+  const Block b(matrix().device(), matrix().dtype, matrix().rows(), 1);
+  a_->reserve(1);
+  a_->apply(x, b);
+  solve(b, x, std::nullopt, Op::none);
+  // Nothing tells the policy of later iterations, so it must not count on these.
+  preconditioning_.note({0, 2});
+  drop_workspace();
+}
+
 Operator& Engine::lend(int columns, bool adjoint) {
   if ((width_ != columns || adjoint || !workspaces_[0].lent) &&
       caller_captures(matrix().device())) {

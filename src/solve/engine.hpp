@@ -41,6 +41,16 @@ class Engine final : private Planner {
   /// DeviceError unless that was of as many columns, and the choice needs no host.
   void queue(ConstView b, View x, std::optional<ConstView> x0, Op op, const Outcome& latest);
 
+  /// That of the present choice, or its adjoint, for another library's iteration. Null for none.
+  Operator* preconditioner(bool adjoint);
+  /// Another library's iteration cannot fall back. So if the choice is in doubt, this solves for
+  /// the b of a rough x, and ends with a choice that works.
+  void try_out();
+  /// To within rounding, the columns of Dirichlet rows included.
+  bool has_hermitian_matrix() const {
+    return analysis().hermitian() && analysis().dirichlet_row < 0;
+  }
+
   /// As Lender's. The operator takes the stated number of steps of the present choice.
   Operator& lend(int columns, bool adjoint);
   std::uint64_t generation() const { return generation_; }

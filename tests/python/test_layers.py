@@ -30,7 +30,7 @@ def upward_includes(sources):
 
 def test_every_folder_is_in_the_table():
     folders = {f"src/{each.parent.name}" for each in (ROOT / "src").glob("*/*.[ch]pp")}
-    assert set(depths()) == folders | {"src/mpi/shim", "python"}
+    assert set(depths()) == folders | {"src/mpi/shim", "src/petsc/plugin", "python"}
 
 
 def test_no_folder_uses_one_above_or_beside_it():

@@ -15,7 +15,7 @@ from support import ROOT, poisson
 
 # mpi_cases.py runs the page that needs mpirun.
 PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/**/*.md")) - {ROOT / "docs/mpi.md"})]
-OPTIONAL = ["cffi", "cupy", "fipy", "jax", "sklearn", "torch"]
+OPTIONAL = ["cffi", "petsc4py", "cupy", "fipy", "jax", "sklearn", "torch"]
 BLOCK = re.compile(r"^( *)```(?:python|py)\b.*\n((?s:.*?))^\1```", re.MULTILINE)
 
 

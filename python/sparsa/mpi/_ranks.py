@@ -41,6 +41,11 @@ def _source_position(mpi: Any) -> int:
 
 def ranks_of(comm: Any) -> _core.Ranks:
     """Collective. The library calls the MPI that mpi4py has loaded, whichever that is."""
+    return _core.Ranks.over(*described(comm))
+
+
+def described(comm: Any) -> tuple[bytes, int, dict[str, int]]:
+    """mpi4py's extension, the communicator's handle, and what differs between MPIs."""
     mpi = load_mpi()
     if comm is None:
         comm = mpi.COMM_WORLD
@@ -62,7 +67,7 @@ def ranks_of(comm: Any) -> _core.Ranks:
         "comm_type_shared": mpi.COMM_TYPE_SHARED,
         "source_position": _source_position(mpi),
     }
-    return _core.Ranks.over(os.fsencode(mpi.__file__), handle(comm), facts)
+    return os.fsencode(mpi.__file__), handle(comm), facts
 
 
 def _typed(agreed: Exception) -> BaseException:

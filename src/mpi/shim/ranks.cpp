@@ -1,40 +1,12 @@
-// Describes the MPI that this library links.
-#include <cstddef>
+// Ranks over the MPI that this library links.
 #include <sparsa/mpi.hpp>
-#include <type_traits>
 
-#include "mpi/transport.hpp"
+#include "mpi/shim/linked_mpi.hpp"
 
 namespace sparsa::mpi {
-namespace {
-
-template <class Handle>
-std::uintptr_t bits(Handle handle) {
-  static_assert(sizeof(Handle) == sizeof(MPI_Comm));
-  if constexpr (std::is_pointer_v<Handle>) {
-    return reinterpret_cast<std::uintptr_t>(handle);
-  } else {
-    return static_cast<unsigned>(handle);
-  }
-}
-
-}  // namespace
 
 Ranks ranks(MPI_Comm comm) {
-  static_assert(sizeof(MPI_Request) == sizeof(MPI_Comm) && sizeof(MPI_Status) <= 16 * sizeof(int));
-  detail::MpiLibrary mpi;
-#define SPARSA_TAKE(function) mpi.function.address = reinterpret_cast<void*>(&::function);
-  SPARSA_MPI_FUNCTIONS(SPARSA_TAKE)
-#undef SPARSA_TAKE
-  mpi.handles_are_pointers = std::is_pointer_v<MPI_Comm>;
-  mpi.byte = bits(MPI_BYTE);
-  mpi.comm_null = bits(MPI_COMM_NULL);
-  mpi.errors_return = bits(MPI_ERRORS_RETURN);
-  mpi.info_null = bits(MPI_INFO_NULL);
-  mpi.any_source = MPI_ANY_SOURCE;
-  mpi.comm_type_shared = MPI_COMM_TYPE_SHARED;
-  mpi.source_position = offsetof(MPI_Status, MPI_SOURCE) / sizeof(int);
-  return detail::mpi_ranks(mpi, bits(comm));
+  return detail::mpi_ranks(detail::linked_mpi(), detail::handle_bits(comm));
 }
 
 }  // namespace sparsa::mpi
