@@ -41,35 +41,42 @@ bool resembles_banner(std::string_view line) {
          (text.starts_with("%%") && has("market"));
 }
 
+/// Between a heading and its columns, a line with a number in it is their first row, gone wrong.
+bool is_spoilt_row(std::string_view heading, std::string_view line, std::string_view next) {
+  const auto is_number = [](std::string_view word) { return try_real(word).has_value(); };
+  return split_words(heading).count == split_words(next).count &&
+         std::ranges::any_of(split_words(line).word, is_number);
+}
+
 Opening read_opening(Text& text) {
   Opening opening;
-  std::string first_title;
-  Index first_line = 0;
+  // Each with its line.
+  std::vector<std::pair<std::string, Index>> titles;
   Index near_banner = 0;
-  for (int titles = 0; titles <= max_title_lines;) {
+  while (std::ssize(titles) <= max_title_lines) {
     const auto line = text.next_line();
     if (!line) break;
     opening.banner = market_banner(*line);
     if (opening.banner) return opening;
     if (resembles_banner(*line)) near_banner = text.line_number();
-    if (split_words(*line).count == 0) {
-      if (titles == 0 && !trimmed(*line).empty()) opening.heading = trimmed(*line);
-    } else if (opens_table(*line)) {
+    if (opens_table(*line)) {
       if (near_banner > 0) {
         reject_line(near_banner, "the banner is misspelt: expected one such as ", sample_banner);
       }
+      if (titles.size() > 1 && is_spoilt_row(titles.end()[-2].first, opening.heading, *line)) {
+        reject_line(titles.back().second, "expected numbers, found ", shown(opening.heading));
+      }
       text.put_back(*line);
       return opening;
-    } else {
-      opening.heading = trimmed(*line);
-      if (titles++ > 0) continue;
-      first_title = *line;
-      first_line = text.line_number();
     }
+    const bool is_title = split_words(*line).count > 0;
+    if (is_title) titles.emplace_back(*line, text.line_number());
+    if (is_title || (titles.empty() && !trimmed(*line).empty())) opening.heading = trimmed(*line);
   }
-  if (first_line == 0) reject("the file is empty, or has only comments");
-  reject_line(first_line, "this is no format that sparsa reads: expected a banner such as ",
-              sample_banner, " or lines of numbers, found ", shown(first_title));
+  if (titles.empty()) reject("the file is empty, or has only comments");
+  reject_line(titles.front().second,
+              "this is no format that sparsa reads: expected a banner such as ", sample_banner,
+              " or lines of numbers, found ", shown(titles.front().first));
 }
 
 Objects read_text_objects(Text& text, std::string_view head, const std::filesystem::path& path,

@@ -44,12 +44,20 @@ bool is_numbered_heading(std::string_view line, std::string_view lines_after) {
   return line == numbers && next.substr(0, next.find(',')).find('.') != none;
 }
 
+/// Whether the line starts as spreadsheets and data frames mark a value that they lack.
+bool starts_with_gap(std::string_view line) {
+  constexpr auto marks = std::to_array<std::string_view>(
+      {"#div/0!", "#n/a", "#name?", "#num!", "#ref!", "#value!", "n/a", "na", "null", "none"});
+  line = trimmed(line);
+  return std::ranges::count(marks, lower_case(line.substr(0, line.find_first_of(",;\t")))) > 0;
+}
+
 }  // namespace
 
 bool opens_table(std::string_view line) {
   const std::string_view word = split_words(line).word[0];
   const std::size_t at = word.find_first_not_of("+-.(");
-  return at != none && (is_digit(word[at]) || try_real(word));
+  return starts_with_gap(line) || (at != none && (is_digit(word[at]) || try_real(word)));
 }
 
 Table::Table(Text& text, std::string_view heading) {
@@ -109,6 +117,7 @@ bool Table::take_plain_line(std::string_view line) {
 
 void Table::take_any_line(std::string_view line) {
   split_all_words(line, words_);
+  if (starts_with_gap(line)) reject("a value is missing in ", shown(trimmed(line)));
   for (const std::string_view word : words_) {
     if (word.empty()) reject("a cell is empty in ", shown(trimmed(line)));
     const auto complex = try_complex(word);
@@ -156,6 +165,7 @@ void Table::apply_heading(std::string_view heading) {
     words_.insert(words_.begin(), "");
   }
   if (std::ssize(words_) != width_) return;
+  if (!commented && !lead.empty() && heading.find_first_of(",;") != none) refuse_lead();
   for (const std::string_view word : words_) names.push_back(lower_case(word));
 
   const auto is_number = [](const std::string& word) { return try_real(word).has_value(); };

@@ -51,7 +51,7 @@ class Table {
   bool only_digit_pairs_ = true;
 };
 
-/// Whether a line that has words is one of numbers, and not a title or a heading.
+/// Whether a line is one of numbers, and not a comment, a title or a heading.
 bool opens_table(std::string_view line);
 
 /// As triplets, as Abaqus's matrix or as an array, by its width and what it is read for.

@@ -201,7 +201,12 @@ Object array_of(const Table& table, const Request& request) {
   }
   if (rows > max_dimension) reject("the number of rows is past the limit of 2^31 - 1");
   std::vector<double> numbers;
-  for (Index col = 0; col < cols; ++col) {
+  const auto axes = std::to_array<std::string>({"x", "y", "z"});
+  const bool has_axes = request.role == Role::points && cols <= 3 &&
+                        std::ranges::is_permutation(table.names, std::span(axes).first(cols));
+  for (Index k = 0; k < cols; ++k) {
+    const Index col =
+        has_axes ? std::ranges::find(table.names, axes.at(k)) - table.names.begin() : k;
     for (Index row = 0; row < rows; ++row) {
       numbers.push_back(table.real(row, col));
       if (is_complex(table.dtype())) numbers.push_back(table.value(row, col).imag());

@@ -94,6 +94,10 @@ def test_one_triangle_needs_its_symmetry(half):
         ("1,5\n-2,25E-3\n", "decimal comma"),
         ("1\n2\n3,5\n", "line 3: .*decimal comma"),
         ("1\n2,5\n3,5\n", "decimal comma"),
+        ("b\nN/A\n2\n", "line 2: a value is missing"),
+        ("1\n#DIV/0!\n2\n", "line 2: a value is missing"),
+        ("x,y\n,0.5\n1,2\n", "line 2: expected numbers"),
+        ("i,j,v\n1,1,\n2,2,1\n", "line 2: this line has 2 numbers"),
         ("1,,3\n", "a cell is empty"),
         ("Dear reader,\n" * 99, "line 1: this is no format that sparsa reads"),
         ("1 " * (1 << 20), "longer than the limit"),
@@ -217,7 +221,7 @@ def test_whole_numbers_in_an_options_file_are_not_triplets():
     for width in (2, 3):
         np.savetxt("nodes.csv", grid[:, :width], "%d", ",")
         same(read_option("coordinates", "nodes.csv", 4 * width), grid[:, :width])
-    np.savetxt("nodes.csv", np.c_[1:5, grid], "%d", ",", header="Node,X,Y,Z", comments="")
+    np.savetxt("nodes.csv", np.c_[1:5, grid[:, ::-1]], "%d", ",", header="Node,Z,Y,X", comments="")
     same(read_option("coordinates", "nodes.csv", 12), grid)
     np.savez("mesh.npz", coords=grid, fields=np.arange(4) % 2)
     same(read_option("coordinates", "mesh.npz", 12), grid)
