@@ -25,7 +25,7 @@ constexpr auto abaqus_advice = "write the assembled matrix with *MATRIX OUTPUT"s
 constexpr auto opening_marks = std::to_array<Foreign>(
     {{"\x93NUMPY", "NumPy's .npy", for_python},
      {"MATLAB 5.0", "MATLAB's .mat", for_python},
-     {"MATLAB 7.3", "MATLAB's .mat of version 7.3, which is HDF5", "save it with -v7"},
+     {"MATLAB 7.", "MATLAB's .mat of version 7.3, which is HDF5", "save it with -v7"},
      {"Octave-1-", "Octave's own binary format", "save it with -v7"},
      {"# Created by Octave", "Octave's own text format", "save it with -v7"},
      {"\x89HDF", "HDF5"},

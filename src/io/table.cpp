@@ -153,6 +153,7 @@ void Table::refuse_lead() const {
 }
 
 void Table::apply_heading(std::string_view heading) {
+  if (width_ == 0) return;
   const bool commented = !heading.empty() && split_words(heading).count == 0;
   // NumPy writes its heading as a comment.
   if (commented)

@@ -230,7 +230,8 @@ def arrays() -> Iterator[bytes]:
     for request in (b"\0", b"\1", b"\2", b"\5"):
         yield from (b"\0" + request + member for member in members)
         yield b"\1" + request + b"A=%b@@b=%b@@n=%b" % tuple(members)
-        element = struct.pack("<II", 14, 16) + bytes(16)
+        # A number in an array: flags, dimensions, name and value.
+        element = struct.pack("<14I", 14, 48, 6, 8, 6, 0, 5, 8, 1, 1, 0x10001, 65, 0x10002, 7)
         yield from (wrapper + request + element for wrapper in (b"\2", b"\3"))
 
 

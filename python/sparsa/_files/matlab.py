@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import os
 import struct
 import warnings
@@ -19,7 +20,12 @@ from .request import Content, Request, Variable, as_matrix, choose
 from .streams import check_expansion
 
 _HEADER_BYTES = 128
-_COMPRESSED = 15
+# The types of elements, and the classes of arrays.
+_ARRAY, _COMPRESSED = 14, 15
+_PLAIN_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
+_CELL, _STRUCTURE, _SPARSE = 1, 2, 5
+_PLAIN_CLASSES = range(4, 16)
+_COMPLEX = 0x800
 _PIECE_BYTES = 1 << 12  # which inflates to 4 MiB at most
 _DEEPEST = 3  # as Problem.aux.coord is
 
@@ -28,17 +34,68 @@ def is_matlab(head: bytes) -> bool:
     return head.startswith(b"MATLAB") and head[124:128] in (b"\0\1IM", b"\1\0MI")
 
 
+def _parts(file: IO[bytes], order: str, start: int, end: int) -> Iterator[tuple[int, int, int]]:
+    """The type, start and end of each element between two places."""
+    while start < end:
+        file.seek(start)
+        kind, length = struct.unpack(f"{order}II", file.read(8))
+        if kind >> 16:  # a small element, with its length and data within the tag
+            yield kind & 0xFFFF, start + 4, start + 4 + min(kind >> 16, 4)
+            length = 0
+        elif start + 8 + length > end:
+            raise ValueError
+        else:
+            yield kind, start + 8, start + 8 + length
+        start += 8 + length + -length % 8
+
+
+def _check_array(file: IO[bytes], order: str, start: int, end: int) -> None:
+    """SciPy trusts the types and counts of an array's parts, and crashes if they are wrong."""
+    if not (parts := list(_parts(file, order, start, end))):
+        return
+
+    def integers(number: int) -> tuple[int, ...]:
+        _, first, last = parts[number]
+        file.seek(first)
+        return struct.unpack(f"{order}{(last - first) // 4}I", file.read(last - first))
+
+    inner = [part for part in parts if part[0] == _ARRAY]
+    plain = sum(kind in _PLAIN_TYPES for kind, _, _ in parts[: len(parts) - len(inner)])
+    flags = integers(0)[0]
+    form, imaginary = flags & 0xFF, bool(flags & _COMPLEX)
+    expected = len(parts) - len(inner), len(inner)
+    if len(integers(0)) != 2 or (form in _PLAIN_CLASSES and len(integers(1)) < 2):
+        raise ValueError
+    if form in _PLAIN_CLASSES:
+        expected = (6 if form == _SPARSE else 4) + imaginary, 0
+    elif form == _CELL:
+        expected = 3, math.prod(integers(1)[:32])
+    elif form == _STRUCTURE:
+        fields = (parts[4][2] - parts[4][1]) // max(integers(3)[0], 1)
+        expected = 5, fields * math.prod(integers(1)[:32])
+    if (plain, len(inner)) != expected or plain + len(inner) != len(parts):
+        raise ValueError
+    for _, first, last in inner:
+        _check_array(file, order, first, last)
+
+
 def _check_elements(file: IO[bytes]) -> None:
     """SciPy inflates whatever it is given, and checks a sum only once it has used the data."""
     size = file.seek(0, os.SEEK_END)
     file.seek(_HEADER_BYTES - 2)
-    tag = struct.Struct("<II" if file.read(2) == b"IM" else ">II")
+    order = "<" if file.read(2) == b"IM" else ">"
+    tag = struct.Struct(f"{order}II")
     inflated = 0
     while len(head := file.read(tag.size)) == tag.size:
         kind, length = tag.unpack(head)
         end = file.tell() + length
         if end > size:
             raise ValueError("the .mat file ends within a variable: it is truncated")
+        if kind == _ARRAY:  # without a checksum, which shows any damage to the others
+            try:
+                _check_array(file, order, end - length, end)
+            except (ValueError, IndexError, RecursionError, struct.error):
+                raise ValueError(f"the .mat file is damaged before byte {end}") from None
         stream = zlib.decompressobj()
         while kind == _COMPRESSED and not stream.eof and file.tell() < end:
             try:

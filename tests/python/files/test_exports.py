@@ -123,6 +123,9 @@ def test_hypres_parts_must_fit():
     Path("A.00001").write_text("3 5 3 5\n3 3 1\n1 1 1\n")
     with pytest.raises(ValueError, match=r"A.00001, line 3: the row index 1 is out of range"):
         sparsa.read("A")
+    Path("A.00001").write_text("")
+    with pytest.raises(ValueError, match=r"A.00001, line 1: expected the range"):
+        sparsa.read("A")
     with pytest.raises(ValueError, match="an entry for every 1024"):
         read("0 2000000000 0 2000000000\n0 0 1\n")
 
@@ -204,6 +207,20 @@ def test_matlab(compressed):
         sparsa.read(saved(note="text"))
     with pytest.raises(ValueError, match="an entry for every 1024"):
         sparsa.read(saved(K=sp.csc_array((2**31 - 1, 2))))
+
+
+def test_a_damaged_mat_file_does_not_crash_scipy():
+    scipy.io.savemat("a.mat", {"Problem": {"A": GENERAL, "name": "a", "b": B}})
+    content, refused = Path("a.mat").read_bytes(), 0
+    for position in range(128, len(content), 4):
+        for offset, byte in ((0, 0), (0, 5), (0, 255), (1, 9)):
+            damaged = bytearray(content)
+            damaged[position + offset] = byte
+            try:
+                assert read(bytes(damaged)).ndim == 2
+            except ValueError:
+                refused += 1
+    assert refused > 100
 
 
 def test_a_mat_file_that_expands_too_far_is_refused(monkeypatch):
