@@ -25,7 +25,7 @@ std::optional<std::string_view> Text::next_line() {
 }
 
 void Text::put_back(std::string_view line) {
-  lines_ = {line.data(), lines_.data() + lines_.size()};
+  lines_ = std::string_view(line.begin(), lines_.end());
   --line_number_;
 }
 
