@@ -90,11 +90,12 @@ def check_tutorial(name, ranks, given, folder):
 def check_demo(name, ranks, given, folder):
     edits, answers = DEMOS[name]
     original = (given.demos / f"demo_{name}.py").read_text()
+    # Meshes are divided differently in each run, so a seed would not repeat a random start.
+    original = original.replace("np.random.rand(x.shape[1])", "np.sin(1e4 * x[0] * x[1]) ** 2")
 
     def solve(text, options=""):
         file = folder / "demo.py"
-        seed = "import numpy; numpy.random.seed(0)"
-        file.write_text(f"{seed}\n{text}\nprint('answers:', {answers}, flush=True)\n")
+        file.write_text(f"{text}\nprint('answers:', {answers}, flush=True)\n")
         # With CI set, the demos take fewer time steps.
         output = run(ranks, [sys.executable, file], folder, PETSC_OPTIONS=options, CI="1")
         return np.array(re.findall(r"answers: (.*)", output)[0].split(), float), output

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import ctypes
 import importlib
 from typing import Any
@@ -12,9 +13,19 @@ from .. import _core
 from .._arrays.memory import borrow
 from ..mpi._ranks import described, load_mpi
 
+# The handles of the PCs that have one of our contexts, under petsc4py 3.18.
+_LIVING: set[int] = set()
+
 
 def _petsc() -> Any:
     return importlib.import_module("petsc4py.PETSc")
+
+
+@atexit.register
+def _detach() -> None:
+    """petsc4py 3.18 crashes if a PC of type "python" outlives the interpreter."""
+    while _LIVING and not _petsc().Sys.isFinalized():
+        ctypes.CDLL(_petsc().__file__).PCSetType(ctypes.c_void_p(_LIVING.pop()), b"none")
 
 
 def _set_failure(pc: Any, failure: int) -> None:
@@ -102,6 +113,10 @@ class PC:
             self._made = _core.PetscAdapter()
         return self._made
 
+    def create(self, pc: Any) -> None:
+        if _petsc().Sys.getVersion() < (3, 19):
+            _LIVING.add(pc.handle)
+
     def setFromOptions(self, pc: Any) -> None:
         options = _petsc().Options((pc.getOptionsPrefix() or "") + "sparsa_")
         # getString marks each as used, for -options_left.
@@ -168,4 +183,5 @@ class PC:
             self._made.release()
 
     def destroy(self, pc: Any) -> None:
+        _LIVING.discard(pc.handle)
         self._made = None

@@ -290,6 +290,17 @@ def case_a_matrix_without_entries_is_refused():
     raises(ksp.setUp, "has no entries")
 
 
+def case_a_block_of_right_hand_sides():
+    if not hasattr(PETSc.KSP, "matSolve"):
+        return PETSc.Sys.Print("skipped: this petsc4py has no matSolve")
+    A = matrix(poisson(12))
+    ksp, wanted = solver(A, "preonly"), A.convert("dense", PETSc.Mat())
+    B, X = A.matMult(wanted), wanted.duplicate()
+    ksp.matSolve(B, X)
+    X.axpy(-1, wanted)
+    assert X.norm() < 1e-6 * wanted.norm()
+
+
 def case_a_rank_without_rows_and_ranks_on_their_own():
     own = slice(0, 1600) if WORLD.rank == 0 else slice(1600, 1600)
     for name in ("cg", "preonly"):
@@ -339,4 +350,7 @@ if __name__ == "__main__":
     cases = [case for name, case in list(globals().items()) if name.startswith("case_")]
     for case in cases:
         case()
+    # This one lives until the process ends.
+    last = solver(matrix(poisson()), "cg")
+    solves(last)
     PETSc.Sys.Print(f"{len(cases)} cases passed")
