@@ -23,8 +23,6 @@ constexpr double overrun = 4;
 constexpr Index most_captured_iterations = 2000;
 /// A factorisation that takes under so many seconds detects singularity sooner than a search would.
 constexpr double quick_factors = 2e-3;
-/// A row with this multiple of the mean length is a hub.
-constexpr Index hub_ratio = 64;
 /// The check of the error usually takes the residual this far past the tolerance, unless multigrid
 /// is at home.
 constexpr double usual_overshoot = 1e-5;
@@ -92,9 +90,8 @@ void Engine::describe(Report& report, const std::vector<ColumnResult>& results) 
 
 bool Engine::expands() {
   if (resolved().halo) return false;
-  const Pattern& pattern = *matrix().pattern;
   // On a GPU a search would add waits to every solve, so there only hubs count.
-  if (!pattern.device.is_cpu()) return pattern.longest_row > hub_ratio * pattern.nnz / pattern.rows;
+  if (!matrix().device().is_cpu()) return fallback_.outlook().hubs;
   return preconditioning_.fill().value_or(FillGuess{}).expands;
 }
 

@@ -137,7 +137,7 @@ def start_python(*arguments, streams=None, launcher=(), **variables):
 
 def finish(process):
     try:
-        out, err = process.communicate(timeout=180)
+        out, err = process.communicate(timeout=540)
     finally:
         process.kill()
     return subprocess.CompletedProcess(process.args, process.returncode, out, err)

@@ -23,8 +23,8 @@ constinit const Parameter nodal_parameter{"nodal", Parameter::Kind::node};
 /// The inverse roots of Chebyshev's polynomial on the eigenvalues up to 1, which is their bound
 /// once the rows are divided by their norms. From three steps to seven the time is about level, as
 /// the iterations fall. A high degree would amplify eigenvalues that are far from real.
-std::vector<double> edge_weights(bool hermitian) {
-  const int steps = hermitian ? 7 : 4;
+std::vector<double> edge_weights(bool hermitian, Device device) {
+  const int steps = !hermitian ? 4 : device.is_cpu() ? 7 : 9;
   const double low = 0.15 / steps;
   std::vector<double> weights;
   for (int step = 0; step < steps; ++step) {
@@ -61,7 +61,7 @@ class AuxiliarySpaces final : public DerivedPreconditioner {
   AuxiliarySpaces(const NodeSpec& node, const NodeSetup& setup)
       : DerivedPreconditioner(setup),
         mesh_(mesh_for(node, setup)),
-        weights_(edge_weights(setup.analysis.hermitian())) {
+        weights_(edge_weights(setup.analysis.hermitian(), setup.a.device())) {
     const Divided& a = derivation.source();
     derivation.step([this, &a, hermitian = setup.analysis.hermitian()] {
       if (nodal_) return nodal_->refresh(a);

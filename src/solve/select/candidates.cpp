@@ -59,10 +59,11 @@ class Lister {
     std::vector<Candidate> list;
     const std::vector<const MethodType*> chosen = methods();
     // A block triangular preconditioner takes half the iterations of one that keeps the symmetry.
+    // With complex eigenvalues, bicgstab may take ten times the iterations of gmres.
     const MatrixKind needed = chosen.front()->needs;
     if (resolved_.all_automatic() &&
         (needed == MatrixKind::hermitian || needed == MatrixKind::symmetric)) {
-      list = ranked(bicgstab_method, false);
+      list = ranked(needed == MatrixKind::symmetric ? gmres_method : bicgstab_method, false);
       std::erase_if(list, [](const Candidate& each) { return !each.structured; });
     }
     for (const MethodType* method : chosen) add_pairs(*method, *chosen.front(), list);

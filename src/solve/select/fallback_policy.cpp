@@ -31,6 +31,8 @@ constexpr double products_at_home = 25;
 constexpr double products_with_jacobi = 70;
 /// A Schur complement is harder to approximate without symmetry.
 constexpr double slowness_if_skew = 1.6;
+/// Hubs slow the set-up of a hierarchy on a GPU from 4 to 50 times.
+constexpr double setup_with_hubs = 6;
 /// Of a sweep in the order of a flow. It is 1 without vortices.
 constexpr double iterations_along_flow = 5;
 /// Where they grow with the mesh, multigrid's products over the usual iterations with ilu. A sheet
@@ -114,7 +116,9 @@ double FallbackPolicy::first_price() const {
   }
   if (first.has(schur_type) && outlook().skew_saddle) iterations *= slowness_if_skew;
   if (first.structured && !first.node->profile().multilevel) iterations = iterations_along_flow;
-  return costs_.setup(first) + outlook().depth * iterations * costs_.iteration(first);
+  const double setup = costs_.setup(first) *
+                       (outlook().hubs && first.node->profile().multilevel ? setup_with_hubs : 1);
+  return setup + outlook().depth * iterations * costs_.iteration(first);
 }
 
 double FallbackPolicy::price_to_beat(const Candidate& held, double price) const {

@@ -24,6 +24,8 @@ constexpr double coupling_if_stiff = 20;
 /// outweighed, solids and curls 0.54 or more, and linear elements for diffusion at most 0.1.
 constexpr double outweighed_if_stiff = 0.1;
 constexpr double outweighed_if_vector = 0.5;
+/// A row with this multiple of the mean length is a hub.
+constexpr Index hub_ratio = 64;
 /// What a solve gains, on average, with the default check of its error.
 constexpr double default_digits = 11;
 
@@ -78,11 +80,16 @@ Outlook outlook_for(const ResolvedOptions& resolved, MatrixView a, const Analysi
                      amg.coarsening != Coarsening::automatic ||
                      amg.smoother != Smoother::automatic || !amg.may_promote;
   const double rtol = resolved.settings.real(rtol_parameter);
+  // A multiplier's long row stays out of the hierarchies.
+  const bool may_be_border = found.zero_diagonal_row >= 0 &&
+                             (found.hermitian() || 50 * a.pattern.longest_row > a.pattern.rows);
   return {.at_home = diffusion || (amg.modes() > 0 && !stiff),
           .waves = waves,
           .like_mass = like_mass,
           .stiff = stiff,
           .skew_saddle = found.zero_diagonal_row >= 0 && !found.symmetric && !found.hermitian(),
+          .hubs = !resolved.halo && !a.pattern.device.is_cpu() && !may_be_border &&
+                  a.pattern.longest_row * a.pattern.rows > hub_ratio * a.pattern.nnz,
           .may_try_jacobi = !tuned && !waves && !stiff,
           .may_factor_first = !diffusion && !tuned && !resolved.halo,
           .triangles = found.hermitian() || found.symmetric ? 1 : 2,

@@ -15,6 +15,8 @@ struct Outlook {
   bool stiff = false;
   /// Whether it has constraints and no symmetry, as flows with inertia and circuits have.
   bool skew_saddle = false;
+  /// Whether some rows are far longer than the rest, on a GPU.
+  bool hubs = false;
   /// Whether these may come before the first candidate, if they are cheaper.
   bool may_try_jacobi = false;
   bool may_factor_first = false;
