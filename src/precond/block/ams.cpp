@@ -21,8 +21,8 @@ constinit const Parameter relaxation_parameter{"relaxation", Parameter::Kind::no
 constinit const Parameter nodal_parameter{"nodal", Parameter::Kind::node};
 
 /// The inverse roots of Chebyshev's polynomial on the eigenvalues up to 1, which is their bound
-/// once the rows are divided by their norms. From three steps to seven the time is about level, as
-/// the iterations fall. A high degree would amplify eigenvalues that are far from real.
+/// once the rows are divided by their norms. The time rises little with the steps, as the
+/// iterations fall. A high degree would amplify eigenvalues that are far from real.
 std::vector<double> edge_weights(bool hermitian, Device device) {
   const int steps = !hermitian ? 4 : device.is_cpu() ? 7 : 9;
   const double low = 0.15 / steps;

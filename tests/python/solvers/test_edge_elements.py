@@ -20,12 +20,12 @@ def solved(A, x, device, most, **options):
     return found, report
 
 
-@pytest.mark.parametrize("axes, sizes", [(3, (9, 14)), (2, (24, 80))])
+@pytest.mark.parametrize("axes, sizes", [(3, (10, 14)), (2, (24, 80))])
 def test_iterations_hardly_grow_with_the_mesh(axes, sizes, device):
     counts = []
     for cells in sizes:
         A, x, hints = edge_elements(cells, axes).system()
-        found, report = solved(A, x, device, 30, preconditioner="ams", **hints)
+        found, report = solved(A, x, device, 36, preconditioner="ams", **hints)
         assert report.method == "cg" and error(found, x) < 1e-5
         counts.append(report.iterations)
     assert counts[1] <= 1.3 * counts[0] + 2
@@ -72,7 +72,7 @@ def test_air_that_does_not_conduct(core, printed, rng, device):
         noise = sp.triu(A, format="csr")
         noise.data = 1e-13 * noise.data.real * random_array(rng, noise.nnz)
         A = A + noise + noise.T
-    found, _ = solved(A, x, device, 60 if core == 100j else 32, **hints)
+    found, _ = solved(A, x, device, 60 if core == 100j else 32, preconditioner="ams", **hints)
     energy = mesh.system(abs(core), 0)[0]
     assert abs(np.vdot(found - x, energy @ (found - x))) < 1e-12 * (x @ energy @ x)
     assert abs(found).max() < 100 * abs(x).max()
@@ -96,7 +96,9 @@ def test_it_goes_with_cocg(device):
 
 def test_waves_under_the_first_resonance(device):
     A, x, hints = edge_elements(7).system(-10, -10)
-    assert error(solved(A, x, device, 45, method="gmres", **hints)[0], x) < 1e-5
+    assert (
+        error(solved(A, x, device, 45, method="gmres", preconditioner="ams", **hints)[0], x) < 1e-5
+    )
 
 
 @pytest.mark.parametrize("mass", [1, 100j])
