@@ -30,6 +30,8 @@ from ._iterative import (
 from ._linear_operator import aslinearoperator
 
 _MOST_DEFLATED = 8
+# Where BiCGSTAB fails, short cycles of GMRES often do too.
+_FALLBACK_RESTART = 100
 # A vector, and A times it or None.
 _Pair = tuple[Any, Any]
 
@@ -46,15 +48,18 @@ def _nearest_method(system: _System) -> str:
 
 
 def _by_short_recurrence(
-    system: _System, rtol: float, atol: float, limit: int, callback: Callback | None
+    system: _System, rtol: float, atol: float, limit: int, stated: bool, callback: Callback | None
 ) -> tuple[Any, Report]:
+    """Only a `stated` limit is shared with the fallback."""
     options = {"rtol": _tolerance(rtol, "rtol"), "atol": _tolerance(atol, "atol")}
     observer = _each_iterate(callback)
     x, report = system.solve(_nearest_method(system), limit, observer, **options)
-    if report.reason in ("breakdown", "diverged", "stagnation") and report.iterations < limit:
+    left = limit - report.iterations if stated else limit
+    if report.reason in ("breakdown", "diverged", "stagnation", "maxiter") and left > 0:
         # The method that was asked for need not fail where this one does.
         system.x0 = x
-        x, report = system.solve("gmres", limit - report.iterations, observer, **options)
+        restart = min(system.size, _FALLBACK_RESTART)
+        x, report = system.solve("gmres", left, observer, restart=restart, **options)
     return x, report
 
 
@@ -80,7 +85,7 @@ def bicg(
     """
     system = _System(A, b, x0, M, callback)
     limit = _limit(maxiter, 10 * system.size)
-    x, report = _by_short_recurrence(system, rtol, atol, limit, callback)
+    x, report = _by_short_recurrence(system, rtol, atol, limit, maxiter is not None, callback)
     return x, _info(report, limit)
 
 
@@ -144,7 +149,7 @@ def tfqmr(
     """
     system = _System(A, b, x0, M, callback)
     limit = _limit(maxiter, min(10_000, 10 * system.size))
-    x, report = _by_short_recurrence(system, rtol, atol, limit, callback)
+    x, report = _by_short_recurrence(system, rtol, atol, limit, maxiter is not None, callback)
     if show:
         how = (
             "converged due to reach TOL" if report.converged else "not converged due to reach MAXIT"

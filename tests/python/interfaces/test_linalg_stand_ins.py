@@ -43,6 +43,16 @@ def test_gmres_takes_over_where_bicgstab_fails():
     np.testing.assert_allclose(x, np.arange(20), atol=1e-7)
 
 
+@pytest.mark.parametrize("name", ["bicg", "cgs", "qmr", "tfqmr"])
+def test_gmres_takes_over_where_bicgstab_never_ends(name):
+    rng = np.random.default_rng(0)
+    A, expected = rng.standard_normal((60, 60)), rng.standard_normal(60)
+    assert linalg.bicgstab(A, A @ expected, rtol=1e-10)[1] != 0
+    x, info = getattr(linalg, name)(A, A @ expected, rtol=1e-10)
+    assert info == 0
+    np.testing.assert_allclose(x, expected, atol=1e-6)
+
+
 @pytest.mark.parametrize("shift", [-0.9, -0.9 + 0.001j])
 def test_a_symmetric_matrix_takes_about_the_iterations_of_bicg(shift, device):
     A = sparsa.gallery.poisson((20, 20)).to_scipy() + shift * sp.identity(400)
