@@ -52,7 +52,7 @@ def load_matrix(word: str, symmetry: str | None) -> Csr | NDArray[Any]:
 
 def save(path: str, content: Any) -> None:
     """As `write`, but a dense array in a .txt is plain columns, and one column in a .npy is 1-D."""
-    if isinstance(content, Csr) or not path.lower().endswith((".txt", ".tsv", ".dat", ".npy")):
+    if isinstance(content, Csr) or not path.lower().endswith((".txt", ".tsv", ".npy")):
         write(path, content)
     else:
         array = np.asarray(content)
