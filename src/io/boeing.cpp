@@ -173,7 +173,12 @@ Objects read_boeing(Text& text, const Request& request) {
   }
   Objects objects{{"A", Object::Kind::sparse, std::move(entries)}};
   if (request.role != Role::matrix || request.name == "b") {
-    if (auto b = read_right_sides(fields, header)) objects.push_back(std::move(*b));
+    try {
+      if (auto b = read_right_sides(fields, header)) objects.push_back(std::move(*b));
+    } catch (const Malformed& fault) {
+      if (request.role != Role::system) throw;
+      reject_line(fault.line, fault.what(), "; to use the matrix alone, give --rhs FILE or ones");
+    }
   }
   fields.finish();
   return objects;

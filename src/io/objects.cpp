@@ -19,11 +19,16 @@ std::string listing(const Objects& objects) {
   return text + (objects.size() > most ? ", ..." : "");
 }
 
-/// The first vector after the matrix that fits it; else the only one.
+/// The first vector after the matrix that fits it, unless each matrix comes after its own; else
+/// the only one.
 Object* right_side_of(Objects& objects, Objects::iterator matrix) {
   const auto fits = [&](const Object& each) {
     return each.kind == Object::Kind::vector && each.entries.rows == matrix->entries.rows;
   };
+  if (!objects.front().is_matrix() && objects.back().is_matrix() && matrix->is_matrix() &&
+      fits(matrix[-1]) && (matrix - 1 == objects.begin() || matrix[-2].is_matrix())) {
+    return &matrix[-1];
+  }
   auto found = std::find_if(matrix, objects.end(), fits);
   if (found == objects.end() && std::ranges::count_if(objects, fits) == 1) {
     found = std::ranges::find_if(objects, fits);

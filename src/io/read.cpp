@@ -95,7 +95,7 @@ Objects read_text_objects(Text& text, std::string_view head, const std::filesyst
   if (opening.banner) return read_market(text, *opening.banner, request);
   refuse_foreign(head);
   Table table(text, opening.heading);
-  if (is_hypre(table, path)) return {read_hypre(std::move(table), path)};
+  if (!table.is_called_dense && is_hypre(table, path)) return {read_hypre(std::move(table), path)};
   return {table_object(std::move(table), request)};
 }
 

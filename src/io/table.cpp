@@ -52,6 +52,18 @@ bool starts_with_gap(std::string_view line) {
   return std::ranges::count(marks, lower_case(line.substr(0, line.find_first_of(",;\t")))) > 0;
 }
 
+std::vector<std::string_view> cells_of(std::string_view line, char separator) {
+  std::vector<std::string_view> cells;
+  for (std::size_t start = 0; start <= line.size();) {
+    const std::size_t end = std::min(line.find(separator, start), line.size());
+    const std::string_view cell = trimmed(line.substr(start, end - start));
+    const bool quoted = cell.size() > 1 && cell.starts_with('"') && cell.ends_with('"');
+    cells.push_back(quoted ? cell.substr(1, cell.size() - 2) : cell);
+    start = end + 1;
+  }
+  return cells;
+}
+
 }  // namespace
 
 bool opens_table(std::string_view line) {
@@ -159,6 +171,14 @@ void Table::apply_heading(std::string_view heading) {
   if (commented)
     heading.remove_prefix(std::min(heading.find_first_not_of("#% \t"), heading.size()));
   split_all_words(heading, words_);
+  is_called_dense = commented && words_.size() == 1 && words_.front() == "dense";
+  // A name may have blanks in it. Over decimal commas, such a line is more likely a title.
+  for (const char separator : {',', '\t'}) {
+    if (std::ranges::count(heading, separator) + 1 == width_ && width_ > 1 && !commented &&
+        !heading.ends_with(separator) && lead.empty() && !may_have_decimal_commas()) {
+      words_ = cells_of(heading, separator);
+    }
+  }
   const Index count = std::ssize(words_);
   // R quotes its headings, and has none over its row names.
   if (count == width_ - 1 && heading.starts_with('"') && heading.ends_with('"') &&
@@ -176,11 +196,21 @@ void Table::apply_heading(std::string_view heading) {
     reject_line(line_of()(0) - 1, "the value ", shown(words_.front()), " is not a number");
   }
   // Data frames are saved with a column that numbers their rows.
-  bool numbers_rows = first == "id" || first == "index" || first == "node";
+  constexpr auto labels = std::to_array<std::string_view>(
+      {"id", "index", "node", "node id", "node label", "node number", "unnamed: 0"});
+  bool numbers_rows = std::ranges::count(labels, first) > 0;
   for (Index row = 1; numbers_rows && row < rows(); ++row) {
     numbers_rows = real(row, 0) > real(row - 1, 0);
   }
   if (width_ > 1 && (first.empty() || numbers_rows)) drop_first_column();
+}
+
+bool Table::counts_rows() const {
+  if (rows() < 3 || (real(0, 0) != 0 && real(0, 0) != 1)) return false;
+  for (Index row = 0; row < rows(); ++row) {
+    if (value(row, 0) != Scalar(real(0, 0) + static_cast<double>(row))) return false;
+  }
+  return true;
 }
 
 void Table::drop_first_column() {

@@ -21,6 +21,9 @@ class Table {
   Index whole(Index row, Index col, Index least, Index most, std::string_view role) const;
   std::function<Index(Index)> line_of() const;
 
+  /// Whether the first column is 0, 1, 2... or 1, 2, 3..., for three rows or more.
+  bool counts_rows() const;
+  void drop_first_column();
   /// Makes the first row the lead.
   void set_first_row_apart();
   /// For a lead that no format explains.
@@ -33,13 +36,14 @@ class Table {
   Index lead_line = 0;
   /// Of the columns, in lower case; none without a heading that has one for each.
   std::vector<std::string> names;
+  /// Whether the heading is the comment "# dense".
+  bool is_called_dense = false;
 
  private:
   bool take_plain_line(std::string_view line);
   void take_any_line(std::string_view line);
   void end_row(Index count, Index line);
   void apply_heading(std::string_view heading);
-  void drop_first_column();
 
   Index width_ = 0;
   std::vector<double> reals_;

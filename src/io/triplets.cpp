@@ -32,7 +32,57 @@ TripletColumns triplet_columns(const Table& table) {
   for (Index k = 0, next = 2; k < width; ++k) {
     if (k != row && k != col) result.at.at(next++) = k;
   }
+  const auto is_imaginary = [&](Index k) {
+    const std::string& name = table.names.at(result.at.at(k));
+    return name.starts_with("im") || name.ends_with("im") || name.find("imag") != std::string::npos;
+  };
+  if (width == 4 && is_imaginary(2)) std::swap(result.at[2], result.at[3]);
+  if (width == 4 && !is_imaginary(3)) {
+    reject_file("either ", shown(table.names.at(result.at[2])), " or ",
+                shown(table.names.at(result.at[3])), " could be the value; remove the other ",
+                "column, or head them \"real\" and \"imag\"");
+  }
   return result;
+}
+
+/// Removes a first column that only numbers the lines, or refuses one that may.
+void drop_line_numbers(Table& table, const Request& request) {
+  if (table.width() < 2 || !table.counts_rows()) return;
+  const auto is_index = [](const std::string& name) {
+    return name == "i" || name.starts_with("row");
+  };
+  const bool entries = table.width() == 4 && request.wants_matrix();
+  if (entries && !table.names.empty()) {
+    if (std::any_of(table.names.begin() + 1, table.names.end(), is_index)) {
+      table.drop_first_column();
+    }
+    return;
+  }
+  bool doubtful = request.role == Role::right_side && !table.is_called_dense;
+  if (doubtful && table.width() == 2 && !table.names.empty()) {
+    const std::string& name = table.names.front();
+    if (is_index(name) || name == "dof") return table.drop_first_column();
+  }
+  if (entries && !request.symmetry && !table.is_called_dense) {
+    bool indices = true;
+    bool diagonal = true;
+    for (Index row = 0; row < table.rows(); ++row) {
+      indices = indices && table.is_whole(row, 1) && table.is_whole(row, 2);
+      diagonal = diagonal && table.real(row, 0) == table.real(row, 1);
+    }
+    doubtful = indices && !diagonal;
+  }
+  // Under other names it is data.
+  if (doubtful && table.names.empty()) {
+    reject_line(table.line_of()(0), "the first column may only number the lines; if so remove it, ",
+                "and if not put a heading that names each column above them");
+  }
+}
+
+/// As a heading of coordinates or a comment shows.
+bool is_stated_dense(const Table& table) {
+  const auto axes = std::to_array<std::string>({"x", "y", "z"});
+  return table.is_called_dense || std::ranges::is_permutation(table.names, axes);
 }
 
 /// A few bad indices are taken for mistakes, so that they are reported.
@@ -73,7 +123,7 @@ void find_triplet_lead(Table& table) {
   const double cols = table.real(0, 1);
   const double count = table.real(0, 2);
   const auto others = static_cast<double>(table.rows() - 1);
-  if (!table.is_whole(0, 2) || count < others) return;
+  if (!table.is_whole(0, 2)) return;
   double last_row = 0;
   double last_col = 0;
   bool from_zero = false;
@@ -87,10 +137,31 @@ void find_triplet_lead(Table& table) {
   if (last_row > rows || last_col > cols) return;
   const bool inside = last_row < rows && last_col < cols;
   if (count == others && (from_zero ? inside : repeated)) return table.set_first_row_apart();
-  if (count == others || (rows == cols && std::min(last_row, last_col) < rows - 1)) {
+  const bool cut_short = count > others && rows == cols && std::min(last_row, last_col) < rows - 1;
+  const bool then_first = table.real(1, 0) <= 1 && table.real(1, 1) <= 1 && rows > 2 &&
+                          count >= std::min(rows, cols) && count <= rows * cols;
+  if (count == others || cut_short || then_first) {
     reject_line(table.line_of()(0), "this could be an entry or the line \"rows columns entries\"",
-                count == others ? "" : " of a truncated file",
+                count > others   ? " of a truncated file"
+                : count < others ? " with too low a count"
+                                 : "",
                 "; put a Matrix Market banner above it, or move the entry down");
+  }
+}
+
+/// pandas heads unnamed columns "0,1,2". As an entry, that would be out of place in these lists.
+void refuse_numbered_heading(const Table& table) {
+  if (!table.names.empty() || !table.lead.empty() || table.rows() < 2) return;
+  for (Index col = 0; col < table.width(); ++col) {
+    if (table.value(0, col) != Scalar(static_cast<double>(col))) return;
+  }
+  bool from_zero = false;
+  for (Index k = 1; k < table.rows(); ++k) {
+    from_zero = from_zero || table.real(k, 0) == 0 || table.real(k, 1) == 0;
+  }
+  if (!from_zero || (table.real(1, 0) == 0 && table.real(1, 1) <= 1)) {
+    reject_line(table.line_of()(0), "this could be an entry or a heading, as pandas writes one; ",
+                "remove it, or put a heading such as \"row,col,value\" above it");
   }
 }
 
@@ -115,7 +186,8 @@ Object triplets_of(Table& table, const TripletColumns& columns, const Request& r
   if (table.width() == 4 && is_complex(table.dtype())) {
     reject_line(table.line_of()(0), "expected \"row column value\", found four numbers");
   }
-  if (!columns.named) find_triplet_lead(table);
+  refuse_numbered_heading(table);
+  if (row_at == 0 && col_at == 1) find_triplet_lead(table);
   auto [rows, cols] = table.lead.empty() ? std::pair<Index, Index>() : stated_shape(table);
   Index base = 1;
   for (Index k = 0; k < table.rows(); ++k) {
@@ -218,8 +290,9 @@ Object array_of(const Table& table, const Request& request) {
 }  // namespace
 
 Object table_object(Table table, const Request& request) {
+  drop_line_numbers(table, request);
   const Index width = table.width();
-  if (width < 3 || width > abaqus_width) return array_of(table, request);
+  if (width < 3 || width > abaqus_width || is_stated_dense(table)) return array_of(table, request);
   const TripletColumns columns = triplet_columns(table);
   if (!columns.named) {
     if (!request.wants_matrix() || !starts_with_indices(table)) return array_of(table, request);

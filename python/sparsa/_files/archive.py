@@ -109,11 +109,14 @@ def _find(archive: tarfile.TarFile, part: str, optional: bool) -> tarfile.TarInf
         # The holes of a sparse member are zeros that take no room, and text has none.
         plain = member.isfile() and not member.issparse()
         if plain and (match := _MATRIX_FILE.fullmatch(path.name)):
+            # The collection's NAME_B is another matrix of the problem, and not its b.
+            if optional and match[1].endswith(part.upper()):
+                continue
             if match[1].casefold() == (path.parent.name + part).casefold():
                 return member
             found.append((match[1].casefold(), member))
     if not found:
-        raise ValueError("the archive holds no matrix file, such as NAME/NAME.mtx or NAME/NAME.rb")
+        raise MissingPart("the archive holds no matrix file, such as NAME/NAME.mtx or NAME/NAME.rb")
 
     # A folder that was renamed or left out: NAME is then what the other files' names extend.
     name, first = min(found, key=lambda each: len(each[0]))

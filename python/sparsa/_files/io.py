@@ -173,8 +173,17 @@ def check_output_name(name: str) -> None:
         )
 
 
+def _starts_like_indices(columns: NDArray[Any]) -> bool:
+    """Whether the reader, which allows for a few bad indices, might take these for a list."""
+    rows, width = columns.shape
+    if width < 2:
+        return False
+    fractions = np.count_nonzero(columns[:, 0] != np.floor(columns[:, 0].real))
+    return bool(fractions < rows and fractions <= 1 + rows // 100)
+
+
 def write_plain(name: str, array: NDArray[Any]) -> None:
-    """As .npy, or as columns of text without a header."""
+    """As .npy, or as columns of text, under the comment "# dense" only if they need it."""
     with replacing(name) as file:
         if name.lower().endswith(".npy"):
             # Given a real file, NumPy would ask for its position, which a pipe lacks.
@@ -183,7 +192,8 @@ def write_plain(name: str, array: NDArray[Any]) -> None:
         columns = array if array.ndim == 2 else array[:, None]
         cell = "%.16e%+.16ej" if array.dtype.kind == "c" else "%.16e"
         separator = {".csv": ",", ".tsv": "\t"}.get(name[-4:].lower(), " ")
-        np.savetxt(file, columns, [cell] * columns.shape[1], separator)
+        header = "dense" if _starts_like_indices(columns) else ""
+        np.savetxt(file, columns, [cell] * columns.shape[1], separator, header=header)
 
 
 def write(path: _Path, matrix: Any) -> None:

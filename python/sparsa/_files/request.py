@@ -87,9 +87,9 @@ def _listing(variables: Mapping[str, Variable], names: Iterable[str]) -> str:
 def _called(variables: Mapping[str, Variable], part: str) -> list[str]:
     """B is left out, since it is more often a second matrix."""
     for usual in _USUAL_NAMES.get(part, ()):
-        for name in variables:
-            if (last := name.rpartition(".")[2]).lower() == usual and last != "B":
-                return [name]
+        lasts = {name: name.rpartition(".")[2] for name in variables}
+        if names := [name for name, last in lasts.items() if last.lower() == usual and last != "B"]:
+            return [name for name in names if lasts[name] == usual] or names
     return []
 
 
@@ -128,9 +128,18 @@ def choose(variables: Mapping[str, Variable], request: Request) -> Content:
         )
     matrix = variables[names[0]].load()
     if request.role == "system":
-        rows = matrix.shape[0]
-        for name in _called({n: v for n, v in variables.items() if n != names[0]}, "_b"):
-            shape = variables[name].shape
-            if len(shape) <= 2 and (shape[:1] == (rows,) or shape == (1, rows)):
-                return Content(matrix, variables[name].load())
+        rows, owner = matrix.shape[0], names[0].rpartition(".")[0]
+        alone = sum(each.shape == matrix.shape for each in variables.values()) == 1
+        # One in another structure may be another system's, and a square one is a second matrix.
+        fitting = {
+            name: each
+            for name, each in variables.items()
+            if name != names[0]
+            and (alone or name.rpartition(".")[0] == owner)
+            and len(each.shape) <= 2
+            and (each.shape[:1] == (rows,) or each.shape == (1, rows))
+            and (each.shape != (rows, rows) or rows == 1)
+        }
+        for name in _called(fitting, "_b"):
+            return Content(matrix, variables[name].load())
     return Content(matrix)

@@ -30,6 +30,8 @@ X = np.linalg.solve(GENERAL.toarray(), B)
         ("\ufeffROW,COL,VALUE\r\n", "{},{},{},,\r"),
         ("A title, 2 words\n\ni;j;v\n", '"{}";"{}";"{}"'),
         ("value, column, row\n", "{2}, {1}, {0}"),
+        ('column index,"row index",the value\n', "{1},{0},{2}"),
+        ("column index\trow index\tvalue\n", "{1}\t{0}\t{2}"),
         ("# j i x\n", "{1} {0} {2}"),
         (",row,col,data\n", "7,{},{},{}"),
         ('"i" "j" "x"\n', '"7" {} {} {}'),
@@ -38,6 +40,8 @@ X = np.linalg.solve(GENERAL.toarray(), B)
         ("6 16\n", "{} {} {}"),
         ("6 6\n", "{} {} {}"),
         ("16\n", "{} {} {}"),
+        ("% rows cols entries\n6 6 16\n", "{} {} {}"),
+        ("i,j,v\n6,6,16\n", "{},{},{}"),
     ],
 )
 def test_triplets_as_people_save_them(head, line, base):
@@ -56,6 +60,35 @@ def test_triplets_of_other_kinds():
     a = GENERAL * (1 - 2e-9j)
     for line in ("{} {} {}", "{0} {1} {2.real} {2.imag}", "{0},{1},{2.real}{2.imag:+}i"):
         same(read(triplets(a, 1, line)), a)
+
+
+def test_a_fourth_column_is_not_always_imaginary():
+    numbered = "".join(
+        f"{k},{line}\n" for k, line in enumerate(triplets(GENERAL, 0, "{},{},{}").split())
+    )
+    for head in ("Unnamed: 0,row,col,val\n", "k,i,j,v\n"):
+        same(read(head + numbered), GENERAL)
+    with pytest.raises(ValueError, match="line 1: the first column may only number the lines"):
+        read(numbered)
+    a = GENERAL * (1 - 2j)
+    same(read("i j re im\n" + triplets(a, 1, "{0} {1} {2.real} {2.imag}")), a)
+    same(read("row,col,imag,real\n" + triplets(a, 1, "{0},{1},{2.imag},{2.real}")), a)
+    same(read("1 1 2 3\n2 2 4 5\n3 3 6 7\n"), np.diag([2 + 3j, 4 + 5j, 6 + 7j]))
+
+
+@pytest.mark.parametrize("columns", range(1, 7))
+def test_whole_numbers_that_are_dense_read_back(columns, rng):
+    for array in (rng.integers(1, 9, (9, columns)) * 1.0, np.zeros((4, columns))):
+        sparsa.write("a.csv", array)
+        np.testing.assert_array_equal(sparsa.read("a.csv"), array, strict=True)
+        same(np.loadtxt("a.csv", delimiter=",", ndmin=2), array)
+    sparsa.write("a.csv", rng.random((9, columns)))
+    assert "#" not in Path("a.csv").read_text()
+
+
+def test_coordinates_of_a_grid_are_dense():
+    grid = read("X,Y,Z\n0,0,0\n1,0,0\n0,1,0\n1,1,2\n")
+    np.testing.assert_array_equal(grid, [[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 2]])
 
 
 @pytest.mark.parametrize("half", [sp.tril, sp.triu])
@@ -88,6 +121,11 @@ def test_one_triangle_needs_its_symmetry(half):
         ("l 1 4\n" + triplets(GENERAL), 'line 1: the value "l" is not a number'),
         ("5 5\n" + triplets(GENERAL), "line 15: the column index 6 is out of range"),
         ("6 6 16\n" + triplets(GENERAL[:3]), "line 1: .*of a truncated file"),
+        ("6 6 16\n" + triplets(GENERAL).removesuffix("6 6 4.5\n"), "line 1: .*of a truncated file"),
+        ("6 6 11\n" + triplets(GENERAL), "line 1: .*too low a count"),
+        ("0,1,2\n" + triplets(GENERAL, 0, "{},{},{}"), "line 1: .*as pandas writes"),
+        ("0,1,2\n" + triplets(GENERAL, 1, "{},{},{}"), "line 1: .*as pandas writes"),
+        ("block,i,j,v\n" + triplets(GENERAL, 1, "7,{},{},{}"), '"block" or "v" could be the value'),
         ("4 1 0\n1 4 1\n0 1 4\n", "could be a dense 3 x 3"),
         ("1;1;4,5\n", "decimal comma"),
         ("1 1 4,5\n", "decimal comma"),
@@ -191,6 +229,44 @@ def test_solve_uses_the_b_that_a_file_holds(solve, capsys):
     assert solve("lone.tar.gz")[1] is None
 
 
+def test_solve_takes_no_b_of_another_system(solve):
+    systems = {"one": {"A": SYMMETRIC, "b": 3 * B}, "two": {"A": GENERAL, "b": B}}
+    scipy.io.savemat("a.mat", {**systems, "three": {"A": GENERAL}})
+    Path("a.petsc").write_bytes(petsc(B, GENERAL, 3 * B, GENERAL))
+    scipy.io.savemat("k.mat", {"model": {"K": GENERAL}, "f": B})
+    for name, factor in (("a.mat:two.A", 1), ("k.mat", 1), ("a.petsc:A1", 1), ("a.petsc:A2", 3)):
+        np.testing.assert_allclose(solve(name)[0], factor * X)
+    assert "say which" in solve("a.mtx", "--rhs", "a.mat", status=2)
+    scipy.io.savemat("f.mat", {"K": GENERAL, "F": SYMMETRIC})
+    matrix = Path("a.mtx").read_bytes()
+    write_archive("a.tar.gz", {"a/a_B.mtx": matrix, "a/a.mtx": matrix})
+    for name in ("a.mat:three.A", "f.mat:K", "a.tar.gz"):
+        x, source = solve(name)
+        assert source is None
+        np.testing.assert_allclose(x, np.ones(6))
+
+
+def test_a_spoilt_right_side_can_be_passed_over(solve):
+    Path("a.rua").write_text(boeing_with_b().replace("FNX 1", "FNN 3"))
+    assert "give --rhs FILE or ones" in solve("a.rua", status=2)
+    np.testing.assert_allclose(solve("a.rua", "--rhs", "ones")[0], np.ones(6))
+
+
+def test_a_right_side_with_its_row_numbers(solve):
+    for line in ("{} {}\n", "{} 1 {}\n"):
+        Path("b.txt").write_text("".join(line.format(*each) for each in enumerate(B, 1)))
+        assert "may only number the lines" in solve("a.mtx", "--rhs", "b.txt", status=2)
+    pairs = "".join(f"{k},{each}\n" for k, each in enumerate(B))
+    Path("b.csv").write_text("row,value\n" + pairs)
+    np.testing.assert_allclose(solve("a.mtx", "--rhs", "b.csv")[0], X)
+    Path("b.csv").write_text("row,col,value\n" + pairs.replace(",", ",0,"))
+    np.testing.assert_allclose(solve("a.mtx", "--rhs", "b.csv")[0], X)
+    Path("b.csv").write_text("ramp,load\n" + pairs)
+    np.testing.assert_allclose(
+        GENERAL @ solve("a.mtx", "--rhs", "b.csv")[0], np.c_[0:6, B], atol=1e-7
+    )
+
+
 def test_right_sides_from_any_file(solve):
     column = "".join(f"{each}\n" for each in B)
     texts = [
@@ -223,6 +299,9 @@ def test_whole_numbers_in_an_options_file_are_not_triplets():
         same(read_option("coordinates", "nodes.csv", 4 * width), grid[:, :width])
     np.savetxt("nodes.csv", np.c_[1:5, grid[:, ::-1]], "%d", ",", header="Node,Z,Y,X", comments="")
     same(read_option("coordinates", "nodes.csv", 12), grid)
+    heading = "Node Number\tX (m)\tY (m)\tZ (m)"
+    np.savetxt("nodes.txt", np.c_[1:5, grid], "%d", "\t", header=heading, comments="")
+    same(read_option("coordinates", "nodes.txt", 12), grid)
     np.savez("mesh.npz", coords=grid, fields=np.arange(4) % 2)
     same(read_option("coordinates", "mesh.npz", 12), grid)
     same(read_option("fields", "mesh.npz", 4), np.arange(4.0) % 2)
@@ -238,6 +317,8 @@ def test_answers_as_text(factor):
         x = np.loadtxt(name, b.dtype, delimiter=separator)
         np.testing.assert_allclose(SYMMETRIC @ x, b, atol=1e-7)
         same(dense(sparsa.read(name)), x)
+    assert main(["solve", "a.txt", "--symmetry", "symmetric", "--out", "x.dat"]) == 0
+    assert Path("x.dat").read_text().startswith("%%MatrixMarket")
     flags = "--symmetry symmetric -k 2 --out v.npy --out-values w.txt"
     assert main(f"eigen a.txt {flags}".split()) == 0
     v, w = np.load("v.npy"), np.loadtxt("w.txt")
