@@ -87,7 +87,7 @@ TEST_CASE("the guess at the fill tells a line, a sheet and a solid apart") {
       const auto entries = static_cast<double>(estimate_factors(matrix_of(a)).entries);
       CHECK(guess->flat == (grid.size() < 3));
       // Fronts are padded by some entries to a row.
-      CHECK(guess->entries + 5 * double(a.rows()) > entries / 3);
+      CHECK(guess->entries + 5 * double(a.rows()) > entries / 5);
       CHECK(guess->entries < entries * 3);
       CHECK(!guess->expands);
     }

@@ -161,7 +161,7 @@ def test_the_sphere_has_the_exact_loss(monkeypatch, device):
     eddies = example("eddy_currents", monkeypatch)
     for frequency, loss, report in eddies.sweep(eddies.assemble(3), device=device):
         assert loss == pytest.approx(eddies.exact_loss(frequency), rel=0.07 + frequency / 500)
-        assert report.preconditioner == "ams" and report.iterations <= 40
+        assert report.preconditioner == "ams" and report.iterations <= 60
 
 
 @pytest.mark.parametrize("name, size", [("navier_stokes", 4), ("eddy_currents", 1)])

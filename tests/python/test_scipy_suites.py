@@ -63,6 +63,7 @@ SUITES = {
         ["lgmres"],
         least=5,
         failures={
+            "test_arnoldi": "Dirichlet rows are solved before the first iteration",
             "test_preconditioner|test_outer_v": "it takes fewer products than SciPy's exact count",
             "test_nans": "a value that is not finite is refused",
         },
@@ -72,6 +73,7 @@ SUITES = {
         ["gcrotmk"],
         least=4,
         failures={
+            "test_arnoldi": "Dirichlet rows are solved before the first iteration",
             "test_preconditioner|test_CU": "it takes fewer products than SciPy's exact count",
             "test_nans": "a value that is not finite is refused",
         },

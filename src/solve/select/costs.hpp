@@ -44,6 +44,7 @@ class Costs {
 
   /// A smaller gain is no reason to leave a candidate.
   double least_saving() const;
+  bool on_gpu() const { return sizes_.on_gpu; }
 
  private:
   /// Of so many launches that read so many entries of a matrix and so many vectors in all.

@@ -31,8 +31,10 @@ constexpr double products_at_home = 25;
 constexpr double products_with_jacobi = 70;
 /// A Schur complement is harder to approximate without symmetry.
 constexpr double slowness_if_skew = 1.6;
-/// Hubs slow the set-up of a hierarchy on a GPU from 4 to 50 times.
-constexpr double setup_with_hubs = 6;
+/// On a GPU, hubs slow the set-up of a hierarchy from 4 to 50 times. A saddle point without
+/// symmetry takes three hierarchies, which mostly search for their units.
+constexpr double extra_setups_with_hubs = 5;
+constexpr double extra_setups_if_skew = 6;
 /// Of a sweep in the order of a flow. It is 1 without vortices.
 constexpr double iterations_along_flow = 5;
 /// Where they grow with the mesh, multigrid's products over the usual iterations with ilu. A sheet
@@ -116,9 +118,15 @@ double FallbackPolicy::first_price() const {
   }
   if (first.has(schur_type) && outlook().skew_saddle) iterations *= slowness_if_skew;
   if (first.structured && !first.node->profile().multilevel) iterations = iterations_along_flow;
-  const double setup = costs_.setup(first) *
-                       (outlook().hubs && first.node->profile().multilevel ? setup_with_hubs : 1);
-  return setup + outlook().depth * iterations * costs_.iteration(first);
+  return costs_.setup(first) + outlook().depth * iterations * costs_.iteration(first);
+}
+
+double FallbackPolicy::risk_in_setup() const {
+  const Candidate& first = list_.candidates.front();
+  if (!costs_.on_gpu() || !first.node->profile().multilevel) return 0;
+  const bool skew = first.has(schur_type) && outlook().skew_saddle;
+  return costs_.setup(first) *
+         ((outlook().hubs ? extra_setups_with_hubs : 0) + (skew ? extra_setups_if_skew : 0));
 }
 
 double FallbackPolicy::price_to_beat(const Candidate& held, double price) const {
@@ -131,7 +139,7 @@ void FallbackPolicy::open() {
   const std::vector<Candidate>& all = list_.candidates;
   const Candidate& first = all.front();
   std::size_t best = 0;
-  double price = first.factors() ? 0 : first_price();
+  double price = first.factors() ? 0 : first_price() + risk_in_setup();
   const auto bound = [&] { return price_to_beat(all[best], price); };
   for (std::size_t i = 1; i < all.size(); ++i) {
     if (all[i].has(jacobi_type) && all[i].method == first.method && first.has(amg_type) &&

@@ -73,6 +73,8 @@ class FallbackPolicy {
 
   /// Of a whole solve by the first candidate.
   double first_price() const;
+  /// What its set-up may cost beyond that. It counts only against starting with it.
+  double risk_in_setup() const;
   /// What another must cost less than, to replace a candidate at this price.
   double price_to_beat(const Candidate& held, double price) const;
   /// Once ordered. Infinite, and the matrix is not ordered, if it is unlikely to be under `bound`.
