@@ -90,6 +90,7 @@ SUITES = {
         least=78,
         select="not (sptriangular or spbandwidth or Gstrs or (test_random and (100 or csc)))",
         failures={
+            "test_spilu_drop_rule": "the factors are not of SciPy's class",
             "test_lu_refcount": "perm_r and perm_c own their memory",
             "test_lu_attr": "pivots stay on the diagonal, so L U rounds more in single precision",
         },

@@ -89,7 +89,9 @@ kernels::NodalReduction NodalMatrix::choose_reduction(const kernels::NodalSums<W
   // its precision if it was printed, or assembled on thin elements.
   const auto signs = survey(kernels::MeasureNodalSigns<W>{sums, chosen.for_vectors});
   if (const double seen = std::min(signs.value[0], signs.value[1]); seen < most_rounding_noise) {
-    chosen.noise = std::max(chosen.noise, 8 * seen);
+    // One sliver's errors may all have one sign. Single precision has no room for that margin.
+    const double margin = is_single(dtype) ? 8 : 1000;
+    chosen.noise = std::max(chosen.noise, std::min(margin * seen, 8 * most_rounding_noise));
   }
   if constexpr (kernels::complex_type<W>) {
     if (!has_phases_) return chosen;

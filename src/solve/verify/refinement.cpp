@@ -196,7 +196,7 @@ class Refinement {
     if (goal_.matrix_free) {
       const Verifier::Checks checks = verifier_.measure_backward({});
       each(those(&ConvergenceTest::troubled), [&](int c) { columns_[c].note_normwise(checks[c]); });
-    } else if (!planner_.choice().is_direct()) {
+    } else if (!planner_.choice().is_direct() && !planner_.policy().trust.null_space_left_out) {
       return;
     }
     settle(&ConvergenceTest::troubled, planner_.policy().singular());

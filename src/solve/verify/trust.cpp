@@ -54,7 +54,7 @@ Trust trust_in(const Choice& choice, const MatrixProperties& properties, const F
   trust.complete = choice.has(amg_type) && !unknown && knows_modes;
   trust.slowest_pace = properties.unbalanced_share > 0.5 ? slowest_unbalanced_pace : slowest_pace;
   if (found.null_space_left_out) {
-    trust.complete = true;
+    trust.complete = trust.null_space_left_out = true;
     trust.slowest_pace = slowest_pace;
     trust.suspected_condition = std::min(trust.suspected_condition, most_singular_condition);
   }

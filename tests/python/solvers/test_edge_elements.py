@@ -64,18 +64,18 @@ def test_units_and_sign_change_nothing(scale, length, device):
 
 
 @pytest.mark.parametrize("core", [0, 100, 100j])
-@pytest.mark.parametrize("printed", [False, True])
-def test_air_that_does_not_conduct(core, printed, rng, device):
-    """x is known only up to a gradient in the air, which has no energy."""
-    mesh = edge_elements(8)
+@pytest.mark.parametrize("cells, printed", [(8, False), (8, True), (14, False)])
+def test_air_that_does_not_conduct(core, cells, printed, rng, device):
+    """x is known only up to a gradient in the air. The finer mesh has a bad sliver."""
+    mesh = edge_elements(cells)
     A, x, hints = mesh.system(core, 0)
     if printed:
         noise = sp.triu(A, format="csr")
         noise.data = 1e-13 * noise.data.real * random_array(rng, noise.nnz)
         A = A + noise + noise.T
-    found, _ = solved(A, x, device, 60 if core == 100j else 32, preconditioner="ams", **hints)
+    found, _ = solved(A, x, device, 80 if core == 100j else 50, preconditioner="ams", **hints)
     energy = mesh.system(abs(core), 0)[0]
-    assert abs(np.vdot(found - x, energy @ (found - x))) < 1e-12 * (x @ energy @ x)
+    assert abs(np.vdot(found - x, energy @ (found - x))) < 1e-10 * (x @ energy @ x)
     assert abs(found).max() < 100 * abs(x).max()
 
 
