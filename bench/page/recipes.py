@@ -78,6 +78,7 @@ ITERATE = PYTHON + "iterate.py" + ON_GPU
 COLLECTION = PYTHON + "collection.py {matrices}"
 DIRECT = PYTHON + "direct.py --keep {raw}"
 BESIDE_CUDSS = DIRECT + " --device cuda --cudss {cudss}"
+UNAIDED = PYTHON + "unaided.py --cudss {cudss}" + ON_GPU
 SCALING = (
     "env OMP_NUM_THREADS=1 mpirun --use-hwthread-cpus --bind-to hwthread -n 16 "
     "{python} -m mpi4py bench/scaling.py --scale 0.45 --ranks 1,4,16"
@@ -101,6 +102,12 @@ RECIPES: dict[str, Callable[[Output], Table]] = {
         "Growth -> Growth in iterations",
     ),
     "growth": Columns(Printed(PYTHON + "growth.py")),
+    "unaided": Columns(
+        Printed(UNAIDED),
+        *("Rows", "Choice", "Attempts", "Iterations", "sparsa, ms", "cuDSS, ms", "Speed-up"),
+    ),
+    "unaided, growth": Columns(Printed(UNAIDED, 1)),
+    "fieldsplit": Columns(Printed("env OMP_NUM_THREADS=1 " + PYTHON + "fieldsplit.py")),
     "first call": Columns(
         Printed(FIRST_CALL),
         *("Entries", "auto takes", "First call on cpu, ms", "First call on cuda, ms"),

@@ -138,6 +138,7 @@ namespace sparsa::eigen {
 /// The matrix is copied. Bad input throws nothing: `info()` tells, and x is then NaN. MemoryError
 /// and DeviceError are thrown. Threads that solve with one object take turns.
 template <class Derived, class Matrix, int UpLo>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): as Eigen's own bases are
 class SolverBase : public Eigen::SparseSolverBase<Derived> {
  public:
   using MatrixType = Matrix;

@@ -34,7 +34,7 @@ struct NodeGraph {
 /// Its rows are the graph's nodes.
 struct FactorLayout {
   /// The order `flow` comes with its groups.
-  FactorLayout(const NodeGraph& graph, RowOrder order, int level = 0, RowGroups groups = {});
+  FactorLayout(const NodeGraph& graph, RowOrder asked, int level = 0, RowGroups groups = {});
 
   /// "7 colours".
   std::string summary() const;

@@ -98,7 +98,8 @@ bool Refactoring::run_by_rows(const Matrix& given) const {
     if (kernels::has_vanished(row[i], given_pivot)) return false;
     inverses[i] = kernels::reciprocal(row[i]);
     for (p = f.begin(i); p < f.end(i); ++p) {
-      if (!kernels::is_finite(values[p] = row[f.columns[p]])) return false;
+      values[p] = row[f.columns[p]];
+      if (!kernels::is_finite(values[p])) return false;
     }
   }
   return true;

@@ -19,7 +19,7 @@ class Refactoring {
 
  private:
   template <class T>
-  bool run_by_rows(const Matrix& a) const;
+  bool run_by_rows(const Matrix& given) const;
 
   Matrix factors_;
   /// ints: A's row and column at each step.

@@ -31,7 +31,7 @@ struct ThresholdLu {
 };
 
 /// For a square matrix of finite values, on any device.
-ThresholdLu factor_by_threshold(const Matrix& a, const ThresholdSettings& settings);
+ThresholdLu factor_by_threshold(const Matrix& given, const ThresholdSettings& settings);
 
 /// The same for Python's spilu, on A's device and of its type. Throws ValueError for a matrix that
 /// is not finite or is structurally singular.
