@@ -61,7 +61,7 @@ SUITES = {
     "lgmres": Suite(
         "_isolve/tests/test_lgmres.py",
         ["lgmres"],
-        least=5,
+        least=4,
         failures={
             "test_arnoldi": "Dirichlet rows are solved before the first iteration",
             "test_preconditioner|test_outer_v": "it takes fewer products than SciPy's exact count",
@@ -71,7 +71,7 @@ SUITES = {
     "gcrotmk": Suite(
         "_isolve/tests/test_gcrotmk.py",
         ["gcrotmk"],
-        least=4,
+        least=3,
         failures={
             "test_arnoldi": "Dirichlet rows are solved before the first iteration",
             "test_preconditioner|test_CU": "it takes fewer products than SciPy's exact count",

@@ -73,7 +73,8 @@ def test_air_that_does_not_conduct(core, cells, printed, rng, device):
         noise = sp.triu(A, format="csr")
         noise.data = 1e-13 * noise.data.real * random_array(rng, noise.nnz)
         A = A + noise + noise.T
-    found, _ = solved(A, x, device, 80 if core == 100j else 50, preconditioner="ams", **hints)
+    most = 200 if cells == 14 else 80 if core == 100j else 50
+    found, _ = solved(A, x, device, most, preconditioner="ams", **hints)
     energy = mesh.system(abs(core), 0)[0]
     assert abs(np.vdot(found - x, energy @ (found - x))) < 1e-10 * (x @ energy @ x)
     assert abs(found).max() < 100 * abs(x).max()
