@@ -1,10 +1,8 @@
 // A fixed polynomial in the matrix, scaled by its diagonal.
-#include <cmath>
-#include <numbers>
-
 #include "core/message.hpp"
 #include "device/dispatch.hpp"
 #include "precond/amg/spectral_radius.hpp"
+#include "precond/chebyshev_weight.hpp"
 #include "precond/own_block.hpp"
 #include "precond/single_level.hpp"
 
@@ -20,14 +18,6 @@ constinit const Parameter degree_parameter{.name = "degree",
                                            .standard = 4,
                                            .least = 1,
                                            .most = highest_degree};
-
-/// The inverse of a root of Chebyshev's polynomial on the interval that so many steps damp well.
-/// Large and small ones alternate, so that rounding errors stay small.
-double chebyshev_weight(int step, int steps, double high) {
-  const double low = high / (1.2 * steps * steps);
-  const int root = step % 2 == 0 ? step / 2 : steps - 1 - step / 2;
-  return 2 / (high + low + (high - low) * std::cos(std::numbers::pi * (root + 0.5) / steps));
-}
 
 /// Steps x += w (b - A x) from x = 0, on multigrid's scaled matrix, whose eigenvalues are at
 /// most 1.
@@ -118,9 +108,11 @@ class Chebyshev final : public SingleLevel {
     const int steps = degree_ + 1;
     const bool estimates = hermitian_ && steps % 2 == 1;
     const double high = 1.1 * (estimates ? radius() : 1);
+    // So many steps damp this interval well.
+    const double low = high / (1.2 * steps * steps);
     // Without symmetry the eigenvalues fill a disc, for which the best weights are all equal.
     const auto weight = [&](int step) {
-      return hermitian_ ? chebyshev_weight(step, steps, high) : 1.5;
+      return hermitian_ ? chebyshev_weight(step, steps, low, high) : 1.5;
     };
 
     // The first step gives w b, which is never stored.

@@ -1,14 +1,13 @@
 // Hiptmair and Xu's auxiliary spaces, for the lowest edge elements: relaxation on the edges, around
 // a correction by the gradients of nodal potentials and by nodal vectors.
 #include <algorithm>
-#include <cmath>
-#include <numbers>
 #include <vector>
 
 #include "core/message.hpp"
 #include "device/dispatch.hpp"
 #include "precond/amg/type.hpp"
 #include "precond/block/nodal_matrix.hpp"
+#include "precond/chebyshev_weight.hpp"
 #include "precond/tree/composite.hpp"
 #include "precond/tree/derived.hpp"
 #include "precond/tree/taking.hpp"
@@ -25,14 +24,9 @@ constinit const Parameter nodal_parameter{"nodal", Parameter::Kind::node};
 /// iterations fall. A high degree would amplify eigenvalues that are far from real.
 std::vector<double> edge_weights(bool hermitian, Device device) {
   const int steps = !hermitian ? 4 : device.is_cpu() ? 7 : 9;
-  const double low = 0.15 / steps;
-  std::vector<double> weights;
-  for (int step = 0; step < steps; ++step) {
-    // Large and small ones alternate, so that rounding errors stay small.
-    const int root = step % 2 == 0 ? step / 2 : steps - 1 - step / 2;
-    const double cosine = std::cos(std::numbers::pi * (root + 0.5) / steps);
-    weights.push_back(2 / (1 + low + (1 - low) * cosine));
-  }
+  std::vector<double> weights(steps);
+  for (int step = 0; step < steps; ++step)
+    weights[step] = chebyshev_weight(step, steps, 0.15 / steps, 1);
   return weights;
 }
 
@@ -93,13 +87,6 @@ class AuxiliarySpaces final : public DerivedPreconditioner {
       sweep(a.device(), a.pattern->row_extent(),
             kernels::InvertEdgeNorms<T>{a.ref<T>(), inverse_norms_.as<T>()});
     });
-  }
-
-  /// A block without the room that it has for ghosts.
-  static View first_rows(const Block& block, Index rows) {
-    View view = block.view;
-    view.rows = rows;
-    return view;
   }
 
   void run(ConstView r, View z, bool adjoint) const override {

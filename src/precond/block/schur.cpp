@@ -27,12 +27,6 @@ SchurForm schur_form_of(const NodeSpec& node) {
                                                                         : form;
 }
 
-View first_rows(const Block& block, Index rows) {
-  View part = block.view;
-  part.rows = rows;
-  return part;
-}
-
 }  // namespace
 
 Schur::Schur(const NodeSpec& node, const NodeSetup& setup, const SaddlePoint& blocks)

@@ -15,6 +15,11 @@ enum class SchurApproximation { automatic, additive, diagonal, simple, commutato
 extern const Parameter schur_form, schur_approximation, schur_matrix, schur_augment, schur_first,
     schur_second;
 
+/// diag(A) + factor e, on each refresh too. Without `a` it is the second term alone.
+Block shifted_diagonal(Derivation& derivation, const Divided* a, double factor, const Block& e);
+/// Likewise factor / d, or factor / |d|; and 0 for 0.
+Block inverted_diagonal(Derivation& derivation, const Block& d, double factor, bool magnitudes);
+
 class Schur final : public DerivedPreconditioner {
  public:
   Schur(const NodeSpec& node, const NodeSetup& setup, const SaddlePoint& blocks);

@@ -99,15 +99,8 @@ void Schur::augment(Blocks& blocks) {
   if (blocks.augment == 0) return;
 
   // F - G (C + l / augment)^-1 B, by the diagonal of C
-  const Block inverse(b.device(), b.dtype, b.rows());
-  derivation.step([&c = blocks.c, l = blocks.l, weight = blocks.augment, inverse] {
-    with_scalar(c.dtype, [&]<class T>(T) {
-      map(c.device(), c.rows(),
-          kernels::ShiftedDiagonal<T>{c.ref<T>(), 1 / weight, l.as<T>(), inverse.as<T>()});
-      map(c.device(), c.rows(),
-          kernels::InvertDiagonal<T>{inverse.as<T>(), 1, false, inverse.as<T>()});
-    });
-  });
+  const Block inverse = inverted_diagonal(
+      derivation, shifted_diagonal(derivation, &blocks.c, 1 / blocks.augment, blocks.l), 1, false);
   blocks.f =
       &derivation.sum(*blocks.f, -1, derivation.product(g, derivation.scaled(inverse, b, {})));
   blocks.w = inverse_diagonal(*blocks.f, blocks.setup);

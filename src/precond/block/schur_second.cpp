@@ -20,31 +20,6 @@ constexpr double own_weight = 0.75;
 
 const char* const second_name = "the Schur complement";
 
-/// d = diag(A) + factor e, on each refresh too. Without `a` it is the second term alone.
-Block shifted_diagonal(Derivation& derivation, const Divided* a, double factor, const Block& e) {
-  const Divided& source = derivation.source();
-  Block d(source.device(), source.dtype, a != nullptr ? a->rows() : e.view.rows);
-  derivation.step([a, factor, e, d] {
-    with_scalar(d.view.dtype, [&]<class T>(T) {
-      map(d.view.device, d.view.rows,
-          kernels::ShiftedDiagonal<T>{a != nullptr ? a->ref<T>() : kernels::CsrRef<T>{}, factor,
-                                      e.as<T>(), d.as<T>()});
-    });
-  });
-  return d;
-}
-
-Block inverted_diagonal(Derivation& derivation, const Block& d, double factor, bool magnitudes) {
-  Block inverse(d.view.device, d.view.dtype, d.view.rows);
-  derivation.step([d, factor, magnitudes, inverse] {
-    with_scalar(d.view.dtype, [&]<class T>(T) {
-      map(d.view.device, d.view.rows,
-          kernels::InvertDiagonal<T>{d.as<T>(), factor, magnitudes, inverse.as<T>()});
-    });
-  });
-  return inverse;
-}
-
 bool is_mostly_negative(const Block& d, const HaloPtr& halo) {
   return with_scalar(d.view.dtype, [&]<class T>(T) {
     using Sum = kernels::SumSigns<T>;
@@ -68,6 +43,30 @@ const Divided& magnitudes_of(Derivation& derivation, const Divided& a) {
 bool has_entries(const Divided& a) { return sum_over(a.halo, a.nnz()) > 0; }
 
 }  // namespace
+
+Block shifted_diagonal(Derivation& derivation, const Divided* a, double factor, const Block& e) {
+  const Divided& source = derivation.source();
+  Block d(source.device(), source.dtype, a != nullptr ? a->rows() : e.view.rows);
+  derivation.step([a, factor, e, d] {
+    with_scalar(d.view.dtype, [&]<class T>(T) {
+      map(d.view.device, d.view.rows,
+          kernels::ShiftedDiagonal<T>{a != nullptr ? a->ref<T>() : kernels::CsrRef<T>{}, factor,
+                                      e.as<T>(), d.as<T>()});
+    });
+  });
+  return d;
+}
+
+Block inverted_diagonal(Derivation& derivation, const Block& d, double factor, bool magnitudes) {
+  Block inverse(d.view.device, d.view.dtype, d.view.rows);
+  derivation.step([d, factor, magnitudes, inverse] {
+    with_scalar(d.view.dtype, [&]<class T>(T) {
+      map(d.view.device, d.view.rows,
+          kernels::InvertDiagonal<T>{d.as<T>(), factor, magnitudes, inverse.as<T>()});
+    });
+  });
+  return inverse;
+}
 
 const DerivedOperator& Schur::add_laplacian(const Blocks& blocks, const Block& w) {
   const Divided& l = derivation.product(blocks.b, derivation.scaled(w, blocks.g, {}));

@@ -21,8 +21,6 @@ class DerivedOperator {
   Index rows(bool adjoint) const { return adjoint ? a_.own_columns() : a_.rows(); }
   /// Of the matrix, if this is a preconditioner. It follows each refresh.
   const Analysis& analysis() const { return *found_; }
-  /// The node that it was made from.
-  const NodeSpec& node() const { return *node_; }
 
  private:
   friend class DerivedPreconditioner;
@@ -61,6 +59,12 @@ class DerivedPreconditioner : public Preconditioner {
                                      const std::string& what, const AmgSettings& modes = {});
   /// A block of so many rows, which `reserve` gives its columns.
   const Block& add_work(Index rows);
+  /// Such a block without the room that it has for ghosts, or for a longer operand.
+  static View first_rows(const Block& block, Index rows) {
+    View part = block.view;
+    part.rows = rows;
+    return part;
+  }
 
   Derivation derivation;
 
