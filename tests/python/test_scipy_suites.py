@@ -53,30 +53,27 @@ SUITES = {
         least=480,
         select="(bicg and not bicgstab) or cgs or qmr or lgmres or gcrotmk or show or _inverse",
         failures={
-            r"test_maxiter\[rand-diag": "Dirichlet rows are solved before the first iteration",
-            r"test_maxiter\[(rand|nonsym|sym).*(lgmres|gcrotmk)": "the last cycle's success counts",
-            r"test_convergence\[sym-nonpd|test_show\[case2[01]": "SciPy's method fails, not ours",
+            r"test_maxiter\[rand-diag": "it wants a failure, but a diagonal needs no iteration",
+            r"test_maxiter\[(rand|nonsym|sym).*(lgmres|gcrotmk)": (
+                "it wants a failure, as SciPy's does not check the answer of its last cycle"
+            ),
+            r"test_convergence\[sym-nonpd|test_show\[case2[01]": (
+                "it wants a failure, but only SciPy's method breaks down"
+            ),
         },
     ),
+    # These two compare a cycle with one of gmres.
     "lgmres": Suite(
         "_isolve/tests/test_lgmres.py",
-        ["lgmres"],
-        least=4,
-        failures={
-            "test_arnoldi": "Dirichlet rows are solved before the first iteration",
-            "test_preconditioner|test_outer_v": "it takes fewer products than SciPy's exact count",
-            "test_nans": "a value that is not finite is refused",
-        },
+        ["lgmres", "gmres"],
+        least=6,
+        failures={"test_preconditioner|test_outer_v": "it counts products, and ours are fewer"},
     ),
     "gcrotmk": Suite(
         "_isolve/tests/test_gcrotmk.py",
-        ["gcrotmk"],
-        least=3,
-        failures={
-            "test_arnoldi": "Dirichlet rows are solved before the first iteration",
-            "test_preconditioner|test_CU": "it takes fewer products than SciPy's exact count",
-            "test_nans": "a value that is not finite is refused",
-        },
+        ["gcrotmk", "gmres"],
+        least=5,
+        failures={"test_preconditioner|test_CU": "it counts products, and ours are fewer"},
     ),
     "inv": Suite("../tests/test_base.py", ["inv"], least=10, select="test_inv and not invalid"),
     # The others call only SciPy's private functions.

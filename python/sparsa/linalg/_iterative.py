@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._arrays.blas import dot, nrm2
+from .._arrays.blas import axpy, dot, nrm2
+from .._arrays.dense import adopt
+from .._arrays.memory import allocate
 from .._arrays.operand import Operands
 from .._arrays.result import copy_like
 from .._matrices.algebra import add, norm
@@ -118,18 +120,37 @@ class _System:
                 vector = operands.take(vector, "the vector", 1, 2).array
             return copy_like(operands.take(self.b, "b", 1), vector, (self.size,), self.dtype)
 
+    def own_copy(self, source: Any, name: str) -> Any:
+        """In the system's type and on b's device, and writable whatever b's library."""
+        with Operands() as operands:
+            copy = allocate((self.size,), self.dtype, self._b_device)
+            _core.copy(take_vector(operands, source, name, self.size).array, copy)
+        return adopt(copy)
+
+    def step_to(self, x: Any) -> Any:
+        """From the guess."""
+        step = self.own_copy(x, "x")
+        if self.x0 is not None:
+            axpy(-1, self.own_copy(self.x0, "x0"), step)
+        return step
+
     def solve(
         self, method: str, maxiter: int, observer: _Observer | None, **options: Any
     ) -> tuple[Any, Report]:
         solver = self._solver(method=method, maxiter=min(maxiter, _MOST_ITERATIONS), **options)
 
-        def observe(iterations: int, residual: float, x: _core.Array) -> None:
+        def observe(iterations: int, residual: float, x: Any) -> None:
             assert observer is not None
             observer(iterations, residual, lambda: self.copy_of(x))
 
         if observer is not None:
             solver._solver.observe(observe)
-        return solver._outcome(self.b, self.x0)
+        x, report = solver._outcome(self.b, self.x0)
+        # A diagonal matrix needs no iteration of ours, but a callback must see the answer.
+        unseen = observer is not None and report.iterations == 0 < maxiter and report.converged
+        if unseen and nrm2(self.b) > 0 and nrm2(self.step_to(x)) > 0:
+            observe(0, report.residual, x)
+        return x, report
 
     def _solver(self, **options: Any) -> Solver:
         # SciPy's iterates keep the guess's part in the null space. Our preconditioners do better

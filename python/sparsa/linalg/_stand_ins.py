@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from .. import _core
 from .._arrays.blas import axpy, dot, nrm2, scal
-from .._arrays.dense import adopt
-from .._arrays.memory import allocate
-from .._arrays.operand import Operands
 from .._matrices.algebra import norm
 from .._matrices.sparse import Csr
 from .._solvers.report import Report
 from .._support.types import choice, extent
-from ._arguments import take_vector
 from ._iterative import (
     _LONGEST_RESTART,
     Callback,
@@ -158,30 +154,22 @@ def tfqmr(
     return x, _info(report, limit)
 
 
-def _own_copy(system: _System, source: Any, name: str) -> Any:
-    """In the system's type and on b's device, and writable whatever b's library."""
-    with Operands() as operands:
-        copy = allocate((system.size,), system.dtype, system._b_device)
-        _core.copy(take_vector(operands, source, name, system.size).array, copy)
-    return adopt(copy)
-
-
 def _product(system: _System, x: Any) -> Any:
-    return _own_copy(system, aslinearoperator(system.A) @ system.copy_of(x), "A's product")
+    return system.own_copy(aslinearoperator(system.A) @ system.copy_of(x), "A's product")
 
 
 def _improve_guess(system: _System, pairs: Sequence[_Pair]) -> None:
     """Adds to the guess that combination of the vectors which leaves the least residual."""
-    residual = _own_copy(system, system.b, "b")
-    x = _own_copy(system, system.b if system.x0 is None else system.x0, "x0")
+    residual = system.own_copy(system.b, "b")
+    x = system.own_copy(system.b if system.x0 is None else system.x0, "x0")
     if system.x0 is None:
         axpy(-1, residual, x)
     else:
         axpy(-1, _product(system, x), residual)
     basis: list[tuple[Any, Any]] = []
     for vector, known in pairs:
-        u = _own_copy(system, vector, "a kept vector")
-        c = _product(system, u) if known is None else _own_copy(system, known, "a kept vector")
+        u = system.own_copy(vector, "a kept vector")
+        c = _product(system, u) if known is None else system.own_copy(known, "a kept vector")
         length = nrm2(c)
         for earlier, image in basis:
             part = dot(image, c)
@@ -199,9 +187,7 @@ def _improve_guess(system: _System, pairs: Sequence[_Pair]) -> None:
 
 def _direction(system: _System, x: Any, with_product: bool) -> list[_Pair]:
     """The step from the guess to x, of length 1; none if there was no step."""
-    step = _own_copy(system, x, "x")
-    if system.x0 is not None:
-        axpy(-1, _own_copy(system, system.x0, "x0"), step)
+    step = system.step_to(x)
     if not 0 < (length := nrm2(step)) < math.inf:
         return []
     scal(1 / length, step)
@@ -230,14 +216,21 @@ def _by_deflated_gmres(
         if iterations % cycle == 0:
             callback(iterate())
 
-    x, report = system.solve(
-        "gmres",
-        limit * cycle,
-        None if callback is None else observer,
-        restart=restart,
-        deflation=deflation,
-        **options,
-    )
+    try:
+        x, report = system.solve(
+            "gmres",
+            limit * cycle,
+            None if callback is None else observer,
+            restart=restart,
+            deflation=deflation,
+            **options,
+        )
+    except ValueError as error:
+        # SciPy's returns the guess as a failure, on which a caller may retry with a shorter step.
+        if not isinstance(system.A, Csr) or math.isfinite(norm(system.A, "max")):
+            raise
+        warnings.warn(str(error), RuntimeWarning, stacklevel=3)
+        return system.copy_of(np.zeros(system.size) if system.x0 is None else system.x0), 1
     if callback is not None and report.iterations % cycle != 0:
         callback(system.copy_of(x))
     return x, _info(report, limit)

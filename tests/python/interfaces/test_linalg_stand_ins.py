@@ -33,6 +33,26 @@ def test_each_finds_a_known_answer(name, device, rng):
     assert method(A, b, rtol=1e-11, maxiter=1)[1] == 1
 
 
+@pytest.mark.parametrize("name", ["bicgstab", "minres", "bicg", "tfqmr", "lgmres", "gcrotmk"])
+def test_a_callback_sees_the_answer_of_a_diagonal_system(name, device):
+    A = sparsa.Csr(np.diag([2.0, -4.0])).to(device)
+    for guess, expected in ((None, [[1, 2]]), (np.ones(2), [[1, 2]]), (np.array([1.0, 2]), [])):
+        seen = []
+        getattr(linalg, name)(A, np.array([2.0, -8]), guess, callback=seen.append)
+        assert [x.tolist() for x in seen] == expected
+
+
+@pytest.mark.parametrize("method", [linalg.lgmres, linalg.gcrotmk])
+def test_a_matrix_that_is_not_finite_gives_the_guess_back(method, device):
+    A = sparsa.Csr(np.array([[1, 1], [0, np.nan]])).to(device)
+    for guess, expected in ((None, [0, 0]), (np.array([3.0, 4]), [3, 4])):
+        with pytest.warns(RuntimeWarning, match="row 1, column 1"):
+            x, info = method(A, np.ones(2), guess)
+        assert (x.tolist(), info) == (expected, 1)
+    with pytest.raises(ValueError, match="not finite"):
+        method(np.eye(2), np.array([1, np.nan]))
+
+
 def test_gmres_takes_over_where_bicgstab_fails():
     # Every vector is orthogonal to its product with a skew matrix.
     A = sp.diags([np.ones(19), -np.ones(19)], [1, -1]).tocsr()
