@@ -1,6 +1,8 @@
 // What a table means: triplets, Abaqus's pairs of node and degree of freedom, or an array.
 #include <algorithm>
 #include <array>
+#include <numeric>
+#include <set>
 
 #include "core/poll.hpp"
 #include "io/malformed.hpp"
@@ -45,9 +47,35 @@ TripletColumns triplet_columns(const Table& table) {
   return result;
 }
 
+/// The columns headed x, y and perhaps z, in that order; or none.
+std::vector<Index> axes_of(const Table& table) {
+  std::vector<Index> axes;
+  for (const char* axis : {"x", "y", "z"}) {
+    const auto found = std::ranges::find(table.names, axis);
+    if (found == table.names.end()) break;
+    axes.push_back(found - table.names.begin());
+  }
+  if (axes.size() < 2) return {};
+  if (const Index next = std::ranges::max(axes) + 1; axes.size() == 2 && next < table.width()) {
+    reject_file(shown(table.names.at(next)), " may be a coordinate; if so head it \"z\", and if ",
+                "not remove that column");
+  }
+  return axes;
+}
+
+/// A mesh's nodes may have any rising labels, which the x of points in a plane hardly are.
+bool labels_points(const Table& table) {
+  bool rising = table.width() > 2 && table.rows() > 2;
+  for (Index row = 0; rising && row < table.rows(); ++row) {
+    rising = table.is_whole(row, 0) && (row == 0 || table.real(row, 0) > table.real(row - 1, 0));
+  }
+  return rising;
+}
+
 /// Removes a first column that only numbers the lines, or refuses one that may.
 void drop_line_numbers(Table& table, const Request& request) {
-  if (table.width() < 2 || !table.counts_rows()) return;
+  const bool points = request.role == Role::points;
+  if (table.width() < 2 || !(table.counts_rows() || (points && labels_points(table)))) return;
   const auto is_index = [](const std::string& name) {
     return name == "i" || name.starts_with("row");
   };
@@ -58,7 +86,7 @@ void drop_line_numbers(Table& table, const Request& request) {
     }
     return;
   }
-  bool doubtful = request.role == Role::right_side && !table.is_called_dense;
+  bool doubtful = !request.wants_matrix() && !table.is_called_dense;
   if (doubtful && table.width() == 2 && !table.names.empty()) {
     const std::string& name = table.names.front();
     if (is_index(name) || name == "dof") return table.drop_first_column();
@@ -97,23 +125,53 @@ bool starts_with_indices(const Table& table) {
   return bad < table.rows() && bad <= 1 + table.rows() / 100;
 }
 
-/// A square table of whole numbers is either. Triplets of so few lines must fill their diagonal.
-bool may_be_dense(const Table& table) {
-  if (table.rows() != table.width()) return false;
+/// A line's row, or on side 1 its column. Abaqus's are a node and a degree of freedom.
+std::pair<double, double> index_at(const Table& table, Index row, Index side) {
   const Index half = table.width() == abaqus_width ? 2 : 1;
-  const auto key = [&](Index row, Index side) {
-    return std::pair(table.real(row, side * half), table.real(row, side * half + half - 1));
-  };
+  return {table.real(row, side * half), table.real(row, side * half + half - 1)};
+}
+
+/// A square table of whole numbers is either. Triplets of so few lines must fill their diagonal.
+bool may_be_dense_square(const Table& table) {
+  if (table.rows() != table.width()) return false;
   const auto on_diagonal = [&](std::pair<double, double> wanted) {
     for (Index row = 0; row < table.rows(); ++row) {
-      if (key(row, 0) == wanted && key(row, 1) == wanted) return true;
+      if (index_at(table, row, 0) == wanted && index_at(table, row, 1) == wanted) return true;
     }
     return false;
   };
   for (Index row = 0; row < table.rows(); ++row) {
-    if (!on_diagonal(key(row, 0)) || !on_diagonal(key(row, 1))) return true;
+    if (!on_diagonal(index_at(table, row, 0)) || !on_diagonal(index_at(table, row, 1))) return true;
   }
   return false;
+}
+
+/// A grid's points or a block of vectors would have more entries than the matrix has places.
+bool is_overfull(const Table& table) {
+  std::array<std::set<std::pair<double, double>>, 2> seen;
+  for (Index row = 0; row < table.rows(); ++row) {
+    poll_at(row);
+    for (const Index side : {0, 1}) {
+      const auto index = index_at(table, row, side);
+      if (!std::isnan(index.first + index.second)) seen.at(side).insert(index);
+    }
+    if (std::ssize(seen[0]) * std::ssize(seen[1]) >= table.rows()) return false;
+  }
+  return true;
+}
+
+/// More than a few mistakes.
+bool has_low_indices(const Table& table) {
+  const double least = table.width() == abaqus_width ? 1 : 0;
+  Index low = 0;
+  for (Index row = 0; row < table.rows(); ++row) {
+    low += Index{index_at(table, row, 0).second < least || index_at(table, row, 1).second < least};
+  }
+  return low > 1 + table.rows() / 100;
+}
+
+bool may_be_dense(const Table& table) {
+  return may_be_dense_square(table) || is_overfull(table) || has_low_indices(table);
 }
 
 /// Sets apart a first line that states "rows columns entries".
@@ -273,18 +331,18 @@ Object array_of(const Table& table, const Request& request) {
   }
   if (rows > max_dimension) reject("the number of rows is past the limit of 2^31 - 1");
   std::vector<double> numbers;
-  const auto axes = std::to_array<std::string>({"x", "y", "z"});
-  const bool has_axes = request.role == Role::points && cols <= 3 &&
-                        std::ranges::is_permutation(table.names, std::span(axes).first(cols));
-  for (Index k = 0; k < cols; ++k) {
-    const Index col =
-        has_axes ? std::ranges::find(table.names, axes.at(k)) - table.names.begin() : k;
+  std::vector<Index> taken = request.role == Role::points ? axes_of(table) : std::vector<Index>();
+  if (taken.empty()) {
+    taken.resize(cols);
+    std::iota(taken.begin(), taken.end(), 0);
+  }
+  for (const Index col : taken) {
     for (Index row = 0; row < rows; ++row) {
       numbers.push_back(table.real(row, col));
       if (is_complex(table.dtype())) numbers.push_back(table.value(row, col).imag());
     }
   }
-  return array_object("A", Object::Kind::dense, rows, cols, table.dtype(), numbers);
+  return array_object("A", Object::Kind::dense, rows, std::ssize(taken), table.dtype(), numbers);
 }
 
 }  // namespace
@@ -297,9 +355,9 @@ Object table_object(Table table, const Request& request) {
   if (!columns.named) {
     if (!request.wants_matrix() || !starts_with_indices(table)) return array_of(table, request);
     if (!request.symmetry && table.lead.empty() && may_be_dense(table)) {
-      reject_line(table.line_of()(0), "this could be a dense ", width, " x ", width,
-                  " matrix or a list of entries; state --symmetry (in Python, symmetry=) for the ",
-                  "list, or save the dense matrix as Matrix Market or .npy");
+      reject_line(table.line_of()(0), "this could be a dense ", table.rows(), " x ", width,
+                  " array or a list of entries; put the line \"# dense\" above an array, or state ",
+                  "--symmetry (in Python, symmetry=) for a list");
     }
   }
   if (width == abaqus_width) return abaqus_matrix_of(table, request);

@@ -91,6 +91,31 @@ def test_coordinates_of_a_grid_are_dense():
     np.testing.assert_array_equal(grid, [[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 2]])
 
 
+@pytest.mark.parametrize(
+    "array",
+    [
+        10 * np.indices((3, 4, 2)).reshape(3, -1).T,
+        np.c_[-4:5, 3:12, 0:9],
+        np.c_[np.tile(np.eye(2), (4, 1)), np.linspace(0, 1, 8)],
+        np.ones((7, 4)),
+        np.ones((7, 5)),
+        np.eye(7, 5),
+    ],
+    ids=["grid", "line", "rigid modes", "4 vectors", "5 vectors", "unit vectors"],
+)
+def test_whole_numbers_that_make_no_likely_matrix_are_refused(array):
+    np.savetxt("a.txt", array)
+    with pytest.raises(ValueError, match=r'could be a dense.*"# dense".*symmetry='):
+        sparsa.read("a.txt")
+    np.savetxt("a.txt", array, header="dense")
+    np.testing.assert_array_equal(sparsa.read("a.txt"), array)
+
+
+def test_more_triplets_than_places_are_summed_once_that_is_stated():
+    same(read(triplets(GENERAL) * 3, symmetry="general"), 3 * GENERAL)
+    same(read("i j v\n" + triplets(GENERAL) * 3), 3 * GENERAL)
+
+
 @pytest.mark.parametrize("half", [sp.tril, sp.triu])
 def test_one_triangle_needs_its_symmetry(half):
     text = triplets(half(SYMMETRIC))
@@ -305,6 +330,21 @@ def test_whole_numbers_in_an_options_file_are_not_triplets():
     np.savez("mesh.npz", coords=grid, fields=np.arange(4) % 2)
     same(read_option("coordinates", "mesh.npz", 12), grid)
     same(read_option("fields", "mesh.npz", 4), np.arange(4.0) % 2)
+
+
+def test_labels_and_results_are_not_coordinates(rng):
+    points = rng.random((4, 2))
+    for name, labels in (("coordinates", [11, 12, 20, 21]), ("near_nullspace", [1, 2, 3, 4])):
+        np.savetxt("a.txt", np.c_[labels, points])
+        with pytest.raises(ValueError, match="may only number the lines"):
+            read_option(name, "a.txt", 4)
+    np.savetxt("a.txt", np.c_[1:5, points], header="nid x y")
+    same(read_option("coordinates", "a.txt", 4), points)
+    np.savetxt("a.txt", np.c_[points, 1:5, 5:9], header="x y z T")
+    same(read_option("coordinates", "a.txt", 4), np.c_[points, 1:5])
+    np.savetxt("a.txt", np.c_[points, 1:5], header="x y T")
+    with pytest.raises(ValueError, match='"t" may be a coordinate'):
+        read_option("coordinates", "a.txt", 4)
 
 
 @pytest.mark.parametrize("factor", [1, 1j])
