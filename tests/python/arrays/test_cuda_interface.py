@@ -157,3 +157,42 @@ def test_the_callers_stream_waits_for_sparsa(way, cupy, write_late, gpu):
             cupy.add(cupy.asarray(Bare(result)) if way == "result" else y, 0, out=seen)
         stream.synchronize()
         assert seen.tolist() == [value]
+
+
+@pytest.fixture
+def numba_cuda(gpu):
+    cuda = pytest.importorskip("numba.cuda")
+    if not cuda.is_available():
+        pytest.skip("Numba finds no GPU")
+    return cuda
+
+
+@pytest.mark.parametrize("own_stream", [False, True])
+def test_numbas_own_arrays(numba_cuda, own_stream, gpu, dtype, rng):
+    stream = numba_cuda.stream() if own_stream else 0
+
+    def sent(array):
+        return numba_cuda.to_device(array, stream)
+
+    def received(result):
+        assert result.device == gpu
+        array = numba_cuda.as_cuda_array(result).copy_to_host()
+        numba_cuda.synchronize()
+        return array
+
+    reference = tridiagonal(6).tocsr().astype(dtype)
+    parts = reference.data, reference.indices, reference.indptr
+    A, block = sparsa.Csr(tuple(map(sent, parts)), (6, 6)), random_array(rng, (6, 3), dtype)
+    x = block[:, 1].copy()
+    assert A.device == gpu
+    for layout in (block, np.asfortranarray(block)):
+        assert_close(received(A @ sent(layout)), reference @ block)
+        assert_close(received(A @ sent(layout)[:, 1]), reference @ x)
+    for solve in (sparsa.solve, linalg.spsolve):
+        np.testing.assert_allclose(received(solve(A, sent(reference @ x))), x, atol=1e-3)
+
+    out = sent(np.zeros(6, dtype))
+    assert sparsa.spmv(A, sent(x), out) is out
+    written = out.copy_to_host(stream=stream)
+    numba_cuda.synchronize()
+    assert_close(written, reference @ x)
