@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import os
+import re
 import struct
 import warnings
 import zlib
@@ -28,10 +29,13 @@ _PLAIN_CLASSES = range(4, 16)
 _COMPLEX = 0x800
 _PIECE_BYTES = 1 << 12  # which inflates to 4 MiB at most
 _DEEPEST = 3  # as Problem.aux.coord is
+# It has no mark, but starts with a type, a shape, whether it is complex, and a counted name.
+_VERSION_4 = re.compile(rb"[\0-4]\0{3}.{8}[\0\1]\0{3}[\2-@]\0{3}[A-Za-z]\w*\0", re.DOTALL)
 
 
 def is_matlab(head: bytes) -> bool:
-    return head.startswith(b"MATLAB") and head[124:128] in (b"\0\1IM", b"\1\0MI")
+    marked = head.startswith(b"MATLAB") and head[124:128] in (b"\0\1IM", b"\1\0MI")
+    return marked or _VERSION_4.match(head) is not None
 
 
 def _parts(file: IO[bytes], order: str, start: int, end: int) -> Iterator[tuple[int, int, int]]:
@@ -144,6 +148,9 @@ def _load(file: IO[bytes]) -> dict[str, Any]:
 
 
 def read_matlab(file: IO[bytes], request: Request) -> Content:
+    file.seek(0)
+    if _VERSION_4.match(file.read(_HEADER_BYTES)):
+        raise ValueError("the file is MATLAB's .mat of version 4; save it with -v7")
     _check_elements(file)
     loaded = {name: value for name, value in _load(file).items() if not name.startswith("__")}
     return choose(dict(each for pair in loaded.items() for each in _variables(*pair)), request)

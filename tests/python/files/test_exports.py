@@ -257,6 +257,13 @@ def test_a_format_that_is_not_read_is_named(content, name):
     assert "\\x" not in str(caught.value)
 
 
+def test_matlabs_oldest_format_is_named():
+    for matrix in (GENERAL, 1j * B):
+        scipy.io.savemat("a.mat", {"stiffness": matrix}, format="4")
+        with pytest.raises(ValueError, match="version 4.*-v7"):
+            sparsa.read("a.mat")
+
+
 def test_a_comment_may_name_another_format():
     head = "%PDF <html\n%%MatrixMarket matrix coordinate real general\n% AMGX base0\n6 6 16\n"
     same(read(head + triplets(GENERAL)), GENERAL)
