@@ -1,4 +1,4 @@
-"""Runs PETSc's tutorials and FEniCSx's demos with only their solvers' options changed.
+"""Runs PETSc's tutorials and FEniCSx's demos as they are, with options that choose sparsa.
 
 Each answer is compared with that of MUMPS, or of the demo's own solver. scripts/test-petsc runs it.
 """
@@ -27,27 +27,41 @@ RUNS = {
     "Taylor-Hood Stokes": (20, ["minres"], 160),
     "Driven cavity": (33, ["gmres"], 60),
 }
-# For each demo: patterns of the options that it sets in its code, what replaces them, and the
-# answers to compare. {pc} and {context} stand for the values of -pc_type and -pc_python_type.
-PREONLY = r'"pc_type": "lu"', '"pc_type": "{pc}", "pc_python_type": "{context}", "ksp_view": None'
-NEWTON = """opts[option_prefix + "pc_type"] = "{pc}"
-opts[option_prefix + "pc_python_type"] = "{context}"
-opts[option_prefix + "ksp_view"] = None"""
+# The demos name their preconditioners in their code. For each: those to replace, and its answers.
 DEMOS = {
-    "poisson": ([PREONLY], "uh.x.norm()"),
-    "helmholtz": ([PREONLY], "uh.x.norm()"),
-    "elasticity": (
-        [(r'opts\["pc_type"\] = "gamg"', 'opts["pc_type"] = "{pc}"')],
-        "unorm",
-    ),
-    "stokes": (
-        [
-            (r'ksp\.getPC\(\)\.setType\("lu"\)\n.*superlu_dist"\)', "ksp.setFromOptions()"),
-        ],
-        "norm_u_0, norm_p_0, norm_u_1, norm_p_1, norm_u_2, norm_u_3",
-    ),
-    "cahn-hilliard": ([(r'opts\[f"\{option_prefix\}pc_type"\] = "lu"', NEWTON)], "u.x.norm()"),
+    "poisson": ("lu", "norm(uh)"),
+    "helmholtz": ("lu", "norm(uh)"),
+    "elasticity": ("gamg", "unorm"),
+    # Its newer versions ask MUMPS for the factors, so its direct solves stay.
+    "stokes": ("gamg", "norm_u_0, norm_p_0, norm_u_1, norm_p_1, norm_u_2, norm_u_3"),
+    "cahn-hilliard": ("lu", "norm(u)"),
 }
+# Runs the demo in the first argument, and saves the answers in the second.
+RUNNER = """
+import runpy, sys
+import numpy as np
+from mpi4py import MPI
+
+def norm(f):
+    dofs = f.function_space.dofmap
+    own = f.x.array[: dofs.index_map.size_local * dofs.index_map_bs]
+    return f.function_space.mesh.comm.allreduce(np.vdot(own, own).real) ** 0.5
+
+demo, answers = sys.argv.pop(1), sys.argv.pop(1)
+found = eval(f"[{answers}]", runpy.run_path(demo, run_name="__main__") | {"norm": norm})
+if MPI.COMM_WORLD.rank == 0:
+    np.save("answers.npy", found)
+"""
+RANDOM_START = r"(np\.random\.rand|rng\.random)\(x\.shape\[1\]\)"
+# The other way in is to edit a demo's options. PC stands for the value of -pc_type.
+EDITS = {
+    r'"pc_type": "(lu|fieldsplit)"': '"pc_type": "PC", "pc_python_type": CONTEXT, "ksp_view": None',
+    r'(opts\[f?"[^"]*)pc_type"] = "(lu|gamg)"': (
+        r'\1pc_type"] = "PC"; \1pc_python_type"] = CONTEXT; \1ksp_view"] = None'
+    ),
+    r'ksp\.getPC\(\)\.setType\("lu"\)\n.*superlu_dist"\)': "ksp.setFromOptions()",
+}
+CONTEXT = "sparsa.petsc.PC"
 
 
 def run(ranks, command, folder, **variables):
@@ -88,31 +102,36 @@ def check_tutorial(name, ranks, given, folder):
 
 
 def check_demo(name, ranks, given, folder):
-    edits, answers = DEMOS[name]
-    original = (given.demos / f"demo_{name}.py").read_text()
+    replaced, answers = DEMOS[name]
     # Meshes are divided differently in each run, so a seed would not repeat a random start.
-    original = original.replace("np.random.rand(x.shape[1])", "np.sin(1e4 * x[0] * x[1]) ** 2")
+    original = (given.demos / f"demo_{name}.py").read_text()
+    original = re.sub(RANDOM_START, "np.sin(1e4 * x[0] * x[1]) ** 2", original)
 
     def solve(text, options=""):
-        file = folder / "demo.py"
-        file.write_text(f"{text}\nprint('answers:', {answers}, flush=True)\n")
+        (file := folder / "demo.py").write_text(text)
+        (folder / "answers.npy").unlink(missing_ok=True)
+        command = [sys.executable, "-c", RUNNER, file, answers]
         # With CI set, the demos take fewer time steps.
-        output = run(ranks, [sys.executable, file], folder, PETSC_OPTIONS=options, CI="1")
-        return np.array(re.findall(r"answers: (.*)", output)[0].split(), float), output
+        output = run(ranks, command, folder, PETSC_OPTIONS=options, CI="1")
+        return np.load(folder / "answers.npy"), output
+
+    def check(way, text, options, sign, compared=None):
+        found, output = solve(text, f"-dll_append {given.plugin} {options}")
+        error = np.abs(found / wanted - 1)[:compared].max()
+        print(f"demo_{name}, {ranks} ranks, {way}: difference {error:.0e}")
+        assert sign in output and error < 1e-5, output
 
     wanted, _ = solve(original)
-    if name == "stokes":  # All four solves have one velocity, and SuperLU may fail at the last two.
+    if name == "stokes":  # Its solves have one velocity, and SuperLU may fail at the last two.
         wanted[4:] = wanted[0]
+    # Those two stay as they are in an unedited run.
+    check("unedited", original, f"-pc_sparsa_replaces {replaced} -info :pc", "sparsa takes", 4)
     for pc in ("sparsa", "python"):
-        text, context = original, "sparsa.petsc.PC"
-        for pattern, replacement in edits:
-            text, count = re.subn(pattern, replacement.format(pc=pc, context=context), text)
-            assert count > 0, f"demo_{name}.py no longer has {pattern}"
-        options = f"-dll_append {given.plugin} -pc_type {pc} -pc_python_type {context} -ksp_view"
-        found, output = solve(text, options)
-        error = np.abs(found / wanted - 1).max()
-        print(f"demo_{name}, {ranks} ranks, -pc_type {pc}: difference {error:.0e}")
-        assert "taken from PETSc" in output and error < 1e-5, output
+        text = original
+        for pattern, edit in EDITS.items():
+            text = re.sub(pattern, edit.replace("PC", pc).replace("CONTEXT", repr(CONTEXT)), text)
+        options = f"-pc_type {pc} -pc_python_type {CONTEXT} -ksp_view"
+        check(f"-pc_type {pc}", text, options, "taken from PETSc")
 
 
 def main():

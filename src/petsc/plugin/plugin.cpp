@@ -2,6 +2,7 @@
 #include <petsc/private/pcimpl.h>
 #include <petscksp.h>
 
+#include <array>
 #include <sstream>
 
 #include "mpi/shim/linked_mpi.hpp"
@@ -59,7 +60,10 @@ void hand_over(PC pc) {
 
 PetscErrorCode set_up(PC pc) {
   pc->failedreason = PC_NOERROR;
-  return guarded(pc, [&] { hand_over(pc); });
+  return guarded(pc, [&] {
+    check(PetscInfo(pc, "sparsa takes the matrix\n"));
+    hand_over(pc);
+  });
 }
 
 PetscErrorCode before_solve(PC pc, KSP ksp, Vec b, Vec x) {
@@ -144,6 +148,8 @@ PetscErrorCode create(PC pc) {
     MPI_Comm_size(comm, &size);
     const detail::MpiLibrary mpi = detail::linked_mpi();
     pc->data = new Data(size > 1 ? &mpi : nullptr, comm);
+    // Under a name that it replaces, PETSc would take the data for that type's.
+    check(PetscObjectChangeTypeName(object_of(pc), "sparsa"));
     pc->ops->setfromoptions = set_from_options;
     pc->ops->setup = set_up;
     pc->ops->presolve = before_solve;
@@ -158,10 +164,28 @@ PetscErrorCode create(PC pc) {
   });
 }
 
+/// For programs that name a preconditioner in their code, where no option overrules it.
+PetscErrorCode replace_stated_types() {
+  std::array<char, 256> names{};
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsGetString(nullptr, nullptr, "-pc_sparsa_replaces", names.data(),
+                                  names.size(), nullptr));
+  std::istringstream list(names.data());
+  for (std::string name; std::getline(list, name, ',');) {
+    PetscErrorCode (*known)(PC) = nullptr;
+    PetscCall(PetscFunctionListFind(PCList, name.c_str(), &known));
+    PetscCheck(known != nullptr, PETSC_COMM_WORLD, PETSC_ERR_ARG_UNKNOWN_TYPE,
+               "-pc_sparsa_replaces: this PETSc has no preconditioner \"%s\"", name.c_str());
+    PetscCall(PCRegister(name.c_str(), create));
+  }
+  PetscFunctionReturn(PetscErrorCode{});
+}
+
 }  // namespace
 }  // namespace sparsa::plugin
 
 /// PETSc looks for this by the library's name.
 extern "C" SPARSA_API PetscErrorCode PetscDLLibraryRegister_sparsa_petsc() {
-  return PCRegister("sparsa", sparsa::plugin::create);
+  const PetscErrorCode code = PCRegister("sparsa", sparsa::plugin::create);
+  return code != PetscErrorCode{} ? code : sparsa::plugin::replace_stated_types();
 }
