@@ -1211,20 +1211,19 @@ function sparsa.sparsa_solver_options_create(result) end
 ---
 --- ```text
 ---   method          "auto", "cg", "bicgstab", "gmres", "minres", "cocg" or "direct"; "auto" moves
---- ```
----
---- on from a choice that fails or is too slow, and a stated choice is never changed preconditioner
---- "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic", "amg", "direct", "solver",
---- "product", "sum" or another of the manual's types device          a device's name; "auto" keeps a
---- matrix that is on a GPU there, and takes a GPU for one on the host that is large enough to gain
---- from it rtol, atol      converged means |b - A x| <= max(rtol |b|, atol) and a small estimated
---- error; by default atol is 0 and rtol 1e-8, or 1e-5 in single precision, and a right x counts even
---- if rounding keeps its residual higher verify          "error", or "residual" to call x converged
---- by its residual alone maxiter         over all attempts; by default ten times the number of rows,
---- and at least 1000 restart         the length of a cycle of gmres: from 1 to 1000, by default at
---- most 30 deflation       how many of its vectors are kept from the last cycle: from 0 to 8
----
---- ```text
+---                   on from a choice that fails or is too slow, and a stated one is never changed
+---   preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic", "amg",
+---                   "direct", "solver", "product", "sum" or another of the manual's types
+---   device          a device's name; "auto" keeps a matrix that is on a GPU there, and takes a GPU
+---                   for one on the host that is large enough to gain from it
+---   rtol, atol      converged means |b - A x| <= max(rtol |b|, atol) and a small estimated error;
+---                   by default atol is 0 and rtol 1e-8, or 1e-5 in single precision, and a right x
+---                   counts even if rounding keeps its residual higher
+---   verify          "error", or "residual" to call x converged by its residual alone
+---   maxiter         over all attempts; by default ten times the number of rows, and at least 1000
+---   restart         the length of a cycle of gmres: from 1 to 1000, by default at most 30
+---   deflation       how many of its vectors are kept from the last cycle: from 0 to 8
+---   warm_start      "auto" improves a solve's start by the last answers where that pays; or "none"
 ---   time_limit      seconds for each solve, checked between batches of iterations and attempts
 ---   nullspace       of a singular matrix: "auto", "none" or "constant"; x is orthogonal to it
 --- ```

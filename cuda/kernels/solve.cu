@@ -3,6 +3,7 @@
 #include "precond/kernels/equilibrate.hpp"
 #include "products.cuh"
 #include "solve/kernels/nullspace.hpp"
+#include "solve/kernels/warm_start.hpp"
 #include "solve/select/kernels/probes.hpp"
 #include "solve/verify/kernels/error_signs.hpp"
 #include "solve/verify/kernels/fields.hpp"
@@ -11,7 +12,9 @@
 namespace sparsa::kernels {
 namespace {
 
-const cuda::Kernels<FindNotFinite, PlacePieces, ClearShifted, SquareRoots, RaiseUnsourced> untyped;
+const cuda::Kernels<FindNotFinite, PlacePieces, ClearShifted, SquareRoots, RaiseUnsourced,
+                    HashSystem>
+    untyped;
 const cuda::Kernels<SeedBall, GrowBall> fill_guess;
 
 template <class T>
@@ -41,6 +44,7 @@ struct Typed {
                 InheritPeaks<T>>
       fields;
   cuda::Kernels<BalanceRows<T>, WeighRows<T>> equilibration;
+  cuda::Kernels<RecordAnswer<T>, ProjectOnAnswers<T, 1>, CombineAnswers<T>> warm_start;
   cuda::Products<T, ResidualStep<T>> residual;
 };
 const cuda::ForEachScalar<Typed> typed;

@@ -95,6 +95,10 @@ struct SPARSA_API SolverOptions {
   /// restarts, to 8. By default a third.
   std::optional<Index> deflation = std::nullopt;
 
+  /// "auto" starts a solve from a combination of the solver's last answers, where that pays. With
+  /// "none" it starts from x0 or zero.
+  std::string warm_start = "auto";
+
   /// Sets one of the options above, `callback`, operators, arrays and matrices apart, from text.
   /// Throws ValueError for an unknown name or a bad value, with the nearest right one. A name such
   /// as "preconditioner.degree" sets an entry of the tree, which the solver checks.

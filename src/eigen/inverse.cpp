@@ -25,7 +25,8 @@ SolverOptions inner_options(Device device, bool positive, double rtol) {
           .device = device.name(),
           .rtol = std::clamp(rtol / 1000, 1e-14, 1e-6),
           .restart = inner_restart,
-          .nullspace = "none"};
+          .nullspace = "none",
+          .warm_start = "none"};
 }
 
 Inverse solving(Solver solver) {

@@ -152,7 +152,7 @@ Report Solver::solve_into(ConstView b, View x, std::optional<ConstView> x0) {
     detail::sum_over(self.a.halo, 0);
     const detail::Stopwatch watch;
     detail::Engine& engine = self.use_engine();
-    engine.describe(report, engine.solve(b, x, x0, Op::none));
+    engine.describe(report, engine.solve(b, x, x0, Op::none, true));
     report.solve_seconds = watch.seconds(device());
     if (report.converged) return;
     best = Dense::empty(x.rows, x.cols, x.dtype, b.device);

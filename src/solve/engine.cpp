@@ -339,7 +339,8 @@ Operator& Engine::lend(int columns, bool adjoint) {
   return *workspace().lent;
 }
 
-void Engine::queue(ConstView b, View x, std::optional<ConstView> x0, Op op, const Outcome& latest) {
+void Engine::queue(ConstView b, View x, std::optional<ConstView> x0, Op op, const Outcome& last) {
+  const Outcome& latest = warm_starts_[0].unaided(last);
   const auto refuse = [](const auto&... why) {
     fail<DeviceError>("this solve cannot be recorded in a CUDA graph: ", why...);
   };
@@ -507,6 +508,18 @@ Goal Engine::goal(bool guessed) const {
           .matrix_free = resolved().product.has_value()};
 }
 
+WarmStart::Terms Engine::warm_terms(bool in_sequence) const {
+  const bool wanted =
+      resolved().settings.get<WarmStartWord>(warm_start_parameter) != WarmStartWord::none;
+  const Trust known = trust();
+  return {
+      .allowed = wanted && in_sequence && !observer_ && !resolved().product &&
+                 !choice().is_direct() && !singular_ && !known.null_space_left_out,
+      .multilevel = choice().node->profile().multilevel,
+      .determinate = known.dominant || (nullspace() != nullptr &&
+                                        analysis().coupling <= 1 + 8 * epsilon_of(matrix().dtype))};
+}
+
 // For a singular matrix, a final residual well above rounding means that b is outside the range.
 void Engine::name_inconsistency(std::vector<ColumnResult>& results) const {
   if (!singular_) return;
@@ -542,7 +555,8 @@ void Engine::learn_from(const std::vector<ColumnResult>& results) {
   preconditioning_.note({longest.iterations, std::min(std::log10(gain), 32.0)});
 }
 
-std::vector<ColumnResult> Engine::solve(ConstView b, View x, std::optional<ConstView> x0, Op op) {
+std::vector<ColumnResult> Engine::solve(ConstView b, View x, std::optional<ConstView> x0, Op op,
+                                        bool in_sequence) {
   const bool conjugated = op == Op::transpose && is_complex(matrix().dtype);
   StoppingCriteria stopping(callback_, time_limit_,
                             conjugated && observer_ ? conjugating(observer_) : observer_,
@@ -562,12 +576,18 @@ std::vector<ColumnResult> Engine::solve(ConstView b, View x, std::optional<Const
     runs_ = 0;
     const Index width = std::min<Index>(kernels::max_columns, b.cols - first);
     Verifier& panel = verifier(static_cast<int>(width));
-    const Verifier::Checks checks = panel.load(
-        b.columns(first, width), x0 ? std::optional(x0->columns(first, width)) : std::nullopt,
-        b.cols > 1 ? std::optional(first) : std::nullopt, conjugated);
+    const auto load = [&] {
+      return panel.load(b.columns(first, width),
+                        x0 ? std::optional(x0->columns(first, width)) : std::nullopt,
+                        b.cols > 1 ? std::optional(first) : std::nullopt, conjugated);
+    };
+    Goal aim = goal(x0.has_value());
+    WarmStart& warm = warm_starts_[op == Op::none ? 0 : 1];
+    const Verifier::Checks checks = warm.begin(panel, warm_terms(in_sequence), load, aim);
     std::vector<AttemptRecord> attempts;
-    std::ranges::move(refine(panel, *this, checks, goal(x0.has_value()), stopping, attempts),
-                      std::back_inserter(results));
+    std::vector<ColumnResult> found = refine(panel, *this, checks, aim, stopping, attempts);
+    warm.end(panel, found);
+    std::ranges::move(found, std::back_inserter(results));
     append(attempts_, attempts);
     copy_unchecked(panel.x(), output.view().columns(first, width), conjugated);
   }

@@ -9,6 +9,7 @@
 #include "solve/krylov_solver.hpp"
 #include "solve/preconditioning.hpp"
 #include "solve/verify/refinement.hpp"
+#include "solve/warm_start.hpp"
 
 namespace sparsa::detail {
 
@@ -34,12 +35,14 @@ class Engine final : private Planner {
   /// Takes new stored values, packed and on the device. If it throws, the old ones stay.
   void update(ConstView values);
 
-  /// The views are valid, and of one shape. x is written only after b and x0 have been read.
-  std::vector<ColumnResult> solve(ConstView b, View x, std::optional<ConstView> x0, Op op);
+  /// The views are valid, and of one shape. x is written only after b and x0 have been read. A
+  /// solve `in_sequence` may start from the answers of earlier such solves.
+  std::vector<ColumnResult> solve(ConstView b, View x, std::optional<ConstView> x0, Op op,
+                                  bool in_sequence = false);
 
   /// As `queue_solve`, by the choice with which the latest solve ended, and to its residual. Throws
   /// DeviceError unless that was of as many columns, and the choice needs no host.
-  void queue(ConstView b, View x, std::optional<ConstView> x0, Op op, const Outcome& latest);
+  void queue(ConstView b, View x, std::optional<ConstView> x0, Op op, const Outcome& last);
 
   /// That of the present choice, or its adjoint, for another library's iteration. Null for none.
   Operator* preconditioner(bool adjoint);
@@ -97,6 +100,7 @@ class Engine final : private Planner {
   void drop_workspace();
   void forget_if_fruitless();
   Goal goal(bool guessed) const;
+  WarmStart::Terms warm_terms(bool in_sequence) const;
   void name_inconsistency(std::vector<ColumnResult>& results) const;
   void seek_missing_hints();
   void learn_from(const std::vector<ColumnResult>& results);
@@ -129,6 +133,8 @@ class Engine final : private Planner {
   /// For A and for A^H. They have one width, as the graphs of both hold the preconditioner's work
   /// space.
   std::array<Workspace, 2> workspaces_;
+  /// For solves with A, and for the others.
+  std::array<WarmStart, 2> warm_starts_;
   int width_ = 0;
   std::uint64_t generation_ = 0;
   Workspace& workspace() { return workspaces_[adjoint_posed_ ? 1 : 0]; }

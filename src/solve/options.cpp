@@ -51,6 +51,7 @@ constinit const Parameter nullspace_parameter{
 constinit const Parameter reuse_parameter{
     "reuse", Kind::word, {"auto", "keep", "refresh", "rebuild"}};
 constinit const Parameter verify_parameter{"verify", Kind::word, {"error", "residual"}};
+constinit const Parameter warm_start_parameter{"warm_start", Kind::word, {"auto", "none"}};
 
 OptionTable<SolverOptions> solver_options() {
   static constexpr auto table = std::to_array<Option<SolverOptions>>({
@@ -70,6 +71,7 @@ OptionTable<SolverOptions> solver_options() {
       {&reuse_parameter, &SolverOptions::reuse},
       {&verify_parameter, &SolverOptions::verify},
       {&deflation_parameter, &SolverOptions::deflation},
+      {&warm_start_parameter, &SolverOptions::warm_start},
   });
   return table;
 }

@@ -12,10 +12,12 @@ namespace sparsa::detail {
 enum class Reuse { automatic, keep, refresh, rebuild };
 enum class NullspaceWord { automatic, none, constant };
 enum class Verify { error, residual };
+enum class WarmStartWord { automatic, none };
 
 /// Those that other kinds of options share, and those that are read from Settings.
 extern const Parameter preconditioner_option, device_parameter, rtol_parameter, maxiter_parameter,
-    time_limit_parameter, nullspace_parameter, reuse_parameter, verify_parameter;
+    time_limit_parameter, nullspace_parameter, reuse_parameter, verify_parameter,
+    warm_start_parameter;
 
 constexpr Parameter not_negative(std::string_view name) {
   return {.name = name,

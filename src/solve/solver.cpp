@@ -71,10 +71,10 @@ struct Solver::State final : Lender {
   Operator& lend(int columns, bool adjoint) override { return engine->lend(columns, adjoint); }
   std::uint64_t generation() const override { return engine->generation(); }
 
-  Report solve(ConstView b, View x, std::optional<ConstView> x0, Op op) {
+  Report solve(ConstView b, View x, std::optional<ConstView> x0, Op op, bool in_sequence) {
     const std::lock_guard<Lender> lock(*this);
     const Stopwatch watch;
-    engine->describe(report, engine->solve(b, x, x0, op));
+    engine->describe(report, engine->solve(b, x, x0, op, in_sequence));
     report.solve_seconds = watch.seconds(value_map.pattern().device);
     return report;
   }
@@ -82,7 +82,7 @@ struct Solver::State final : Lender {
   /// As another solver's preconditioner, for which an unconverged answer is no error.
   void precondition(ConstView b, View x, bool adjoint) {
     if (!takes_steps) {
-      solve(b, x, std::nullopt, adjoint ? Op::adjoint : Op::none);
+      solve(b, x, std::nullopt, adjoint ? Op::adjoint : Op::none, false);
       return;
     }
     const std::lock_guard<Lender> lock(*this);
@@ -159,7 +159,7 @@ Report Solver::solve_into(ConstView b, View x, std::optional<ConstView> x0, Op o
     return queued;
   }
 
-  Report report = self.solve(b, x, x0, op);
+  Report report = self.solve(b, x, x0, op, true);
   if (report.converged) return report;
   Dense best = Dense::empty(x.rows, x.cols, x.dtype, b.device);
   copy_unchecked(x, best);

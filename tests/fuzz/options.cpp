@@ -22,7 +22,7 @@ auto fields(const SolverOptions& o) {
   return std::tuple(o.method, std::get<std::string>(o.preconditioner), o.device, o.rtol, o.atol,
                     o.maxiter, o.restart, o.deflation, o.time_limit,
                     std::get<std::string>(o.nullspace), o.block_size, o.coarsening, o.smoother,
-                    o.precision, o.reuse, o.verify, o.tree.text());
+                    o.precision, o.reuse, o.verify, o.warm_start, o.tree.text());
 }
 
 auto fields(const LstsqOptions& o) {

@@ -359,6 +359,43 @@ TEST_CASE("short of memory: more columns than a panel holds") {
                         .side = 3});
 }
 
+TEST_CASE("short of memory: a start from earlier answers") {
+  on_each_device([](Device device) {
+    const Model model = grid(Kind::definite, 32, 1);
+    const Reference reference(model);
+    const auto solves = [&](Solver& solver, int step, Shortage* shortage) {
+      Values right = random_values(model.rows, Dtype::float64, 1);
+      right[0] += 0.01 * step * step;
+      const Vector b = make_vector(reference.times(right), Dtype::float64, device);
+      Vector x(model.rows);
+      const std::function<void()> work = [&] { solver.solve_into(b, x); };
+      try {
+        shortage != nullptr ? with_shortage(device, *shortage, work) : work();
+      } catch (const std::exception& error) {
+        REQUIRE(shortage != nullptr);
+        REQUIRE((is_a<MemoryError>(error) || is_a<std::bad_alloc>(error)));
+        return;
+      }
+      const std::vector<double> found = to_std_vector<double>(x);
+      REQUIRE(std::ranges::equal(found, right,
+                                 [](double a, Scalar z) { return std::abs(a - z) < 1e-5; }));
+    };
+    for (Index number = 0;; ++number) {
+      CAPTURE(number);
+      Solver solver(model.csr(),
+                    {.method = "cg", .preconditioner = "jacobi", .device = device.name()});
+      Shortage shortage{number};
+      // The third answer is the first to be kept.
+      for (int step = 0; step < 6; ++step) {
+        solves(solver, step, (step == 2 || step == 3) && shortage.after >= 0 ? &shortage : nullptr);
+      }
+      if (shortage.after < 0) continue;
+      CHECK(solver.report().history.front() < 1e-3);
+      break;
+    }
+  });
+}
+
 TEST_CASE("short of memory: a Factorization and a Preconditioner") {
   fail_each_allocation({.kind = Kind::nonsymmetric, .make = factorization, .side = 16});
   fail_each_allocation({.options = {.preconditioner = "ic"}, .make = standalone, .side = 4});

@@ -97,7 +97,8 @@ def test_options_have_one_name_in_cpp_and_python(struct, call, others):
 
 def test_the_command_has_the_options_of_a_solver():
     flags = {each.replace("-", "_") for each in recorded("command_line", r"solve --(\S+) takes")}
-    assert cpp_fields("SolverOptions") - flags == {"callback", "tree"}
+    # The command solves once, so it has no earlier answers.
+    assert cpp_fields("SolverOptions") - flags == {"callback", "tree", "warm_start"}
 
 
 @pytest.mark.parametrize(

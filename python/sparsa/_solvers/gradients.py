@@ -79,7 +79,8 @@ class FollowingSolver:
 
     def __init__(self, options: dict[str, Any]) -> None:
         _check_options(options)
-        self.options = options
+        # To a framework a solve is a function of its arguments, which it may call again or reorder.
+        self.options: dict[str, Any] = {"warm_start": "none"} | options
         self._lock = Lock()
         self._solver: Solver | None = None
         self._matrix: Csr | None = None

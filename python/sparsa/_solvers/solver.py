@@ -102,6 +102,7 @@ class Solver(Rebuilt):
                     columns. x is orthogonal to them.
     verify          "error", or "residual" to call x converged by its residual alone.
     fields          An integer label for each unknown: the same for those of one physical field.
+    warm_start      "auto" improves a solve's start by the last answers where that pays; or "none".
     gradient        For edge elements: a sparse matrix of edges by vertices, with -1 at each edge's
                     start and 1 at its end. `coordinates` then has a row for each vertex.
 
@@ -150,6 +151,7 @@ class Solver(Rebuilt):
         fields: Any = None,
         gradient: Any = None,
     ) -> None:
+        warm_start: str = "auto",
         given = {name: each for name, each in locals().items() if name in _OPTIONS}
         self._options = Options(**given)
         operators, goes_on = self._options.tree.operators.values(), going_on(callback)
@@ -175,7 +177,7 @@ class Solver(Rebuilt):
         return self._report
 
     def solve(self, b: Any, x0: Any = None, *, op: str = "none") -> Any:
-        """Return x, of b's kind and where b lives, starting from `x0` or zero.
+        """Return x, of b's kind and where b lives, starting from `x0` or zero (see `warm_start`).
 
         A 2-D `b` has one right-hand side in each column. Raises ConvergenceError if any of them
         misses the tolerance. With `op` "transpose" or "adjoint" it solves op(A) x = b, on the same

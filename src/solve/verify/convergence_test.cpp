@@ -21,6 +21,8 @@ constexpr int most_feeble_runs = 4;
 constexpr double usual_pace = 4;
 /// Past this condition number, a residual at the default tolerance ensures under three digits of x.
 constexpr double soft_condition = 1e5;
+/// A guess that the caller did not give is improved at least so much, whatever the tolerance.
+constexpr double cut_of_own_guess = 0.1;
 
 }  // namespace
 
@@ -65,7 +67,8 @@ bool ConvergenceTest::troubled() const {
 
 bool ConvergenceTest::may_stand() const {
   const double left = reducible(now_.check).plain;
-  return open() && (left <= standard_.rtol || goal_.maxiter == 0);
+  const double enough = std::min(standard_.rtol, goal_.trial > 0 ? standard_.epsilon : INFINITY);
+  return open() && (left <= enough || goal_.maxiter == 0);
 }
 
 double ConvergenceTest::estimate(const ColumnRun& run) const {
@@ -92,6 +95,7 @@ void ConvergenceTest::start_over(const Check& fresh) {
   now_ = {fresh, {.residual = residual(fresh), .backward = 1}};
   weighed_ = false;
   runs_ = 0;
+  if (std::exchange(goal_.trial, 0) > 0) goal_.guessed = false;
 }
 
 bool ConvergenceTest::set_aside() {
@@ -275,6 +279,9 @@ double ConvergenceTest::cut(const RunPolicy& policy) const {
   }
   const bool first_from_guess = goal_.guessed && iterations() == 0 && !goal_.residual_only;
   if (first_from_guess && !standard_.stated) cut = std::min(cut, kernels::cut_of_guess);
+  if (goal_.trial > 0 && iterations() == 0) {
+    cut = std::min({cut, cut_of_own_guess, goal_.depth / left.plain});
+  }
   // Below this the method's scalars would underflow.
   return std::max(cut, standard_.epsilon * standard_.epsilon);
 }
@@ -290,6 +297,7 @@ void ConvergenceTest::plan(ColumnRun& run, const Check& handed, const RunPolicy&
 
   const Index allowance = policy.allowance(std::log10(run.start / run.target));
   run.limit = allowance > 0 ? std::min(cap_, run.iterations + allowance) : cap_;
+  if (goal_.trial > 0) run.limit = std::min(run.limit, std::max(goal_.trial, run.iterations + 1));
   run.patience = policy.patience;
   // Rounding makes a singular system slightly inconsistent, which can stall a later run.
   if (run.patience == 0 && runs_ > 0 && now_.evidence.residual <= standard_.rtol) {

@@ -29,6 +29,11 @@ struct Goal {
   bool guessed;
   /// Whether the matrix is an operator, whose products may be no better than the tolerance.
   bool matrix_free;
+  /// If the guess was made of earlier answers: the iterations within which it must succeed, or give
+  /// way to zero. Otherwise 0.
+  Index trial = 0;
+  /// For such a guess: the relative residual that the first run must reach, whatever the tolerance.
+  double depth = 1;
 };
 
 /// How the runs of an attempt are to be planned and judged.

@@ -18,7 +18,8 @@ class Refinement {
         planner_(planner),
         goal_(goal),
         stopping_(stopping),
-        runs_(first.size()) {
+        runs_(first.size()),
+        on_trial_(goal.trial > 0) {
     columns_.reserve(first.size());
     for (const ConvergenceTest::Check& check : first) columns_.emplace_back(check, goal);
     const RunPolicy policy = planner_.policy();
@@ -32,7 +33,11 @@ class Refinement {
       attempts.push_back(attempt());
       attempts.back().seconds = stopping_.seconds() - start;
       start = stopping_.seconds();
-      reopen_troubled(attempts);
+      if (std::exchange(on_trial_, false)) {
+        retry_from_zero();
+      } else {
+        reopen_troubled(attempts);
+      }
     }
     const bool singular = any(&ConvergenceTest::failed) && planner_.policy().singular();
 
@@ -187,7 +192,7 @@ class Refinement {
     announce_progress();
     stopping_.tell(progress());
     if (const Reason reason = stopping_.interruption(); reason != Reason::none) return reason;
-    return planner_.outpaced(runs_[laggard]) ? Reason::slow : Reason::none;
+    return !on_trial_ && planner_.outpaced(runs_[laggard]) ? Reason::slow : Reason::none;
   }
 
   /// Where no other attempt would do better, accepts an answer at its attainable accuracy.
@@ -235,6 +240,13 @@ class Refinement {
     each(troubled, [&](int c) { columns_[c].reopen(); });
   }
 
+  /// A guess from earlier answers is blamed before the method or the matrix is.
+  void retry_from_zero() {
+    const std::uint32_t troubled = those(&ConvergenceTest::troubled);
+    start_over(troubled);
+    each(troubled, [&](int c) { columns_[c].reopen(); });
+  }
+
   /// Restarts from x = 0. A direct solve gains nothing from a guess, and a failed run may have left
   /// so large a null component in x that its rounding alone exceeds the tolerance.
   void start_over(std::uint32_t chosen) {
@@ -258,6 +270,8 @@ class Refinement {
   StoppingCriteria& stopping_;
   std::vector<ConvergenceTest> columns_;
   std::vector<ColumnRun> runs_;
+  /// Whether this is the first attempt, from a guess that was made of earlier answers.
+  bool on_trial_;
   /// Whether an answer has been measured already, so that further runs use extended precision.
   bool measured_ = false;
   Index shown_ = 0;

@@ -113,6 +113,13 @@ Verifier::Checks Verifier::load(ConstView b, std::optional<ConstView> x0,
   return dropped != 0 ? start_over(dropped) : audit(checks);
 }
 
+Verifier::Checks Verifier::start_from(ConstView guess) {
+  copy_unchecked(guess, x_);
+  if (nullspace_ != nullptr) nullspace_->project(x_);
+  solve_dirichlet_rows(x_);
+  return measure();
+}
+
 void Verifier::load_homogeneous() {
   b_.buffer.fill(0);
   fill(x_, 1);

@@ -35,6 +35,8 @@ class Verifier {
   /// there is one. If `conjugated`, it takes the conjugates of both.
   Checks load(ConstView b, std::optional<ConstView> x0, std::optional<Index> first_column,
               bool conjugated);
+  /// After `load`: takes another guess in the same way, and measures it.
+  Checks start_from(ConstView guess);
   /// Instead of `load`: sets b = 0 and a guess of random signs, in extended precision.
   void load_homogeneous();
   /// Until the next `load`, keeps x in extended precision, computes residuals by compensated sums,
@@ -84,6 +86,10 @@ class Verifier {
   /// The residual from `hand_over`, and room for the method's solution of A correction = residual.
   View residual() const { return handed_; }
   View correction() const { return correction_; }
+  /// What a method can reduce of the latest residual, times the checks' plain scale.
+  ConstView scaled_residual() const { return r_; }
+  const Matrix& matrix() const { return matrix_; }
+  const Analysis& analysis() const { return analysis_; }
 
  private:
   /// How A x is formed.

@@ -247,6 +247,18 @@ def update_takes_values_in_the_order_of_each_format(team):
 
 
 @case
+def a_sequence_starts_from_earlier_answers(team):
+    A, phases = poisson(40), np.random.default_rng(0).random(1600)
+    rows = team.rows(1600, "uneven")
+    solver = team.solver(A[rows], preconditioner="amg")
+    for step in range(10):
+        right, now = np.sin(phases * (7 + step / 20)), sp.csr_array(A + step / 1e3 * sp.eye(1600))
+        solver.update(now[rows].data)
+        assert abs(team.whole(solver.solve((now @ right)[rows])) - right).max() < 1e-5
+    assert solver.report.history[0] < 1e-5
+
+
+@case
 def scipys_arrays_may_have_spare_room(team):
     A = poisson(6)
     rows, right = team.rows(36), np.arange(1.0, 37)

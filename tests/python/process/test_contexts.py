@@ -197,6 +197,18 @@ def test_a_prepared_solve_is_captured(method, preconditioner, graphs, gpu, rng):
     assert np.isnan(on_host(x)).all()
 
 
+def test_a_solve_is_captured_with_enough_iterations_after_warm_starts(graphs, gpu, rng):
+    S, rates = poisson(40), rng.random(1600)
+    solver = sparsa.Solver(S, "cg", "jacobi", gpu)
+    for step in range(12):
+        solver.solve(b := graphs.array(S @ np.cos(rates * (9 + step / 50))))
+    assert solver.report.history[0] < 1e-6
+    x, replay = graphs.capture(lambda: solver.solve(b))
+    b[:] = graphs.array(S @ (right := random_array(rng, 1600)))
+    replay()
+    assert error(on_host(x), right) < 1e-5
+
+
 def test_what_cannot_be_captured_is_refused_and_spoils_nothing(graphs, gpu):
     A, x = sparsa.Csr(poisson(40)).to(gpu), graphs.array(np.ones(1600))
     fresh, direct = sparsa.Solver(A), sparsa.Solver(A, "direct")
