@@ -71,6 +71,10 @@ class Library:
             )
         return array
 
+    def row_major_address(self, source: Any, device: int) -> int | None:
+        """A short cut past `memory`, for an array on `device` without gaps; else None."""
+        return None
+
     def on_host(self, source: Any, name: str) -> Any:
         """A NumPy array over the same memory, or None if only `converted` can read it."""
         on_gpu = source.__dlpack_device__()[0] in (DLPACK_CUDA, DLPACK_CUDA_MANAGED)
@@ -192,6 +196,11 @@ class CuPy(Library):
             source, name, data.ptr, data.device_id, source.shape, source.strides, source.itemsize
         )
 
+    def row_major_address(self, source: Any, device: int) -> int | None:
+        # The public `flags` makes an object each time.
+        data, packed = source.data, getattr(source, "_c_contiguous", False)
+        return data.ptr if packed and data.device_id == device else None
+
     def on_host(self, source: Any, name: str) -> Any:
         return None
 
@@ -275,6 +284,14 @@ class PyTorch(Library):
         return start_of(
             source, name, address, source.get_device(), source.shape, source.stride(), 1
         )
+
+    def row_major_address(self, source: Any, device: int) -> int | None:
+        try:
+            address = self._address(source, "")
+        except (TypeError, ValueError):  # which `memory` raises with the argument's name
+            return None
+        usable = source.is_contiguous() and not (source.is_conj() or source.is_neg())
+        return address if usable and source.get_device() == device else None
 
     def on_host(self, source: Any, name: str) -> Any:
         return None

@@ -114,17 +114,18 @@ class Operands:
 
     def take(self, source: Any, name: str, *ndims: int) -> Operand:
         operand = Operand(source, name, *ndims)
-        self._hold(operand, operand.library, operand.array.device)
+        self.hold(operand, operand.library, operand.array.device)
         return operand
 
     def take_memory(self, source: Any, name: str) -> _core.Array:
         """The array's own memory, for a kernel that is given only its address."""
         library = library_serving(source, name)
         array = library.memory(source, name)
-        self._hold(array, library, array.device)
+        self.hold(array, library, array.device)
         return array
 
-    def _hold(self, operand: object, library: Library, device: int) -> None:
+    def hold(self, operand: object, library: Library, device: int) -> None:
+        """Orders the call against the stream of the library whose memory `operand` is."""
         if device != CPU:
             stream = library.stream(device)
             try:

@@ -10,7 +10,8 @@ import numpy as np
 
 from .. import _core
 from .._arrays.cuda_interface import lends_memory
-from .._arrays.memory import OwnedArray
+from .._arrays.libraries import library_for
+from .._arrays.memory import LEGACY_STREAM, OwnedArray, is_apart
 from .._arrays.operand import Operands
 from .._support.types import extent
 from .device import device_index, device_name
@@ -19,6 +20,7 @@ from .queues import Stream
 Dim3 = int | Sequence[int]
 # What the binding takes as it is.
 _PLAIN = (int, float, complex, bytes, type(None))
+_PLAIN_TYPES = frozenset(_PLAIN)
 
 
 def _three_axes(value: Dim3, name: str) -> tuple[int, ...]:
@@ -83,10 +85,10 @@ class LaunchConfig:
 class Kernel:
     """A function of a Module, which it keeps loaded. `Module.kernel` makes it."""
 
-    __slots__ = ("__weakref__", "_kernel", "_name")
+    __slots__ = ("__weakref__", "_device", "_kernel", "_name")
 
     def __init__(self, kernel: _core.Kernel) -> None:
-        self._kernel, self._name = kernel, kernel.name
+        self._kernel, self._name, self._device = kernel, kernel.name, kernel.device
 
     @property
     def name(self) -> str:
@@ -94,7 +96,7 @@ class Kernel:
 
     @property
     def device(self) -> str:
-        return device_name(self._kernel.device)
+        return device_name(self._device)
 
     @property
     def parameter_sizes(self) -> tuple[int, ...]:
@@ -112,25 +114,33 @@ class Kernel:
             raise TypeError(f"config must be a sparsa.LaunchConfig, not {type(config).__name__}")
         if stream is not None and not isinstance(stream, Stream):
             raise TypeError(f"stream must be a sparsa.Stream, not {type(stream).__name__}")
-        values, foreign = list(arguments), []
+        values, device = list(arguments), self._device
+        # Arrays of one library go by their addresses. The other foreign ones are examined in full.
+        lender, foreign = None, []
         for position, value in enumerate(arguments):
-            if type(value) in _PLAIN:
+            if (kind := type(value)) in _PLAIN_TYPES:
                 continue
-            if isinstance(value, OwnedArray):
+            library = library_for(kind)
+            alike = library.package and (lender is None or lender is library)
+            if alike and (address := library.row_major_address(value, device)):
+                values[position], lender = address.to_bytes(8, "little"), library
+            elif isinstance(value, OwnedArray):
                 values[position] = value._array
             elif isinstance(value, np.generic):
                 values[position] = value.tobytes()
             elif not isinstance(value, _PLAIN):
                 foreign.append(position)
-        if not foreign:
+        if not foreign and not (lender and is_apart(lender.stream(device) or LEGACY_STREAM)):
             self._queue(config, values, stream)
             return
         with Operands() as operands:
+            if lender:
+                operands.hold(arguments, lender, device)
             for position in foreign:
                 value, name = values[position], f"argument {position} of {self._name}"
                 if not lends_memory(value):
-                    kind = type(value).__name__
-                    raise TypeError(f"{name} must be an array or a number, not {kind}")
+                    given = type(value).__name__
+                    raise TypeError(f"{name} must be an array or a number, not {given}")
                 values[position] = operands.take_memory(value, name)
             self._queue(config, values, stream)
 

@@ -194,6 +194,20 @@ def test_other_libraries_arrays_are_launched_on_in_their_streams_order(gpu, kern
         assert module.from_dlpack(buffer).tolist() == [3, 3]
 
 
+@pytest.mark.parametrize("name", ["cupy", "torch"])
+def test_other_libraries_arrays_are_checked_on_the_default_stream(gpu, kernels, name):
+    module = pytest.importorskip(name)
+    axpy, config = kernels.kernel("axpy"), LaunchConfig(1, 4)
+    x = module.arange(6, dtype=module.float64, **({"device": gpu} if name == "torch" else {}))
+    y = module.zeros_like(x)
+    axpy.launch(config, 2.0, x[2:], y[:4].reshape(2, 2).T, 4)
+    assert y.tolist() == [4, 6, 8, 10, 0, 0]
+    with pytest.raises(ValueError, match="argument 1 of axpy has gaps"):
+        axpy.launch(config, 1.0, x[::2], y, 3)
+    with pytest.raises(ValueError, match="argument 3 of axpy has 8 bytes"):
+        axpy.launch(config, 1.0, x, y, x)
+
+
 def test_a_process_may_fork_and_end_with_all_of_it_alive(device):
     ended = run_python(
         "-c",
