@@ -42,13 +42,15 @@ def measure(folder: Path, spec: str, device: str) -> dict[str, Any]:
             )
         )
         times.append(ms)
+        if len(times) == 1:
+            took_cuda = "libcuda." in Path("/proc/self/maps").read_text()
     checked_residual(system, x)
     maps = Path("/proc/self/maps").read_text()
     return {
         "entries": system.matrix.nnz,
         "first": times[0],
         "later": statistics.median(times[1:]),
-        "cuda": "libcuda." in maps,
+        "cuda": took_cuda,
         "vendor": [name for name in VENDOR_LIBRARIES if name in maps],
     }
 
@@ -81,7 +83,8 @@ def compare(folder: Path, specs: list[str], cpu_entries: float) -> None:
     for spec in specs:
         auto = in_fresh_process(folder, spec, "auto")
         taken = "cuda" if auto["cuda"] and has_gpu else "cpu"
-        runs = {taken: auto}
+        # After a first call on the CPU, auto may move on to the GPU.
+        runs = {taken: auto if taken == "cuda" else in_fresh_process(folder, spec, "cpu")}
         if taken == "cpu" and has_gpu:
             runs["cuda"] = in_fresh_process(folder, spec, "cuda")
         if taken == "cuda" and auto["entries"] <= cpu_entries:

@@ -14,6 +14,7 @@ void define_devices(py::module_& m) {
         return detail::device_for_solve(entries, device_at(holder), name).index();
       },
       NoGil());
+  m.def("one_solve_stays", &detail::one_solve_stays, NoGil());
   m.def(
       "devices",
       [] {

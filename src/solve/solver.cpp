@@ -228,7 +228,15 @@ Dtype Solver::dtype() const { return state().value_map.dtype(); }
 Device Solver::device() const { return state().value_map.pattern().device; }
 
 Vector solve(const Csr& a, const Vector& b, const SolverOptions& options) {
-  return Solver(a, options).solve(b);
+  const auto* named = std::get_if<std::string>(&options.preconditioner);
+  const bool unstated = options.device == "auto" && options.method == "auto" && named != nullptr &&
+                        *named == "auto" && options.tree.entries().empty();
+  if (!unstated || !a.device().is_cpu() || !b.device().is_cpu() || !one_solve_stays(a.nnz(), 1)) {
+    return Solver(a, options).solve(b);
+  }
+  SolverOptions on_host = options;
+  on_host.device = "cpu";
+  return Solver(a, on_host).solve(b);
 }
 
 Vector solve(const LinearOperator& a, const Vector& b, const SolverOptions& options) {

@@ -81,4 +81,7 @@ TEST_CASE("a GPU must repay its start only once") {
   CHECK_FALSE(repays_gpu(100'000, false));
   CHECK(repays_gpu(100'000, true));
   CHECK(repays_gpu(5'000'000, false));
+  CHECK(outruns_cold_gpu(1'300'000, 16));
+  CHECK_FALSE(outruns_cold_gpu(1'300'000, 2));
+  CHECK_FALSE(outruns_cold_gpu(5'000'000, 256));
 }

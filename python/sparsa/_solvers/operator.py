@@ -230,6 +230,16 @@ def _gpu_for(source: Any, asked: Any) -> int | None:
     return None if device == CPU else device
 
 
+def one_solve_stays(source: Any, columns: int) -> bool:
+    """Whether "auto" keeps a single solve with this large matrix on the host. Ask only once."""
+    if isinstance(source, Csr):
+        on_host = source._stored.device == CPU
+    else:
+        sparse = sys.modules.get("scipy.sparse")
+        on_host = sparse is not None and sparse.issparse(source)
+    return on_host and _core.one_solve_stays(source.nnz, columns)
+
+
 def take_system(source: Any, device: Any = None) -> Csr | GivenFunction:
     """`device` is a solver's option, if only that and the matrix decide where it works."""
     if isinstance(source, GivenFunction):

@@ -15,13 +15,14 @@ from .._arrays.operand import Operand, Operands
 from .._arrays.result import deliver, empty_like
 from .._matrices.sparse import Csr
 from .._rebuilt import Rebuilt
-from .._runtime.device import device_name, device_word
+from .._runtime.device import CPU, device_name, device_word
 from .._support.spelling import check_keywords, keywords_of, suggesting
 from .._support.text import counted
 from .._support.types import COMPLEX64, FLOAT64, OPS, Dtype, choice, flag, promote
 from .operator import (
     Given,
     GivenFunction,
+    one_solve_stays,
     solving_for,
     take_system,
     working_device,
@@ -101,8 +102,8 @@ class Solver(Rebuilt):
     nullspace       Of a singular matrix: "auto", "none", "constant", a vector, or up to 16 as
                     columns. x is orthogonal to them.
     verify          "error", or "residual" to call x converged by its residual alone.
-    fields          An integer label for each unknown: the same for those of one physical field.
     warm_start      "auto" improves a solve's start by the last answers where that pays; or "none".
+    fields          An integer label for each unknown: the same for those of one physical field.
     gradient        For edge elements: a sparse matrix of edges by vertices, with -1 at each edge's
                     start and 1 at its end. `coordinates` then has a row for each vertex.
 
@@ -150,8 +151,8 @@ class Solver(Rebuilt):
         verify: str = "error",
         fields: Any = None,
         gradient: Any = None,
-    ) -> None:
         warm_start: str = "auto",
+    ) -> None:
         given = {name: each for name, each in locals().items() if name in _OPTIONS}
         self._options = Options(**given)
         operators, goes_on = self._options.tree.operators.values(), going_on(callback)
@@ -317,11 +318,15 @@ def solve(A: Any, b: Any, x0: Any = None, *, return_report: bool = False, **opti
     """
     check_keywords(options, _KEYWORDS)
     with_report = flag(return_report, "return_report")
+    choices = (options.get(name, "auto") for name in ("device", "method", "preconditioner"))
+    unstated = all(isinstance(each, str) and each == "auto" for each in choices)
     tree = Tree(options.pop("preconditioner", "auto"))
     operators = tree.operators.values()
-    system = take_system(A, None if operators else options.get("device", "auto"))
     with Operands() as operands:
         rhs = operands.take(b, "b", 1, 2)
+    if unstated and rhs.array.device == CPU and one_solve_stays(A, math.prod(rhs.array.shape[1:])):
+        options["device"] = "cpu"
+    system = take_system(A, None if operators else options.get("device", "auto"))
     dtype = _working_type(system, operators, rhs.dtype)
     if isinstance(system, GivenFunction):
         system.dtype = dtype

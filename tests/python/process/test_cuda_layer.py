@@ -161,6 +161,85 @@ def test_auto_passes_over_a_gpu_that_cannot_be_used(tmp_path):
     ]
 
 
+@pytest.fixture(scope="module")
+def slow_layer(tmp_path_factory):
+    """Has a GPU that it refuses, and prints how far its start has come, and on which thread."""
+    folder = tmp_path_factory.mktemp("slow")
+    (folder / "layer.c").write_text("""
+        #define _GNU_SOURCE
+        #include <stdio.h>
+        #include <stdlib.h>
+        #include <unistd.h>
+        #include "sparsa_backend.h"
+        static int owner;
+        static void unload(void) { if (getpid() == owner) dprintf(1, "unloaded\\n"); }
+        static const char* why(void) { return "no code for it"; }
+        static int one(int* count) {
+          owner = getpid();
+          atexit(unload);
+          usleep(1000 * atoi(getenv("START_MS")));
+          dprintf(1, gettid() == owner ? "foreground\\n" : "background\\n");
+          *count = 1;
+          return SPARSA_BACKEND_OK;
+        }
+        static int first(int* device) { *device = 0; return SPARSA_BACKEND_OK; }
+        static int refuse(int device, struct sparsa_gpu_facts* facts) {
+          return SPARSA_BACKEND_FAILED;
+        }
+        static const struct sparsa_backend all = {SPARSA_BACKEND_VERSION, why, one, first, refuse};
+        const struct sparsa_backend* sparsa_backend_table(void) { return &all; }""")
+    run("cc", "-shared", "-fPIC", f"-I{ROOT}/cuda/include", "layer.c", "-o", "so", cwd=folder)
+    return str(folder / "so")
+
+
+LARGE_SOLVES = """
+    import os, sys, numpy as np, scipy.sparse as sp, sparsa
+    A = sp.diags([1.0] * 5 + [1e3] + [1.0] * 5, range(-5, 6), (100_000, 100_000), format="csr")
+    b = A @ np.ones(100_000)
+
+    def solve(**options):
+        assert abs(sparsa.solve(A, b, **options) - 1).max() < 1e-5
+        print("solved", flush=True)
+
+    def fork():
+        if os.fork() == 0:
+            sys.exit(sparsa.devices() != ["cpu"])
+        assert os.wait()[1] == 0
+"""
+
+
+@pytest.mark.parametrize(
+    ("script", "threads", "start_ms", "expected"),
+    [
+        ("solve()", 16, 0, "solved"),
+        ("solve()", 2, 0, "foreground solved unloaded"),
+        ("solve(method='cg')", 16, 0, "foreground solved unloaded"),
+        ("sparsa.Solver(A)", 16, 0, "foreground unloaded"),
+        ("solve(); solve(); solve()", 16, 2000, "solved solved background solved unloaded"),
+        ("solve(); solve(); fork()", 16, 2000, "solved solved background unloaded"),
+    ],
+)
+def test_many_threads_take_a_single_solve(script, threads, start_ms, expected, slow_layer):
+    printed = printed_by(
+        LARGE_SOLVES,
+        script,
+        SPARSA_CUDA_LAYER=slow_layer,
+        START_MS=str(start_ms),
+        OMP_NUM_THREADS=str(threads),
+        OMP_WAIT_POLICY="passive",
+    )
+    # On a busy machine the start may end before the second solve does.
+    assert printed.split() in (
+        expected.split(),
+        expected.replace("solved background", "background solved").split(),
+    )
+
+
+def test_the_third_large_solve_takes_the_gpu(gpu):
+    script = "for _ in range(3): print(sparsa.solve(A, b, return_report=True)[1].device)"
+    assert printed_by(LARGE_SOLVES, script, OMP_NUM_THREADS="16").split() == ["cpu", "cpu", gpu]
+
+
 @pytest.mark.parametrize(
     ("present", "added"),
     [
