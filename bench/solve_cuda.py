@@ -143,7 +143,8 @@ def compare_totals(plan: Plan, systems: list[System]) -> dict[str, Run]:
 
 def steady_step(plan: Plan, system: System, reuse: str) -> tuple[float, float]:
     """Milliseconds of `update`, and of it and the solve after it, once two steps have passed."""
-    solver = plan.solver(sparsa.Csr(system.matrix), system, reuse=reuse)
+    # The answers are multiples of one another, so a warm start would leave nothing to solve.
+    solver = plan.solver(sparsa.Csr(system.matrix), system, reuse=reuse, warm_start="none")
 
     def step(factor: float) -> tuple[float, float]:
         values = factor * system.matrix.data

@@ -340,7 +340,7 @@ Operator& Engine::lend(int columns, bool adjoint) {
 }
 
 void Engine::queue(ConstView b, View x, std::optional<ConstView> x0, Op op, const Outcome& last) {
-  const Outcome& latest = warm_starts_[0].unaided(last);
+  const Outcome latest = warm_starts_[0].unaided(last);
   const auto refuse = [](const auto&... why) {
     fail<DeviceError>("this solve cannot be recorded in a CUDA graph: ", why...);
   };

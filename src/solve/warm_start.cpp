@@ -43,26 +43,33 @@ double sum_of_norms(const Verifier::Checks& checks, bool guessed) {
   return sum;
 }
 
-}  // namespace
-
-bool WarmStart::may_gain(const Goal& goal) const {
+/// Whether the caller's start is to come back as it is, in some column, or b is zero in all.
+bool needs_no_start(const Verifier::Checks& checks, const Goal& goal) {
   const auto is_zero = [](const kernels::ColumnCheck& check) { return check.b.plain == 0; };
-  // The caller's start comes back as it is, if it is good enough.
   const auto is_solved = [&](const kernels::ColumnCheck& check) {
     return !is_zero(check) && ConvergenceTest(check, goal).may_stand();
   };
+  return std::ranges::all_of(checks, is_zero) || std::ranges::any_of(checks, is_solved);
+}
+
+}  // namespace
+
+bool WarmStart::may_gain(const Goal& goal) const {
   const bool has_room =
       goal.maxiter_renews || goal.maxiter >= trial() + 5 * unaided_.iterations / 4;
   const double epsilon = kernels::Standard::of(-1, 0, goal.single).epsilon;
-  return terms_.allowed && depth_ >= deepest_in_epsilons * epsilon &&
-         goal.rows >= least_warm_rows && std::ssize(loaded_) <= most_warm_columns &&
-         drifts_ < most_drifts && has_room && !std::ranges::all_of(loaded_, is_zero) &&
-         std::ranges::none_of(loaded_, is_solved);
+  return terms_.allowed && goal.rows >= least_warm_rows &&
+         std::ssize(loaded_) <= most_warm_columns && drifts_ < most_drifts && has_room &&
+         depth_ >= deepest_in_epsilons * epsilon;
+}
+
+void WarmStart::forget() {
+  for (AnswerTable& table : tables_) table.clear();
+  aided_print_.reset();
 }
 
 void WarmStart::pause() {
-  for (AnswerTable& table : tables_) table.clear();
-  aided_print_.reset();
+  forget();
   credit_ = first_credit;
   resting_ = next_rest_;
   next_rest_ = std::min(2 * next_rest_, longest_rest);
@@ -89,7 +96,12 @@ Verifier::Checks WarmStart::begin(Verifier& verifier, const Terms& terms, const 
     first_ = norms;
     return plain;
   }
-  if (!may_gain(goal)) return plain;
+  if (!may_gain(goal)) {
+    // This solve may change those terms, and a repeat of it must still start as it does.
+    forget();
+    return plain;
+  }
+  if (needs_no_start(plain, goal)) return plain;
   if (resting_ > 0) {
     --resting_;
     return plain;
@@ -132,10 +144,11 @@ bool WarmStart::reserve(const Verifier& verifier) {
   const Index columns = verifier.x().cols;
   // A rebuild may need as much again as is in use, and must not fail for the sake of this.
   const Index wanted = 2 * (a.device().memory_in_use() + columns * AnswerTable::bytes_for(a));
-  const bool made = wanted <= total_memory(a.device()) && unless_memory_lacks([&] {
-                      guess_ = Block(a.device(), a.dtype, a.rows(), columns);
-                      for (Index c = 0; c < columns; ++c) tables_.emplace_back(a);
-                    });
+  const auto allocate = [&] {
+    guess_ = Block(a.device(), a.dtype, a.rows(), columns);
+    for (Index c = 0; c < columns; ++c) tables_.emplace_back(a);
+  };
+  const bool made = wanted <= total_memory(a.device()) && unless_memory_lacks(allocate);
   if (!most_over(verifier.analysis().halo, !made)) return true;
   tables_.clear();
   guess_ = {};

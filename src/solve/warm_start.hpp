@@ -29,7 +29,7 @@ class WarmStart {
   void end(const Verifier& verifier, const std::vector<ColumnResult>& results);
 
   /// `latest`, or if that solve had a better start, the outcome of the latest that had none.
-  const Outcome& unaided(const Outcome& latest) const { return aided_ ? unaided_ : latest; }
+  Outcome unaided(const Outcome& latest) const { return aided_ ? unaided_ : latest; }
 
  private:
   /// Tells one system, with the caller's start, from another.
@@ -41,6 +41,7 @@ class WarmStart {
 
   bool may_gain(const Goal& goal) const;
   bool reserve(const Verifier& verifier);
+  void forget();
   void pause();
   Verifier::Checks aid(const Verifier::Checks& checks, Goal& goal);
   void record(const Verifier& verifier);
