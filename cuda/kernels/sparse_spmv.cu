@@ -14,7 +14,9 @@ const cuda::Kernels<MeasureSlices, CountPadding, RowLengthKeys, FillSliceIndices
 
 template <class T>
 struct Typed {
-  cuda::Kernels<FillSliceValues<T>, GatherRows<T>, SegmentProducts<T, T, T>, JointProduct<T>> plain;
+  cuda::Kernels<FillSliceValues<T>, ReadSliceValues<T>, GatherRows<T>, SegmentProducts<T, T, T>,
+                JointProduct<T>>
+      plain;
   cuda::Products<T, AxpbyStep<T>> axpby;
   cuda::Products<T, DotsStep<T>> dots;
 };

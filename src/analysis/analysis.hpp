@@ -70,6 +70,8 @@ struct MatrixProperties {
   double lone_rows = 0;
   double stored_zeros = 0;
 
+  /// Whether the residual's norm hides errors in the small rows.
+  bool has_uneven_rows() const { return row_spread > 1e6; }
   bool hermitian() const { return asymmetric_entry < 0; }
   bool complex_symmetric() const { return symmetric && !hermitian(); }
   bool has_one_sign() const {

@@ -14,8 +14,6 @@ constexpr double most_border_rows = 32;
 constexpr double least_agreement = 0.9;
 /// Over this share of the rows, opposed links are rather those of a grid's two colours.
 constexpr double most_voted_share = 0.45;
-/// Up to this ratio of the rows' norms, no row can dominate a residual.
-constexpr double harmless_spread = 1e6;
 /// Voting ends when a round mends nothing. A patch of wrong labels shrinks by a row in each.
 constexpr int most_voting_rounds = 40;
 /// Of the entries of B, this share must be opposed links. A reservoir has about half.
@@ -150,7 +148,7 @@ const SaddlePoint& saddle_point_of(MatrixView a, const Analysis& analysis) {
 }
 
 void weigh_lone_constraints(MatrixView a, Analysis& analysis) {
-  if (analysis.row_spread <= harmless_spread) return;
+  if (!analysis.has_uneven_rows()) return;
   const SaddlePoint& blocks = saddle_point_of(a, analysis);
   if (!blocks.found) return;
   const Block spare = packed_copy(analysis.weights);

@@ -7,17 +7,20 @@ namespace sparsa::detail {
 
 std::unique_ptr<Operator> make_product(const Matrix& a,
                                        const std::optional<LinearOperator>& product,
-                                       const HaloPtr& halo) {
+                                       const HaloPtr& halo, Storage storage) {
   if (product) return std::make_unique<GivenOperator>(*product);
   if (halo) return std::make_unique<DividedOperator>(a, halo);
-  return std::make_unique<MatrixOperator>(SpmvPlan(a));
+  return std::make_unique<MatrixOperator>(storage == Storage::copy ? SpmvPlan(a)
+                                                                   : SpmvPlan::plain(a));
 }
 
-SystemOperator::SystemOperator(const Matrix& a, std::optional<LinearOperator> product, HaloPtr halo)
+SystemOperator::SystemOperator(const Matrix& a, std::optional<LinearOperator> product, HaloPtr halo,
+                               Storage storage)
     : a_(a),
       product_(std::move(product)),
       halo_(std::move(halo)),
-      forward_(make_product(a, product_, halo_)) {}
+      storage_(storage),
+      forward_(make_product(a, product_, halo_, storage)) {}
 
 bool SystemOperator::refresh(const Matrix& a) {
   const bool in_place = !product_ && !halo_ && a.values.as() == a_.values.as();
@@ -25,7 +28,7 @@ bool SystemOperator::refresh(const Matrix& a) {
   if (in_place) {
     static_cast<MatrixOperator&>(*forward_).plan().refresh();
   } else {
-    forward_ = make_product(a, product_, halo_);
+    forward_ = make_product(a, product_, halo_, storage_);
   }
   return in_place;
 }

@@ -9,15 +9,19 @@
 
 namespace sparsa::detail {
 
+/// Whether products read a copy of the matrix that is laid out for speed, or the matrix itself.
+enum class Storage { copy, shared };
+
 /// The caller's `product` if there is one; else the matrix, which is divided if there is a halo.
 std::unique_ptr<Operator> make_product(const Matrix& a,
                                        const std::optional<LinearOperator>& product,
-                                       const HaloPtr& halo);
+                                       const HaloPtr& halo, Storage storage = Storage::copy);
 
 /// The same, but it stays one object as the values change, and has an adjoint.
 class SystemOperator final : public Preconditioner {
  public:
-  SystemOperator(const Matrix& a, std::optional<LinearOperator> product, HaloPtr halo);
+  SystemOperator(const Matrix& a, std::optional<LinearOperator> product, HaloPtr halo,
+                 Storage storage = Storage::copy);
 
   bool refresh(const Matrix& a) override;
   void reserve(int columns) override;
@@ -34,6 +38,7 @@ class SystemOperator final : public Preconditioner {
   Matrix a_;
   std::optional<LinearOperator> product_;
   HaloPtr halo_;
+  Storage storage_;
   std::unique_ptr<Operator> forward_;
   Matrix transposed_;
   std::unique_ptr<Operator> adjoint_;

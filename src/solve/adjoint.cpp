@@ -1,5 +1,6 @@
 #include "solve/adjoint.hpp"
 
+#include "analysis/saddle_point.hpp"
 #include "operator/given_operator.hpp"
 
 namespace sparsa::detail {
@@ -20,6 +21,7 @@ bool AdjointSystem::follow(const Matrix& a, const Analysis& original, const Null
   transpose_values(a, true, matrix_);
   stored->plan().refresh();
   analysis_.run(matrix_);
+  weigh_lone_constraints(matrix_, analysis_);
 
   const bool hermitian = original.hermitian();
   const bool conjugates = original.complex_symmetric() && original.dirichlet_row >= 0;

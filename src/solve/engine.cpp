@@ -26,6 +26,8 @@ constexpr double quick_factors = 2e-3;
 /// The check of the error usually takes the residual this far past the tolerance, unless multigrid
 /// is at home.
 constexpr double usual_overshoot = 1e-5;
+/// The residual of a wave problem has long plateaus, in any precision.
+constexpr Index patience_with_waves = 8;
 /// A solve in fewer iterations, or of fewer rows, has no need of hints.
 constexpr Index iterations_to_hint = 50;
 constexpr Index rows_to_hint = 1000;
@@ -408,7 +410,8 @@ RunPolicy Engine::policy() {
           .damped = choice().has(regularised_type),
           .weighted = needs_row_weights(choice(), resolved(), posed()),
           .products = choice().method->products,
-          .patience = preconditioning_.patience(),
+          .patience =
+              preconditioning_.patience() * (fallback_.outlook().waves ? patience_with_waves : 1),
           .allowance = [this](double digits) { return preconditioning_.allowance(digits); },
           .trust = trust(),
           .singular = [this] { return singular(); }};
@@ -421,7 +424,8 @@ void Engine::run(std::vector<ColumnRun>& runs, const std::function<bool()>& keep
 
 bool Engine::outpaced(const ColumnRun& run) {
   const bool goes_on = runs_ == 1 && !rtol_ && !goal(false).residual_only &&
-                       !is_single(matrix().dtype) && !fallback_.outlook().at_home;
+                       !is_single(matrix().dtype) && !fallback_.outlook().at_home &&
+                       !preconditioning_.shows_null_space();
   // A stale hierarchy has an allowance of its own, after which it is rebuilt.
   return fallback_.has_alternatives() && !preconditioning_.may_rebuild() &&
          fallback_.outpaced(trend_of(run.history, run.target * (goes_on ? usual_overshoot : 1)),
@@ -429,14 +433,15 @@ bool Engine::outpaced(const ColumnRun& run) {
 }
 
 Block Engine::left_null_vector(StoppingCriteria& stopping) {
-  const bool hermitian = analysis().hermitian() && analysis().dirichlet_row < 0;
+  // The left null vectors are then the right ones, or their conjugates.
+  const bool mirrored =
+      (analysis().hermitian() || analysis().complex_symmetric()) && analysis().dirichlet_row < 0;
   const bool has_adjoint =
       !resolved().halo && std::ranges::none_of(resolved().tree.entries(), [](const auto& entry) {
         const auto* given = std::get_if<LinearOperator>(&entry.second);
         return given != nullptr && !given->has_adjoint();
       });
-  if (choice().is_direct() || resolved().product || trust().regular ||
-      !(hermitian || has_adjoint)) {
+  if (choice().is_direct() || resolved().product || trust().regular || !(mirrored || has_adjoint)) {
     return {};
   }
   if (const Block& known = null_vectors_[adjoint_posed_ ? 1 : 0]; known.buffer) return known;
@@ -449,7 +454,7 @@ Block Engine::left_null_vector(StoppingCriteria& stopping) {
   Block& null = null_vectors_[was_adjoint ? 1 : 0];
   const auto seek = [&] {
     drop_krylov_solvers();
-    if (!hermitian) pose(was_adjoint ? Op::none : Op::adjoint);
+    if (!mirrored) pose(was_adjoint ? Op::none : Op::adjoint);
     Verifier verifier(adjoint_posed_ ? adjoint_->product() : *a_,
                       adjoint_posed_ ? adjoint_->matrix() : matrix(), posed(),
                       analysis().hermitian() ? nullspace() : nullptr, nullptr, reducer_, 1);
@@ -459,6 +464,7 @@ Block Engine::left_null_vector(StoppingCriteria& stopping) {
                          std::llround(most_iterations),
                          [&] { return stopping.interruption() == Reason::none; })) {
       null = packed_copy(verifier.x());
+      if (mirrored && !analysis().hermitian()) copy_unchecked(null, null, true);
     }
   };
   if (resolved().halo) {

@@ -116,6 +116,20 @@ TEST_CASE("a refresh follows diagonals that become constant or stop being so") {
   });
 }
 
+TEST_CASE("slices give back the values that were shed") {
+  on_each_device_and_dtype([](Device device, Dtype dtype) {
+    const auto length = [](Index i) { return i * i % 23; };
+    for (const Model& model :
+         {poisson(13), poisson(13).randomized(dtype, 2), random_rows(700, 900, length, dtype, 5)}) {
+      const Csr a = model.csr(dtype, device);
+      SpmvPlan plan = plan_with(a, {.sliced = true});
+      plan.shed_values();
+      CHECK(!plan.matrix().values);
+      CHECK(values_of(plan.whole_matrix().value_view()) == values_of(a.values()));
+    }
+  });
+}
+
 TEST_CASE("padding in slices does not spread an infinity") {
   on_each_device([](Device device) {
     const auto length = [](Index i) { return i % 5; };

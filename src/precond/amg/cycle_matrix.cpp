@@ -13,7 +13,7 @@ using namespace kernels;
 
 BlockMatrix CycleMatrix::stored() const {
   if (!plan_) return blocks_;
-  const Matrix& a = plan_->matrix();
+  const Matrix a = plan_->whole_matrix();
   return {a.pattern, 1, 1, a.dtype, a.values};
 }
 
@@ -58,9 +58,7 @@ void CycleMatrix::load(const BlockMatrix& source, Role role, const Scaling& rows
     plan_.emplace(scaled.as_matrix());
   } else {
     // A transfer runs once in a cycle, which does not repay building slices.
-    const Pattern& pattern = *scaled.nodes;
-    plan_.emplace(scaled.as_matrix(),
-                  std::make_shared<const RowLayout>(pattern, choose_plain_layout(pattern)));
+    plan_ = SpmvPlan::plain(scaled.as_matrix());
   }
 }
 
@@ -86,8 +84,8 @@ void CycleMatrix::load_adjoint(const CycleMatrix& source, const Scaling& scaling
   if (columns_ < source.columns_) reserve(source.columns_);
 }
 
-void CycleMatrix::shed() {
-  if (plan_) plan_->shed();
+void CycleMatrix::shed(bool for_adjoint) {
+  if (plan_) for_adjoint ? plan_->shed_values() : plan_->shed();
 }
 
 void CycleMatrix::reserve(int columns) {

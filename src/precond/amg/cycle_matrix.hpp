@@ -18,11 +18,11 @@ class CycleMatrix {
   /// pattern and type, write in place. A divided one is loaded only once.
   void load(const BlockMatrix& source, kernels::Role role, const Scaling& rows,
             const Scaling& columns, Dtype dtype);
-  /// Takes the adjoint of a level's matrix that has not been shed, likewise, and is reserved as
-  /// that.
+  /// Takes the adjoint of a level's matrix, likewise, and is reserved as that.
   void load_adjoint(const CycleMatrix& source, const Scaling& scaling);
-  /// Frees what only `load` needs, which may not be called again.
-  void shed();
+  /// Frees what only `load` needs, which may not be called again; and, unless it is kept
+  /// `for_adjoint`, what only a source of `load_adjoint` needs.
+  void shed(bool for_adjoint = false);
 
   void reserve(int columns);
   /// The step that kernels::CycleStep describes, on packed blocks.

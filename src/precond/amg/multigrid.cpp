@@ -232,8 +232,7 @@ struct Multigrid::State {
     levels[depth].galerkin.reset();
     levels[depth].scaling.shed();
     for (CycleMatrix* matrix : {&cycle[depth].p, &cycle[depth].r}) matrix->shed();
-    // Otherwise the adjoint cycle may yet be made from it.
-    if (settings.hermitian || settings.complex_symmetric) cycle[depth].a.shed();
+    cycle[depth].a.shed(!settings.hermitian && !settings.complex_symmetric);
   }
 
   /// Of a level and its transfers, and the pattern of the level under it.

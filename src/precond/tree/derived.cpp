@@ -29,7 +29,9 @@ void DerivedOperator::apply_now(ConstView x, View y) const {
 
 const DerivedOperator& DerivedPreconditioner::add_product(const Divided& a) {
   DerivedOperator& each = operators_.emplace_back(a, nullptr);
-  each.made_ = std::make_unique<SystemOperator>(a, std::nullopt, a.halo);
+  // The solver has a copy of the system's matrix already.
+  const Storage storage = &a == &derivation.source() ? Storage::shared : Storage::copy;
+  each.made_ = std::make_unique<SystemOperator>(a, std::nullopt, a.halo, storage);
   return each;
 }
 

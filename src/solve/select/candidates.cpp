@@ -14,8 +14,6 @@ namespace {
 constexpr Index fewest_rows_for_amg = 1000;
 /// Below this, even a dense factorisation costs no more than starting an iteration.
 constexpr Index fewest_rows_to_iterate = 64;
-/// Past this ratio of the rows' norms, the residual's norm hides errors in the small rows.
-constexpr double spread_to_weigh = 1e6;
 /// Types before multigrid have found a structure, and those from the other rank on are last
 /// resorts.
 constexpr int multigrid_rank = 10;
@@ -231,7 +229,7 @@ bool needs_row_weights(const Choice& choice, const ResolvedOptions& resolved,
   // With any preconditioner of ours, the Hermitian methods do not depend on the scaling.
   return !choice.is_direct() && choice.method->needs == MatrixKind::general &&
          !resolved.states(none_type) && !resolved.states(given_type) &&
-         properties.row_spread > spread_to_weigh;
+         properties.has_uneven_rows();
 }
 
 }  // namespace sparsa::detail

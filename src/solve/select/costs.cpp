@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "comm/halo.hpp"
+#include "sparse/spmv/row_layout.hpp"
 
 namespace sparsa::detail {
 
@@ -66,8 +67,12 @@ constexpr double multilevel_products = 50;
 
 Costs::Sizes sizes_of(const Matrix& a, const HaloPtr& halo) {
   const Index rows = sum_over(halo, a.rows());
-  return {static_cast<double>(rows), static_cast<double>(std::max(sum_over(halo, a.nnz()), rows)),
-          is_complex(a.dtype), !a.device().is_cpu(), halo ? std::max(halo->holders(), 1) : 1};
+  return {static_cast<double>(rows),
+          static_cast<double>(std::max(sum_over(halo, a.nnz()), rows)),
+          is_complex(a.dtype),
+          !a.device().is_cpu(),
+          halo ? std::max(halo->holders(), 1) : 1,
+          !halo && a.pattern->longest_row > choose_layout(*a.pattern).long_row};
 }
 
 double price_of(const Prices::Stage& stage, const Costs::Sizes& sizes) {
@@ -101,8 +106,9 @@ double Costs::setup(const Choice& choice) const {
 double Costs::iteration(const Choice& choice) const {
   const Profile profile = choice.node->profile();
   const MethodType& method = *choice.method;
-  const double step = work(sizes_.entries + profile.products * preconditioner_entries(),
-                           12 + 3 * profile.products, 3 + profile.launches);
+  const double step =
+      work(sizes_.entries + profile.products * preconditioner_entries(), 12 + 3 * profile.products,
+           (sizes_.cuts_rows ? 6 : 3) + profile.launches);
   const double vectors = method.extra_vectors != nullptr ? method.extra_vectors(settings_) : 0;
   return method.products * step + work(0, vectors, method.extra_launches);
 }

@@ -18,6 +18,8 @@ class Costs {
     bool complex = false;
     bool on_gpu = false;
     int ranks = 1;
+    /// Whether a product takes its long rows apart, which doubles a small iteration's time.
+    bool cuts_rows = false;
   };
 
   /// The settings are those of the methods.

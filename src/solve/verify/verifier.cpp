@@ -272,7 +272,9 @@ Verifier::Checks Verifier::measure(Product product) {
       sweep(device, extent_of(x_), copy, reducer_);
     } else if (product == Product::accurate) {
       if (extended_) share(low_);
-      sweep(device, extent_of(x_),
+      const bool has_hubs =
+          matrix_.pattern->longest_row > kernels::AccurateResidual<T>::longest_unshared;
+      sweep(device, has_hubs ? matrix_.pattern->row_extent(columns_) : extent_of(x_),
             kernels::AccurateResidual<T>{step, matrix_.ref<T>(), x_.as<T>(),
                                          extended_ ? low_.as<Wide<T>>() : nullptr},
             reducer_);

@@ -21,6 +21,11 @@ SpmvPlan::SpmvPlan(Matrix matrix, std::shared_ptr<const RowLayout> layout)
   }
 }
 
+SpmvPlan SpmvPlan::plain(const Matrix& matrix) {
+  const Pattern& pattern = *matrix.pattern;
+  return {matrix, std::make_shared<const RowLayout>(pattern, choose_plain_layout(pattern))};
+}
+
 Index SpmvPlan::bytes() const {
   return layout_->bytes() + values_.bytes() + constant_.bytes() + partials_.bytes() +
          arrivals_.bytes();
@@ -40,8 +45,26 @@ void SpmvPlan::refresh() {
   });
 }
 
+void SpmvPlan::shed_values() {
+  if (layout_->sliced && layout_->segment_count == 0) matrix_.values = {};
+}
+
+Matrix SpmvPlan::whole_matrix() const {
+  if (matrix_.values) return matrix_;
+  const Pattern& pattern = *matrix_.pattern;
+  Matrix whole = allocate_values(matrix_.pattern, matrix_.dtype);
+  with_scalar(matrix_.dtype, [&]<class T>(T) {
+    map(pattern.device, pattern.rows,
+        kernels::ReadSliceValues<T>{layout_->source(pattern), layout_->slices.as<kernels::Slice>(),
+                                    layout_->heads.as<kernels::SliceHead>(), values_.as<T>(),
+                                    constant_.as<std::uint8_t>(), whole.values.as<T>()});
+  });
+  return whole;
+}
+
 void SpmvPlan::shed() {
-  if (!layout_->sliced || layout_->segment_count > 0) return;
+  shed_values();
+  if (matrix_.values) return;
   auto outline = std::make_shared<Pattern>();
   outline->device = matrix_.device();
   outline->rows = matrix_.rows();

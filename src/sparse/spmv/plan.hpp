@@ -21,6 +21,8 @@ class SpmvPlan {
  public:
   explicit SpmvPlan(const Matrix& matrix) : SpmvPlan(matrix, layout_of(*matrix.pattern)) {}
   SpmvPlan(Matrix matrix, std::shared_ptr<const RowLayout> layout);
+  /// One that copies nothing, and costs next to nothing to make.
+  static SpmvPlan plain(const Matrix& matrix);
 
   const Matrix& matrix() const { return matrix_; }
   const RowLayout& layout() const { return *layout_; }
@@ -30,8 +32,12 @@ class SpmvPlan {
   /// Takes up the matrix's values, in place, after they were overwritten.
   void refresh();
 
-  /// Lets go of the matrix's arrays if products do not read them. Only products may follow.
+  /// Lets go of the matrix's values, or of its pattern too, if products do not read them. No
+  /// refresh may follow.
+  void shed_values();
   void shed();
+  /// The matrix with its values, which are recovered if they were shed.
+  Matrix whole_matrix() const;
 
   /// What a product with this many columns needs for its long rows; null if there are none.
   Buffer make_scratch(int columns) const;

@@ -2,6 +2,7 @@
 
 import functools
 import warnings
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -219,6 +220,31 @@ def test_a_singular_system_is_solved_or_refused_without_factors(which, dtype, de
     with pytest.raises(sparsa.ConvergenceError, match="inconsistent") as failure:
         solver.solve(b + 1)
     assert "direct" not in [each.method for each in failure.value.report.attempts]
+
+
+def test_a_singular_complex_symmetric_system_is_solved_or_refused(device, rng):
+    phases = sp.diags(np.exp(0.3j * np.sin(np.arange(40 * 40) / 300)))
+    A = sp.csr_array(phases @ closed(np.ones((40, 40))) @ phases)
+    A = (A + A.T) / 2
+    b = A @ rng.normal(size=A.shape[0])
+    solver = sparsa.Solver(A, "cocg", "amg", device)
+    assert np.linalg.norm(b - A @ solver.solve(b)) <= 2e-8 * np.linalg.norm(b)
+    with pytest.raises(sparsa.ConvergenceError, match="inconsistent"):
+        solver.solve(b + 1)
+
+
+@pytest.mark.parametrize("rows", [500, 5000])
+def test_a_residual_is_exact_in_a_row_of_any_length(rows, device, rng):
+    A = sp.lil_array(sp.identity(rows))
+    A[0, 1:] = rng.normal(size=rows - 1)
+    b = rng.normal(size=rows)
+    x = b.copy()
+    terms = [Fraction(a) * Fraction(each) for a, each in zip(A.data[0], x, strict=True)]
+    b[0] = float(sum(terms))
+    solver = sparsa.Solver(sp.csr_array(A), "gmres", "jacobi", device, maxiter=0)
+    solver.solve(b, x0=x)
+    exact = abs(float(Fraction(b[0]) - sum(terms))) / np.linalg.norm(b)
+    assert solver.report.residual == pytest.approx(exact, rel=1e-6, abs=0)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.complex64])

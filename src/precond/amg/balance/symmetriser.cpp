@@ -55,7 +55,8 @@ Buffer forest_weights(const BothWays& a) {
   const std::optional<Grouping> groups = group_by_pulls(stochastic(a.rows));
   if (!groups) return ones;
   Buffer weights = weights_within(a, groups->p);
-  const BlockMatrix coarse = Galerkin(weighted(a.rows, {weights, ones}), groups->p).rap.result();
+  const BlockMatrix coarse =
+      on_host_if_small(Galerkin(weighted(a.rows, {weights, ones}), groups->p).rap.result());
   spread_factors(groups->p, forest_weights({coarse, adjoint(coarse)}), weights);
   return weights;
 }

@@ -13,8 +13,9 @@ using namespace kernels;
 namespace {
 
 constexpr int most_weight_cycles = 8;
-/// Stop once a cycle's correction factors are all within this ratio of each other.
-constexpr double settled_spread = 2;
+/// Stop once a cycle's correction factors are all within this ratio of each other. Later cycles
+/// hardly save an iteration.
+constexpr double settled_spread = 20;
 constexpr int weight_relaxations = 4;
 constexpr double weight_threshold = 0.3;
 
@@ -132,10 +133,13 @@ class WeightLevel {
   bool correct() {
     const std::optional<Lumped> lumped = lump();
     if (!lumped) return false;
-    const BlockMatrix& a = lumped->coarse;
+    const BlockMatrix a = on_host_if_small(lumped->coarse);
     WeightLevel next({a, sides_ == Sides::equal ? a : adjoint(a)}, sides_);
     next.right_.source = coarse_source(*lumped, right_, left_factors());
     next.left_.source = coarse_source(*lumped, left_, right_.factors);
+    for (Side* side : {&next.right_, &next.left_}) {
+      if (side->source) side->source = side->source->on(a.device());
+    }
     // A symmetric matrix's coarse diagonals are sound unless it is indefinite.
     next.close(sides_ == Sides::equal ? 0.3 : 1, 0, {}, {});
     next.cycle();
@@ -196,8 +200,16 @@ std::optional<Grouping> group_by_pulls(const BlockMatrix& a) {
   return Grouping{aggregates.of_node, smooth_prolongator(a, scaling, strength, aggregates, {}, 0)};
 }
 
+BlockMatrix on_host_if_small(const BlockMatrix& a) {
+  // A level takes a GPU a hundred launches and a dozen waits, in which a core does this many
+  // entries.
+  constexpr Index most_entries = 6000;
+  if (a.halo || a.nnz() > most_entries) return a;
+  return {pattern_on(a.nodes, Device()), a.height, a.width, a.dtype, a.values.on(Device())};
+}
+
 void spread_factors(const BlockMatrix& p, const Buffer& factors, const Buffer& weights) {
-  const Buffer all = with_ghosts(p.halo, factors, sizeof(double));
+  const Buffer all = with_ghosts(p.halo, factors.on(p.device()), sizeof(double));
   map(p.device(), p.rows(), SpreadFactors{p.nodes->ref(), all.as<double>(), weights.as<double>()});
 }
 

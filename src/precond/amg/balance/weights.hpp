@@ -30,7 +30,9 @@ struct Grouping {
 
 /// Nothing if the matrix will not coarsen.
 std::optional<Grouping> group_by_pulls(const BlockMatrix& a);
-/// Multiplies each weight by the factor of its aggregate.
+/// A coarse matrix, on the device where the rest of a search is quickest.
+BlockMatrix on_host_if_small(const BlockMatrix& a);
+/// Multiplies each weight by the factor of its aggregate. The factors may be on the host.
 void spread_factors(const BlockMatrix& p, const Buffer& factors, const Buffer& weights);
 
 /// A matrix with a positive diagonal, and its transpose.

@@ -214,21 +214,39 @@ struct ResidualOfProduct : ResidualStep<T> {
   }
 };
 
-/// The same with compensated sums, by one lane for each row. The norms are those for x, and r is
-/// that for x + low, unless `low` is null.
+/// Adds up the lanes' sums. Their leading bits lie on one grid, so those add exactly.
+SPARSA_INLINE void join_lanes(Cell at, CompensatedSum& part) {
+  const double large = 2 * subgroup_size * at.max(::fabs(part.sum));
+  const double leading = is_finite(large) ? (large + part.sum) - large : part.sum;
+  part.add_small(part.sum - leading);
+  part = {at.sum(leading), at.sum(part.errors), at.sum(part.error_sizes)};
+}
+
+/// The same with compensated sums. The norms are those for x, and r is that for x + low, unless
+/// `low` is null.
 template <class T>
 struct AccurateResidual : ResidualStep<T> {
+  /// Lanes cost a few of the extra bits, so only longer rows use them.
+  static constexpr int longest_unshared = 1024;
   CsrRef<T> a;
   const T* x;
   const Wide<T>* low;
 
   SPARSA_INLINE void operator()(Cell at, typename ResidualStep<T>::Totals& totals) const {
-    CompensatedResidual<Wide<T>> residual(this->b[at.index()]);
+    CompensatedResidual<Wide<T>> residual(at.lane == 0 ? this->b[at.index()] : Wide<T>{});
     Wide<T> of_low{};
-    for (Index p = a.begin(at.row); p < a.end(at.row); ++p) {
+    const bool shared = at.lanes > 1 && a.length(at.row) > longest_unshared;
+    if (!shared && at.lane != 0) return;
+    for (Index p = a.begin(at.row) + at.lane; p < a.end(at.row); p += shared ? at.lanes : 1) {
       const Index j = Index{a.columns[p]} * at.columns + at.column;
       residual.subtract(widen(a.values[p]), widen(x[j]));
       if (low != nullptr) of_low += widen(a.values[p]) * low[j];
+    }
+    if (shared) {
+      join_lanes(at, residual.re);
+      join_lanes(at, residual.im);
+      of_low = at.sum(of_low);
+      if (at.lane != 0) return;
     }
     this->gather(at, residual.value(), totals);
     residual.subtract_small(of_low);

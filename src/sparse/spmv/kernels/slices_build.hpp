@@ -236,4 +236,29 @@ struct FillSliceValues {
   }
 };
 
+/// The reverse, for one slot.
+template <class T>
+struct ReadSliceValues {
+  SliceSource source;
+  const Slice* slices;
+  const SliceHead* heads;
+  const T* values;
+  const std::uint8_t* constant;
+  T* to;
+
+  SPARSA_INLINE void operator()(Index slot) const {
+    const Index row = source.order != nullptr ? source.order[slot] : slot;
+    const Slice slice = slices[slot / slice_rows];
+    const bool once = constant[slot / slice_rows] != 0;
+    const auto lane = static_cast<int>(slot % slice_rows);
+    const T* from = values + Index{slice_rows} * slice.start;
+    Index p = source.a.begin(row);
+    for (int k = 0; p < source.a.end(row); ++k) {
+      if (slice.form != SliceForm::diagonals || (heads[slice.start + k].rows >> lane & 1) != 0) {
+        to[p++] = from[once ? k : slice_rows * k + lane];
+      }
+    }
+  }
+};
+
 }  // namespace sparsa::kernels
