@@ -24,9 +24,9 @@ constinit const Parameter nodal_parameter{"nodal", Parameter::Kind::node};
 /// iterations fall. A high degree would amplify eigenvalues that are far from real.
 std::vector<double> edge_weights(bool hermitian, Device device) {
   const int steps = !hermitian ? 4 : device.is_cpu() ? 7 : 9;
+  const double low = (hermitian ? 0.08 : 0.15) / steps;
   std::vector<double> weights(steps);
-  for (int step = 0; step < steps; ++step)
-    weights[step] = chebyshev_weight(step, steps, 0.15 / steps, 1);
+  for (int step = 0; step < steps; ++step) weights[step] = chebyshev_weight(step, steps, low, 1);
   return weights;
 }
 

@@ -13,9 +13,10 @@ using namespace kernels;
 namespace {
 
 constexpr int most_weight_cycles = 8;
-/// Stop once a cycle's correction factors are all within this ratio of each other. Later cycles
-/// hardly save an iteration.
-constexpr double settled_spread = 20;
+/// Stop once a cycle's correction factors are all within this ratio of each other. A source that
+/// follows the weights keeps them drifting, to no gain, and so has the wider one.
+constexpr double settled_spread = 4;
+constexpr double drifting_spread = 20;
 constexpr int weight_relaxations = 4;
 constexpr double weight_threshold = 0.3;
 
@@ -237,7 +238,7 @@ void settle_weights(const BothWays& a, Sides sides, const Weights& weights) {
     finest.cycle();
     const double right = take_factors(finest.right(), weights.right);
     const double left = take_factors(finest.left(), weights.left);
-    if (!(std::max(left, right) > settled_spread)) break;
+    if (!(std::max(left, right) > (sides == Sides::left ? settled_spread : drifting_spread))) break;
   }
 }
 
