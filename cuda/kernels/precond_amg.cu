@@ -3,6 +3,7 @@
 #include "precond/amg/kernels/adjoint.hpp"
 #include "precond/amg/kernels/cycle.hpp"
 #include "precond/amg/kernels/dense_inverse.hpp"
+#include "precond/amg/kernels/node_product.hpp"
 #include "precond/amg/kernels/phases.hpp"
 #include "precond/amg/kernels/scaling.hpp"
 #include "products.cuh"
@@ -16,7 +17,8 @@ struct CycleKernels {
   cuda::Kernels<CountTiedRows<T>, ScatterIntoBlocks<T>, ScaleForCycle<T>, LanczosStart<T>,
                 LanczosDots<T>, LanczosAdvance<T>, FindGain<T>, EnterCycle<T, Narrow<T>>,
                 EnterCycle<T, Wide<T>>, LeaveCycle<T, Narrow<T>>, LeaveCycle<T, Wide<T>>,
-                ApplyInverse<T>, RowProduct<BlockRows<T>, CycleStep<T>>>
+                ApplyInverse<T>, NodeProduct<T, 2>, NodeProduct<T, 3>,
+                RowProduct<BlockRows<T>, CycleStep<T>>>
       plain;
   cuda::Products<T, CycleStep<T>> steps;
 };

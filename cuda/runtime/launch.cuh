@@ -21,6 +21,16 @@ SPARSA_INLINE bool stopped(const LaunchState& state) {
   return state.running != nullptr && *state.running == 0;
 }
 
+/// The blocks that the compiler must leave room for on a multiprocessor; 0 leaves it free.
+template <class K>
+constexpr int resident([[maybe_unused]] int threads) {
+  if constexpr (requires { K::registers; }) {
+    return K::registers > 0 ? 65536 / (K::registers * threads) : 0;
+  } else {
+    return 0;
+  }
+}
+
 template <class K>
 __global__ void __launch_bounds__(sweep_threads) run_map(const K kernel, const LaunchState state) {
   take_turn();
@@ -124,9 +134,16 @@ SPARSA_INLINE void visit_cells(const K& kernel, const LaunchState& state, Totals
   }
 }
 
-template <class K>
-__global__ void __launch_bounds__(sweep_threads) run_sweep(K kernel, const LaunchState state) {
+template <class K, int Which = any_shape>
+__global__ void __launch_bounds__(sweep_threads,
+                                  Which == any_shape ? 0 : resident<K>(sweep_threads))
+    run_sweep(K kernel, LaunchState state) {
   take_turn();
+  if constexpr (Which != any_shape) {
+    state.columns = 1;
+    state.column_bits = 0;
+  }
+  if constexpr (Which >= fixed_lanes) state.lane_bits = Which - fixed_lanes;
   const int column = threadIdx.x & ((1 << state.column_bits) - 1);
   const bool idle = stopped(state);
   bool active = column < state.columns;
@@ -167,20 +184,12 @@ struct TeamShape {
                                  : scratch > 8192                  ? 64
                                                                    : 128;
   static constexpr int teams = threads / K::lanes;
-  /// The blocks that the compiler must leave room for on a multiprocessor; 0 leaves it free.
-  static constexpr int resident() {
-    if constexpr (requires { K::registers; }) {
-      return K::registers > 0 ? 65536 / (K::registers * threads) : 0;
-    } else {
-      return 0;
-    }
-  }
   using Team = std::conditional_t<(K::lanes > kernels::subgroup_size), BlockTeam<K::lanes>,
                                   WarpTeam<K::lanes>>;
 };
 
 template <class K>
-__global__ void __launch_bounds__(TeamShape<K>::threads, TeamShape<K>::resident())
+__global__ void __launch_bounds__(TeamShape<K>::threads, resident<K>(TeamShape<K>::threads))
     run_teams(const K kernel, const LaunchState state) {
   using Shape = TeamShape<K>;
   extern __shared__ __align__(16) char team_memory[];
@@ -191,21 +200,31 @@ __global__ void __launch_bounds__(TeamShape<K>::threads, TeamShape<K>::resident(
   if (i < state.items && !stopped(state)) kernel(team, i);
 }
 
+template <class K, int Which = any_shape>
+void add_instances(KernelEntry& entry) {
+  constexpr int lanes = Which < fixed_lanes ? kernels::other_lanes : 1 << Which >> fixed_lanes;
+  if constexpr (Which == any_shape || requires { requires(K::one_column_lanes & lanes) != 0; }) {
+    entry.functions[Which] = reinterpret_cast<const void*>(run_sweep<K, Which>);
+  }
+  if constexpr (Which + 1 < instances) add_instances<K, Which + 1>(entry);
+}
+
 template <class K>
 void add_kernel() {
-  KernelEntry entry{nullptr, KernelKind::map, sweep_threads, sweep_threads, 0, false};
+  KernelEntry entry{{}, KernelKind::map, sweep_threads, sweep_threads, 0, false};
   if constexpr (requires { K::lanes; }) {
     using Shape = TeamShape<K>;
-    entry = {reinterpret_cast<const void*>(run_teams<K>),
+    entry = {{reinterpret_cast<const void*>(run_teams<K>)},
              KernelKind::team,
              Shape::threads,
              Shape::teams,
              Shape::teams * Shape::scratch,
              false};
+    if constexpr (requires { K::shared_percent; }) entry.shared_percent = K::shared_percent;
   } else if constexpr (std::is_invocable_v<K, Index>) {
-    entry.function = reinterpret_cast<const void*>(run_map<K>);
+    entry.functions = {reinterpret_cast<const void*>(run_map<K>)};
   } else {
-    entry.function = reinterpret_cast<const void*>(run_sweep<K>);
+    add_instances<K>(entry);
     entry.kind = KernelKind::sweep;
     entry.persistent = kernels::Reducing<K> || kernels::Starting<K>;
   }

@@ -27,27 +27,41 @@ static_assert(std::atomic<Prepared>::is_always_lock_free);
 
 struct Kernel {
   KernelEntry entry{};
-  mutable std::array<std::atomic<Prepared>, max_devices> prepared{};
+  mutable std::array<std::array<std::atomic<Prepared>, max_devices>, instances> prepared{};
 };
+
+int instance_for(const KernelEntry& entry, const LaunchState& state) {
+  if (state.columns != 1) return any_shape;
+  for (const int each : {fixed_lanes + state.lane_bits, int{one_column}}) {
+    if (entry.functions.at(each) != nullptr) return each;
+  }
+  return any_shape;
+}
 
 std::unordered_map<std::string, Kernel>& kernels() {
   static auto* const table = new std::unordered_map<std::string, Kernel>;
   return *table;
 }
 
-Prepared prepare(const Kernel& kernel, const Context& context) {
-  std::atomic<Prepared>& slot = kernel.prepared.at(context.device);
+Prepared prepare(const Kernel& kernel, int instance, const Context& context) {
+  std::atomic<Prepared>& slot = kernel.prepared.at(instance).at(context.device);
   if (const Prepared known = slot; known.context == context.number) return known;
   const KernelEntry& entry = kernel.entry;
+  const void* function = entry.functions.at(instance);
   cudaFuncAttributes loaded{};
-  check(cudaFuncGetAttributes(&loaded, entry.function), "loading a kernel");
+  check(cudaFuncGetAttributes(&loaded, function), "loading a kernel");
   if (entry.shared_bytes > std::size_t{32} * 1024) {
-    check(cudaFuncSetAttribute(entry.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+    check(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                static_cast<int>(entry.shared_bytes)),
           "reserving shared memory");
   }
+  if (entry.shared_percent > 0) {
+    check(cudaFuncSetAttribute(function, cudaFuncAttributePreferredSharedMemoryCarveout,
+                               entry.shared_percent),
+          "dividing the cache");
+  }
   int each = 0;
-  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, entry.function, entry.threads,
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, function, entry.threads,
                                                       entry.shared_bytes),
         "loading a kernel");
   // An odd number, so that the grid's stride does not resonate with a periodic pattern of rows.
@@ -97,7 +111,8 @@ void launch(int device, const void* handle, const void* bytes, const sparsa_laun
     state.arrivals = scratch.arrivals;
     items_per_block >>= state.column_bits + state.lane_bits;
   }
-  const Prepared prepared = prepare(kernel, context);
+  const int instance = instance_for(entry, state);
+  const Prepared prepared = prepare(kernel, instance, context);
   const std::int64_t needed = state.resume ? 1 : (shape->items - 1) / items_per_block + 1;
   const std::int64_t most = entry.persistent ? prepared.resident : std::int64_t{1} << 30;
 
@@ -115,7 +130,8 @@ void launch(int device, const void* handle, const void* bytes, const sparsa_laun
   std::array<void*, 2> arguments{const_cast<void*>(bytes), &state};
   std::unique_lock mailbox(scratch.mailbox_mutex, std::defer_lock);
   if (shape->host_bytes > 0) mailbox.lock();
-  check(cudaLaunchKernelExC(&config, entry.function, arguments.data()), "launching a kernel");
+  check(cudaLaunchKernelExC(&config, entry.functions.at(instance), arguments.data()),
+        "launching a kernel");
   if (!mailbox) return;
   synchronize(device);
   std::memcpy(shape->totals, scratch.mailbox, shape->host_bytes);

@@ -124,7 +124,7 @@ void Analysis::run(MatrixView a) {
   with_scalar(a.values.dtype, [&]<class T>(T) {
     using Scan = kernels::ScanRows<T>;
     auto entries =
-        reduce(device, a.pattern.row_extent(),
+        reduce(device, a.pattern.summary_extent(),
                Scan{a.ref<T>(), diagonal.as<T>(), weights.as<double>(), kinds.as<RowKind>()});
     if (const Index bad = entries.flagged(Scan::not_finite); bad >= 0) {
       fail("the matrix has a value that is not finite: ", a.entry_text(bad, halo));

@@ -30,6 +30,12 @@ Extent Pattern::row_extent(int vectors) const {
   return {rows, vectors, lanes, mean + 1, longest_row > 8 * mean + 64};
 }
 
+Extent Pattern::summary_extent(int vectors) const {
+  Extent extent = row_extent(vectors);
+  if (!extent.uneven) extent.lanes = std::max(extent.lanes / 2, 1);
+  return extent;
+}
+
 PatternPtr make_pattern(Index rows, Index cols, Index nnz, Buffer offsets, Buffer columns) {
   auto pattern = std::make_shared<Pattern>();
   pattern->device = offsets.device();

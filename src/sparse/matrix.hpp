@@ -32,6 +32,8 @@ struct Pattern {
   double mean_row() const { return rows > 0 ? static_cast<double>(nnz) / double(rows) : 0; }
   /// For a sweep whose lanes share each row's entries.
   Extent row_extent(int vectors = 1) const;
+  /// The same with fewer lanes, for one that writes no entries and has much to do after each row.
+  Extent summary_extent(int vectors = 1) const;
 };
 
 using PatternPtr = std::shared_ptr<const Pattern>;

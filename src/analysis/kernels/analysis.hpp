@@ -44,6 +44,7 @@ SPARSA_INLINE double zero_sum_tolerance(bool single) { return single ? 0x1p-21 :
 /// it does not sum to zero, and a closed head if it does and has nothing left of its diagonal.
 template <class T>
 struct ScanRows {
+  static constexpr int one_column_lanes = 1;
   enum {
     mirror_sum,
     stored_zeros,

@@ -8,10 +8,13 @@
 // A sweep may also have `bool start(int column)`, which loads that column's scalars into the
 // kernel's own copy and returns false to skip the column; and, if it names a `Totals`, it may have
 // `void finish(int column, const Totals&)`, which one thread runs once the sums are whole.
+// A GPU compiles it again for one column and each number of lanes in `one_column_lanes`, if it
+// states those: as constants they take most of the index arithmetic away. Those instances heed
+// `registers`, as below.
 //
-// A team kernel states `lanes`, a power of two up to 1024, and may name a `Scratch` type and
-// the most `registers` for a lane, from 64 up. On the CPU a team has one lane, so kernels loop `for
-// (i = team.rank(); i < n; i += Team::size)`.
+// A team kernel states `lanes`, a power of two up to 1024, and may name a `Scratch` type, the
+// `shared_percent` of the cache to give that, and the most `registers` for a lane, from 64 up. On
+// the CPU a team has one lane, so kernels loop `for (i = team.rank(); i < n; i += Team::size)`.
 #pragma once
 
 #include "device/kernels/scalar.hpp"
@@ -22,6 +25,10 @@ namespace sparsa::kernels {
 inline constexpr int subgroup_size = 32;
 /// The most columns in one sweep.
 inline constexpr int max_columns = 32;
+/// Numbers of lanes are powers of two, so a set of them is their sum. `other_lanes` stands for one
+/// instance that takes any number.
+inline constexpr int each_lanes = 2 * subgroup_size - 1;
+inline constexpr int other_lanes = 2 * subgroup_size;
 
 #ifdef __CUDACC__
 template <class T>

@@ -6,10 +6,26 @@
 #include "device/dispatch.hpp"
 #include "operator/ghost_product.hpp"
 #include "precond/amg/kernels/adjoint.hpp"
+#include "precond/amg/kernels/node_product.hpp"
 
 namespace sparsa::detail {
 
 using namespace kernels;
+
+namespace {
+
+/// False unless the blocks are made of tiles of this size, in enough rows to fill a GPU.
+template <int Size, class V>
+bool step_by_nodes(const BlockMatrix& a, const CycleStep<V>& step, const V* x) {
+  if (a.height % Size != 0 || a.width % Size != 0 || a.rows() < 512 * Size) return false;
+  const auto tiles = static_cast<Index>(a.nodes->mean_row() * a.width / Size);
+  const auto lanes = static_cast<unsigned>(std::clamp<Index>(2 * tiles / 3, 4, subgroup_size));
+  sweep(a.device(), {.rows = a.rows() / Size, .lanes = static_cast<int>(std::bit_floor(lanes))},
+        NodeProduct<V, Size>{step, a.ref<const V>(), x});
+  return true;
+}
+
+}  // namespace
 
 BlockMatrix CycleMatrix::stored() const {
   if (!plan_) return blocks_;
@@ -102,6 +118,12 @@ void CycleMatrix::run(const CycleWeights* weights, const void* x, const void* u,
                   static_cast<Element*>(y)};
   const auto* input = static_cast<const Element*>(x);
   if (plan_) return plan_->multiply<V>(input, columns, step, scratch_);
+  if constexpr (!Packed<Element>) {
+    if (columns == 1 && !blocks_.device().is_cpu() &&
+        (step_by_nodes<3>(blocks_, step, input) || step_by_nodes<2>(blocks_, step, input))) {
+      return;
+    }
+  }
   Extent extent = blocks_.row_extent();
   extent.columns = columns;
   const auto lanes = std::bit_floor(

@@ -348,7 +348,7 @@ Verifier::Checks Verifier::measure_backward(const double* floors, const double* 
                       : probed != nullptr ? epsilon_of(matrix_.dtype)
                                           : kernels::mask_level(is_single(matrix_.dtype));
   with_scalar(matrix_.dtype, [&]<class T>(T) {
-    sweep(matrix_.device(), matrix_.pattern->row_extent(columns_),
+    sweep(matrix_.device(), matrix_.pattern->summary_extent(columns_),
           kernels::MeasureBackward<T>{{matrix_.ref<T>(), x_.as<T>(), floors},
                                       probed,
                                       analysis_.weights.as<double>(),
@@ -367,7 +367,7 @@ Verifier::Checks Verifier::measure_change(double threshold, double noise) {
   share(correction_);
   if (stored_ == nullptr) a_.apply(correction_, handed_);
   with_scalar(matrix_.dtype, [&]<class T>(T) {
-    sweep(matrix_.device(), matrix_.pattern->row_extent(columns_),
+    sweep(matrix_.device(), matrix_.pattern->summary_extent(columns_),
           kernels::MeasureChange<T>{matrix_.ref<T>(), x_.as<T>(), correction_.as<T>(),
                                     stored_ == nullptr ? handed_.as<T>() : nullptr,
                                     r_.as<Wide<T>>(), denominators_.as<kernels::Denominator>(),

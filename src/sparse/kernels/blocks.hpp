@@ -56,6 +56,7 @@ struct BlockRef {
 /// The layout of kernels::RowProduct for blocks: one index serves a whole block.
 template <class V>
 struct BlockRows {
+  static constexpr bool shares_rows = true;
   BlockRef<const V> a;
 
   SPARSA_INLINE Index row_in(Index slot) const { return slot; }

@@ -47,7 +47,7 @@ LayoutChoice choose_plain_layout(const Pattern& pattern) {
       std::clamp(std::max(mean / 2, spare), 1.0, double{kernels::subgroup_size}));
   auto lanes = static_cast<int>(std::bit_floor(wanted));
   // If they do, fewer lanes make each row's reduction cheaper.
-  while (lanes > 8 && mean < 8 * lanes && pattern.rows * lanes / 2 >= 131072) lanes /= 2;
+  while (lanes > 4 && mean < 8 * lanes && pattern.rows * lanes / 2 >= 131072) lanes /= 2;
   const int usual = rows_fill_device ? static_cast<int>(std::min(4 * mean, 1e9)) : 0;
   // Cutting has a fixed cost. Once one row needs it, shorter ones may as well be cut too.
   const int for_each_lane = pattern.longest_row > std::max(32 * lanes, usual) ? 16 : 32;

@@ -19,18 +19,26 @@ template <class V, class Weight = Real<V>>
 struct CycleStep {
   using Input = V;
   using Sum = V;
+  static constexpr int one_column_lanes = std::is_same_v<V, float> ? each_lanes : 0;
   /// On the device, so that a refresh changes them without a new graph capture.
   const CycleWeights* weights;
   const V* u;
   const V* v;
   V* y;
 
-  SPARSA_INLINE void take(Cell at, V product) const {
-    const Index i = at.index();
+  struct Operands {
+    V u;
+    V v;
+  };
+
+  SPARSA_INLINE Operands fetch(Cell at) const {
+    return {u != nullptr ? u[at.index()] : V{}, v != nullptr ? v[at.index()] : V{}};
+  }
+  SPARSA_INLINE void take(Cell at, V product, Operands given) const {
     V sum = static_cast<Weight>(weights->product) * product;
-    if (u != nullptr) sum += static_cast<Weight>(weights->u) * u[i];
-    if (v != nullptr) sum += static_cast<Weight>(weights->v) * v[i];
-    y[i] = sum;
+    sum += static_cast<Weight>(weights->u) * given.u;
+    sum += static_cast<Weight>(weights->v) * given.v;
+    y[at.index()] = sum;
   }
 };
 

@@ -46,6 +46,7 @@ struct alignas(8) Denominator {
 /// is under `mask` times d: a method then sees the other rows, however light they are.
 template <class T>
 struct MeasureBackward {
+  static constexpr int one_column_lanes = other_lanes;
   enum { terms, energy, energy_terms, backward, largest, largest_weighted };
   using Totals = TotalsOf<3, 3>;
   RowTerms<T> rows;
@@ -158,6 +159,7 @@ struct MeasureBound {
 /// but a whole field does if it is wrong.
 template <class T>
 struct MeasureChange {
+  static constexpr int one_column_lanes = other_lanes;
   enum { changed, residuals = ErrorSigns::levels, products, change, step };
   using Totals = TotalsOf<ErrorSigns::levels + 2, 2>;
   /// From one threshold to the next.

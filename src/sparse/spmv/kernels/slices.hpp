@@ -39,6 +39,7 @@ struct alignas(8) SliceHead {
 /// A slot is a row's place in the layout; rows may be sorted by length so that slices pad less.
 template <class V>
 struct SlicedRows {
+  static constexpr bool shares_rows = false;
   const Slice* slices;
   const SliceHead* heads;
   const std::uint16_t* indices;
@@ -60,85 +61,110 @@ struct SlicedRows {
     const bool stored_once = constant[which] != 0;
     const SliceHead* head = heads + slice.start;
     const V* first = values + Index{slice_rows} * slice.start;
-    const V* mine = first + lane;
     const std::uint16_t* index = indices + Index{slice_rows} * slice.index_start;
-    const auto value = [mine](int k) { return load_once(mine + slice_rows * k); };
+    const Diagonals diagonals{head, 1U << lane, static_cast<int>(at.row)};
     x += at.column;
-    if (stored_once) return constant_times<Sum>(slice.width, head, first, 1U << lane, at, x);
+    if (stored_once) return accumulate<Sum, 1>(slice.width, diagonals, first, x, at);
 
-    // Each lane asks for one step of the whole slice, so the later batches do not wait for memory.
-    // Not where columns are scattered: there the cache is better spent on x.
-    if (static_cast<int>(lane) < slice.width && slice.form != SliceForm::columns) {
+    // Several columns leave a warp few rows, so its lanes ask for the later steps ahead. Not where
+    // columns are scattered: there the cache is better spent on x.
+    if (at.columns > 1 && static_cast<int>(lane) < slice.width &&
+        slice.form != SliceForm::columns) {
       SPARSA_UNROLL
       for (unsigned k = 0; k < slice_rows; k += 128 / sizeof(V))
         prefetch(first + slice_rows * lane + k);
       if (slice.form == SliceForm::deltas) prefetch(index + slice_rows * lane);
     }
     if (slice.form == SliceForm::diagonals) {
-      const auto column = [head, lane, row = static_cast<int>(at.row)](int k) {
-        const SliceHead diagonal = head[k];
-        return (diagonal.rows >> lane & 1) != 0 ? row + diagonal.base : -1;
-      };
-      return accumulate<Sum>(slice.width, column, value, x, at);
+      return accumulate<Sum, slice_rows>(slice.width, diagonals, first + lane, x, at);
     }
     if (slice.form == SliceForm::deltas) {
-      const auto column = [head, deltas = index + lane](int k) {
-        const int base = head[k].base;
-        const std::uint16_t delta = load_once(deltas + slice_rows * k);
-        return delta != absent_delta ? base + delta : -1;
-      };
-      return accumulate<Sum>(slice.width, column, value, x, at);
+      const Deltas deltas{head, index + lane};
+      return accumulate<Sum, slice_rows>(slice.width, deltas, first + lane, x, at);
     }
-    const auto column = [columns = reinterpret_cast<const int*>(index) + lane](int k) {
-      return load_once(columns + slice_rows * k);
-    };
-    return accumulate<Sum>(slice.width, column, value, x, at);
+    const Columns columns{reinterpret_cast<const int*>(index) + lane};
+    return accumulate<Sum, slice_rows>(slice.width, columns, first + lane, x, at);
   }
 
  private:
-  /// With so little to read, the count of instructions is the limit.
-  template <class Sum, class X>
-  SPARSA_INLINE static Sum constant_times(int width, const SliceHead* heads, const V* values,
-                                          unsigned my_bit, Cell at, const X* x) {
-    x += at.row * at.columns;
-    Sum sum{};
-    SPARSA_UNROLL_BY(4)
-    for (int k = 0; k < width; ++k) {
-      const SliceHead diagonal = heads[k];
-      const X factor = (diagonal.rows & my_bit) != 0 ? x[Index{diagonal.base} * at.columns] : X{};
-      const V value = (diagonal.rows & my_bit) != 0 ? values[k] : V{};
-      sum += convert<Sum>(value) * convert<Sum>(factor);
+  /// Instructions limit a product as much as bytes do. So each form has a cursor, from which a
+  /// batch's entries lie at constant offsets. `find` is false for padding.
+  static constexpr int batch = 4;
+
+  struct Diagonals {
+    const SliceHead* heads;
+    unsigned bit;
+    int row;
+
+    SPARSA_INLINE bool find(int k, unsigned& column) const {
+      const SliceHead head = heads[k];
+      column = static_cast<unsigned>(row) + head.base;
+      return (head.rows & bit) != 0;
     }
-    return sum;
+    SPARSA_INLINE void advance() { heads += batch; }
+  };
+
+  struct Deltas {
+    const SliceHead* heads;
+    const std::uint16_t* deltas;
+
+    SPARSA_INLINE bool find(int k, unsigned& column) const {
+      const unsigned delta = load_once(deltas + slice_rows * k);
+      column = heads[k].base + delta;
+      return delta != absent_delta;
+    }
+    SPARSA_INLINE void advance() {
+      heads += batch;
+      deltas += slice_rows * batch;
+    }
+  };
+
+  struct Columns {
+    const int* columns;
+
+    SPARSA_INLINE bool find(int k, unsigned& column) const {
+      const int found = load_once(columns + slice_rows * k);
+      column = found;
+      return found >= 0;
+    }
+    SPARSA_INLINE void advance() { columns += slice_rows * batch; }
+  };
+
+  /// Adds `count` entries, whose loads are all issued before the first is used.
+  template <int Count, int Stride, class Sum, class Cursor, class X>
+  SPARSA_INLINE static void add_entries(Sum& sum, const Cursor& cursor, const V* values, const X* x,
+                                        Cell at) {
+    bool present[Count];
+    unsigned columns[Count];
+    V entries[Count];
+    X factors[Count];
+    SPARSA_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      present[k] = cursor.find(k, columns[k]);
+      entries[k] = Stride == 1 ? values[k] : load_once(values + Stride * k);
+    }
+    SPARSA_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      factors[k] = present[k] ? x[Index{columns[k]} * at.columns] : X{};
+    }
+    SPARSA_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      if (present[k]) sum += convert<Sum>(entries[k]) * convert<Sum>(factors[k]);
+    }
   }
 
-  /// Works in batches whose loads are all issued before the first is used: latency, not
-  /// bandwidth, limits a plain loop over short rows.
-  template <class Sum, class Column, class Value, class X>
-  SPARSA_INLINE static Sum accumulate(int width, Column column, Value value, const X* x, Cell at) {
-    constexpr int batch = 4;
+  template <class Sum, int Stride, class Cursor, class X>
+  SPARSA_INLINE static Sum accumulate(int width, Cursor cursor, const V* values, const X* x,
+                                      Cell at) {
     Sum sum{};
     SPARSA_UNROLL_BY(1)
-    for (int first = 0; first < width; first += batch) {
-      int columns[batch];
-      V entries[batch];
-      X factors[batch];
-      SPARSA_UNROLL
-      for (int k = 0; k < batch; ++k) {
-        const int step = smaller(first + k, width - 1);
-        const int found = column(step);
-        columns[k] = first + k < width ? found : -1;
-        entries[k] = value(step);
-      }
-      SPARSA_UNROLL
-      for (int k = 0; k < batch; ++k) {
-        factors[k] = columns[k] >= 0 ? x[Index{columns[k]} * at.columns] : X{};
-      }
-      SPARSA_UNROLL
-      for (int k = 0; k < batch; ++k) {
-        if (columns[k] >= 0) sum += convert<Sum>(entries[k]) * convert<Sum>(factors[k]);
-      }
+    for (; width >= batch; width -= batch, values += Stride * batch) {
+      add_entries<batch, Stride>(sum, cursor, values, x, at);
+      cursor.advance();
     }
+    if (width == 3) add_entries<3, Stride>(sum, cursor, values, x, at);
+    if (width == 2) add_entries<2, Stride>(sum, cursor, values, x, at);
+    if (width == 1) add_entries<1, Stride>(sum, cursor, values, x, at);
     return sum;
   }
 };

@@ -1,7 +1,8 @@
 // The product of a matrix and a block of vectors, fused with whatever uses it.
 //
 // A step says what becomes of each (A x)_i. It names the types `Input`, of x, and `Sum`, of the
-// arithmetic, and has `take(Cell, Sum)` or, if it reduces, `take(Cell, Sum, Totals&)`.
+// arithmetic, and has `take(Cell, Sum)` or, if it reduces, `take(Cell, Sum, Totals&)`. If it
+// has `fetch(Cell)`, that starts its own loads before the product's, and `take` gets the result.
 #pragma once
 
 #include "device/kernels/elementwise.hpp"
@@ -10,28 +11,34 @@
 
 namespace sparsa::kernels {
 
-/// `count` entries of a row times a column of x, shared among the cell's lanes.
-template <class Sum, class V, class X>
+/// `count` entries of a row times a column of x, shared among the cell's lanes. With few lanes, a
+/// row's later loads find its lines in the cache, so only many should read them `Once`.
+template <class Sum, bool Once = true, class V, class X>
 SPARSA_INLINE Sum entries_times(const int* columns, const V* values, int count, Cell at,
                                 const X* x) {
   x += at.column;
   Sum sum{};
 #ifdef __CUDACC__
   constexpr int batch = 4;
-  for (int first = at.lane; first < count; first += batch * at.lanes) {
+  columns += at.lane;
+  values += at.lane;
+  SPARSA_UNROLL_BY(1)
+  for (int left = count - at.lane; left > 0; left -= batch * at.lanes) {
     int places[batch];
     V entries[batch];
     SPARSA_UNROLL
     for (int k = 0; k < batch; ++k) {
-      const int step = first + k * at.lanes;
-      places[k] = step < count ? load_once(columns + step) : -1;
-      entries[k] = step < count ? load_once(values + step) : V{};
+      const int step = k * at.lanes;
+      places[k] = step >= left ? -1 : Once ? load_once(columns + step) : columns[step];
+      entries[k] = step >= left ? V{} : Once ? load_once(values + step) : values[step];
     }
     SPARSA_UNROLL
     for (int k = 0; k < batch; ++k) {
-      const X factor = places[k] >= 0 ? x[Index{places[k]} * at.columns] : X{};
+      const X factor = places[k] >= 0 ? x[Index{unsigned(places[k])} * at.columns] : X{};
       sum += convert<Sum>(entries[k]) * convert<Sum>(factor);
     }
+    columns += batch * at.lanes;
+    values += batch * at.lanes;
   }
 #else
   const auto term = [&](int k) {
@@ -55,6 +62,7 @@ SPARSA_INLINE Sum entries_times(const int* columns, const V* values, int count, 
 /// Plain CSR, with any number of lanes for each row.
 template <class V>
 struct CsrRows {
+  static constexpr bool shares_rows = true;
   CsrRef<V> a;
   /// Longer rows count as empty.
   int long_row;
@@ -65,13 +73,16 @@ struct CsrRows {
   SPARSA_INLINE Sum times(Index /*slot*/, Cell at, const X* x) const {
     const Index begin = a.begin(at.row);
     const int length = a.length(at.row);
-    return entries_times<Sum>(a.columns + begin, a.values + begin, length > long_row ? 0 : length,
-                              at, x);
+    const int count = length > long_row ? 0 : length;
+    return at.lanes > 8
+               ? entries_times<Sum>(a.columns + begin, a.values + begin, count, at, x)
+               : entries_times<Sum, false>(a.columns + begin, a.values + begin, count, at, x);
   }
 };
 
 /// The zero matrix, for a step that starts from x = 0.
 struct NoRows {
+  static constexpr bool shares_rows = false;
   SPARSA_INLINE Index row_in(Index slot) const { return slot; }
   template <class Sum, class X>
   SPARSA_INLINE Sum times(Index /*slot*/, Cell /*at*/, const X* /*x*/) const {
@@ -102,9 +113,19 @@ struct SegmentProducts {
   }
 };
 
+/// The lanes that a step is compiled for where they share a row. A step that matters may name more.
+template <class Step>
+inline constexpr int shared_lanes = 1 + other_lanes;
+template <class Step>
+requires(Step::one_column_lanes >
+         0) inline constexpr int shared_lanes<Step> = Step::one_column_lanes;
+
 template <class Rows, class Step>
 struct RowProduct : Step {
   using Sum = typename Step::Sum;
+  static constexpr int one_column_lanes = Packed<Sum>          ? 0
+                                          : !Rows::shares_rows ? 1
+                                                               : shared_lanes<Step>;
   Rows rows;
   const typename Step::Input* input;
   /// Each slot's first segment, or null if no row is long.
@@ -115,24 +136,40 @@ struct RowProduct : Step {
   SPARSA_INLINE void operator()(Cell at, Totals&... totals) const {
     const Index slot = at.row;
     at.row = rows.row_in(slot);
+    if constexpr (requires { &Step::fetch; }) {
+      const auto fetched = this->fetch(at);
+      const Sum sum = product(slot, at);
+      if (at.lane == 0) this->take(at, sum, fetched, totals...);
+    } else {
+      const Sum sum = product(slot, at);
+      if (at.lane == 0) this->take(at, sum, totals...);
+    }
+  }
+
+  /// Whole in the first lane.
+  SPARSA_INLINE Sum product(Index slot, Cell at) const {
     Sum sum = rows.template times<Sum>(slot, at, input);
-    if (at.lane != 0) return;
-    if (segment_starts != nullptr) {
+    if (at.lane == 0 && segment_starts != nullptr) {
       const int end = segment_starts[slot + 1];
       SPARSA_UNROLL_BY(4)
       for (int s = segment_starts[slot]; s < end; ++s) {
         sum += partials[Index{s} * at.columns + at.column];
       }
     }
-    this->take(at, sum, totals...);
+    return sum;
   }
 };
+
+/// Left to itself the compiler takes fewer, and makes a batch's loads wait for one another.
+template <class T>
+inline constexpr int product_registers = std::is_same_v<T, double> ? 40 : 0;
 
 /// y = alpha A x + beta y
 template <class T>
 struct AxpbyStep {
   using Input = T;
   using Sum = T;
+  static constexpr int registers = product_registers<T>;
   T alpha;
   T beta;
   T* y;
@@ -149,6 +186,7 @@ template <class T>
 struct DotsStep : GatherDots<T> {
   using Input = T;
   using Sum = T;
+  static constexpr int registers = product_registers<T>;
   T* y;
 
   SPARSA_INLINE void take(Cell at, T ax, typename GatherDots<T>::Totals& totals) const {
