@@ -7,13 +7,15 @@
 namespace sparsa::kernels {
 namespace {
 
-const cuda::Kernels<ShortRowPattern, SmallTablePattern, MediumTablePattern, LargeTablePattern,
+const cuda::Kernels<ShortRowPattern<12>, ShortRowPattern<16>, ShortRowPattern<24>,
+                    ShortRowPattern<32>, SmallTablePattern, MediumTablePattern, LargeTablePattern,
                     BitmapRowPattern, ListRows, CountShortRows, PlaceColumns, CountPieces,
                     ListPieces>
     product_untyped;
 
 template <class T>
-using ProductKernels = cuda::Kernels<ShortRowValues<T>, PieceValues<T>>;
+using ProductKernels = cuda::Kernels<ShortRowValues<T, 12>, ShortRowValues<T, 16>,
+                                     ShortRowValues<T, 24>, ShortRowValues<T, 32>, PieceValues<T>>;
 const cuda::ForEachScalar<ProductKernels> product;
 
 const cuda::Kernels<LeastProductEntries, CountProducts, PanelRowLengths> size_untyped;

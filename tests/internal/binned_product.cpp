@@ -34,6 +34,18 @@ TEST_CASE("the binned product agrees with Eigen in every bin") {
   });
 }
 
+TEST_CASE("the binned product fits its lanes to the usual row, and hands on the longer ones") {
+  constexpr Index rows = 8200;
+  const auto pairs = [](Index row) { return row % 701 == 3 ? 9 : row % 53 == 0 ? 0 : 2; };
+  const Model a = random_rows(rows, 300, pairs, Dtype::complex128, 1);
+  for (const Index half : {6, 8, 12, 16}) {
+    const auto length = [half](Index row) { return row % 3 == 0 ? half - 1 : half; };
+    const Model b = random_rows(300, 400, length, Dtype::complex128, 2);
+    const ProductCase test("many short rows", a, b, product_of(a, b), true);
+    on_each_device([&](Device device) { check_binned(test, Dtype::complex128, device); });
+  }
+}
+
 TEST_CASE("the binned product takes a row of a million entries") {
   const ProductCase longest = million_entry_row();
   on_each_device([&](Device device) { check_binned(longest, Dtype::float64, device); });

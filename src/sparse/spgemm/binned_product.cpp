@@ -19,6 +19,13 @@ Extent tiles_of(Index rows) { return {.rows = (rows + short_rows - 1) / short_ro
 
 Extent uneven(Index items) { return {.rows = items, .cost = 1024, .uneven = true}; }
 
+/// Calls work.operator()<room>() for one of `short_rooms`.
+template <std::size_t Which = 0, class Work>
+void with_room(int room, const Work& work) {
+  if (room == short_rooms[Which]) return work.template operator()<short_rooms[Which]>();
+  if constexpr (Which + 1 < std::size(short_rooms)) with_room<Which + 1>(room, work);
+}
+
 /// The rows that tried a bin.
 struct Attempt {
   Bin bin;
@@ -41,7 +48,8 @@ class PatternFinder {
         offsets_(Buffer::of<Index>(device_, a.rows + 1)),
         bins_(Buffer::of<Bin>(device_, a.rows)) {
     Attempt attempt{Bin::lane, a.rows, {}};
-    if (!lanes_pay()) attempt = long_rows_ = {Bin::small_table, a.rows, list_rows(a.rows, 1)};
+    room_ = choose_room();
+    if (room_ == 0) attempt = long_rows_ = {Bin::small_table, a.rows, list_rows(a.rows, 1)};
     while (attempt.count > 0) attempt = count(attempt);
   }
 
@@ -68,9 +76,14 @@ class PatternFinder {
     return make_pattern(a_.rows, b_.cols, nnz, offsets_, columns);
   }
 
+  int room() const { return room_; }
   const Buffer& bins() const { return bins_; }
-  /// The rows that are not short.
-  const Attempt& long_rows() const { return long_rows_; }
+  /// Those whose values a team is to find. Lanes take the short rows only if they share the rows of
+  /// B, or have few products, for else their reads crowd one another out of the cache.
+  Attempt rows_for_teams() const {
+    if (room_ == 0 || a_.nnz >= 4 * b_.rows || mean_products() <= 48) return long_rows_;
+    return {Bin::small_table, a_.rows, list_rows(a_.rows, 1)};
+  }
 
  private:
   double mean_products() const { return a_.mean_row() * b_.mean_row(); }
@@ -81,13 +94,14 @@ class PatternFinder {
     return rows;
   }
 
-  /// One lane for each row is slow on a long row, even to reject it. So this bin is used only for
-  /// many rows with few products, where a sample of them is mostly short.
-  bool lanes_pay() const {
+  /// For short rows, or 0 if none are to be. One lane for each row is slow on a long row, even to
+  /// reject it. So this bin is used only for many rows with few products, where a sample of them is
+  /// mostly short.
+  int choose_room() const {
     const double products = mean_products();
-    if (2 * products <= short_length) return true;
-    if (products > 160 || a_.rows < 8192) return false;
-    if (products <= short_length) return true;
+    if (a_.rows < 8192) return 2 * products <= short_length ? short_length : 0;
+    if (products > 200) return 0;
+    if (std::min(a_.longest_row * b_.longest_row, b_.cols) <= short_rooms[0]) return short_rooms[0];
 
     constexpr Index samples = 256;
     const Attempt sample{Bin::small_table, samples,
@@ -96,8 +110,12 @@ class PatternFinder {
     const BinLedger ledger{offsets_.as<Index>(), bins_.as<Bin>(), passed_on.as<int>() + 1,
                            passed_on.as<int>()};
     run(sample, ledger, {});
-    return 2 * reduce(device_, {samples}, CountShortRows{sample.rows.as<int>(), ledger}).value[0] >
-           samples;
+    const auto fit = reduce(device_, {samples}, CountShortRows{sample.rows.as<int>(), ledger});
+    const double short_ones = fit.value[CountShortRows::rooms - 1];
+    if (2 * short_ones <= samples) return 0;
+    int which = 0;
+    while (fit.value[which] < 0.98 * short_ones) ++which;
+    return short_rooms[which];
   }
 
   /// Counts the rows that fit this bin, and returns the others.
@@ -105,8 +123,8 @@ class PatternFinder {
     // Limit the stash, which would be larger than the result if most rows are nearly empty.
     const auto needed = static_cast<Index>(4 + 3 * std::min(mean_products(), 1e3));
     if (attempt.bin == Bin::lane || (attempt.bin == Bin::small_table && needed >= short_length)) {
-      const Index room = attempt.bin == Bin::lane ? std::min<Index>(needed, short_length)
-                                                  : SmallTablePattern::room;
+      const Index room =
+          attempt.bin == Bin::lane ? std::min<Index>(needed, room_) : SmallTablePattern::room;
       attempt.stride = static_cast<int>(std::min({room, a_.longest_row * b_.longest_row, b_.cols}));
       attempt.stash = Buffer::of<int>(device_, attempt.count * attempt.stride);
     }
@@ -131,7 +149,9 @@ class PatternFinder {
     const Extent extent = uneven(attempt.count);
     switch (attempt.bin) {
       case Bin::lane:
-        return teams(device_, tiles_of(a_.rows), ShortRowPattern{a, b, a_.rows, ledger, sink});
+        return with_room(room_, [&]<int Room>() {
+          teams(device_, tiles_of(a_.rows), ShortRowPattern<Room>{a, b, a_.rows, ledger, sink});
+        });
       case Bin::small_table:
         return teams(device_, extent, SmallTablePattern{a, b, rows, ledger, sink});
       case Bin::medium_table:
@@ -149,6 +169,7 @@ class PatternFinder {
   Device device_;
   Buffer offsets_;
   Buffer bins_;
+  int room_ = 0;
   /// The bins that hold at least one row.
   std::vector<Attempt> attempts_;
   Attempt long_rows_{Bin::small_table, 0, {}};
@@ -160,8 +181,8 @@ BinnedProduct::BinnedProduct(const Pattern& a, const Pattern& b) {
   PatternFinder finder(a, b);
   pattern_ = finder.finish();
   bins_ = finder.bins();
-  const Attempt& long_rows = finder.long_rows();
-  short_rows_ = a.rows - long_rows.count;
+  const Attempt long_rows = finder.rows_for_teams();
+  room_ = long_rows.count < a.rows ? finder.room() : 0;
 
   piece_count_ = long_rows.count;
   Buffer starts;
@@ -179,9 +200,10 @@ BinnedProduct::BinnedProduct(const Pattern& a, const Pattern& b) {
 void BinnedProduct::compute(const Matrix& a, const Matrix& b, const Matrix& c) const {
   with_scalar(c.dtype, [&]<class T>(T) {
     const ProductOperands<T> operands{a.ref<T>(), b.ref<T>(), pattern_->ref(), c.values.as<T>()};
-    if (short_rows_ > 0) {
-      teams(c.device(), tiles_of(c.rows()), ShortRowValues<T>{operands, c.rows(), bins_.as<Bin>()});
-    }
+    with_room(room_, [&]<int Room>() {
+      teams(c.device(), tiles_of(c.rows()),
+            ShortRowValues<T, Room>{operands, c.rows(), bins_.as<Bin>()});
+    });
     teams(c.device(), uneven(piece_count_), PieceValues<T>{operands, pieces_.as<RowPiece>()});
   });
 }

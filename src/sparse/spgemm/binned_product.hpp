@@ -19,7 +19,8 @@ class BinnedProduct {
   PatternPtr pattern_;
   /// The bin of each row, as a byte.
   Buffer bins_;
-  Index short_rows_ = 0;
+  /// Of the short rows, or 0 if there are none.
+  int room_ = 0;
   /// The other rows, in pieces.
   Buffer pieces_;
   Index piece_count_ = 0;

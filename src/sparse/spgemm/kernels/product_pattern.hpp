@@ -17,13 +17,14 @@ struct ColumnSink {
   }
 };
 
-/// Each lane keeps its row's columns sorted as it goes.
+template <int Room>
 struct ShortRowPattern {
   static constexpr int lanes = short_rows;
-  /// With more products, one lane would hold up the other 31.
-  static constexpr int most_products = 320;
+  /// With more batches of products, one lane would hold up the other 31.
+  static constexpr int most_batches = 160;
   struct Scratch {
-    int keys[short_rows][tile_stride];
+    /// An odd stride avoids conflicts between the banks of shared memory.
+    int keys[short_rows][Room + 1];
     int lengths[short_rows];
   };
   PatternRef a;
@@ -35,47 +36,42 @@ struct ShortRowPattern {
   template <class Team>
   SPARSA_INLINE void operator()(Team& team, Index tile) const {
     auto& scratch = team.template scratch<Scratch>();
-    for (int r = team.rank(); r < short_rows; r += Team::size) {
-      const Index row = tile * short_rows + r;
-      const int length = row < rows ? merge(row, scratch.keys[r]) : 0;
-      scratch.lengths[r] = length;
-      if (length < 0) {
+    for (Index top = tile * short_rows; top < (tile + 1) * short_rows; top += Team::size) {
+      const Index row = top + team.rank();
+      FewKeys<Room> found;
+      const bool fits = row >= rows || gather(row, found);
+      if (!fits) found.count = 0;
+      found.sort();
+      SPARSA_UNROLL
+      for (int k = 0; k < Room; ++k) scratch.keys[team.rank()][k] = found.keys[k];
+      scratch.lengths[team.rank()] = found.count;
+      if (!fits) {
         ledger.pass_on(row);
       } else if (row < rows) {
-        ledger.accept(row, Bin::lane, length);
+        ledger.accept(row, Bin::lane, found.count);
       }
+      team.sync();
+      across_tile<8>(team, scratch.lengths,
+                     [&](int r, int k) { sink.of(top + r, 0)[k] = scratch.keys[r][k]; });
     }
-    team.sync();
-    int* first = sink.of(tile * short_rows, 0);
-    across_tile(team, scratch.lengths,
-                [&](int r, int k) { first[r * sink.stride + k] = scratch.keys[r][k]; });
   }
 
  private:
-  /// Returns the length, or -1.
-  SPARSA_INLINE int merge(Index row, int* keys) const {
-    const int* entries = a.columns + a.begin(row);
-    const int count = a.length(row);
-    if (count > most_products / 4) return -1;
-    Index products = 0;
-    for (int e = 0; e < count; ++e) products += b.length(entries[e]);
-    if (products > most_products) return -1;
-
-    for (int k = 0; k <= short_length; ++k) keys[k] = largest_int;
-    int length = 0;
-    for (int e = 0; e < count; ++e) {
-      const int* columns = b.columns + b.begin(entries[e]);
-      const int width = b.length(entries[e]);
-      for (int q = 0; q < width; ++q) {
-        const int column = columns[q];
-        const int place = place_among<short_length>(keys, column);
-        if (keys[place] == column) continue;
-        if (length == sink.stride) return -1;
-        for (int k = length++; k > place; --k) keys[k] = keys[k - 1];
-        keys[place] = column;
+  SPARSA_INLINE bool gather(Index row, FewKeys<Room>& found) const {
+    constexpr int batch = 4;
+    if (a.length(row) > most_batches) return false;
+    int batches = 0;
+    return each_batch<batch>(a, b, row, [&](Index /*p*/, Index q, int count) {
+      const int* from = b.columns + q;
+      int columns[batch];
+      SPARSA_UNROLL
+      for (int k = 0; k < batch; ++k) columns[k] = k < count ? from[k] : -1;
+      SPARSA_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        if (k < count) found.insert(columns[k]);
       }
-    }
-    return length;
+      return found.count <= sink.stride && ++batches <= most_batches;
+    });
   }
 };
 
@@ -143,8 +139,7 @@ struct TableRowPattern {
     bool fits = true;
     for (Index first = a.begin(row), last = a.end(row); fits && first < last;) {
       const int count = scratch.batch.load(team, a, b, first, last);
-      fits = team.all(scratch.batch.each_column(
-          team, b, count, [&](int column) { return insert(scratch, column); }));
+      fits = insert_batch(team, scratch, count);
       first += count;
     }
     team.sync();
@@ -161,11 +156,41 @@ struct TableRowPattern {
   }
 
  private:
+  SPARSA_INLINE static unsigned home_of(int column) {
+    return static_cast<unsigned>(column) * 2654435761U >> (32 - Bits);
+  }
+
+  /// Most columns are in the table already, and a read costs far less than an atomic operation.
+  template <class Team>
+  SPARSA_INLINE bool insert_batch(const Team& team, Scratch& scratch, int count) const {
+    constexpr int ahead = 4;
+    const auto products = static_cast<unsigned>(scratch.batch.ends[count - 1]);
+    int entry = 0;
+    bool fits = true;
+    for (unsigned first = 0; fits && first < products; first += ahead * Team::size) {
+      int columns[ahead];
+      SPARSA_UNROLL
+      for (int k = 0; k < ahead; ++k) {
+        const unsigned t = first + k * Team::size + team.rank();
+        columns[k] = t < products ? b.columns[scratch.batch.locate(t, entry)] : -1;
+      }
+      SPARSA_UNROLL
+      for (int k = 0; k < ahead; ++k) {
+        const bool known = columns[k] < 0 || scratch.table[home_of(columns[k])] == columns[k];
+        team.sync();
+        if (fits && !known) fits = insert(scratch, columns[k]);
+        team.sync();
+      }
+      fits = team.all(fits);
+    }
+    return fits;
+  }
+
   /// False if the row has outgrown the table. Each lane adds at most one key past `room`, so a
   /// free slot always remains.
   SPARSA_INLINE static bool insert(Scratch& scratch, int column) {
     static_assert(room + Lanes < slots);
-    unsigned slot = static_cast<unsigned>(column) * 2654435761U >> (32 - Bits);
+    unsigned slot = home_of(column);
     int seen = atomic_cas(scratch.table + slot, -1, column);
     while (seen != -1 && seen != column) {
       slot = (slot + 1) % slots;
@@ -265,21 +290,25 @@ struct ListRows {
   SPARSA_INLINE void operator()(Index i) const { rows[i] = static_cast<int>(i) * step; }
 };
 
-/// Of the listed rows, which the small table has counted, those that one lane has room for.
+/// Of the listed rows, which the small table has counted, those that fit each of the short rooms.
 struct CountShortRows {
-  using Totals = TotalsOf<1>;
+  static constexpr int rooms = sizeof(short_rooms) / sizeof(int);
+  using Totals = TotalsOf<rooms>;
   const int* rows;
   BinLedger ledger;
+  int room[rooms] = {short_rooms[0], short_rooms[1], short_rooms[2], short_rooms[3]};
 
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
     const int row = rows[at.row];
-    if (ledger.bins[row] == Bin::small_table && ledger.lengths[row] <= short_length)
-      totals.add(0, 1);
+    if (ledger.bins[row] != Bin::small_table) return;
+    SPARSA_UNROLL
+    for (int k = 0; k < rooms; ++k) totals.add(k, ledger.lengths[row] <= room[k] ? 1 : 0);
   }
 };
 
 /// Moves the columns that a bin has stashed to their place in C.
 struct PlaceColumns {
+  static constexpr int one_column_lanes = other_lanes;
   /// Null for all rows.
   const int* rows;
   const Bin* bins;

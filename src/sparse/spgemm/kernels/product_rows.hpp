@@ -5,6 +5,7 @@
 #pragma once
 
 #include "sparse/kernels/csr.hpp"
+#include "sparse/kernels/few_keys.hpp"
 
 namespace sparsa::kernels {
 
@@ -28,20 +29,45 @@ struct BinLedger {
   }
 };
 
-/// A team of this many lanes takes as many short rows, of at most this many entries in C.
+/// A team of this many lanes takes as many short rows.
 inline constexpr int short_rows = 32;
+/// The entries in C that a short row may have. A lane's time grows with its room, so each product
+/// takes the least that nearly all of its rows fit.
+inline constexpr int short_rooms[] = {12, 16, 24, 32};
 inline constexpr int short_length = 32;
-/// An odd stride between a tile's rows avoids shared-memory bank conflicts.
-inline constexpr int tile_stride = short_length + 1;
 
-/// Calls visit(row, k) for each k below lengths[row], with neighbouring lanes on neighbouring k.
-template <class Team, class Visit>
+/// Calls visit(lane, k) for each k below lengths[lane], with a group of lanes on neighbouring k.
+template <int Group, class Team, class Visit>
 SPARSA_INLINE void across_tile(const Team& team, const int* lengths, Visit visit) {
-  constexpr int group = 8;
-  for (int i = team.rank(); i < short_rows * group; i += Team::size) {
-    const int row = i / group;
-    for (int k = i % group; k < lengths[row]; k += group) visit(row, k);
+  for (int i = team.rank(); i < Team::size * Group; i += Team::size) {
+    const int lane = i / Group;
+    for (int k = i % Group; k < lengths[lane]; k += Group) visit(lane, k);
   }
+}
+
+/// Calls visit(p, q, count) for batches of a row's products: A's entry p, and up to `Batch` of the
+/// `count` that B's row has from q on. It looks two entries ahead, for a lane has no others to hide
+/// its waits. Stops on false.
+template <int Batch, class Visit>
+SPARSA_INLINE bool each_batch(PatternRef a, PatternRef b, Index row, Visit visit) {
+  const Index first = a.begin(row);
+  const int entries = a.length(row);
+  if (entries == 0) return true;
+  const int* middles = a.columns + first;
+  Index next = b.begin(middles[0]);
+  Index next_end = b.end(middles[0]);
+  int after = middles[smaller(1, entries - 1)];
+  for (int e = 0; e < entries; ++e) {
+    Index q = next;
+    auto left = static_cast<int>(next_end - next);
+    next = b.begin(after);
+    next_end = b.end(after);
+    after = middles[smaller(e + 2, entries - 1)];
+    for (; left > 0; left -= Batch, q += Batch) {
+      if (!visit(first + e, q, left)) return false;
+    }
+  }
+  return true;
 }
 
 /// The place of `key` among `Size` sorted keys, a power of two, that are padded with largest_int.

@@ -14,12 +14,14 @@ struct ProductOperands {
   T* values;
 };
 
-template <class T>
+template <class T, int Room>
 struct ShortRowValues : ProductOperands<T> {
   static constexpr int lanes = short_rows;
+  /// Lanes read rows of their own, whose lines must stay in the rest of the cache meanwhile.
+  static constexpr int shared_percent = 50;
   struct Scratch {
-    T sums[short_rows][tile_stride];
-    int keys[short_rows][tile_stride];
+    /// Each lane's lie in its own bank of shared memory.
+    T sums[Room * short_rows];
     Index begins[short_rows];
     int lengths[short_rows];
   };
@@ -29,53 +31,50 @@ struct ShortRowValues : ProductOperands<T> {
   template <class Team>
   SPARSA_INLINE void operator()(Team& team, Index tile) const {
     auto& scratch = team.template scratch<Scratch>();
-    const PatternRef c = this->c;
-    for (int r = team.rank(); r < short_rows; r += Team::size) {
-      const Index row = tile * short_rows + r;
+    for (Index top = tile * short_rows; top < (tile + 1) * short_rows; top += Team::size) {
+      const Index row = top + team.rank();
       const bool mine = row < rows && bins[row] == Bin::lane;
-      scratch.begins[r] = mine ? c.begin(row) : 0;
-      scratch.lengths[r] = mine ? c.length(row) : 0;
-      for (int k = 0; k < short_length; ++k) scratch.keys[r][k] = largest_int;
+      const Index begin = mine ? this->c.begin(row) : 0;
+      const int length = mine ? this->c.length(row) : 0;
+      scratch.begins[team.rank()] = begin;
+      scratch.lengths[team.rank()] = length;
+      T* sums = scratch.sums + team.rank();
+      FewKeys<Room> columns;
+      SPARSA_UNROLL
+      for (int k = 0; k < Room; ++k) {
+        if (k < length) columns.keys[k] = this->c.columns[begin + k];
+        sums[k * short_rows] = T{};
+      }
+      if (length > 0) add_row(row, columns, sums);
+      team.sync();
+      across_tile<4>(team, scratch.lengths, [&](int r, int k) {
+        this->values[scratch.begins[r] + k] = scratch.sums[k * short_rows + r];
+      });
     }
-    team.sync();
-    across_tile(team, scratch.lengths, [&](int r, int k) {
-      scratch.keys[r][k] = c.columns[scratch.begins[r] + k];
-      scratch.sums[r][k] = T{};
-    });
-    team.sync();
-    for (int r = team.rank(); r < short_rows; r += Team::size) {
-      if (scratch.lengths[r] > 0) add_row(tile * short_rows + r, scratch.keys[r], scratch.sums[r]);
-    }
-    team.sync();
-    across_tile(team, scratch.lengths,
-                [&](int r, int k) { this->values[scratch.begins[r] + k] = scratch.sums[r][k]; });
   }
 
  private:
-  SPARSA_INLINE void add_row(Index row, const int* keys, T* sums) const {
+  SPARSA_INLINE void add_row(Index row, const FewKeys<Room>& columns, T* sums) const {
     constexpr int batch = 4;
     const CsrRef<T> a = this->a;
     const CsrRef<T> b = this->b;
-    for (Index p = a.begin(row), end = a.end(row); p < end; ++p) {
+    each_batch<batch>(a, b, row, [&](Index p, Index q, int count) {
       const T factor = a.values[p];
-      const Index begin = b.begin(a.columns[p]);
-      const int width = b.length(a.columns[p]);
-      // Shared memory limits occupancy, so each warp hides latency by batching loads and searches.
-      for (int first = 0; first < width; first += batch) {
-        int places[batch];
-        T entries[batch];
-        SPARSA_UNROLL
-        for (int k = 0; k < batch; ++k) {
-          const Index q = begin + smaller(first + k, width - 1);
-          entries[k] = b.values[q];
-          places[k] = place_among<short_length>(keys, b.columns[q]);
-        }
-        SPARSA_UNROLL
-        for (int k = 0; k < batch; ++k) {
-          if (first + k < width) sums[places[k]] += factor * entries[k];
-        }
+      const int* from = b.columns + q;
+      const T* values = b.values + q;
+      int keys[batch];
+      T entries[batch];
+      SPARSA_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        keys[k] = k < count ? from[k] : 0;
+        entries[k] = k < count ? values[k] : T{};
       }
-    }
+      SPARSA_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        if (k < count) sums[columns.place_of(keys[k]) * short_rows] += factor * entries[k];
+      }
+      return true;
+    });
   }
 };
 
