@@ -119,7 +119,8 @@ class Cpr final : public DerivedPreconditioner {
     left_ = &add_work(a.rows());
     sweeps_ = node.settings.has(cpr_sweeps) ? node.settings.get<int>(cpr_sweeps) : usual_sweeps(a);
     if (sweeps_ == 1) return;
-    a_ = &add_product(a);
+    // So few products do not repay a second copy of the largest matrix.
+    a_ = &add_product(a, Storage::shared);
     unswept_ = &add_work(a.rows());
     step_ = &add_work(a.rows());
   }

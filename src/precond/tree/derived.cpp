@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/message.hpp"
-#include "operator/system_operator.hpp"
 #include "precond/tree/needs.hpp"
 
 namespace sparsa::detail {
@@ -27,10 +26,8 @@ void DerivedOperator::apply_now(ConstView x, View y) const {
   apply(x, y, false);
 }
 
-const DerivedOperator& DerivedPreconditioner::add_product(const Divided& a) {
+const DerivedOperator& DerivedPreconditioner::add_product(const Divided& a, Storage storage) {
   DerivedOperator& each = operators_.emplace_back(a, nullptr);
-  // The solver has a copy of the system's matrix already.
-  const Storage storage = &a == &derivation.source() ? Storage::shared : Storage::copy;
   each.made_ = std::make_unique<SystemOperator>(a, std::nullopt, a.halo, storage);
   return each;
 }

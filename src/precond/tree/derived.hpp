@@ -2,6 +2,7 @@
 #pragma once
 
 #include "operator/derivation.hpp"
+#include "operator/system_operator.hpp"
 #include "precond/amg/settings.hpp"
 #include "precond/tree/type.hpp"
 
@@ -50,7 +51,7 @@ class DerivedPreconditioner : public Preconditioner {
   virtual void run(ConstView r, View z, bool adjoint) const = 0;
 
   /// These stay at their addresses.
-  const DerivedOperator& add_product(const Divided& a);
+  const DerivedOperator& add_product(const Divided& a, Storage storage = Storage::copy);
   /// Throws ValueError, starting with `what` the matrix is, if the node does not suit it. Without a
   /// node, the matrix's properties choose one. Of the solver's multigrid options it inherits only
   /// the smoother and the precision; `modes` may give a block size, coordinates or near-null

@@ -21,6 +21,9 @@ constexpr double fewest_to_save = 12;
 /// less work for an update. Rotated anisotropy takes it 60 iterations in all.
 constexpr Index fewest_to_judge_at_home = 12;
 constexpr double most_at_home = 85;
+/// Factors that take under so many seconds are too small for their memory to matter.
+constexpr double small_factors = 0.1;
+constexpr double most_beside_small_factors = 40;
 /// A residual may plateau and then fall, so a forecast is capped at this multiple of the iterations
 /// done. The work lost on an abandoned run is thus a fraction of its successor's.
 constexpr double horizon = 10;
@@ -226,8 +229,10 @@ std::optional<std::size_t> FallbackPolicy::other_direct() const {
 bool FallbackPolicy::outpaced(Trend trend, bool checking) {
   if (trend.iterations < fewest_to_judge || trend.needed < fewest_to_save) return false;
   const auto done = static_cast<double>(trend.iterations);
+  const double most =
+      costs_.direct_guess() < small_factors ? most_beside_small_factors : most_at_home;
   if (outlook().at_home && choice().has(amg_type) &&
-      (trend.iterations < fewest_to_judge_at_home || done + trend.needed < most_at_home)) {
+      (trend.iterations < fewest_to_judge_at_home || done + trend.needed < most)) {
     return false;
   }
   const double needed = std::min(trend.needed, (checking ? horizon_in_check : horizon) * done);
