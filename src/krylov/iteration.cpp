@@ -30,6 +30,25 @@ int stride_for(const Operator* preconditioner) {
   return preconditioner == nullptr || preconditioner->diagonal() != nullptr ? 8 : 1;
 }
 
+/// What the running columns still need at most, at their recent rates. Even an idle iteration
+/// launches all of its threads.
+Index iterations_left(const std::vector<ColumnRun>& columns) {
+  constexpr Index window = 4;
+  constexpr double unknown = ColumnProgress::history_length;
+  double most = 0;
+  for (const ColumnRun& run : columns) {
+    if (run.stop != Stop::running) continue;
+    double needed = unknown;
+    if (std::ssize(run.history) > window) {
+      const double now = run.history.back();
+      const double gain = std::log(run.history.end()[-1 - window] / now);
+      if (gain > 0) needed = window * std::log(now / run.target) / gain;
+    }
+    most = std::max(most, needed < unknown ? needed : unknown);
+  }
+  return std::llround(most);
+}
+
 }  // namespace
 
 Iteration::Iteration(const IterationSetup& setup, View r, View x)
@@ -104,7 +123,8 @@ void Iteration::run(std::vector<ColumnRun>& columns, const std::function<bool()>
   for (Index queued = 0; host.running > 0;) {
     // Batches grow with the solve, so both the waits and the idle iterations at the end are few.
     const Index most = stepwise_ ? 1 : ColumnProgress::history_length / stride_;
-    const Index strides = std::clamp<Index>(queued / stride_ / 2, 1, most);
+    const Index wanted = std::min(std::max<Index>(queued / 2, 1), iterations_left(columns));
+    const Index strides = std::clamp<Index>(wanted / stride_, 1, most);
     queue(static_cast<int>(strides * stride_));
     queued += strides * stride_;
     receive(host);

@@ -1,8 +1,10 @@
 // The algebra under multigrid's set-up, against Eigen.
+#include "device/dispatch.hpp"
 #include "precond/amg/coarsening/coarsening.hpp"
 #include "precond/amg/coarsening/modes.hpp"
 #include "precond/amg/coarsening/prolongator.hpp"
 #include "precond/amg/coarsest.hpp"
+#include "precond/amg/kernels/node_product.hpp"
 #include "precond/amg/spectral_radius.hpp"
 #include "sparse/sparse_data.hpp"
 #include "support/reference.hpp"
@@ -56,6 +58,39 @@ TEST_CASE("the Galerkin product of blocks is R A P") {
       const Values r = reference::apply(Op::adjoint, n, m, dense_of(p));
       const Values ap = reference::product(n, n, m, dense_of(a), dense_of(p));
       CHECK_CLOSE(dense_of(Galerkin(a, p).rap.result()), reference::product(m, n, m, r, ap), 1e-13);
+    }
+  });
+}
+
+TEST_CASE("a step by nodes is that of the dense matrix, with any number of lanes") {
+  on_each_device_and_dtype([](Device device, Dtype dtype) {
+    const auto length = [](Index i) { return i == 5 ? 40 : i % 7; };
+    const Csr nodes = random_rows(19, 50, length, dtype, 2).csr(dtype, device);
+    const kernels::CycleWeights weights{-0.5, 1, 2};
+    const detail::Buffer table = detail::Buffer::of<kernels::CycleWeights>(device, 1);
+    copy_bytes(table.as(), device, &weights, {}, sizeof(weights));
+    for (const auto& [height, width] : {std::pair(3, 3), {2, 4}, {6, 6}, {9, 12}}) {
+      const BlockMatrix a = BlockMatrix::allocate(matrix_of(nodes).pattern, height, width, dtype);
+      copy(make_vector(random_values(a.nnz(), dtype, 3), dtype),
+           {a.values.as(), dtype, device, a.nnz()});
+      const Vector x = make_vector(random_values(a.cols(), dtype, 4), dtype, device);
+      const Values start = random_values(a.rows(), dtype, 5);
+      const Values product = reference::product(a.rows(), a.cols(), 1, dense_of(a), values_of(x));
+      const auto check = [&]<int Size>(int lanes) {
+        if (a.height % Size != 0 || a.width % Size != 0) return;
+        Vector y = make_vector(start, dtype, device);
+        with_scalar(dtype, [&]<class V>(V) {
+          V* out = elements<V>(y.view());
+          const kernels::CycleStep<V> step{table.as<kernels::CycleWeights>(), out, out, out};
+          sweep(device, {a.rows() / Size, 1, lanes},
+                kernels::NodeProduct<V, Size>{step, a.ref<const V>(), elements<V>(x.view())});
+        });
+        CHECK_CLOSE(y, reference::combine(-0.5, product, 3, start));
+      };
+      for (const int lanes : {4, 8, 16, 32}) {
+        check.template operator()<2>(lanes);
+        check.template operator()<3>(lanes);
+      }
     }
   });
 }
@@ -127,7 +162,7 @@ TEST_CASE("each coarsening interpolates the null vector of a Laplacian exactly")
          {Coarsening::aggregation, Coarsening::unsmoothed, Coarsening::classical}) {
       AmgSettings settings;
       settings.coarsening = method;
-      StageClock clock(device);
+      StageClock clock;
       const BlockMatrix p = Coarsener(settings, clock).next(a, scaling, 1).value().p;
       CHECK(2 * p.cols() < n);
       CHECK_CLOSE(reference::product(n, p.cols(), 1, dense_of(p), Values(p.cols(), 1)),

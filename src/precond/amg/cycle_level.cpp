@@ -21,7 +21,7 @@ CycleLevel::CycleLevel(Device device, Dtype dtype, Index rows)
       weights_(Buffer::of<CycleWeights>(device, table_size)) {}
 
 // From x = 0 the first step gives w b, which is never stored: what follows reads b instead.
-void CycleLevel::set_smoothing(const std::vector<double>& weights) {
+void CycleLevel::set_smoothing(const std::vector<double>& weights, double correction) {
   steps_ = static_cast<int>(weights.size());
   const double first = steps_ > 0 ? weights[0] : 0;
   const double implied = steps_ == 1 ? first : 1;
@@ -29,7 +29,7 @@ void CycleLevel::set_smoothing(const std::vector<double>& weights) {
   if (steps_ > 1) table[opening] = {-first * weights[1], 0, first + weights[1]};
   table[residual] = {-implied, 0, 1};
   table[restriction] = {1, 0, 0};
-  table[prolongation] = {1, implied, 0};
+  table[prolongation] = {correction, implied, 0};
   for (int k = 0; k < steps_; ++k) table[smoothing + k] = {-weights[k], 1, weights[k]};
   copy_bytes(weights_.as(), weights_.device(), table.data(), Device(), sizeof(table));
 }

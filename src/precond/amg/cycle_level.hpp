@@ -14,8 +14,9 @@ class CycleLevel {
   CycleLevel(Device device, Dtype dtype, Index rows);
 
   /// One or two weights, as many at each call; a captured cycle sees the new values. With none, the
-  /// level only hands its vectors to the next, which is the same one on fewer ranks.
-  void set_smoothing(const std::vector<double>& weights);
+  /// level only hands its vectors to the next, which is the same one on fewer ranks. What the next
+  /// level finds is multiplied by `correction`.
+  void set_smoothing(const std::vector<double>& weights, double correction = 1);
   void reserve(int columns);
 
   /// Approximates A^-1 b, where the levels below follow this one in memory, down to `last`. Returns

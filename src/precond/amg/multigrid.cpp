@@ -25,6 +25,8 @@ struct Level {
   Hierarchy::Level summary;
   /// Whether the next level is this one on fewer ranks. Then it is not smoothed, nor reported.
   bool moves = false;
+  /// As Coarsened's.
+  bool wide = false;
   Scaling scaling;
   double radius = 0;
   /// Empty on the last level.
@@ -74,7 +76,6 @@ struct Multigrid::State {
         balance(settings.modes()),
         reducer(reducer_of(settings.halo)),
         refreshable(settings.expects_refresh && !settings.halo),
-        clock(device),
         cycle(device) {}
 
   /// Of the matrix that the levels are made from.
@@ -128,7 +129,8 @@ struct Multigrid::State {
       } else if (depth + 1 < most_levels) {
         coarsen(level, *coarsener, a, radius);
       }
-      cycle[depth].set_smoothing(smoothing_weights(smoother(), steps_for(depth), radius));
+      cycle[depth].set_smoothing(smoothing_weights(smoother(), steps_for(depth), radius),
+                                 correction_for(depth));
       if (!level.p) {
         level.summary.method = "smoother";
         break;
@@ -193,6 +195,7 @@ struct Multigrid::State {
     std::optional<Coarsened> made = coarsener.next(a, level.scaling, radius);
     if (!made) return;
     level.summary.method = name_of(made->method);
+    level.wide = made->wide;
     level.p = std::move(made->p);
     level.galerkin.emplace(std::move(made->galerkin));
   }
@@ -215,9 +218,20 @@ struct Multigrid::State {
   /// fifth of the iterations, and does not if interpolation or coarser levels limit convergence.
   int steps_for(std::size_t depth) const {
     const Hierarchy::Level& level = levels[depth].summary;
-    if (!settings.hermitian || level.nnz < 2'000'000 || !levels[depth].p) return 2;
+    if (!settings.hermitian || level.nnz < 2'000'000 || !levels[depth].p || levels[depth].wide)
+      return 2;
     if (level.method == name_of(Coarsening::classical)) return 1;
     return is_finest(depth) && (level.block_size > 1 || level.nnz <= 8 * level.rows) ? 1 : 2;
+  }
+
+  /// With one mode, smoothed aggregation's corrections fall short, and more so with each level
+  /// below. The factors multiply, so only three levels get one: the cycle then still converges by
+  /// itself.
+  double correction_for(std::size_t depth) const {
+    const auto above = std::count_if(levels.begin(), levels.begin() + static_cast<Index>(depth),
+                                     [](const Level& upper) { return !upper.moves; });
+    const bool aggregated = levels[depth].summary.method == name_of(Coarsening::aggregation);
+    return settings.hermitian && aggregated && levels[depth].p.scalar() && above < 3 ? 1.2 : 1;
   }
 
   /// Unless a refresh is expected, keep its work space only if that is small relative to the

@@ -71,6 +71,26 @@ def test_options_reach_the_hierarchy(coarsening, smoother, precision, device):
         assert (hierarchy.smoother, hierarchy.precision) == (smoother, precision)
 
 
+@pytest.mark.parametrize("shape", [(160, 160), (30, 30, 30)])
+def test_a_large_sparse_grid_gets_a_small_second_level(shape, device, rng):
+    matrix = sparsa.gallery.poisson(shape).to_scipy()
+    x = rng.random(matrix.shape[0])
+    solver = sparsa.Solver(matrix, device=device)
+    assert abs(solver.solve(matrix @ x) - x).max() < 1e-6
+    assert solver.report.hierarchy.operator_complexity < 1.2
+    assert solver.report.iterations <= 16
+
+
+def test_the_cycle_converges_by_itself(device, rng):
+    matrix = sparsa.gallery.poisson((200, 200)).to_scipy()
+    cycle = sparsa.preconditioner(matrix, device=device)
+    assert len(cycle.hierarchy.levels) >= 3
+    error = rng.random(matrix.shape[0])
+    for _ in range(40):
+        error -= cycle @ (matrix @ error)
+    assert abs(error).max() < 1e-5
+
+
 def test_bicgstab(device):
     report = solved(sparsa.gallery.convection((48, 48), 2).to_scipy(), device)
     assert (report.method, report.iterations < 30) == ("bicgstab", True)

@@ -14,6 +14,7 @@ struct Aggregates {
   std::shared_ptr<const Numbering> numbering = nullptr;
 };
 
-Aggregates aggregate(const Strength& strength);
+/// No two roots are within `distance` connections of each other, which is 2 or 3.
+Aggregates aggregate(const Strength& strength, int distance = 2);
 
 }  // namespace sparsa::detail

@@ -7,6 +7,7 @@
 #include "precond/amg/across_ranks.hpp"
 #include "precond/amg/coarsening/kernels/interpolation.hpp"
 #include "precond/amg/coarsening/kernels/splitting.hpp"
+#include "precond/amg/coarsening/rounds.hpp"
 
 namespace sparsa::detail {
 
@@ -35,15 +36,14 @@ Buffer split_nodes(const Strength& strength) {
   sweep(device, extent, CountInfluence{s, influence});
   add_up(influence);
   map(device, nodes.cols, StartSplit{influence, split.as<Split>()});
-  double undecided = 1;
-  for (int round = 1; undecided > 0; ++round) {
+  for (DecisionRounds rounds(device, halo); !rounds.over();) {
+    const int round = rounds.number();
     // Marks are summed over ranks, so clear those of the previous round.
     if (halo) marks.fill(0);
     sweep(device, extent,
           CompareInfluence{s, influence, split.as<Split>(), names_of(halo), round, beaten});
     add_up(beaten);
-    const SettleSplit settle{s, split.as<Split>(), beaten, round, next.as<Split>()};
-    undecided = sum_over(halo, reduce(device, extent, settle).value[0]);
+    rounds.settle(extent, SettleSplit{s, split.as<Split>(), beaten, round, next.as<Split>()});
     std::swap(split, next);
     share(halo, split, sizeof(Split));
   }

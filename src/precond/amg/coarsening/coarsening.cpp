@@ -20,6 +20,10 @@ constexpr double block_threshold = 0.1;
 constexpr double damping = 1.5;
 /// If a larger share of rows do not sum to zero, the constant vector is not smooth.
 constexpr double most_unbalanced = 0.2;
+/// Rotated anisotropy gives more than this share of the couplings the sign of the diagonal.
+constexpr double rotated_share = 0.1;
+/// A smaller level costs too little to trade iterations for.
+constexpr Index fewest_rows_if_wide = 20'000;
 
 }  // namespace
 
@@ -105,17 +109,28 @@ int Coarsener::choose_first_classical(const Input& level, const Strength& streng
   if (!settings_.hermitian) return degree < 0.85 * (mean - 1) ? earliest : 1;
   if (modes_.buffer) return never;
   // Rough coefficients make strong connections one-sided. Anisotropy along the grid lines leaves
-  // two to a row, and rotated anisotropy gives entries the sign of the diagonal.
+  // two to a row.
   const bool rough = strength.one_sided > 0.15;
   const bool along_lines = degree < 2.5;
-  const bool rotated = strength.repelling > 0.1;
+  const bool rotated = strength.repelling > rotated_share;
   return rough || along_lines ? earliest : rotated ? 1 : never;
+}
+
+// Few neighbours make small aggregates, and so a second level that costs more than the first.
+// Twice as many nodes in each take no more iterations, given a second smoothing step.
+bool Coarsener::suits_wide_aggregates(const Input& level, const Strength& strength) const {
+  const auto rows = static_cast<double>(level.rows);
+  return depth_ == 0 && settings_.coarsening != Coarsening::unsmoothed && level.a.scalar() &&
+         !modes_.buffer && !is_complex(level.a.dtype) && level.rows >= fewest_rows_if_wide &&
+         static_cast<double>(level.blocks) <= 8 * rows &&
+         strength.strong_connections >= 3.5 * rows && strength.repelling <= rotated_share;
 }
 
 std::optional<Coarsened> Coarsener::by_aggregation(const Input& level, const Strength& strength) {
   const BlockMatrix& a = level.a;
   const Scaling& scaling = level.scaling;
-  const Aggregates aggregates = aggregate(strength);
+  const bool wide = suits_wide_aggregates(level, strength);
+  const Aggregates aggregates = aggregate(strength, wide ? 3 : 2);
   clock_.lap("coarsening");
   const Index modes = modes_.buffer ? modes_.view.cols : 1;
   const Index count = level.whole(aggregates.count);
@@ -140,7 +155,7 @@ std::optional<Coarsened> Coarsener::by_aggregation(const Input& level, const Str
     Galerkin galerkin(p, std::move(ap));
     if (smoothed && level.fills_in(galerkin.rap, 2)) continue;
     return Coarsened{smoothed ? Coarsening::aggregation : Coarsening::unsmoothed, std::move(p),
-                     std::move(galerkin)};
+                     std::move(galerkin), wide};
   }
 }
 

@@ -33,6 +33,8 @@ struct Coarsened {
   Coarsening method;
   BlockMatrix p;
   Galerkin galerkin;
+  /// Whether its aggregates are wider than usual, and so need more smoothing.
+  bool wide = false;
 };
 
 /// Takes the levels in turn, from the finest.
@@ -49,6 +51,7 @@ class Coarsener {
   struct Input;
   void find_modes(const Input& level);
   int choose_first_classical(const Input& level, const Strength& strength) const;
+  bool suits_wide_aggregates(const Input& level, const Strength& strength) const;
   std::optional<Coarsened> by_aggregation(const Input& level, const Strength& strength);
   std::optional<Coarsened> by_splitting(const Input& level, const Strength& strength);
 

@@ -1,4 +1,4 @@
-// Kernels that group nodes around roots no two of which are within two mutual connections of each
+// Kernels that group nodes around roots no two of which are within a few mutual connections of each
 // other (Bell, Dalton and Olson, 2012).
 #pragma once
 
@@ -47,6 +47,7 @@ SPARSA_INLINE unsigned highest_around(StrengthRef s, Cell at, const unsigned* bi
 }
 
 struct SpreadBids {
+  static constexpr int one_column_lanes = 1;
   StrengthRef s;
   const unsigned* bids;
   unsigned* highest;
@@ -61,6 +62,7 @@ struct SpreadBids {
 
 /// Counts the nodes that are still undecided.
 struct SettleBids {
+  static constexpr int one_column_lanes = 1;
   using Totals = TotalsOf<1>;
   StrengthRef s;
   NamesRef names;

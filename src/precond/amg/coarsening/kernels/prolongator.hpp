@@ -3,6 +3,7 @@
 #pragma once
 
 #include "precond/amg/coarsening/kernels/strength.hpp"
+#include "sparse/kernels/few_keys.hpp"
 
 namespace sparsa::kernels {
 
@@ -51,6 +52,7 @@ struct ListReach : Reach {
   std::uint8_t* plain;
 
   SPARSA_INLINE void operator()(Index node) const {
+    if (list_few(node)) return;
     int sorted[most];
     const int found = list(node, sorted);
     const int count = found < 0 ? 1 : found;
@@ -60,6 +62,36 @@ struct ListReach : Reach {
     }
     plain[node] = found < 0 ? 1 : 0;
     for (int k = 0; k < count; ++k) columns[offsets[node] + k] = sorted[k];
+  }
+
+  /// The same in registers. False if the row is not a smoothed one of a few entries.
+  SPARSA_INLINE bool list_few(Index node) const {
+    constexpr int room = 8;
+    const int own = aggregates[node];
+    const int length = a.length(node);
+    if (own < 0 || !smoothed || length > most_connections) return false;
+    const Index begin = a.begin(node);
+    FewKeys<room> found;
+    found.insert(own);
+    SPARSA_UNROLL_BY(4)
+    for (int k = 0; k < length; ++k) {
+      const int other = aggregates[a.columns[begin + k]];
+      const bool weak = levels != nullptr && levels[begin + k] == 0;
+      found.insert(other < 0 || weak ? own : other);
+    }
+    if (found.count > room) return false;
+    if (columns == nullptr) {
+      offsets[node] = found.count;
+      return true;
+    }
+    found.sort();
+    plain[node] = 0;
+    int* row = columns + offsets[node];
+    SPARSA_UNROLL
+    for (int k = 0; k < room; ++k) {
+      if (k < found.count) row[k] = found.keys[k];
+    }
+    return true;
   }
 };
 
