@@ -69,7 +69,11 @@ std::vector<std::string_view> cells_of(std::string_view line, char separator) {
 bool opens_table(std::string_view line) {
   const std::string_view word = split_words(line).word[0];
   const std::size_t at = word.find_first_not_of("+-.(");
-  return starts_with_gap(line) || (at != none && (is_digit(word[at]) || try_real(word)));
+  if (at == none) return starts_with_gap(line);
+  // Fullwidth digits make a faulty value, which must not pass for a heading.
+  const std::string_view start = word.substr(at, 3);
+  const bool fullwidth = start >= "\uFF10" && start <= "\uFF19";
+  return starts_with_gap(line) || is_digit(word[at]) || fullwidth || try_real(word);
 }
 
 Table::Table(Text& text, std::string_view heading) {

@@ -161,6 +161,7 @@ def test_one_triangle_needs_its_symmetry(half):
         ("1\n#DIV/0!\n2\n", "line 2: a value is missing"),
         ("x,y\n,0.5\n1,2\n", "line 2: expected numbers"),
         ("i,j,v\n1,1,\n2,2,1\n", "line 2: this line has 2 numbers"),
+        ("\uff11.5\n2\n3\n", "line 1: "),
         ("1,,3\n", "a cell is empty"),
         ("Dear reader,\n" * 99, "line 1: this is no format that sparsa reads"),
         ("1 " * (1 << 20), "longer than the limit"),
