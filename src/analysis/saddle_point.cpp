@@ -14,6 +14,8 @@ constexpr double most_border_rows = 32;
 constexpr double least_agreement = 0.9;
 /// Over this share of the rows, opposed links are rather those of a grid's two colours.
 constexpr double most_voted_share = 0.45;
+/// Firm votes would pin a patch of wrong labels to a wall, so the first rounds only average.
+constexpr int averaging_rounds = 12;
 /// Voting ends when a round mends nothing. A patch of wrong labels shrinks by a row in each.
 constexpr int most_voting_rounds = 40;
 /// Of the entries of B, this share must be opposed links. A reservoir has about half.
@@ -106,22 +108,29 @@ class SaddleSearch {
     const Buffer tensions = Buffer::of<float>(device_, known);
     reduce(device_, rows, Tension{matrix(), 1, links.as<float>(), tensions.as<float>()});
     share(around_, tensions, sizeof(float));
-    Buffer before = Buffer::of<int>(device_, known);
-    Buffer labels = Buffer::of<int>(device_, known);
-    double least_broken = INFINITY;
-    for (int round = 0;; ++round) {
+    Buffer before = Buffer::of<float>(device_, known);
+    Buffer leanings = Buffer::of<float>(device_, known);
+    Buffer labels = Buffer::of<int>(device_, rows_);
+    const auto ballot = [&](bool first, bool firm) {
       const auto votes =
           total(rows, Vote{matrix(), links.as<float>(), tensions.as<float>(), by_diagonal.as<int>(),
-                           round > 0 ? before.as<int>() : nullptr, labels.as<int>()});
+                           first ? nullptr : before.as<float>(), firm, leanings.as<float>(),
+                           labels.as<int>()});
+      share(around_, leanings, sizeof(float));
+      std::swap(before, leanings);
+      return votes;
+    };
+    for (int round = 0; round <= averaging_rounds; ++round) ballot(round == 0, false);
+    double least_broken = INFINITY;
+    for (int round = 1;; ++round) {
+      const auto votes = ballot(false, true);
       const double broken = votes.value[Vote::broken];
       const double kept = votes.value[Vote::kept];
       const bool agreed = kept > least_agreement * (kept + broken);
       if (round > 1 && (broken >= least_broken || round == most_voting_rounds))
         return agreed ? labels : Buffer();
-      if (round > 4 && !agreed) return {};
-      if (round > 0) least_broken = broken;
-      share(around_, labels, sizeof(int));
-      std::swap(before, labels);
+      if (round > 2 && !agreed) return {};
+      least_broken = broken;
     }
   }
 

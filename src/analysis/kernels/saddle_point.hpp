@@ -152,7 +152,8 @@ struct MeasureTension {
 
 /// One round of voting. Opposed links join the blocks, and the others lie within one. In the first
 /// round, which has no `before`, the constraints are those with more tension than their partners:
-/// the blocks share the same total, and the second has fewer rows.
+/// the blocks share the same total, and the second has fewer rows. A row's leaning is above 0 for
+/// the second block.
 struct VoteOnBlocks {
   enum { kept, broken };
   using Totals = TotalsOf<2>;
@@ -160,7 +161,10 @@ struct VoteOnBlocks {
   const float* links;
   const float* tensions;
   const int* by_diagonal;
-  const int* before;
+  const float* before;
+  /// Whether a row's vote counts in full, however slightly it leans.
+  bool firm;
+  float* leanings;
   int* labels;
 
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
@@ -170,7 +174,7 @@ struct VoteOnBlocks {
       const int j = a.columns[p];
       const float link = larger(links[p], -1.0F);
       if (before != nullptr) {
-        for_second += before[j] == second_block ? link : -link;
+        for_second += !firm ? link * before[j] : before[j] > 0 ? link : -link;
       } else if (link < 0) {
         for_second -= link * (tensions[at.row] - tensions[j]) / (tensions[at.row] + tensions[j]);
       }
@@ -179,7 +183,9 @@ struct VoteOnBlocks {
     for_second = at.sum(for_second);
     all = at.sum(all);
     if (at.lane != 0) return;
-    const bool second = for_second > 0 && by_diagonal[at.row] == first_block;
+    const bool votes = all > 0 && by_diagonal[at.row] == first_block;
+    const bool second = votes && for_second > 0;
+    leanings[at.row] = votes ? for_second / all : -1;
     labels[at.row] = second ? second_block : by_diagonal[at.row];
     if (!second) return;
     totals.add(kept, (all + for_second) / all);

@@ -36,7 +36,7 @@ class SpmvPlan {
   /// refresh may follow.
   void shed_values();
   void shed();
-  /// The matrix with its values, which are recovered if they were shed.
+  /// The matrix with its values, which are recovered after `shed_values`, but not after `shed`.
   Matrix whole_matrix() const;
 
   /// What a product with this many columns needs for its long rows; null if there are none.

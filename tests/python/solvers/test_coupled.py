@@ -118,7 +118,9 @@ def test_a_saddle_point_is_found_in_any_order_and_units(kind, device, rng):
     assert counts[0] <= 120 and counts[1] <= 200
 
 
-@pytest.mark.parametrize("kind", ["stabilised", "brinkman", "penalty", "positive penalty"])
+@pytest.mark.parametrize(
+    "kind", ["stabilised", "skew", "skew convection", "brinkman", "penalty", "positive penalty"]
+)
 def test_the_blocks_that_are_found_are_the_fields(kind, device, rng):
     A, labels = saddle_points.make(kind)
     r = rng.standard_normal(labels.size)
