@@ -219,8 +219,10 @@ class Refinement {
     verifier_.reserve();
     if (!null.buffer) return;
     const Verifier::Checks checks = verifier_.measure_along(null);
-    each(those(&ConvergenceTest::troubled),
-         [&](int c) { columns_[c].note_outside_range(checks[c].null_b); });
+    const std::uint32_t troubled = those(&ConvergenceTest::troubled);
+    each(troubled, [&](int c) { columns_[c].note_outside_range(checks[c].null_b); });
+    // A run that was cut short may have left x far out along the null vector.
+    start_over(troubled & ~those(&ConvergenceTest::troubled) & those(&ConvergenceTest::astray));
     settle(&ConvergenceTest::stalled_by_singularity, true);
   }
 

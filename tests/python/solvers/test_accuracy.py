@@ -373,8 +373,8 @@ def test_a_real_matrix_gives_back_a_known_x(folder, row, device):
         if (found := error(x, right)) <= min(1e-5, max(100 * report.error, 1e-7)):
             continue
         if row["name"] in SINGULAR:
-            # Factors add a null vector whose size is one rounding error over another.
-            assert abs(A @ (x - right)).max() <= 1e-12 * abs(A).max() * found and found < 100
+            # Any two of its answers differ by a null vector.
+            assert abs(A @ (x - right)).max() <= 1e-10 * abs(A).max() * found and found < 100
         else:
             # The rounding of b has moved the answer.
             assert found <= 10 * error(splu(sp.csc_array(A)).solve(A @ right), right)

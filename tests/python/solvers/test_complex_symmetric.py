@@ -59,7 +59,9 @@ def test_each_preconditioner_is_complex_symmetric(kind, frequency, device, rng):
 @pytest.mark.parametrize("turn", [1, -1, np.exp(2j), np.exp(-1.5j)])
 def test_auto_takes_cocg_with_multigrid_at_any_frequency_and_phase(turn, device, rng):
     x = random_array(rng, (4900,), np.complex128)
-    solver = sparsa.Solver(turn * eddy_currents(70, 1e-3), device=device, reuse="refresh")
+    solver = sparsa.Solver(
+        turn * eddy_currents(70, 1e-3), device=device, reuse="refresh", warm_start="none"
+    )
     assert "is complex symmetric" in solver.report.rationale
     for frequency in (1e-3, 0.1, 10, 1e3):
         matrix = turn * eddy_currents(70, frequency)

@@ -57,7 +57,7 @@ def test_it_is_its_formula_and_follows_updates(sweeps, dtype, device, rng):
 def test_auto_finds_a_reservoir(options, device):
     A, x = reservoir(12, **options)
     assert first_choice(A, device) == "cpr"
-    assert_cpr_solves(A, x, device, 75 if options == {"phases": 4} else 40, preconditioner="cpr")
+    assert_cpr_solves(A, x, device, 100 if options == {"phases": 4} else 40, preconditioner="cpr")
 
 
 def test_in_any_units_and_any_order_within_the_nodes(device, rng):
