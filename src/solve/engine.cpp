@@ -518,12 +518,12 @@ WarmStart::Terms Engine::warm_terms(bool in_sequence) const {
   const bool wanted =
       resolved().settings.get<WarmStartWord>(warm_start_parameter) != WarmStartWord::none;
   const Trust known = trust();
-  return {
-      .allowed = wanted && in_sequence && !observer_ && !resolved().product &&
-                 !choice().is_direct() && !singular_ && !known.null_space_left_out,
-      .multilevel = choice().node->profile().multilevel,
-      .determinate = known.dominant || (nullspace() != nullptr &&
-                                        analysis().coupling <= 1 + 8 * epsilon_of(matrix().dtype))};
+  return {.allowed = wanted && in_sequence && !observer_ && !resolved().product &&
+                     !choice().is_direct() && !singular_ && !known.null_space_left_out,
+          .multilevel = choice().node->profile().multilevel,
+          .determinate =
+              known.dominant ||
+              (nullspace() != nullptr && dominates_weakly(analysis(), epsilon_of(matrix().dtype)))};
 }
 
 // For a singular matrix, a final residual well above rounding means that b is outside the range.

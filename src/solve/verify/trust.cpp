@@ -31,7 +31,7 @@ Trust trust_in(const Choice& choice, const MatrixProperties& properties, const F
   Trust trust;
   const bool grounded = found.nullspace_sought ? found.nullity == 0 : !properties.has_closed_head;
   trust.dominant = grounded && properties.zero_diagonal_row < 0 && properties.empty_row < 0 &&
-                   properties.coupling <= 1 + 8 * epsilon;
+                   dominates_weakly(properties, epsilon);
   trust.regular = trust.dominant && properties.dominance >= firm_ground;
   if (properties.coupling < 1) trust.condition_bound = 1 / (1 - properties.coupling);
   trust.to_scale = choice.node->profile().to_scale;

@@ -46,6 +46,11 @@ struct Findings {
   bool doubtful_factors;
 };
 
+/// Whether no row's other entries outweigh its diagonal, but for rounding.
+inline bool dominates_weakly(const MatrixProperties& properties, double epsilon) {
+  return properties.coupling <= 1 + 8 * epsilon;
+}
+
 Trust trust_in(const Choice& choice, const MatrixProperties& properties, const Findings& found,
                double epsilon);
 

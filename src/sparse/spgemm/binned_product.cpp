@@ -49,7 +49,7 @@ class PatternFinder {
         bins_(Buffer::of<Bin>(device_, a.rows)) {
     Attempt attempt{Bin::lane, a.rows, {}};
     room_ = choose_room();
-    if (room_ == 0) attempt = long_rows_ = {Bin::small_table, a.rows, list_rows(a.rows, 1)};
+    if (room_ == 0) attempt = long_rows_ = every_row();
     while (attempt.count > 0) attempt = count(attempt);
   }
 
@@ -82,11 +82,12 @@ class PatternFinder {
   /// B, or have few products, for else their reads crowd one another out of the cache.
   Attempt rows_for_teams() const {
     if (room_ == 0 || a_.nnz >= 4 * b_.rows || mean_products() <= 48) return long_rows_;
-    return {Bin::small_table, a_.rows, list_rows(a_.rows, 1)};
+    return every_row();
   }
 
  private:
   double mean_products() const { return a_.mean_row() * b_.mean_row(); }
+  Attempt every_row() const { return {Bin::small_table, a_.rows, list_rows(a_.rows, 1)}; }
 
   Buffer list_rows(Index count, Index step) const {
     Buffer rows = Buffer::of<int>(device_, count);
