@@ -6,9 +6,9 @@
 namespace sparsa::kernels {
 namespace {
 
-const cuda::Kernels<AddCounts, CutRows, RenumberGhosts, MarkGhosts, ListForeign, CompactColumns,
-                    PickRows<std::uint8_t>, PickRows<std::uint32_t>, PickBlocks<std::uint8_t>,
-                    PickBlocks<std::uint32_t>, PickBlocks<std::uint64_t>>
+const cuda::Kernels<AddCounts, LowerNumbers, CutRows, RenumberGhosts, MarkGhosts, ListForeign,
+                    CompactColumns, PickRows<std::uint8_t>, PickRows<std::uint32_t>,
+                    PickBlocks<std::uint8_t>, PickBlocks<std::uint32_t>, PickBlocks<std::uint64_t>>
     untyped;
 
 template <class T>

@@ -8,17 +8,18 @@
 #include "precond/amg/kernels/scaling.hpp"
 #include "products.cuh"
 #include "runtime/launch.cuh"
+#include "sparse/spmv/kernels/slices_build.hpp"
 
 namespace sparsa::kernels {
 namespace {
 
 template <class T>
 struct CycleKernels {
-  cuda::Kernels<CountTiedRows<T>, ScatterIntoBlocks<T>, ScaleForCycle<T>, LanczosStart<T>,
-                LanczosDots<T>, LanczosAdvance<T>, FindGain<T>, EnterCycle<T, Narrow<T>>,
-                EnterCycle<T, Wide<T>>, LeaveCycle<T, Narrow<T>>, LeaveCycle<T, Wide<T>>,
-                ApplyInverse<T>, NodeProduct<T, 2>, NodeProduct<T, 3>,
-                RowProduct<BlockRows<T>, CycleStep<T>>>
+  cuda::Kernels<CountTiedRows<T>, ScatterIntoBlocks<T>, ScaleForCycle<T>,
+                FillSliceValues<T, ScaledEntries<T>>, LanczosStart<T>, LanczosDots<T>,
+                LanczosAdvance<T>, FindGain<T>, EnterCycle<T, Narrow<T>>, EnterCycle<T, Wide<T>>,
+                LeaveCycle<T, Narrow<T>>, LeaveCycle<T, Wide<T>>, ApplyInverse<T>,
+                NodeProduct<T, 2>, NodeProduct<T, 3>, RowProduct<BlockRows<T>, CycleStep<T>>>
       plain;
   cuda::Products<T, CycleStep<T>> steps;
 };
@@ -27,7 +28,7 @@ const cuda::ForEachScalar<CycleKernels> cycle;
 const cuda::Kernels<RowProduct<BlockRows<float>, PackedCycleStep>> packed_blocks;
 const cuda::Products<float, PackedCycleStep> packed_steps;
 
-const cuda::Kernels<MirrorDense<double>, MirrorDense<Complex<double>>> wide;
+const cuda::Kernels<StoreWeights, MirrorDense<double>, MirrorDense<Complex<double>>> wide;
 const cuda::Kernels<MeasurePhases, TakeTurnedRealParts, FindImaginary> complex_symmetric;
 
 template <class T>

@@ -15,9 +15,10 @@ namespace {
 
 const cuda::Kernels<MeasureBlockFill, CompareNodeRows, FindBrokenBlocks, ListWholeBlocks,
                     MergeNodeRows, LargestCoupling<GivenCoupling>, MarkStrong<GivenCoupling>,
-                    OpenBids, SpreadBids, SettleBids, GatherAroundRoots, JoinStrongest, MarkRoots,
-                    NumberAggregates, AggregateKeys, ListReach, CountInfluence, StartSplit,
-                    CompareInfluence, SettleSplit, MarkCoarse, NumberCoarse>
+                    OpenBids, PlaceBids, SettleBids, GatherAroundRoots, JoinStrongest, MarkRoots,
+                    NumberAggregates, AggregateKeys, ListReach, ListOwnAggregates, FilteredSmoother,
+                    CountInfluence, StartSplit, CompareInfluence, SettleSplit, MarkCoarse,
+                    NumberCoarse>
     untyped;
 
 template <class T>

@@ -14,7 +14,7 @@ namespace sparsa::kernels {
 namespace {
 
 const cuda::Kernels<CopyStrided, Sequence, Gather<int>, FindDifference<int>, FindDifference<Index>,
-                    ImportIndices, ImportOffsets, LongestRow, FindUnsortedRow, ExpandRows,
+                    ImportIndices, ImportOffsets, MeasureRows, FindUnsortedRow, ExpandRows,
                     CountDisorder, MarkDistinct, ListMarked, OffsetsOfSortedRows, SplitPositions,
                     NarrowOffsets>
     assembly_untyped;

@@ -9,13 +9,14 @@ namespace sparsa::kernels {
 namespace {
 
 const cuda::Kernels<MeasureSlices, CountPadding, RowLengthKeys, FillSliceIndices, CountSegments,
-                    FillSegments, CountColumns, PopularityKeys, InvertOrder, RenumberColumns>
+                    FillSegments, CountColumns, PopularityKeys, InvertOrder, RenumberColumns,
+                    CountLongRowEntries>
     untyped;
 
 template <class T>
 struct Typed {
   cuda::Kernels<FillSliceValues<T>, ReadSliceValues<T>, GatherRows<T>, SegmentProducts<T, T, T>,
-                JointProduct<T>>
+                JointProduct<T, CsrRows<T>>, JointProduct<T, SlicedRows<T>>>
       plain;
   cuda::Products<T, AxpbyStep<T>> axpby;
   cuda::Products<T, DotsStep<T>> dots;

@@ -65,20 +65,30 @@ void Channel::post(std::span<const Peer> peers, bool sending, void* data, Index 
 
 void Channel::start(std::span<const Peer> to, std::span<const Peer> from, Index bytes_each) {
   Boxes& boxes = device_.is_cpu() ? on_host_ : on_gpu_;
+  make_room(boxes.in, device_, count_of(from) * bytes_each);
+  if (!device_.is_cpu()) return start_from(boxes.out, to, from, bytes_each);
+  arriving_ = boxes.in.as();
+  send_and_receive(boxes.out.as(), to, from, bytes_each);
+}
+
+void Channel::start_from(const Buffer& leaving, std::span<const Peer> to,
+                         std::span<const Peer> from, Index bytes_each) {
+  if (settled_) std::rethrow_exception(settled_);
+  const Device gpu = leaving.device();
   const Index leaving_bytes = count_of(to) * bytes_each;
   arriving_bytes_ = count_of(from) * bytes_each;
-  make_room(boxes.in, device_, arriving_bytes_);
-  void* leaving = boxes.out.as();
-  arriving_ = boxes.in.as();
   if (leaving_bytes + arriving_bytes_ == 0) return;
+  relay_.reserve(gpu, transport_->takes_gpu_memory(), leaving_bytes + arriving_bytes_);
+  copy_bytes(relay_.data(), relay_.place(), leaving.as(), gpu, leaving_bytes);
+  if (transport_->takes_gpu_memory()) gpu.synchronize();
+  arriving_ = relay_.data() + leaving_bytes;
+  send_and_receive(relay_.data(), to, from, bytes_each);
+}
 
-  if (!device_.is_cpu()) {
-    relay_.reserve(device_, transport_->takes_gpu_memory(), leaving_bytes + arriving_bytes_);
-    copy_bytes(relay_.data(), relay_.place(), leaving, device_, leaving_bytes);
-    if (transport_->takes_gpu_memory()) device_.synchronize();
-    leaving = relay_.data();
-    arriving_ = relay_.data() + leaving_bytes;
-  }
+void Channel::send_and_receive(void* leaving, std::span<const Peer> to, std::span<const Peer> from,
+                               Index bytes_each) {
+  const Index leaving_bytes = count_of(to) * bytes_each;
+  if (leaving_bytes + count_of(from) * bytes_each == 0) return;
   post(from, false, arriving_, bytes_each);
   post(to, true, leaving, bytes_each);
   ++traffic_.exchanges;
@@ -87,10 +97,17 @@ void Channel::start(std::span<const Peer> to, std::span<const Peer> from, Index 
 }
 
 const void* Channel::finish() {
+  if (device_.is_cpu()) {
+    wait();
+    return on_host_.in.as();
+  }
+  finish_into(on_gpu_.in);
+  return on_gpu_.in.as();
+}
+
+void Channel::finish_into(const Buffer& arrived) {
   wait();
-  void* box = (device_.is_cpu() ? on_host_ : on_gpu_).in.as();
-  if (arriving_ != box) copy_bytes(box, device_, arriving_, relay_.place(), arriving_bytes_);
-  return box;
+  copy_bytes(arrived.as(), arrived.device(), arriving_, relay_.place(), arriving_bytes_);
 }
 
 void Channel::wait() {

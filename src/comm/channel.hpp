@@ -41,6 +41,10 @@ class Channel {
   void* outbox(Device device, Index bytes);
   void start(std::span<const Peer> to, std::span<const Peer> from, Index bytes_each);
   const void* finish();
+  /// The same from and to memory of the caller's, on a GPU.
+  void start_from(const Buffer& leaving, std::span<const Peer> to, std::span<const Peer> from,
+                  Index bytes_each);
+  void finish_into(const Buffer& arrived);
 
   /// Replaces groups of `count` numbers on the host by those over all ranks: the first `sums` of a
   /// group by their sums, and the rest by their maxima. All ranks get the same bits.
@@ -64,6 +68,8 @@ class Channel {
     Buffer in;
   };
 
+  void send_and_receive(void* leaving, std::span<const Peer> to, std::span<const Peer> from,
+                        Index bytes_each);
   void post(std::span<const Peer> peers, bool sending, void* data, Index bytes_each);
   void wait();
   /// Sends `count` numbers to one rank and returns as many from another. Either may be -1.

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/message.hpp"
+#include "device/loop.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -91,7 +92,7 @@ void all_reduce(Channel& channel, Device device, double* values, Index groups, I
 Reducer make_reducer(std::shared_ptr<Channel> channel, Device device) {
   constexpr int most_totals = 8;
   return {[channel = std::move(channel), device](double* totals, int columns, int count, int sums) {
-            all_reduce(*channel, device, totals, columns, count, sums);
+            between_graphs([=] { all_reduce(*channel, device, totals, columns, count, sums); });
           },
           Buffer::of<double>(device, most_totals * kernels::max_columns)};
 }

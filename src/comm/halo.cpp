@@ -123,13 +123,21 @@ void Halo::share(void* items, Index bytes_each) const {
              std::ssize(ghosts) * bytes_each);
 }
 
-void Halo::add_to_owners(int* counts, int each) const {
+const int* Halo::send_back(const int* numbers, int each) const {
   const Index bytes = std::ssize(ghosts) * each * Index{sizeof(int)};
-  copy_bytes(channel->outbox(device(), bytes), device(), counts + own() * each, device(), bytes);
+  copy_bytes(channel->outbox(device(), bytes), device(), numbers + own() * each, device(), bytes);
   channel->start(sources_, targets_, each * Index{sizeof(int)});
+  return static_cast<const int*>(channel->finish());
+}
+
+void Halo::add_to_owners(int* counts, int each) const {
   map(device(), count_of(targets_) * each,
-      kernels::AddCounts{sent_.as<int>(), each, static_cast<const int*>(channel->finish()),
-                         counts});
+      kernels::AddCounts{sent_.as<int>(), each, send_back(counts, each), counts});
+}
+
+void Halo::lower_at_owners(int* numbers) const {
+  map(device(), count_of(targets_),
+      kernels::LowerNumbers{sent_.as<int>(), send_back(numbers, 1), numbers});
 }
 
 }  // namespace sparsa::detail

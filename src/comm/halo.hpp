@@ -59,8 +59,12 @@ class Halo : public Numbering {
   void share(void* items, Index bytes_each) const;
   /// The reverse: adds each ghost's ints to its owner's. Adding to zeros copies data of any type.
   void add_to_owners(int* counts, int each = 1) const;
+  /// Likewise leaves each owner the least of them.
+  void lower_at_owners(int* numbers) const;
 
  private:
+  /// Returns the ghosts' ints as their owners get them, in the order of `sent`.
+  const int* send_back(const int* numbers, int each) const;
   void list_sent(const Lists& wanted, Device device);
 
   Peers sources_;

@@ -21,7 +21,7 @@ struct Parts {
   Index end(Index part) const { return part + 1 == count ? items : begin(part + 1); }
 };
 
-Index scan_on_host(Index* numbers, Index count) {
+void scan_on_host(Index* numbers, Index count) {
   const Parts parts{count};
   std::vector<Index> starts(parts.count);
   parallel_for(parts.count - 1, [&](Index part) {
@@ -35,7 +35,6 @@ Index scan_on_host(Index* numbers, Index count) {
     }
     if (part + 1 == parts.count) numbers[count] = sum;
   });
-  return numbers[count];
 }
 
 SortedPairs allocate_pairs(Device device, Index count) {
@@ -58,7 +57,9 @@ void sort_by_digit(const SortedPairs& from, const SortedPairs& to, Index count, 
 }
 
 SortedPairs sort_on_host(const SortedPairs& given, Index count, int bits) {
-  constexpr int widest_digit = 12;
+  // Wider digits pay only while the threads' tables of them stay small beside the items.
+  const auto affordable = static_cast<std::uint64_t>(count / part_count(count) / 8);
+  const int widest_digit = std::clamp(static_cast<int>(std::bit_width(affordable)), 12, 17);
   const int passes = (bits + widest_digit - 1) / widest_digit;
   const int digit_bits = (bits + passes - 1) / passes;
   SortedPairs sorted = allocate_pairs(Device(), count);
@@ -73,13 +74,17 @@ SortedPairs sort_on_host(const SortedPairs& given, Index count, int bits) {
 
 }  // namespace
 
-Index scan(const Buffer& counts, Index count) {
+void queue_scan(const Buffer& counts, Index count) {
   const Device device = counts.device();
   auto* numbers = counts.as<Index>();
   if (device.is_cpu()) return scan_on_host(numbers, count);
   check_backend(backend().fill(device.index(), numbers + count, 0, sizeof(Index)));
   check_backend(backend().scan(device.index(), numbers, count + 1));
-  return fetch(numbers + count, device);
+}
+
+Index scan(const Buffer& counts, Index count) {
+  queue_scan(counts, count);
+  return fetch(counts.as<Index>() + count, counts.device());
 }
 
 SortedPairs sort_pairs(const Buffer& keys, const Buffer& values, Index count, Index limit) {

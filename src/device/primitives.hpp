@@ -9,6 +9,9 @@ namespace sparsa::detail {
 /// the sum of those before it, and the last, the total, is returned.
 Index scan(const Buffer& counts, Index count);
 
+/// The same, without the wait for the total.
+void queue_scan(const Buffer& counts, Index count);
+
 /// int keys and Index values.
 struct SortedPairs {
   Buffer keys;

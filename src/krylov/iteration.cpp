@@ -58,7 +58,7 @@ Iteration::Iteration(const IterationSetup& setup, View r, View x)
       r_(r),
       x_(x),
       stepwise_(setup.stepwise),
-      stride_(stepwise_ ? 1 : stride_for(setup.preconditioner)),
+      stride_(stepwise_ || setup.reducer.hook ? 1 : stride_for(setup.preconditioner)),
       state_(Buffer::of<State>(device_, 1)),
       method_(setup.make_method({setup.a,
                                  setup.preconditioner,
@@ -70,7 +70,8 @@ Iteration::Iteration(const IterationSetup& setup, View r, View x)
                                  setup.settings})),
       loop_(
           device_, &state()->running, [method = method_.get()] { method->iterate(); }, stride_),
-      capturable_(!setup.reducer.hook && setup.a.capturable()),
+      in_parts_(static_cast<bool>(setup.reducer.hook)),
+      capturable_(may_capture(setup.a)),
       loans_(setup.loans) {
   setup.a.reserve(columns_);
   if (setup.preconditioner != nullptr) setup.preconditioner->reserve(columns_);
@@ -86,7 +87,7 @@ void Iteration::receive(State& host) const {
 
 void Iteration::queue(int iterations) {
   const auto capturable = [&] {
-    return capturable_ && (preconditioner_ == nullptr || preconditioner_->capturable());
+    return capturable_ && (preconditioner_ == nullptr || may_capture(*preconditioner_));
   };
   if (capturable_ && !device_.is_cpu() && loans_ != nullptr && !loans_->empty()) {
     const Loans::Lease lease(*loans_, columns_);

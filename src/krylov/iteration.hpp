@@ -56,6 +56,9 @@ class Iteration {
   void send(const State& host) const;
   void receive(State& host) const;
   void queue(int iterations);
+  bool may_capture(const Operator& part) const {
+    return in_parts_ ? part.capturable_in_parts() : part.capturable();
+  }
 
   Device device_;
   int columns_;
@@ -67,6 +70,8 @@ class Iteration {
   Buffer state_;
   std::unique_ptr<Method> method_;
   Loop loop_;
+  /// Whether it runs across ranks.
+  bool in_parts_;
   /// Whether a graph could hold all but the preconditioner.
   bool capturable_;
   Loans* loans_;

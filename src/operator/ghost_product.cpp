@@ -4,6 +4,7 @@
 
 #include "comm/kernels/ranks.hpp"
 #include "device/dispatch.hpp"
+#include "device/loop.hpp"
 
 namespace sparsa::detail {
 
@@ -14,34 +15,61 @@ OwnPart::OwnPart(const PatternPtr& whole, Index own) : pattern(whole) {
                          picking->copy(whole->columns, {sizeof(int)}));
 }
 
-Buffer OwnPart::values(const Buffer& whole, BlockShape shape) const {
-  return picking ? picking->copy(whole, shape) : whole;
-}
-
 Matrix OwnPart::of(const Matrix& whole) const {
-  return {pattern, whole.dtype, values(whole.values, {size_of(whole.dtype)})};
+  return {pattern, whole.dtype,
+          picking ? picking->copy(whole.values, {size_of(whole.dtype)}) : whole.values};
 }
 
-GhostProduct::GhostProduct(const DividedPattern& whole, const Buffer& values, Dtype dtype,
-                           int height, int width)
-    : halo_(whole.halo), dtype_(dtype), shape_{size_of(dtype), height, width} {
-  const Picking tails = tails_of(*whole.pattern, halo_->own());
-  const Buffer columns = tails.copy(whole.pattern->columns, {sizeof(int)});
+void OwnPart::copy(const Buffer& whole, const Buffer& own, BlockShape shape) const {
+  if (picking) picking->copy(whole.as(), own.as(), shape);
+}
+
+GhostProduct::GhostProduct(const DividedPattern& whole, Dtype dtype, int height, int width)
+    : halo_(whole.halo),
+      dtype_(dtype),
+      shape_{size_of(dtype), height, width},
+      tails_(tails_of(*whole.pattern, halo_->own())),
+      values_(whole.pattern->device, tails_.entries, shape_.bytes()) {
+  const Buffer columns = tails_.copy(whole.pattern->columns, {sizeof(int)});
   std::vector<int> from_zero(halo_->ghosts.size());
   std::iota(from_zero.begin(), from_zero.end(), 0);
-  renumber(columns, tails.entries, 0, halo_->own(), from_zero, columns);
+  renumber(columns, tails_.entries, 0, halo_->own(), from_zero, columns);
   pattern_ =
-      make_pattern(tails.count, std::ssize(from_zero), tails.entries, tails.to_offsets, columns);
-  rows_ = tails.rows;
-  values_ = tails.copy(values, shape_);
+      make_pattern(tails_.count, std::ssize(from_zero), tails_.entries, tails_.to_offsets, columns);
 }
 
-void GhostProduct::start(const void* x, int columns) const {
-  halo_->start(x, shape_.element_bytes * shape_.width * columns);
+void GhostProduct::load(const Buffer& values) const {
+  tails_.copy(values.as(), values_.as(), shape_);
+}
+
+void GhostProduct::reserve(int columns) {
+  const Device device = pattern_->device;
+  if (device.is_cpu()) return;
+  const auto fit = [&](Buffer& box, Index items) {
+    const Index bytes = items * shape_.element_bytes * shape_.width * columns;
+    if (!box || box.bytes() < bytes) box = Buffer(device, bytes, 1);
+  };
+  fit(leaving_, count_of(halo_->targets()));
+  fit(arrived_, std::ssize(halo_->ghosts));
+}
+
+void GhostProduct::start(const void* x, int columns) {
+  const Index bytes_each = shape_.element_bytes * shape_.width * columns;
+  if (pattern_->device.is_cpu()) return halo_->start(x, bytes_each);
+  reserve(columns);
+  pick_items(halo_->sent(), count_of(halo_->targets()), x, leaving_.as(), bytes_each);
+  between_graphs([halo = halo_, leaving = leaving_, bytes_each] {
+    halo->channel->start_from(leaving, halo->targets(), halo->sources(), bytes_each);
+  });
 }
 
 void GhostProduct::finish(const double* factor, void* y, int columns) const {
-  const void* ghosts = halo_->channel->finish();
+  const void* ghosts = arrived_.as();
+  if (pattern_->device.is_cpu()) {
+    ghosts = halo_->channel->finish();
+  } else {
+    between_graphs([halo = halo_, arrived = arrived_] { halo->channel->finish_into(arrived); });
+  }
   Extent extent = pattern_->row_extent(columns);
   extent.rows *= shape_.height;
   extent.cost *= shape_.width;
@@ -49,7 +77,7 @@ void GhostProduct::finish(const double* factor, void* y, int columns) const {
     sweep(pattern_->device, extent,
           kernels::AddGhostProducts<V>{
               {{pattern_->ref(), shape_.height, shape_.width, values_.as<V>()}},
-              rows_.as<int>(),
+              tails_.rows.as<int>(),
               factor,
               static_cast<const V*>(ghosts),
               static_cast<V*>(y)});
@@ -57,14 +85,29 @@ void GhostProduct::finish(const double* factor, void* y, int columns) const {
 }
 
 Index GhostProduct::bytes() const {
-  return pattern_->offsets.bytes() + pattern_->columns.bytes() + rows_.bytes() + values_.bytes();
+  return pattern_->offsets.bytes() + pattern_->columns.bytes() + tails_.rows.bytes() +
+         values_.bytes();
 }
 
 DividedOperator::DividedOperator(const Matrix& a, const HaloPtr& halo)
-    : own_(SpmvPlan(OwnPart(a.pattern, halo->own()).of(a))),
-      ghosts_({a.pattern, halo}, a.values, a.dtype),
-      whole_(SpmvPlan(
-          a, std::make_shared<const RowLayout>(*a.pattern, choose_plain_layout(*a.pattern)))) {}
+    : part_(a.pattern, halo->own()),
+      own_(SpmvPlan(part_.of(a))),
+      ghosts_({a.pattern, halo}, a.dtype),
+      whole_(SpmvPlan::plain(a)) {
+  ghosts_.load(a.values);
+}
+
+void DividedOperator::refresh() {
+  const Matrix& a = whole_.matrix();
+  part_.copy(a.values, own_.matrix().values, {size_of(a.dtype)});
+  own_.plan().refresh();
+  ghosts_.load(a.values);
+}
+
+void DividedOperator::reserve(int columns) {
+  own_.reserve(columns);
+  ghosts_.reserve(columns);
+}
 
 void DividedOperator::apply(ConstView x, View y) {
   const auto columns = static_cast<int>(x.cols);

@@ -12,8 +12,9 @@ namespace sparsa::detail {
 /// The entries in a rank's own columns. If there are no others it shares the arrays.
 struct OwnPart {
   OwnPart(const PatternPtr& whole, Index own);
-  Buffer values(const Buffer& whole, BlockShape shape) const;
   Matrix of(const Matrix& whole) const;
+  /// Into values of its pattern, which are the whole's own if it shares them.
+  void copy(const Buffer& whole, const Buffer& own, BlockShape shape) const;
 
   PatternPtr pattern;
   std::optional<Picking> picking;
@@ -23,12 +24,16 @@ struct OwnPart {
 class GhostProduct {
  public:
   /// The pattern is that of blocks of this size.
-  GhostProduct(const DividedPattern& whole, const Buffer& values, Dtype dtype, int height = 1,
-               int width = 1);
+  GhostProduct(const DividedPattern& whole, Dtype dtype, int height = 1, int width = 1);
+
+  /// Takes its part of the whole's values, in place.
+  void load(const Buffer& values) const;
+  /// As Operator's.
+  void reserve(int columns);
 
   /// Collective, for packed blocks: sends what others read of x; and then y += factor G x, where
   /// the factor is on the device, or null for 1.
-  void start(const void* x, int columns) const;
+  void start(const void* x, int columns);
   void finish(const double* factor, void* y, int columns) const;
 
   Index bytes() const;
@@ -37,25 +42,32 @@ class GhostProduct {
   HaloPtr halo_;
   Dtype dtype_;
   BlockShape shape_;
-  /// Only the rows that have any, which `rows_` lists as ints.
+  /// Only the rows that have any, as `tails_` lists them.
   PatternPtr pattern_;
-  Buffer rows_;
+  Picking tails_;
   Buffer values_;
+  /// On a GPU, whose graphs need them to stay in place: what it sends and what it gets.
+  Buffer leaving_;
+  Buffer arrived_;
 };
 
-/// It follows no later change of the matrix's values.
 class DividedOperator final : public Operator {
  public:
   DividedOperator(const Matrix& a, const HaloPtr& halo);
 
-  void reserve(int columns) override { own_.reserve(columns); }
+  /// Takes up the matrix's values, in place, after they were overwritten. It needs no other rank.
+  void refresh();
+
+  void reserve(int columns) override;
   void apply(ConstView x, View y) override;
   bool capturable() const override { return false; }
+  bool capturable_in_parts() const override { return true; }
 
   /// The unsplit product, for a block that already holds its ghosts.
   MatrixOperator& whole() { return whole_; }
 
  private:
+  OwnPart part_;
   MatrixOperator own_;
   GhostProduct ghosts_;
   MatrixOperator whole_;

@@ -39,6 +39,8 @@ class Operator {
 
   /// Whether `apply` only launches kernels, so that a graph can capture it.
   virtual bool capturable() const { return true; }
+  /// The same across ranks, where it may also send messages `between_graphs`.
+  virtual bool capturable_in_parts() const { return diagonal() != nullptr; }
 };
 
 /// y = x, and z = x + factor y, on packed blocks. Each is one launch, which a graph can hold.

@@ -14,6 +14,14 @@ std::unique_ptr<Operator> make_product(const Matrix& a,
                                                                    : SpmvPlan::plain(a));
 }
 
+bool refresh_product(Operator& product, const Matrix& a) {
+  auto* divided = dynamic_cast<DividedOperator*>(&product);
+  auto* stored = divided != nullptr ? &divided->whole() : dynamic_cast<MatrixOperator*>(&product);
+  if (stored == nullptr || stored->matrix().values.as() != a.values.as()) return false;
+  divided != nullptr ? divided->refresh() : stored->plan().refresh();
+  return true;
+}
+
 SystemOperator::SystemOperator(const Matrix& a, std::optional<LinearOperator> product, HaloPtr halo,
                                Storage storage)
     : a_(a),
@@ -23,13 +31,9 @@ SystemOperator::SystemOperator(const Matrix& a, std::optional<LinearOperator> pr
       forward_(make_product(a, product_, halo_, storage)) {}
 
 bool SystemOperator::refresh(const Matrix& a) {
-  const bool in_place = !product_ && !halo_ && a.values.as() == a_.values.as();
   a_ = a;
-  if (in_place) {
-    static_cast<MatrixOperator&>(*forward_).plan().refresh();
-  } else {
-    forward_ = make_product(a, product_, halo_, storage_);
-  }
+  const bool in_place = refresh_product(*forward_, a);
+  if (!in_place) forward_ = make_product(a, product_, halo_, storage_);
   return in_place;
 }
 

@@ -17,7 +17,11 @@ std::unique_ptr<Operator> make_product(const Matrix& a,
                                        const std::optional<LinearOperator>& product,
                                        const HaloPtr& halo, Storage storage = Storage::copy);
 
-/// The same, but it stays one object as the values change, and has an adjoint.
+/// Has what that made take up the values of `a`, if it was made on those very ones and they have
+/// been overwritten. Otherwise it returns false.
+bool refresh_product(Operator& product, const Matrix& a);
+
+/// Such a product that stays one object as the values change, and has an adjoint.
 class SystemOperator final : public Preconditioner {
  public:
   SystemOperator(const Matrix& a, std::optional<LinearOperator> product, HaloPtr halo,

@@ -37,6 +37,7 @@ class Weighted final : public Operator {
   void apply(ConstView x, View y) override;
   const void* diagonal() const override { return diagonal_.view.data; }
   bool capturable() const override { return inner_.capturable(); }
+  bool capturable_in_parts() const override { return inner_.capturable_in_parts(); }
 
  private:
   void weigh(ConstView x, View y) const;

@@ -23,6 +23,8 @@ class OnOwnBlock final : public Preconditioner {
     if (inner_) inner_->apply(x, y);
   }
 
+  bool capturable_in_parts() const override { return !inner_ || inner_->capturable(); }
+
  private:
   OwnPart part_;
   /// Null on a rank without rows.

@@ -10,6 +10,7 @@
 #include "device/dispatch.hpp"
 #include "operator/given_operator.hpp"
 #include "operator/system_operator.hpp"
+#include "precond/renumbered.hpp"
 #include "solve/captured_solve.hpp"
 #include "solve/report.hpp"
 #include "solve/verify/null_search.hpp"
@@ -143,7 +144,11 @@ void Engine::prepare() {
     return prepare();
   }
   if (factors_mislead() && fallback_.advance(Reason::breakdown)) return prepare();
-  if (!a_) a_ = make_product(matrix(), resolved().product, resolved().halo);
+  if (a_) return;
+  // A method that runs in another numbering has a product of its own.
+  const bool only_checks = dynamic_cast<Renumbered*>(preconditioning_.get()) != nullptr;
+  a_ = make_product(matrix(), resolved().product, resolved().halo,
+                    only_checks ? Storage::shared : Storage::copy);
 }
 
 void Engine::drop_krylov_solvers() {
@@ -213,9 +218,9 @@ void Engine::update(ConstView values) {
     drop_workspace();
     nullspace_ = std::move(nullspace);
   }
-  auto* stored = dynamic_cast<MatrixOperator*>(a_.get());
-  const bool in_place = stored != nullptr && stored->matrix().values.as() == matrix().values.as();
-  if (!in_place || !unless_memory_lacks([&] { stored->plan().refresh(); })) {
+  bool in_place = false;
+  unless_memory_lacks([&] { in_place = a_ && refresh_product(*a_, matrix()); });
+  if (!in_place) {
     drop_workspace();
     a_.reset();
   }
@@ -267,9 +272,9 @@ std::pair<Operator&, Operator*> Engine::operators() {
 std::unique_ptr<KrylovSolver> Engine::make_krylov(KrylovSolver::Recipe recipe,
                                                   const Verifier& verifier) {
   const auto [a, m] = operators();
-  return std::make_unique<KrylovSolver>(recipe, resolved().settings_with(*choice().node), a, m,
-                                        preconditioning_.loans(), reducer_, verifier.residual(),
-                                        verifier.correction());
+  return std::make_unique<KrylovSolver>(
+      recipe, resolved().settings_with(*choice().node), a, m, &a == a_.get() && !resolved().product,
+      preconditioning_.loans(), reducer_, verifier.residual(), verifier.correction());
 }
 
 KrylovSolver& Engine::krylov() {

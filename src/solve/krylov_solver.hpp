@@ -4,6 +4,7 @@
 #include "krylov/iteration.hpp"
 #include "krylov/method_type.hpp"
 #include "precond/equilibration.hpp"
+#include "sparse/graph/renumbering.hpp"
 
 namespace sparsa::detail {
 
@@ -17,9 +18,10 @@ class KrylovSolver {
     bool operator==(const Recipe&) const = default;
   };
 
-  /// As for an Iteration. The operators and the reducer outlive this.
+  /// As for an Iteration. The operators and the reducer outlive this. If `is_made_from_a`, the
+  /// preconditioner was, and may stand in for `a` with a renumbered copy of it.
   KrylovSolver(Recipe recipe, Settings settings, Operator& a, Operator* preconditioner,
-               Loans& loans, const Reducer& reducer, View r, View x);
+               bool is_made_from_a, Loans& loans, const Reducer& reducer, View r, View x);
 
   const Recipe& recipe() const { return recipe_; }
   /// As Iteration::run. `weights` are the rows', which a weighted run reads.
@@ -33,6 +35,8 @@ class KrylovSolver {
  private:
   Recipe recipe_;
   Operator* preconditioner_;
+  /// Null unless the method runs in another numbering. It then has r in x_, and x in r_.
+  const Renumbering* numbering_ = nullptr;
   View r_;
   View x_;
   /// A copy, since a graph needs them to stay where they are.

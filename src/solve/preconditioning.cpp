@@ -197,8 +197,8 @@ void Preconditioning::follow(const Tree& node) {
       if (adapts) resolved_.amg.expects_refresh = false;
       if (!preconditioner_->refresh(a_)) on_void_();
       if (adapts) resolved_.amg.expects_refresh = true;
-    } else if (!node_->children.empty() || node_->type->derives) {
-      adjoint_stale_ = true;
+    } else {
+      if (!node_->children.empty() || node_->type->derives) adjoint_stale_ = true;
       if (!preconditioner_->keep(a_)) on_void_();
     }
     if (adapts) reuse_policy_.after(*done_, analysis_);

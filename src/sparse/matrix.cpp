@@ -20,6 +20,13 @@ bool same_elements(const Buffer& a, const Buffer& b, Index count) {
   return reduce(a.device(), {count}, compare).flagged(0) < 0;
 }
 
+RowCounts count_entries(const Buffer& offsets, Index rows) {
+  using kernels::MeasureRows;
+  const auto found = reduce(offsets.device(), {rows}, MeasureRows{offsets.as<Index>()});
+  return {static_cast<Index>(found.value[MeasureRows::entries]),
+          static_cast<Index>(found.value[MeasureRows::longest])};
+}
+
 }  // namespace
 
 Extent Pattern::row_extent(int vectors) const {
@@ -36,14 +43,23 @@ Extent Pattern::summary_extent(int vectors) const {
   return extent;
 }
 
+RowCounts scan_rows(const Buffer& lengths, Index rows) {
+  queue_scan(lengths, rows);
+  return count_entries(lengths, rows);
+}
+
 PatternPtr make_pattern(Index rows, Index cols, Index nnz, Buffer offsets, Buffer columns) {
+  const RowCounts counts{nnz, count_entries(offsets, rows).longest};
+  return make_pattern(rows, cols, counts, std::move(offsets), std::move(columns));
+}
+
+PatternPtr make_pattern(Index rows, Index cols, RowCounts counts, Buffer offsets, Buffer columns) {
   auto pattern = std::make_shared<Pattern>();
   pattern->device = offsets.device();
   pattern->rows = rows;
   pattern->cols = cols;
-  pattern->nnz = nnz;
-  pattern->longest_row = static_cast<Index>(
-      reduce(pattern->device, {rows}, kernels::LongestRow{offsets.as<Index>()}).value[0]);
+  pattern->nnz = counts.entries;
+  pattern->longest_row = counts.longest;
   pattern->offsets = std::move(offsets);
   pattern->columns = std::move(columns);
   return pattern;

@@ -62,6 +62,15 @@ struct Matrix {
 };
 
 PatternPtr make_pattern(Index rows, Index cols, Index nnz, Buffer offsets, Buffer columns);
+/// What the host must know of a pattern's rows.
+struct RowCounts {
+  Index entries = 0;
+  Index longest = 0;
+};
+/// As `scan`, from the rows' lengths to their offsets. With the result, a GPU need not wait again
+/// to make the pattern.
+RowCounts scan_rows(const Buffer& lengths, Index rows);
+PatternPtr make_pattern(Index rows, Index cols, RowCounts counts, Buffer offsets, Buffer columns);
 /// The same pattern if it is already there.
 PatternPtr pattern_on(const PatternPtr& pattern, Device device);
 /// They may be on different devices.

@@ -57,7 +57,7 @@ TEST_CASE("the Galerkin product of blocks is R A P") {
       const Index m = p.cols();
       const Values r = reference::apply(Op::adjoint, n, m, dense_of(p));
       const Values ap = reference::product(n, n, m, dense_of(a), dense_of(p));
-      CHECK_CLOSE(dense_of(Galerkin(a, p).rap.result()), reference::product(m, n, m, r, ap), 1e-13);
+      CHECK_CLOSE(dense_of(Galerkin(a, p).coarse()), reference::product(m, n, m, r, ap), 1e-13);
     }
   });
 }
@@ -168,6 +168,36 @@ TEST_CASE("each coarsening interpolates the null vector of a Laplacian exactly")
       CHECK_CLOSE(reference::product(n, p.cols(), 1, dense_of(p), Values(p.cols(), 1)),
                   Values(n, 1), 1e-13);
     }
+  });
+}
+
+TEST_CASE("rotated anisotropy gets a second smoothing step, which keeps the constants") {
+  on_each_device([](Device device) {
+    // Bilinear elements for 1/1000 of the diffusion across a direction at 30 degrees, on a torus.
+    const Index edge = 36;
+    const double xx = 0.75025, yy = 0.25075, xy = 0.43258;
+    Model model{edge * edge, edge * edge};
+    for (Index i = 0; i < model.rows; ++i) {
+      for (const Index dx : {-1, 0, 1}) {
+        for (const Index dy : {-1, 0, 1}) {
+          const auto stiffness = [](Index d) { return d == 0 ? 2.0 : -1.0; };
+          const auto mass = [](Index d) { return d == 0 ? 4.0 / 6 : 1.0 / 6; };
+          model.add(i, (i / edge + dy + edge) % edge * edge + (i + dx + edge) % edge,
+                    xx * stiffness(dx) * mass(dy) + yy * mass(dx) * stiffness(dy) -
+                        xy * static_cast<double>(dx * dy) / 2);
+        }
+      }
+    }
+    const BlockMatrix a = blocks_of(model.csr(Dtype::float64, device), 1);
+    Scaling scaling;
+    scaling.measure_finest(a);
+    const AmgSettings settings;
+    StageClock clock;
+    const Coarsened made = Coarsener(settings, clock).next(a, scaling, 1).value();
+    CHECK(made.smoothing_steps == 2);
+    const Index m = made.p.cols();
+    CHECK_CLOSE(reference::product(model.rows, m, 1, dense_of(made.p), Values(m, 1)),
+                Values(model.rows, 1), 1e-13);
   });
 }
 

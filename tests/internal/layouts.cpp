@@ -2,6 +2,7 @@
 #include <limits>
 #include <set>
 
+#include "device/dispatch.hpp"
 #include "sparse/sparse_data.hpp"
 #include "sparse/spmv/plan.hpp"
 #include "sparse/spmv/vendor.hpp"
@@ -116,15 +117,19 @@ TEST_CASE("a refresh follows diagonals that become constant or stop being so") {
   });
 }
 
-TEST_CASE("slices give back the values that were shed") {
+TEST_CASE("slices give back the values that they were filled with") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
     const auto length = [](Index i) { return i * i % 23; };
     for (const Model& model :
          {poisson(13), poisson(13).randomized(dtype, 2), random_rows(700, 900, length, dtype, 5)}) {
       const Csr a = model.csr(dtype, device);
-      SpmvPlan plan = plan_with(a, {.sliced = true});
-      plan.shed_values();
-      CHECK(!plan.matrix().values);
+      const PatternPtr pattern = matrix_of(a).pattern;
+      const SpmvPlan plan = SpmvPlan::unfilled(
+          {pattern, dtype, {}},
+          std::make_shared<const RowLayout>(*pattern, LayoutChoice{.sliced = true}));
+      with_scalar(dtype, [&]<class T>(T) {
+        plan.fill<T>(kernels::StoredEntries<T>{matrix_of(a).values.as<T>()});
+      });
       CHECK(values_of(plan.whole_matrix().value_view()) == values_of(a.values()));
     }
   });

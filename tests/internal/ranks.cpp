@@ -80,8 +80,8 @@ Solved solve_divided(const Model& model, const Cuts& cuts, Device device,
     CHECK(report.rationale == reports[0].rationale);
   }
   const double residual = reference.residual(values_of(b), values_of(x));
-  CHECK(residual <= (is_single(dtype) ? 2e-5 : 1e-8));
-  if (!is_single(dtype)) CHECK(std::abs(reports[0].residual - residual) <= 1e-14);
+  CHECK(residual <= (support::is_single(dtype) ? 2e-5 : 1e-8));
+  if (!support::is_single(dtype)) CHECK(std::abs(reports[0].residual - residual) <= 1e-14);
   return {reports[0], values_of(x)};
 }
 
@@ -322,7 +322,7 @@ TEST_CASE("the direct solver takes a divided matrix, blocks and new values") {
         CHECK(report.iterations <= 3);
       });
       for (const Dense& each : x)
-        CHECK_CLOSE(each, values_of(exact), is_single(dtype) ? 1e-4 : 1e-12);
+        CHECK_CLOSE(each, values_of(exact), support::is_single(dtype) ? 1e-4 : 1e-12);
     }
   });
 }

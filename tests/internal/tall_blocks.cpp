@@ -68,7 +68,7 @@ const std::vector<Shape> shapes = {{1, {1}, {1}},
 
 TEST_CASE("the Gram matrix of blocks side by side is right, and repeats") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
-    if (is_single(dtype)) return;
+    if (support::is_single(dtype)) return;
     for (const Shape& shape : shapes) {
       INFO(shape.rows, " rows");
       const Sample left(shape.rows, shape.left, dtype, device, 1);
@@ -88,7 +88,7 @@ TEST_CASE("the Gram matrix of blocks side by side is right, and repeats") {
 
 TEST_CASE("blocks side by side are combined into others") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
-    if (is_single(dtype)) return;
+    if (support::is_single(dtype)) return;
     for (const Shape& shape : shapes) {
       INFO(shape.rows, " rows");
       const Sample from(shape.rows, shape.left, dtype, device, 1);

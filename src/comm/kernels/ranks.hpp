@@ -1,6 +1,7 @@
 // Kernels on one rank's rows of a matrix, whose columns are its own and then its ghosts.
 #pragma once
 
+#include "device/kernels/lower_to.hpp"
 #include "sparse/kernels/assembly.hpp"
 #include "sparse/kernels/blocks.hpp"
 
@@ -29,6 +30,13 @@ struct AddCounts {
   SPARSA_INLINE void operator()(Index i) const {
     atomic_add(totals + Index{rows[i / each]} * each + i % each, counts[i]);
   }
+};
+
+struct LowerNumbers {
+  const int* rows;
+  const int* theirs;
+  int* numbers;
+  SPARSA_INLINE void operator()(Index i) const { lower_to(numbers + rows[i], theirs[i]); }
 };
 
 /// Fills each row of a matrix of blocks from a row of another. `width` counts words.

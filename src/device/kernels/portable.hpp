@@ -46,6 +46,26 @@ SPARSA_INLINE T load_once(const T* address) {
 #endif
 }
 
+/// A load and a store of a place that other threads may write meanwhile. Only code that is right
+/// with the old value and with the new may use them.
+template <class T>
+SPARSA_INLINE T load_shared(const T* address) {
+#ifdef __CUDACC__
+  return *address;
+#else
+  return __atomic_load_n(address, __ATOMIC_RELAXED);
+#endif
+}
+
+template <class T>
+SPARSA_INLINE void store_shared(T* address, T value) {
+#ifdef __CUDACC__
+  *address = value;
+#else
+  __atomic_store_n(address, value, __ATOMIC_RELAXED);
+#endif
+}
+
 /// Returns the old value. Floats are never added atomically, as the order would vary.
 SPARSA_INLINE int atomic_add(int* address, int value) {
 #ifdef __CUDACC__

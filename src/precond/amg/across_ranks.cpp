@@ -23,6 +23,10 @@ DividedPattern complete_nodes(const PatternPtr& pattern, const Halo& unknowns, i
       halo};
 }
 
+BlockMatrix with_rows(const BlockMatrix& a, const Overlap& overlap) {
+  return {overlap.pattern(), a.height, a.width, a.dtype, overlap.values(a.values, shape_of(a))};
+}
+
 BlockMatrix settled(BlockMatrix a, const Numbering& columns) {
   const DividedPattern found = settle_ghosts(a.nodes, columns);
   a.nodes = found.pattern;

@@ -12,6 +12,9 @@ inline BlockShape shape_of(const BlockMatrix& a) { return {size_of(a.dtype), a.h
 /// Extends the ghosts to whole nodes. Returns the renumbered pattern and the nodes' halo.
 DividedPattern complete_nodes(const PatternPtr& pattern, const Halo& unknowns, int size);
 
+/// With the rows of other ranks that the overlap adds to its own.
+BlockMatrix with_rows(const BlockMatrix& a, const Overlap& overlap);
+
 /// A matrix whose columns are numbered so, with its halo.
 BlockMatrix settled(BlockMatrix a, const Numbering& columns);
 

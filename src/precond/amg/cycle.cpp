@@ -33,8 +33,11 @@ void Cycle::clear() {
 
 double Cycle::radius(std::size_t depth) {
   CycleLevel& level = levels_[depth];
-  if (columns_ == 0) level.a.reserve(1);
-  return radius_.estimate(level.a, level.b, level.x, level.spare);
+  if (columns_ > 0) return radius_.estimate(level.a, level.b, level.x, level.spare);
+  // The level gets its own vectors only when the set-up's peak of memory is past.
+  level.a.reserve(1);
+  const auto vector = [&] { return Block(device_, level.b.view.dtype, level.b.view.rows); };
+  return radius_.estimate(level.a, vector(), vector(), vector());
 }
 
 int Cycle::width_for(Index columns) const {

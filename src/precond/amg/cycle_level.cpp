@@ -1,7 +1,5 @@
 #include "precond/amg/cycle_level.hpp"
 
-#include <array>
-
 namespace sparsa::detail {
 
 using kernels::CycleWeights;
@@ -11,13 +9,14 @@ namespace {
 /// Places in a level's table of weights.
 enum : int { opening, residual, restriction, prolongation, smoothing };
 constexpr int table_size = smoothing + 2;
+static_assert(table_size <= kernels::StoreWeights::most);
 
 }  // namespace
 
 CycleLevel::CycleLevel(Device device, Dtype dtype, Index rows)
-    : b(device, dtype, rows),
-      x(device, dtype, rows),
-      spare(device, dtype, rows),
+    : b(device, dtype, rows, 0),
+      x(b),
+      spare(b),
       weights_(Buffer::of<CycleWeights>(device, table_size)) {}
 
 // From x = 0 the first step gives w b, which is never stored: what follows reads b instead.
@@ -25,13 +24,14 @@ void CycleLevel::set_smoothing(const std::vector<double>& weights, double correc
   steps_ = static_cast<int>(weights.size());
   const double first = steps_ > 0 ? weights[0] : 0;
   const double implied = steps_ == 1 ? first : 1;
-  std::array<CycleWeights, table_size> table{};
+  kernels::StoreWeights store{{}, weights_.as<CycleWeights>()};
+  auto& table = store.table;
   if (steps_ > 1) table[opening] = {-first * weights[1], 0, first + weights[1]};
   table[residual] = {-implied, 0, 1};
   table[restriction] = {1, 0, 0};
   table[prolongation] = {correction, implied, 0};
   for (int k = 0; k < steps_; ++k) table[smoothing + k] = {-weights[k], 1, weights[k]};
-  copy_bytes(weights_.as(), weights_.device(), table.data(), Device(), sizeof(table));
+  map(weights_.device(), table_size, store);
 }
 
 void CycleLevel::reserve(int columns) {

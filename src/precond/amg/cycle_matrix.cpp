@@ -5,6 +5,7 @@
 
 #include "device/dispatch.hpp"
 #include "operator/ghost_product.hpp"
+#include "precond/amg/host_slices.hpp"
 #include "precond/amg/kernels/adjoint.hpp"
 #include "precond/amg/kernels/node_product.hpp"
 
@@ -25,6 +26,11 @@ bool step_by_nodes(const BlockMatrix& a, const CycleStep<V>& step, const V* x) {
   return true;
 }
 
+std::shared_ptr<const RowLayout> layout_for_steps(const Pattern& pattern, Dtype dtype) {
+  if (!pattern.device.is_cpu() || is_complex(dtype)) return layout_of(pattern);
+  return std::make_shared<const RowLayout>(pattern, choose_host_slices(pattern));
+}
+
 }  // namespace
 
 BlockMatrix CycleMatrix::stored() const {
@@ -33,12 +39,37 @@ BlockMatrix CycleMatrix::stored() const {
   return {a.pattern, 1, 1, a.dtype, a.values};
 }
 
+void CycleMatrix::lay_out(const BlockMatrix& source, Role role, Dtype dtype) {
+  const Device device = source.device();
+  halo_ = source.halo;
+  if (role == Role::matrix) least_radius_ = Buffer::of<int>(device, 1);
+  BlockMatrix own{source.nodes, source.height, source.width, dtype, {}};
+  if (halo_) {
+    ghosts_ = std::make_shared<GhostProduct>(DividedPattern{source.nodes, halo_}, dtype,
+                                             source.height, source.width);
+    own_ = std::make_shared<const OwnPart>(source.nodes, halo_->own());
+    own.nodes = own_->pattern;
+  }
+  // A transfer runs once in a cycle, which does not repay building slices.
+  const auto layout = !source.scalar()       ? nullptr
+                      : role == Role::matrix ? layout_for_steps(*own.nodes, dtype)
+                                             : std::make_shared<const RowLayout>(
+                                                   *own.nodes, choose_plain_layout(*own.nodes));
+  if (halo_ || !layout || layout->reads_csr()) {
+    scaled_ = Buffer(device, source.nnz(), size_of(dtype));
+    own.values = own.nodes == source.nodes ? scaled_ : Buffer(device, own.nnz(), size_of(dtype));
+  }
+  if (layout) {
+    plan_ = SpmvPlan::unfilled(own.as_matrix(), layout);
+  } else {
+    blocks_ = own;
+  }
+}
+
 void CycleMatrix::load(const BlockMatrix& source, Role role, const Scaling& rows,
                        const Scaling& columns, Dtype dtype) {
-  BlockMatrix scaled = stored();
-  if (!scaled) scaled = BlockMatrix::allocate(source.nodes, source.height, source.width, dtype);
-  const bool cut = role == Role::matrix && rows.has_dirichlet_rows;
-  halo_ = source.halo;
+  if (!plan_ && !blocks_) lay_out(source, role, dtype);
+  if (least_radius_) least_radius_.fill(0);
   const Buffer column_scale =
       role == Role::matrix
           ? columns.scale
@@ -49,33 +80,26 @@ void CycleMatrix::load(const BlockMatrix& source, Role role, const Scaling& rows
           ? with_ghosts(halo_, columns.phases, source.width * Index{sizeof(Complex<double>)})
           : Buffer();
   with_scalar(dtype, [&]<class V>(V) {
-    least_radius_ =
-        reduce(source.device(), source.row_extent(),
-               ScaleForCycle<V>{source.ref<const Wide<V>>(), role, rows.scale.as<double>(),
-                                column_scale.as<double>(),
-                                cut ? rows.coupling.as<double>() : nullptr, scaled.values.as<V>(),
-                                row_phases.as<Wide<V>>(), column_phases.as<Wide<V>>()})
-            .value[0];
+    const ScaledEntries<V> entries{
+        source.ref<const Wide<V>>(), role,
+        rows.scale.as<double>(),     column_scale.as<double>(),
+        rows.coupling.as<double>(),  role == Role::matrix && rows.has_dirichlet_rows,
+        row_phases.as<Wide<V>>(),    column_phases.as<Wide<V>>(),
+        least_radius_.as<int>()};
+    if (!scaled_) return plan_->fill<V>(entries);
+    sweep(source.device(), source.summary_extent(), ScaleForCycle<V>{entries, scaled_.as<V>()},
+          Reducer());
+    if (halo_) {
+      ghosts_->load(scaled_);
+      own_->copy(scaled_, plan_ ? plan_->matrix().values : blocks_.values,
+                 {size_of(dtype), source.height, source.width});
+    }
+    if (plan_) plan_->refresh();
   });
-  if (halo_) {
-    least_radius_ = most_over(halo_, least_radius_);
-    ghosts_ = std::make_shared<const GhostProduct>(
-        DividedPattern{source.nodes, halo_}, scaled.values, dtype, source.height, source.width);
-    const OwnPart own(source.nodes, halo_->own());
-    scaled.nodes = own.pattern;
-    scaled.values = own.values(scaled.values, {size_of(dtype), source.height, source.width});
-  }
+}
 
-  if (plan_) {
-    plan_->refresh();
-  } else if (!source.scalar()) {
-    blocks_ = scaled;
-  } else if (role == Role::matrix) {
-    plan_.emplace(scaled.as_matrix());
-  } else {
-    // A transfer runs once in a cycle, which does not repay building slices.
-    plan_ = SpmvPlan::plain(scaled.as_matrix());
-  }
+double CycleMatrix::least_radius() const {
+  return most_over(halo_, from_upper_bits(-fetch(least_radius_.as<int>(), least_radius_.device())));
 }
 
 void CycleMatrix::load_adjoint(const CycleMatrix& source, const Scaling& scaling) {
@@ -93,7 +117,7 @@ void CycleMatrix::load_adjoint(const CycleMatrix& source, const Scaling& scaling
   if (plan_) {
     plan_->refresh();
   } else if (to.scalar()) {
-    plan_.emplace(to.as_matrix());
+    plan_.emplace(to.as_matrix(), layout_for_steps(*to.nodes, to.dtype));
   } else {
     blocks_ = to;
   }
@@ -101,10 +125,13 @@ void CycleMatrix::load_adjoint(const CycleMatrix& source, const Scaling& scaling
 }
 
 void CycleMatrix::shed(bool for_adjoint) {
-  if (plan_) for_adjoint ? plan_->shed_values() : plan_->shed();
+  scaled_ = {};
+  own_.reset();
+  if (plan_ && !for_adjoint) plan_->shed();
 }
 
 void CycleMatrix::reserve(int columns) {
+  if (ghosts_) ghosts_->reserve(columns);
   if (!plan_) return;
   scratch_ = plan_->make_scratch(columns);
   columns_ = columns;
@@ -117,6 +144,11 @@ void CycleMatrix::run(const CycleWeights* weights, const void* x, const void* u,
   const Step step{weights, static_cast<const Element*>(u), static_cast<const Element*>(v),
                   static_cast<Element*>(y)};
   const auto* input = static_cast<const Element*>(x);
+  if constexpr (std::is_floating_point_v<Element>) {
+    if (plan_ && columns == 1 && plan_->matrix().device().is_cpu() && plan_->layout().sliced) {
+      return step_on_host<V>(*plan_, step, input);
+    }
+  }
   if (plan_) return plan_->multiply<V>(input, columns, step, scratch_);
   if constexpr (!Packed<Element>) {
     if (columns == 1 && !blocks_.device().is_cpu() &&

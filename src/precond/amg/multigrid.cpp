@@ -32,6 +32,12 @@ struct Level {
   /// Empty on the last level.
   BlockMatrix p;
   std::optional<Galerkin> galerkin;
+
+  /// Computes the next level's matrix, in place if it is still there.
+  void follow(const BlockMatrix& a) {
+    if (galerkin) return galerkin->recompute(a, p);
+    galerkin.emplace(a, p);
+  }
 };
 
 const char* name_of(Coarsening method) {
@@ -75,7 +81,7 @@ struct Multigrid::State {
         blocking(a.pattern, node_starts.empty() ? block_size : 1, settings.halo),
         balance(settings.modes()),
         reducer(reducer_of(settings.halo)),
-        refreshable(settings.expects_refresh && !settings.halo),
+        refreshable(settings.expects_refresh),
         cycle(device) {}
 
   /// Of the matrix that the levels are made from.
@@ -124,8 +130,7 @@ struct Multigrid::State {
       const double radius = level.radius;
       clock.lap("smoother");
       if (coarsener == nullptr) {
-        if (level.galerkin) level.galerkin->recompute(a, level.p);
-        if (level.p && !level.galerkin) level.galerkin.emplace(a, level.p);
+        if (level.p) level.follow(a);
       } else if (depth + 1 < most_levels) {
         coarsen(level, *coarsener, a, radius);
       }
@@ -135,14 +140,13 @@ struct Multigrid::State {
         level.summary.method = "smoother";
         break;
       }
-      if (depth == 0 && !refreshable && !a.halo) {
-        refreshable = is_cheap_to_keep(*level.galerkin, finest);
-      }
-      if (!refreshable) level.galerkin->ap.reset();
-      a = level.galerkin->rap.result();
+      if (depth == 0 && !refreshable) refreshable = is_cheap_to_keep(*level.galerkin, finest);
+      if (!refreshable) level.galerkin->shed();
+      a = level.galerkin->coarse();
       clock.lap("galerkin");
     }
     if (!refreshable) shed(levels.size() - 1);
+    cycle.reserve(1);
     dropped_modes = sum_over(settings.halo, fetch(rounding.dropped, device));
   }
 
@@ -178,14 +182,14 @@ struct Multigrid::State {
       }
     }
     if (!level.moves) return false;
-    level.galerkin.emplace(a, level.p);
-    if (coarsener != nullptr) coarsener->follow(level.galerkin->r);
+    level.follow(a);
+    if (coarsener != nullptr) coarsener->follow(level.galerkin->restrictor());
     cycle[depth].set_smoothing({});
-    a = level.galerkin->rap.result();
+    a = level.galerkin->coarse();
     if (mends_nodes) {
       a = Blocking(a.nodes, block_size, a.halo)(a.as_matrix());
       Block& modes = settings.near_nullspace;
-      if (modes.buffer) modes = relocated(level.galerkin->r, modes);
+      if (modes.buffer) modes = relocated(level.galerkin->restrictor(), modes);
     }
     clock.lap("gathering");
     return true;
@@ -207,10 +211,11 @@ struct Multigrid::State {
     if (is_finest(depth + 1)) {
       lower.measure_finest(coarse);
     } else {
-      lower.measure_coarse(coarse, upper.galerkin->r, upper.scaling, rounding);
+      lower.measure_coarse(coarse, upper.galerkin->restrictor(), upper.scaling, rounding);
     }
     cycle[depth].p.load(upper.p, Role::prolongator, upper.scaling, lower, dtype);
-    cycle[depth].r.load(upper.galerkin->r, Role::restrictor, lower, upper.scaling, dtype);
+    cycle[depth].r.load(upper.galerkin->restrictor(), Role::restrictor, lower, upper.scaling,
+                        dtype);
     if (!refreshable) shed(depth);
   }
 
@@ -234,11 +239,14 @@ struct Multigrid::State {
     return settings.hermitian && aggregated && levels[depth].p.scalar() && above < 3 ? 1.2 : 1;
   }
 
-  /// Unless a refresh is expected, keep its work space only if that is small relative to the
+  /// Unless a refresh is expected, keep its work space only if that is small, or adds little to the
   /// matrix.
-  static bool is_cheap_to_keep(const Galerkin& galerkin, const Matrix& finest) {
-    const Index extra = galerkin.bytes() + galerkin.rap.result().bytes();
-    return extra <= 3 * finest.nnz() * (size_of(widened(finest.dtype)) + 4) / 2;
+  bool is_cheap_to_keep(const Galerkin& galerkin, const Matrix& finest) const {
+    constexpr Index trifling_bytes = Index{64} << 20;
+    const Index extra = sum_over(settings.halo, galerkin.bytes());
+    const Index matrix =
+        sum_over(settings.halo, finest.nnz()) * (size_of(widened(finest.dtype)) + 4);
+    return extra <= std::max(3 * matrix / 4, trifling_bytes);
   }
 
   void shed(std::size_t depth) {
@@ -337,7 +345,7 @@ bool Multigrid::refresh(const Matrix& a) {
     self.build(a, nullptr);
     return self.balance.weights().has_value() == had_weights;
   }
-  self.refreshable = !self.settings.halo;
+  self.refreshable = true;
   self.rebuild_cycle(a);
   return false;
 }

@@ -35,6 +35,7 @@ class Multigrid final : public Preconditioner {
   void reserve(int columns) override;
   void calibrate(ConstView r) override;
   void apply(ConstView r, View z) override;
+  bool capturable_in_parts() const override { return true; }
   void prepare_adjoint() override;
   void apply_adjoint(ConstView r, View z) override;
   void precondition(ConstView r, View z, ConstView q, kernels::CgDots* dots,

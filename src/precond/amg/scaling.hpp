@@ -27,6 +27,7 @@ struct Scaling {
   Buffer coupling;
   /// Empty, or a complex double for each row.
   Buffer phases;
+  /// The rest is measured only on the finest level.
   bool has_dirichlet_rows = false;
   /// The share of rows whose sum is not near zero.
   double unbalanced = 0;
@@ -39,6 +40,9 @@ struct Scaling {
   void allocate(const BlockMatrix& a);
   /// `dropped` is null on the finest level.
   void measure(const BlockMatrix& a, int* dropped);
+
+  /// For a coarse level's totals, which are not worth a wait.
+  Buffer unread_;
 };
 
 }  // namespace sparsa::detail

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <vector>
 
+#include "comm/halo.hpp"
 #include "dense/tridiagonal.hpp"
 #include "device/dispatch.hpp"
+#include "precond/amg/smoother.hpp"
 
 namespace sparsa::detail {
 
@@ -13,6 +15,10 @@ using namespace kernels;
 namespace {
 
 constexpr int lanczos_steps = 8;
+/// After so many a large level is looked at. Short stencils are by then past `radius_near_bound`,
+/// and end within a few percent of 1.
+constexpr int first_look = 3;
+constexpr Index rows_worth_a_look = 100'000;
 
 Tridiagonal tridiagonal_of(const std::vector<LanczosStep>& steps) {
   Tridiagonal t;
@@ -24,6 +30,17 @@ Tridiagonal tridiagonal_of(const std::vector<LanczosStep>& steps) {
     t.squares.push_back(square);
   }
   return t;
+}
+
+double largest_ritz_value(const LanczosStep* steps, Device device, int count) {
+  const Tridiagonal found = tridiagonal_of(fetch(steps, device, count));
+  double low = 0;
+  double high = 1;
+  for (int halving = 0; halving < 16; ++halving) {
+    const double middle = (low + high) / 2;
+    (found.all_below(middle) ? high : low) = middle;
+  }
+  return high;
 }
 
 }  // namespace
@@ -40,7 +57,8 @@ double SpectralRadius::estimate(const CycleMatrix& a, View first, View second, V
   const Extent extent{first.rows};
   auto* steps = steps_.as<LanczosStep>();
   const Reducer reducer = reducer_of(a.halo());
-  with_scalar(first.dtype, [&]<class V>(V) {
+  const bool looks = (a.halo() ? a.halo()->all() : first.rows) >= rows_worth_a_look;
+  const double radius = with_scalar(first.dtype, [&]<class V>(V) {
     auto* v = static_cast<V*>(first.data);
     auto* previous = static_cast<V*>(second.data);
     auto* av = static_cast<V*>(third.data);
@@ -49,21 +67,19 @@ double SpectralRadius::estimate(const CycleMatrix& a, View first, View second, V
       a.apply(plain_product_.as<CycleWeights>(), v, nullptr, nullptr, av, 1);
       sweep(device, extent, LanczosDots<V>{v, av, steps + k}, reducer);
       if (k + 1 == lanczos_steps) break;
+      if (k + 1 == first_look && looks &&
+          largest_ritz_value(steps, device, first_look) > radius_near_bound)
+        return 1.0;
       sweep(device, extent, LanczosAdvance<V>{steps + k, k == 0, v, av, previous});
       std::swap(v, previous);
     }
+    return largest_ritz_value(steps, device, lanczos_steps);
   });
-
-  const Tridiagonal found = tridiagonal_of(fetch(steps, device, lanczos_steps));
-  double low = 0;
-  double high = 1;
-  for (int halving = 0; halving < 16; ++halving) {
-    const double middle = (low + high) / 2;
-    (found.all_below(middle) ? high : low) = middle;
-  }
+  if (1.1 * radius >= 1) return radius;
   // So few steps miss an eigenvector that lives on one row among millions, such as a pinned node's.
   // Smoothers tolerate an estimate that is 10% low.
-  return a.least_radius() > 1.1 * high ? std::min(a.least_radius(), 1.0) : high;
+  const double least = a.least_radius();
+  return least > 1.1 * radius ? std::min(least, 1.0) : radius;
 }
 
 }  // namespace sparsa::detail

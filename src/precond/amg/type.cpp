@@ -7,6 +7,7 @@
 #include "device/dispatch.hpp"
 #include "precond/amg/kernels/phases.hpp"
 #include "precond/amg/multigrid.hpp"
+#include "precond/renumbered.hpp"
 
 namespace sparsa::detail {
 
@@ -97,9 +98,21 @@ std::unique_ptr<Preconditioner> make_multigrid(const NodeSpec& node, const NodeS
   AmgSettings settings = with_parameters(setup.amg, node, setup.a);
   settings.hermitian = setup.analysis.hermitian();
   settings.complex_symmetric = setup.analysis.complex_symmetric() && has_real_modes(settings);
-  auto made = std::make_unique<Multigrid>(setup.a, std::move(settings));
-  setup.hierarchies.push_back({made.get(), &setup.a});
-  return made;
+  const auto make = [&](const Matrix& a) {
+    auto made = std::make_unique<Multigrid>(a, std::move(settings));
+    setup.hierarchies.push_back({made.get(), &a});
+    return made;
+  };
+  // The unknowns of a node must stay together, and as they are they share their reads.
+  if (settings.halo || settings.block_size > 1) return make(setup.a);
+  std::optional<Renumbering> numbering = Renumbering::if_worthwhile(*setup.a.pattern);
+  if (!numbering) return make(setup.a);
+  if (const Block modes = settings.near_nullspace; modes.buffer) {
+    settings.near_nullspace =
+        Block(modes.view.device, modes.view.dtype, modes.view.rows, modes.view.cols);
+    numbering->to_new(modes, settings.near_nullspace);
+  }
+  return std::make_unique<Renumbered>(std::move(*numbering), setup.a, make);
 }
 
 }  // namespace

@@ -50,11 +50,13 @@ struct ImportOffsets {
   }
 };
 
-struct LongestRow {
-  using Totals = TotalsOf<0, 1>;
+struct MeasureRows {
+  enum { longest, entries };
+  using Totals = TotalsOf<0, 2>;
   const Index* offsets;
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
-    totals.raise(0, static_cast<double>(offsets[at.row + 1] - offsets[at.row]));
+    totals.raise(longest, static_cast<double>(offsets[at.row + 1] - offsets[at.row]));
+    totals.raise(entries, static_cast<double>(offsets[at.row + 1]));
   }
 };
 

@@ -54,7 +54,8 @@ class PatternFinder {
   }
 
   PatternPtr finish() {
-    const Index nnz = scan(offsets_, a_.rows);
+    const RowCounts counts = scan_rows(offsets_, a_.rows);
+    const Index nnz = counts.entries;
     Buffer columns;
     try {
       columns = Buffer::of<int>(device_, nnz);
@@ -73,7 +74,7 @@ class PatternFinder {
             {columns.as<int>(), offsets_.as<Index>(), 0});
       }
     }
-    return make_pattern(a_.rows, b_.cols, nnz, offsets_, columns);
+    return make_pattern(a_.rows, b_.cols, counts, offsets_, columns);
   }
 
   int room() const { return room_; }
@@ -98,11 +99,13 @@ class PatternFinder {
   /// For short rows, or 0 if none are to be. One lane for each row is slow on a long row, even to
   /// reject it. So this bin is used only for many rows with few products, where a sample of them is
   /// mostly short.
-  int choose_room() const {
+  int choose_room() {
     const double products = mean_products();
     if (a_.rows < 8192) return 2 * products <= short_length ? short_length : 0;
-    if (products > 200) return 0;
-    if (std::min(a_.longest_row * b_.longest_row, b_.cols) <= short_rooms[0]) return short_rooms[0];
+    // Otherwise a sample only sizes the stash, which is worth a wait if that is large.
+    if (products > 200 && a_.rows < 65536) return 0;
+    if (products <= 200 && std::min(a_.longest_row * b_.longest_row, b_.cols) <= short_rooms[0])
+      return short_rooms[0];
 
     constexpr Index samples = 256;
     const Attempt sample{Bin::small_table, samples,
@@ -112,8 +115,9 @@ class PatternFinder {
                            passed_on.as<int>()};
     run(sample, ledger, {});
     const auto fit = reduce(device_, {samples}, CountShortRows{sample.rows.as<int>(), ledger});
+    expected_longest_ = static_cast<Index>(fit.value[CountShortRows::rooms]);
     const double short_ones = fit.value[CountShortRows::rooms - 1];
-    if (2 * short_ones <= samples) return 0;
+    if (products > 200 || 2 * short_ones <= samples) return 0;
     int which = 0;
     while (fit.value[which] < 0.98 * short_ones) ++which;
     return short_rooms[which];
@@ -126,7 +130,10 @@ class PatternFinder {
     if (attempt.bin == Bin::lane || (attempt.bin == Bin::small_table && needed >= short_length)) {
       const Index room =
           attempt.bin == Bin::lane ? std::min<Index>(needed, room_) : SmallTablePattern::room;
-      attempt.stride = static_cast<int>(std::min({room, a_.longest_row * b_.longest_row, b_.cols}));
+      const bool first = attempt.count == a_.rows;
+      const Index likely = first ? expected_longest_ + expected_longest_ / 3 + 1 : room;
+      attempt.stride =
+          static_cast<int>(std::min({room, likely, a_.longest_row * b_.longest_row, b_.cols}));
       attempt.stash = Buffer::of<int>(device_, attempt.count * attempt.stride);
     }
     const Buffer passed_on = Buffer::of<int>(device_, attempt.count);
@@ -171,6 +178,8 @@ class PatternFinder {
   Buffer offsets_;
   Buffer bins_;
   int room_ = 0;
+  /// Of C's rows, if a sample was taken.
+  Index expected_longest_ = largest_int;
   /// The bins that hold at least one row.
   std::vector<Attempt> attempts_;
   Attempt long_rows_{Bin::small_table, 0, {}};

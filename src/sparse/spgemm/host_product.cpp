@@ -8,6 +8,7 @@
 #include "device/primitives.hpp"
 #include "sparse/spgemm/product_size.hpp"
 #include "sparse/spgemm/row_accumulator.hpp"
+#include "sparse/spgemm/row_runs.hpp"
 #include "sparse/spgemm/sort_columns.hpp"
 
 namespace sparsa::detail {
@@ -15,24 +16,6 @@ namespace {
 
 using kernels::CsrRef;
 using kernels::PatternRef;
-
-/// Calls work(space, begin, end) for runs of C's rows, with the calling thread's own `Space`.
-template <class Space, class Work>
-void for_row_runs(const Pattern& a, const Pattern& b, const Work& work) {
-  struct alignas(128) Apart {
-    Space space;
-  };
-  // Long runs keep the threads off each other's pages; several for each even out the work,
-  // and none is so long that it delays a poll.
-  const double products = static_cast<double>(a.nnz) * (1 + b.mean_row());
-  const double most = std::max(32.0 * thread_count(), products / 0x1p20);
-  const auto wanted = static_cast<Index>(std::min(1 + products / 8192, most));
-  const Index runs = std::min(a.rows, wanted);
-  std::vector<Apart> spaces(thread_count());
-  parallel_for(runs, [&](Index run) {
-    work(spaces[thread_number()].space, a.rows * run / runs, a.rows * (run + 1) / runs);
-  });
-}
 
 /// What is known of a row of C before its products are made.
 struct Reach {
@@ -148,7 +131,7 @@ CountedRows count_rows(const Pattern& a, const Pattern& b, Index entry_bytes) {
   const Buffer of_b = row_likenesses(b);
   const Index room = product_room(Device(), entry_bytes);
   std::atomic<Index> total = 0;
-  for_row_runs<SlotTables>(a, b, [&](SlotTables& tables, Index begin, Index end) {
+  RowRuns(a, b).visit<SlotTables>([&](SlotTables& tables, Index, Index begin, Index end) {
     const Index before = total;
     Index entries = 0;
     for (Index row = begin; row < end && before + entries <= room; ++row) {
@@ -282,7 +265,8 @@ Matrix make_product(const Matrix& a, const Matrix& b) {
   const Index nnz = offsets[a.rows()];
   const Buffer columns = allocate_entries(Device(), nnz, sizeof(int));
   const Buffer values = allocate_entries(Device(), nnz, value_bytes);
-  for_row_runs<RowMaker<T>>(*a.pattern, *b.pattern, [&](auto& maker, Index begin, Index end) {
+  const RowRuns runs(*a.pattern, *b.pattern);
+  runs.visit<RowMaker<T>>([&](auto& maker, Index, Index begin, Index end) {
     const typename RowMaker<T>::Operands operands{
         a.pattern.get(), a.ref<T>(), b.ref<T>(), offsets, columns.as<int>(), values.as<T>()};
     const Likeness* like = counted.likenesses.as<Likeness>();
@@ -303,8 +287,9 @@ PatternPtr host_product_pattern(const Pattern& a, const Pattern& b) {
 }
 
 void host_product_values(const Matrix& a, const Matrix& b, const Matrix& c) {
+  const RowRuns runs(*a.pattern, *b.pattern);
   with_scalar(c.dtype, [&]<class T>(T) {
-    for_row_runs<RowMaker<T>>(*a.pattern, *b.pattern, [&](auto& maker, Index begin, Index end) {
+    runs.visit<RowMaker<T>>([&](auto& maker, Index, Index begin, Index end) {
       const typename RowMaker<T>::Operands operands{a.pattern.get(),
                                                     a.ref<T>(),
                                                     b.ref<T>(),

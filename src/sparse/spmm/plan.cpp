@@ -64,11 +64,14 @@ SpmmPlan::SpmmPlan(Matrix matrix, std::shared_ptr<const RowLayout> layout)
       Buffer(pattern.device, kernels::slice_rows * layout_->head_count(), size_of(matrix_.dtype));
   constant_ = Buffer::of<std::uint8_t>(pattern.device, layout_->slice_count());
   with_scalar(matrix_.dtype, [&]<class T>(T) {
-    teams(
-        pattern.device, {layout_->slice_count()},
-        kernels::FillSliceValues<T>{layout_->source(pattern), layout_->slices.as<kernels::Slice>(),
-                                    layout_->heads.as<kernels::SliceHead>(), matrix_.values.as<T>(),
-                                    values_.as<T>(), constant_.as<std::uint8_t>()});
+    teams(pattern.device, {layout_->slice_count()},
+          kernels::FillSliceValues<T>{layout_->source(pattern),
+                                      layout_->slices.as<kernels::Slice>(),
+                                      layout_->heads.as<kernels::SliceHead>(),
+                                      layout_->indices.as<std::uint16_t>(),
+                                      {matrix_.values.as<T>()},
+                                      values_.as<T>(),
+                                      constant_.as<std::uint8_t>()});
   });
 }
 

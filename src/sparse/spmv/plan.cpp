@@ -9,16 +9,22 @@
 namespace sparsa::detail {
 
 SpmvPlan::SpmvPlan(Matrix matrix, std::shared_ptr<const RowLayout> layout)
-    : matrix_(std::move(matrix)), layout_(std::move(layout)) {
-  const Device device = matrix_.device();
-  if (layout_->sliced) {
-    values_ = Buffer(device, kernels::slice_rows * layout_->head_count(), size_of(matrix_.dtype));
-    constant_ = Buffer::of<std::uint8_t>(device, layout_->slice_count());
-    refresh();
-  } else if (layout_->segment_count > 0 && !layout_->renumbered) {
-    partials_ = Buffer(device, layout_->segment_count, size_of(matrix_.dtype));
-    arrivals_ = Buffer::of<unsigned>(device, layout_->segment_count).fill(0);
+    : SpmvPlan(unfilled(std::move(matrix), std::move(layout))) {
+  refresh();
+}
+
+SpmvPlan SpmvPlan::unfilled(Matrix matrix, std::shared_ptr<const RowLayout> layout) {
+  const Device device = matrix.device();
+  const Index size = size_of(matrix.dtype);
+  SpmvPlan plan;
+  if (layout->sliced) {
+    plan.values_ = Buffer(device, kernels::slice_rows * layout->head_count(), size);
+    plan.constant_ = Buffer::of<std::uint8_t>(device, layout->slice_count());
   }
+  plan.matrix_ = std::move(matrix);
+  plan.layout_ = std::move(layout);
+  plan.scratch_ = plan.make_scratch(1, 0);
+  return plan;
 }
 
 SpmvPlan SpmvPlan::plain(const Matrix& matrix) {
@@ -27,26 +33,13 @@ SpmvPlan SpmvPlan::plain(const Matrix& matrix) {
 }
 
 Index SpmvPlan::bytes() const {
-  return layout_->bytes() + values_.bytes() + constant_.bytes() + partials_.bytes() +
-         arrivals_.bytes();
+  return layout_->bytes() + values_.bytes() + constant_.bytes() + scratch_.bytes();
 }
 
 void SpmvPlan::refresh() {
   if (!layout_->sliced) return;
-  const Pattern& pattern = *matrix_.pattern;
-  const Extent extent{.rows = layout_->slice_count(),
-                      .cost = kernels::slice_rows * pattern.row_extent().cost};
-  with_scalar(matrix_.dtype, [&]<class T>(T) {
-    teams(
-        pattern.device, extent,
-        kernels::FillSliceValues<T>{layout_->source(pattern), layout_->slices.as<kernels::Slice>(),
-                                    layout_->heads.as<kernels::SliceHead>(), matrix_.values.as<T>(),
-                                    values_.as<T>(), constant_.as<std::uint8_t>()});
-  });
-}
-
-void SpmvPlan::shed_values() {
-  if (layout_->sliced && layout_->segment_count == 0) matrix_.values = {};
+  with_scalar(matrix_.dtype,
+              [&]<class T>(T) { fill<T>(kernels::StoredEntries<T>{matrix_.values.as<T>()}); });
 }
 
 Matrix SpmvPlan::whole_matrix() const {
@@ -63,8 +56,7 @@ Matrix SpmvPlan::whole_matrix() const {
 }
 
 void SpmvPlan::shed() {
-  shed_values();
-  if (matrix_.values) return;
+  if (layout_->reads_csr()) return;
   auto outline = std::make_shared<Pattern>();
   outline->device = matrix_.device();
   outline->rows = matrix_.rows();
@@ -73,42 +65,57 @@ void SpmvPlan::shed() {
   matrix_ = {outline, matrix_.dtype, {}};
 }
 
-Buffer SpmvPlan::make_scratch(int columns) const {
+Buffer SpmvPlan::make_scratch(int columns, Index rows_of_x) const {
   if (layout_->segment_count == 0) return {};
-  return {matrix_.device(), (layout_->segment_count + layout_->used_columns) * columns,
-          size_of(widened(matrix_.dtype))};
+  const Index elements = (layout_->segment_count + rows_of_x) * columns;
+  return Buffer(matrix_.device(), counter_bytes() + elements * size_of(widened(matrix_.dtype)), 1)
+      .fill(0);
 }
 
-void SpmvPlan::apply(Scalar alpha, ConstView x, Scalar beta, View y, const Buffer& scratch) const {
-  with_scalar(matrix_.dtype, [&]<class T>(T) {
-    const kernels::AxpbyStep<T> step{to_kernel<T>(alpha), to_kernel<T>(beta),
-                                     static_cast<T*>(y.data)};
-    multiply<T>(static_cast<const T*>(x.data), static_cast<int>(x.cols), step, scratch);
-  });
-}
-
-void SpmvPlan::apply(Scalar alpha, ConstView x, Scalar beta, View y) const {
-  if (!arrivals_) return apply(alpha, x, beta, y, make_scratch(1));
+template <class T>
+void SpmvPlan::multiply_jointly(const T* x, const kernels::AxpbyStep<T>& step,
+                                const Buffer& scratch, void* room_for_x) const {
   const RowLayout& layout = *layout_;
-  const Device device = matrix_.device();
-  const bool shares = context_number(device) == 0;
-  const Buffer partials = shares ? partials_ : Buffer(device, partials_.bytes(), 1);
-  const Buffer arrivals = shares ? arrivals_ : Buffer(device, arrivals_.bytes(), 1).fill(0);
   const Index groups =
       (matrix_.rows() * layout.lanes + kernels::subgroup_size - 1) / kernels::subgroup_size;
-  with_scalar(matrix_.dtype, [&]<class T>(T) {
+  x = in_own_numbering(x, 1, room_for_x);
+  const auto run = [&]<class Rows>(const Rows& rows) {
     sweep(matrix_.device(), {layout.segment_count + groups, 1, kernels::subgroup_size, 256},
-          kernels::JointProduct<T>{
-              .step = {to_kernel<T>(alpha), to_kernel<T>(beta), static_cast<T*>(y.data)},
-              .rows = {matrix_.ref<T>(), layout.long_row},
+          kernels::JointProduct<T, Rows>{
+              .step = step,
+              .rows = rows,
+              .a = {layout.columns_of(*matrix_.pattern), matrix_.values.as<T>()},
               .row_count = matrix_.rows(),
               .lane_bits = std::countr_zero(static_cast<unsigned>(layout.lanes)),
               .segments = layout.segments.as<kernels::Segment>(),
               .segment_count = layout.segment_count,
               .segment_starts = layout.segment_starts.as<int>(),
-              .x = static_cast<const T*>(x.data),
-              .partials = partials.as<T>(),
-              .arrivals = arrivals.as<unsigned>()});
+              .x = x,
+              .partials = partials_in<T>(scratch),
+              .arrivals = scratch.as<unsigned>()});
+  };
+  layout.sliced ? run(sliced_rows<T>())
+                : run(kernels::CsrRows<T>{matrix_.ref<T>(), layout.long_row});
+}
+
+void SpmvPlan::apply(Scalar alpha, ConstView x, Scalar beta, View y, const Buffer& scratch) const {
+  with_scalar(matrix_.dtype, [&]<class T>(T) {
+    const kernels::AxpbyStep<T> step{to_kernel<T>(alpha), to_kernel<T>(beta), elements<T>(y)};
+    if (x.cols == 1 && layout_->segment_count > 0)
+      return multiply_jointly(elements<T>(x), step, scratch,
+                              partials_in<T>(scratch) + layout_->segment_count);
+    multiply<T>(elements<T>(x), static_cast<int>(x.cols), step, scratch);
+  });
+}
+
+void SpmvPlan::apply(Scalar alpha, ConstView x, Scalar beta, View y) const {
+  const Device device = matrix_.device();
+  if (!scratch_ || context_number(device) != 0) return apply(alpha, x, beta, y, make_scratch(1));
+  const Buffer room =
+      layout_->renumbered ? Buffer(device, layout_->used_columns, size_of(x.dtype)) : Buffer();
+  with_scalar(matrix_.dtype, [&]<class T>(T) {
+    multiply_jointly<T>(elements<T>(x), {to_kernel<T>(alpha), to_kernel<T>(beta), elements<T>(y)},
+                        scratch_, room.as());
   });
 }
 

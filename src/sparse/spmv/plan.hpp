@@ -21,6 +21,9 @@ class SpmvPlan {
  public:
   explicit SpmvPlan(const Matrix& matrix) : SpmvPlan(matrix, layout_of(*matrix.pattern)) {}
   SpmvPlan(Matrix matrix, std::shared_ptr<const RowLayout> layout);
+  /// One that waits for `refresh` or `fill`. For the latter the matrix needs no values, unless the
+  /// layout reads CSR.
+  static SpmvPlan unfilled(Matrix matrix, std::shared_ptr<const RowLayout> layout);
   /// One that copies nothing, and costs next to nothing to make.
   static SpmvPlan plain(const Matrix& matrix);
 
@@ -32,15 +35,36 @@ class SpmvPlan {
   /// Takes up the matrix's values, in place, after they were overwritten.
   void refresh();
 
-  /// Lets go of the matrix's values, or of its pattern too, if products do not read them. No
-  /// refresh may follow.
-  void shed_values();
+  /// Takes them from a source, as kernels::FillSliceValues describes it.
+  template <class T, class Source>
+  void fill(const Source& source) const {
+    const Pattern& pattern = *matrix_.pattern;
+    teams(pattern.device,
+          {.rows = layout_->slice_count(), .cost = kernels::slice_rows * pattern.row_extent().cost},
+          kernels::FillSliceValues<T, Source>{
+              layout_->source(pattern), layout_->slices.as<kernels::Slice>(),
+              layout_->heads.as<kernels::SliceHead>(), layout_->indices.as<std::uint16_t>(), source,
+              values_.as<T>(), constant_.as<std::uint8_t>()});
+  }
+  /// Lets go of the matrix if products do not read it. No new values may follow.
   void shed();
-  /// The matrix with its values, which are recovered after `shed_values`, but not after `shed`.
+  /// The matrix with its values, which are recovered from slices, but not after `shed`.
   Matrix whole_matrix() const;
 
+  /// Of a layout that has slices.
+  template <class V>
+  kernels::SlicedRows<V> sliced_rows() const {
+    const RowLayout& layout = *layout_;
+    return {layout.slices.as<kernels::Slice>(),
+            layout.heads.as<kernels::SliceHead>(),
+            layout.indices.as<std::uint16_t>(),
+            layout.order.as<int>(),
+            values_.as<V>(),
+            constant_.as<std::uint8_t>()};
+  }
+
   /// What a product with this many columns needs for its long rows; null if there are none.
-  Buffer make_scratch(int columns) const;
+  Buffer make_scratch(int columns) const { return make_scratch(columns, layout_->used_columns); }
 
   /// y = alpha A x + beta y, for packed blocks that do not overlap.
   void apply(Scalar alpha, ConstView x, Scalar beta, View y, const Buffer& scratch) const;
@@ -56,45 +80,61 @@ class SpmvPlan {
     using Input = typename Step::Input;
     const RowLayout& layout = *layout_;
     const Device device = matrix_.device();
-    if (layout.renumbered) {
-      auto* gathered = reinterpret_cast<Input*>(scratch.as<Sum>() + layout.segment_count * columns);
-      sweep(device, {layout.used_columns, columns},
-            kernels::GatherRows<Input>{layout.old_columns.as<int>(), x, gathered});
-      x = gathered;
-    }
+    x = in_own_numbering(x, columns, partials_in<Sum>(scratch) + layout.segment_count * columns);
     sweep(device, {layout.segment_count, columns, kernels::subgroup_size, 256},
           kernels::SegmentProducts<V, Input, Sum>{
               {layout.columns_of(*matrix_.pattern), matrix_.values.as<V>()},
               layout.segments.as<kernels::Segment>(),
               x,
-              scratch.as<Sum>()});
+              partials_in<Sum>(scratch)});
 
     Extent extent = matrix_.pattern->row_extent(columns);
     extent.lanes = layout.sliced ? 1 : lanes_for(extent, layout.lanes);
     const auto run = [&]<class Rows>(const Rows& rows) {
       const kernels::RowProduct<Rows, Step> product{step, rows, x, layout.segment_starts.as<int>(),
-                                                    scratch.as<Sum>()};
+                                                    partials_in<Sum>(scratch)};
       sweep(device, extent, product, reducer...);
     };
     if (layout.sliced) {
-      run(kernels::SlicedRows<V>{layout.slices.as<kernels::Slice>(),
-                                 layout.heads.as<kernels::SliceHead>(),
-                                 layout.indices.as<std::uint16_t>(), layout.order.as<int>(),
-                                 values_.as<V>(), constant_.as<std::uint8_t>()});
+      run(sliced_rows<V>());
     } else {
       run(kernels::CsrRows<V>{matrix_.ref<V>(), layout.long_row});
     }
   }
 
  private:
+  SpmvPlan() = default;
+
+  /// Scratch starts with JointProduct's counters. Then come the segments' sums, and the used rows
+  /// of x if columns are renumbered.
+  Index counter_bytes() const {
+    return (layout_->segment_count * Index{sizeof(unsigned)} + 63) / 64 * 64;
+  }
+  Buffer make_scratch(int columns, Index rows_of_x) const;
+  template <class Sum>
+  Sum* partials_in(const Buffer& scratch) const {
+    return scratch ? reinterpret_cast<Sum*>(scratch.as<char>() + counter_bytes()) : nullptr;
+  }
+  template <class Input>
+  const Input* in_own_numbering(const Input* x, int columns, void* room) const {
+    const RowLayout& layout = *layout_;
+    if (!layout.renumbered) return x;
+    auto* gathered = static_cast<Input*>(room);
+    sweep(matrix_.device(), {layout.used_columns, columns},
+          kernels::GatherRows<Input>{layout.old_columns.as<int>(), x, gathered});
+    return gathered;
+  }
+  template <class T>
+  void multiply_jointly(const T* x, const kernels::AxpbyStep<T>& step, const Buffer& scratch,
+                        void* room_for_x) const;
+
   Matrix matrix_;
   std::shared_ptr<const RowLayout> layout_;
   Buffer values_;
   Buffer constant_;
-  /// Null unless one column takes a single launch: what kernels::JointProduct keeps for each
-  /// segment. Launches outside a context have one order, so they can share it.
-  Buffer partials_;
-  Buffer arrivals_;
+  /// For one column, without room for x. A single launch uses it, and launches outside a context
+  /// have one order, so they can share it.
+  Buffer scratch_;
 };
 
 }  // namespace sparsa::detail

@@ -18,6 +18,16 @@ Buffer narrowed(const Buffer& wide, Index count) {
   return narrow.buffer;
 }
 
+constexpr Index columns_in_cache = 32768;
+
+/// Whether it is large, and half of its entries are in long rows.
+bool has_power_law(const Pattern& pattern, int long_row) {
+  if (pattern.longest_row <= long_row || pattern.nnz < Index{1} << 20) return false;
+  const kernels::CountLongRowEntries count{pattern.ref(), long_row};
+  return 2 * reduce(pattern.device, {pattern.rows}, count).value[0] >
+         static_cast<double>(pattern.nnz);
+}
+
 }  // namespace
 
 LayoutChoice choose_layout(const Pattern& pattern) {
@@ -28,10 +38,15 @@ LayoutChoice choose_layout(const Pattern& pattern) {
     return choose_plain_layout(pattern);
   }
   const int long_row = std::max(48, static_cast<int>(3 * mean));
+  if (has_power_law(pattern, long_row)) {
+    // Most entries are in segments anyway. A small product is soonest done if no thread has many.
+    return {.sliced = true,
+            .long_row = static_cast<int>(std::clamp<Index>(pattern.nnz >> 19, 16, long_row)),
+            .may_renumber = pattern.cols > 4 * columns_in_cache};
+  }
   // However few the entries, a product lasts as long as one thread takes over its row.
   const Index widest = std::min<Index>(pattern.longest_row, long_row);
   if (widest > 16 && pattern.nnz < 65536 * widest) return choose_plain_layout(pattern);
-  constexpr Index columns_in_cache = 32768;
   return {.sliced = true,
           .long_row = long_row,
           .may_renumber = pattern.longest_row > long_row && pattern.cols > 4 * columns_in_cache};

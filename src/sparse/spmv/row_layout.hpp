@@ -25,6 +25,7 @@ struct RowLayout : LayoutChoice {
   RowLayout(const Pattern& pattern, const LayoutChoice& choice);
 
   Index bytes() const;
+  bool reads_csr() const { return !sliced || segment_count > 0; }
   Index slice_count() const { return slices.bytes() / Index{sizeof(kernels::Slice)}; }
   Index head_count() const { return heads.bytes() / Index{sizeof(kernels::SliceHead)}; }
   /// The pattern as the slices and segments number its columns.

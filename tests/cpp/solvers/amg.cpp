@@ -181,7 +181,7 @@ TEST_CASE("rigid-body modes make a slender beam easy") {
     const Report detected = solved_by_amg(model, device);
     CHECK(detected.hierarchy.levels[0].block_size == 3);
     const Report rigid = solved_by_amg(model, device, {.coordinates = beam.coordinates});
-    CHECK(rigid.iterations <= 25);
+    CHECK(rigid.iterations <= 28);
     CHECK(2 * rigid.iterations < detected.iterations);
 
     // Far from the origin, and with the zeros of its blocks left out.

@@ -56,7 +56,7 @@ Buffer forest_weights(const BothWays& a) {
   if (!groups) return ones;
   Buffer weights = weights_within(a, groups->p);
   const BlockMatrix coarse =
-      on_host_if_small(Galerkin(weighted(a.rows, {weights, ones}), groups->p).rap.result());
+      on_host_if_small(Galerkin(weighted(a.rows, {weights, ones}), groups->p).coarse());
   spread_factors(groups->p, forest_weights({coarse, adjoint(coarse)}), weights);
   return weights;
 }

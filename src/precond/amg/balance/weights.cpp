@@ -110,7 +110,7 @@ class WeightLevel {
     const std::optional<Grouping> groups = group_by_pulls(pulls);
     if (!groups) return std::nullopt;
     const Galerkin galerkin(pulls, groups->p);
-    return Lumped{*groups, galerkin.r, galerkin.rap.result()};
+    return Lumped{*groups, galerkin.restrictor(), galerkin.coarse()};
   }
 
   std::optional<Buffer> coarse_source(const Lumped& lumped, const Side& side,

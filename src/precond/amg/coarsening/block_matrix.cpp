@@ -34,19 +34,6 @@ PatternPtr node_pattern(const Pattern& a, int size) {
   return make_pattern(nodes, a.cols / size, nnz, offsets, columns);
 }
 
-template <class T, int Height>
-void multiply_by_columns(const BlockMatrix& a, const BlockMatrix& b, const BlockMatrix& c) {
-  using Kernel = BlockProductByColumns<T, Height>;
-  const int blocks = std::min(Kernel::lanes / c.width, int{Kernel::most_blocks});
-  const auto shares = static_cast<int>(std::min(c.nodes->mean_row() / blocks + 1, 64.0));
-  const Kernel kernel{a.ref<const T>(), b.ref<const T>(), c.ref<T>(), blocks, shares};
-  gpu::launch(a.device(), kernel, {c.nodes->rows * shares, 1, 1, nullptr, 0, 0});
-}
-
-BlockMatrix with_rows(const BlockMatrix& a, const Overlap& overlap) {
-  return {overlap.pattern(), a.height, a.width, a.dtype, overlap.values(a.values, shape_of(a))};
-}
-
 }  // namespace
 
 BlockMatrix BlockMatrix::allocate(PatternPtr nodes, int height, int width, Dtype dtype) {
@@ -62,6 +49,13 @@ Extent BlockMatrix::row_extent() const {
   Extent extent = nodes->row_extent();
   extent.rows *= height;
   extent.cost *= width;
+  return extent;
+}
+
+Extent BlockMatrix::summary_extent() const {
+  Extent extent = row_extent();
+  if (scalar() && !extent.uneven && nodes->rows >= 100'000)
+    extent.lanes = std::max(extent.lanes / 2, 1);
   return extent;
 }
 
@@ -158,42 +152,6 @@ BlockMatrix adjoint(const BlockMatrix& a) {
           AdjointBlocks<T>{a.ref<const T>(), flipped.order.as<Index>(), result.ref<T>()});
   });
   return result;
-}
-
-BlockProduct::BlockProduct(const BlockMatrix& a, const BlockMatrix& b) {
-  if (!a.halo) {
-    multiply(a, b);
-    return;
-  }
-  const Overlap overlap(*b.nodes, *b.halo, a.halo);
-  multiply(a, with_rows(b, overlap));
-  c_ = settled(c_, overlap.columns());
-}
-
-void BlockProduct::multiply(const BlockMatrix& a, const BlockMatrix& b) {
-  if (a.scalar() && b.scalar()) {
-    Matrix c;
-    scalar_.emplace(a.as_matrix(), b.as_matrix(), c);
-    c_ = {c.pattern, 1, 1, c.dtype, c.values};
-  } else {
-    c_ = BlockMatrix::allocate(Product(*a.nodes, *b.nodes).pattern(), a.height, b.width, a.dtype);
-    recompute(a, b);
-  }
-}
-
-void BlockProduct::recompute(const BlockMatrix& a, const BlockMatrix& b) const {
-  if (scalar_) return scalar_->compute(a.as_matrix(), b.as_matrix(), c_.as_matrix());
-  if (c_.nodes->nnz == 0) return;
-  with_wide(a.dtype, [&]<class T>(T) {
-    if (a.device().is_cpu()) {
-      const BlockProductByTiles<T> kernel{a.ref<const T>(), b.ref<const T>(), c_.ref<T>()};
-      cpu::sweep({.rows = c_.nodes->rows, .cost = 1024, .uneven = true}, kernel, nullptr);
-    } else if (a.height <= 3) {
-      multiply_by_columns<T, 3>(a, b, c_);
-    } else {
-      multiply_by_columns<T, 6>(a, b, c_);
-    }
-  });
 }
 
 }  // namespace sparsa::detail

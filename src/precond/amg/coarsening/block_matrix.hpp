@@ -7,7 +7,6 @@
 #include "comm/division.hpp"
 #include "sparse/kernels/blocks.hpp"
 #include "sparse/matrix.hpp"
-#include "sparse/spgemm/product.hpp"
 
 namespace sparsa::detail {
 
@@ -45,6 +44,8 @@ struct BlockMatrix {
   Index bytes() const;
   /// For a sweep over the scalar rows whose lanes share each row's blocks.
   Extent row_extent() const;
+  /// As Pattern's.
+  Extent summary_extent() const;
   /// Of a matrix that is `scalar`.
   Matrix as_matrix() const { return {nodes, dtype, values}; }
 
@@ -79,21 +80,5 @@ class Blocking {
 };
 
 BlockMatrix adjoint(const BlockMatrix& a);
-
-/// C = A B, made once and then, unless they are divided, recomputed in place for new values.
-class BlockProduct {
- public:
-  BlockProduct(const BlockMatrix& a, const BlockMatrix& b);
-
-  const BlockMatrix& result() const { return c_; }
-  void recompute(const BlockMatrix& a, const BlockMatrix& b) const;
-
- private:
-  void multiply(const BlockMatrix& a, const BlockMatrix& b);
-
-  BlockMatrix c_;
-  /// Empty unless both operands are scalar.
-  std::optional<Product> scalar_;
-};
 
 }  // namespace sparsa::detail

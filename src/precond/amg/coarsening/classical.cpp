@@ -98,10 +98,10 @@ BlockMatrix classical_prolongator(const BlockMatrix& a, const Scaling& scaling,
     } else {
       interpolate.template operator()<kernels::subgroup_size>();
     }
-    const Index nnz = scan(offsets, rows);
-    const Buffer columns = Buffer::of<int>(device, nnz);
+    const RowCounts counts = scan_rows(offsets, rows);
+    const Buffer columns = Buffer::of<int>(device, counts.entries);
     BlockMatrix p = BlockMatrix::allocate(
-        make_pattern(rows, all_numbers.known(), nnz, offsets, columns), 1, 1, a.dtype);
+        make_pattern(rows, all_numbers.known(), counts, offsets, columns), 1, 1, a.dtype);
     map(device, rows * kept_weights,
         PackInterpolation<T>{offsets.as<Index>(), spaced_columns.as<int>(), spaced_weights.as<T>(),
                              columns.as<int>(), p.values.as<T>()});

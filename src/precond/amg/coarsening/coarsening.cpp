@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "precond/amg/across_ranks.hpp"
 #include "precond/amg/coarsening/classical.hpp"
@@ -16,8 +17,11 @@ constexpr int never = std::numeric_limits<int>::max();
 /// The strength threshold. It exceeds 1/4, the corner coupling of a stretched bilinear element.
 constexpr double scalar_threshold = 0.3;
 constexpr double block_threshold = 0.1;
-/// The prolongator is smoothed with this over the spectral radius. It measures better than 4/3.
+/// The prolongator is smoothed with these over the spectral radius. They measure better than 4/3,
+/// the more so the larger the aggregates are.
 constexpr double damping = 1.5;
+constexpr double wide_damping = 1.6;
+constexpr double two_dampings[] = {1.2, 2};
 /// If a larger share of rows do not sum to zero, the constant vector is not smooth.
 constexpr double most_unbalanced = 0.2;
 /// Rotated anisotropy gives more than this share of the couplings the sign of the diagonal.
@@ -41,9 +45,9 @@ struct Coarsener::Input {
   /// A level that shrinks less costs more than it gains.
   bool shrinks_to(Index coarse) const { return coarse > 0 && 10 * coarse <= 8 * rows; }
 
-  /// Where every node is a few steps from every other, as in a social graph, products fill in.
-  bool fills_in(const BlockProduct& product, Index factor) const {
-    return whole(product.result().nodes->nnz) > factor * blocks;
+  bool has_hubs() const {
+    const auto longest = static_cast<double>(most_over(a.halo, a.nodes->longest_row));
+    return longest * static_cast<double>(rows) > 64 * static_cast<double>(blocks);
   }
 };
 
@@ -51,29 +55,44 @@ std::optional<Coarsened> Coarsener::next(const BlockMatrix& a, const Scaling& sc
                                          double radius) {
   const Input level{a, scaling, radius};
   if (depth_ == 0 && settings_.coarsening != Coarsening::classical) find_modes(level);
-  const bool by_blocks = !a.scalar() || modes_.view.cols > 1;
-  const Strength strength(level.guide, scaling, by_blocks, modes_,
+  if (depth_ == 0) finest_nnz_ = level.whole(a.nnz());
+  // Where every node is a few steps from every other, as in a social graph, products fill in. Then
+  // a classical level gives way to aggregation, and that to fewer steps of smoothing.
+  for (int most_steps = settings_.coarsening == Coarsening::unsmoothed && depth_ == 0 ? 0 : 2;;) {
+    std::optional<Interpolation> made = interpolate(level, most_steps);
+    if (!made) return std::nullopt;
+    const bool limited = made->method == Coarsening::aggregation;
+    Galerkin galerkin = limited ? Galerkin(a, made->p, 3 * level.blocks) : Galerkin(a, made->p);
+    const BlockMatrix& coarse = galerkin.coarse();
+    if (limited && (!coarse || level.whole(coarse.nodes->nnz) > 2 * level.blocks)) {
+      most_steps = made->smoothing_steps - 1;
+    } else if (made->method == Coarsening::classical &&
+               settings_.coarsening == Coarsening::automatic &&
+               level.whole(coarse.nnz()) > 2 * finest_nnz_) {
+      first_classical_ = never;
+    } else {
+      modes_ = std::exchange(made->coarse_modes, {});
+      twice_above_ = made->smoothing_steps == 2;
+      ++depth_;
+      return Coarsened{std::move(*made), std::move(galerkin)};
+    }
+  }
+}
+
+std::optional<Interpolation> Coarsener::interpolate(const Input& level, int most_steps) {
+  const bool by_blocks = !level.a.scalar() || modes_.view.cols > 1;
+  const Strength strength(level.guide, level.scaling, by_blocks, modes_,
                           by_blocks ? block_threshold : scalar_threshold);
   clock_.lap("strength");
   if (strength.strong_connections == 0) return std::nullopt;
-  if (depth_ == 0) {
+  if (!first_classical_)
     first_classical_ = by_blocks ? never : choose_first_classical(level, strength);
-    finest_nnz_ = level.whole(a.nnz());
-  }
-  std::optional<Coarsened> result;
-  if (depth_ >= first_classical_) {
-    result = by_splitting(level, strength);
-    // On a graph with no geometry each classical level would have more entries than the last.
-    const bool filled_in =
-        result && level.whole(result->galerkin.rap.result().nnz()) > 2 * finest_nnz_;
-    if (filled_in && settings_.coarsening == Coarsening::automatic) {
-      result.reset();
-      first_classical_ = never;
-    }
-  }
-  if (depth_ < first_classical_) result = by_aggregation(level, strength);
-  ++depth_;
-  return result;
+  if (depth_ < *first_classical_) return by_aggregation(level, strength, most_steps);
+
+  BlockMatrix p = classical_prolongator(level.guide, level.scaling, strength);
+  clock_.lap("coarsening");
+  if (!level.shrinks_to(p.halo ? p.halo->all() : p.cols())) return std::nullopt;
+  return Interpolation{Coarsening::classical, std::move(p)};
 }
 
 void Coarsener::follow(const BlockMatrix& r) {
@@ -96,10 +115,7 @@ int Coarsener::choose_first_classical(const Input& level, const Strength& streng
   }
   const auto rows = static_cast<double>(level.rows);
   const double mean = static_cast<double>(level.blocks) / rows;
-  const Index longest = most_over(level.a.halo, level.a.nodes->longest_row);
-  const bool has_hubs = static_cast<double>(longest) > 64 * mean;
-  if (is_complex(level.a.dtype) || has_hubs) return never;
-
+  if (is_complex(level.a.dtype) || level.has_hubs()) return never;
   const double degree = strength.strong_connections / rows;
   // Classical interpolation keeps only the vector of ones, which every coarse level has as its
   // mode.
@@ -113,7 +129,8 @@ int Coarsener::choose_first_classical(const Input& level, const Strength& streng
   const bool rough = strength.one_sided > 0.15;
   const bool along_lines = degree < 2.5;
   const bool rotated = strength.repelling > rotated_share;
-  return rough || along_lines ? earliest : rotated ? 1 : never;
+  if (rough || along_lines) return earliest;
+  return !rotated ? never : suits_second_smoothing(level, strength) ? 2 : 1;
 }
 
 // Few neighbours make small aggregates, and so a second level that costs more than the first.
@@ -126,7 +143,21 @@ bool Coarsener::suits_wide_aggregates(const Input& level, const Strength& streng
          strength.strong_connections >= 3.5 * rows && strength.repelling <= rotated_share;
 }
 
-std::optional<Coarsened> Coarsener::by_aggregation(const Input& level, const Strength& strength) {
+// With rotated anisotropy, an aggregate's function must reach far along the strong direction. Where
+// few connections are strong, a second step adds few entries, and saves two iterations in five. On
+// the small levels of any problem it costs little.
+bool Coarsener::suits_second_smoothing(const Input& level, const Strength& strength) const {
+  if (!settings_.hermitian || !level.a.scalar() || modes_.buffer || is_complex(level.a.dtype))
+    return false;
+  const auto rows = static_cast<double>(level.rows);
+  const bool gains =
+      depth_ == 0 ? strength.repelling > rotated_share && strength.strong_connections <= 5 * rows
+                  : (twice_above_ || depth_ >= 2) && level.blocks <= 32 * level.rows;
+  return gains && !level.has_hubs();
+}
+
+std::optional<Interpolation> Coarsener::by_aggregation(const Input& level, const Strength& strength,
+                                                       int most_steps) {
   const BlockMatrix& a = level.a;
   const Scaling& scaling = level.scaling;
   const bool wide = suits_wide_aggregates(level, strength);
@@ -144,27 +175,19 @@ std::optional<Coarsened> Coarsener::by_aggregation(const Input& level, const Str
       a.scalar() && modes == 1
           ? Tentative{modes_, {}}
           : factor_modes(a, scaling, aggregates, modes_, static_cast<int>(width));
-  modes_ = tentative.coarse_modes;
-  for (bool smoothed = settings_.coarsening != Coarsening::unsmoothed || depth_ > 0;;
-       smoothed = false) {
-    BlockMatrix p = smooth_prolongator(level.guide, scaling, strength, aggregates, tentative.values,
-                                       smoothed ? damping / level.radius : 0);
-    clock_.lap("prolongator");
-    BlockProduct ap(a, p);
-    if (smoothed && level.fills_in(ap, 3)) continue;
-    Galerkin galerkin(p, std::move(ap));
-    if (smoothed && level.fills_in(galerkin.rap, 2)) continue;
-    return Coarsened{smoothed ? Coarsening::aggregation : Coarsening::unsmoothed, std::move(p),
-                     std::move(galerkin), wide};
-  }
-}
-
-std::optional<Coarsened> Coarsener::by_splitting(const Input& level, const Strength& strength) {
-  BlockMatrix p = classical_prolongator(level.guide, level.scaling, strength);
-  clock_.lap("coarsening");
-  if (!level.shrinks_to(p.halo ? p.halo->all() : p.cols())) return std::nullopt;
-  Galerkin galerkin(level.a, p);
-  return Coarsened{Coarsening::classical, std::move(p), std::move(galerkin)};
+  const int steps = most_steps == 2 && !suits_second_smoothing(level, strength) ? 1 : most_steps;
+  const bool large = wide || (depth_ > 0 && a.scalar() && modes == 1);
+  const double weight = steps == 0   ? 0
+                        : steps == 2 ? two_dampings[0]
+                        : large      ? wide_damping
+                                     : damping;
+  BlockMatrix p = smooth_prolongator(level.guide, scaling, strength, aggregates, tentative.values,
+                                     weight / level.radius);
+  if (steps == 2)
+    p = smooth_again(a, scaling, strength, aggregates, p, two_dampings[1] / level.radius);
+  clock_.lap("prolongator");
+  return Interpolation{steps > 0 ? Coarsening::aggregation : Coarsening::unsmoothed, std::move(p),
+                       wide, steps, tentative.coarse_modes};
 }
 
 }  // namespace sparsa::detail

@@ -3,38 +3,25 @@
 
 #include <optional>
 
+#include "precond/amg/coarsening/galerkin.hpp"
 #include "precond/amg/coarsening/strength.hpp"
 #include "precond/amg/settings.hpp"
 #include "precond/amg/stage_clock.hpp"
 
 namespace sparsa::detail {
 
-/// R A P with R the adjoint of P, and all that recomputing it in place takes.
-struct Galerkin {
-  Galerkin(const BlockMatrix& a, const BlockMatrix& p) : Galerkin(p, BlockProduct(a, p)) {}
-  /// From the first product.
-  Galerkin(const BlockMatrix& p, BlockProduct first)
-      : ap(std::move(first)), r(adjoint(p)), rap(r, ap->result()) {}
-
-  void recompute(const BlockMatrix& a, const BlockMatrix& p) const {
-    ap->recompute(a, p);
-    rap.recompute(r, ap->result());
-  }
-
-  Index bytes() const { return (ap ? ap->result().bytes() : 0) + r.bytes() + rap.result().bytes(); }
-
-  /// The largest part, which is dropped if no refresh is to come.
-  std::optional<BlockProduct> ap;
-  BlockMatrix r;
-  BlockProduct rap;
-};
-
-struct Coarsened {
+/// A prolongator, and how it was made.
+struct Interpolation {
   Coarsening method;
   BlockMatrix p;
-  Galerkin galerkin;
   /// Whether its aggregates are wider than usual, and so need more smoothing.
   bool wide = false;
+  int smoothing_steps = 0;
+  Block coarse_modes = {};
+};
+
+struct Coarsened : Interpolation {
+  Galerkin galerkin;
 };
 
 /// Takes the levels in turn, from the finest.
@@ -52,14 +39,19 @@ class Coarsener {
   void find_modes(const Input& level);
   int choose_first_classical(const Input& level, const Strength& strength) const;
   bool suits_wide_aggregates(const Input& level, const Strength& strength) const;
-  std::optional<Coarsened> by_aggregation(const Input& level, const Strength& strength);
-  std::optional<Coarsened> by_splitting(const Input& level, const Strength& strength);
+  bool suits_second_smoothing(const Input& level, const Strength& strength) const;
+  /// Smooths a prolongator by at most `most_steps`. Nothing if the level will not coarsen.
+  std::optional<Interpolation> interpolate(const Input& level, int most_steps);
+  std::optional<Interpolation> by_aggregation(const Input& level, const Strength& strength,
+                                              int most_steps);
 
   const AmgSettings& settings_;
   StageClock& clock_;
-  /// Levels from this depth on are coarsened classically.
-  int first_classical_ = 0;
+  /// Once it is chosen: levels from this depth on are coarsened classically.
+  std::optional<int> first_classical_;
   int depth_ = 0;
+  /// Whether the prolongator above was smoothed twice.
+  bool twice_above_ = false;
   Index finest_nnz_ = 0;
   /// Of the level at hand. Empty for one vector of ones.
   Block modes_;

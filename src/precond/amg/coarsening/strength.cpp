@@ -13,7 +13,7 @@ Strength::Strength(const BlockMatrix& a, const Scaling& scaling, bool by_blocks,
       levels(Buffer::of<std::uint8_t>(a.device(), a.nodes->nnz)),
       largest(Buffer::of<double>(a.device(), a.nodes->cols)) {
   const Device device = a.device();
-  const Extent extent = nodes->row_extent();
+  const Extent extent = a.scalar() ? a.summary_extent() : nodes->row_extent();
   const auto mark = [&]<class Coupling>(const Coupling& coupling) {
     using Mark = MarkStrong<Coupling>;
     sweep(device, extent, LargestCoupling<Coupling>{nodes->ref(), coupling, largest.as<double>()});

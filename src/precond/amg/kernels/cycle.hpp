@@ -13,6 +13,14 @@ struct CycleWeights {
   double v;
 };
 
+/// Unlike a copy from the host, it does not wait for the device.
+struct StoreWeights {
+  static constexpr int most = 6;
+  CycleWeights table[most];
+  CycleWeights* to;
+  SPARSA_INLINE void operator()(Index i) const { to[i] = table[i]; }
+};
+
 /// y = w.product (M x) + w.u u + w.v v: a smoothing step, a residual, a restriction, or a
 /// prolongation with its correction. u and v may be null, and y may be either.
 template <class V, class Weight = Real<V>>
@@ -34,11 +42,15 @@ struct CycleStep {
   SPARSA_INLINE Operands fetch(Cell at) const {
     return {u != nullptr ? u[at.index()] : V{}, v != nullptr ? v[at.index()] : V{}};
   }
-  SPARSA_INLINE void take(Cell at, V product, Operands given) const {
+  SPARSA_INLINE V combine(V product, Operands given) const {
     V sum = static_cast<Weight>(weights->product) * product;
     sum += static_cast<Weight>(weights->u) * given.u;
     sum += static_cast<Weight>(weights->v) * given.v;
-    y[at.index()] = sum;
+    return sum;
+  }
+
+  SPARSA_INLINE void take(Cell at, V product, Operands given) const {
+    y[at.index()] = combine(product, given);
   }
 };
 

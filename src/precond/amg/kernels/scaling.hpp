@@ -3,6 +3,8 @@
 // whatever A's units are, and smoothing needs no diagonal.
 #pragma once
 
+#include "device/kernels/lower_to.hpp"
+#include "device/kernels/upper_bits.hpp"
 #include "sparse/kernels/blocks.hpp"
 
 namespace sparsa::kernels {
@@ -20,6 +22,7 @@ struct Rounding {
 /// An unknown's mass bounds what was summed into its diagonal: mass = |R|^2 (the finer mass).
 template <class T>
 struct RestrictMass {
+  static constexpr int one_column_lanes = other_lanes;
   BlockRef<const T> r;
   Rounding rounding;
   const double* finer_mass;
@@ -33,7 +36,8 @@ struct RestrictMass {
     r.row(at.row).each(at, [&](Index p, int j) {
       const double weight = squared(r.values[p]);
       sum += weight * finer_mass[j];
-      if (finer_scale[j] != 0) diagonals += weight / (finer_scale[j] * finer_scale[j]);
+      const double s = finer_scale[j];
+      diagonals += s != 0 ? weight / (s * s) : 0;
     });
     sum = at.sum(sum);
     diagonals = at.sum(diagonals);
@@ -51,6 +55,7 @@ inline constexpr double overweight = 1.5;
 /// `coupling`.
 template <class T>
 struct MeasureDiagonal {
+  static constexpr int one_column_lanes = 1 + other_lanes;
   enum {
     dirichlet_rows,
     unbalanced_rows,
@@ -104,6 +109,7 @@ struct MeasureDiagonal {
 /// the diagonal, so they do not depend on the units of each unknown.
 template <class T>
 struct ScaleByRowSums {
+  static constexpr int one_column_lanes = 1 + other_lanes;
   BlockRef<const T> a;
   const double* coupling;
   double* scale;
@@ -119,45 +125,80 @@ struct ScaleByRowSums {
 enum class Role : int { matrix, prolongator, restrictor };
 
 /// A becomes diag(s) A diag(|s|), P becomes diag(1 / |s|) P diag(|s|), and R diag(s) R diag(1 / s).
-/// For A it finds the largest |row|^2 / diagonal, which a definite matrix's radius is not below.
 template <class V>
-struct ScaleForCycle {
-  using Totals = TotalsOf<0, 1>;
+struct ScaledEntries {
+  using Stored = Wide<V>;
   BlockRef<const Wide<V>> from;
   Role role;
   const double* row_scale;
   const double* column_scale;
-  /// If set, a column where it is zero keeps only its diagonal entry.
+  /// A's. If it is `cut`, a column where that is zero keeps only its diagonal entry.
   const double* coupling;
-  V* to;
+  bool cut;
   /// If set, the s on the left is multiplied by the one, and the s under 1 by the other.
   const Wide<V>* row_phases;
   const Wide<V>* column_phases;
+  /// For A: the largest |row|^2 / diagonal, which a definite matrix's radius is not below. It is
+  /// kept as the negative of its upper bits.
+  int* least_radius;
 
-  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
-    const double left =
-        role == Role::prolongator ? inverse(::fabs(row_scale[at.row])) : row_scale[at.row];
-    double squares = 0;
-    double diagonal = 0;
-    from.row(at.row).each(at, [&](Index p, int j) {
-      double right = role == Role::restrictor ? inverse(column_scale[j]) : ::fabs(column_scale[j]);
-      if (coupling != nullptr && j != at.row && coupling[j] == 0) right = 0;
-      Wide<V> value = left * (right * from.values[p]);
-      if constexpr (complex_type<V>) {
-        if (row_phases != nullptr) value = row_phases[at.row] * value;
-        if (column_phases != nullptr) value = conjugate(column_phases[j]) * value;
-      }
-      to[p] = convert<V>(value);
-      squares += squared(value);
-      if (j == at.row) diagonal = real_part(value);
-    });
-    if (role != Role::matrix) return;
-    squares = at.sum(squares);
-    if (diagonal > 0) totals.raise(0, squares / diagonal);
+  SPARSA_INLINE double left_of(Index row) const {
+    return role == Role::prolongator ? inverse(::fabs(row_scale[row])) : row_scale[row];
   }
+
+  SPARSA_INLINE double right_of(int j) const {
+    return role == Role::restrictor ? inverse(column_scale[j]) : ::fabs(column_scale[j]);
+  }
+
+  SPARSA_INLINE V scaled(Stored entry, Index row, int j, double left, double right) const {
+    if (cut && j != row && coupling[j] == 0) right = 0;
+    Stored value = left * (right * entry);
+    if constexpr (complex_type<V>) {
+      if (row_phases != nullptr) value = row_phases[row] * value;
+      if (column_phases != nullptr) value = conjugate(column_phases[j]) * value;
+    }
+    return convert<V>(value);
+  }
+
+  /// As FillSliceValues asks, of a scalar A.
+  SPARSA_INLINE const Stored* stored() const { return from.values; }
+  SPARSA_INLINE V operator()(Stored entry, int row, int j) const {
+    return scaled(entry, row, j, row_scale[row], ::fabs(column_scale[j]));
+  }
+
+  /// Of a row of A whose squares have this sum. A Dirichlet row is left with a 1.
+  SPARSA_INLINE int bound_of(Index row, double squares) const {
+    const double root = coupling[row] > 0 ? row_scale[row] / coupling[row] : 1;
+    return root != 0 ? upper_bits(squares / (root * root)) : 0;
+  }
+  SPARSA_INLINE void note_bound(int bound) const { lower_to(least_radius, -bound); }
 
  private:
   SPARSA_INLINE static double inverse(double scale) { return scale != 0 ? 1 / scale : 0; }
+};
+
+/// Stores them in the source's own layout.
+template <class V>
+struct ScaleForCycle {
+  static constexpr int one_column_lanes = std::is_same_v<V, float> ? other_lanes : 0;
+  using Totals = TotalsOf<0, 1>;
+  ScaledEntries<V> entries;
+  V* to;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    const double left = entries.left_of(at.row);
+    double squares = 0;
+    entries.from.row(at.row).each(at, [&](Index p, int j) {
+      const V value = entries.scaled(entries.from.values[p], at.row, j, left, entries.right_of(j));
+      to[p] = value;
+      squares += squared(value);
+    });
+    if (entries.role == Role::matrix) totals.raise(0, entries.bound_of(at.row, at.sum(squares)));
+  }
+
+  SPARSA_INLINE void finish(int /*column*/, const Totals& totals) const {
+    if (entries.role == Role::matrix) entries.note_bound(static_cast<int>(totals.value[0]));
+  }
 };
 
 }  // namespace sparsa::kernels

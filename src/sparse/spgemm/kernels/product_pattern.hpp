@@ -143,6 +143,7 @@ struct TableRowPattern {
       first += count;
     }
     team.sync();
+    if (counting && sink.columns != nullptr && scratch.length > sink.stride) fits = false;
     if (counting && team.rank() == 0) {
       if (fits) {
         ledger.accept(row, Which, scratch.length);
@@ -239,7 +240,6 @@ struct BitmapRowPattern {
         const int count = scratch.batch.load(team, a, b, first, last, low, high);
         scratch.batch.each_column(team, b, count, [&](int column) {
           atomic_or(scratch.bits + (column - low) / 32, 1U << (column - low) % 32);
-          return true;
         });
         first += count;
       }
@@ -290,19 +290,27 @@ struct ListRows {
   SPARSA_INLINE void operator()(Index i) const { rows[i] = static_cast<int>(i) * step; }
 };
 
-/// Of the listed rows, which the small table has counted, those that fit each of the short rooms.
+/// Of the listed rows, which the small table has counted, those that fit each of the short rooms;
+/// and the length of the longest.
 struct CountShortRows {
   static constexpr int rooms = sizeof(short_rooms) / sizeof(int);
-  using Totals = TotalsOf<rooms>;
+  using Totals = TotalsOf<rooms, 1>;
   const int* rows;
   BinLedger ledger;
-  int room[rooms] = {short_rooms[0], short_rooms[1], short_rooms[2], short_rooms[3]};
 
   SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
     const int row = rows[at.row];
-    if (ledger.bins[row] != Bin::small_table) return;
-    SPARSA_UNROLL
-    for (int k = 0; k < rooms; ++k) totals.add(k, ledger.lengths[row] <= room[k] ? 1 : 0);
+    const Index length = ledger.bins[row] == Bin::small_table ? ledger.lengths[row] : largest_int;
+    count_from<0>(length, totals);
+    totals.raise(rooms, static_cast<double>(length));
+  }
+
+ private:
+  template <int Which>
+  SPARSA_INLINE static void count_from(Index length, Totals& totals) {
+    constexpr int room = short_rooms[Which];
+    totals.add(Which, length <= room ? 1 : 0);
+    if constexpr (Which + 1 < rooms) count_from<Which + 1>(length, totals);
   }
 };
 

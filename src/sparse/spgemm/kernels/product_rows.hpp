@@ -34,7 +34,7 @@ inline constexpr int short_rows = 32;
 /// The entries in C that a short row may have. A lane's time grows with its room, so each product
 /// takes the least that nearly all of its rows fit.
 inline constexpr int short_rooms[] = {12, 16, 24, 32};
-inline constexpr int short_length = 32;
+inline constexpr int short_length = short_rooms[sizeof(short_rooms) / sizeof(int) - 1];
 
 /// Calls visit(lane, k) for each k below lengths[lane], with a group of lanes on neighbouring k.
 template <int Group, class Team, class Visit>
@@ -134,15 +134,13 @@ struct ProductBatch {
     return shifts[entry] + t;
   }
 
-  /// Calls visit(column) for this lane's share of the products, until it returns false.
+  /// Calls visit(column) for this lane's share of the products.
   template <class Team, class Visit>
-  SPARSA_INLINE bool each_column(const Team& team, PatternRef b, int count, Visit visit) const {
+  SPARSA_INLINE void each_column(const Team& team, PatternRef b, int count, Visit visit) const {
     const auto products = static_cast<unsigned>(ends[count - 1]);
     int entry = 0;
-    for (unsigned t = team.rank(); t < products; t += Team::size) {
-      if (!visit(b.columns[locate(t, entry)])) return false;
-    }
-    return true;
+    for (unsigned t = team.rank(); t < products; t += Team::size)
+      visit(b.columns[locate(t, entry)]);
   }
 };
 

@@ -1,4 +1,4 @@
-// Plain CSR times one vector, with the long rows' segments and the short rows in one launch.
+// A matrix times one vector, with the long rows' segments and the short rows in one launch.
 // Which warp ends a long row varies, so this cannot serve a step that gathers totals.
 #pragma once
 
@@ -6,15 +6,19 @@
 
 namespace sparsa::kernels {
 
-/// True in the last of `count` cells to get here, whose lanes then see what the first lanes of the
-/// others wrote. The counter starts and ends at 0.
+/// True in the last of `count` cells to get here, whose lanes may then `load_published` what the
+/// first lanes of the others wrote. The counter starts and ends at 0. A GPU's full fence would
+/// empty the cache that holds the popular elements of x, so those loads pass the cache instead.
 SPARSA_INLINE bool arrives_last([[maybe_unused]] Cell at, unsigned& counter, unsigned count) {
 #ifdef __CUDACC__
   int last = 0;
   if (at.lane == 0) {
-    __threadfence();
-    last = atomicInc(&counter, count - 1) == count - 1;
-    if (last != 0) __threadfence();
+    unsigned before = 0;
+    asm volatile("atom.release.gpu.inc.u32 %0, [%1], %2;"
+                 : "=r"(before)
+                 : "l"(&counter), "r"(count - 1)
+                 : "memory");
+    last = before == count - 1;
   }
   __syncwarp(at.mask);
   return at.max(last) != 0;
@@ -25,11 +29,28 @@ SPARSA_INLINE bool arrives_last([[maybe_unused]] Cell at, unsigned& counter, uns
 #endif
 }
 
-/// A sweep with a warp for each segment, and then one for each group of rows.
 template <class T>
+SPARSA_INLINE T load_published(const T* address) {
+#ifdef __CUDACC__
+  if constexpr (complex_type<T>) {
+    return {load_published(&address->re), load_published(&address->im)};
+  } else {
+    return *static_cast<const volatile T*>(address);
+  }
+#else
+  return *address;
+#endif
+}
+
+/// A sweep with a warp for each segment, and then one for each group of rows.
+template <class T, class Rows>
 struct JointProduct {
+  static constexpr int one_column_lanes = subgroup_size;
+  static constexpr int registers = complex_type<T> ? 0 : 40;
   AxpbyStep<T> step;
-  CsrRows<T> rows;
+  Rows rows;
+  /// What the segments read.
+  CsrRef<T> a;
   Index row_count;
   /// A short row has 2 to this power of lanes.
   int lane_bits;
@@ -53,14 +74,13 @@ struct JointProduct {
     const Segment piece = segments[warp.row];
     const int first = segment_starts[piece.slot];
     const int end = segment_starts[piece.slot + 1];
-    const Cell at{piece.slot, 0, 1, warp.lane, warp.lanes, 1, warp.mask};
-    T sum = entries_times<T>(rows.a.columns + piece.begin, rows.a.values + piece.begin,
-                             piece.length, at, x);
+    const Cell at{rows.row_in(piece.slot), 0, 1, warp.lane, warp.lanes, 1, warp.mask};
+    T sum = entries_times<T>(a.columns + piece.begin, a.values + piece.begin, piece.length, at, x);
     if (end - first > 1) {
       if (at.lane == 0) partials[warp.row] = sum;
       if (!arrives_last(at, arrivals[first], end - first)) return;
       sum = T{};
-      for (int s = first + at.lane; s < end; s += at.lanes) sum += partials[s];
+      for (int s = first + at.lane; s < end; s += at.lanes) sum += load_published(partials + s);
       sum = at.sum(sum);
     }
     if (at.lane == 0) step.take(at, sum);
@@ -74,10 +94,12 @@ struct JointProduct {
     at.mask = ~0U >> (32 - at.lanes) << (warp.lane - at.lane);
     SPARSA_UNROLL_BY(1)
     for (int k = warp.lane >> bits; k < size; k += warp.lanes >> bits) {
-      at.row = group * size + k;
-      if (at.row >= row_count) return;
-      if (rows.a.length(at.row) > rows.long_row) continue;
-      const T sum = rows.template times<T>(at.row, at, x);
+      const Index slot = group * size + k;
+      if (slot >= row_count) return;
+      const bool is_long = segment_starts[slot + 1] > segment_starts[slot];
+      at.row = rows.row_in(slot);
+      const T sum = rows.template times<T>(slot, at, x);
+      if (is_long) continue;
       if (at.lane == 0) step.take(at, sum);
     }
   }

@@ -10,6 +10,16 @@ SPARSA_INLINE int segment_length(int row_length) {
   return larger(256, static_cast<int>(::sqrt(32.0 * row_length)) / 128 * 128);
 }
 
+struct CountLongRowEntries {
+  using Totals = TotalsOf<1>;
+  PatternRef a;
+  int long_row;
+
+  SPARSA_INLINE void operator()(Cell at, Totals& totals) const {
+    totals.add(0, a.length(at.row) > long_row ? a.length(at.row) : 0);
+  }
+};
+
 struct CountSegments {
   PatternRef a;
   int long_row;

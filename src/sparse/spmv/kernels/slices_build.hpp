@@ -181,58 +181,151 @@ struct FillSliceIndices {
   }
 };
 
+/// The values of CSR, as they are.
 template <class T>
+struct StoredEntries {
+  using Stored = T;
+  const T* values;
+  SPARSA_INLINE const T* stored() const { return values; }
+  SPARSA_INLINE T operator()(T value, int /*row*/, int /*column*/) const { return value; }
+};
+
+/// Takes the entries from a source such as that. If it has `bound_of(row, sum of squares)`, the
+/// largest of those in each slice goes to its `note_bound`.
+template <class T, class Source = StoredEntries<T>>
 struct FillSliceValues {
+  using Stored = typename Source::Stored;
   static constexpr int lanes = slice_rows;
+  static constexpr int run = complex_type<T> ? 4 : 8;
+  /// Long rows pass through it, so that neighbouring lanes read neighbouring values.
+  struct Scratch {
+    Stored tile[slice_rows][run + 1];
+    Index begins[slice_rows];
+    int counts[slice_rows];
+  };
+
   SliceSource source;
   const Slice* slices;
   const SliceHead* heads;
-  const T* from;
+  const std::uint16_t* indices;
+  Source from;
   T* values;
   std::uint8_t* constant;
 
   template <class Team>
   SPARSA_INLINE void operator()(Team& team, Index which) const {
+    constexpr int count = LaneRows<Team>::count;
     LaneRows<Team> rows(team, source, which);
     const Slice slice = slices[which];
-    const bool diagonals = slice.form == SliceForm::diagonals;
+    const SliceHead* head = heads + slice.start;
     T* to = values + Index{slice_rows} * slice.start;
-    const bool once = diagonals && store_once(team, rows, slice, to);
-    if (team.rank() == 0) constant[which] = once;
-    if (once) return;
-    team.sync();
-    for (int i = 0; i < rows.count; ++i) {
-      int taken = 0;
-      for (int k = 0; k < slice.width; ++k) {
-        const bool present =
-            diagonals ? (heads[slice.start + k].rows >> rows.lane(i) & 1) != 0 : k < rows.length[i];
-        to[slice_rows * k + rows.lane(i)] = present ? from[rows.begin[i] + taken++] : T{};
+    const bool staged = Team::size > 1 && slice.width > 2 * run;
+    bool once = slice.form == SliceForm::diagonals;
+    double squares[count] = {};
+
+    for (int first = 0; first < slice.width; first += run) {
+      if (staged) stage_runs(team, rows);
+      T mine[run][count];
+      for (int i = 0; i < count; ++i) {
+        const Stored* next = staged ? team.template scratch<Scratch>().tile[rows.lane(i)]
+                                    : from.stored() + rows.begin[i] + rows.taken[i];
+        int used = 0;
+        SPARSA_UNROLL
+        for (int k = 0; k < run; ++k) {
+          const int column =
+              first + k < slice.width ? column_at(slice, first + k, rows.lane(i), rows.row[i]) : -1;
+          const T value = from(column >= 0 ? next[used] : Stored{}, rows.row[i], larger(column, 0));
+          mine[k][i] = column >= 0 ? value : T{};
+          used += column >= 0 ? 1 : 0;
+          squares[i] += squared(mine[k][i]);
+        }
+        rows.taken[i] += used;
       }
+      SPARSA_UNROLL
+      for (int k = 0; k < run; ++k) {
+        const int step = first + k;
+        if (step >= slice.width) break;
+        if (once && store_once(team, rows, mine[k], head[step].rows, to + step)) continue;
+        if (once) spread(team, rows, head, step, to);
+        once = false;
+        for (int i = 0; i < count; ++i) to[slice_rows * step + rows.lane(i)] = mine[k][i];
+      }
+    }
+    if (team.rank() == 0) constant[which] = once;
+
+    if constexpr (requires { &Source::bound_of; }) {
+      int bound = 0;
+      for (int i = 0; i < count; ++i) bound = larger(bound, from.bound_of(rows.row[i], squares[i]));
+      bound = team.max(bound);
+      if (team.rank() == 0) from.note_bound(bound);
     }
   }
 
  private:
-  /// Stores one value for each diagonal, and gives up at the first that has two.
+  /// Or -1 for padding.
+  SPARSA_INLINE int column_at(Slice slice, int step, int lane, int row) const {
+    const SliceHead head = heads[slice.start + step];
+    if (slice.form == SliceForm::diagonals)
+      return (head.rows >> lane & 1) != 0 ? row + head.base : -1;
+    const std::uint16_t* own = indices + Index{slice_rows} * slice.index_start;
+    if (slice.form == SliceForm::columns)
+      return reinterpret_cast<const int*>(own)[slice_rows * step + lane];
+    const int delta = own[slice_rows * step + lane];
+    return delta != absent_delta ? head.base + delta : -1;
+  }
+
+  /// Fills the tile with each row's next values.
   template <class Team>
-  SPARSA_INLINE bool store_once(Team& team, LaneRows<Team>& rows, Slice slice, T* to) const {
-    for (int k = 0; k < slice.width; ++k) {
-      const std::uint32_t present = heads[slice.start + k].rows;
-      const std::uint32_t first_row = present & (0U - present);
-      T mine[LaneRows<Team>::count] = {};
-      T first{};
-      for (int i = 0; i < rows.count; ++i) {
-        if ((present >> rows.lane(i) & 1) != 0) mine[i] = from[rows.begin[i] + rows.taken[i]++];
-        if (first_row == 1U << rows.lane(i)) first = mine[i];
-      }
-      first = team.sum(first);
-      bool same = true;
-      for (int i = 0; i < rows.count; ++i) {
-        if ((present >> rows.lane(i) & 1) != 0 && !(mine[i] == first)) same = false;
-      }
-      if (!team.all(same)) return false;
-      if (team.rank() == 0) to[k] = first;
+  SPARSA_INLINE void stage_runs(Team& team, const LaneRows<Team>& rows) const {
+    auto& scratch = team.template scratch<Scratch>();
+    team.sync();
+    scratch.begins[team.rank()] = rows.begin[0] + rows.taken[0];
+    scratch.counts[team.rank()] = rows.length[0] - rows.taken[0];
+    team.sync();
+    Stored found[run];
+    const int k = team.rank() % run;
+    SPARSA_UNROLL
+    for (int step = 0; step < run; ++step) {
+      const int r = (step * Team::size + team.rank()) / run;
+      found[step] = k < scratch.counts[r] ? from.stored()[scratch.begins[r] + k] : Stored{};
     }
+    SPARSA_UNROLL
+    for (int step = 0; step < run; ++step)
+      scratch.tile[(step * Team::size + team.rank()) / run][k] = found[step];
+    team.sync();
+  }
+
+  /// Stores a diagonal's value, unless it has two.
+  template <class Team>
+  SPARSA_INLINE static bool store_once(Team& team, const LaneRows<Team>& rows, const T* mine,
+                                       std::uint32_t present, T* to) {
+    T first{};
+    if constexpr (Team::size == 1) {
+      first = mine[lowest_bit(present)];
+    } else {
+      first = team.sum(team.rank() == lowest_bit(present) ? mine[0] : T{});
+    }
+    int others = 0;
+    for (int i = 0; i < rows.count; ++i)
+      others |= (present >> rows.lane(i) & 1) & (mine[i] == first ? 0 : 1);
+    if (!team.all(others == 0)) return false;
+    if (team.rank() == 0) *to = first;
     return true;
+  }
+
+  /// Gives each row its copy of the diagonals that were stored once. It starts from the last, since
+  /// the first one's copies take the place of all.
+  template <class Team>
+  SPARSA_INLINE static void spread(Team& team, const LaneRows<Team>& rows, const SliceHead* head,
+                                   int stored, T* to) {
+    for (int k = stored - 1; k >= 0; --k) {
+      team.sync();
+      const T value = to[k];
+      team.sync();
+      for (int i = 0; i < rows.count; ++i) {
+        to[slice_rows * k + rows.lane(i)] = (head[k].rows >> rows.lane(i) & 1) != 0 ? value : T{};
+      }
+    }
   }
 };
 

@@ -169,7 +169,6 @@ template <class T>
 struct AxpbyStep {
   using Input = T;
   using Sum = T;
-  static constexpr int registers = product_registers<T>;
   T alpha;
   T beta;
   T* y;

@@ -29,11 +29,10 @@ struct AdjointBlocks {
   }
 };
 
-/// The values of C = A B on the CPU. A cell is a node, and works through its row of C in tiles
-/// that stay in registers.
-template <class T>
+/// The blocks of A B that C has, on the CPU. A cell is a node. Its blocks are made of tiles of a
+/// constant size, whose loops the compiler unrolls.
+template <class T, int Height, int Depth, int Width>
 struct BlockProductByTiles {
-  static constexpr int tile = 3;
   BlockRef<const T> a;
   BlockRef<const T> b;
   BlockRef<T> c;
@@ -46,52 +45,77 @@ struct BlockProductByTiles {
     for (int k = 0; k < left.blocks; ++k) {
       const int middle = left.nodes[k];
       const BlockRow right = b.row(middle, 0);
-      for (int slot = 0, place = 0; slot < right.blocks; ++slot) {
-        place = lower_bound(result.nodes, place, result.blocks, right.nodes[slot]);
-        for (int top = 0; top < c.height; top += tile) {
-          for (int first = 0; first < c.width; first += tile) {
-            add_tile(node, middle, k, slot, place, top, first);
-          }
-        }
+      for (int slot = 0; slot < right.blocks; ++slot) {
+        const int place = place_of(result, right.nodes[slot]);
+        if (place < 0) continue;
+        add_block(a.block(node, k), a.stride(node), b.block(middle, slot), b.stride(middle),
+                  c.block(node, place), c.stride(node));
       }
     }
   }
 
  private:
-  SPARSA_INLINE void add_tile(int node, int middle, int k, int slot, int place, int top,
-                              int first) const {
-    const int height = smaller(int{tile}, c.height - top);
-    const int width = smaller(int{tile}, c.width - first);
-    const T* left = a.block(node, k) + top * a.stride(node);
-    const T* right = b.block(middle, slot) + first;
-    T sums[tile][tile] = {};
-    for (int inner = 0; inner < a.width; ++inner, right += b.stride(middle)) {
-      // Past the block's edge a tile repeats the last row or column, which saves the branches.
-      for (int i = 0; i < tile; ++i) {
-        const T factor = left[smaller(i, height - 1) * a.stride(node) + inner];
-        for (int j = 0; j < tile; ++j) sums[i][j] += factor * right[smaller(j, width - 1)];
-      }
+  /// Or -1. Its branches do not depend on the columns, which no processor would predict.
+  SPARSA_INLINE static int place_of(const BlockRow& row, int column) {
+    if (row.blocks == 0) return -1;
+    int place = 0;
+    for (int count = row.blocks; count > 1; count -= count / 2) {
+      place += row.nodes[place + count / 2] <= column ? count / 2 : 0;
     }
-    T* target = c.block(node, place) + top * c.stride(node) + first;
-    for (int i = 0; i < height; ++i) {
-      for (int j = 0; j < width; ++j) target[i * c.stride(node) + j] += sums[i][j];
+    return row.nodes[place] == column ? place : -1;
+  }
+
+  SPARSA_INLINE void add_block(const T* left, Index left_stride, const T* right, Index right_stride,
+                               T* target, Index stride) const {
+    for (int top = 0; top < c.height; top += Height) {
+      for (int inner = 0; inner < a.width; inner += Depth) {
+        for (int first = 0; first < c.width; first += Width) {
+          T factors[Depth][Width];
+          for (int d = 0; d < Depth; ++d) {
+            for (int j = 0; j < Width; ++j)
+              factors[d][j] = right[(inner + d) * right_stride + first + j];
+          }
+          for (int i = top; i < top + Height; ++i) {
+            T sums[Width];
+            for (int j = 0; j < Width; ++j) sums[j] = target[i * stride + first + j];
+            for (int d = 0; d < Depth; ++d) {
+              const T entry = left[i * left_stride + inner + d];
+              for (int j = 0; j < Width; ++j) sums[j] += entry * factors[d][j];
+            }
+            for (int j = 0; j < Width; ++j) target[i * stride + first + j] = sums[j];
+          }
+        }
+      }
     }
   }
 };
 
 /// The same on a GPU. A warp takes a few neighbouring blocks of C, a column to a lane, so it reads
-/// B in runs and shares what it reads of A. First its lanes each look up one row of B, so that the
-/// arithmetic waits for no search.
+/// B in runs. First its lanes each look up one row of B, and put A's blocks in shared memory. The
+/// arithmetic then waits only for B, of which it reads several rows at once.
 template <class T, int Height>
 struct BlockProductByColumns {
   static constexpr int lanes = subgroup_size;
   static constexpr int most_blocks = 8;
+  /// The columns of A's blocks that are taken together.
+  static constexpr int depth = 3;
+
+  struct alignas(16) Factors {
+    T of[depth][Height];
+  };
+  /// A row of B that has some of the blocks. They follow one another from `begin`.
+  struct alignas(16) Source {
+    Index begin;
+    int stride;
+    /// Four bits for each block: its place among them, from 1, or 0.
+    unsigned places;
+  };
   struct Scratch {
-    /// For the rows of B that have any of the blocks: the first value of each, or -1.
-    Index found[lanes][most_blocks + 1];
-    Index strides[lanes];
+    Factors factors[lanes];
+    Source sources[lanes];
     int entries[lanes];
   };
+
   BlockRef<const T> a;
   BlockRef<const T> b;
   BlockRef<T> c;
@@ -118,23 +142,24 @@ struct BlockProductByColumns {
     const int slot = team.rank() / c.width;
     const int column = team.rank() % c.width;
     const BlockRow left = a.row(node, top);
-    Index rows[Height];
-    SPARSA_UNROLL
-    for (int i = 0; i < Height; ++i) rows[i] = smaller(i, c.height - top - 1) * a.stride(node);
 
     T sums[Height] = {};
     for (int batch = 0; batch < left.blocks; batch += lanes) {
       const int useful =
           look_up(team, left, batch + team.rank(), c.row(node, 0).nodes + first, count);
-      for (int k = 0; k < useful; ++k) {
-        const Index found = slot < count ? scratch.found[k][slot] : -1;
-        const T* factors = a.values + left.begin + Index{scratch.entries[k]} * a.width;
-        SPARSA_UNROLL_BY(3)
-        for (int inner = 0; inner < a.width; ++inner) {
-          const T right = found >= 0 ? b.values[found + inner * scratch.strides[k] + column] : T{};
+      for (int inner = 0; inner < a.width; inner += depth) {
+        team.sync();
+        for (int e = team.rank(); e < useful * depth; e += lanes) {
+          const int d = inner + e % depth;
+          const T* from = a.values + left.begin + Index{scratch.entries[e / depth]} * a.width + d;
           SPARSA_UNROLL
-          for (int i = 0; i < Height; ++i) sums[i] += factors[rows[i] + inner] * right;
+          for (int i = 0; i < Height; ++i) {
+            scratch.factors[e / depth].of[e % depth][i] =
+                d < a.width && top + i < c.height ? from[i * a.stride(node)] : T{};
+          }
         }
+        team.sync();
+        if (slot < count) add_rows(scratch, useful, slot, inner, column, sums);
       }
     }
     SPARSA_UNROLL
@@ -145,28 +170,58 @@ struct BlockProductByColumns {
     }
   }
 
-  /// Fills the scratch, in the order of A's row. Returns how many rows of B it holds.
+  SPARSA_INLINE void add_rows(const Scratch& scratch, int useful, int slot, int inner, int column,
+                              T (&sums)[Height]) const {
+    constexpr int together = complex_type<T> ? 2 : 4;
+    SPARSA_UNROLL_BY(1)
+    for (int first = 0; first < useful; first += together) {
+      T rights[together][depth];
+      SPARSA_UNROLL
+      for (int k = 0; k < together; ++k) {
+        const Source source = scratch.sources[smaller(first + k, useful - 1)];
+        const auto place =
+            static_cast<int>(first + k < useful ? source.places >> 4 * slot & 15 : 0);
+        const T* from = b.values + source.begin + Index{inner} * source.stride +
+                        ((place - 1) * b.width + column);
+        SPARSA_UNROLL
+        for (int d = 0; d < depth; ++d) {
+          rights[k][d] = place > 0 && inner + d < a.width ? from[Index{d} * source.stride] : T{};
+        }
+      }
+      SPARSA_UNROLL
+      for (int k = 0; k < together; ++k) {
+        const Factors factors = scratch.factors[smaller(first + k, useful - 1)];
+        SPARSA_UNROLL
+        for (int d = 0; d < depth; ++d) {
+          SPARSA_UNROLL
+          for (int i = 0; i < Height; ++i) sums[i] += factors.of[d][i] * rights[k][d];
+        }
+      }
+    }
+  }
+
+  /// Lists the sources, in the order of A's row. Returns how many there are.
   template <class Team>
   SPARSA_INLINE int look_up(const Team& team, const BlockRow& left, int entry, const int* targets,
                             int count) const {
     BlockRow right{};
     if (entry < left.blocks) right = b.row(left.nodes[entry], 0);
-    int place = lower_bound(right.nodes, 0, right.blocks, targets[0]);
-    const int useful = place < right.blocks && right.nodes[place] <= targets[count - 1] ? 1 : 0;
-    const int k = team.sum_before(useful);
-    team.sync();
-    if (useful != 0) {
-      auto& scratch = team.template scratch<Scratch>();
-      scratch.strides[k] = Index{right.blocks} * b.width;
-      scratch.entries[k] = entry;
-      // Every block of that row of B is one of C's.
-      for (int slot = 0; slot < count; ++slot) {
-        const bool present = place < right.blocks && right.nodes[place] == targets[slot];
-        scratch.found[k][slot] = present ? right.begin + Index{place++} * b.width : -1;
-      }
+    const int skipped = lower_bound(right.nodes, 0, right.blocks, targets[0]);
+    // Between the first target and the last, every block of that row is one of C's. Otherwise the
+    // row has only one block.
+    unsigned places = 0;
+    for (int slot = 0, place = skipped; slot < count && place < right.blocks; ++slot) {
+      if (right.nodes[place] == targets[slot])
+        places |= static_cast<unsigned>(++place - skipped) << 4 * slot;
     }
+    const int k = team.sum_before(places != 0 ? 1 : 0);
     team.sync();
-    return team.sum(useful);
+    if (places != 0) {
+      auto& scratch = team.template scratch<Scratch>();
+      scratch.sources[k] = {right.begin + Index{skipped} * b.width, right.blocks * b.width, places};
+      scratch.entries[k] = entry;
+    }
+    return team.sum(places != 0 ? 1 : 0);
   }
 };
 

@@ -99,6 +99,7 @@ struct ListReach : Reach {
 /// connections count for the node's own aggregate, which keeps the mode exact.
 template <class T>
 struct SmoothScalarRows {
+  static constexpr int one_column_lanes = 1 + other_lanes;
   CsrRef<T> a;
   const std::uint8_t* levels;
   const int* aggregates;
@@ -108,8 +109,9 @@ struct SmoothScalarRows {
   const T* mode;
   BlockRef<T> p;
 
-  SPARSA_INLINE void operator()(Index i) const {
+  SPARSA_INLINE void operator()(Cell at) const {
     constexpr int batch = 4;
+    const Index i = at.row;
     const int own = aggregates[i];
     const double s = scale[i];
     const double factor = plain[i] != 0 ? 0 : weight * ::fabs(s) * s;
@@ -122,10 +124,11 @@ struct SmoothScalarRows {
         targets[k] = p.nodes.columns[smaller(first + k, last - 1)];
         sums[k] = T{};
       }
-      for (Index q = a.begin(i), end = factor != 0 ? a.end(i) : q; q < end; ++q) {
+      for (Index q = a.begin(i) + at.lane, end = factor != 0 ? a.end(i) : q; q < end;
+           q += at.lanes) {
         const int j = a.columns[q];
         const int theirs = aggregates[j];
-        const int target = theirs >= 0 && levels[q] == 0 ? own : theirs;
+        const int target = (theirs >= 0) & (levels[q] == 0) ? own : theirs;
         const T term = mode != nullptr ? a.values[q] * mode[j] : a.values[q];
         SPARSA_UNROLL
         for (int k = 0; k < batch; ++k) sums[k] += targets[k] == target ? term : T{};
@@ -133,7 +136,8 @@ struct SmoothScalarRows {
       const T tentative = mode != nullptr ? mode[i] : convert<T>(1.0);
       SPARSA_UNROLL
       for (int k = 0; k < batch; ++k) {
-        if (first + k < last) {
+        sums[k] = at.sum(sums[k]);
+        if (first + k < last && at.lane == 0) {
           p.values[first + k] = (targets[k] == own ? tentative : T{}) - factor * sums[k];
         }
       }
@@ -141,11 +145,22 @@ struct SmoothScalarRows {
   }
 };
 
-/// For blocks. A lane takes up to `batch` modes of one block's row.
+/// The pattern of T in blocks. A node without an aggregate has zeros, in any column.
+struct ListOwnAggregates {
+  const int* aggregates;
+  Index* offsets;
+  int* columns;
+
+  SPARSA_INLINE void operator()(Index node) const {
+    offsets[node + 1] = node + 1;
+    if (node == 0) offsets[0] = 0;
+    columns[node] = larger(aggregates[node], 0);
+  }
+};
+
+/// For blocks: P = T - weight D^-1 P, where P held A T unless the weight is 0.
 template <class T>
 struct SmoothBlockRows {
-  static constexpr int batch = 3;
-  BlockRef<const T> a;
   const int* aggregates;
   const std::uint8_t* plain;
   const double* scale;
@@ -154,35 +169,64 @@ struct SmoothBlockRows {
   BlockRef<T> p;
 
   SPARSA_INLINE void operator()(Cell at) const {
-    const int node = static_cast<int>(at.row) / a.height;
-    const BlockRow from = a.row(at.row);
-    const BlockRow to = p.row(at.row);
-    const int modes = to.width;
-    const int batches = (modes + batch - 1) / batch;
+    const int node = static_cast<int>(at.row) / p.height;
+    const BlockRow row = p.row(at.row);
     const double s = scale[at.row];
     const double factor = plain[node] != 0 ? 0 : weight * ::fabs(s) * s;
-    for (int item = at.lane; item < to.blocks * batches; item += at.lanes) {
-      const int target = to.nodes[item / batches];
-      const int first = item % batches * batch;
-      T sums[batch] = {};
-      for (int slot = 0; slot < from.blocks && factor != 0; ++slot) {
-        if (aggregates[from.nodes[slot]] != target) continue;
-        const T* entries = a.values + from.begin + Index{slot} * from.width;
-        const T* rows = tentative + Index{from.nodes[slot]} * from.width * modes;
-        for (int c = 0; c < from.width; ++c) {
-          SPARSA_UNROLL
-          for (int k = 0; k < batch; ++k) {
-            sums[k] += entries[c] * rows[c * modes + smaller(first + k, modes - 1)];
-          }
-        }
-      }
-      SPARSA_UNROLL
-      for (int k = 0; k < batch; ++k) {
-        if (first + k >= modes) break;
-        const T own = target == aggregates[node] ? tentative[at.row * modes + first + k] : T{};
-        p.values[to.begin + item / batches * modes + first + k] = own - factor * sums[k];
+    for (int k = at.lane; k < row.blocks * row.width; k += at.lanes) {
+      const bool own = row.nodes[k / row.width] == aggregates[node];
+      T value = own ? tentative[at.row * row.width + k % row.width] : T{};
+      if (factor != 0) value -= factor * p.values[row.begin + k];
+      p.values[row.begin + k] = value;
+    }
+  }
+};
+
+/// I - weight D^-1 A for a real scalar matrix, with its weak connections moved to the diagonal. It
+/// counts into `offsets`, with one lane, if `columns` is null. No row is long.
+struct FilteredSmoother {
+  static constexpr int one_column_lanes = other_lanes;
+  CsrRef<double> a;
+  const std::uint8_t* levels;
+  const int* aggregates;
+  const double* scale;
+  double weight;
+  Index* offsets;
+  int* columns;
+  double* values;
+
+  SPARSA_INLINE void operator()(Cell at) const {
+    const Index i = at.row;
+    const Index begin = a.begin(i);
+    const Index end = a.end(i);
+    const auto strong_before = [&](Index q) {
+      int count = 0;
+      while (q > begin) count += levels[--q] != 0 ? 1 : 0;
+      return count;
+    };
+    if (columns == nullptr) {
+      offsets[i] = 1 + strong_before(end);
+      return;
+    }
+    const double factor = weight * ::fabs(scale[i]) * scale[i];
+    double lumped = 0;
+    int before_centre = 0;
+    for (Index q = begin + at.lane; q < end; q += at.lanes) {
+      const int j = a.columns[q];
+      if (levels[q] != 0) {
+        const Index place = offsets[i] + strong_before(q) + (j > i ? 1 : 0);
+        columns[place] = j;
+        values[place] = -factor * a.values[q];
+        before_centre += j < i ? 1 : 0;
+      } else if (aggregates[j] >= 0) {
+        lumped += a.values[q];
       }
     }
+    const Index centre = offsets[i] + at.sum(before_centre);
+    lumped = at.sum(lumped);
+    if (at.lane != 0) return;
+    columns[centre] = static_cast<int>(i);
+    values[centre] = 1 - factor * lumped;
   }
 };
 

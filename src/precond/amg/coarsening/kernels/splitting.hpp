@@ -9,15 +9,6 @@ namespace sparsa::kernels {
 
 enum class Split : std::uint8_t { undecided, coarse, fine };
 
-/// A store that other threads may make too, of the same value.
-SPARSA_INLINE void store_shared(int* address, int value) {
-#ifdef __CUDACC__
-  *address = value;
-#else
-  __atomic_store_n(address, value, __ATOMIC_RELAXED);
-#endif
-}
-
 /// How many nodes depend strongly on each.
 struct CountInfluence {
   StrengthRef s;

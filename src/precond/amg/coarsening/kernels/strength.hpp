@@ -64,6 +64,7 @@ struct GivenCoupling {
 /// Each node's largest coupling, or -1 if it is to be left out of the coarse level.
 template <class Coupling>
 struct LargestCoupling {
+  static constexpr int one_column_lanes = 1 + other_lanes;
   PatternRef a;
   Coupling coupling;
   double* largest;
@@ -85,6 +86,7 @@ struct LargestCoupling {
 
 template <class Coupling>
 struct MarkStrong {
+  static constexpr int one_column_lanes = 1 + other_lanes;
   enum { strong, mutual, repelling, attracting };
   using Totals = TotalsOf<4>;
   PatternRef a;

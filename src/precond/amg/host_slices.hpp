@@ -1,0 +1,19 @@
+// A cycle's step on slices, with the CPU's vector instructions.
+#pragma once
+
+#include "precond/amg/kernels/cycle.hpp"
+#include "sparse/spmv/plan.hpp"
+
+namespace sparsa::detail {
+
+/// Slices if they repay the CPU for building them, and else CSR.
+LayoutChoice choose_host_slices(const Pattern& pattern);
+
+/// For one column, and a layout that reads no CSR. Unlike a plan's own product, it multiplies x by
+/// the zeros that pad a slice. It fuses no multiplication with an addition, so the bits are the
+/// same with and without `wide_vectors`.
+template <class V, class Step>
+void step_on_host(const SpmvPlan& plan, const Step& step, const typename Step::Input* x,
+                  bool wide_vectors = true);
+
+}  // namespace sparsa::detail
