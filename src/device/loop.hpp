@@ -20,7 +20,7 @@ class Loop {
   Loop(Device device, const int* running, std::function<void()> iteration, int stride);
 
   /// Queues `count` iterations, rounded up to a whole stride. One that is `capturable` neither
-  /// allocates nor waits, but `between_graphs`; if it calls that, its stride is 1.
+  /// allocates nor waits, except in `between_graphs`; if it calls that, its stride is 1.
   void run(int count, bool capturable);
   /// For an iteration whose addresses have changed.
   void discard_graph() { parts_.clear(); }

@@ -21,6 +21,8 @@ class Renumbered final : public Preconditioner {
   Preconditioner& inner() { return *inner_; }
   /// It follows `refresh` and `keep` in place.
   Operator& product();
+  /// Without `inner` and the product's plan.
+  Index bytes() const { return numbering_.bytes() + a_.values.bytes() + room_.buffer.bytes(); }
 
   bool refresh(const Matrix& a) override;
   bool keep(const Matrix& a) override;

@@ -145,10 +145,10 @@ void Engine::prepare() {
   }
   if (factors_mislead() && fallback_.advance(Reason::breakdown)) return prepare();
   if (a_) return;
-  // A method that runs in another numbering has a product of its own.
-  const bool only_checks = dynamic_cast<Renumbered*>(preconditioning_.get()) != nullptr;
+  // The method has a renumbered product of its own, and scattered reads gain little from a copy.
+  const bool renumbered = dynamic_cast<Renumbered*>(preconditioning_.get()) != nullptr;
   a_ = make_product(matrix(), resolved().product, resolved().halo,
-                    only_checks ? Storage::shared : Storage::copy);
+                    renumbered ? Storage::shared : Storage::copy);
 }
 
 void Engine::drop_krylov_solvers() {

@@ -11,6 +11,12 @@
 namespace sparsa::detail {
 namespace {
 
+Hierarchy describe(const BuiltHierarchy& built) {
+  Hierarchy hierarchy = built.multigrid->describe();
+  hierarchy.bytes += built.bytes_of_copy;
+  return hierarchy;
+}
+
 /// It is short, since rebuilding or promoting a hierarchy costs little more than a restart.
 constexpr Index patience_with_hierarchy = 30;
 
@@ -52,7 +58,7 @@ std::unique_ptr<detail::Preconditioner> Preconditioning::make() {
                            gathers ? &gathering() : nullptr});
   if (!made.empty()) {
     if (resolved_.reuse == Reuse::automatic) reuse_policy_.after(Reuse::rebuild, analysis_);
-    hierarchy_ = made.front().multigrid->describe();
+    hierarchy_ = describe(made.front());
   }
   hierarchies_ = std::move(made);
   return root;
@@ -138,7 +144,7 @@ void Preconditioning::discard() {
 void Preconditioning::alter(const std::function<void()>& change) {
   try {
     change();
-    if (!hierarchies_.empty()) hierarchy_ = hierarchies_.front().multigrid->describe();
+    if (!hierarchies_.empty()) hierarchy_ = describe(hierarchies_.front());
   } catch (const Outdated&) {
     discard();
   } catch (...) {
@@ -228,7 +234,7 @@ bool Preconditioning::repair() {
     on_void_();
     adjoint_stale_ = true;
     alter([&] {
-      for (const auto& [multigrid, a] : hierarchies_) {
+      for (const auto& [multigrid, a, bytes] : hierarchies_) {
         if (multigrid->may_promote()) multigrid->promote(*a);
       }
     });

@@ -11,11 +11,12 @@ using namespace sparsa::detail;
 using namespace support;
 
 TEST_CASE("the host's triple product is R A P, on any number of threads") {
-  const Index n = 6000;
   const Index m = 900;
   const int threads = omp_get_max_threads();
-  for (const Dtype dtype : {Dtype::float64, Dtype::complex128}) {
-    const auto length = [](Index i) { return i % 500 == 3 ? 70 : i % 7; };
+  // The larger has rows whose columns are too far apart to have a slot for each between.
+  for (const auto& [dtype, n] :
+       {std::pair(Dtype::float64, Index{600'000}), {Dtype::complex128, 6000}}) {
+    const auto length = [](Index i) { return i % 5000 == 3 ? 70 : i < 6000 ? i % 7 : 1; };
     const Model models[] = {random_rows(m, n, length, dtype, 1),
                             random_rows(n, n, length, dtype, 2),
                             random_rows(n, m, length, dtype, 3)};
@@ -37,7 +38,7 @@ TEST_CASE("the host's triple product is R A P, on any number of threads") {
     host_triple_product_values(r, a, p, again);
     omp_set_num_threads(threads);
     CHECK_CLOSE(again.value_view(), values_of(made.c.value_view()));
-    CHECK(!host_triple_product(r, a, p, made.inner_entries / 2).c.pattern);
+    CHECK(!host_triple_product(r, a, p, made.entries / 2).c.pattern);
   }
 }
 
@@ -51,18 +52,26 @@ TEST_CASE("a step on the host's slices has the same bits with and without wide v
     const Matrix a = matrix_of(model.csr(dtype));
     const SpmvPlan plan(
         a, std::make_shared<const RowLayout>(*a.pattern, LayoutChoice{.sliced = true}));
-    const Vector x = make_vector(random_values(model.cols, dtype, 4), dtype);
-    const Vector start = make_vector(random_values(model.rows, dtype, 5), dtype);
-    const auto stepped = [&](bool wide_vectors) {
-      Vector y(model.rows, dtype);
-      const auto* u = static_cast<const float*>(start.view().data);
-      step_on_host<float>(
-          plan, kernels::CycleStep<float>{&weights, u, u, static_cast<float*>(y.view().data)},
-          static_cast<const float*>(x.view().data), wide_vectors);
-      return y;
-    };
-    CHECK_CLOSE(stepped(true), reference::combine(-0.5, Reference(model).times(values_of(x)), 3,
-                                                  values_of(start)));
-    CHECK(same_bits(stepped(true), stepped(false)));
+    for (const int columns : {1, 2}) {
+      const auto block = [&](Index rows, unsigned seed) {
+        return make_dense(rows, columns, random_values(rows * columns, dtype, seed), dtype);
+      };
+      const Dense x = block(model.cols, 4);
+      const Dense start = block(model.rows, 5);
+      const auto stepped = [&](bool wide_vectors) {
+        Dense y = block(model.rows, 6);
+        const auto* u = static_cast<const float*>(start.view().data);
+        step_on_host<float>(plan, {&weights, u, u, static_cast<float*>(y.view().data)},
+                            static_cast<const float*>(x.view().data), columns, wide_vectors);
+        return y;
+      };
+      const Dense y = stepped(true);
+      CHECK(same_bits(y, stepped(false)));
+      for (int c = 0; c < columns; ++c) {
+        const Values product = Reference(model).times(values_of(x.view().columns(c)));
+        CHECK_CLOSE(y.view().columns(c),
+                    reference::combine(-0.5, product, 3, values_of(start.view().columns(c))));
+      }
+    }
   }
 }

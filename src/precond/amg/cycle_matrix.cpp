@@ -145,8 +145,8 @@ void CycleMatrix::run(const CycleWeights* weights, const void* x, const void* u,
                   static_cast<Element*>(y)};
   const auto* input = static_cast<const Element*>(x);
   if constexpr (std::is_floating_point_v<Element>) {
-    if (plan_ && columns == 1 && plan_->matrix().device().is_cpu() && plan_->layout().sliced) {
-      return step_on_host<V>(*plan_, step, input);
+    if (plan_ && columns <= 2 && plan_->matrix().device().is_cpu() && plan_->layout().sliced) {
+      return step_on_host(*plan_, step, input, columns);
     }
   }
   if (plan_) return plan_->multiply<V>(input, columns, step, scratch_);
@@ -183,7 +183,7 @@ Index CycleMatrix::pattern_bytes() const {
 }
 
 Index CycleMatrix::bytes() const {
-  return (ghosts_ ? ghosts_->bytes() : 0) +
+  return (ghosts_ ? ghosts_->bytes() : 0) + (own_ && own_->picking ? scaled_.bytes() : 0) +
          (plan_ ? plan_->bytes() + plan_->matrix().values.bytes() + scratch_.bytes()
                 : blocks_.values.bytes());
 }

@@ -7,16 +7,16 @@ namespace {
 
 using namespace kernels;
 
-template <class V, class Step>
+template <class V, int Columns>
 struct SliceSteps {
-  using X = typename Step::Input;
-  using Sums = X[slice_rows];
+  static constexpr int cells = slice_rows * Columns;
+  using Sums = V[cells];
 
   SlicedRows<V> a;
   Index rows;
   Index cols;
-  Step step;
-  const X* x;
+  CycleStep<V> step;
+  const V* x;
   Index slices;
 
   [[gnu::always_inline]] void operator()(Index which) const {
@@ -30,8 +30,8 @@ struct SliceSteps {
     // Constant slices leave gaps among the values, which a processor does not see across.
     if (constexpr int ahead = 4; which + ahead < slices) {
       const Slice later = a.slices[which + ahead];
-      const int count = a.constant[which + ahead] != 0 ? 1 : slice_rows * later.width;
-      for (int k = 0; k < count; k += 64 / sizeof(V))
+      const int stored = a.constant[which + ahead] != 0 ? 1 : slice_rows * later.width;
+      for (int k = 0; k < stored; k += 64 / sizeof(V))
         __builtin_prefetch(a.values + Index{slice_rows} * later.start + k);
     }
 
@@ -47,64 +47,76 @@ struct SliceSteps {
       });
     } else if (a.order == nullptr && slice.width > 0 && top + heads[0].base >= 0 &&
                top + heads[slice.width - 1].base + slice_rows <= cols) {
-      add_diagonals(sums, slice.width, heads, values, a.constant[which] != 0, x + top);
+      add_diagonals(sums, slice.width, heads, values, a.constant[which] != 0, x + top * Columns);
     } else {
-      for (int lane = 0; lane < count; ++lane) {
-        const Cell at{a.row_in(top + lane), 0, 1};
-        step.take(at, a.template times<X>(top + lane, at, x), step.fetch(at));
+      for (int cell = 0; cell < count * Columns; ++cell) {
+        const Index slot = top + cell / Columns;
+        const Cell at{a.row_in(slot), cell % Columns, Columns};
+        step.take(at, a.template times<V>(slot, at, x), step.fetch(at));
       }
       return;
     }
 
-    if (a.order == nullptr && count == slice_rows) return finish_run(sums, top);
-    for (int lane = 0; lane < count; ++lane) {
-      const Cell at{a.row_in(top + lane), 0, 1};
-      step.take(at, sums[lane], step.fetch(at));
+    if (a.order == nullptr && count == slice_rows) return finish_run(sums, top * Columns);
+    for (int cell = 0; cell < count * Columns; ++cell) {
+      const Cell at{a.row_in(top + cell / Columns), cell % Columns, Columns};
+      step.take(at, sums[cell], step.fetch(at));
     }
   }
 
  private:
+  /// Adds value(lane) times the row of x that row(lane) points to.
+  template <class Value, class Row>
+  [[gnu::always_inline]] static void add(Sums& sums, Value value, Row row) {
+#pragma omp simd
+    for (int lane = 0; lane < slice_rows; ++lane) {
+      for (int c = 0; c < Columns; ++c) sums[lane * Columns + c] += value(lane) * row(lane)[c];
+    }
+  }
+
   template <class Column>
   [[gnu::always_inline]] void add_gathered(Sums& sums, int width, const V* values,
                                            Column column) const {
     for (int k = 0; k < width; ++k, values += slice_rows) {
-#pragma omp simd
-      for (int lane = 0; lane < slice_rows; ++lane) sums[lane] += values[lane] * x[column(k, lane)];
+      add(
+          sums, [=](int lane) { return values[lane]; },
+          [=, x = x](int lane) { return x + Index{column(k, lane)} * Columns; });
     }
   }
 
   [[gnu::always_inline]] static void add_diagonals(Sums& sums, int width, const SliceHead* heads,
-                                                   const V* values, bool once, const X* centre) {
+                                                   const V* values, bool once, const V* centre) {
     for (int k = 0; k < width; ++k) {
-      const X* from = centre + heads[k].base;
+      const auto row = [from = centre + Index{heads[k].base} * Columns](int lane) {
+        return from + lane * Columns;
+      };
       if (!once) {
-#pragma omp simd
-        for (int lane = 0; lane < slice_rows; ++lane)
-          sums[lane] += values[slice_rows * k + lane] * from[lane];
+        add(
+            sums, [own = values + slice_rows * k](int lane) { return own[lane]; }, row);
       } else if (const V value = values[k]; heads[k].rows == ~0U) {
-#pragma omp simd
-        for (int lane = 0; lane < slice_rows; ++lane) sums[lane] += value * from[lane];
+        add(
+            sums, [=](int) { return value; }, row);
       } else {
         V present[slice_rows];
         std::fill_n(present, slice_rows, value);
         for (unsigned absent = ~heads[k].rows; absent != 0; absent &= absent - 1)
           present[lowest_bit(absent)] = V{};
-#pragma omp simd
-        for (int lane = 0; lane < slice_rows; ++lane) sums[lane] += present[lane] * from[lane];
+        add(
+            sums, [&](int lane) { return present[lane]; }, row);
       }
     }
   }
 
   /// All is read before anything is written, since y may be an operand.
-  [[gnu::always_inline]] void finish_run(const Sums& sums, Index top) const {
+  [[gnu::always_inline]] void finish_run(const Sums& sums, Index first) const {
     static constexpr Sums zeros = {};
-    const X* u = step.u != nullptr ? step.u + top : zeros;
-    const X* v = step.v != nullptr ? step.v + top : zeros;
+    const V* u = step.u != nullptr ? step.u + first : zeros;
+    const V* v = step.v != nullptr ? step.v + first : zeros;
     Sums results;
 #pragma omp simd
-    for (int lane = 0; lane < slice_rows; ++lane)
-      results[lane] = step.combine(sums[lane], {u[lane], v[lane]});
-    std::copy_n(results, slice_rows, step.y + top);
+    for (int cell = 0; cell < cells; ++cell)
+      results[cell] = step.combine(sums[cell], {u[cell], v[cell]});
+    std::copy_n(results, cells, step.y + first);
   }
 };
 
@@ -121,6 +133,15 @@ template <class Steps>
 }
 #endif
 
+template <class Steps>
+void run_all(const Steps& steps, const Extent& extent, [[maybe_unused]] bool wide_vectors) {
+  auto run = run_slices<Steps>;
+#ifdef __x86_64__
+  if (wide_vectors && __builtin_cpu_supports("avx2")) run = run_slices_with_avx2<Steps>;
+#endif
+  cpu::Chunks(extent).visit([&](Index, Index begin, Index end) { run(steps, begin, end); });
+}
+
 }  // namespace
 
 LayoutChoice choose_host_slices(const Pattern& pattern) {
@@ -129,24 +150,22 @@ LayoutChoice choose_host_slices(const Pattern& pattern) {
                     static_cast<double>(pattern.longest_row) <= 4 * mean + 32};
 }
 
-template <class V, class Step>
-void step_on_host(const SpmvPlan& plan, const Step& step, const typename Step::Input* x,
-                  [[maybe_unused]] bool wide_vectors) {
-  using Steps = SliceSteps<V, Step>;
+template <class V>
+void step_on_host(const SpmvPlan& plan, const CycleStep<V>& step, const V* x, int columns,
+                  bool wide_vectors) {
   const Matrix& a = plan.matrix();
-  const Steps steps{plan.sliced_rows<V>(),      a.rows(), a.cols(), step, x,
-                    plan.layout().slice_count()};
-  auto run = run_slices<Steps>;
-#ifdef __x86_64__
-  if (wide_vectors && __builtin_cpu_supports("avx2")) run = run_slices_with_avx2<Steps>;
-#endif
+  const Index slices = plan.layout().slice_count();
   // Vector instructions make an entry cheap.
-  const Extent extent{.rows = plan.layout().slice_count(),
-                      .cost = slice_rows / 4 * a.pattern->row_extent().cost};
-  cpu::Chunks(extent).visit([&](Index, Index begin, Index end) { run(steps, begin, end); });
+  const Extent extent{.rows = slices,
+                      .cost = slice_rows / 4 * columns * a.pattern->row_extent().cost};
+  const auto run = [&]<int Columns>() {
+    run_all(SliceSteps<V, Columns>{plan.sliced_rows<V>(), a.rows(), a.cols(), step, x, slices},
+            extent, wide_vectors);
+  };
+  columns == 1 ? run.template operator()<1>() : run.template operator()<2>();
 }
 
-template void step_on_host<float>(const SpmvPlan&, const CycleStep<float>&, const float*, bool);
-template void step_on_host<double>(const SpmvPlan&, const CycleStep<double>&, const double*, bool);
+template void step_on_host(const SpmvPlan&, const CycleStep<float>&, const float*, int, bool);
+template void step_on_host(const SpmvPlan&, const CycleStep<double>&, const double*, int, bool);
 
 }  // namespace sparsa::detail

@@ -254,7 +254,7 @@ struct Multigrid::State {
     levels[depth].galerkin.reset();
     levels[depth].scaling.shed();
     for (CycleMatrix* matrix : {&cycle[depth].p, &cycle[depth].r}) matrix->shed();
-    cycle[depth].a.shed(!settings.hermitian && !settings.complex_symmetric);
+    cycle[depth].a.shed(!settings.hermitian && !settings.complex_symmetric && !settings.halo);
   }
 
   /// Of a level and its transfers, and the pattern of the level under it.

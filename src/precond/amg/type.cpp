@@ -112,7 +112,9 @@ std::unique_ptr<Preconditioner> make_multigrid(const NodeSpec& node, const NodeS
         Block(modes.view.device, modes.view.dtype, modes.view.rows, modes.view.cols);
     numbering->to_new(modes, settings.near_nullspace);
   }
-  return std::make_unique<Renumbered>(std::move(*numbering), setup.a, make);
+  auto made = std::make_unique<Renumbered>(std::move(*numbering), setup.a, make);
+  setup.hierarchies.back().bytes_of_copy = made->bytes();
+  return made;
 }
 
 }  // namespace

@@ -62,6 +62,8 @@ struct Situation {
 struct BuiltHierarchy {
   Multigrid* multigrid;
   const Matrix* a;
+  /// If that is a renumbered copy, what it and the numbering hold.
+  Index bytes_of_copy = 0;
 };
 
 /// All that a node is made from. The references outlive what is made.

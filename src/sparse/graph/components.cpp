@@ -34,10 +34,13 @@ ComponentLabels label_components(const Pattern& pattern) {
   // A tree that is not merged in one round has a lower neighbour in the next, so every two rounds
   // at least halve the number of trees in a component.
   Index trees = vertices;
+  const Buffer crossings = Buffer::of<std::uint8_t>(device, vertices).fill(0);
+  int round = 0;
   for (Index before = vertices + 1; 1 < trees && trees < before;) {
     copy_bytes(parents.as(), device, roots.as(), device, roots.bytes());
     each_entry(pattern,
-               kernels::HookTrees{pattern.columns.as<int>(), roots.as<int>(), parents.as<int>()});
+               kernels::HookTrees{pattern.columns.as<int>(), roots.as<int>(), parents.as<int>(),
+                                  crossings.as<std::uint8_t>(), ++round});
     before = std::exchange(trees, flatten(parents, roots, vertices));
   }
   if (trees <= 1) return {roots, trees};

@@ -102,6 +102,11 @@ Renumbering::Renumbering(const Pattern& a)
   pattern_ = make_pattern(a.rows, a.cols, RowCounts{a.nnz, a.longest_row}, offsets, columns);
 }
 
+Index Renumbering::bytes() const {
+  return pattern_->offsets.bytes() + pattern_->columns.bytes() + old_numbers_.bytes() +
+         new_numbers_.bytes() + old_begins_.bytes() + slots_.bytes();
+}
+
 void Renumbering::copy_values(const Matrix& from, const Matrix& to) const {
   with_scalar(from.dtype, [&]<class T>(T) {
     sweep(from.device(), pattern_->row_extent(),

@@ -17,6 +17,7 @@ class Renumbering {
   explicit Renumbering(const Pattern& a);
 
   const PatternPtr& pattern() const { return pattern_; }
+  Index bytes() const;
   /// From a matrix of the old pattern to one of the new.
   void copy_values(const Matrix& from, const Matrix& to) const;
   /// Between packed blocks that do not overlap. Each is one launch.

@@ -18,53 +18,80 @@ class RowTimesMatrix {
  public:
   /// Returns the result's columns, in the order in which they came. Each must then be taken.
   std::span<int> multiply(std::span<const int> rows, const T* factors, const Matrix& matrix) {
-    const kernels::CsrRef<T> b = matrix.ref<T>();
-    const Index span = span_of(rows, *matrix.pattern);
-    const Index most = std::min(span, std::ssize(rows) * matrix.pattern->longest_row);
+    const auto [span, most] = bounds_of(rows, *matrix.pattern);
     int* const found = grown(found_, most + sort_padding);
-    if (std::ssize(slots_) < span) slots_.resize(std::bit_ceil<std::size_t>(span));
-    Slot* const slots = slots_.data();
-    const unsigned mask = mask_ = static_cast<unsigned>(slots_.size() - 1);
-
-    int* next = found;
-    for (std::size_t k = 0; k < rows.size(); ++k) {
-      const T factor = factors[k];
-      for (Index q = b.begin(rows[k]), end = b.end(rows[k]); q < end; ++q) {
-        const int column = b.columns[q];
-        Slot& slot = slots[column & mask];
-        *next = column;
-        next += std::exchange(slot.free, 0);
-        slot.sum += factor * b.values[q];
-      }
+    // A few far columns must not cost each thread a slot for every column between.
+    hashed_ = {};
+    if (span > std::max(always_direct, 8 * most)) {
+      const auto size = static_cast<unsigned>(std::bit_ceil<std::size_t>(2 * most));
+      keys_.assign(size, -1);
+      grown(slots_, size);
+      hashed_ = {keys_.data(), size - 1, 32 - std::countr_zero(size)};
+      return {found, add(rows, factors, matrix, found, [table = hashed_](int column) {
+                const unsigned slot = table.find(column);
+                table.take(slot, column);
+                return slot;
+              })};
     }
-    return {found, next};
+    if (std::ssize(slots_) < span) slots_.resize(std::bit_ceil<std::size_t>(span));
+    mask_ = static_cast<unsigned>(slots_.size() - 1);
+    return {found, add(rows, factors, matrix, found,
+                       [mask = mask_](int column) { return column & mask; })};
   }
 
-  T take(int column) { return std::exchange(slots_[column & mask_], {}).sum; }
+  T take(int column) {
+    return std::exchange(slots_[hashed_.columns ? hashed_.find(column) : column & mask_], {}).sum;
+  }
 
  private:
+  static constexpr Index always_direct = Index{1} << 19;
   struct Slot {
     T sum{};
     Index free = 1;
   };
 
-  /// A bound on how far apart the result's columns are. Their low bits then tell them apart.
-  static Index span_of(std::span<const int> rows, const Pattern& pattern) {
-    constexpr Index always_affordable = Index{1} << 16;
-    if (pattern.cols <= always_affordable) return std::max<Index>(pattern.cols, 1);
+  /// Bounds on how far apart the result's columns are, and on how many it has.
+  static std::pair<Index, Index> bounds_of(std::span<const int> rows, const Pattern& pattern) {
+    if (const Index all = std::max<Index>(pattern.cols, 1); all <= always_direct / 8)
+      return {all, all};
     const kernels::PatternRef b = pattern.ref();
     int low = kernels::largest_int;
     int high = 0;
+    Index products = 0;
     for (const int row : rows) {
       if (b.length(row) == 0) continue;
       low = std::min(low, b.columns[b.begin(row)]);
       high = std::max(high, b.columns[b.end(row) - 1]);
+      products += b.length(row);
     }
-    return std::max(high - low, 0) + 1;
+    const Index span = std::max(high - low, 0) + 1;
+    return {span, std::min(span, products)};
   }
 
+  /// Lists the columns from `next` on, and returns their end.
+  template <class SlotOf>
+  int* add(std::span<const int> rows, const T* factors, const Matrix& matrix, int* next,
+           SlotOf slot_of) {
+    const kernels::CsrRef<T> b = matrix.ref<T>();
+    Slot* const slots = slots_.data();
+    for (std::size_t k = 0; k < rows.size(); ++k) {
+      const T factor = factors[k];
+      for (Index q = b.begin(rows[k]), end = b.end(rows[k]); q < end; ++q) {
+        const int column = b.columns[q];
+        Slot& slot = slots[slot_of(column)];
+        *next = column;
+        next += std::exchange(slot.free, 0);
+        slot.sum += factor * b.values[q];
+      }
+    }
+    return next;
+  }
+
+  /// A power of two of them. A column's low bits give its own, unless the row is `hashed_`.
   std::vector<Slot> slots_;
   unsigned mask_ = 0;
+  HashedSlots hashed_{};
+  std::vector<int> keys_;
   std::vector<int> found_;
 };
 
@@ -99,11 +126,14 @@ TripleProduct make_triple_product(const Matrix& r, const Matrix& a, const Matrix
   std::vector<Run> made(runs.count());
   const Buffer offsets = Buffer::of<Index>(Device(), r.rows() + 1);
   std::atomic<Index> inner_entries = 0;
+  std::atomic<Index> entries = 0;
   runs.visit<TripleRows<T>>([&](TripleRows<T>& space, Index which, Index begin, Index end) {
     Run run{begin, {}, {}};
-    const Index before = inner_entries;
+    const Index inner_room = most - inner_entries;
+    const Index room = most - entries;
     Index own = 0;
-    for (Index row = begin; row < end && before + own <= most; ++row) {
+    for (Index row = begin; row < end && own <= inner_room && std::ssize(run.columns) <= room;
+         ++row) {
       const auto [columns, inner] = space.multiply(r, a, p, row);
       own += inner;
       const auto length = static_cast<int>(columns.size());
@@ -118,9 +148,11 @@ TripleProduct make_triple_product(const Matrix& r, const Matrix& a, const Matrix
       }
     }
     inner_entries += own;
+    entries += std::ssize(run.columns);
     made[which] = std::move(run);
   });
-  if (inner_entries > most) return {{}, inner_entries};
+  const Index larger = std::max(inner_entries.load(), entries.load());
+  if (larger > most) return {{}, larger};
 
   const RowCounts counts = scan_rows(offsets, r.rows());
   const Buffer columns = Buffer::of<int>(Device(), counts.entries);
@@ -132,7 +164,7 @@ TripleProduct make_triple_product(const Matrix& r, const Matrix& a, const Matrix
     std::ranges::copy(run.columns, columns.as<int>() + at);
     std::ranges::copy(run.values, c.values.as<T>() + at);
   });
-  return {c, inner_entries};
+  return {c, larger};
 }
 
 template <class T>
@@ -152,10 +184,9 @@ void fill_triple_product(const Matrix& r, const Matrix& a, const Matrix& p, cons
 }  // namespace
 
 TripleProduct host_triple_product(const Matrix& r, const Matrix& a, const Matrix& p,
-                                  Index most_inner_entries) {
-  return is_complex(a.dtype)
-             ? make_triple_product<kernels::Complex<double>>(r, a, p, most_inner_entries)
-             : make_triple_product<double>(r, a, p, most_inner_entries);
+                                  Index most_entries) {
+  return is_complex(a.dtype) ? make_triple_product<kernels::Complex<double>>(r, a, p, most_entries)
+                             : make_triple_product<double>(r, a, p, most_entries);
 }
 
 void host_triple_product_values(const Matrix& r, const Matrix& a, const Matrix& p,

@@ -1,6 +1,5 @@
-// C = R A P on the CPU, a row at a time, so that neither R A nor A P is stored. Its work space
-// follows the spread of a row's columns, so it suits matrices with about as many columns as rows.
-// The result does not depend on the number of threads.
+// C = R A P on the CPU, a row at a time, so that neither R A nor A P is stored. The result does not
+// depend on the number of threads.
 #pragma once
 
 #include "sparse/matrix.hpp"
@@ -8,15 +7,15 @@
 namespace sparsa::detail {
 
 struct TripleProduct {
-  /// Without a pattern if R A had too many entries.
+  /// Without a pattern if it or R A had too many entries.
   Matrix c;
-  /// Those of R A, counted only until they were too many.
-  Index inner_entries = 0;
+  /// Those of the larger of the two, counted only until they were too many.
+  Index entries = 0;
 };
 
 /// The matrices are float64 or complex128.
 TripleProduct host_triple_product(const Matrix& r, const Matrix& a, const Matrix& p,
-                                  Index most_inner_entries);
+                                  Index most_entries);
 /// Fills the values of c, which has the product's pattern.
 void host_triple_product_values(const Matrix& r, const Matrix& a, const Matrix& p, const Matrix& c);
 

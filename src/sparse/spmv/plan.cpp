@@ -68,8 +68,9 @@ void SpmvPlan::shed() {
 Buffer SpmvPlan::make_scratch(int columns, Index rows_of_x) const {
   if (layout_->segment_count == 0) return {};
   const Index elements = (layout_->segment_count + rows_of_x) * columns;
-  return Buffer(matrix_.device(), counter_bytes() + elements * size_of(widened(matrix_.dtype)), 1)
-      .fill(0);
+  Buffer scratch(matrix_.device(), counter_bytes() + elements * size_of(widened(matrix_.dtype)), 1);
+  detail::fill({scratch.as(), Dtype::float32, scratch.device(), counter_bytes() / 4}, 0);
+  return scratch;
 }
 
 template <class T>

@@ -151,7 +151,7 @@ TEST_CASE("the default turns to classical coarsening where aggregation is weak")
          {std::pair(convection(96, 0.2), 12), {anisotropic(96, 0.4), 36}}) {
       const Report report = solved_by_amg(model, device);
       CHECK(report.hierarchy.levels[0].method == "aggregation");
-      CHECK(report.hierarchy.levels[1].method == "classical");
+      CHECK(report.hierarchy.levels[2].method == "classical");
       CHECK(report.iterations <= most);
     }
   });

@@ -222,6 +222,14 @@ def test_a_singular_system_is_solved_or_refused_without_factors(which, dtype, de
     assert "direct" not in [each.method for each in failure.value.report.attempts]
 
 
+@pytest.mark.parametrize("edge", [15, 16])
+def test_a_free_body_does_not_iterate_past_rounding_level(edge, device, rng):
+    K, nodes = free_body((edge,) * 3)
+    loads = [K @ rng.normal(size=K.shape[0]) for _ in range(3)]
+    options = {"coordinates": nodes, "device": device, "return_report": True}
+    assert np.median([sparsa.solve(K, b, **options)[1].iterations for b in loads]) < 35
+
+
 def test_a_singular_complex_symmetric_system_is_solved_or_refused(device, rng):
     phases = sp.diags(np.exp(0.3j * np.sin(np.arange(40 * 40) / 300)))
     A = sp.csr_array(phases @ closed(np.ones((40, 40))) @ phases)

@@ -35,6 +35,7 @@ def test_it_takes_the_iterations_of_the_meshs_order_and_repeats(plain, scattered
     found = solver.solve(scattered @ x)
     assert_near(found, x, 1e-6)
     assert solver.report.iterations <= ordered.iterations + 3
+    assert solver.report.hierarchy.bytes > ordered.hierarchy.bytes + 10 * plain.nnz
     assert np.array_equal(pickle.loads(pickle.dumps(solver)).solve(scattered @ x), found)
 
 

@@ -64,6 +64,7 @@ std::optional<Coarsened> Coarsener::next(const BlockMatrix& a, const Scaling& sc
     const bool limited = made->method == Coarsening::aggregation;
     Galerkin galerkin = limited ? Galerkin(a, made->p, 3 * level.blocks) : Galerkin(a, made->p);
     const BlockMatrix& coarse = galerkin.coarse();
+    clock_.lap("galerkin");
     if (limited && (!coarse || level.whole(coarse.nodes->nnz) > 2 * level.blocks)) {
       most_steps = made->smoothing_steps - 1;
     } else if (made->method == Coarsening::classical &&

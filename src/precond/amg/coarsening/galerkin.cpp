@@ -14,7 +14,8 @@ Matrix named_rows(const BlockMatrix& a, const std::optional<Overlap>& overlap) {
 
 // R comes first, since its sort needs much memory for a moment.
 Galerkin::Galerkin(const BlockMatrix& a, const BlockMatrix& p, Index most_blocks) : r_(adjoint(p)) {
-  if (a.device().is_cpu() && p.scalar()) {
+  // In one pass a hub's long row of P would be read for nearly every row of R.
+  if (a.device().is_cpu() && p.scalar() && most_over(a.halo, p.nodes->longest_row) <= 64) {
     multiply_at_once(a, p, most_blocks);
   } else if (sum_over(a.halo, ap_.emplace(a, p).result().nodes->nnz) <= most_blocks) {
     coarse_ = rap_.emplace(r_, ap_->result()).result();
@@ -30,7 +31,7 @@ void Galerkin::multiply_at_once(const BlockMatrix& a, const BlockMatrix& p, Inde
   const Matrix middle = named_rows(a, rows_of_a_);
   const TripleProduct made =
       host_triple_product(r_.as_matrix(), middle, named_rows(p, rows_of_p_), most_blocks);
-  if (sum_over(a.halo, made.inner_entries) > most_blocks) return;
+  if (sum_over(a.halo, made.entries) > most_blocks) return;
   at_once_ = made.c;
   coarse_ = {at_once_.pattern, 1, 1, at_once_.dtype, at_once_.values};
   if (a.halo) coarse_ = settled(coarse_, rows_of_p_->columns());

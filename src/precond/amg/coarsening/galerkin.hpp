@@ -10,7 +10,8 @@ namespace sparsa::detail {
 /// R A P, with R the adjoint of P.
 class Galerkin {
  public:
-  /// It has no coarse matrix if the first product has over `most_blocks`, on all ranks together.
+  /// It may give up, with no coarse matrix, once a product has over `most_blocks`, on all ranks
+  /// together.
   Galerkin(const BlockMatrix& a, const BlockMatrix& p,
            Index most_blocks = std::numeric_limits<Index>::max());
 

@@ -17,11 +17,16 @@ struct HookTrees {
   const int* roots;
   /// A copy of `roots` at the start.
   int* parents;
+  /// The last round in which each row had an edge between two trees. Only such rows can have one.
+  std::uint8_t* crossings;
+  int round;
 
   SPARSA_INLINE void operator()(Index row, Index p) const {
+    if (load_shared(crossings + row) < round - 1) return;
     const int here = roots[row];
     const int there = roots[columns[p]];
     if (here == there) return;
+    store_shared(crossings + row, static_cast<std::uint8_t>(round));
     // Many edges join the same two trees.
     lower_to(parents + larger(here, there), smaller(here, there));
   }

@@ -9,6 +9,7 @@ namespace sparsa::kernels {
 /// True in the last of `count` cells to get here, whose lanes may then `load_published` what the
 /// first lanes of the others wrote. The counter starts and ends at 0. A GPU's full fence would
 /// empty the cache that holds the popular elements of x, so those loads pass the cache instead.
+/// With no acquire, their order rests on the branch that they follow, which GPUs do not guess.
 SPARSA_INLINE bool arrives_last([[maybe_unused]] Cell at, unsigned& counter, unsigned count) {
 #ifdef __CUDACC__
   int last = 0;
