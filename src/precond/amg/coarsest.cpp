@@ -1,5 +1,6 @@
 #include "precond/amg/coarsest.hpp"
 
+#include <Eigen/QR>
 #include <algorithm>
 #include <cmath>
 
@@ -24,6 +25,7 @@ void Coarsest::load(const BlockMatrix& a, const Scaling& scaling, Rounding round
   n_ = static_cast<int>(a.rows());
   if (!inverse_) {
     panels_ = Buffer(device, 2 * panel_pivots * n_, size_of(a.dtype));
+    replaced_ = Buffer::of<std::uint8_t>(device, n_);
     inverse_ = Buffer(device, n_ * n_, size_of(a.dtype));
   }
   inverse_.fill(0);
@@ -41,10 +43,32 @@ void Coarsest::load(const BlockMatrix& a, const Scaling& scaling, Rounding round
     for (int first = 0; first < n_; first += panel_pivots) {
       map(device, n_,
           PreparePanel<T>{dense, n_, first, scale, scaling.mass.as<double>(), rounding, definite,
-                          rows, columns});
+                          rows, columns, replaced_.as<std::uint8_t>()});
       sweep(device, cells, EliminatePanel<T>{dense, n_, first, rows, columns});
     }
   });
+}
+
+void Coarsest::release_pins(Dtype dtype) const {
+  if (n_ == 0) return;
+  const Device device = inverse_.device();
+  const auto replaced = fetch(replaced_.as<std::uint8_t>(), device, n_);
+  std::vector<int> pins;
+  for (int k = 0; k < n_; ++k) {
+    if (replaced[k] != 0) pins.push_back(k);
+  }
+  const auto release = [&]<class T>(T) {
+    using Square = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
+    Square inverse(n_, n_);
+    copy_bytes(inverse.data(), {}, inverse_.as(), device, inverse_.bytes());
+    // The column of a replaced pivot is a null vector.
+    const Square null = Square(inverse(Eigen::all, pins)).householderQr().householderQ() *
+                        Square::Identity(n_, std::ssize(pins));
+    inverse -= null * (null.adjoint() * inverse).eval();
+    inverse += (null - inverse * null).eval() * null.adjoint();
+    copy_bytes(inverse_.as(), device, inverse.data(), {}, inverse_.bytes());
+  };
+  if (!pins.empty()) is_complex(dtype) ? release(std::complex<double>()) : release(0.0);
 }
 
 void Coarsest::load_adjoint(const Coarsest& source, const Scaling& scaling, Dtype dtype) {

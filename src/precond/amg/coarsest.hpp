@@ -15,18 +15,22 @@ class Coarsest {
   /// Inverts the scaled matrix, which may be singular. Only the first call allocates.
   void load(const BlockMatrix& a, const Scaling& scaling, kernels::Rounding rounding,
             bool definite);
+  /// Turns a singular Hermitian matrix's inverse into the pseudo-inverse, plus the identity on the
+  /// null space. As loaded it is that of a body held at one node, which magnifies rigid motions.
+  void release_pins(Dtype dtype) const;
   /// Takes the adjoint of another's inverse, likewise.
   void load_adjoint(const Coarsest& source, const Scaling& scaling, Dtype dtype);
   /// x = inverse b, for packed blocks in the cycle's type.
   void apply(Dtype dtype, const void* b, void* x, int columns) const;
 
   explicit operator bool() const { return static_cast<bool>(inverse_); }
-  Index bytes() const { return inverse_.bytes() + panels_.bytes(); }
+  Index bytes() const { return inverse_.bytes() + panels_.bytes() + replaced_.bytes(); }
 
  private:
   int n_ = 0;
   Buffer inverse_;
   Buffer panels_;
+  Buffer replaced_;
 };
 
 }  // namespace sparsa::detail

@@ -148,6 +148,9 @@ struct Multigrid::State {
     if (!refreshable) shed(levels.size() - 1);
     cycle.reserve(1);
     dropped_modes = sum_over(settings.halo, fetch(rounding.dropped, device));
+    // The solver projects out a scalar problem's constants, but knows nothing of rigid motions.
+    if (dropped_modes > 0 && settings.hermitian && a.height > 1)
+      cycle[levels.size() - 1].inverse.release_pins(dtype);
   }
 
   /// The first level's matrix, with its scaling measured. `given` is `finest` in blocks.

@@ -273,9 +273,7 @@ double ConvergenceTest::cut(const RunPolicy& policy) const {
     // falls, so such a mode gets a wider margin. Otherwise a run that deep would only move x along
     // the null space, if there is one.
     const bool soft = met_soft_mode() || now_.check.signs.terms > 1000 * now_.check.b.weighted;
-    // M magnifies the null modes that it hides, so a run diverges just below rounding level.
-    const double usual_margin = policy.trust.hides_null_modes ? 1.25 : 4;
-    const double margin = goal_.matrix_free && !standard_.stated && soft ? 200 : usual_margin;
+    const double margin = goal_.matrix_free && !standard_.stated && soft ? 200 : 4;
     const double needed = found.backward > 0.01 ? 0 : standard_.error / (margin * found.error());
     cut = std::min({cut, std::max(needed, deepest), 0.1});
   }

@@ -46,8 +46,7 @@ Trust trust_in(const Choice& choice, const MatrixProperties& properties, const F
   const bool leaks = trust.dominant && properties.dominance > 0;
   const double contrast = std::max(properties.contrast, leaks ? 1 / properties.dominance : 1);
   const double region = std::max(100.0, std::sqrt(static_cast<double>(found.rows)));
-  trust.hides_null_modes = found.dropped_modes > found.nullity;
-  const bool unknown = trust.hides_null_modes || !properties.has_one_sign();
+  const bool unknown = found.dropped_modes > found.nullity || !properties.has_one_sign();
   trust.suspected_condition =
       std::max(contrast > mild_contrast ? region * contrast : 1, unknown ? unknown_condition : 1);
   const bool knows_modes = properties.opposed_share <= most_opposed &&

@@ -23,8 +23,6 @@ struct Trust {
   bool regular = false;
   /// Whether a null vector has been found that M was not built for, and may amplify.
   bool singular = false;
-  /// Whether M has met nearly null modes that are not projected out.
-  bool hides_null_modes = false;
   /// Whether M was built for the null space, which is not projected out.
   bool null_space_left_out = false;
   /// Whether M r has the scale of the error, which a caller's M need not give it.

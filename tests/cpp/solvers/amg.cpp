@@ -148,7 +148,7 @@ TEST_CASE("the default turns to classical coarsening where aggregation is weak")
       CHECK(report.iterations <= most);
     }
     for (const auto& [model, most] :
-         {std::pair(convection(96, 0.2), 12), {anisotropic(96, 0.4), 36}}) {
+         {std::pair(convection(160, 0.2), 12), {anisotropic(160, 0.4), 30}}) {
       const Report report = solved_by_amg(model, device);
       CHECK(report.hierarchy.levels[0].method == "aggregation");
       CHECK(report.hierarchy.levels[2].method == "classical");

@@ -227,7 +227,7 @@ def test_a_free_body_does_not_iterate_past_rounding_level(edge, device, rng):
     K, nodes = free_body((edge,) * 3)
     loads = [K @ rng.normal(size=K.shape[0]) for _ in range(3)]
     options = {"coordinates": nodes, "device": device, "return_report": True}
-    assert np.median([sparsa.solve(K, b, **options)[1].iterations for b in loads]) < 35
+    assert max(sparsa.solve(K, b, **options)[1].iterations for b in loads) < 40
 
 
 def test_a_singular_complex_symmetric_system_is_solved_or_refused(device, rng):

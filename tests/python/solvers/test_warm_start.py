@@ -159,7 +159,8 @@ def test_memory_is_taken_only_for_a_sequence(device):
 
     plain = growth("none", range(20))
     assert growth("auto", [0, 0, 0, 0]) == growth("auto", [0, 1]) == plain
-    assert 0 < growth("auto", range(20)) - plain < 9.2
+    # Nine vectors, and the three that any solver takes once it needs a second run.
+    assert 0 < growth("auto", range(20)) - plain < 12.2
 
 
 def test_a_start_that_fails_gives_way_to_zero(device):

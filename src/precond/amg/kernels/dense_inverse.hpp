@@ -40,6 +40,8 @@ struct PreparePanel {
   bool definite;
   T* rows;
   T* columns;
+  /// For each pivot, whether it was replaced.
+  std::uint8_t* replaced;
 
   SPARSA_INLINE void operator()(Index j) const {
     constexpr int size = panel_pivots;
@@ -79,7 +81,10 @@ struct PreparePanel {
         for (int r = 0; r < k; ++r) gathered += squared(block[r][k]) * scaled_mass(first + r);
       }
       const bool sound = pivot > larger(rounding.of_values * gathered, rounding.of_cycle);
-      if (!sound && j == 0 && first + k < n && scale[row] != 0) atomic_add(rounding.dropped, 1);
+      if (j == 0 && first + k < n) {
+        replaced[row] = !sound && scale[row] != 0 ? 1 : 0;
+        if (replaced[row] != 0) atomic_add(rounding.dropped, 1);
+      }
       const T inverse = sound ? reciprocal(block[k][k]) : convert<T>(1.0);
       mine[k] = inverse * mine[k];
       SPARSA_UNROLL
