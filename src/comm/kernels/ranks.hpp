@@ -65,6 +65,10 @@ struct PickBlocks {
     const Word* source = from + from_offsets[row] * height * width;
     Word* target = to + first * height * width;
     for (int r = 0; r < height; ++r, source += available, target += length) {
+      if (shift == 0 && slots == nullptr) {
+        for (Index k = at.lane; k < length; k += at.lanes) target[k] = source[k];
+        continue;
+      }
       for (Index k = at.lane; k < length; k += at.lanes) {
         const Index shifted = k >= wrap ? k : k + shift < wrap ? k + shift : k + shift - wrap;
         target[k] = source[slots != nullptr ? Index{slots[first + k / width]} * width + k % width

@@ -5,6 +5,8 @@
 // has `fetch(Cell)`, that starts its own loads before the product's, and `take` gets the result.
 #pragma once
 
+#include <bit>
+
 #include "device/kernels/elementwise.hpp"
 #include "sparse/kernels/csr.hpp"
 #include "sparse/spmv/kernels/slices.hpp"
@@ -47,6 +49,16 @@ SPARSA_INLINE Sum entries_times(const int* columns, const V* values, int count, 
   // Two chains of additions, since one would wait on its own latency.
   Sum odd{};
   int k = 0;
+  if constexpr (std::is_same_v<X, float> && std::is_same_v<Sum, float>) {
+    // A prolongator's rows have one to four entries at random, so a branch would be mispredicted.
+    if (count > 0 && count <= 4) {
+      const auto own = [&](int k) {
+        return std::bit_cast<float>(std::bit_cast<int>(term(smaller(k, count - 1))) &
+                                    -int{k < count});
+      };
+      return (term(0) + own(2)) + (own(1) + own(3));
+    }
+  }
   for (; k + 1 < count; k += 2) {
     sum += term(k);
     odd += term(k + 1);
