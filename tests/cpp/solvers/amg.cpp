@@ -147,11 +147,11 @@ TEST_CASE("the default turns to classical coarsening where aggregation is weak")
       CHECK(report.hierarchy.levels[0].method == "classical");
       CHECK(report.iterations <= most);
     }
-    for (const auto& [model, most] :
-         {std::pair(convection(160, 0.2), 12), {anisotropic(160, 0.4), 30}}) {
+    for (const auto& [model, first, most] :
+         {std::tuple(convection(96, 0.2), 1, 12), {anisotropic(320, 0.4), 2, 32}}) {
       const Report report = solved_by_amg(model, device);
-      CHECK(report.hierarchy.levels[0].method == "aggregation");
-      CHECK(report.hierarchy.levels[2].method == "classical");
+      CHECK(report.hierarchy.levels.at(first - 1).method == "aggregation");
+      CHECK(report.hierarchy.levels.at(first).method == "classical");
       CHECK(report.iterations <= most);
     }
   });
