@@ -1,4 +1,4 @@
-"""hypre's CG with BoomerAMG, through ctypes. It needs Debian's libhypre-dev."""
+"""hypre's CG with BoomerAMG, through ctypes. It needs libHYPRE.so, 2.29 or later."""
 
 import ctypes
 import time
@@ -28,7 +28,7 @@ class Hypre:
     def __init__(self) -> None:
         """Raises OSError if it is not installed."""
         self._library = ctypes.CDLL("libHYPRE.so")
-        self._call("Init")
+        self._call("Initialize")
 
     def _call(self, name: str, *arguments: Any) -> None:
         if status := getattr(self._library, f"HYPRE_{name}")(*map(_argument, arguments)):

@@ -88,9 +88,11 @@ def compare(plan: Plan, baseline: Baseline, method: str, system: System) -> list
     matrix, inverse = sparsa.Csr(system.matrix), 1 / system.matrix.diagonal()
     ours: dict[int, Callable[[], Any]] = {}
     theirs: dict[int, Callable[[], Any]] = {}
+    # The baselines restart plainly, and the iterates are compared.
+    options: dict[str, Any] = {"deflation": 0} if method == "gmres" else {}
     for count in COUNTS[method]:
         solver = sparsa.Solver(
-            matrix, method, "jacobi", plan.device, rtol=UNREACHABLE, maxiter=count
+            matrix, method, "jacobi", plan.device, rtol=UNREACHABLE, maxiter=count, **options
         )
         ours[count] = partial(run_to_cap, solver, system, count)
         theirs[count] = partial(baseline.solve, method, system, inverse, count)

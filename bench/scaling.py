@@ -4,12 +4,17 @@
 
 Strong scaling solves one problem on each number of ranks. Weak scaling keeps the rows of a rank at
 what the most ranks have of that problem. Every answer must have a true residual of 1e-8. hypre
-keeps the setting that is quickest on the most ranks. The ranks are on one machine.
+keeps the setting that is quickest on the most ranks. The ranks are on one machine. For strong
+scaling sparsa also runs in one process, with a thread on each of those cores.
 """
 
 import argparse
+import json
 import math
+import os
 import shutil
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -62,6 +67,8 @@ COLUMNS = {
     **{"Over plain": ".2f", "hypre": "s"},
     **{f"hypre: {heading.lower()}": form for heading, form in TIMES.items()},
     "× hypre": ".2f",
+    "On threads, ms": ",.0f",
+    "× hypre, on threads": ".2f",
 }
 
 
@@ -123,6 +130,26 @@ def plain(comm: Any, part: Part) -> Run:
     return checked(comm, part, x, Run(solver.report.iterations, setup, solve))
 
 
+def on_threads(folder: Path, spec: str, cores: list[int], repeats: int) -> Run:
+    script = Path(__file__).with_name("on_threads.py")
+    done = subprocess.run(
+        [
+            "taskset",
+            "-c",
+            ",".join(map(str, cores)),
+            sys.executable,
+            script,
+            folder,
+            spec,
+            str(repeats),
+        ],
+        env=os.environ | {"OMP_NUM_THREADS": str(len(cores))},
+        stdout=subprocess.PIPE,
+        check=True,
+    )
+    return Run(*json.loads(done.stdout))
+
+
 def theirs(hypre: Hypre, comm: Any, part: Part, setting: str) -> Run:
     block = 3 if "coordinates" in part.options else 1
     x, *figures = hypre.solve(comm, part.first, part.matrix, part.b, RTOL, block, setting)
@@ -160,6 +187,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--problems", type=listed(str), default="poisson3d,porous3d,elasticity3d")
     parser.add_argument("--scale", type=float, default=0.5, help="of the edge (default 0.5)")
     parser.add_argument("--ranks", type=listed(int), default="1,2,4,8,16")
+    parser.add_argument("--no-weak", action="store_true", help="leave out weak scaling")
     parser.add_argument("--repeats", type=int, default=2, help="the quickest counts")
     return parser.parse_args()
 
@@ -170,6 +198,7 @@ def main() -> None:
     jobs = [
         (kind, count, f"{name}@{arguments.scale * (count / counts[0]) ** power:.4f}")
         for kind, power, some in (("strong", 0, counts), ("weak", 1 / 3, counts[1:]))
+        if kind == "strong" or not arguments.no_weak
         for count in some
         for name in arguments.problems
     ]
@@ -188,20 +217,28 @@ def main() -> None:
 
     results: dict[str, dict[tuple[int, int], list[Any]]] = {"strong": {}, "weak": {}}
     settings = {name: list(SETTINGS) for name in arguments.problems}
+    cores = WORLD.allgather(min(os.sched_getaffinity(0)))
     for kind, count, spec in jobs:
         comm = WORLD.Split(0 if WORLD.rank < count else MPI.UNDEFINED)
         if comm:
             part, name = load(folder, spec, comm), split(spec)[0]
             cells = compare(comm, part, hypre, settings[name], arguments.repeats)
-            results[kind][arguments.problems.index(name), count] = [name, *cells]
             comm.Free()
+        if WORLD.rank == 0:
+            threaded: list[float | None] = [None, None]
+            if kind == "strong":
+                ms = 1e3 * on_threads(folder, spec, cores[:count], arguments.repeats).total
+                threaded = [ms, (cells[-3] + cells[-2]) / ms if hypre else None]
+            results[kind][arguments.problems.index(name), count] = [name, *cells, *threaded]
         rest()
+
     if WORLD.rank == 0:
         for kind, rows in results.items():
             print(f"\n{kind.capitalize()} scaling")
-            table = Table(COLUMNS)
+            table = Table(COLUMNS, means=("× hypre", "× hypre, on threads"))
             for place in sorted(rows):
                 table.add(*rows[place])
+            table.finish()
         shutil.rmtree(folder)
 
 

@@ -79,10 +79,8 @@ COLLECTION = PYTHON + "collection.py {matrices}"
 DIRECT = PYTHON + "direct.py --keep {raw}"
 BESIDE_CUDSS = DIRECT + " --device cuda --cudss {cudss}"
 UNAIDED = PYTHON + "unaided.py --cudss {cudss}" + ON_GPU
-SCALING = (
-    "env OMP_NUM_THREADS=1 mpirun --use-hwthread-cpus --bind-to hwthread -n 16 "
-    "{python} -m mpi4py bench/scaling.py --scale 0.45 --ranks 1,4,16"
-)
+MPIRUN = "env OMP_NUM_THREADS=1 mpirun --use-hwthread-cpus --bind-to hwthread "
+SCALING = MPIRUN + "-n 16 {python} -m mpi4py bench/scaling.py --scale 0.45 --ranks 1,4,16 --no-weak"
 
 PRODUCT = "cuSPARSE, µs", "sparsa, µs", "Speed-up"
 FACTORS = "Speed-up", "Refactor speed-up", "Entries over the peer's", "Backward error"
@@ -101,6 +99,7 @@ RECIPES: dict[str, Callable[[Output], Table]] = {
         *("Refresh, ms", "Over set-up", "Keep, ms", "Peak in set-up -> Peak memory over CSR"),
         "Growth -> Growth in iterations",
     ),
+    "numbering": Columns(Printed(PYTHON + "numbering.py" + ON_GPU)),
     "growth": Columns(Printed(PYTHON + "growth.py")),
     "unaided": Columns(
         Printed(UNAIDED),
@@ -175,5 +174,8 @@ RECIPES: dict[str, Callable[[Output], Table]] = {
         ("Matrix times matrix", "SciPy", Printed(TWO_THREADS + PYTHON + "spgemm.py"), "Speed-up"),
     ),
     "streams": Columns(Printed(PYTHON + "contexts.py")),
-    "strong scaling": Columns(Printed(SCALING), *RANKS, *HYPRE),
+    "strong scaling": Columns(
+        Printed(SCALING), *RANKS, *HYPRE, "On threads, ms", "× hypre, on threads"
+    ),
+    "shared gpu": Columns(Printed(MPIRUN + "-n 4 {python} -m mpi4py bench/shared_gpu.py")),
 }
