@@ -53,7 +53,7 @@ struct AdvanceSearch {
       for (int edge = list.begin + at.lane; edge < list.end; edge += at.lanes) {
         const int item = search.graph.neighbours[edge] * search.landmarks + landmark;
         // In a long list most were reached before, and a look is cheaper than an atomic.
-        if (list.size() > 8 && peek(search.distances + item) >= 0) continue;
+        if (list.size() > 8 && load_shared(search.distances + item) >= 0) continue;
         if (atomic_cas(search.distances + item, -1, front.distance + 1) >= 0) continue;
         search.queue[last + atomic_add(&next.count, 1)] = item;
       }

@@ -60,7 +60,7 @@ struct EachInSeparator {
       Label labels[batch];
       SPARSA_UNROLL
       for (int k = 0; k < batch; ++k) {
-        labels[k] = {peek(cuts.labels + smaller(cell_at(which, first + k * size), all - 1))};
+        labels[k] = {load_shared(cuts.labels + smaller(cell_at(which, first + k * size), all - 1))};
       }
       SPARSA_UNROLL
       for (int k = 0; k < batch; ++k) {
@@ -87,7 +87,7 @@ struct Neighbours {
       const int edge = first + k * at.lanes;
       const Index u = edge < end ? cuts.graph.neighbours[edge] : at.row;
       cells[k] = u * cuts.trials + at.column;
-      labels[k] = {peek(cuts.labels + cells[k])};
+      labels[k] = {load_shared(cuts.labels + cells[k])};
       weights[k] = cuts.graph.weights[u];
     }
   }
@@ -156,7 +156,7 @@ struct MoveSeparator {
     const int pulled = pull(at, list, best_round);
     if (at.lane != 0) return;
     int* own = cuts.label(at.row, at.column);
-    poke(own, Label{peek(own)}.moved(to, cuts.round, best_round));
+    store_shared(own, Label{load_shared(own)}.moved(to, cuts.round, best_round));
     int* next = cuts.tally(part, at.column, 1).now.weight;
     atomic_add(next + to, weight);
     if (pulled > 0) atomic_add(next + 1 - to, -pulled);

@@ -51,22 +51,4 @@ SPARSA_INLINE int bits_of(float number) {
 #endif
 }
 
-/// A load of a number that another thread may be changing.
-SPARSA_INLINE int peek(const int* address) {
-#ifdef __CUDACC__
-  return *address;
-#else
-  return __atomic_load_n(address, __ATOMIC_RELAXED);
-#endif
-}
-
-/// A store to a number that other threads may peek at.
-SPARSA_INLINE void poke(int* address, int value) {
-#ifdef __CUDACC__
-  *address = value;
-#else
-  __atomic_store_n(address, value, __ATOMIC_RELAXED);
-#endif
-}
-
 }  // namespace sparsa::kernels::nested

@@ -30,9 +30,9 @@ struct Forest {
   int* parents;
 
   SPARSA_INLINE int root(int v) const {
-    for (int parent = peek(parents + v); parent != v;) {
-      const int next = peek(parents + parent);
-      if (next != parent) poke(parents + v, next);
+    for (int parent = load_shared(parents + v); parent != v;) {
+      const int next = load_shared(parents + parent);
+      if (next != parent) store_shared(parents + v, next);
       v = parent;
       parent = next;
     }
