@@ -19,6 +19,12 @@ decltype(auto) with_scalar(Dtype dtype, Work&& work) {
   }
 }
 
+/// As `with_scalar`, for float64 and complex128 alone.
+template <class Work>
+decltype(auto) with_wide(Dtype dtype, Work&& work) {
+  return is_complex(dtype) ? work(kernels::Complex<double>{}) : work(double{});
+}
+
 template <class T>
 T to_kernel(Scalar value) {
   return kernels::convert<T>(kernels::Complex<double>{value.real(), value.imag()});

@@ -85,8 +85,8 @@ void GhostProduct::finish(const double* factor, void* y, int columns) const {
 }
 
 Index GhostProduct::bytes() const {
-  return pattern_->offsets.bytes() + pattern_->columns.bytes() + tails_.rows.bytes() +
-         values_.bytes() + leaving_.bytes() + arrived_.bytes();
+  return pattern_->bytes() + tails_.rows.bytes() + values_.bytes() + leaving_.bytes() +
+         arrived_.bytes();
 }
 
 DividedOperator::DividedOperator(const Matrix& a, const HaloPtr& halo)

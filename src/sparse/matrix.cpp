@@ -20,13 +20,6 @@ bool same_elements(const Buffer& a, const Buffer& b, Index count) {
   return reduce(a.device(), {count}, compare).flagged(0) < 0;
 }
 
-RowCounts count_entries(const Buffer& offsets, Index rows) {
-  using kernels::MeasureRows;
-  const auto found = reduce(offsets.device(), {rows}, MeasureRows{offsets.as<Index>()});
-  return {static_cast<Index>(found.value[MeasureRows::entries]),
-          static_cast<Index>(found.value[MeasureRows::longest])};
-}
-
 }  // namespace
 
 Extent Pattern::row_extent(int vectors) const {
@@ -43,13 +36,20 @@ Extent Pattern::summary_extent(int vectors) const {
   return extent;
 }
 
+RowCounts measure_rows(const Buffer& offsets, Index rows) {
+  using kernels::MeasureRows;
+  const auto found = reduce(offsets.device(), {rows}, MeasureRows{offsets.as<Index>()});
+  return {static_cast<Index>(found.value[MeasureRows::entries]),
+          static_cast<Index>(found.value[MeasureRows::longest])};
+}
+
 RowCounts scan_rows(const Buffer& lengths, Index rows) {
   queue_scan(lengths, rows);
-  return count_entries(lengths, rows);
+  return measure_rows(lengths, rows);
 }
 
 PatternPtr make_pattern(Index rows, Index cols, Index nnz, Buffer offsets, Buffer columns) {
-  const RowCounts counts{nnz, count_entries(offsets, rows).longest};
+  const RowCounts counts{nnz, measure_rows(offsets, rows).longest};
   return make_pattern(rows, cols, counts, std::move(offsets), std::move(columns));
 }
 

@@ -34,6 +34,7 @@ struct Pattern {
   Extent row_extent(int vectors = 1) const;
   /// The same with fewer lanes, for one that writes no entries and has much to do after each row.
   Extent summary_extent(int vectors = 1) const;
+  Index bytes() const { return offsets.bytes() + columns.bytes(); }
 };
 
 using PatternPtr = std::shared_ptr<const Pattern>;
@@ -67,6 +68,7 @@ struct RowCounts {
   Index entries = 0;
   Index longest = 0;
 };
+RowCounts measure_rows(const Buffer& offsets, Index rows);
 /// As `scan`, from the rows' lengths to their offsets. With the result, a GPU need not wait again
 /// to make the pattern.
 RowCounts scan_rows(const Buffer& lengths, Index rows);

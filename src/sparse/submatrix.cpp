@@ -72,8 +72,7 @@ bool ever_falls(const IndexList& list) {
 /// What `sort_rows` holds for each entry beside its input: a second selection, or four lists of
 /// pairs in the radix sorts.
 Index sorting_bytes(const Buffer& offsets, Index rows) {
-  const double longest = reduce(offsets.device(), {rows}, kernels::MeasureRows{offsets.as<Index>()})
-                             .value[kernels::MeasureRows::longest];
+  const Index longest = measure_rows(offsets, rows).longest;
   return (longest <= longest_ranked_row ? 1 : 4) * selection_bytes;
 }
 

@@ -23,8 +23,9 @@ DividedPattern complete_nodes(const PatternPtr& pattern, const Halo& unknowns, i
       halo};
 }
 
-BlockMatrix with_rows(const BlockMatrix& a, const Overlap& overlap) {
-  return {overlap.pattern(), a.height, a.width, a.dtype, overlap.values(a.values, shape_of(a))};
+BlockMatrix with_rows(const BlockMatrix& a, const std::optional<Overlap>& overlap) {
+  if (!overlap) return a;
+  return {overlap->pattern(), a.height, a.width, a.dtype, overlap->values(a.values, shape_of(a))};
 }
 
 BlockMatrix settled(BlockMatrix a, const Numbering& columns) {

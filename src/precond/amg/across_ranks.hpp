@@ -12,8 +12,8 @@ inline BlockShape shape_of(const BlockMatrix& a) { return {size_of(a.dtype), a.h
 /// Extends the ghosts to whole nodes. Returns the renumbered pattern and the nodes' halo.
 DividedPattern complete_nodes(const PatternPtr& pattern, const Halo& unknowns, int size);
 
-/// With the rows of other ranks that the overlap adds to its own.
-BlockMatrix with_rows(const BlockMatrix& a, const Overlap& overlap);
+/// With the rows of other ranks that the overlap, if there is one, adds to its own.
+BlockMatrix with_rows(const BlockMatrix& a, const std::optional<Overlap>& overlap);
 
 /// A matrix whose columns are numbered so, with its halo.
 BlockMatrix settled(BlockMatrix a, const Numbering& columns);

@@ -179,7 +179,7 @@ void CycleMatrix::apply(const CycleWeights* weights, const void* x, const void* 
 
 Index CycleMatrix::pattern_bytes() const {
   const PatternPtr& pattern = plan_ ? plan_->matrix().pattern : blocks_.nodes;
-  return pattern ? pattern->offsets.bytes() + pattern->columns.bytes() : 0;
+  return pattern ? pattern->bytes() : 0;
 }
 
 Index CycleMatrix::bytes() const {

@@ -45,8 +45,8 @@ void pick_rows(const Buffer& rows, ConstView from, View to) {
   });
 }
 
-}  // namespace
-
+/// The share of the entries whose element of x is likely to be in a cache. It is about a tenth for
+/// a random numbering. The pattern has at least 4,096 rows.
 double locality_of(const Pattern& a) {
   using kernels::MeasureLocality;
   constexpr Index samples = 1024;
@@ -60,6 +60,8 @@ double locality_of(const Pattern& a) {
   const double entries = found.value[MeasureLocality::entries];
   return entries > 0 ? found.value[MeasureLocality::near] / entries : 1;
 }
+
+}  // namespace
 
 std::optional<Renumbering> Renumbering::if_worthwhile(const Pattern& a) {
   // Under this, a vector stays in the caches in any order.
@@ -103,8 +105,8 @@ Renumbering::Renumbering(const Pattern& a)
 }
 
 Index Renumbering::bytes() const {
-  return pattern_->offsets.bytes() + pattern_->columns.bytes() + old_numbers_.bytes() +
-         new_numbers_.bytes() + old_begins_.bytes() + slots_.bytes();
+  return pattern_->bytes() + old_numbers_.bytes() + new_numbers_.bytes() + old_begins_.bytes() +
+         slots_.bytes();
 }
 
 void Renumbering::copy_values(const Matrix& from, const Matrix& to) const {

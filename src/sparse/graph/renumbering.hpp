@@ -34,8 +34,4 @@ class Renumbering {
   Buffer slots_;
 };
 
-/// The share of the entries whose element of x is likely to be in a cache. It is about a tenth for
-/// a random numbering. The pattern has at least 4,096 rows.
-double locality_of(const Pattern& a);
-
 }  // namespace sparsa::detail

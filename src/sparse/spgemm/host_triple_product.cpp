@@ -23,10 +23,8 @@ class RowTimesMatrix {
     // A few far columns must not cost each thread a slot for every column between.
     hashed_ = {};
     if (span > std::max(always_direct, 8 * most)) {
-      const auto size = static_cast<unsigned>(std::bit_ceil<std::size_t>(2 * most));
-      keys_.assign(size, -1);
-      grown(slots_, size);
-      hashed_ = {keys_.data(), size - 1, 32 - std::countr_zero(size)};
+      hashed_ = HashedSlots::cleared(keys_, 2 * most);
+      grown(slots_, std::ssize(keys_));
       return {found, add(rows, factors, matrix, found, [table = hashed_](int column) {
                 const unsigned slot = table.find(column);
                 table.take(slot, column);
@@ -185,14 +183,13 @@ void fill_triple_product(const Matrix& r, const Matrix& a, const Matrix& p, cons
 
 TripleProduct host_triple_product(const Matrix& r, const Matrix& a, const Matrix& p,
                                   Index most_entries) {
-  return is_complex(a.dtype) ? make_triple_product<kernels::Complex<double>>(r, a, p, most_entries)
-                             : make_triple_product<double>(r, a, p, most_entries);
+  return with_wide(a.dtype,
+                   [&]<class T>(T) { return make_triple_product<T>(r, a, p, most_entries); });
 }
 
 void host_triple_product_values(const Matrix& r, const Matrix& a, const Matrix& p,
                                 const Matrix& c) {
-  is_complex(a.dtype) ? fill_triple_product<kernels::Complex<double>>(r, a, p, c)
-                      : fill_triple_product<double>(r, a, p, c);
+  with_wide(a.dtype, [&]<class T>(T) { fill_triple_product<T>(r, a, p, c); });
 }
 
 }  // namespace sparsa::detail

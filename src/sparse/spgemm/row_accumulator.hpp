@@ -35,6 +35,13 @@ struct HashedSlots {
   unsigned mask;
   int shift;
 
+  /// An empty table of at least so many slots, in `columns`.
+  static HashedSlots cleared(std::vector<int>& columns, Index least) {
+    const auto size = static_cast<unsigned>(std::bit_ceil<std::size_t>(least));
+    columns.assign(size, -1);
+    return {columns.data(), size - 1, 32 - std::countr_zero(size)};
+  }
+
   unsigned find(int column) const {
     unsigned slot = static_cast<unsigned>(column) * 2654435761U >> shift;
     // One test for "this column or free", as a branch on which of the two would be mispredicted.
@@ -60,9 +67,7 @@ class SlotTables {
       const auto mask = static_cast<unsigned>(rows_.size() - 1);
       return work(DirectSlots{rows_.data(), mask, static_cast<int>(row)});
     }
-    const auto size = static_cast<unsigned>(std::bit_ceil<std::size_t>(8 * most));
-    columns_.assign(size, -1);
-    return work(HashedSlots{columns_.data(), size - 1, 32 - std::countr_zero(size)});
+    return work(HashedSlots::cleared(columns_, 8 * most));
   }
 
  private:

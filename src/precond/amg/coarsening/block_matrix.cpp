@@ -41,9 +41,7 @@ BlockMatrix BlockMatrix::allocate(PatternPtr nodes, int height, int width, Dtype
   return {std::move(nodes), height, width, dtype, std::move(values)};
 }
 
-Index BlockMatrix::bytes() const {
-  return nodes ? nodes->offsets.bytes() + nodes->columns.bytes() + values.bytes() : 0;
-}
+Index BlockMatrix::bytes() const { return nodes ? nodes->bytes() + values.bytes() : 0; }
 
 Extent BlockMatrix::row_extent() const {
   Extent extent = nodes->row_extent();
@@ -53,10 +51,7 @@ Extent BlockMatrix::row_extent() const {
 }
 
 Extent BlockMatrix::summary_extent() const {
-  Extent extent = row_extent();
-  if (scalar() && !extent.uneven && nodes->rows >= 100'000)
-    extent.lanes = std::max(extent.lanes / 2, 1);
-  return extent;
+  return scalar() && nodes->rows >= 100'000 ? nodes->summary_extent() : row_extent();
 }
 
 int detect_block_size(const Pattern& pattern) {
@@ -129,9 +124,7 @@ BlockMatrix Blocking::operator()(const Matrix& a) {
   return copy_;
 }
 
-Index Blocking::bytes() const {
-  return copy_.values.bytes() + (size_ > 1 ? nodes_->offsets.bytes() + nodes_->columns.bytes() : 0);
-}
+Index Blocking::bytes() const { return copy_.values.bytes() + (size_ > 1 ? nodes_->bytes() : 0); }
 
 BlockMatrix adjoint(const BlockMatrix& a) {
   if (a.halo) {

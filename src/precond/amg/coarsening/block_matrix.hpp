@@ -5,16 +5,11 @@
 #include <optional>
 
 #include "comm/division.hpp"
+#include "device/dispatch.hpp"
 #include "sparse/kernels/blocks.hpp"
 #include "sparse/matrix.hpp"
 
 namespace sparsa::detail {
-
-/// Returns work(T{}) for the kernel type of float64 or complex128.
-template <class Work>
-decltype(auto) with_wide(Dtype dtype, Work&& work) {
-  return is_complex(dtype) ? work(kernels::Complex<double>{}) : work(double{});
-}
 
 struct BlockMatrix {
   PatternPtr nodes;
@@ -44,7 +39,7 @@ struct BlockMatrix {
   Index bytes() const;
   /// For a sweep over the scalar rows whose lanes share each row's blocks.
   Extent row_extent() const;
-  /// As Pattern's.
+  /// Pattern's for a large scalar matrix, and else `row_extent`.
   Extent summary_extent() const;
   /// Of a matrix that is `scalar`.
   Matrix as_matrix() const { return {nodes, dtype, values}; }

@@ -60,7 +60,7 @@ void multiply_blocks(const BlockMatrix& a, const BlockMatrix& b, const BlockMatr
 
 BlockProduct::BlockProduct(const BlockMatrix& a, const BlockMatrix& b) {
   if (a.halo) overlap_.emplace(*b.nodes, *b.halo, a.halo);
-  const BlockMatrix right = overlap_ ? with_rows(b, *overlap_) : b;
+  const BlockMatrix right = with_rows(b, overlap_);
   if (a.scalar() && b.scalar()) {
     Matrix c;
     scalar_.emplace(a.as_matrix(), right.as_matrix(), c);
@@ -74,7 +74,7 @@ BlockProduct::BlockProduct(const BlockMatrix& a, const BlockMatrix& b) {
 }
 
 void BlockProduct::recompute(const BlockMatrix& a, const BlockMatrix& b) const {
-  const BlockMatrix right = overlap_ ? with_rows(b, *overlap_) : b;
+  const BlockMatrix right = with_rows(b, overlap_);
   if (!scalar_) return multiply_blocks(a, right, c_);
   scalar_->compute(a.as_matrix(), right.as_matrix(), c_.as_matrix());
 }

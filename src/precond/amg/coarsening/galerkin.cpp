@@ -4,13 +4,6 @@
 #include "sparse/spgemm/host_triple_product.hpp"
 
 namespace sparsa::detail {
-namespace {
-
-Matrix named_rows(const BlockMatrix& a, const std::optional<Overlap>& overlap) {
-  return (overlap ? with_rows(a, *overlap) : a).as_matrix();
-}
-
-}  // namespace
 
 // R comes first, since its sort needs much memory for a moment.
 Galerkin::Galerkin(const BlockMatrix& a, const BlockMatrix& p, Index most_blocks) : r_(adjoint(p)) {
@@ -28,9 +21,9 @@ void Galerkin::multiply_at_once(const BlockMatrix& a, const BlockMatrix& p, Inde
     rows_of_p_.emplace(*p.nodes, *p.halo,
                        std::make_shared<const Halo>(rows_of_a_->columns(), a.device()));
   }
-  const Matrix middle = named_rows(a, rows_of_a_);
-  const TripleProduct made =
-      host_triple_product(r_.as_matrix(), middle, named_rows(p, rows_of_p_), most_blocks);
+  const Matrix middle = with_rows(a, rows_of_a_).as_matrix();
+  const TripleProduct made = host_triple_product(r_.as_matrix(), middle,
+                                                 with_rows(p, rows_of_p_).as_matrix(), most_blocks);
   if (sum_over(a.halo, made.entries) > most_blocks) return;
   at_once_ = made.c;
   coarse_ = {at_once_.pattern, 1, 1, at_once_.dtype, at_once_.values};
@@ -43,8 +36,9 @@ void Galerkin::recompute(const BlockMatrix& a, const BlockMatrix& p) const {
     rap_->recompute(r_, ap_->result());
     return;
   }
-  const Matrix middle = named_rows(a, rows_of_a_);
-  host_triple_product_values(r_.as_matrix(), middle, named_rows(p, rows_of_p_), at_once_);
+  const Matrix middle = with_rows(a, rows_of_a_).as_matrix();
+  host_triple_product_values(r_.as_matrix(), middle, with_rows(p, rows_of_p_).as_matrix(),
+                             at_once_);
 }
 
 }  // namespace sparsa::detail
