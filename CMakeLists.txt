@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(sparsa VERSION 0.1.0 DESCRIPTION "Sparse linear algebra on GPUs and CPUs" LANGUAGES C CXX)
 
 set(SPARSA_CUDA AUTO CACHE STRING "Build the CUDA layer: ON, OFF, or AUTO for where nvcc 13 is found")
+set(SPARSA_VULKAN AUTO CACHE STRING "Build the Vulkan layer: ON, OFF, or AUTO for where its tools are found")
 set(SPARSA_MPI AUTO CACHE STRING "Build libsparsa_mpi: ON, OFF, or AUTO for where MPI is found")
 set(SPARSA_PETSC AUTO CACHE STRING "Build libsparsa_petsc: ON, OFF, or AUTO for where PETSc is found")
 option(SPARSA_STATIC "Build the static library too" ON)
@@ -22,7 +23,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
-# The core looks for the CUDA layer beside itself.
+# The core looks for the GPUs' layers beside itself.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
@@ -34,9 +35,11 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Unity.cmake)
+include(cmake/Shaders.cmake)
 
 add_subdirectory(src)
 add_subdirectory(cuda)
+add_subdirectory(vulkan)
 if(SPARSA_STATIC AND (SPARSA_TESTS OR NOT SKBUILD))
   include(cmake/Static.cmake)
 endif()

@@ -11,9 +11,11 @@ if(SKBUILD)
   install(FILES ${PROJECT_BINARY_DIR}/package/libsparsa.so DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()
 install(TARGETS sparsa EXPORT sparsa LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} ${namelink})
-if(TARGET sparsa_cuda)
-  install(TARGETS sparsa_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
-endif()
+foreach(layer sparsa_cuda sparsa_vulkan)
+  if(TARGET ${layer})
+    install(TARGETS ${layer} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  endif()
+endforeach()
 install(DIRECTORY include/sparsa DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY bindings/ DESTINATION ${CMAKE_INSTALL_DATADIR}/sparsa)
 
@@ -21,7 +23,12 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/sparsa)
 install(EXPORT sparsa NAMESPACE sparsa:: FILE sparsa-targets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(package/sparsa-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/sparsa-config.cmake ${PROJECT_BINARY_DIR}/package/sparsa-config-version.cmake
-              cmake/Kernels.cmake cmake/Nvcc.cmake cmake/EmbedPtx.cmake DESTINATION ${package_folder})
+              cmake/Kernels.cmake cmake/Nvcc.cmake cmake/EmbedPtx.cmake cmake/Shaders.cmake
+        DESTINATION ${package_folder})
+# A project builds the translator itself, against the LLVM that it has.
+install(DIRECTORY vulkan/translator DESTINATION ${package_folder}/vulkan)
+install(FILES vulkan/shader/interface.hpp vulkan/shader/intrinsics.hpp
+        DESTINATION ${package_folder}/vulkan/shader)
 
 # Further arguments go to install().
 function(sparsa_install_pkg_config name flags libraries)

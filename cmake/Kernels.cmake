@@ -10,6 +10,7 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.22)
 
 include(${CMAKE_CURRENT_LIST_DIR}/Nvcc.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/Shaders.cmake)
 if(CMAKE_CUDA_COMPILER AND NOT DEFINED SPARSA_NVCC)
   set(SPARSA_NVCC ${CMAKE_CUDA_COMPILER} CACHE FILEPATH "The nvcc for sparsa_add_kernels")
 endif()
@@ -87,7 +88,7 @@ function(_sparsa_link_cuda_runtime target)
   target_link_libraries(${target} INTERFACE ${SPARSA_CUDART} stdc++ m dl rt pthread)
 endfunction()
 
-# The three that follow read `target`, `files`, `folder`, `flags` and `language` of their caller.
+# Those that follow read `target`, `files`, `folder`, `flags` and `language` of their caller.
 
 function(_sparsa_add_ptx)
   set(suffix cpp)
@@ -139,16 +140,43 @@ function(_sparsa_add_objects)
   _sparsa_link_cuda_runtime(${target})
 endfunction()
 
+# Writes a source that includes the files. Nothing refers to the objects that register the kernels,
+# so each gets an anchor, which the linker is told to keep.
+macro(_sparsa_gather_portable source prefix)
+  string(MAKE_C_IDENTIFIER ${prefix}_${target} anchor)
+  list(TRANSFORM files REPLACE "^.+$" "#include \"\\0\"\n" OUTPUT_VARIABLE includes)
+  list(JOIN includes "" includes)
+  file(CONFIGURE OUTPUT ${source} @ONLY CONTENT "@includes@extern \"C\" void @anchor@() {}\n")
+  target_link_options(${target} INTERFACE LINKER:-u,${anchor})
+endmacro()
+
 function(_sparsa_add_portable)
-  # Nothing refers to the objects that register the kernels, so the linker is told to keep them.
-  string(MAKE_C_IDENTIFIER sparsa_kernels_of_${target} anchor)
-  list(TRANSFORM files REPLACE "^.+$" "#include \"\\0\"\n")
-  list(JOIN files "" includes)
+  _sparsa_gather_portable(${folder}/${target}.cu sparsa_kernels_of)
   set(files ${folder}/${target}.cu)
-  file(CONFIGURE OUTPUT ${files} @ONLY CONTENT "@includes@extern \"C\" void @anchor@() {}\n")
   list(APPEND flags --expt-relaxed-constexpr)
   _sparsa_add_objects()
-  target_link_options(${target} INTERFACE LINKER:-u,${anchor})
+endfunction()
+
+function(_sparsa_add_shaders)
+  _sparsa_gather_portable(${folder}/for_clang.cpp sparsa_shaders_of)
+  # A kernel that nvcc takes may be more than a shader can hold, and must not stop the build.
+  _sparsa_translate(lenient ${folder}/for_clang.cpp ${folder}/shaders ${flags})
+  file(CONFIGURE OUTPUT ${folder}/shaders.cpp @ONLY CONTENT [=[
+// Made by sparsa_add_kernels.
+#include <iterator>
+#include <sparsa/shader.hpp>
+
+static constexpr sparsa::detail::Shader shaders[] = {
+#include "shaders.inc"
+    {}};
+// Before the program's own static objects, which may launch them.
+[[gnu::init_priority(200)]] static const sparsa::detail::ShaderList list(shaders, std::size(shaders) - 1);
+extern "C" void @anchor@() {}
+]=])
+  target_sources(${target} PRIVATE ${folder}/shaders.cpp ${folder}/shaders.inc)
+  target_include_directories(${target} PRIVATE $<TARGET_PROPERTY:sparsa::sparsa,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  set_source_files_properties(${folder}/shaders.cpp PROPERTIES COMPILE_OPTIONS -w)
 endfunction()
 
 function(sparsa_add_kernels target kind)
@@ -176,8 +204,12 @@ function(sparsa_add_kernels target kind)
     list(APPEND folders ${folder})
   endforeach()
 
-  if(SPARSA_NVCC_FOUND)
-    get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  set(has_shaders FALSE)
+  if(kind STREQUAL "PORTABLE" AND "CXX" IN_LIST languages AND NOT SPARSA_SHADER_TOOLS_MISSING)
+    set(has_shaders TRUE)
+  endif()
+  if(SPARSA_NVCC_FOUND OR has_shaders)
     if("C" IN_LIST languages)
       set(language C)
     elseif("CXX" IN_LIST languages)
@@ -188,11 +220,26 @@ function(sparsa_add_kernels target kind)
     add_library(${target} STATIC)
     set_target_properties(${target} PROPERTIES LINKER_LANGUAGE ${language} POSITION_INDEPENDENT_CODE ON
                                                EXPORT_COMPILE_COMMANDS OFF)
+    set(folder ${CMAKE_CURRENT_BINARY_DIR}/${target}.kernels)
+    file(MAKE_DIRECTORY ${folder})
+  else()
+    message(STATUS "Neither nvcc of CUDA 13 nor the tools for Vulkan were found: the kernels of "
+                   "${target} will run on the CPU alone")
+    add_library(${target} INTERFACE)
+  endif()
 
-    set(flags "")
-    _sparsa_append_flags(flags -I ${folders} $<TARGET_PROPERTY:sparsa::sparsa,INTERFACE_INCLUDE_DIRECTORIES>)
-    _sparsa_append_flags(flags -D ${given_DEFINITIONS})
-    list(APPEND flags ${given_OPTIONS})
+  set(common "")
+  _sparsa_append_flags(common -I ${folders} $<TARGET_PROPERTY:sparsa::sparsa,INTERFACE_INCLUDE_DIRECTORIES>)
+  _sparsa_append_flags(common -D ${given_DEFINITIONS})
+  if(has_shaders)
+    set(flags ${given_OPTIONS})
+    list(FILTER flags INCLUDE REGEX "^-[DIU].")
+    list(PREPEND flags ${common})
+    _sparsa_add_shaders()
+  endif()
+
+  if(SPARSA_NVCC_FOUND)
+    set(flags ${common} ${given_OPTIONS})
     # nvcc optimises device code unasked, but not host code.
     if(NOT flags MATCHES "(^|;)(-O|--optimize)")
       list(APPEND flags $<IF:$<CONFIG:Debug>,-g,-O3>)
@@ -208,8 +255,6 @@ function(sparsa_add_kernels target kind)
       list(APPEND flags -ccbin=${CMAKE_CUDA_HOST_COMPILER})
     endif()
 
-    set(folder ${CMAKE_CURRENT_BINARY_DIR}/${target}.kernels)
-    file(MAKE_DIRECTORY ${folder})
     if(kind STREQUAL "PTX")
       _sparsa_add_ptx()
     elseif(kind STREQUAL "STATIC")
@@ -217,13 +262,10 @@ function(sparsa_add_kernels target kind)
     else()
       _sparsa_add_portable()
     endif()
-  else()
-    message(STATUS "No nvcc of CUDA 13 was found: the kernels of ${target} will run on the CPU alone")
-    add_library(${target} INTERFACE)
   endif()
 
   if(kind STREQUAL "PORTABLE")
-    # The C++ compiler must see the same kernels as nvcc.
+    # The C++ compiler must see the same kernels as the others.
     target_include_directories(${target} INTERFACE "$<BUILD_INTERFACE:${folders}>")
     target_compile_definitions(${target} INTERFACE ${given_DEFINITIONS})
   endif()

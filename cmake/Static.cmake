@@ -1,4 +1,4 @@
-# libsparsa.a: the objects of the core and of the CUDA layer, with a loader that opens no file.
+# libsparsa.a: the objects of the core and of the GPUs' layers, with a loader that opens no file.
 # Sets `static_libraries` to what a program must link after it.
 add_library(sparsa_static STATIC src/device/linked_layer.cpp
             "$<FILTER:$<TARGET_OBJECTS:sparsa_objects>,EXCLUDE,/opened_layer\\.cpp|/cmake_pch>")
@@ -6,7 +6,7 @@ add_library(sparsa::static ALIAS sparsa_static)
 add_dependencies(sparsa_static sparsa_objects)
 set_target_properties(sparsa_static PROPERTIES OUTPUT_NAME sparsa EXPORT_NAME static
                       ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
-target_include_directories(sparsa_static PRIVATE include src cuda/include
+target_include_directories(sparsa_static PRIVATE include src gpu/include
                            INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(sparsa_static INTERFACE cxx_std_20)
@@ -32,6 +32,22 @@ if(TARGET sparsa_cuda)
     COMMAND_EXPAND_LISTS VERBATIM)
   target_sources(sparsa_static PRIVATE ${layer})
   target_compile_definitions(sparsa_static PRIVATE SPARSA_HAS_CUDA_LAYER)
+endif()
+
+if(TARGET sparsa_vulkan)
+  # One member with one name, so that its allocator does not meet a program's own.
+  find_program(SPARSA_GNU_LD NAMES ld.bfd ld REQUIRED)
+  set(layer ${PROJECT_BINARY_DIR}/vulkan/layer.o)
+  add_custom_command(
+    OUTPUT ${layer}
+    COMMAND ${SPARSA_GNU_LD} -r --force-group-allocation $<TARGET_OBJECTS:sparsa_vulkan> -o ${layer}
+    COMMAND ${CMAKE_OBJCOPY} --redefine-sym=sparsa_backend_table=sparsa_vulkan_table
+            --keep-global-symbol=sparsa_vulkan_table ${layer}
+    DEPENDS sparsa_vulkan
+    COMMENT "Joining the Vulkan layer into one object"
+    COMMAND_EXPAND_LISTS VERBATIM)
+  target_sources(sparsa_static PRIVATE ${layer})
+  target_compile_definitions(sparsa_static PRIVATE SPARSA_HAS_VULKAN_LAYER)
 endif()
 
 set(static_libraries "")

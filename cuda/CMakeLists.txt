@@ -41,15 +41,14 @@ find_package(CUDAToolkit REQUIRED)
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp */*.cu)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp */*.cu ${PROJECT_SOURCE_DIR}/gpu/kernels/*.cu)
 add_library(sparsa_cuda MODULE ${sources})
-target_include_directories(sparsa_cuda PRIVATE . include ${PROJECT_SOURCE_DIR}/src
-                                               ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(sparsa_cuda PRIVATE . ../gpu ../gpu/include ../src ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(sparsa_cuda PRIVATE SPARSA_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 set_target_properties(sparsa_cuda PROPERTIES CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden)
 target_link_libraries(sparsa_cuda PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 target_link_options(sparsa_cuda PRIVATE
-                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/gpu/exports.map)
 add_dependencies(sparsa sparsa_cuda)
 # For the static library, whose folder does not see the toolkit's targets.
 get_target_property(runtime CUDA::cudart_static IMPORTED_LOCATION)

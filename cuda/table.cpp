@@ -1,8 +1,4 @@
-// The exported table, where exceptions become a status and a message.
-#include <array>
-#include <cstdio>
-#include <new>
-
+// The exported table.
 #include "runtime/execution.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/modules.hpp"
@@ -15,26 +11,13 @@
 namespace sparsa::cuda {
 namespace {
 
-thread_local std::array<char, 4096> message;
+using gpu::guarded;
 
-int report(const std::exception& error, int status) {
-  std::snprintf(message.data(), message.size(), "%s", error.what());
-  return status;
-}
-
-template <auto function, class... Arguments>
-int guarded(Arguments... arguments) noexcept {
-  try {
-    function(arguments...);
-    return SPARSA_BACKEND_OK;
-  } catch (const Failure& failure) {
-    return report(failure, failure.status);
-  } catch (const std::bad_alloc& error) {
-    return report(error, SPARSA_BACKEND_NO_MEMORY);
-  } catch (const std::exception& error) {
-    return report(error, SPARSA_BACKEND_FAILED);
-  }
-}
+constexpr sparsa_backend_sorting sorting_part{
+    .scan = guarded<scan>,
+    .sort_pairs = guarded<sort_pairs>,
+    .sort = guarded<sort>,
+};
 
 constexpr sparsa_backend_executions executions_part{
     .create_execution = guarded<create_execution>,
@@ -78,7 +61,7 @@ constexpr sparsa_backend_vendor vendor_part{
 
 constexpr sparsa_backend table{
     .version = SPARSA_BACKEND_VERSION,
-    .last_error = []() -> const char* { return message.data(); },
+    .last_error = gpu::last_error,
     .device_count = guarded<device_count>,
     .current_device = guarded<current_device>,
     .describe = guarded<describe>,
@@ -102,9 +85,7 @@ constexpr sparsa_backend table{
     .end_capture = guarded<end_capture>,
     .replay = guarded<replay>,
     .free_graph = guarded<free_graph>,
-    .scan = guarded<scan>,
-    .sort_pairs = guarded<sort_pairs>,
-    .sort = guarded<sort>,
+    .sorting = &sorting_part,
     .executions = &executions_part,
     .streams = &streams_part,
     .modules = &modules_part,

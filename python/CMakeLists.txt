@@ -9,7 +9,7 @@ pybind11_add_module(sparsa_python NO_EXTRAS ${binding_sources})
 # As one file, since most of a file's time goes to compiling pybind11 itself.
 set_target_properties(sparsa_python PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(sparsa_python PRIVATE sparsa::sparsa Eigen3::Eigen dlpack::dlpack)
-target_include_directories(sparsa_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(sparsa_python PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/gpu/include)
 set_target_properties(sparsa_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 
 # Copies, not links, so that the build folder can move to another machine.

@@ -3,7 +3,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(mpi/shim/[^/]*|petsc/plugin/[^/]*|linked_layer\\.cpp)$")
 add_library(sparsa_objects OBJECT ${sources})
 target_include_directories(sparsa_objects PUBLIC ${PROJECT_SOURCE_DIR}/include
-                           ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/cuda/include)
+                           ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/gpu/include)
 target_compile_definitions(sparsa_objects PRIVATE SPARSA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sparsa_objects PUBLIC OpenMP::OpenMP_CXX Threads::Threads ZLIB::ZLIB
                       Eigen3::Eigen ${CMAKE_DL_LIBS})

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
+#include <atomic>
 #include <cstring>
 #include <string>
 #include <unordered_map>
@@ -27,16 +27,8 @@ static_assert(std::atomic<Prepared>::is_always_lock_free);
 
 struct Kernel {
   KernelEntry entry{};
-  mutable std::array<std::array<std::atomic<Prepared>, max_devices>, instances> prepared{};
+  mutable std::array<std::array<std::atomic<Prepared>, max_devices>, gpu::instances> prepared{};
 };
-
-int instance_for(const KernelEntry& entry, const LaunchState& state) {
-  if (state.columns != 1) return any_shape;
-  for (const int each : {fixed_lanes + state.lane_bits, int{one_column}}) {
-    if (entry.functions.at(each) != nullptr) return each;
-  }
-  return any_shape;
-}
 
 std::unordered_map<std::string, Kernel>& kernels() {
   static auto* const table = new std::unordered_map<std::string, Kernel>;
@@ -66,14 +58,12 @@ Prepared prepare(const Kernel& kernel, int instance, const Context& context) {
         "loading a kernel");
   // An odd number, so that the grid's stride does not resonate with a periodic pattern of rows.
   const int resident =
-      (std::clamp(each * context.multiprocessors, 1, Scratch::max_reducing_blocks) - 1) | 1;
+      (std::clamp(each * context.multiprocessors, 1, gpu::max_reducing_blocks) - 1) | 1;
   const Prepared made{context.number, static_cast<std::uint16_t>(resident),
                       loaded.ptxVersion >= 90};
   slot = made;
   return made;
 }
-
-int bits_for(int count) { return static_cast<int>(std::bit_width(unsigned(count) - 1)); }
 
 }  // namespace
 
@@ -95,15 +85,12 @@ void launch(int device, const void* handle, const void* bytes, const sparsa_laun
   // Only reductions use scratch, and they are persistent.
   const Scratch& scratch = entry.persistent ? scratch_for(on, device) : *context.scratch;
 
-  LaunchState state{};
+  gpu::LaunchState state{};
   state.items = shape->items;
   state.running = current.running;
   std::int64_t items_per_block = entry.items_per_block;
-  if (entry.kind == KernelKind::sweep) {
-    state.columns = shape->columns;
-    state.column_bits = bits_for(shape->columns);
-    state.lane_bits = std::min(bits_for(shape->lanes), 5 - state.column_bits);
-    state.resume = shape->resume != 0;
+  if (entry.kind == gpu::KernelKind::sweep) {
+    gpu::lay_out_sweep(state, *shape);
     // Recorded sweeps alternate in direction, so each starts on what the last left in the cache.
     state.backward = current.active() && current.launches++ % 2 == 1;
     state.totals = shape->host_bytes > 0 ? scratch.mailbox : shape->totals;
@@ -111,7 +98,7 @@ void launch(int device, const void* handle, const void* bytes, const sparsa_laun
     state.arrivals = scratch.arrivals;
     items_per_block >>= state.column_bits + state.lane_bits;
   }
-  const int instance = instance_for(entry, state);
+  const int instance = gpu::instance_for(entry.one_column_lanes, state);
   const Prepared prepared = prepare(kernel, instance, context);
   const std::int64_t needed = state.resume ? 1 : (shape->items - 1) / items_per_block + 1;
   const std::int64_t most = entry.persistent ? prepared.resident : std::int64_t{1} << 30;

@@ -79,7 +79,7 @@ std::unique_ptr<Scratch> Scratch::make(cudaStream_t stream) {
   void* memory = nullptr;
   check(cudaMalloc(&memory, bytes), "allocating scratch memory");
   made->place(memory, stream);
-  check(cudaHostAlloc(&memory, max_totals * sizeof(double), cudaHostAllocMapped),
+  check(cudaHostAlloc(&memory, gpu::max_totals * sizeof(double), cudaHostAllocMapped),
         "allocating pinned memory");
   made->mailbox = static_cast<double*>(memory);
   return made;
@@ -178,12 +178,16 @@ void current_device(int* device) {
 void describe(int device, sparsa_gpu_facts* facts) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, device), "reading a device's properties");
+  std::snprintf(facts->model, sizeof facts->model, "%s", properties.name);
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  std::snprintf(facts->driver, sizeof facts->driver, "NVIDIA, CUDA %d.%d", driver / 1000,
+                driver % 1000 / 10);
   facts->compute_capability = properties.major * 10 + properties.minor;
   if (facts->compute_capability < 75) {
     throw Failure(std::string(properties.name) + " is older than the GPUs that CUDA 13 serves");
   }
   require_kernels(device, properties);
-  std::snprintf(facts->model, sizeof facts->model, "%s", properties.name);
   facts->memory = static_cast<std::int64_t>(properties.totalGlobalMem);
   facts->processors = properties.multiProcessorCount;
 }

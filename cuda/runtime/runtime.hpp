@@ -11,18 +11,15 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <stdexcept>
 #include <string>
 
+#include "run/failure.hpp"
+#include "run/shape.hpp"
 #include "sparsa_backend.h"
 
 namespace sparsa::cuda {
 
-struct Failure : std::runtime_error {
-  explicit Failure(const std::string& message, int status = SPARSA_BACKEND_FAILED)
-      : std::runtime_error(message), status(status) {}
-  int status;
-};
+using gpu::Failure;
 
 inline constexpr int max_devices = 64;
 
@@ -31,9 +28,8 @@ int attribute(cudaDeviceAttr which, int device);
 
 /// What the work on one stream shares. It is never freed, since that would wait for the device.
 struct Scratch {
-  static constexpr int max_reducing_blocks = 2048;
-  static constexpr int max_totals = 9;
-  static constexpr std::size_t doubles = std::size_t{max_reducing_blocks} * 32 * max_totals;
+  static constexpr std::size_t doubles =
+      std::size_t{gpu::max_reducing_blocks} * 32 * gpu::max_totals;
   static constexpr std::size_t bytes = (doubles + 1) * sizeof(double);
 
   static std::unique_ptr<Scratch> make(cudaStream_t stream);

@@ -1,4 +1,4 @@
-// The caller's own kernels, written once for the CPU and for CUDA.
+// The caller's own kernels, written once for the CPU, CUDA and Vulkan.
 //
 //   struct Scale {
 //     double factor;
@@ -9,26 +9,31 @@
 //
 //   sparsa::portable::map(device, n, Scale{2, x});
 //
-// Such a header runs on the CPU as it is, and on a GPU once nvcc has compiled it too, which
-// `sparsa_add_kernels(... PORTABLE ...)` arranges. A kernel's pointers must be the device's.
+// Such a header runs on the CPU as it is, and on a GPU once `sparsa_add_kernels(... PORTABLE ...)`
+// has compiled it too. A kernel's pointers must be the device's.
 #pragma once
 
 #include <cmath>
 #include <sparsa/device.hpp>
 #include <sparsa/error.hpp>
+#include <sparsa/shader.hpp>
 #include <type_traits>
 #include <typeinfo>
 
 #ifdef __CUDACC__
 /// Goes before a kernel's call operator, and before each function that it calls.
 #define SPARSA_PORTABLE __host__ __device__ inline
-/// Names kernels for nvcc to compile. It stands outside any function or class.
+#else
+#define SPARSA_PORTABLE inline
+#endif
+
+#if defined(__CUDACC__) || defined(SPARSA_SHADER)
+/// Names kernels to compile for GPUs. It stands outside any function or class.
 #define SPARSA_GPU_KERNELS(...) \
   static const ::sparsa::detail::GpuKernels<__VA_ARGS__> SPARSA_DETAIL_NAME(__COUNTER__)
 #define SPARSA_DETAIL_NAME(number) SPARSA_DETAIL_PASTE(sparsa_gpu_kernels_, number)
 #define SPARSA_DETAIL_PASTE(a, b) a##b
 #else
-#define SPARSA_PORTABLE inline
 #define SPARSA_GPU_KERNELS(...) static_assert(true)
 #endif
 
@@ -87,28 +92,81 @@ double run_portable(Device device, Index count, const K& kernel) {
   return run_portable(device, count, gather, {&kernel, typeid(K).name(), on_cpu, gpu_handle_of<K>});
 }
 
+/// What a shader gets. The kernel's bytes follow.
+struct alignas(32) PortableLaunch {
+  Index count;
+  double* totals;
+  Gather gather;
+  unsigned blocks;
+};
+
+#if defined(__CUDACC__) || defined(SPARSA_SHADER)
 #ifdef __CUDACC__
+#define SPARSA_DETAIL_DEVICE __device__
+#define SPARSA_DETAIL_SHARED __shared__
+#define SPARSA_DETAIL_SYNC __syncthreads
+#else
+#define SPARSA_DETAIL_DEVICE
+#define SPARSA_DETAIL_SHARED SPARSA_SHADER_SHARED
+#define SPARSA_DETAIL_SYNC shader::sync_block
+#endif
+
 /// Each block leaves its total in `totals`.
+template <class K>
+SPARSA_DETAIL_DEVICE void run_portable_thread(const K& kernel, const PortableLaunch& launch,
+                                              unsigned block, unsigned thread) {
+  const Index first = Index{block} * portable_threads + thread;
+  const Index step = Index{launch.blocks} * portable_threads;
+  if constexpr (std::is_void_v<KernelResult<K>>) {
+    for (Index i = first; i < launch.count; i += step) kernel(i);
+  } else {
+    SPARSA_DETAIL_SHARED double shared[portable_threads];
+    double total = gather_start(launch.gather);
+    for (Index i = first; i < launch.count; i += step) {
+      total = gather_two(launch.gather, total, static_cast<double>(kernel(i)));
+    }
+    for (unsigned half = portable_threads / 2; half > 0; half /= 2) {
+      if (thread >= half && thread < 2 * half) shared[thread] = total;
+      SPARSA_DETAIL_SYNC();
+      if (thread < half) total = gather_two(launch.gather, total, shared[thread + half]);
+    }
+    if (thread == 0) launch.totals[block] = total;
+  }
+}
+#endif
+
+#ifdef SPARSA_SHADER
+template <class K>
+struct PortableArguments {
+  static_assert(alignof(K) <= sizeof(PortableLaunch));
+  PortableLaunch launch;
+  K kernel;
+};
+
+template <class K>
+void portable_shader(const char* arguments) {
+  const auto& given = shader::kernel_in<PortableArguments<K>>(arguments);
+  run_portable_thread(given.kernel, given.launch, sparsa_block(), shader::thread_in_block());
+}
+
+/// To the library, each block is one team.
+template <class K>
+[[gnu::used, gnu::section("sparsa_shaders")]] inline constexpr shader::Entry portable_shader_of{
+    &typeid(K),
+    portable_shader<K>,
+    {2, sizeof(PortableLaunch) + sizeof(K), portable_threads, 0, 0, 0}};
+
+template <class... K>
+struct GpuKernels {
+  GpuKernels() { (static_cast<void>(&portable_shader_of<K>), ...); }
+};
+#endif
+
+#ifdef __CUDACC__
 template <class K>
 __global__ void __launch_bounds__(portable_threads)
     portable_entry(const K kernel, Index count, Gather gather, double* totals) {
-  const Index first = Index{blockIdx.x} * portable_threads + threadIdx.x;
-  const Index step = Index{gridDim.x} * portable_threads;
-  if constexpr (std::is_void_v<KernelResult<K>>) {
-    for (Index i = first; i < count; i += step) kernel(i);
-  } else {
-    __shared__ double shared[portable_threads];
-    double total = gather_start(gather);
-    for (Index i = first; i < count; i += step) {
-      total = gather_two(gather, total, static_cast<double>(kernel(i)));
-    }
-    for (unsigned half = portable_threads / 2; half > 0; half /= 2) {
-      if (threadIdx.x >= half && threadIdx.x < 2 * half) shared[threadIdx.x] = total;
-      __syncthreads();
-      if (threadIdx.x < half) total = gather_two(gather, total, shared[threadIdx.x + half]);
-    }
-    if (threadIdx.x == 0) totals[blockIdx.x] = total;
-  }
+  run_portable_thread(kernel, {count, totals, gather, gridDim.x}, blockIdx.x, threadIdx.x);
 }
 
 /// The program's CUDA runtime knows the kernel, and the library's own launches it.
@@ -134,7 +192,7 @@ struct GpuKernels {
 }  // namespace sparsa::detail
 
 // Each call takes its turn with the library's other work on the device. It throws ValueError for a
-// negative count, and DeviceError on a GPU unless `compiled_for_gpu<K>()`.
+// negative count, and DeviceError on a GPU unless `compiled_for<K>(device)`.
 namespace sparsa::portable {
 
 /// Calls kernel(i) for each i below `count`, in any order and many at once. On a GPU it only queues
@@ -157,10 +215,19 @@ double maximum(Device device, Index count, const K& kernel) {
   return detail::run_portable<detail::Gather::maximum>(device, count, kernel);
 }
 
-/// Whether this program holds K's code for a GPU.
+/// Whether this program holds K's code for that device.
+template <class K>
+bool compiled_for(Device device) {
+  if (device.backend() == Backend::vulkan) return detail::find_shader(typeid(K).name()) != nullptr;
+  return device.is_cpu() || detail::gpu_handle_of<K> != nullptr;
+}
+
+/// Whether it holds K's code for a GPU, and if `devices()` lists any, for those.
 template <class K>
 bool compiled_for_gpu() {
-  return detail::gpu_handle_of<K> != nullptr;
+  const bool for_cuda = detail::gpu_handle_of<K> != nullptr;
+  if (for_cuda == (detail::find_shader(typeid(K).name()) != nullptr)) return for_cuda;
+  return compiled_for<K>(devices().back());
 }
 
 }  // namespace sparsa::portable

@@ -25,8 +25,8 @@ enum class Op { none, transpose, adjoint };
 
 enum class Layout { row_major, column_major };
 
-/// `automatic` takes the fastest route that repeats bit for bit. `vendor` takes cuSPARSE on a GPU,
-/// which need not repeat, and the plain CSR loop on the CPU.
+/// `automatic` takes the fastest route that repeats bit for bit. `vendor` takes cuSPARSE with CUDA,
+/// which need not repeat, and the plain CSR loop on the CPU. With Vulkan it is `automatic`.
 enum class Algorithm { automatic, vendor };
 
 constexpr bool is_complex(Dtype dtype) {

@@ -38,12 +38,12 @@ void define_arrays(py::module_& m) {
       .def_readonly("writable", &Array::writable)
       .def_property_readonly("shape", &shape_of)
       .def_property_readonly("dtype", [](const Array& a) { return static_cast<int>(a.view.dtype); })
-      .def_property_readonly("device", [](const Array& a) { return a.view.device.index(); })
+      .def_property_readonly("device", [](const Array& a) { return number_of(a.view.device); })
       .def_property_readonly(
           "address", [](const Array& a) { return reinterpret_cast<std::uintptr_t>(a.view.data); })
       .def("facts",
            [](const Array& a) {
-             return py::make_tuple(static_cast<int>(a.view.dtype), a.view.device.index(),
+             return py::make_tuple(static_cast<int>(a.view.dtype), number_of(a.view.device),
                                    shape_of(a));
            })
       .def("part", &part_of)

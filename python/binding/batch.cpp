@@ -59,7 +59,7 @@ void define_batch(py::module_& m) {
           "make", [](const Csr& a, const SolverOptions& o) { return BatchSolver(a, o); }, NoGil())
       .def("solve_into", &solve_batch_into, NoGil())
       .def("value_count", &BatchSolver::value_count)
-      .def("device", [](const BatchSolver& s) { return s.device().index(); });
+      .def("device", [](const BatchSolver& s) { return number_of(s.device()); });
 }
 
 }  // namespace sparsa::python

@@ -1,5 +1,6 @@
 // sparsa._core: devices.
 #include "device/package_folders.hpp"
+#include "device/survey.hpp"
 #include "module.hpp"
 #include "solve/select/placement.hpp"
 
@@ -7,11 +8,11 @@ namespace sparsa::python {
 
 void define_devices(py::module_& m) {
   m.def(
-      "device_index", [](const std::string& name) { return Device(name).index(); }, NoGil());
+      "device_index", [](const std::string& name) { return number_of(Device(name)); }, NoGil());
   m.def(
       "device_for_solve",
       [](Index entries, int holder, const std::string& name) {
-        return detail::device_for_solve(entries, device_at(holder), name).index();
+        return number_of(detail::device_for_solve(entries, device_at(holder), name));
       },
       NoGil());
   m.def("one_solve_stays", &detail::one_solve_stays, NoGil());
@@ -25,6 +26,16 @@ void define_devices(py::module_& m) {
       NoGil());
   m.attr("solves_in_eigenproblem") = detail::solves_in_eigenproblem;
   m.def("set_package_folders", &detail::set_package_folders);
+  m.attr("first_vulkan_device") = detail::gpus_in_layer;
+  m.def(
+      "survey_gpus",
+      [] {
+        std::vector<std::array<std::string, 4>> rows;
+        for (const auto& gpu : detail::survey_gpus())
+          rows.push_back({gpu.name, gpu.description, gpu.driver, gpu.problem});
+        return rows;
+      },
+      NoGil());
   m.def("why_no_gpu", &why_no_gpu, NoGil());
   m.def(
       "description", [](int device) { return device_at(device).description(); }, NoGil());

@@ -84,7 +84,7 @@ void define_launches(py::module_& m) {
   });
   py::class_<Kernel>(m, "Kernel")
       .def_property_readonly("name", &Kernel::name)
-      .def_property_readonly("device", [](const Kernel& k) { return k.device().index(); })
+      .def_property_readonly("device", [](const Kernel& k) { return number_of(k.device()); })
       .def_property_readonly("parameter_sizes", &Kernel::parameter_sizes)
       .def("launch", &launch)
       // pybind11 is slow to take None for a pointer.
@@ -103,7 +103,7 @@ void define_launches(py::module_& m) {
             return Module::from_file(path, device_at(device));
           },
           NoGil())
-      .def_property_readonly("device", [](const Module& self) { return self.device().index(); })
+      .def_property_readonly("device", [](const Module& self) { return number_of(self.device()); })
       .def("kernel", &Module::kernel, NoGil());
 }
 

@@ -7,6 +7,7 @@
 
 #include <sparsa/sparsa.hpp>
 
+#include "device/numbers.hpp"
 #include "exchange.hpp"
 #include "interpreter.hpp"
 
@@ -15,7 +16,8 @@ namespace sparsa::python {
 namespace py = pybind11;
 using NoGil = py::call_guard<ReleasedGil>;
 
-inline Device device_at(int index) { return index < 0 ? Device::cpu() : Device::cuda(index); }
+using detail::number_of;
+inline Device device_at(int number) { return detail::device_numbered(number); }
 
 /// Hands a Vector or Dense over to Python.
 template <class Container>

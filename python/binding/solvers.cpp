@@ -120,7 +120,8 @@ void define_operator(py::module_& m) {
             a.apply_into(x.view, y.view);
           },
           NoGil())
-      .def_property_readonly("device", [](const LinearOperator& a) { return a.device().index(); })
+      .def_property_readonly("device",
+                             [](const LinearOperator& a) { return number_of(a.device()); })
       .def(
           "adjoint_into",
           [](const LinearOperator& a, const Array& x, const Array& y) {
@@ -191,7 +192,7 @@ void define_solver(py::module_& m) {
       .def("report", &Solver::report, NoGil())
       .def("as_operator", &Solver::as_operator, NoGil())
       .def(
-          "device", [](const Solver& s) { return s.device().index(); }, NoGil());
+          "device", [](const Solver& s) { return number_of(s.device()); }, NoGil());
 }
 
 void define_preconditioner(py::module_& m) {
@@ -208,7 +209,7 @@ void define_preconditioner(py::module_& m) {
           "as_operator", [](const Preconditioner& p) -> LinearOperator { return p; }, NoGil())
       .def("hierarchy", &Preconditioner::hierarchy, NoGil())
       .def(
-          "device", [](const Preconditioner& p) { return p.device().index(); }, NoGil());
+          "device", [](const Preconditioner& p) { return number_of(p.device()); }, NoGil());
 }
 
 void define_triangular_solver(py::module_& m) {

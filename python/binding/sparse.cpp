@@ -30,7 +30,7 @@ py::class_<Matrix> define_matrix(py::module_& m, const char* name) {
       .def_property_readonly("shape", [](const Matrix& a) { return std::pair(a.rows(), a.cols()); })
       .def_property_readonly("nnz", &Matrix::nnz)
       .def_property_readonly("dtype", [](const Matrix& a) { return static_cast<int>(a.dtype()); })
-      .def_property_readonly("device", [](const Matrix& a) { return a.device().index(); })
+      .def_property_readonly("device", [](const Matrix& a) { return number_of(a.device()); })
       .def("values", &stored_array<Matrix, &Matrix::values>)
       .def(
           "to", [](const Matrix& a, int device) { return a.to(device_at(device)); }, NoGil())

@@ -43,7 +43,7 @@ void define_streams(py::module_& m) {
   py::class_<Event>(m, "Event")
       .def(py::init<const Stream&>())
       .def(py::init([](int device) { return Event(device_at(device)); }))
-      .def_property_readonly("device", [](const Event& e) { return e.device().index(); })
+      .def_property_readonly("device", [](const Event& e) { return number_of(e.device()); })
       .def_property_readonly(
           "handle", [](const Event& e) { return reinterpret_cast<std::uintptr_t>(e.handle()); })
       .def("done", &Event::done)
@@ -53,14 +53,14 @@ void define_streams(py::module_& m) {
       .def(py::init([](int device, std::uintptr_t handle) {
         return Context(device_at(device), reinterpret_cast<void*>(handle));
       }))
-      .def_property_readonly("device", [](const Context& c) { return c.device().index(); })
+      .def_property_readonly("device", [](const Context& c) { return number_of(c.device()); })
       .def_property_readonly(
           "stream", [](const Context& c) { return reinterpret_cast<std::uintptr_t>(c.stream()); })
       .def("capturing", &Context::capturing)
       .def("enter", &Context::enter)
       .def("leave", &Context::leave);
   stream.def(py::init([](int device) { return Stream(device_at(device)); }))
-      .def_property_readonly("device", [](const Stream& s) { return s.device().index(); })
+      .def_property_readonly("device", [](const Stream& s) { return number_of(s.device()); })
       .def_property_readonly(
           "handle", [](const Stream& s) { return reinterpret_cast<std::uintptr_t>(s.handle()); })
       .def(

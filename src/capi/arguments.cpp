@@ -4,6 +4,7 @@
 
 #include "core/message.hpp"
 #include "dense/views.hpp"
+#include "device/numbers.hpp"
 
 namespace sparsa::capi {
 namespace {
@@ -41,12 +42,10 @@ const char* to_text(const char* text, const char* name) {
 
 Device to_device(sparsa_device device, const char* name) {
   if (device < 0) fail(name, ": ", device, " is not a sparsa_device");
-  return device == SPARSA_CPU ? Device::cpu() : Device::cuda(device - 1);
+  return detail::device_numbered(device - 1);
 }
 
-sparsa_device from_device(Device device) {
-  return device.is_cpu() ? SPARSA_CPU : device.index() + 1;
-}
+sparsa_device from_device(Device device) { return detail::number_of(device) + 1; }
 
 Dtype to_dtype(sparsa_dtype dtype, const char* name) {
   if (dtype < SPARSA_FLOAT32 || dtype > SPARSA_UINT32) {

@@ -78,9 +78,10 @@ void Channel::start_from(const Buffer& leaving, std::span<const Peer> to,
   const Index leaving_bytes = count_of(to) * bytes_each;
   arriving_bytes_ = count_of(from) * bytes_each;
   if (leaving_bytes + arriving_bytes_ == 0) return;
-  relay_.reserve(gpu, transport_->takes_gpu_memory(), leaving_bytes + arriving_bytes_);
+  const bool direct = transport_->takes_gpu_memory() && gpu.backend() == Backend::cuda;
+  relay_.reserve(gpu, direct, leaving_bytes + arriving_bytes_);
   copy_bytes(relay_.data(), relay_.place(), leaving.as(), gpu, leaving_bytes);
-  if (transport_->takes_gpu_memory()) gpu.synchronize();
+  if (direct) gpu.synchronize();
   arriving_ = relay_.data() + leaving_bytes;
   send_and_receive(relay_.data(), to, from, bytes_each);
 }

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "dense/kernels/vectors.hpp"
+#include "dense/portable_product.hpp"
 #include "device/backend.hpp"
 #include "device/dispatch.hpp"
 #include "device/launch.hpp"
@@ -142,8 +143,10 @@ class MatrixRoutines {
 
 void run_blas(Device device, sparsa_blas_call& call) {
   const bool of_matrices = call.routine == SPARSA_BLAS_GEMV || call.routine == SPARSA_BLAS_GEMM;
-  if (of_matrices && !device.is_cpu())
-    return check_backend(backend_vendor().blas(device.index(), &call));
+  if (of_matrices && has_vendor(device)) {
+    return check_backend(device, backend_vendor(device).blas(device.index(), &call));
+  }
+  if (of_matrices && !device.is_cpu()) return multiply_portably(device, call);
   with_scalar(static_cast<Dtype>(call.dtype), [&]<class T>(T) {
     using Standard =
         std::conditional_t<kernels::complex_type<T>, std::complex<kernels::Real<T>>, T>;

@@ -1,5 +1,6 @@
 #include "device/backend.hpp"
 
+#include <array>
 #include <atomic>
 
 #include "core/fork.hpp"
@@ -18,8 +19,8 @@ std::vector<std::string>& named_folders() {
   return *list;
 }
 
-GpuLayer load() {
-  const LayerEntry entry = find_layer();
+GpuLayer load(Backend kind) {
+  const LayerEntry entry = find_layer(kind);
   const sparsa_backend* table = entry.table;
   if (table == nullptr) return {nullptr, 0, entry.problem};
   if (entry.search != nullptr) {
@@ -27,12 +28,16 @@ GpuLayer load() {
   }
   int count = 0;
   if (table->device_count(&count) != SPARSA_BACKEND_OK) return {table, 0, table->last_error()};
-  return {table, count, count > 0 ? "" : "the NVIDIA driver shows no GPU"};
+  return {table, count, count > 0 ? "" : "the driver shows no GPU"};
 }
 
-constexpr const char* lost_to_fork =
-    "CUDA cannot be used in a process forked after its parent used it: start workers with spawn in "
-    "place of fork, or choose the device \"cpu\"";
+const char* lost_to_fork(Backend kind) {
+#define SPARSA_AFTER_FORK                                                                      \
+  " cannot be used in a process forked after its parent used it: start workers with spawn in " \
+  "place of fork, or choose the device \"cpu\""
+  return kind == Backend::cuda ? "CUDA" SPARSA_AFTER_FORK : "Vulkan" SPARSA_AFTER_FORK;
+#undef SPARSA_AFTER_FORK
+}
 
 struct Loaded {
   GpuLayer layer;
@@ -40,24 +45,27 @@ struct Loaded {
   bool usable() const { return layer.device_count == 0 || depth == fork_depth(); }
 };
 
-/// Never destroyed, so that objects may be freed in any order at exit. Not a function-local static:
-/// a child forked during its initialisation would deadlock on the guard.
-std::atomic<const Loaded*> loaded_layer = nullptr;
-ObjectLock loading;
+/// Never destroyed, so that objects may be freed in any order at exit. Not function-local statics:
+/// a child forked during their initialisation would deadlock on the guard.
+std::array<std::atomic<const Loaded*>, 2> loaded_layers{};
+std::array<ObjectLock, 2> loading;
 
-const Loaded& loaded() {
-  if (const Loaded* known = loaded_layer) return *known;
-  const std::lock_guard lock(loading);
-  if (loaded_layer == nullptr) {
-    loaded_layer = new Loaded{loading.is_orphaned() ? GpuLayer{nullptr, 0, lost_to_fork} : load()};
+const Loaded& loaded(Backend kind) {
+  const int which = kind == Backend::vulkan ? 1 : 0;
+  std::atomic<const Loaded*>& slot = loaded_layers[which];
+  if (const Loaded* known = slot) return *known;
+  const std::lock_guard lock(loading[which]);
+  if (slot == nullptr) {
+    slot = new Loaded{loading[which].is_orphaned() ? GpuLayer{nullptr, 0, lost_to_fork(kind)}
+                                                   : load(kind)};
   }
-  return *loaded_layer;
+  return *slot;
 }
 
 template <class Part>
-const Part& offered(const Part* part, const char* what) {
-  if (part == nullptr) fail<DeviceError>("the back end of this GPU does not support ", what);
-  return *part;
+const Part& offered(Device gpu, const Part* sparsa_backend::*part, const char* what) {
+  if (backend(gpu).*part == nullptr) fail<DeviceError>(gpu.name(), " does not support ", what);
+  return *(backend(gpu).*part);
 }
 
 }  // namespace
@@ -72,39 +80,42 @@ std::vector<std::string> package_folders() {
   return named_folders();
 }
 
-const GpuLayer& gpu_layer() {
-  if (!loaded().usable()) fail<DeviceError>(lost_to_fork);
-  return loaded().layer;
+const GpuLayer& gpu_layer(Backend kind) {
+  const Loaded& known = loaded(kind);
+  if (!known.usable()) fail<DeviceError>(lost_to_fork(kind));
+  return known.layer;
 }
 
-const sparsa_backend_executions& backend_executions() {
-  return offered(backend().executions, "execution contexts");
+const sparsa_backend_executions& backend_executions(Device gpu) {
+  return offered(gpu, &sparsa_backend::executions, "execution contexts");
 }
 
-const sparsa_backend_streams& backend_streams() {
-  return offered(backend().streams, "streams and events");
+const sparsa_backend_streams& backend_streams(Device gpu) {
+  return offered(gpu, &sparsa_backend::streams, "streams and events");
 }
 
-const sparsa_backend_modules& backend_modules() {
-  return offered(backend().modules, "kernels of your own");
+const sparsa_backend_modules& backend_modules(Device gpu) {
+  return offered(gpu, &sparsa_backend::modules, "modules, which hold CUDA code");
 }
 
-const sparsa_backend_vendor& backend_vendor() {
-  return offered(backend().vendor,
-                 "the vendor's libraries, which gemv, gemm and algorithm=\"vendor\" need");
+const sparsa_backend_vendor& backend_vendor(Device gpu) {
+  return offered(gpu, &sparsa_backend::vendor, "the vendor's libraries");
 }
 
-const char* why_gpus_are_lost() { return loaded().usable() ? nullptr : lost_to_fork; }
-
-const sparsa_backend* backend_if_usable() noexcept {
-  return loaded().usable() ? loaded().layer.table : nullptr;
+const char* why_gpus_are_lost(Backend kind) {
+  return loaded(kind).usable() ? nullptr : lost_to_fork(kind);
 }
 
-void check_backend(int status) {
+const sparsa_backend* backend_if_usable(Device gpu) noexcept {
+  const Loaded& known = loaded(gpu.backend());
+  return known.usable() ? known.layer.table : nullptr;
+}
+
+void check_status(const sparsa_backend& table, int status) {
   if (status == SPARSA_BACKEND_OK) return;
-  if (status == SPARSA_BACKEND_NO_MEMORY) fail<MemoryError>(backend().last_error());
-  if (status == SPARSA_BACKEND_BAD_INPUT) fail(backend().last_error());
-  fail<DeviceError>(backend().last_error());
+  if (status == SPARSA_BACKEND_NO_MEMORY) fail<MemoryError>(table.last_error());
+  if (status == SPARSA_BACKEND_BAD_INPUT) fail(table.last_error());
+  fail<DeviceError>(table.last_error());
 }
 
 }  // namespace sparsa::detail

@@ -12,6 +12,7 @@
 #include "device/capacity.hpp"
 #include "device/context.hpp"
 #include "device/cpu/parallel.hpp"
+#include "device/numbers.hpp"
 #include "device/staging.hpp"
 
 namespace sparsa::detail {
@@ -44,7 +45,7 @@ void in_pieces(Index bytes, Work work) {
 
 }  // namespace
 
-MemoryUse& memory_use(Device device) { return uses.at(device.index() + 1); }
+MemoryUse& memory_use(Device device) { return uses.at(number_of(device) + 1); }
 
 bool any_gpu_was_used() {
   return std::any_of(uses.begin() + 1, uses.end(),
@@ -62,7 +63,7 @@ Buffer::Buffer(Device device, Index count, Index element_bytes) : device_(device
   if (device.is_cpu()) {
     memory = allocate_on_host(asked);
   } else {
-    check_backend(backend().allocate(device.index(), asked, &memory));
+    check_backend(device, backend(device).allocate(device.index(), asked, &memory));
   }
 
   MemoryUse& use = memory_use(device);
@@ -74,7 +75,7 @@ Buffer::Buffer(Device device, Index count, Index element_bytes) : device_(device
     memory_use(device).bytes -= bytes;
     if (device.is_cpu()) {
       std::free(address);
-    } else if (const sparsa_backend* table = backend_if_usable()) {
+    } else if (const sparsa_backend* table = backend_if_usable(device)) {
       follow_other_contexts(device, maker);
       table->deallocate(device.index(), address);
     }
@@ -85,7 +86,7 @@ const Buffer& Buffer::fill(unsigned char byte) const {
   if (device_.is_cpu()) {
     in_pieces(bytes_, [&](Index at, Index size) { std::memset(as<char>() + at, byte, size); });
   } else if (bytes_ > 0) {
-    check_backend(backend().fill(device_.index(), as(), byte, bytes_));
+    check_backend(device_, backend(device_).fill(device_.index(), as(), byte, bytes_));
   }
   return *this;
 }
@@ -102,8 +103,14 @@ void copy_bytes(void* to, Device to_device, const void* from, Device from_device
     in_pieces(bytes, [&](Index at, Index size) {
       std::memcpy(static_cast<char*>(to) + at, static_cast<const char*>(from) + at, size);
     });
+  } else if (!to_device.is_cpu() && !from_device.is_cpu() &&
+             !reach_each_other(to_device, from_device)) {
+    const Buffer between(Device::cpu(), bytes, 1);
+    copy_bytes(between.as(), Device::cpu(), from, from_device, bytes);
+    copy_bytes(to, to_device, between.as(), Device::cpu(), bytes);
   } else if (bytes > 0 && !copy_staged(to, to_device, from, from_device, bytes)) {
-    check_backend(backend().copy(to, to_device.index(), from, from_device.index(), bytes));
+    const Device gpu = to_device.is_cpu() ? from_device : to_device;
+    check_backend(gpu, backend(gpu).copy(to, to_device.index(), from, from_device.index(), bytes));
   }
 }
 

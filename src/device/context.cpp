@@ -1,13 +1,15 @@
 #include "device/context.hpp"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <optional>
+#include <span>
 #include <utility>
 
 #include "core/message.hpp"
-#include "device/capacity.hpp"
 #include "device/handle.hpp"
+#include "device/numbers.hpp"
 
 namespace sparsa {
 namespace detail {
@@ -44,8 +46,9 @@ ContextState* context_on(Device device) {
 bool is_captured(const ContextState* context) {
   int captured = 0;
   if (context == nullptr || context->device.is_cpu()) return false;
-  check_backend(
-      backend_executions().is_captured(context->device.index(), context->stream, &captured));
+  const Device device = context->device;
+  check_backend(device,
+                backend_executions(device).is_captured(device.index(), context->stream, &captured));
   return captured != 0;
 }
 
@@ -59,22 +62,27 @@ std::uint64_t context_number(Device device) {
 bool caller_captures(Device device) { return is_captured(context_on(device)); }
 
 void follow_other_contexts(Device device, std::uint64_t last_user) noexcept {
-  if (device.is_cpu() || open_contexts[device.index()] == 0) return;
+  if (device.is_cpu() || open_contexts[number_of(device)] == 0) return;
   if (last_user != 0 && last_user == context_number(device)) return;
   // A GPU that fails here fails the next call too.
-  if (const sparsa_backend* table = backend_if_usable())
+  if (const sparsa_backend* table = backend_if_usable(device))
     table->executions->join_executions(device.index());
 }
 
 SharedAcrossContexts::~SharedAcrossContexts() {
-  const sparsa_backend* table = shared_ ? backend_if_usable() : nullptr;
-  for (int index = 0; index < most_gpus && table != nullptr; ++index) {
-    if (open_contexts[index] > 0) table->executions->join_executions(index);
+  // Only CUDA's contexts run apart from one another.
+  if (!shared_ || std::ranges::none_of(std::span(open_contexts).first(gpus_in_layer),
+                                       [](int open) { return open > 0; }))
+    return;
+  if (why_gpus_are_lost(Backend::cuda) != nullptr) return;
+  for (int index = 0; index < gpus_in_layer; ++index) {
+    if (open_contexts[index] > 0)
+      gpu_layer(Backend::cuda).table->executions->join_executions(index);
   }
 }
 
 void SharedAcrossContexts::publish() {
-  for (int index = 0; index < most_gpus && contexts_made > 0; ++index) {
+  for (int index = 0; index < gpus_in_layer && contexts_made > 0; ++index) {
     if (open_contexts[index] > 0) Device::cuda(index).synchronize();
   }
   maker_ = innermost_number();
@@ -96,9 +104,9 @@ void Turns::take(Device device) {
   if (std::exchange(last_, now) != now) follow_other_contexts(device, 0);
 }
 
-LaunchGate::LaunchGate(const int* running) { backend_executions().gate_launches(running); }
-LaunchGate::~LaunchGate() {
-  if (const sparsa_backend* table = backend_if_usable()) table->executions->gate_launches(nullptr);
+LaunchGate::LaunchGate(Device gpu, const int* running)
+    : gate_(backend_executions(gpu).gate_launches) {
+  gate_(running);
 }
 
 }  // namespace detail
@@ -107,20 +115,22 @@ Context::Context(Device device, void* stream) : state_(std::make_shared<detail::
   state_->device = device;
   if (device.is_cpu()) return;
   void* execution = nullptr;
-  detail::check_backend(detail::backend_executions().create_execution(device.index(), stream,
-                                                                      &execution, &state_->stream));
-  state_->execution = detail::owned(execution, device, detail::backend_executions().free_execution);
+  detail::check_backend(device, detail::backend_executions(device).create_execution(
+                                    device.index(), stream, &execution, &state_->stream));
+  state_->execution =
+      detail::owned(execution, device, detail::backend_executions(device).free_execution);
   state_->number = ++detail::contexts_made;
 }
 
 void Context::enter() const {
   if (state_->open.exchange(true)) detail::fail("this context is open already; make another");
   if (state_->execution) {
-    ++detail::open_contexts[device().index()];
-    if (const int status = detail::backend_executions().enter_execution(state_->execution.get())) {
-      --detail::open_contexts[device().index()];
+    ++detail::open_contexts[detail::number_of(device())];
+    if (const int status =
+            detail::backend_executions(device()).enter_execution(state_->execution.get())) {
+      --detail::open_contexts[detail::number_of(device())];
       state_->open = false;
-      detail::check_backend(status);
+      detail::check_backend(device(), status);
     }
   }
   state_->self = state_;
@@ -134,9 +144,9 @@ void Context::leave() const {
   detail::innermost_context = state_->outer;
   if (state_->execution) {
     // A GPU that fails here fails the next call too.
-    if (const auto* table = detail::backend_if_usable())
+    if (const auto* table = detail::backend_if_usable(device()))
       table->executions->leave_execution(state_->execution.get());
-    --detail::open_contexts[device().index()];
+    --detail::open_contexts[detail::number_of(device())];
   }
   state_->self.reset();
   state_->open = false;

@@ -50,10 +50,13 @@ void on_default_stream(Device device, const std::function<void()>& work);
 /// While it lives, the thread's kernels do nothing if the device's int at `running` is 0.
 class LaunchGate {
  public:
-  explicit LaunchGate(const int* running);
+  LaunchGate(Device gpu, const int* running);
   LaunchGate(const LaunchGate&) = delete;
   LaunchGate& operator=(const LaunchGate&) = delete;
-  ~LaunchGate();
+  ~LaunchGate() { gate_(nullptr); }
+
+ private:
+  void (*gate_)(const int*);
 };
 
 }  // namespace sparsa::detail

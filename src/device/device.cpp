@@ -1,6 +1,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <charconv>
 #include <fstream>
 #include <sparsa/properties.hpp>
@@ -12,40 +13,17 @@
 #include "device/capacity.hpp"
 #include "device/cpu/parallel.hpp"
 #include "device/preferred.hpp"
+#include "device/survey.hpp"
 
 namespace sparsa {
 
-using detail::backend;
 using detail::check_backend;
 using detail::fail;
+using detail::GpuFacts;
+using detail::gpus_of;
 using detail::join;
 
 namespace {
-
-struct GpuFacts : sparsa_gpu_facts {
-  /// Why it cannot be used, if so.
-  std::string problem;
-};
-
-/// Empty, so it is still safe to read after static destructors have run.
-const std::vector<GpuFacts> no_gpus;
-
-/// Asked once, since the driver takes milliseconds to describe a device.
-const std::vector<GpuFacts>& gpus() {
-  const int count = detail::gpu_layer().device_count;
-  // Return before the static below, whose initialisation a fork may have interrupted.
-  if (count == 0) return no_gpus;
-  static const auto* const all = [count] {
-    auto* list = new std::vector<GpuFacts>(count);
-    for (int i = 0; i < count; ++i) {
-      if (backend().describe(i, &(*list)[i]) != SPARSA_BACKEND_OK) {
-        (*list)[i].problem = backend().last_error();
-      }
-    }
-    return list;
-  }();
-  return *all;
-}
 
 std::string cpu_model() {
   std::ifstream file("/proc/cpuinfo");
@@ -56,38 +34,53 @@ std::string cpu_model() {
   return "CPU";
 }
 
-Device current_gpu() {
+/// CUDA's current GPU, or Vulkan's first that is usable.
+int default_index(Backend kind) {
+  const std::vector<GpuFacts>& all = gpus_of(kind);
   int index = 0;
-  if (!gpus().empty()) check_backend(backend().current_device(&index));
-  return Device::cuda(index);
+  if (kind == Backend::vulkan) {
+    const auto usable =
+        std::ranges::find_if(all, [](const GpuFacts& gpu) { return gpu.problem.empty(); });
+    if (usable != all.end()) index = static_cast<int>(usable - all.begin());
+  } else if (!all.empty()) {
+    const sparsa_backend& table = *detail::gpu_layer(kind).table;
+    detail::check_status(table, table.current_device(&index));
+  }
+  return index;
+}
+
+Device gpu_at(Backend kind, int index) {
+  return kind == Backend::cuda ? Device::cuda(index) : Device::vulkan(index);
 }
 
 Device best_device() {
   const std::vector<Device> all = devices();
   if (all.size() == 1) return {};
-  int current = 0;
-  check_backend(backend().current_device(&current));
-  return gpus().at(current).problem.empty() ? Device::cuda(current) : all[1];
+  if (all[1].backend() == Backend::vulkan) return all[1];
+  const int current = default_index(Backend::cuda);
+  return gpus_of(Backend::cuda).at(current).problem.empty() ? Device::cuda(current) : all[1];
 }
 
 Device parse(std::string_view name, const char* source) {
   if (name == "cpu") return {};
-  if (name == "cuda") return current_gpu();
   if (name == "auto") return best_device();
-  constexpr std::string_view prefix = "cuda:";
-  if (name.starts_with(prefix)) {
+  for (const Backend kind : {Backend::cuda, Backend::vulkan}) {
+    if (name == detail::name_of(kind)) return gpu_at(kind, default_index(kind));
+    const std::string prefix = join(detail::name_of(kind), ":");
+    if (!name.starts_with(prefix)) continue;
     int index = -1;
     const char* end = name.data() + name.size();
     const auto parsed = std::from_chars(name.data() + prefix.size(), end, index);
-    if (parsed.ptr == end && index >= 0) return Device::cuda(index);
+    if (parsed.ptr == end && index >= 0) return gpu_at(kind, index);
   }
-  fail("unknown device ", detail::shown(name), source, ": use auto, cpu, cuda or cuda:N");
+  fail("unknown device ", detail::shown(name), source,
+       ": use auto, cpu, cuda, cuda:N, vulkan or vulkan:N");
 }
 
 }  // namespace
 
 Index detail::total_memory(Device device) {
-  if (!device.is_cpu()) return gpus()[device.index()].memory;
+  if (!device.is_cpu()) return facts_of(device).memory;
   static std::atomic<Index> host = 0;
   if (host == 0) {
     struct sysinfo system {};
@@ -104,70 +97,81 @@ Device::Device(std::string_view name) {
   *this = preferred.empty() ? parse(name, "") : parse(preferred, " in SPARSA_DEVICE");
 }
 
-Device Device::cuda(int index) {
-  const auto count = static_cast<int>(gpus().size());
-  if (count == 0) fail<DeviceError>("cuda was asked for, but there is no GPU: ", why_no_gpu());
+Device Device::gpu(Backend backend, int index) {
+  const std::vector<GpuFacts>& all = gpus_of(backend);
+  const char* const kind = detail::name_of(backend);
+  const auto count = static_cast<int>(all.size());
+  if (count == 0)
+    fail<DeviceError>(kind,
+                      " was asked for, but there is no GPU: ", detail::gpu_layer(backend).problem);
   if (index < 0 || index >= count) {
-    fail<DeviceError>("there is no cuda:", index, "; the last GPU is cuda:", count - 1);
+    fail<DeviceError>("there is no ", kind, ":", index, "; the last GPU is ", kind, ":", count - 1);
   }
-  const std::string& problem = gpus()[index].problem;
-  if (!problem.empty()) fail<DeviceError>("cuda:", index, " cannot be used: ", problem);
+  if (!all[index].problem.empty()) {
+    fail<DeviceError>(kind, ":", index,
+                      backend == Backend::vulkan ? join(", ", all[index].model, ",") : "",
+                      " cannot be used: ", all[index].problem);
+  }
   Device device;
   device.index_ = static_cast<std::int16_t>(index);
-  device.backend_ = Backend::cuda;
+  device.backend_ = backend;
   return device;
 }
 
-std::string Device::name() const { return is_cpu() ? "cpu" : join("cuda:", index_); }
+Device Device::cuda(int index) { return gpu(Backend::cuda, index); }
+Device Device::vulkan(int index) { return gpu(Backend::vulkan, index); }
+
+std::string Device::name() const {
+  return is_cpu() ? "cpu" : join(detail::name_of(backend_), ":", index_);
+}
 
 std::string Device::description() const {
-  if (!is_cpu()) {
-    const GpuFacts& gpu = gpus()[index_];
-    return join(gpu.model, ", ", (gpu.memory + (1 << 29)) >> 30, " GiB");
-  }
+  if (!is_cpu()) return detail::description_of(detail::facts_of(*this));
   const int threads = detail::thread_count();
   return join(threads, threads == 1 ? " thread" : " threads");
 }
 
 void Device::synchronize() const {
-  if (!is_cpu()) check_backend(detail::backend().synchronize(index_));
+  if (!is_cpu()) check_backend(*this, detail::backend(*this).synchronize(index_));
 }
 
 Index Device::memory_in_use() const { return detail::memory_use(*this).bytes; }
 
 void Device::release_memory() const {
-  if (!is_cpu()) check_backend(detail::backend().release_memory(index_));
+  if (!is_cpu()) check_backend(*this, detail::backend(*this).release_memory(index_));
 }
 
 void Device::wait_for_stream(void* stream) const {
-  if (!is_cpu()) check_backend(detail::backend().wait_for_stream(index_, stream));
+  if (!is_cpu()) check_backend(*this, detail::backend(*this).wait_for_stream(index_, stream));
 }
 
 void Device::signal_stream(void* stream) const {
-  if (!is_cpu()) check_backend(detail::backend().signal_stream(index_, stream));
+  if (!is_cpu()) check_backend(*this, detail::backend(*this).signal_stream(index_, stream));
 }
 
 DeviceProperties device_properties(Device device) {
   if (device.is_cpu()) {
     return {cpu_model(), sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), detail::thread_count()};
   }
-  const GpuFacts& gpu = gpus()[device.index()];
+  const GpuFacts& gpu = detail::facts_of(device);
   return {gpu.model, gpu.memory, gpu.processors, gpu.compute_capability};
 }
 
 std::vector<Device> devices() {
   std::vector<Device> list{Device()};
-  if (detail::why_gpus_are_lost() != nullptr) return list;
-  for (int i = 0; i < static_cast<int>(gpus().size()); ++i) {
-    if (gpus()[i].problem.empty()) list.push_back(Device::cuda(i));
+  if (detail::why_gpus_are_lost(Backend::cuda) != nullptr) return list;
+  for (const Backend kind : {Backend::cuda, Backend::vulkan}) {
+    for (const int index : detail::offer_of(kind).indices) list.push_back(gpu_at(kind, index));
+    if (list.size() > 1) break;
   }
   return list;
 }
 
 std::string why_no_gpu() {
-  if (const char* lost = detail::why_gpus_are_lost()) return lost;
-  if (gpus().empty()) return detail::gpu_layer().problem;
-  return devices().size() > 1 ? "" : gpus().front().problem;
+  if (const char* lost = detail::why_gpus_are_lost(Backend::cuda)) return lost;
+  if (devices().size() > 1) return "";
+  return join(detail::offer_of(Backend::cuda).problem, "; ",
+              detail::offer_of(Backend::vulkan).problem);
 }
 
 }  // namespace sparsa

@@ -8,7 +8,7 @@
 #include <sparsa/device.hpp>
 
 #include "core/fork.hpp"
-#include "device/backend.hpp"
+#include "device/handle.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -16,10 +16,10 @@ namespace {
 void* start_gpu(void* /*unused*/) {
   try {
     // Of several GPUs the caller may yet choose any, and a context holds memory on its own.
-    if (devices().size() == 2 && gpu_layer().device_count == 1) {
-      std::uint64_t context = 0;
-      backend().context_id(0, &context);
-    }
+    const std::vector<Device> all = devices();
+    if (all.size() == 2 &&
+        (all[1].backend() == Backend::vulkan || gpu_layer(Backend::cuda).device_count == 1))
+      context_of(all[1]);
   } catch (...) {  // NOLINT(bugprone-empty-catch)
   }
   return nullptr;

@@ -12,7 +12,7 @@ struct HandleOwner {
   std::uint64_t maker;
 
   void operator()(void* handle) const {
-    const sparsa_backend* table = backend_if_usable();
+    const sparsa_backend* table = backend_if_usable(device);
     std::uint64_t now = 0;
     if (table == nullptr || table->context_id(device.index(), &now) != SPARSA_BACKEND_OK) return;
     if (now != context) return;
@@ -25,7 +25,7 @@ struct HandleOwner {
 
 std::uint64_t context_of(Device device) {
   std::uint64_t id = 0;
-  check_backend(backend().context_id(device.index(), &id));
+  check_backend(device, backend(device).context_id(device.index(), &id));
   return id;
 }
 

@@ -11,16 +11,14 @@ std::vector<const char*>& kernels_in_use() {
   return names;
 }
 
-const void* find_kernel(const char* name) {
-  const void* handle = backend().find_kernel(name);
-  if (handle == nullptr) fail<DeviceError>("the CUDA layer has no kernel ", name);
-  return handle;
-}
-
-void launch_bytes(Device device, const void* handle, const void* bytes,
+void launch_bytes(Device device, const char* name, Handles& handles, const void* bytes,
                   const sparsa_launch& shape) {
   poll();
-  check_backend(backend().launch(device.index(), handle, bytes, &shape));
+  const sparsa_backend& table = backend(device);
+  std::atomic<const void*>& handle = handles[device.backend() == Backend::vulkan ? 1 : 0];
+  if (handle == nullptr) handle = table.find_kernel(name);
+  if (handle == nullptr) fail<DeviceError>("the layer of ", device.name(), " has no kernel ", name);
+  check_status(table, table.launch(device.index(), handle, bytes, &shape));
 }
 
 }  // namespace sparsa::detail::gpu

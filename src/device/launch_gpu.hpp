@@ -4,6 +4,8 @@
 
 #include <sparsa_backend_launch.h>
 
+#include <array>
+#include <atomic>
 #include <sparsa/device.hpp>
 #include <type_traits>
 #include <typeinfo>
@@ -14,8 +16,11 @@ namespace sparsa::detail::gpu {
 /// Every kernel that the core can launch, so that a test finds those that the back end lacks.
 std::vector<const char*>& kernels_in_use();
 
-const void* find_kernel(const char* name);
-void launch_bytes(Device device, const void* handle, const void* bytes, const sparsa_launch& shape);
+/// A kernel's handle in each layer, found on first use.
+using Handles = std::array<std::atomic<const void*>, 2>;
+
+void launch_bytes(Device device, const char* name, Handles& handles, const void* bytes,
+                  const sparsa_launch& shape);
 
 template <class K>
 inline const bool listed = (kernels_in_use().push_back(typeid(K).name()), true);
@@ -24,8 +29,8 @@ template <class K>
 void launch(Device device, const K& kernel, const sparsa_launch& shape) {
   static_assert(std::is_trivially_copyable_v<K>);
   static_cast<void>(&listed<K>);
-  static const void* const handle = find_kernel(typeid(K).name());
-  launch_bytes(device, handle, &kernel, shape);
+  static constinit Handles handles{};
+  launch_bytes(device, typeid(K).name(), handles, &kernel, shape);
 }
 
 }  // namespace sparsa::detail::gpu

@@ -4,6 +4,7 @@
 #include <sparsa_backend.h>
 #include <sparsa_backend_search.h>
 
+#include <sparsa/device.hpp>
 #include <string>
 
 namespace sparsa::detail {
@@ -15,6 +16,6 @@ struct LayerEntry {
   std::string problem;
 };
 
-LayerEntry find_layer();
+LayerEntry find_layer(Backend kind);
 
 }  // namespace sparsa::detail

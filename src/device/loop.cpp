@@ -22,7 +22,8 @@ void between_graphs(std::function<void()> work) {
   Loop* const loop = capturing;
   if (loop == nullptr) return work();
   loop->end_part(std::move(work));
-  check_backend(backend().begin_capture(loop->device_.index(), loop->running_));
+  const Device device = loop->device_;
+  check_backend(device, backend(device).begin_capture(device.index(), loop->running_));
   capturing = loop;
 }
 
@@ -47,7 +48,7 @@ void Loop::run(int count, bool capturable) {
     // The flag does not stop the host's work.
     if (parts_.size() > 1 && fetch(running_, device_) == 0) return;
     for (const Part& part : parts_) {
-      check_backend(backend().replay(device_.index(), part.graph.get()));
+      check_backend(device_, backend(device_).replay(device_.index(), part.graph.get()));
       if (part.then) part.then();
     }
   }
@@ -56,16 +57,16 @@ void Loop::run(int count, bool capturable) {
 void Loop::end_part(std::function<void()> then) {
   capturing = nullptr;
   void* graph = nullptr;
-  check_backend(backend().end_capture(device_.index(), &graph));
-  parts_.push_back(
-      {graph != nullptr ? owned(graph, device_, backend().free_graph) : nullptr, std::move(then)});
+  check_backend(device_, backend(device_).end_capture(device_.index(), &graph));
+  parts_.push_back({graph != nullptr ? owned(graph, device_, backend(device_).free_graph) : nullptr,
+                    std::move(then)});
 }
 
 void Loop::capture() {
   const int index = device_.index();
   // A poll may run the caller's code, whose launches must not be captured.
   const Uninterrupted whole;
-  check_backend(backend().begin_capture(index, running_));
+  check_backend(device_, backend(device_).begin_capture(index, running_));
   capturing = this;
   try {
     for (int i = 0; i < stride_; ++i) iteration_();
@@ -74,10 +75,10 @@ void Loop::capture() {
     parts_.clear();
     void* graph = nullptr;
     if (std::exchange(capturing, nullptr) == nullptr ||
-        backend().end_capture(index, &graph) != SPARSA_BACKEND_OK)
+        backend(device_).end_capture(index, &graph) != SPARSA_BACKEND_OK)
       throw;
     if (graph == nullptr) return;
-    backend().free_graph(index, graph);
+    backend(device_).free_graph(index, graph);
     throw;
   }
   if (std::ranges::any_of(parts_, [](const Part& part) { return !part.graph; })) parts_.clear();

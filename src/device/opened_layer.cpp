@@ -1,4 +1,4 @@
-// The shared library opens the CUDA layer, which lies beside it.
+// The shared library opens the GPUs' layers, which lie beside it.
 #include <dlfcn.h>
 
 #include <cstdlib>
@@ -21,19 +21,22 @@ const std::string* const own_folder = [] {
 
 }  // namespace
 
-LayerEntry find_layer() {
-  const char* chosen = std::getenv("SPARSA_CUDA_LAYER");
+LayerEntry find_layer(Backend kind) {
+  const bool cuda = kind == Backend::cuda;
+  const char* chosen = std::getenv(cuda ? "SPARSA_CUDA_LAYER" : "SPARSA_VULKAN_LAYER");
   const std::string folder = own_folder != nullptr ? *own_folder + "/" : "";
-  const std::string path = chosen != nullptr ? chosen : folder + "libsparsa_cuda.so";
+  const std::string path =
+      chosen != nullptr ? chosen : folder + (cuda ? "libsparsa_cuda.so" : "libsparsa_vulkan.so");
+  const char* const layer = cuda ? "the CUDA layer" : "the Vulkan layer";
   std::error_code ignored;
   if (!std::filesystem::exists(path, ignored)) {
-    return {.problem = join("the CUDA layer is missing (", path,
-                            "), so this build runs on the CPU alone: build again with nvcc of CUDA "
-                            "13 on the path, or install a wheel that was built so")};
+    return {.problem = join(layer, " is missing (", path, "): build again with ",
+                            cuda ? "nvcc of CUDA 13 on the path" : "-DSPARSA_VULKAN=ON",
+                            ", or install a wheel that was built so")};
   }
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = library != nullptr ? dlsym(library, "sparsa_backend_table") : nullptr;
-  if (entry == nullptr) return {.problem = join("the CUDA layer did not load: ", dlerror())};
+  if (entry == nullptr) return {.problem = join(layer, " did not load: ", dlerror())};
 
   const sparsa_backend* table = reinterpret_cast<decltype(&sparsa_backend_table)>(entry)();
   if (table->version != SPARSA_BACKEND_VERSION) {

@@ -9,6 +9,7 @@
 #include "device/cpu/radix.hpp"
 #include "device/kernels/elementwise.hpp"
 #include "device/launch.hpp"
+#include "device/portable_sort.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -78,8 +79,10 @@ void queue_scan(const Buffer& counts, Index count) {
   const Device device = counts.device();
   auto* numbers = counts.as<Index>();
   if (device.is_cpu()) return scan_on_host(numbers, count);
-  check_backend(backend().fill(device.index(), numbers + count, 0, sizeof(Index)));
-  check_backend(backend().scan(device.index(), numbers, count + 1));
+  check_backend(device, backend(device).fill(device.index(), numbers + count, 0, sizeof(Index)));
+  const sparsa_backend_sorting* sorting = backend(device).sorting;
+  if (sorting == nullptr) return portable_sort::scan(device, numbers, count + 1);
+  check_backend(device, sorting->scan(device.index(), numbers, count + 1));
 }
 
 Index scan(const Buffer& counts, Index count) {
@@ -97,9 +100,15 @@ SortedPairs sort_pairs(const Buffer& keys, const Buffer& values, Index count, In
   if (count == 0) return sorted;
   const Buffer carried = values ? values : Buffer::of<Index>(device, count);
   if (!values) map(device, count, kernels::Sequence{carried.as<Index>()});
-  check_backend(backend().sort_pairs(device.index(), keys.as<int>(), carried.as<Index>(),
-                                     sorted.keys.as<int>(), sorted.values.as<Index>(), count,
-                                     bits));
+  const auto run = [&](auto sort, auto where) {
+    return sort(where, keys.as<int>(), carried.as<Index>(), sorted.keys.as<int>(),
+                sorted.values.as<Index>(), count, bits);
+  };
+  if (const sparsa_backend_sorting* sorting = backend(device).sorting) {
+    check_backend(device, run(sorting->sort_pairs, device.index()));
+  } else {
+    run(portable_sort::sort_pairs, device);
+  }
   return sorted;
 }
 

@@ -7,9 +7,9 @@
 #include <map>
 #include <memory>
 
-#include "device/capacity.hpp"
 #include "device/cpu/parallel.hpp"
 #include "device/handle.hpp"
+#include "device/numbers.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -34,17 +34,17 @@ struct PinnedRoom {
 }  // namespace
 
 void Staging::upload(void* to, const void* from, Index bytes) const {
-  check_backend(gpu.synchronize(device));
+  check_status(gpu, gpu.synchronize(device));
   for (Index at = 0; at < bytes; at += piece_bytes) {
     const Index size = std::min(piece_bytes, bytes - at);
     char* piece = pinned + at % (2 * piece_bytes);
     copy_on_all_threads(piece, static_cast<const char*>(from) + at, size);
     // The other piece is filled next.
-    check_backend(gpu.synchronize(device));
-    check_backend(
-        gpu.copy_on_stream(device, nullptr, static_cast<char*>(to) + at, piece, size, nullptr));
+    check_status(gpu, gpu.synchronize(device));
+    check_status(
+        gpu, gpu.copy_on_stream(device, nullptr, static_cast<char*>(to) + at, piece, size, piece));
   }
-  check_backend(gpu.synchronize(device));
+  check_status(gpu, gpu.synchronize(device));
 }
 
 void Staging::download(void* to, const void* from, Index bytes) const {
@@ -52,12 +52,13 @@ void Staging::download(void* to, const void* from, Index bytes) const {
   const auto piece_at = [&](Index at) { return pinned + at % (2 * piece_bytes); };
   const auto request = [&](Index at) {
     if (at >= bytes) return;
-    check_backend(gpu.copy_on_stream(device, nullptr, piece_at(at),
-                                     static_cast<const char*>(from) + at, size_at(at), nullptr));
+    check_status(
+        gpu, gpu.copy_on_stream(device, nullptr, piece_at(at), static_cast<const char*>(from) + at,
+                                size_at(at), piece_at(at)));
   };
   request(0);
   for (Index at = 0; at < bytes; at += piece_bytes) {
-    check_backend(gpu.synchronize(device));
+    check_status(gpu, gpu.synchronize(device));
     request(at + piece_bytes);
     copy_on_all_threads(static_cast<char*>(to) + at, piece_at(at), size_at(at));
   }
@@ -67,14 +68,15 @@ bool copy_staged(void* to, Device to_device, const void* from, Device from_devic
   if (to_device.is_cpu() == from_device.is_cpu()) return false;
   if (bytes < 2 * staged_piece || thread_count() == 1) return false;
 
-  const sparsa_backend& gpu = backend();
-  const int device = std::max(to_device.index(), from_device.index());
+  const Device far = to_device.is_cpu() ? from_device : to_device;
+  const sparsa_backend& gpu = backend(far);
+  const int device = far.index();
   static auto* const rooms = new std::array<PinnedRoom, most_gpus>;
-  PinnedRoom& room = rooms->at(device);
+  PinnedRoom& room = rooms->at(number_of(far));
   if (room.taken.exchange(true)) return false;
   const std::unique_ptr<PinnedRoom, void (*)(PinnedRoom*)> leave(
       &room, [](PinnedRoom* held) { held->taken = false; });
-  void*& pinned = room.memory[context_of(to_device.is_cpu() ? from_device : to_device)];
+  void*& pinned = room.memory[context_of(far)];
   if (pinned == nullptr) {
     void* memory = nullptr;
     if (gpu.allocate_pinned(device, 2 * staged_piece, &memory) != SPARSA_BACKEND_OK) return false;

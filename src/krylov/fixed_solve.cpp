@@ -91,7 +91,7 @@ void FixedSolve::solve_or_spoil(ConstView b, ConstView reference, View x) {
   } else {
     // A poll may run the caller's code, whose launches must not be gated.
     const Uninterrupted whole;
-    const LaunchGate gate(running_.as<int>());
+    const LaunchGate gate(running_.device(), running_.as<int>());
     iterate(false);
   }
   finish(x, true);

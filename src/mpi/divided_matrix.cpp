@@ -2,17 +2,22 @@
 
 #include "comm/import.hpp"
 #include "core/message.hpp"
+#include "device/numbers.hpp"
 #include "device/preferred.hpp"
+#include "device/survey.hpp"
 #include "sparse/sparse_data.hpp"
 
 namespace sparsa::detail {
 
 Device device_of_rank(int rank_on_node, std::string_view name) {
   const Device named(name);
-  const bool numbered = name.starts_with("cuda:") || preferred_device(name).starts_with("cuda:");
+  const bool numbered =
+      name.find(':') != name.npos || preferred_device(name).find(':') != name.npos;
   if (named.is_cpu() || numbered) return named;
-  const std::vector<Device> all = devices();
-  return all.size() > 1 ? all[1 + rank_on_node % (all.size() - 1)] : named;
+  const std::vector<int> all = offer_of(named.backend()).indices;
+  return all.empty()
+             ? named
+             : device_numbered(number_of(named) - named.index() + all[rank_on_node % all.size()]);
 }
 
 void require_one_kind(Channel& channel, Device device) {

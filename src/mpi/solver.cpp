@@ -63,8 +63,10 @@ void check_across_ranks(detail::Channel& channel, const SolverOptions& options) 
 
 Device device_for(const Matrix& a, const std::string& name) {
   const Device named = a.ranks().device(name);
-  const bool any_gpu = !named.is_cpu() && (name == "auto" || name == "cuda");
-  return any_gpu && !a.device().is_cpu() ? a.device() : named;
+  const bool any_gpu = !named.is_cpu() && name.find(':') == name.npos;
+  const bool is_one =
+      name == "auto" ? !a.device().is_cpu() : a.device().backend() == named.backend();
+  return any_gpu && is_one ? a.device() : named;
 }
 
 Vector room_for_answer(const Solver& solver, const Vector& b) {

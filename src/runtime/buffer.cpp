@@ -20,9 +20,9 @@ void check_request(Index size, Dtype dtype) {
 struct PinnedMemory {
   PinnedMemory(Device device, Index bytes) : bytes(bytes) {
     void* address = nullptr;
-    detail::check_backend(
-        detail::backend().allocate_pinned(device.index(), std::max<Index>(bytes, 16), &address));
-    memory = detail::owned(address, device, detail::backend().free_pinned);
+    detail::check_backend(device, detail::backend(device).allocate_pinned(
+                                      device.index(), std::max<Index>(bytes, 16), &address));
+    memory = detail::owned(address, device, detail::backend(device).free_pinned);
     detail::memory_use(Device()).bytes += bytes;
   }
   PinnedMemory(const PinnedMemory&) = delete;

@@ -88,8 +88,9 @@ Module::Module(std::string_view image, Device device) : device_(device) {
   }
   const std::string terminated(image);
   void* module = nullptr;
-  check_backend(backend_modules().load_module(device.index(), terminated.c_str(), &module));
-  handle_ = detail::owned(module, device, backend_modules().free_module);
+  check_backend(device,
+                backend_modules(device).load_module(device.index(), terminated.c_str(), &module));
+  handle_ = detail::owned(module, device, backend_modules(device).free_module);
 }
 
 Module::Module(const void* image, Index bytes, Device device)
@@ -107,12 +108,12 @@ Module Module::from_file(const std::filesystem::path& path, Device device) {
 Kernel Module::kernel(const std::string& name) const {
   if (name.find('\0') != std::string::npos) fail("a kernel's name cannot hold a NUL");
   detail::LoadedKernel kernel{handle_, device_, name};
-  const int device = device_.index();
-  check_backend(
-      backend_modules().find_function(device, handle_.get(), name.c_str(), &kernel.function));
+  const Device device = device_;
+  check_backend(device, backend_modules(device).find_function(device.index(), handle_.get(),
+                                                              name.c_str(), &kernel.function));
   for (Index position = 0, size = 0;; ++position) {
-    check_backend(
-        backend_modules().parameter_size(device, kernel.function.handle, position, &size));
+    check_backend(device, backend_modules(device).parameter_size(
+                              device.index(), kernel.function.handle, position, &size));
     if (size == 0) break;
     kernel.parameter_sizes.push_back(size);
   }
@@ -152,9 +153,9 @@ void Kernel::launch_list(const Stream* stream, const LaunchConfig& config,
 
   std::vector<const void*> values(arguments.size());
   std::ranges::transform(arguments, values.begin(), &KernelArgument::data);
-  check_backend(backend_modules().launch_function(device().index(),
-                                                  stream != nullptr ? stream->handle() : nullptr,
-                                                  loaded_->function.handle, &grid, values.data()));
+  check_backend(device(), backend_modules(device()).launch_function(
+                              device().index(), stream != nullptr ? stream->handle() : nullptr,
+                              loaded_->function.handle, &grid, values.data()));
 }
 
 }  // namespace sparsa

@@ -9,6 +9,7 @@
 #include "device/kernels/elementwise.hpp"
 #include "device/kernels/keys.hpp"
 #include "device/launch.hpp"
+#include "device/portable_sort.hpp"
 #include "device/primitives.hpp"
 
 namespace sparsa {
@@ -91,7 +92,9 @@ void sort_packed(View keys, View values, KeyRanking ranking) {
   }
   if (!keys.device.is_cpu()) {
     const sparsa_sort_call call{keys.data, values.data, keys.rows, value_bytes, &ranking};
-    return check_backend(backend().sort(keys.device.index(), &call));
+    const sparsa_backend_sorting* sorting = backend(keys.device).sorting;
+    if (sorting == nullptr) return portable_sort::sort(keys.device, call);
+    return check_backend(keys.device, sorting->sort(keys.device.index(), &call));
   }
   const Pairs given{static_cast<char*>(keys.data), static_cast<char*>(values.data)};
   if (value_bytes == 0) return sort_on_host<0>(given, keys.rows, ranking);

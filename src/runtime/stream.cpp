@@ -19,7 +19,7 @@ bool has_ended(int (*sparsa_backend_streams::*poll)(int, void*, int, int*), Devi
                void* handle, bool wait) {
   int done = 1;
   if (!device.is_cpu())
-    check_backend((backend_streams().*poll)(device.index(), handle, wait, &done));
+    check_backend(device, (backend_streams(device).*poll)(device.index(), handle, wait, &done));
   return done != 0;
 }
 
@@ -36,8 +36,8 @@ bool is_plain(ConstView from, ConstView to) {
 Stream::Stream(Device device) : device_(device) {
   if (device.is_cpu()) return;
   void* stream = nullptr;
-  check_backend(backend_streams().create_stream(device.index(), &stream));
-  handle_ = detail::owned(stream, device, backend_streams().free_stream);
+  check_backend(device, backend_streams(device).create_stream(device.index(), &stream));
+  handle_ = detail::owned(stream, device, backend_streams(device).free_stream);
 }
 
 void Stream::copy(ConstView from, View to) const {
@@ -50,8 +50,9 @@ void Stream::copy(ConstView from, View to) const {
   if (to.size() == 0) return;
   const void* host = from.device.is_cpu() ? from.data : to.device.is_cpu() ? to.data : nullptr;
   if (is_plain(from, to) && (from.device != to.device || host == nullptr)) {
-    return check_backend(backend().copy_on_stream(device_.index(), handle(), to.data, from.data,
-                                                  to.size() * size_of(to.dtype), host));
+    return check_backend(
+        device_, backend(device_).copy_on_stream(device_.index(), handle(), to.data, from.data,
+                                                 to.size() * size_of(to.dtype), host));
   }
   // The host may take part in this copy, and no stream orders the host.
   if (host != nullptr) synchronize();
@@ -61,8 +62,10 @@ void Stream::copy(ConstView from, View to) const {
 }
 
 void Stream::wait(const Event& event) const {
-  if (device_.is_cpu() || event.device().is_cpu()) return event.synchronize();
-  check_backend(backend_streams().wait_for_event(device_.index(), handle(), event.handle()));
+  if (device_.is_cpu() || !detail::reach_each_other(device_, event.device()))
+    return event.synchronize();
+  check_backend(device_,
+                backend_streams(device_).wait_for_event(device_.index(), handle(), event.handle()));
 }
 
 bool Stream::done() const {
@@ -80,8 +83,8 @@ Event::Event(Device device, void* stream) : device_(device) {
     return;
   }
   void* event = nullptr;
-  check_backend(backend_streams().record_event(device.index(), stream, &event));
-  handle_ = detail::owned(event, device, backend_streams().free_event);
+  check_backend(device, backend_streams(device).record_event(device.index(), stream, &event));
+  handle_ = detail::owned(event, device, backend_streams(device).free_event);
 }
 
 bool Event::done() const {
@@ -103,7 +106,8 @@ double Event::seconds_since(const Event& start) const {
   start.synchronize();
   synchronize();
   double seconds = 0;
-  check_backend(backend_streams().time_events(device_.index(), start.handle(), handle(), &seconds));
+  check_backend(device_, backend_streams(device_).time_events(device_.index(), start.handle(),
+                                                              handle(), &seconds));
   return seconds;
 }
 

@@ -9,7 +9,7 @@ cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(ZLIB REQUIRED)
 link_libraries(OpenMP::OpenMP_CXX ZLIB::ZLIB ${CMAKE_DL_LIBS})
-include_directories(${root}/include ${root}/src ${root}/cuda/include)
+include_directories(${root}/include ${root}/src ${root}/gpu/include)
 add_compile_definitions(SPARSA_VERSION="fuzz" _GLIBCXX_ASSERTIONS)
 add_compile_options(-O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all
                     -ffunction-sections -fdata-sections)

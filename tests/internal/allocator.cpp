@@ -39,8 +39,9 @@ void* counted(void* memory) {
 /// Stands in for the GPU layer's table during its life.
 class RefusingBackend {
  public:
-  RefusingBackend() {
-    real_ = layer().table;
+  explicit RefusingBackend(sparsa::Device gpu)
+      : layer_(const_cast<sparsa::detail::GpuLayer&>(sparsa::detail::gpu_layer(gpu.backend()))) {
+    real_ = layer_.table;
     table_ = *real_;
     table_.allocate = [](int device, int64_t bytes, void** memory) -> int {
       if (!refused()) return real_->allocate(device, bytes, memory);
@@ -50,17 +51,14 @@ class RefusingBackend {
     table_.last_error = [] {
       return std::exchange(unexplained_, false) ? "cannot allocate the bytes" : real_->last_error();
     };
-    layer().table = &table_;
+    layer_.table = &table_;
   }
   RefusingBackend(const RefusingBackend&) = delete;
   RefusingBackend& operator=(const RefusingBackend&) = delete;
-  ~RefusingBackend() { layer().table = real_; }
+  ~RefusingBackend() { layer_.table = real_; }
 
  private:
-  static sparsa::detail::GpuLayer& layer() {
-    return const_cast<sparsa::detail::GpuLayer&>(sparsa::detail::gpu_layer());
-  }
-
+  sparsa::detail::GpuLayer& layer_;
   static inline const sparsa_backend* real_ = nullptr;
   static inline bool unexplained_ = false;
   static inline sparsa_backend table_{};
@@ -121,7 +119,7 @@ void operator delete[](void* memory, std::size_t) noexcept { __wrap_free(memory)
 void support::with_shortage(sparsa::Device device, Shortage& shortage,
                             const std::function<void()>& work) {
   std::optional<RefusingBackend> refusing;
-  if (!device.is_cpu()) refusing.emplace();
+  if (!device.is_cpu()) refusing.emplace(device);
   left = shortage.after;
   lasting = shortage.lasting;
   scope = device.is_cpu() ? Scope::all : Scope::library;

@@ -1,4 +1,4 @@
-// The boundary with the CUDA layer, and the primitives on each back end.
+// The boundary with the GPUs' layers, and the primitives on each back end.
 #include "device/backend.hpp"
 
 #include <algorithm>
@@ -14,25 +14,32 @@
 using namespace sparsa;
 using namespace sparsa::detail;
 
-TEST_CASE("the CUDA layer has every kernel that the core launches") {
-  const sparsa_backend* table = gpu_layer().table;
-  if (table == nullptr) return support::skip(gpu_layer().problem);
+TEST_CASE("each layer has every kernel that the core launches") {
   REQUIRE(gpu::kernels_in_use().size() > 100);
-  for (const std::string name : gpu::kernels_in_use()) {
-    CHECK_MESSAGE(table->find_kernel(name.c_str()) != nullptr, name);
+  for (const Backend kind : {Backend::cuda, Backend::vulkan}) {
+    const sparsa_backend* table = gpu_layer(kind).table;
+    if (table == nullptr) {
+      support::skip(gpu_layer(kind).problem);
+      continue;
+    }
+    for (const std::string name : gpu::kernels_in_use()) {
+      CHECK_MESSAGE(table->find_kernel(name.c_str()) != nullptr, name);
+    }
+    CHECK(table->find_kernel("no such kernel") == nullptr);
   }
-  CHECK(table->find_kernel("no such kernel") == nullptr);
 }
 
 TEST_CASE("a part that a back end lacks is named") {
-  const sparsa_backend bare{};
-  auto& table = const_cast<GpuLayer&>(gpu_layer()).table;
-  const sparsa_backend* const real = std::exchange(table, &bare);
-  CHECK_ERROR(DeviceError, backend_executions(), "does not support execution contexts");
-  CHECK_ERROR(DeviceError, backend_streams(), "does not support streams");
-  CHECK_ERROR(DeviceError, backend_modules(), "does not support kernels of your own");
-  CHECK_ERROR(DeviceError, backend_vendor(), "does not support the vendor's libraries");
-  table = real;
+  support::on_gpu([](Device gpu) {
+    const sparsa_backend bare{};
+    auto& table = const_cast<GpuLayer&>(gpu_layer(gpu.backend())).table;
+    const sparsa_backend* const real = std::exchange(table, &bare);
+    CHECK_ERROR(DeviceError, backend_executions(gpu), "does not support execution contexts");
+    CHECK_ERROR(DeviceError, backend_streams(gpu), "does not support streams");
+    CHECK_ERROR(DeviceError, backend_modules(gpu), "does not support modules");
+    CHECK_ERROR(DeviceError, backend_vendor(gpu), "does not support the vendor's libraries");
+    table = real;
+  });
 }
 
 TEST_CASE("scan agrees with std::exclusive_scan") {

@@ -44,7 +44,9 @@ class ThreadTransport final : public sparsa::detail::Transport {
   int rank() const override { return rank_; }
   int size() const override { return network_.size; }
   int rank_on_node() const override { return rank_; }
-  bool takes_gpu_memory() const override { return !network_.device.is_cpu(); }
+  bool takes_gpu_memory() const override {
+    return network_.device.backend() == sparsa::Backend::cuda;
+  }
 
   Request send(int to, int tag, const void* data, Index bytes) override {
     return post({rank_, to, tag, const_cast<void*>(data), bytes, {}}, true);
@@ -89,8 +91,9 @@ class ThreadTransport final : public sparsa::detail::Transport {
     if (is_pool_memory(to) || is_pool_memory(from)) {
       throw std::logic_error("a message lies in a pool, whose memory CUDA's IPC refuses");
     }
-    check_backend(
-        backend().copy_on_stream(network_.device.index(), nullptr, to, from, bytes, nullptr));
+    check_backend(network_.device,
+                  backend(network_.device)
+                      .copy_on_stream(network_.device.index(), nullptr, to, from, bytes, nullptr));
     network_.device.synchronize();
   }
 

@@ -35,6 +35,7 @@ void run_on(Device device, const std::function<void(Device)>& body) {
 }  // namespace
 
 void on_gpu(const std::function<void(Device)>& body) {
+  if (const char* named = std::getenv("SPARSA_TEST_GPU")) return run_on(Device(named), body);
   const std::vector<Device> all = sparsa::devices();
   if (all.size() > 1) {
     run_on(all[1], body);
@@ -43,6 +44,12 @@ void on_gpu(const std::function<void(Device)>& body) {
   } else {
     skip("on the GPU: " + sparsa::why_no_gpu());
   }
+}
+
+void on_cuda(const std::function<void(Device)>& body) {
+  on_gpu([&](Device gpu) {
+    gpu.backend() == sparsa::Backend::cuda ? body(gpu) : skip("on Vulkan: they need CUDA");
+  });
 }
 
 void on_each_device(const std::function<void(Device)>& body) {

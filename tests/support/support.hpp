@@ -13,9 +13,12 @@
 
 namespace support {
 
-/// Runs `body` on the first GPU. Without one the case counts as skipped, or fails if the variable
-/// SPARSA_REQUIRE_GPU is 1.
+/// Runs `body` on the GPU that the variable SPARSA_TEST_GPU names, or else on the first. Without
+/// one the case counts as skipped, or fails if SPARSA_REQUIRE_GPU is 1.
 void on_gpu(const std::function<void(sparsa::Device)>& body);
+
+/// The same for what only CUDA has. On Vulkan the case counts as skipped.
+void on_cuda(const std::function<void(sparsa::Device)>& body);
 
 /// Runs `body` on the CPU, unless SPARSA_ONLY_GPU is 1, and then as `on_gpu` does. A failed check
 /// names the device.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 import numpy as np
 
 from .. import _core
-from .._runtime.device import CPU, device_for_pickle, device_index
+from .._runtime.device import device_for_pickle, device_index, is_cuda
 from .._support.types import (
     CODES,
     Dtype,
@@ -126,8 +126,8 @@ class _CudaInterface(_Container):
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        if self._array.device == CPU:
-            raise AttributeError("an array on the CPU has no __cuda_array_interface__")
+        if not is_cuda(self._array.device):
+            raise AttributeError(f"an array on {self.device} has no __cuda_array_interface__")
         signal_stream(self._array.device, LEGACY_STREAM)
         return {
             "version": 3,

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import _core
-from .._runtime.device import CPU, device_name
+from .._runtime.device import CPU, FIRST_VULKAN, device_name
 from .._support.types import CODES, DTYPES, Dtype, refuse_comparison
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
 # DLPack's numbers.
-DLPACK_CPU, DLPACK_CUDA, DLPACK_CUDA_MANAGED = 1, 2, 13
+DLPACK_CPU, DLPACK_CUDA, DLPACK_VULKAN, DLPACK_CUDA_MANAGED = 1, 2, 7, 13
 NO_STREAM, LEGACY_STREAM = -1, 1
 
 
@@ -147,6 +147,8 @@ class OwnedArray:
 
     def __dlpack_device__(self) -> tuple[int, int]:
         device = self._array.device
+        if device >= FIRST_VULKAN:
+            return DLPACK_VULKAN, device - FIRST_VULKAN
         return (DLPACK_CPU, 0) if device == CPU else (DLPACK_CUDA, device)
 
     def __dlpack__(
@@ -163,6 +165,11 @@ class OwnedArray:
             if dl_device[0] != DLPACK_CPU or copy is False:
                 raise BufferError(f"{self!r} cannot be lent on DLPack device {dl_device}")
             device, copy = CPU, True
+        elif device >= FIRST_VULKAN:
+            raise BufferError(
+                f"{self!r} cannot be lent, since other libraries do not reach Vulkan's memory; "
+                'copy it with np.asarray or .to("cpu")'
+            )
         elif device == CPU and stream not in (None, NO_STREAM):
             raise ValueError(f"stream must be None for memory on the CPU, not {stream!r}")
         if stream is not None and (not isinstance(stream, int) or stream < NO_STREAM):

@@ -11,7 +11,7 @@ from .. import _core
 from .._arrays.dense import adopt
 from .._arrays.libraries import library_for
 from .._arrays.memory import to_numpy, wait_for_stream
-from .._runtime.device import CPU, device_index
+from .._runtime.device import CPU, device_index, is_cuda
 from .._support.types import DTYPES, INT32, INT64, Dtype
 
 Stored = _core.Csr | _core.Coo
@@ -32,7 +32,9 @@ def arrays_of(stored: Stored) -> tuple[_core.Array, _core.Array, _core.Array]:
 
 
 def _copies(stored: Stored, module: Any, index_type: Dtype) -> list[Any]:
-    """Made by the other library, in its own memory."""
+    """Made by the other library, in its own memory: on the host, for a matrix on Vulkan."""
+    if not is_cuda(stored.device):
+        stored = stored.to(CPU)
     lent = [module.from_dlpack(adopt(array)) for array in arrays_of(stored)]
     library, types = library_for(type(lent[0])), (DTYPES[stored.dtype], index_type, index_type)
     copies = [library.converted(array, dtype) for array, dtype in zip(lent, types, strict=True)]
@@ -57,7 +59,7 @@ def to_scipy(stored: Stored) -> Any:
 def to_cupy(stored: Stored) -> Any:
     sparse = _library("cupyx.scipy.sparse", "to_cupy", "cupy-cuda13x")
     cupy = importlib.import_module("cupy")
-    device = device_index("cuda") if stored.device == CPU else stored.device
+    device = stored.device if is_cuda(stored.device) else device_index("cuda")
     with cupy.cuda.Device(device):
         values, first, second = _copies(stored.to(device), cupy, _narrowest_index(stored))
         if isinstance(stored, _core.Csr):

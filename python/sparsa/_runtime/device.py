@@ -1,5 +1,6 @@
 """Devices: names for users, indices for the binding."""
 
+import contextlib
 import os
 import sys
 import warnings
@@ -9,6 +10,8 @@ from typing import Any
 from .. import _core
 
 CPU = -1
+# CUDA's devices have their own numbers, and Vulkan's follow.
+FIRST_VULKAN = _core.first_vulkan_device
 
 # The libraries' wheels need not lie beside this package: pip leaves them where it finds them,
 # which may be the system's Python, under a user's folder or a virtual environment.
@@ -23,7 +26,7 @@ _core.set_package_folders(
 
 
 def devices() -> list[str]:
-    """Return "cpu", then "cuda:N" for each usable GPU."""
+    """Return "cpu", then the GPUs that "auto" may choose: CUDA's, or failing those Vulkan's."""
     return _core.devices()
 
 
@@ -37,7 +40,7 @@ class DeviceProperties:
     """What a device is. `memory` is all its bytes.
 
     `processors` are a GPU's multiprocessors, or the threads that the library uses on the CPU.
-    `compute_capability` is 90 for 9.0, and 0 for the CPU.
+    `compute_capability` is 90 for 9.0, and 0 without CUDA.
     """
 
     model: str
@@ -89,13 +92,20 @@ def device_index(device: Any) -> int:
 
 def device_for_pickle(name: str) -> str:
     """What was pickled on a GPU still opens on a machine that lacks it."""
-    present = ["cpu"] if name == "cpu" else devices()
-    if name in present or (name == "cuda" and len(present) > 1):
+    with contextlib.suppress(_core.DeviceError, ValueError):
+        device_index(name)
         return name
-    other = present[:2][-1]
+    other = devices()[:2][-1]
     warnings.warn(f"this was pickled on {name}, which is not here; it is on {other}", stacklevel=3)
     return other
 
 
 def device_name(index: int) -> str:
+    if index >= FIRST_VULKAN:
+        return f"vulkan:{index - FIRST_VULKAN}"
     return "cpu" if index == CPU else f"cuda:{index}"
+
+
+def is_cuda(index: int) -> bool:
+    """Other libraries share no other GPU's memory."""
+    return CPU < index < FIRST_VULKAN

@@ -1,6 +1,6 @@
 // Dense products with tall blocks of doubles. A complex block counts as one of twice the width.
 //
-// The two products run on a GPU's matrix units, so their bodies are in cuda/kernels/tall_blocks.cu.
+// The two products run on a GPU's matrix units, so their bodies are in gpu/kernels/tall_blocks.cu.
 // Their twins are in src/dense/tall_blocks_host.cpp.
 #pragma once
 

@@ -16,7 +16,7 @@ struct CompensatedSum {
   double error_sizes = 0;
 
   SPARSA_INLINE void add(double a, double b) {
-#if defined(__CUDACC__) || defined(__FP_FAST_FMA)
+#if defined(SPARSA_GPU) || defined(__FP_FAST_FMA)
     // As an fma, so that no compiler fuses it into the sums below.
     const double product = ::fma(a, b, 0.0);
 #else

@@ -17,29 +17,16 @@
 // the CPU a team has one lane, so kernels loop `for (i = team.rank(); i < n; i += Team::size)`.
 #pragma once
 
-#include "device/kernels/scalar.hpp"
+#include "device/kernels/warp.hpp"
 
 namespace sparsa::kernels {
 
-/// The lanes that run in step and exchange values without a barrier: CUDA's warp.
-inline constexpr int subgroup_size = 32;
 /// The most columns in one sweep.
 inline constexpr int max_columns = 32;
 /// Numbers of lanes are powers of two, so a set of them is their sum. `other_lanes` stands for one
 /// instance that takes any number.
 inline constexpr int each_lanes = 2 * subgroup_size - 1;
 inline constexpr int other_lanes = 2 * subgroup_size;
-
-#ifdef __CUDACC__
-template <class T>
-SPARSA_INLINE T exchange(unsigned mask, T value, int distance) {
-  if constexpr (complex_type<T>) {
-    return {exchange(mask, value.re, distance), exchange(mask, value.im, distance)};
-  } else {
-    return __shfl_xor_sync(mask, value, distance);
-  }
-}
-#endif
 
 /// One element of a row-major block, and this thread's place among the lanes that share it.
 struct Cell {
@@ -57,7 +44,7 @@ struct Cell {
   /// Over the lanes, which all get the result.
   template <class T>
   SPARSA_INLINE T sum(T value) const {
-#ifdef __CUDACC__
+#ifdef SPARSA_GPU
     for (int step = lanes / 2; step > 0; step /= 2) value += exchange(mask, value, step * spacing);
 #endif
     return value;
@@ -65,7 +52,7 @@ struct Cell {
 
   template <class T>
   SPARSA_INLINE T max(T value) const {
-#ifdef __CUDACC__
+#ifdef SPARSA_GPU
     for (int step = lanes / 2; step > 0; step /= 2) {
       value = larger(value, exchange(mask, value, step * spacing));
     }
@@ -147,7 +134,10 @@ struct SingleLane {
   SPARSA_INLINE int max(int value) const { return value; }
   SPARSA_INLINE bool all(bool value) const { return value; }
   /// The sum over the lanes of lower rank.
-  SPARSA_INLINE int sum_before(int /*value*/) const { return 0; }
+  template <class T>
+  SPARSA_INLINE T sum_before(T /*value*/) const {
+    return 0;
+  }
 };
 
 }  // namespace sparsa::kernels

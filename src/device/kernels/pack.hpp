@@ -48,7 +48,7 @@ requires Packed<To> SPARSA_INLINE To convert(From a) {
   }
 }
 
-#ifdef __CUDACC__
+#ifdef SPARSA_GPU
 template <class T>
 SPARSA_INLINE Pack<T> exchange(unsigned mask, Pack<T> pack, int distance) {
   SPARSA_UNROLL

@@ -1,14 +1,21 @@
-// What kernel bodies may use. They are compiled twice, by the C++ compiler and by nvcc, so they
-// include only this folder's headers.
+// What kernel bodies may use. The C++ compiler, nvcc and clang for Vulkan each compile them, so
+// they include only this folder's headers. SPARSA_GPU is defined for both kinds of GPU.
 #pragma once
 
 #include <cmath>
 #include <cstdint>
 
-#ifdef __CUDACC__
-#define SPARSA_INLINE __device__ __forceinline__
 #define SPARSA_PRAGMA(text) _Pragma(#text)
+#ifdef __CUDACC__
+#define SPARSA_GPU
+#define SPARSA_INLINE __device__ __forceinline__
 #define SPARSA_UNROLL SPARSA_PRAGMA(unroll)
+#define SPARSA_UNROLL_BY(count) SPARSA_PRAGMA(unroll count)
+#define SPARSA_SIMD SPARSA_UNROLL
+#elif defined(SPARSA_SHADER)
+#define SPARSA_GPU
+#define SPARSA_INLINE inline
+#define SPARSA_UNROLL SPARSA_PRAGMA(clang loop unroll(full))
 #define SPARSA_UNROLL_BY(count) SPARSA_PRAGMA(unroll count)
 #define SPARSA_SIMD SPARSA_UNROLL
 #else
@@ -41,6 +48,8 @@ template <class T>
 SPARSA_INLINE T load_once(const T* address) {
 #ifdef __CUDACC__
   return __ldcs(address);
+#elif defined(SPARSA_SHADER)
+  return __builtin_nontemporal_load(address);
 #else
   return *address;
 #endif
@@ -52,6 +61,8 @@ template <class T>
 SPARSA_INLINE T load_shared(const T* address) {
 #ifdef __CUDACC__
   return *address;
+#elif defined(SPARSA_SHADER)
+  return shader::load_racing(address);
 #else
   return __atomic_load_n(address, __ATOMIC_RELAXED);
 #endif
@@ -61,6 +72,8 @@ template <class T>
 SPARSA_INLINE void store_shared(T* address, T value) {
 #ifdef __CUDACC__
   *address = value;
+#elif defined(SPARSA_SHADER)
+  shader::store_racing(address, value);
 #else
   __atomic_store_n(address, value, __ATOMIC_RELAXED);
 #endif
@@ -98,6 +111,8 @@ SPARSA_INLINE int atomic_cas(int* address, int expected, int desired) {
 SPARSA_INLINE int atomic_min(int* address, int value) {
 #ifdef __CUDACC__
   return atomicMin(address, value);
+#elif defined(SPARSA_SHADER)
+  return __atomic_fetch_min(address, value, __ATOMIC_RELAXED);
 #else
   int old = __atomic_load_n(address, __ATOMIC_RELAXED);
   while (value < old && !__atomic_compare_exchange_n(address, &old, value, true, __ATOMIC_RELAXED,

@@ -147,6 +147,9 @@ SPARSA_INLINE Complex<R> load_once(const Complex<R>* address) {
   using Pair = std::conditional_t<sizeof(R) == 4, float2, double2>;
   const Pair pair = __ldcs(reinterpret_cast<const Pair*>(address));
   return {pair.x, pair.y};
+#elif defined(SPARSA_SHADER)
+  const auto* parts = static_cast<const R*>(__builtin_assume_aligned(address, 2 * sizeof(R)));
+  return {load_once(parts), load_once(parts + 1)};
 #else
   return *address;
 #endif

@@ -24,7 +24,7 @@ template <class T, class Use>
 SPARSA_INLINE void along_row(const BasisRef<T>& basis, Cell at, int begin, int end,
                              const Use& use) {
   const T* row = basis.vector(at.column, 0) + at.row;
-#ifdef __CUDACC__
+#ifdef SPARSA_GPU
   constexpr int batch = 32 / sizeof(T);
 #pragma unroll 1
   for (int i = begin; i < end; i += batch) {

@@ -66,7 +66,7 @@ struct BlockRows {
     const BlockRow row = a.row(at.row);
     x += at.column;
     Sum sum{};
-#ifdef __CUDACC__
+#ifdef SPARSA_GPU
     constexpr int batch = 4;
     const V* values = a.values + row.begin;
     const int count = row.blocks * row.width;

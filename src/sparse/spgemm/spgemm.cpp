@@ -2,6 +2,7 @@
 
 #include "core/message.hpp"
 #include "dense/views.hpp"
+#include "device/backend.hpp"
 #include "sparse/operands.hpp"
 #include "sparse/sparse_data.hpp"
 #include "sparse/spgemm/product.hpp"
@@ -32,7 +33,7 @@ void check_factors(const Csr& r, const Csr& a, const Csr& p) {
 
 Csr spgemm(const Csr& a, const Csr& b, Algorithm algorithm) {
   check_factors(a, "A", b, "B");
-  const bool by_vendor = algorithm == Algorithm::vendor && !a.device().is_cpu();
+  const bool by_vendor = algorithm == Algorithm::vendor && has_vendor(a.device());
   return make_csr(by_vendor ? vendor_product(matrix_of(a), matrix_of(b))
                             : multiply(matrix_of(a), matrix_of(b)));
 }

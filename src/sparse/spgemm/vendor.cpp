@@ -87,18 +87,20 @@ class PanelProduct {
     align_arrays(panel);
     const Buffer offsets = Buffer::of<int>(device_, end - begin + 1);
 
-    const int device = device_.index();
+    const Device device = device_;
     const Index unused = std::max<Index>(total_memory(device_) - device_.memory_in_use(), 0);
     void* pending = nullptr;
     Index entries = 0;
-    check_backend(backend_vendor().begin_spgemm(device, &panel.matrix, &b_.matrix,
-                                                std::min(scratch_budget_, unused),
-                                                offsets.as<int>(), &pending, &entries));
-    const std::shared_ptr<void> owner(
-        pending, [device](void* product) { backend_vendor().free_spgemm(device, product); });
+    check_backend(device,
+                  backend_vendor(device).begin_spgemm(device.index(), &panel.matrix, &b_.matrix,
+                                                      std::min(scratch_budget_, unused),
+                                                      offsets.as<int>(), &pending, &entries));
+    const std::shared_ptr<void> owner(pending, [device](void* product) {
+      backend_vendor(device).free_spgemm(device.index(), product);
+    });
     const Part part{Buffer::of<int>(device_, entries), Buffer(device_, entries, value_bytes_)};
-    check_backend(
-        backend_vendor().copy_spgemm(device, pending, part.columns.as<int>(), part.values.as()));
+    check_backend(device, backend_vendor(device).copy_spgemm(
+                              device.index(), pending, part.columns.as<int>(), part.values.as()));
     map(device_, end - begin,
         kernels::PanelRowLengths{offsets.as<int>(), offsets_.as<Index>() + begin});
     parts_.push_back(part);

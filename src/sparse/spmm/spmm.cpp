@@ -3,6 +3,7 @@
 
 #include "core/message.hpp"
 #include "dense/views.hpp"
+#include "device/backend.hpp"
 #include "sparse/sparse_data.hpp"
 #include "sparse/spmm/plan.hpp"
 #include "sparse/spmm/vendor.hpp"
@@ -39,7 +40,8 @@ void spmm(Scalar alpha, const Csr& a, ConstView x, Scalar beta, View y, ProductO
   if (alpha == Scalar()) return scale_output(beta, y);
 
   const bool on_host = a.device().is_cpu();
-  const bool vendor = options.algorithm == Algorithm::vendor && !on_host && a.nnz() > 0;
+  const bool vendor =
+      options.algorithm == Algorithm::vendor && has_vendor(a.device()) && a.nnz() > 0;
   if (y.cols == 1 && !vendor) return spmv(alpha, a, x, beta, y, {options.op});
 
   const CsrData& data = Access::data(with_op(a, options.op));

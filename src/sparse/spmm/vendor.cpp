@@ -46,7 +46,8 @@ void VendorSpmm::apply(Scalar alpha, ConstView x, Scalar beta, View y) const {
                                   {beta.real(), beta.imag()},
                                   input.view().data,
                                   output.view().data};
-      check_backend(backend_vendor().spmm(y.device.index(), &panel.matrix, &call));
+      check_backend(y.device,
+                    backend_vendor(y.device).spmm(y.device.index(), &panel.matrix, &call));
       output.commit();
     }
   }

@@ -2,6 +2,7 @@
 #include <sparsa/spmv.hpp>
 
 #include "dense/views.hpp"
+#include "device/backend.hpp"
 #include "sparse/sparse_data.hpp"
 #include "sparse/spmv/plan.hpp"
 #include "sparse/spmv/vendor.hpp"
@@ -13,7 +14,7 @@ using namespace detail;
 namespace {
 
 bool uses_vendor(const Csr& a, ProductOptions options) {
-  return options.algorithm == Algorithm::vendor && !a.device().is_cpu() && a.nnz() > 0;
+  return options.algorithm == Algorithm::vendor && has_vendor(a.device()) && a.nnz() > 0;
 }
 
 const VendorSpmv& vendor_plan(const Csr& a, bool as_coo) {

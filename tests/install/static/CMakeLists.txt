@@ -5,4 +5,4 @@ find_package(sparsa REQUIRED)
 add_executable(layer layer.cpp)
 target_link_libraries(layer PRIVATE sparsa::static)
 # It asks the layer for its kernels, which takes private headers.
-target_include_directories(layer PRIVATE ${SOURCE_DIR}/src ${SOURCE_DIR}/cuda/include)
+target_include_directories(layer PRIVATE ${SOURCE_DIR}/src ${SOURCE_DIR}/gpu/include)

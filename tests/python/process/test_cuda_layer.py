@@ -143,7 +143,7 @@ def test_auto_passes_over_a_gpu_that_cannot_be_used(tmp_path):
         }
         static const struct sparsa_backend all = {SPARSA_BACKEND_VERSION, why, one, first, refuse};
         const struct sparsa_backend* sparsa_backend_table(void) { return &all; }""")
-    run("cc", "-shared", "-fPIC", f"-I{ROOT}/cuda/include", "layer.c", "-o", "so", cwd=tmp_path)
+    run("cc", "-shared", "-fPIC", f"-I{ROOT}/gpu/include", "layer.c", "-o", "so", cwd=tmp_path)
     script = """
         import numpy as np, sparsa
         A = sparsa.gallery.poisson((470, 470))  # large enough to repay starting a GPU
@@ -188,7 +188,7 @@ def slow_layer(tmp_path_factory):
         }
         static const struct sparsa_backend all = {SPARSA_BACKEND_VERSION, why, one, first, refuse};
         const struct sparsa_backend* sparsa_backend_table(void) { return &all; }""")
-    run("cc", "-shared", "-fPIC", f"-I{ROOT}/cuda/include", "layer.c", "-o", "so", cwd=folder)
+    run("cc", "-shared", "-fPIC", f"-I{ROOT}/gpu/include", "layer.c", "-o", "so", cwd=folder)
     return str(folder / "so")
 
 

@@ -3,7 +3,7 @@
 
 #include "direct/numeric/kernels/front.hpp"
 
-#ifndef __CUDACC__
+#ifndef SPARSA_GPU
 #include <algorithm>
 
 #include "dense/host_product.hpp"
@@ -54,7 +54,7 @@ struct Product {
 template <class W, class Team>
 SPARSA_INLINE void subtract_columns([[maybe_unused]] Team& team, W* y, const W* a, const W* x,
                                     Index stride, Index step, int rows, int depth) {
-#ifdef __CUDACC__
+#ifdef SPARSA_GPU
   for (int i = team.rank(); i < rows; i += Team::size) {
     W sum = y[i];
     SPARSA_UNROLL_BY(8)
@@ -79,7 +79,7 @@ SPARSA_INLINE void subtract_columns([[maybe_unused]] Team& team, W* y, const W* 
 #endif
 }
 
-#ifdef __CUDACC__
+#ifdef SPARSA_GPU
 
 /// A GPU's tile, whose warps each take 32 x 32 entries.
 template <class W, int Rows, int Columns>
@@ -168,18 +168,18 @@ struct Tile {
     Index jump;
 
     SPARSA_INLINE Stream(const W* operand, int rows, int stride)
-        : next(operand + smaller<int>(threadIdx.x % Count, rows - 1) +
-               Index{stride} * (threadIdx.x / Count)),
+        : next(operand + smaller<int>(thread_in_block() % Count, rows - 1) +
+               Index{stride} * (thread_in_block() / Count)),
           jump(Index{stride} * across) {}
 
     /// Starts to copy a stage's columns, with zeros for all but the first `count`.
     SPARSA_INLINE void copy(double (&to)[planes][depth][Count + 4], int count) {
       SPARSA_UNROLL
       for (int turn = 0; turn < depth / across; ++turn, next += jump) {
-        const int k = turn * across + threadIdx.x / Count % across;
+        const int k = turn * across + thread_in_block() / Count % across;
         SPARSA_UNROLL
         for (int plane = 0; plane < planes; ++plane) {
-          double& target = to[plane][k][threadIdx.x % Count];
+          double& target = to[plane][k][thread_in_block() % Count];
           const double* source = reinterpret_cast<const double*>(next) + plane;
           if (k >= count) {
             target = 0;
@@ -214,14 +214,14 @@ struct Tile {
   template <bool Negated>
   SPARSA_INLINE static void add(double (&sums)[8][4], const double (*a)[Rows + 4],
                                 const double (*b)[Columns + 4], int row, int left) {
-    const int quad = threadIdx.x % 4;
+    const int quad = thread_in_block() % 4;
     SPARSA_UNROLL
     for (int t = 0; t < 8; ++t) {
       double(&sum)[4] = sums[t];
       const int i = row + t / 4 * 16;
       const int j = left + t % 4 * 8;
 #if __CUDA_ARCH__ >= 800
-      const double loaded = b[quad][j + threadIdx.x % 32 / 4];
+      const double loaded = b[quad][j + thread_in_block() % 32 / 4];
       const double factor = Negated ? -loaded : loaded;
 #if __CUDA_ARCH__ >= 900
       asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, "

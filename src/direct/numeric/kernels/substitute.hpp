@@ -266,7 +266,7 @@ struct SolveStretch {
   }
 
  private:
-#ifdef __CUDACC__
+#ifdef SPARSA_GPU
   /// A lane has a row. Each subgroup in turn solves for its rows, and the others subtract those.
   template <class Team>
   SPARSA_INLINE static void solve(Team& team, const W* triangle, Index stride, int count,

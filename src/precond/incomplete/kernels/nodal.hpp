@@ -40,8 +40,8 @@ struct LayOutNodeTriangle {
 
 /// Lets the lanes of a cell read what the others have written.
 SPARSA_INLINE void sync_lanes([[maybe_unused]] Cell at) {
-#ifdef __CUDACC__
-  __syncwarp(at.mask);
+#ifdef SPARSA_GPU
+  sync_warp(at.mask);
 #endif
 }
 

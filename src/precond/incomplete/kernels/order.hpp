@@ -68,11 +68,7 @@ struct GroupingRound {
   int* groups;
 
   SPARSA_INLINE bool was_placed(Index row) const {
-#ifdef __CUDACC__
-    const int round = placed_in[row];
-#else
-    const int round = __atomic_load_n(placed_in + row, __ATOMIC_RELAXED);
-#endif
+    const int round = load_shared(placed_in + row);
     return round >= 0 && round < number;
   }
   SPARSA_INLINE void place(Index row, int group) const {
@@ -126,7 +122,7 @@ struct TakeColour {
 
  private:
   SPARSA_INLINE static unsigned unite_bits([[maybe_unused]] Cell at, unsigned bits) {
-#ifdef __CUDACC__
+#ifdef SPARSA_GPU
     for (int step = at.lanes / 2; step > 0; step /= 2) {
       bits |= exchange(at.mask, bits, step * at.spacing);
     }

@@ -84,13 +84,7 @@ struct EliminateIncomplete {
     T upper;
   };
 
-  SPARSA_INLINE unsigned has_failed() const {
-#ifdef __CUDACC__
-    return *failed;
-#else
-    return __atomic_load_n(failed, __ATOMIC_RELAXED);
-#endif
-  }
+  SPARSA_INLINE unsigned has_failed() const { return load_shared(failed); }
 
   /// It ends at the entry (row, column).
   SPARSA_INLINE Span left_of(int row, int column) const {

@@ -198,7 +198,7 @@ class ShareSums {
 
   /// As Cell::sum, for all the sums in one loop.
   SPARSA_INLINE void add_lanes([[maybe_unused]] Cell at) {
-#ifdef __CUDACC__
+#ifdef SPARSA_GPU
     SPARSA_UNROLL_BY(1)
     for (int step = at.lanes / 2; step > 0; step /= 2) {
       for_each([&](int p, int e) {

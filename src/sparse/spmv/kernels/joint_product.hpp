@@ -7,7 +7,7 @@
 namespace sparsa::kernels {
 
 /// True in the last of `count` cells to get here, whose lanes may then `load_published` what the
-/// first lanes of the others wrote. The counter starts and ends at 0. A GPU's full fence would
+/// first lanes of the others wrote. The counter starts and ends at 0. On CUDA a full fence would
 /// empty the cache that holds the popular elements of x, so those loads pass the cache instead.
 /// With no acquire, their order rests on the branch that they follow, which GPUs do not guess.
 SPARSA_INLINE bool arrives_last([[maybe_unused]] Cell at, unsigned& counter, unsigned count) {
@@ -21,7 +21,11 @@ SPARSA_INLINE bool arrives_last([[maybe_unused]] Cell at, unsigned& counter, uns
                  : "memory");
     last = before == count - 1;
   }
-  __syncwarp(at.mask);
+  sync_warp(at.mask);
+  return at.max(last) != 0;
+#elif defined(SPARSA_SHADER)
+  const int last = at.lane == 0 && shader::arrives_last(&counter, count);
+  sync_warp(at.mask);
   return at.max(last) != 0;
 #else
   if (__atomic_add_fetch(&counter, 1, __ATOMIC_ACQ_REL) < count) return false;

@@ -20,7 +20,7 @@ SPARSA_INLINE Sum entries_times(const int* columns, const V* values, int count, 
                                 const X* x) {
   x += at.column;
   Sum sum{};
-#ifdef __CUDACC__
+#ifdef SPARSA_GPU
   constexpr int batch = 4;
   columns += at.lane;
   values += at.lane;

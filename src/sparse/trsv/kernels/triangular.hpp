@@ -89,7 +89,7 @@ struct Substitute {
 
  private:
   // A level takes as long as its chain of dependent loads, so a GPU issues several at once.
-#ifdef __CUDACC__
+#ifdef SPARSA_GPU
   static constexpr int batch = 4;
 #else
   static constexpr int batch = 1;

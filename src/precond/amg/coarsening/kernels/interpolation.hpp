@@ -130,7 +130,7 @@ struct InterpolateRows {
   }
 
   SPARSA_INLINE static int claim(int* slot, int node) {
-#ifdef __CUDACC__
+#ifdef SPARSA_GPU
     return atomic_cas(slot, -1, node);
 #else
     const int seen = *slot;

@@ -128,7 +128,7 @@ struct SmoothScalarRows {
            q += at.lanes) {
         const int j = a.columns[q];
         const int theirs = aggregates[j];
-        const int target = (theirs >= 0) & (levels[q] == 0) ? own : theirs;
+        const int target = ((theirs >= 0) & (levels[q] == 0)) ? own : theirs;
         const T term = mode != nullptr ? a.values[q] * mode[j] : a.values[q];
         SPARSA_UNROLL
         for (int k = 0; k < batch; ++k) sums[k] += targets[k] == target ? term : T{};

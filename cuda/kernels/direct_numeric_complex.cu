@@ -1,9 +1,0 @@
-#include "kernels/direct_numeric.cuh"
-
-namespace sparsa::kernels::frontal {
-namespace {
-
-const NumericKernels<Complex<double>> complex;
-
-}  // namespace
-}  // namespace sparsa::kernels::frontal

@@ -1,0 +1,12 @@
+// The kernels that the layer launches itself.
+#include "kernels/bytes.hpp"
+#include "kernels/probe.hpp"
+#include "run/list.hpp"
+
+namespace sparsa::vulkan {
+namespace {
+
+const gpu::Kernels<MoveBytes, ProbeArithmetic> own;
+
+}  // namespace
+}  // namespace sparsa::vulkan

@@ -1,0 +1,85 @@
+#include "runtime/gpu.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "kernels/probe.hpp"
+#include "runtime/launch.hpp"
+#include "runtime/transfers.hpp"
+
+namespace sparsa::vulkan {
+namespace {
+
+/// Vulkan promises neither a fused fma nor subnormal numbers, so the device is tried.
+void probe_arithmetic(Gpu& gpu) {
+  auto& numbers = *reinterpret_cast<ProbeArithmetic::Numbers*>(gpu.staging.mapped);
+  numbers = {1 + 0x1p-30, 1 - 0x1p-30, -1, 0x1p-1060};
+  map(gpu, 1, ProbeArithmetic{reinterpret_cast<ProbeArithmetic::Numbers*>(gpu.staging.address)});
+  finish(gpu);
+  gpu.fuses = numbers.a == -0x1p-60;
+}
+
+/// A driver's threads must not be at work while its library ends.
+void close_devices() {
+  static const pid_t opener = getpid();
+  static const int registered = std::atexit([] {
+    for (std::size_t index = 0; index < max_devices && getpid() == opener; ++index) {
+      Slot& slot = Slot::of(static_cast<int>(index));
+      const std::lock_guard lock(slot.mutex);
+      try {
+        if (slot.gpu && slot.lost.empty()) slot.gpu->queue.finish();
+      } catch (const Failure&) {  // NOLINT(bugprone-empty-catch)
+      }
+      slot.lost = "the process is ending";
+    }
+  });
+  static_cast<void>(registered);
+}
+
+}  // namespace
+
+Gpu::Gpu(int index) : name("vulkan:" + std::to_string(index)), adapter(adapters().at(index)) {}
+
+Slot& Slot::of(int index) {
+  static auto* const slots = new std::array<Slot, max_devices>;
+  return slots->at(index);
+}
+
+Gpu& Slot::opened(int index) {
+  if (!lost.empty()) throw Failure(lost);
+  if (gpu) return *gpu;
+  auto made = std::make_unique<Gpu>(index);
+  try {
+    fill(*made, reinterpret_cast<void*>(made->scratch.address + Gpu::scratch_bytes), 0, 16);
+    probe_arithmetic(*made);
+  } catch (const DeviceLost&) {
+    gpu = std::move(made);
+    throw;
+  }
+  close_devices();
+  gpu = std::move(made);
+  return *gpu;
+}
+
+Capture& capture() {
+  thread_local Capture mine;
+  return mine;
+}
+
+Recording& recording_for(Gpu& gpu) {
+  return capture().gpu == &gpu ? *capture().recording : gpu.queue.open();
+}
+
+void require_uncaptured(const Gpu& gpu) {
+  if (capture().gpu != &gpu) return;
+  capture().spoiled = true;
+  throw Failure("the host waited for " + gpu.name + " while recording");
+}
+
+void finish(Gpu& gpu) {
+  require_uncaptured(gpu);
+  gpu.queue.finish();
+}
+
+}  // namespace sparsa::vulkan
