@@ -1,7 +1,7 @@
 """Time one GPU through Vulkan beside CUDA, and print Markdown tables.
 
-    python bench/vulkan.py --keep /tmp/raw             products, whole solves, factors, a first solve
-    python bench/vulkan.py --parts spmv,solve          some of those
+    python bench/vulkan.py --keep /tmp/raw        products, whole solves, factors, a first solve
+    python bench/vulkan.py --parts spmv,solve     some of those
 
 Every answer is checked by SciPy.
 """
@@ -34,7 +34,7 @@ from solve_support import (
 import sparsa
 
 DEVICES = ("cuda", "vulkan")
-REPEATS = 5
+REPEATS = 3
 PARTS = ("spmv", "solve", "direct", "first")
 FIRST_SOLVE = """
 import sys, time, numpy, sparsa
@@ -54,7 +54,7 @@ def milliseconds(call: Callable[[], object], device: str) -> float:
 
 def product_microseconds(system: System, device: str) -> float:
     count = 200
-    A, x = sparsa.Csr(system.matrix, device=device), sparsa.Vector(system.b, device=device)
+    A, x = sparsa.Csr(system.matrix).to(device), sparsa.Vector(system.b, device=device)
     y = sparsa.Vector.zeros(A.shape[0], device=device)
 
     def products() -> None:
@@ -69,15 +69,13 @@ def product_microseconds(system: System, device: str) -> float:
 
 def solve(system: System, device: str) -> Run:
     wait = partial(sparsa.synchronize, device)
-    on_device, b = sparsa.Csr(system.matrix, device=device), sparsa.Vector(system.b, device=device)
+    b = sparsa.Vector(system.b, device=device)
     places = None if system.coordinates is None else sparsa.Dense(system.coordinates, device=device)
     runs = []
     for _ in range(1 + REPEATS):
         # A new Csr each time, since one keeps the plans that a set-up made for it.
-        make = partial(
-            sparsa.Solver, on_device.to(device).copy(), device=device, coordinates=places
-        )
-        setup_ms, solver = timed(make, wait)
+        A = sparsa.Csr(system.matrix).to(device)
+        setup_ms, solver = timed(partial(sparsa.Solver, A, device=device, coordinates=places), wait)
         solve_ms, x = timed(partial(solver.solve, b), wait)
         runs.append(Run(solver.report.iterations, 0, setup_ms + solve_ms, setup_ms))
     checked_residual(system, np.asarray(x), reason=solver.report.reason)
@@ -86,13 +84,15 @@ def solve(system: System, device: str) -> Run:
 
 def direct_milliseconds(matrix: problems.Sparse, device: str) -> float:
     wanted = problems.rhs(matrix.shape[0])
-    A, b = sparsa.Csr(matrix, device=device), sparsa.Vector(matrix @ wanted, device=device)
-    answers = []
-    time = milliseconds(
-        lambda: answers.append(sparsa.Factorization(A.copy(), device=device).solve(b)), device
-    )
-    np.testing.assert_allclose(np.asarray(answers[-1]), wanted, atol=1e-4 * abs(wanted).max())
-    return time
+    b, wait = sparsa.Vector(matrix @ wanted, device=device), partial(sparsa.synchronize, device)
+    times = []
+    for _ in range(3):
+        A = sparsa.Csr(matrix).to(device)
+        factor_ms, factors = timed(partial(sparsa.Factorization, A, device=device), wait)
+        solve_ms, x = timed(partial(factors.solve, b), wait)
+        times.append(factor_ms + solve_ms)
+    np.testing.assert_allclose(np.asarray(x), wanted, atol=1e-4 * abs(wanted).max())
+    return min(times)
 
 
 def first_solve_milliseconds(device: str) -> float:

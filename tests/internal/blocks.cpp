@@ -117,7 +117,7 @@ TEST_CASE("a block too wide for one launch is taken in parts") {
 }
 
 TEST_CASE("cuSPARSE multiplies blocks panel by panel") {
-  on_gpu([](Device device) {
+  on_cuda([](Device device) {
     const Dtype dtype = Dtype::float32;
     const Model model = random_matrix(90, 70, 700, dtype, 6);
     check_block_products(VendorSpmm(matrix_of(model.csr(dtype, device)), 101), model, dtype, device,

@@ -174,7 +174,7 @@ TEST_CASE("cuSPARSE's panels cover every row once") {
     CHECK(rows == a.rows());
     CHECK(entries == a.nnz());
   });
-  on_gpu([&](Device device) {
+  on_cuda([&](Device device) {
     const Values x = random_values(model.cols, Dtype::float64, 9);
     Vector y = Vector::ones(model.rows, Dtype::float64, device);
     VendorSpmv(matrix_of(model.csr(Dtype::float64, device)), false, 100)

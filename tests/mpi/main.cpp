@@ -85,8 +85,10 @@ int main() {
   CHECK(world.size() == 4);
 
   std::vector<const char*> names{"cpu"};
-  if (why_no_gpu().empty()) {
-    names.push_back("cuda");
+  if (const char* named = std::getenv("SPARSA_TEST_GPU")) {
+    names.push_back(named);
+  } else if (why_no_gpu().empty()) {
+    names.push_back(devices()[1].backend() == Backend::cuda ? "cuda" : "vulkan");
   } else {
     const char* required = std::getenv("SPARSA_REQUIRE_GPU");
     CHECK(required == nullptr || std::string(required) != "1");

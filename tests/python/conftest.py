@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import sparsa
+from support import require_sharing
 
 settings.register_profile(
     "seeded",
@@ -31,12 +32,21 @@ def pytest_addoption(parser):
 
 @pytest.fixture(scope="session")
 def gpu():
+    """The one that the variable SPARSA_TEST_GPU names, or else the first."""
+    if named := os.environ.get("SPARSA_TEST_GPU"):
+        return sparsa.Vector([], device=named).device
     if reason := sparsa.why_no_gpu():
         pytest.skip(f"no GPU: {reason}")
-    return "cuda:0"
+    return sparsa.devices()[1]
 
 
-@pytest.fixture(scope="session", params=["cpu", "cuda"])
+@pytest.fixture(scope="session")
+def cuda(gpu):
+    require_sharing(gpu)
+    return gpu
+
+
+@pytest.fixture(scope="session", params=["cpu", "gpu"])
 def device(request):
     return "cpu" if request.param == "cpu" else request.getfixturevalue("gpu")
 

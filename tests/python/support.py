@@ -22,6 +22,12 @@ DATA = Path(os.environ.get("SPARSA_TEST_DATA", ROOT.parent / "shared"))
 OPS = {"none": lambda a: a, "transpose": lambda a: a.T, "adjoint": lambda a: a.conj().T}
 
 
+def require_sharing(device):
+    """For tests of what only CUDA has, such as other libraries' arrays on the device."""
+    if device.startswith("vulkan"):
+        pytest.skip("this needs CUDA, and the GPU under test is Vulkan's")
+
+
 def tridiagonal(n):
     return sp.csr_array(sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(n, n)))
 

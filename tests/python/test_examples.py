@@ -68,7 +68,7 @@ def test_pressure_loop(pressure, device):
     assert late - early < 8 * (8 * size**3)
 
 
-def test_the_pressure_loop_in_cupy_keeps_its_data_on_the_gpu(pressure, gpu, tmp_path):
+def test_the_pressure_loop_in_cupy_keeps_its_data_on_the_gpu(pressure, cuda, tmp_path):
     cupy, profiler = pytest.importorskip("cupy"), pytest.importorskip("torch.profiler")
     size, steps = 64, 12
     first = pressure.assemble(size, 0, 1 / steps, cupy)[0]

@@ -93,10 +93,11 @@ def test_type_hints_and_every_header_are_shipped():
 
 def test_the_cuda_layer_loads_with_or_without_a_driver():
     if not LIBRARY.with_name("libsparsa_cuda.so").exists():
-        assert "CPU alone" in sparsa.why_no_gpu()
+        with pytest.raises(sparsa.DeviceError, match="the CUDA layer is missing"):
+            sparsa.Vector([1], device="cuda")
         pytest.skip("this build has no CUDA layer")
     assert printed_by("import sparsa; sparsa.devices(); print(*mapped('libsparsa_cuda'))").strip()
-    assert "layer" not in sparsa.why_no_gpu()
+    assert "CUDA layer" not in sparsa.why_no_gpu()
 
 
 def test_a_driver_without_nvcc_is_told_what_it_gets(tmp_path):
@@ -213,7 +214,7 @@ THEIR_PRODUCTS = {
 
 @pytest.mark.parametrize("sparsa_first", [True, False])
 @pytest.mark.parametrize("other", THEIR_PRODUCTS)
-def test_nvidias_libraries_are_shared(other, sparsa_first, gpu):
+def test_nvidias_libraries_are_shared(other, sparsa_first, cuda):
     require(other)
     steps = ["call_cusparse(); call_cublas(); assert solves('cuda')"]
     steps.insert(int(sparsa_first), textwrap.dedent(THEIR_PRODUCTS[other]))
@@ -221,7 +222,7 @@ def test_nvidias_libraries_are_shared(other, sparsa_first, gpu):
     assert printed_by("\n".join([*steps, *steps, count])) == "1 1\n"
 
 
-def test_nvidias_wheels_come_before_a_toolkit(gpu):
+def test_nvidias_wheels_come_before_a_toolkit(cuda):
     try:
         wheel = importlib.metadata.distribution("nvidia-cusparse")
     except importlib.metadata.PackageNotFoundError:
@@ -234,7 +235,7 @@ def test_nvidias_wheels_come_before_a_toolkit(gpu):
     assert folders == {Path(wheel.locate_file("nvidia/cu13/lib")).resolve()}
 
 
-def test_without_nvidias_libraries_it_solves_and_names_the_extra(gpu, tmp_path):
+def test_without_nvidias_libraries_it_solves_and_names_the_extra(cuda, tmp_path):
     (tmp_path / "absent.c").write_text("""
         #define _GNU_SOURCE
         #include <dlfcn.h>

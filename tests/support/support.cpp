@@ -67,6 +67,16 @@ void on_each_device_and_dtype(const std::function<void(Device, Dtype)>& body) {
   });
 }
 
+bool has_subnormals(Device device, Dtype dtype) {
+  if (device.backend() != sparsa::Backend::vulkan) return true;
+  const bool single = dtype == Dtype::float32 || dtype == Dtype::complex64;
+  if (!single && !device.description().starts_with("llvmpipe")) return true;
+  skip("in part on Vulkan, whose driver may take subnormal numbers for 0");
+  return false;
+}
+
+std::string why_no_cuda() { return sparsa::why_no_gpu().substr(0, sparsa::why_no_gpu().find(';')); }
+
 void skip(const std::string& reason) {
   skips()[reason].insert(doctest::getContextOptions()->currentTest->m_name);
 }

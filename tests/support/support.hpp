@@ -27,6 +27,13 @@ void on_each_device(const std::function<void(sparsa::Device)>& body);
 /// The same, in each of the four scalar types.
 void on_each_device_and_dtype(const std::function<void(sparsa::Device, sparsa::Dtype)>& body);
 
+/// Whether the device computes with subnormal numbers of that type. If not, the case counts as
+/// skipped.
+bool has_subnormals(sparsa::Device device, sparsa::Dtype dtype);
+
+/// CUDA's part of `why_no_gpu`.
+std::string why_no_cuda();
+
 /// Counts the running case as skipped. The run ends with one line for each reason.
 void skip(const std::string& reason);
 void print_skips();

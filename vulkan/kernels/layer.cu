@@ -6,7 +6,7 @@
 namespace sparsa::vulkan {
 namespace {
 
-const gpu::Kernels<MoveBytes, ProbeArithmetic> own;
+const gpu::Kernels<MoveBytes, Probe> own;
 
 }  // namespace
 }  // namespace sparsa::vulkan

@@ -1,21 +1,27 @@
-// What Vulkan leaves to the driver, and a right answer needs.
+// What Vulkan leaves to the driver, or a driver gets wrong, and a right answer needs.
 #pragma once
+
+#include <cstdint>
 
 namespace sparsa::vulkan {
 
-/// Replaces a, b and c by fma(a, b, c), and `tiny` by its half.
-struct ProbeArithmetic {
+/// Replaces `a` by fma(a, b, c), and adds `term` to `sum` so many `times`.
+struct Probe {
   struct Numbers {
     double a;
     double b;
     double c;
-    double tiny;
+    double term;
+    double sum;
+    int times;
   };
   Numbers* numbers;
 
-  void operator()(long /*only*/) const {
-    numbers->a = __builtin_fma(numbers->a, numbers->b, numbers->c);
-    numbers->tiny *= 0.5;
+  void operator()(std::int64_t /*only*/) const {
+    Numbers n = *numbers;
+    n.a = __builtin_fma(n.a, n.b, n.c);
+    for (int i = 0; i < n.times; ++i) n.sum += n.term;
+    *numbers = n;
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <bit>
 #include <cstdlib>
 
 #include "kernels/probe.hpp"
@@ -11,13 +12,23 @@
 namespace sparsa::vulkan {
 namespace {
 
-/// Vulkan promises neither a fused fma nor subnormal numbers, so the device is tried.
-void probe_arithmetic(Gpu& gpu) {
-  auto& numbers = *reinterpret_cast<ProbeArithmetic::Numbers*>(gpu.staging.mapped);
-  numbers = {1 + 0x1p-30, 1 - 0x1p-30, -1, 0x1p-1060};
-  map(gpu, 1, ProbeArithmetic{reinterpret_cast<ProbeArithmetic::Numbers*>(gpu.staging.address)});
+/// Vulkan does not promise a fused fma or subnormal numbers, so the device is tried. lavapipe,
+/// which serves for tests, never has the latter; but older ones also end all loops after 65,535
+/// turns.
+void probe(Gpu& gpu) {
+  const bool software = gpu.adapter.facts.is_software != 0;
+  const int times = software ? 1 << 17 : 2;
+  auto& numbers = *reinterpret_cast<Probe::Numbers*>(gpu.staging.mapped);
+  numbers = {1 + 0x1p-30, 1 - 0x1p-30, -1, software ? 1 : 0x1p-1060, 0, times};
+  map(gpu, 1, Probe{reinterpret_cast<Probe::Numbers*>(gpu.staging.address)});
   finish(gpu);
   gpu.fuses = numbers.a == -0x1p-60;
+  // By their bits, since the host's own thread may take subnormal numbers for 0.
+  if (std::bit_cast<std::uint64_t>(numbers.sum) ==
+      std::bit_cast<std::uint64_t>(software ? 0x1p17 : 0x1p-1059))
+    return;
+  throw Failure(gpu.name + " cannot be used: its driver " +
+                (software ? "cuts long loops short" : "takes subnormal doubles for 0"));
 }
 
 /// A driver's threads must not be at work while its library ends.
@@ -52,7 +63,7 @@ Gpu& Slot::opened(int index) {
   auto made = std::make_unique<Gpu>(index);
   try {
     fill(*made, reinterpret_cast<void*>(made->scratch.address + Gpu::scratch_bytes), 0, 16);
-    probe_arithmetic(*made);
+    probe(*made);
   } catch (const DeviceLost&) {
     gpu = std::move(made);
     throw;

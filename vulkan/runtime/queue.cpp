@@ -5,10 +5,15 @@
 namespace sparsa::vulkan {
 namespace {
 
-/// A submission costs the host as much as several launches. Short ones keep the GPU busy, and stay
-/// far below the seconds that a watchdog allows each.
-constexpr int most_dispatches = 16;
-constexpr std::int64_t most_threads_at_once = 1 << 21;
+/// Each submission costs the GPU a pause. So one is made when it holds `enough` and the GPU is
+/// about to run dry; and at the `most`, which stays far below the seconds that a watchdog allows
+/// it.
+struct Load {
+  int dispatches;
+  std::int64_t threads;
+};
+constexpr Load enough{16, 1 << 21};
+constexpr Load most{128, 1 << 28};
 /// This bounds the memory that queued work holds.
 constexpr std::size_t most_running = 64;
 
@@ -51,7 +56,11 @@ Recording& Queue::open() {
 
 void Queue::added(std::int64_t threads) {
   open_threads_ += threads;
-  if (open_->dispatches >= most_dispatches || open_threads_ >= most_threads_at_once) submit();
+  const auto holds = [&](Load load) {
+    return open_->dispatches >= load.dispatches || open_threads_ >= load.threads;
+  };
+  if (holds(most) || (holds(enough) && (running_.size() < 2 || has_reached(submitted_ - 1))))
+    submit();
 }
 
 std::uint64_t Queue::submit(const std::shared_ptr<Recording>& graph) {

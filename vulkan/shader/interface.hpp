@@ -12,7 +12,7 @@ enum class Constant : int {
   width,          // of a subgroup
   instance,       // of a sweep
   fuses,          // whether the device's fma rounds only once
-  masks_loads,    // 1 to keep the driver from seeing that lanes load from one address
+  software,       // 1 for a driver that runs on the CPU, whose faults the shader avoids
   count
 };
 

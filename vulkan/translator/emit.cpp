@@ -58,8 +58,11 @@ class Writer {
     switch (statement.kind) {
       case Statement::code:
         for (const Instruction& instruction : *block) {
-          if (!instruction.isTerminator() && !(lockstep_ && is_barrier(instruction)))
+          if (callee_of(instruction) == "sparsa_sync_warp") {
+            sync_subgroup();
+          } else if (!instruction.isTerminator() && !(lockstep_ && is_barrier(instruction))) {
             instructions_.add(instruction);
+          }
         }
         return true;
       case Statement::choice:
@@ -104,6 +107,15 @@ class Writer {
     put(OpLabel, {end});
     if (!reached) put(OpUnreachable);
     return reached;
+  }
+
+  /// lavapipe takes any barrier for one of the whole block, which it ends with its first subgroup.
+  /// Its lanes are those of one vector, so they need not wait.
+  void sync_subgroup() {
+    write_choice(
+        equal(storage_.constant(shader::Constant::software), out_.number(0)),
+        [&] { return instructions_.barrier(ScopeSubgroup), true; },
+        [&] { return instructions_.fence(ScopeSubgroup, AtomicOrdering::AcquireRelease), true; });
   }
 
   static bool stays_rolled(const BasicBlock* header) {

@@ -109,15 +109,18 @@ void Instructions::barrier(Scope scope) {
            {out_.number(scope), out_.number(scope), out_.number(semantics(true, true))});
 }
 
+void Instructions::fence(Scope scope, AtomicOrdering order) {
+  out_.add(Spirv::code, OpMemoryBarrier, {out_.number(scope), out_.number(semantics(order))});
+}
+
 Id Instructions::precise(Id result) {
   out_.decorate(result, {DecorationNoContraction});
   return result;
 }
 
 Id Instructions::translate(const Instruction& instruction) {
-  if (const auto* fence = dyn_cast<FenceInst>(&instruction)) {
-    out_.add(Spirv::code, OpMemoryBarrier,
-             {out_.number(ScopeQueueFamily), out_.number(semantics(fence->getOrdering()))});
+  if (const auto* made = dyn_cast<FenceInst>(&instruction)) {
+    fence(ScopeQueueFamily, made->getOrdering());
     return 0;
   }
   if (instruction.isAtomic()) return atomic(instruction);
@@ -243,8 +246,10 @@ Id Instructions::conversion(const CastInst& instruction) {
     const Id one = value(ConstantInt::get(from, 1));
     return out_.make(OpIEqual, type(to), {out_.make(OpBitwiseAnd, type(from), {given, one}), one});
   }
-  return out_.make(pick(conversions, unsigned{instruction.getOpcode()}, instruction), type(to),
-                   {given});
+  const Id result = out_.make(pick(conversions, unsigned{instruction.getOpcode()}, instruction),
+                              type(to), {given});
+  // Mesa would otherwise drop a rounding to single precision that is widened again.
+  return isa<FPTruncInst, FPExtInst>(instruction) ? precise(result) : result;
 }
 
 Id Instructions::call(const CallBase& instruction) {
@@ -253,8 +258,8 @@ Id Instructions::call(const CallBase& instruction) {
   if (!name.starts_with("sparsa_") && !name.starts_with("llvm.")) {
     throw Refusal("a shader cannot call " + demangle(name));
   }
-  if (name.starts_with("sparsa_sync_")) {
-    barrier(name == "sparsa_sync_block" ? ScopeWorkgroup : ScopeSubgroup);
+  if (name == "sparsa_sync_block") {
+    barrier(ScopeWorkgroup);
     return 0;
   }
   if (name == "sparsa_block") return storage_.input(BuiltInWorkgroupId);

@@ -23,6 +23,7 @@ class Instructions {
   void set_phi(const llvm::PHINode& phi, const llvm::Value* incoming);
   /// Waits for the threads of a scope, and orders their accesses to memory.
   void barrier(spv::Scope scope);
+  void fence(spv::Scope scope, llvm::AtomicOrdering order);
 
  private:
   Id type(llvm::Type* given);

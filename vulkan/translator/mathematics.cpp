@@ -39,6 +39,18 @@ void redirect(Module& module, StringRef from, StringRef to) {
   old->replaceAllUsesWith(module.getOrInsertFunction(to, old->getFunctionType()).getCallee());
 }
 
+/// clang makes an instruction of fmod.
+void call_fmod(Function& function) {
+  for (BinaryOperator* old : all_of_kind<BinaryOperator>(function)) {
+    if (old->getOpcode() != Instruction::FRem) continue;
+    Type* type = old->getType();
+    const FunctionCallee fmod = function.getParent()->getOrInsertFunction(
+        type->isFloatTy() ? "fmodf" : "fmod", type, type, type);
+    replace(old, CallInst::Create(fmod, {old->getOperand(0), old->getOperand(1)}, "",
+                                  old->getIterator()));
+  }
+}
+
 }  // namespace
 
 void link_mathematics(Module& module, const std::string& libclc) {
@@ -48,6 +60,7 @@ void link_mathematics(Module& module, const std::string& libclc) {
   library->setTargetTriple(module.getTargetTriple());
   library->setDataLayout(module.getDataLayout());
 
+  for (Function& function : module) call_fmod(function);
   std::vector<std::pair<std::string, std::string>> wanted;
   for (const Function& function : module) {
     const std::string name = function.isDeclaration() ? opencl_name(function) : "";

@@ -28,7 +28,7 @@ class Storage {
     Id zero = out_.make(
         spv::OpIMul, word,
         {input(spv::BuiltInWorkgroupId, 1), input(spv::BuiltInSubgroupLocalInvocationId)});
-    zero = out_.make(spv::OpIMul, word, {zero, constant(shader::Constant::masks_loads)});
+    zero = out_.make(spv::OpIMul, word, {zero, constant(shader::Constant::software)});
     zero_ = out_.make(spv::OpUConvert, out_.integer(64), {zero});
   }
 

@@ -36,7 +36,7 @@ TEST_CASE("C: the devices are those of the C++ interface") {
   }
   sparsa_device found = -7;
   CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_device_find("tpu", &found), "tpu");
-  CHECK_STATUS(SPARSA_DEVICE_ERROR, sparsa_device_find("cuda:999", &found), sparsa::why_no_gpu());
+  CHECK_STATUS(SPARSA_DEVICE_ERROR, sparsa_device_find("cuda:999", &found), support::why_no_cuda());
   CHECK(found == -7);
 }
 
@@ -146,7 +146,7 @@ TEST_CASE("C: sparse products and transposes agree with Eigen") {
     }
     auto plan = sized<sparsa_spmv_plan_info>();
     REQUIRE_OK(sparsa_csr_prepare_spmv(csr, SPARSA_OP_NONE, SPARSA_ALGORITHM_VENDOR, &plan));
-    CHECK(std::string(plan.route) == (device == SPARSA_CPU ? "csr" : "cusparse"));
+    CHECK(std::string(plan.route) == (is_cuda(device) ? "cusparse" : "csr"));
   });
 }
 

@@ -35,7 +35,7 @@ TEST_CASE("C: keys are sorted in a buffer, and come back on a stream") {
   on_each_device([](sparsa_device device) {
     auto properties = sized<sparsa_device_properties>();
     CHECK_GUARDS(sparsa_device_get_properties, device, &properties);
-    CHECK((properties.compute_capability == 0) == (device == SPARSA_CPU));
+    CHECK((properties.compute_capability > 0) == is_cuda(device));
     CHECK(properties.memory > 0);
     CHECK(properties.processors > 0);
     CHECK(properties.model[0] != 0);
@@ -100,9 +100,9 @@ TEST_CASE("C: a kernel is loaded and launched, or refused with the cause") {
                  "truncated");
     CHECK_STATUS(SPARSA_VALUE_ERROR, sparsa_kernel_launch(nullptr, nullptr, &config, nullptr, 0),
                  "kernel is NULL");
-    if (device == SPARSA_CPU) {
+    if (!is_cuda(device)) {
       CHECK_STATUS(SPARSA_DEVICE_ERROR,
-                   sparsa_module_from_file("tests/kernels.ptx", device, module.out()), "CPU");
+                   sparsa_module_from_file("tests/kernels.ptx", device, module.out()), "CUDA code");
       return;
     }
 

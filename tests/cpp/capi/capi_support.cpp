@@ -26,6 +26,13 @@ void on_each_device(const std::function<void(sparsa_device)>& body) {
   support::on_each_device([&](sparsa::Device device) { body(device_for(device)); });
 }
 
+bool is_cuda(sparsa_device device) {
+  sparsa_device_info info{};
+  info.struct_size = sizeof info;
+  REQUIRE_OK(sparsa_device_describe(device, &info));
+  return std::string_view(info.name).starts_with("cuda");
+}
+
 Array::Array(const Values& values, sparsa_dtype dtype, sparsa_device device, int64_t cols,
              sparsa_layout layout) {
   const int64_t rows = std::ssize(values) / cols;

@@ -50,6 +50,7 @@ Struct sized() {
 sparsa_dtype dtype_for(sparsa::Dtype dtype);
 sparsa_device device_for(sparsa::Device device);
 void on_each_device(const std::function<void(sparsa_device)>& body);
+bool is_cuda(sparsa_device device);
 
 template <class T>
 sparsa_view host_view(const std::vector<T>& elements) {

@@ -24,7 +24,7 @@ TEST_CASE("a solve in a context is captured, and replayed for another b") {
     Vector b(36, Dtype::float64, device);
     Vector x(36, Dtype::float64, device);
     const Context context(device);
-    CHECK(context.device().backend() == (device.is_cpu() ? Backend::cpu : Backend::cuda));
+    CHECK(context.device() == device);
     const Context::Scope inside(context);
     const auto work = [&] {
       spmv(1, a, right, 0, b);
@@ -34,7 +34,7 @@ TEST_CASE("a solve in a context is captured, and replayed for another b") {
     CHECK_FALSE(context.capturing());
     CHECK_CLOSE(x, values_of(right), 1e-7);
     CHECK_ERROR(ValueError, context.enter(), "open already");
-    if (device.is_cpu()) return;
+    if (device.backend() != Backend::cuda) return;
 
     void* graph = nullptr;
     void* executable = nullptr;

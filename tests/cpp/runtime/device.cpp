@@ -18,13 +18,15 @@ TEST_CASE("devices lists the CPU first, and says why if it lists no GPU") {
 
 TEST_CASE("a device that is not there is refused, never replaced") {
   CHECK_ERROR(ValueError, Device("tpu"), "tpu", "cpu", "cuda");
-  for (const char* name : {"", "cuda:", "cuda:-1", "cuda:x", "cuda:0x"}) {
+  for (const char* name :
+       {"", "cuda:", "cuda:-1", "cuda:x", "cuda:0x", "vulkan:", "vulkan:-1", "vulkan0"}) {
     CAPTURE(std::string(name));
     CHECK_ERROR(ValueError, Device(name), name);
   }
-  CHECK_ERROR(DeviceError, Device("cuda:999"), why_no_gpu());
-  CHECK_ERROR(DeviceError, Device::cuda(999), why_no_gpu());
-  if (devices().size() == 1) CHECK_ERROR(DeviceError, Device("cuda"), why_no_gpu());
+  CHECK_ERROR(DeviceError, Device("cuda:999"), why_no_cuda());
+  CHECK_ERROR(DeviceError, Device("vulkan:999"), "vulkan");
+  CHECK_ERROR(DeviceError, Device::cuda(999), why_no_cuda());
+  if (devices().size() == 1) CHECK_ERROR(DeviceError, Device("cuda"), why_no_cuda());
 }
 
 TEST_CASE("memory_in_use follows the live objects") {

@@ -100,7 +100,7 @@ TEST_CASE("an image that the driver could not read safely is refused") {
 }
 
 TEST_CASE("kernels run in one, two and three dimensions, with shared memory") {
-  on_gpu([](Device gpu) {
+  on_cuda([](Device gpu) {
     const Kernel axpy = kernel_on(gpu, "axpy");
     CHECK(axpy.parameter_sizes() == Indices{8, 8, 8, 4});
     const Vector x = Vector::ones(1000, Dtype::float64, gpu);
@@ -128,7 +128,7 @@ TEST_CASE("kernels run in one, two and three dimensions, with shared memory") {
 }
 
 TEST_CASE("a faulty module or launch is refused with its cause, and the GPU stays usable") {
-  on_gpu([](Device gpu) {
+  on_cuda([](Device gpu) {
     const char* faulty =
         ".version 7.0\n.target sm_75\n.address_size 64\n.entry k() {\n  leap;\n  ret;\n}\n";
     CHECK_ERROR(ValueError, Module(faulty, gpu), "line 5", "leap");
@@ -161,7 +161,7 @@ TEST_CASE("a faulty module or launch is refused with its cause, and the GPU stay
 }
 
 TEST_CASE("work on a stream is ordered with the library's, with frees, and by events") {
-  on_gpu([](Device gpu) {
+  on_cuda([](Device gpu) {
     const Kernel fill = kernel_on(gpu, "fill_late");
     const LaunchConfig config{{1}, {32}};
     const Stream slow(gpu);
@@ -237,9 +237,9 @@ TEST_CASE("one thread makes and frees streams, modules and pinned memory while a
     });
     const auto round_trip = [&](float value) {
       const Stream stream(device);
-      Buffer cells(Floats(32, device.is_cpu() ? value : 0), device);
+      Buffer cells(Floats(32, device.backend() != Backend::cuda ? value : 0), device);
       Buffer pinned = Buffer::pinned(32, Dtype::float32, device);
-      if (!device.is_cpu()) {
+      if (device.backend() == Backend::cuda) {
         kernel_on(device, "fill_late").launch(stream, {{1}, {32}}, cells, value, at_once);
       }
       stream.copy(cells, pinned);
@@ -253,7 +253,7 @@ TEST_CASE("one thread makes and frees streams, modules and pinned memory while a
 }
 
 TEST_CASE("streams run beside one another and beside the host") {
-  on_gpu([](Device gpu) {
+  on_cuda([](Device gpu) {
     const Kernel fill = kernel_on(gpu, "fill_late");
     const Stream slow(gpu);
     const Stream quick(gpu);

@@ -23,6 +23,41 @@ std::vector<double> random_numbers(Index count, double low, double high) {
 
 }  // namespace
 
+TEST_CASE_TEMPLATE("a portable kernel has the functions of <cmath>", T, float, double) {
+  support::on_each_device([](Device device) {
+    using Evaluate = users::Evaluate<T>;
+    const std::vector<double> numbers = random_numbers(50, -6, 6);
+    std::vector<T> x(numbers.begin(), numbers.end());
+    x.insert(x.end(), {0.5, -2.5, 3.5});
+    const Buffer given(x, device);
+    Buffer found(given.size() * Evaluate::functions, given.dtype(), device);
+    portable::map(device, found.size(), Evaluate{given.data<T>(), found.data<T>()});
+    const std::vector<T> y = to_std_vector<T>(found);
+    for (Index i = 0; i < found.size(); ++i) {
+      const int which = i % Evaluate::functions;
+      const T expected = Evaluate::of(which, x[i / Evaluate::functions]);
+      INFO("function ", which, " of ", x[i / Evaluate::functions]);
+      CHECK(std::abs(y[i] - expected) <=
+            16 * std::numeric_limits<T>::epsilon() * std::abs(expected));
+    }
+  });
+}
+
+TEST_CASE("a portable kernel may branch, and point anywhere, as on the host") {
+  support::on_each_device([](Device device) {
+    std::mt19937 random(3);
+    std::vector<int> numbers(64);
+    for (int& number : numbers) number = static_cast<int>(random() % 2001) - 1000;
+    const Buffer held(numbers, device);
+    users::Tangle kernel{{7, -13, 300, -2, 11, 4}, numbers.data()};
+    double expected = 0;
+    for (Index i = 0; i < 5000; ++i) expected += kernel(i);
+    kernel.numbers = held.data<int>();
+    CHECK(portable::compiled_for<users::Tangle>(device));
+    CHECK(portable::sum(device, 5000, kernel) == expected);
+  });
+}
+
 TEST_CASE("a portable map visits each index once, and no other") {
   support::on_each_device([](Device device) {
     for (const Index count : counts) {

@@ -29,11 +29,79 @@ struct SecondDifference {
   }
 };
 
+/// One function of <cmath>, by its number.
+template <class T>
+struct Evaluate {
+  static constexpr int functions = 20;
+  const T* x;
+  T* y;
+
+  SPARSA_PORTABLE static T of(int which, T v) {
+    const T size = std::fabs(v);
+    switch (which) {
+      case 0: return std::sin(v);
+      case 1: return std::cos(1000 * v);
+      case 2: return std::tan(v);
+      case 3: return std::exp(v);
+      case 4: return std::log(size);
+      case 5: return std::pow(size, v);
+      case 6: return std::atan2(v, T{0.5});
+      case 7: return std::tanh(v);
+      case 8: return std::sqrt(size);
+      case 9: return std::cbrt(v);
+      case 10: return std::hypot(v * T{1e30F}, T{1e29F});
+      case 11: return std::floor(v) + std::ceil(v) / 32 + std::trunc(v) / 1024;
+      case 12: return std::round(v) + std::rint(v) / 32;
+      case 13: return std::fmod(v, T{0.75});
+      case 14: return std::fmax(v, T{1}) + std::fmin(v, T{-1}) / 32;
+      case 15: return std::ldexp(v, std::ilogb(v));
+      case 16: return std::copysign(T{2}, v) / v;
+      case 17: return std::fma(v, v, -(T{1} * static_cast<int>(v * v)));
+      case 18: return std::isfinite(std::exp(100 * v * v)) ? 1 : 2;
+      default: return std::erf(v);
+    }
+  }
+  SPARSA_PORTABLE void operator()(Index i) const { y[i] = of(i % functions, x[i / functions]); }
+};
+
+/// What a shader has no direct way to say: jumps out of nested loops, a table, arrays on the stack
+/// and in the arguments, a pointer into either, narrow numbers, and negative remainders.
+struct Tangle {
+  short steps[6];
+  const int* numbers;
+
+  SPARSA_PORTABLE double operator()(Index i) const {
+    static constexpr signed char turns[] = {3, -1, 4, -1, 5, -9, 2};
+    int own[9];
+    char marks[5] = {};
+    for (int k = 0; k < 9; ++k) own[k] = numbers[(i + k) % 64] * turns[(i + k) % 7];
+    const int* lists[] = {own, numbers};
+    Index sum = 0;
+    for (int a = 0; a < i % 7; ++a) {
+      for (int b = 0; b < 6; ++b) {
+        const int value = lists[(a + b) % 2][(a * b + i) % 9] % 11;
+        marks[(value + 11) % 5] += static_cast<char>(steps[(a + b) % 6] % 5);
+        if (value == -7) return static_cast<double>(sum + marks[a % 5]);
+        if (value == 3) goto done;
+        if (value < -3) break;
+        if (value % 2 == 0) continue;
+        for (auto bits = static_cast<unsigned long long>(value + 20) << (i % 50); bits > 9;
+             bits /= 3)
+          sum += static_cast<Index>(bits % 4);
+      }
+      sum = -sum / 2 + marks[a % 5];
+    }
+    sum += 1000;
+  done:
+    return static_cast<double>(sum * 3 + marks[i % 5]);
+  }
+};
+
 struct Forgotten {
   SPARSA_PORTABLE int operator()(Index i) const { return static_cast<int>(i); }
 };
 
 SPARSA_GPU_KERNELS(AddRamp<double>, AddRamp<int>);
-SPARSA_GPU_KERNELS(Read, SecondDifference);
+SPARSA_GPU_KERNELS(Read, SecondDifference, Evaluate<float>, Evaluate<double>, Tangle);
 
 }  // namespace users

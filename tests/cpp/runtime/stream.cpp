@@ -23,7 +23,8 @@ TEST_CASE("properties agree with a device's description") {
     CHECK_FALSE(found.model.empty());
     CHECK(found.memory > Index{1} << 28);
     CHECK(found.processors >= 1);
-    CHECK((device.is_cpu() ? found.compute_capability == 0 : found.compute_capability >= 75));
+    CHECK((device.backend() != Backend::cuda ? found.compute_capability == 0
+                                             : found.compute_capability >= 75));
     CHECK(device.description().starts_with(device.is_cpu() ? std::to_string(found.processors)
                                                            : found.model));
   });

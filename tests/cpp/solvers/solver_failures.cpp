@@ -8,7 +8,7 @@ TEST_CASE("bad options are refused by name") {
   CHECK_ERROR(ValueError, Solver(a, {.method = "guess"}), "method", "guess", "cg");
   CHECK_ERROR(ValueError, Solver(a, {.preconditioner = "luck"}), "luck", "jacobi");
   CHECK_ERROR(ValueError, Solver(a, {.device = "tpu"}), "tpu");
-  CHECK_ERROR(DeviceError, Solver(a, {.device = "cuda:999"}), why_no_gpu());
+  CHECK_ERROR(DeviceError, Solver(a, {.device = "cuda:999"}), why_no_cuda());
   CHECK_ERROR(ValueError, Solver(a, {.rtol = -1}), "rtol", "-1");
   CHECK_ERROR(ValueError, Solver(a, {.rtol = not_a_number}), "rtol");
   CHECK_ERROR(ValueError, Solver(a, {.atol = -1}), "atol", "-1");

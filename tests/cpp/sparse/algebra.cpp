@@ -237,6 +237,7 @@ TEST_CASE("norms follow their definitions") {
 TEST_CASE("norms survive extreme sizes, and report NaN and infinity") {
   on_each_device([](Device device) {
     for (const double unit : {1e-320, 1e-200, 1e200, 2e307}) {
+      if (unit < 1e-308 && !has_subnormals(device, Dtype::float64)) continue;
       const Csr a = from_rows(1, 2, {3 * unit, -4 * unit}).csr(Dtype::float64, device);
       CHECK_CLOSE(Values{norm(a)}, {5 * unit}, 1e-15);
       const Csr z = from_rows(1, 1, {{3 * unit, 4 * unit}}).csr(Dtype::complex128, device);

@@ -207,7 +207,7 @@ TEST_CASE("prepare_spmv builds the plan once and names its route") {
     spmv(1, a, x, 0, y, {.op = Op::transpose});
     CHECK(device.memory_in_use() == memory);
     CHECK(prepare_spmv(a, {.algorithm = Algorithm::vendor}).route ==
-          (device.is_cpu() ? "csr" : "cusparse"));
+          (device.backend() == Backend::cuda ? "cusparse" : "csr"));
   });
 }
 

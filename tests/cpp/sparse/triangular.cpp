@@ -142,7 +142,9 @@ TEST_CASE("in a triangular solve the adjoint conjugates and the transpose does n
 
 TEST_CASE("a diagonal near the ends of the range divides without overflow") {
   on_each_device_and_dtype([](Device device, Dtype dtype) {
-    const double tiny = is_single(dtype) ? 0x1p-140 : 0x1p-1060;
+    const double tiny =
+        (is_single(dtype) ? 0x1p-120 : 0x1p-1020) *
+        (has_subnormals(device, dtype) ? (is_single(dtype) ? 0x1p-20 : 0x1p-40) : 1);
     const double huge = is_single(dtype) ? 0x1p120 : 0x1p1000;
     const Values diagonal{coefficient(tiny * (1.0 + 2i), dtype),
                           coefficient(huge * (2.0 - 1i), dtype)};

@@ -5,7 +5,14 @@ import pytest
 import scipy.sparse as sp
 
 import sparsa
-from support import assert_close, assert_matrix, random_array, random_sparse, tridiagonal
+from support import (
+    assert_close,
+    assert_matrix,
+    random_array,
+    random_sparse,
+    require_sharing,
+    tridiagonal,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sparse .* (beta state|invariant checks)")
 
@@ -14,6 +21,7 @@ B, X = [0, 0, 0, 0, 6], [1, 2, 3, 4, 5]
 
 @pytest.fixture
 def torch(device):
+    require_sharing(device)
     torch = pytest.importorskip("torch")
     if device != "cpu" and not torch.cuda.is_available():
         pytest.skip("this PyTorch has no CUDA")
@@ -22,6 +30,7 @@ def torch(device):
 
 @pytest.fixture
 def jax(device):
+    require_sharing(device)
     jax = pytest.importorskip("jax")
     try:
         where = jax.devices("cpu" if device == "cpu" else "gpu")[0]

@@ -24,7 +24,7 @@ class Bare:
 
 
 @pytest.fixture
-def cupy(gpu):
+def cupy(cuda):
     return pytest.importorskip("cupy")
 
 
@@ -132,8 +132,8 @@ def write_late(cupy):
     return lambda array, value: kernel((1,), (1,), (array, float(value)))
 
 
-def test_sparsa_waits_for_the_stream_that_an_array_names(cupy, write_late, gpu):
-    A, x = sparsa.Csr(np.eye(1)).to(gpu), cupy.zeros(1)
+def test_sparsa_waits_for_the_stream_that_an_array_names(cupy, write_late, cuda):
+    A, x = sparsa.Csr(np.eye(1)).to(cuda), cupy.zeros(1)
     stream = cupy.cuda.Stream(non_blocking=True)
     # The first round loads kernels and fills pools, which would synchronise by accident.
     for value in (1, 2):
@@ -144,8 +144,8 @@ def test_sparsa_waits_for_the_stream_that_an_array_names(cupy, write_late, gpu):
 
 
 @pytest.mark.parametrize("way", ["named", "unnamed", "result"])
-def test_the_callers_stream_waits_for_sparsa(way, cupy, write_late, gpu):
-    A, stream = sparsa.Csr(np.eye(1)).to(gpu), cupy.cuda.Stream(non_blocking=True)
+def test_the_callers_stream_waits_for_sparsa(way, cupy, write_late, cuda):
+    A, stream = sparsa.Csr(np.eye(1)).to(cuda), cupy.cuda.Stream(non_blocking=True)
     x, y, seen = cupy.zeros(1), cupy.zeros(1), cupy.zeros(1)
     for value in (1, 2):
         cupy.cuda.Device().synchronize()
@@ -160,7 +160,7 @@ def test_the_callers_stream_waits_for_sparsa(way, cupy, write_late, gpu):
 
 
 @pytest.fixture
-def numba_cuda(gpu):
+def numba_cuda(cuda):
     cuda = pytest.importorskip("numba.cuda")
     if not cuda.is_available():
         pytest.skip("Numba finds no GPU")
@@ -168,14 +168,14 @@ def numba_cuda(gpu):
 
 
 @pytest.mark.parametrize("own_stream", [False, True])
-def test_numbas_own_arrays(numba_cuda, own_stream, gpu, dtype, rng):
+def test_numbas_own_arrays(numba_cuda, own_stream, cuda, dtype, rng):
     stream = numba_cuda.stream() if own_stream else 0
 
     def sent(array):
         return numba_cuda.to_device(array, stream)
 
     def received(result):
-        assert result.device == gpu
+        assert result.device == cuda
         array = numba_cuda.as_cuda_array(result).copy_to_host()
         numba_cuda.synchronize()
         return array
@@ -184,7 +184,7 @@ def test_numbas_own_arrays(numba_cuda, own_stream, gpu, dtype, rng):
     parts = reference.data, reference.indices, reference.indptr
     A, block = sparsa.Csr(tuple(map(sent, parts)), (6, 6)), random_array(rng, (6, 3), dtype)
     x = block[:, 1].copy()
-    assert A.device == gpu
+    assert A.device == cuda
     for layout in (block, np.asfortranarray(block)):
         assert_close(received(A @ sent(layout)), reference @ block)
         assert_close(received(A @ sent(layout)[:, 1]), reference @ x)

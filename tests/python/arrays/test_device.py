@@ -17,8 +17,8 @@ A_WHILE = 30_000_000
 
 
 @pytest.fixture(scope="module")
-def kernels(gpu):
-    return Module(PTX.read_text(), gpu)
+def kernels(cuda):
+    return Module(PTX.read_text(), cuda)
 
 
 @pytest.fixture(scope="module", params=["cubin", "fatbin"])
@@ -35,7 +35,7 @@ def compiled(request, tmp_path_factory):
 def test_properties_and_memory(device):
     found = sparsa.device_properties(device)
     assert found.model and found.memory > 2**28 and found.processors >= 1
-    assert (found.compute_capability == 0) == (device == "cpu")
+    assert (found.compute_capability > 0) == device.startswith("cuda")
     before = sparsa.memory_in_use(device)
     buffer = Buffer.zeros(1000, "uint32", device)
     sparsa.release_memory(device)
@@ -127,24 +127,24 @@ def test_a_compiled_image_loads_whole_and_never_in_part(device, compiled):
     assert np.asarray(x).tolist() == [3, 6]
 
 
-def test_scalars_take_their_parameters_width(gpu, kernels):
-    x, cells = Buffer([1.0, 2.0], device=gpu), Buffer.zeros(2, "float32", gpu)
+def test_scalars_take_their_parameters_width(cuda, kernels):
+    x, cells = Buffer([1.0, 2.0], device=cuda), Buffer.zeros(2, "float32", cuda)
     axpy, config = kernels.kernel("axpy"), LaunchConfig.covering(2)
-    assert (axpy.name, axpy.device, axpy.parameter_sizes) == ("axpy", gpu, (8, 8, 8, 4))
+    assert (axpy.name, axpy.device, axpy.parameter_sizes) == ("axpy", cuda, (8, 8, 8, 4))
     axpy.launch(config, 1.0, x, x, 2)
-    axpy.launch(config, np.float64(1), x, x, np.int32(2), stream=Stream(gpu))
+    axpy.launch(config, np.float64(1), x, x, np.int32(2), stream=Stream(cuda))
     axpy.launch(config, np.float64(1).tobytes(), x, x, True)
     axpy.launch(config, 1.0, None, 2**64 - 1, -1)
     kernels.kernel("fill_late").launch(config, cells, 0.5, 0)
     assert (np.asarray(x).tolist(), np.asarray(cells).tolist()) == ([8, 8], [0.5, 0.5])
 
 
-def test_bad_modules_and_launches_name_their_cause(gpu, kernels):
+def test_bad_modules_and_launches_name_their_cause(cuda, kernels):
     with pytest.raises(ValueError, match=r"(?s)line \d+.*leap"):
-        Module(PTX.read_text().replace("bar.sync 0", "leap"), gpu)
+        Module(PTX.read_text().replace("bar.sync 0", "leap"), cuda)
     with pytest.raises(ValueError, match=r'no kernel "apxy".*axpy'):
         kernels.kernel("apxy")
-    x, axpy, config = Buffer([1.0], device=gpu), kernels.kernel("axpy"), LaunchConfig(1, 1)
+    x, axpy, config = Buffer([1.0], device=cuda), kernels.kernel("axpy"), LaunchConfig(1, 1)
     for error, words, arguments in [
         (TypeError, "takes 4 arguments, not 3", (config, 1.0, x, x)),
         (TypeError, "config must be", ((1, 1), 1.0, x, x, 1)),
@@ -163,14 +163,14 @@ def test_bad_modules_and_launches_name_their_cause(gpu, kernels):
 
 
 @pytest.mark.parametrize("name", ["cupy", "torch"])
-def test_other_libraries_arrays_are_launched_on_in_their_streams_order(gpu, kernels, name):
+def test_other_libraries_arrays_are_launched_on_in_their_streams_order(cuda, kernels, name):
     module = pytest.importorskip(name)
     if name == "cupy":
         side, where = module.cuda.Stream(non_blocking=True), {}
     else:
-        side, where = module.cuda.stream(module.cuda.Stream()), {"device": gpu}
+        side, where = module.cuda.stream(module.cuda.Stream()), {"device": cuda}
     fill, number = kernels.kernel("fill_late"), kernels.kernel("number")
-    ours = Stream(gpu)
+    ours = Stream(cuda)
     with side:
         cells = module.zeros((2, 3, 4), dtype=module.int32, **where)
         number.launch(LaunchConfig.covering((4, 3, 2)), cells, 4, 3, 2)
@@ -185,20 +185,20 @@ def test_other_libraries_arrays_are_launched_on_in_their_streams_order(gpu, kern
 
         # Their slow work first, and then ours.
         square = module.ones((4096, 4096), dtype=module.float64, **where)
-        product, total = square @ square @ square, Buffer.zeros(1, device=gpu)
+        product, total = square @ square @ square, Buffer.zeros(1, device=cuda)
         kernels.kernel("axpy").launch(LaunchConfig(1, 1), 1.0, product[-1], total, 1, stream=ours)
         assert np.asarray(total).tolist() == [4096**2]
 
-        buffer = Buffer.zeros(2, "float32", gpu)
+        buffer = Buffer.zeros(2, "float32", cuda)
         fill.launch(LaunchConfig(1, 2), buffer, 3.0, A_WHILE, stream=ours)
         assert module.from_dlpack(buffer).tolist() == [3, 3]
 
 
 @pytest.mark.parametrize("name", ["cupy", "torch"])
-def test_other_libraries_arrays_are_checked_on_the_default_stream(gpu, kernels, name):
+def test_other_libraries_arrays_are_checked_on_the_default_stream(cuda, kernels, name):
     module = pytest.importorskip(name)
     axpy, config = kernels.kernel("axpy"), LaunchConfig(1, 4)
-    x = module.arange(6, dtype=module.float64, **({"device": gpu} if name == "torch" else {}))
+    x = module.arange(6, dtype=module.float64, **({"device": cuda} if name == "torch" else {}))
     y = module.zeros_like(x)
     axpy.launch(config, 2.0, x[2:], y[:4].reshape(2, 2).T, 4)
     assert y.tolist() == [4, 6, 8, 10, 0, 0]

@@ -21,7 +21,7 @@ from support import (
 
 
 @pytest.fixture
-def cupy(gpu):
+def cupy(cuda):
     return pytest.importorskip("cupy")
 
 
@@ -46,11 +46,11 @@ def write_late(cupy):
 
 
 @pytest.mark.parametrize("form", ["csr", "csc", "coo"])
-def test_cupy_matrices(form, cupy, cusp, gpu, dtype, rng):
+def test_cupy_matrices(form, cupy, cusp, cuda, dtype, rng):
     reference = random_sparse(rng, (9, 6), dtype)
     given = getattr(cusp, f"{form}_matrix")(sp.csr_matrix(reference).asformat(form))
     matrix = sparsa.Csr(given)
-    assert (matrix.device, matrix.dtype) == (gpu, dtype)
+    assert (matrix.device, matrix.dtype) == (cuda, dtype)
     x = random_array(rng, 6, dtype)
     y = matrix @ cupy.asarray(x)
     assert (type(y), y.dtype) == (cupy.ndarray, dtype)
@@ -58,7 +58,7 @@ def test_cupy_matrices(form, cupy, cusp, gpu, dtype, rng):
     assert_close(matrix.with_values(2 * given.data).to_dense(), 2 * reference.toarray())
 
 
-def test_algebra_on_cupy_arrays_stays_on_the_gpu(cupy, gpu, rng):
+def test_algebra_on_cupy_arrays_stays_on_the_gpu(cupy, cuda, rng):
     a, x = random_sparse(rng, (6, 6)).tocoo(), random_array(rng, (6, 3))
     values, rows, cols = (cupy.asarray(each[::-1].copy()) for each in (a.data, a.row, a.col))
     A, X, dense = sparsa.Csr((values, (rows, cols)), shape=(6, 6)), cupy.asarray(x), a.toarray()
@@ -80,7 +80,7 @@ def test_algebra_on_cupy_arrays_stays_on_the_gpu(cupy, gpu, rng):
         (A[order, 1:], dense[::-1, 1:]),
         (A[X[:, 0] > 0], dense[x[:, 0] > 0]),
     ]:
-        assert_matrix(result, expected, gpu)
+        assert_matrix(result, expected, cuda)
 
 
 def test_multigrid_on_cupy_arrays(cupy, cusp, rng):
@@ -123,21 +123,21 @@ def test_cupy_dense_operations(cupy, dtype, rng):
     assert_close(sparsa.axpy(2, on_a[0], on_b[:, 0]).get(), 2 * a[0] + b[:, 0])
 
 
-def test_cupy_shares_a_vectors_memory_and_keeps_it_alive(cupy, gpu):
-    vector = sparsa.Vector([1, 2, 3], device=gpu)
+def test_cupy_shares_a_vectors_memory_and_keeps_it_alive(cupy, cuda):
+    vector = sparsa.Vector([1, 2, 3], device=cuda)
     shared = cupy.from_dlpack(vector)
     sparsa.scal(2, vector)
     del vector
-    sparsa.Vector.zeros(3, device=gpu)
+    sparsa.Vector.zeros(3, device=cuda)
     assert shared.tolist() == [2, 4, 6]
     assert cupy.from_dlpack(sparsa.Dense(cupy.ones((2, 3)).T)).tolist() == [[1, 1]] * 3
 
 
-def test_a_loop_on_cupy_data_takes_no_host_memory(cupy, cusp, gpu, monkeypatch):
+def test_a_loop_on_cupy_data_takes_no_host_memory(cupy, cusp, cuda, monkeypatch):
     reference = poisson(64)
     matrix = cusp.csr_matrix(sp.csr_matrix(reference))
     solver, x = sparsa.Solver(matrix), cupy.ones(64**2)
-    assert solver.report.device == gpu
+    assert solver.report.device == cuda
     devices, allocate = set(), _core.allocate
     monkeypatch.setattr(_core, "allocate", lambda *a: devices.add(a[4]) or allocate(*a))
     for step, unit in [(1, 1), (2, 1), (3, 1j)]:
@@ -149,8 +149,8 @@ def test_a_loop_on_cupy_data_takes_no_host_memory(cupy, cusp, gpu, monkeypatch):
     assert devices == {0}
 
 
-def test_a_solve_waits_for_a_non_blocking_stream(cupy, write_late, gpu):
-    solver = sparsa.Solver(tridiagonal(5), device=gpu)
+def test_a_solve_waits_for_a_non_blocking_stream(cupy, write_late, cuda):
+    solver = sparsa.Solver(tridiagonal(5), device=cuda)
     solver.solve(np.ones(5))
     with cupy.cuda.Stream(non_blocking=True):
         b = cupy.zeros(5)
@@ -160,8 +160,8 @@ def test_a_solve_waits_for_a_non_blocking_stream(cupy, write_late, gpu):
 
 
 @pytest.mark.parametrize("way", ["result", "output", "dlpack"])
-def test_a_non_blocking_stream_waits_for_sparsa(way, cupy, write_late, gpu):
-    matrix, vector = sparsa.Csr(np.eye(1)).to(gpu), sparsa.Vector.zeros(1, device=gpu)
+def test_a_non_blocking_stream_waits_for_sparsa(way, cupy, write_late, cuda):
+    matrix, vector = sparsa.Csr(np.eye(1)).to(cuda), sparsa.Vector.zeros(1, device=cuda)
     x, y, seen = cupy.from_dlpack(vector), cupy.zeros(1), cupy.zeros(1)
     stream = cupy.cuda.Stream(non_blocking=True)
     # The first round loads kernels and fills pools, which would synchronise by accident.
@@ -189,21 +189,21 @@ def test_a_matrix_goes_back_to_cupy(cupy, cusp, device, dtype, rng):
 
 
 @pytest.mark.parametrize("width", ["int8", "uint16", "uint32", "int64", "uint64"])
-def test_cupy_indices_of_any_width(width, cupy, gpu):
+def test_cupy_indices_of_any_width(width, cupy, cuda):
     arrays = cupy.array([2.0, 3]), cupy.array([1, 0], width), cupy.arange(3, dtype=width)
-    assert_matrix(sparsa.Csr(arrays, shape=(2, 2)), np.array([[0, 2.0], [3, 0]]), gpu)
+    assert_matrix(sparsa.Csr(arrays, shape=(2, 2)), np.array([[0, 2.0], [3, 0]]), cuda)
 
 
 @pytest.mark.parametrize("call", ["solve", "product", "conversion"])
-def test_work_is_ordered_on_pytorchs_stream(call, gpu):
+def test_work_is_ordered_on_pytorchs_stream(call, cuda):
     torch = pytest.importorskip("torch")
-    matrix = sparsa.Csr(tridiagonal(5)).to(gpu)
+    matrix = sparsa.Csr(tridiagonal(5)).to(cuda)
     solver = sparsa.Solver(matrix)
     dtype = torch.float16 if call == "conversion" else torch.float64
     with torch.cuda.stream(torch.cuda.Stream()):
         # The first round loads kernels and fills pools, which would synchronise by accident.
         for scale in (1, 2):
-            b = torch.zeros(5, dtype=dtype, device=gpu)
+            b = torch.zeros(5, dtype=dtype, device=cuda)
             torch.cuda._sleep(200_000_000)
             b[4:].fill_(6 * scale)
             x = (solver.solve(b) if call == "solve" else matrix @ b) / scale
@@ -211,7 +211,7 @@ def test_work_is_ordered_on_pytorchs_stream(call, gpu):
             assert x.tolist() == pytest.approx(expected)
 
 
-def test_solves_outlast_a_thread_that_waits_for_the_whole_device(cupy, gpu):
+def test_solves_outlast_a_thread_that_waits_for_the_whole_device(cupy, cuda):
     script = """if True:
         import contextlib, threading
         import cupy, numpy as np, sparsa
@@ -236,9 +236,9 @@ def test_solves_outlast_a_thread_that_waits_for_the_whole_device(cupy, gpu):
     assert float(result.stdout) < 1.001e-8
 
 
-def test_a_device_that_fills_up_during_set_up(cupy, gpu):
-    matrix = sparsa.gallery.poisson((160, 160, 160), device=gpu)
-    sparsa.solve(poisson(64), np.ones(64**2), device=gpu)
+def test_a_device_that_fills_up_during_set_up(cupy, cuda):
+    matrix = sparsa.gallery.poisson((160, 160, 160), device=cuda)
+    sparsa.solve(poisson(64), np.ones(64**2), device=cuda)
     blocks, size = [], 2**34
     # Room for the first arrays of the set-up, but not for all.
     spare = cupy.cuda.runtime.malloc(2**27)
@@ -253,7 +253,7 @@ def test_a_device_that_fills_up_during_set_up(cupy, gpu):
             # Enough solvers to use up what earlier tests left in the pool.
             [sparsa.Solver(matrix, preconditioner="amg") for _ in range(100)]
         b = np.ones(64**2)
-        assert residual(poisson(64), sparsa.solve(poisson(64), b, device=gpu), b) <= 1e-8
+        assert residual(poisson(64), sparsa.solve(poisson(64), b, device=cuda), b) <= 1e-8
     finally:
         for block in blocks:
             cupy.cuda.runtime.free(block)
@@ -261,7 +261,7 @@ def test_a_device_that_fills_up_during_set_up(cupy, gpu):
 
 @pytest.mark.parametrize("method", ["cg", "bicgstab", "gmres", "minres"])
 @pytest.mark.parametrize("non_blocking", [False, True])
-def test_cupy_operators_get_cupy_arrays(method, non_blocking, cupy, cusp, gpu, rng):
+def test_cupy_operators_get_cupy_arrays(method, non_blocking, cupy, cusp, cuda, rng):
     linalg = pytest.importorskip("cupyx.scipy.sparse.linalg")
     reference, b, kinds = poisson(12), rng.random(144), set()
     matrix = cusp.csr_matrix(sp.csr_matrix(reference))
@@ -286,5 +286,5 @@ def test_cupy_operators_get_cupy_arrays(method, non_blocking, cupy, cusp, gpu, r
         ]:
             solver = sparsa.Solver(system, method, given)
             x = solver.solve(rhs)
-            assert (type(x), kinds, solver.report.device) == (type(rhs), {cupy.ndarray}, gpu)
+            assert (type(x), kinds, solver.report.device) == (type(rhs), {cupy.ndarray}, cuda)
             assert residual(reference, cupy.asnumpy(x), b) < 1.01e-8

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sparsa
-from support import poisson
+from support import poisson, require_sharing
 
 EDGES = np.uint32([0, 1, 0x7F7FFFFF, 0x7F800000, 0x7F800001, 0x7FC00000, 0x7FFFFFFF])
 
@@ -27,6 +27,7 @@ def library(request, device):
     """Functions to and from its arrays on the device."""
     if (request.param, device == "cpu") in (("numpy", False), ("cupy", True)):
         return lambda array: sparsa.Buffer(array, device=device), np.asarray
+    require_sharing(device)
     module = pytest.importorskip(request.param)
     if request.param == "torch":
         return lambda array: module.tensor(array, device=device), lambda array: array.cpu().numpy()

@@ -280,7 +280,7 @@ def the_answer_is_of_the_callers_kind(team):
     assert f"{len(b[rows])} of 144 rows" in repr(solver)
     with pytest.raises(TypeError, match="belongs to its ranks"):
         pickle.dumps(solver)
-    if team.device != "cpu":
+    if team.device.startswith("cuda"):
         try:
             import cupy
             import cupyx.scipy.sparse

@@ -433,9 +433,10 @@ def test_devices(command):
     result = command("devices", "--json")
     assert [device["name"] for device in result["devices"]] == sparsa.devices()
     hidden = run_python("-m", "sparsa", "devices", CUDA_VISIBLE_DEVICES="")
-    cpu, reason = hidden.stdout.strip().split("\n", 1)
+    cpu, cuda, *vulkan = hidden.stdout.strip().split("\n")
     assert cpu.startswith("cpu")
-    assert reason.removeprefix("no GPU") not in ("", reason)
+    assert cuda.startswith("cuda") and "cannot be used: " in cuda
+    assert vulkan[0].startswith("vulkan")
 
 
 def test_bench(command, device):

@@ -13,7 +13,7 @@ import scipy.sparse as sp
 
 import sparsa
 from gradient_support import exact_gradients, flow, shuffled_triplets
-from support import neumann, random_array
+from support import neumann, random_array, require_sharing
 
 jax = pytest.importorskip("jax", reason="JAX is not installed")
 import jax.numpy as jnp  # noqa: E402
@@ -26,6 +26,7 @@ import sparsa.jax  # noqa: E402
 
 @pytest.fixture(autouse=True)
 def place(device):
+    require_sharing(device)
     try:
         where = jax.devices(device.partition(":")[0])[0]
     except RuntimeError:

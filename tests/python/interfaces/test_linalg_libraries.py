@@ -7,13 +7,21 @@ import scipy.sparse.linalg
 
 import sparsa
 from sparsa import linalg
-from support import assert_close, poisson, random_array, random_definite, random_sparse, residual
+from support import (
+    assert_close,
+    poisson,
+    random_array,
+    random_definite,
+    random_sparse,
+    require_sharing,
+    residual,
+)
 
 METHODS = ["cg", "bicgstab", "gmres", "minres"]
 
 
 @pytest.fixture
-def cupy(gpu):
+def cupy(cuda):
     return pytest.importorskip("cupy")
 
 
@@ -31,6 +39,8 @@ def place(request, device):
         pytest.skip(f"{name} has no arrays on {device}")
     if name == "sparsa" and not on_gpu:
         pytest.skip("operators give NumPy's arrays for ours on the host")
+    if name != "sparsa":
+        require_sharing(device)
     library = pytest.importorskip(name)
     if name == "sparsa":
         return lambda x: (sparsa.Vector if x.ndim == 1 else sparsa.Dense)(x, device=device)

@@ -12,7 +12,7 @@ import scipy.sparse as sp
 
 import sparsa
 from gradient_support import exact_gradients, flow, shuffled_triplets
-from support import ROOT, files_limited_to, neumann, random_array, run_python
+from support import ROOT, files_limited_to, neumann, random_array, require_sharing, run_python
 
 torch = pytest.importorskip("torch", reason="PyTorch is not installed")
 from torch.autograd import gradcheck, gradgradcheck  # noqa: E402
@@ -22,6 +22,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:Sparse (CSR|invariant):UserWarni
 
 @pytest.fixture
 def leaf(device):
+    require_sharing(device)
     if device != "cpu" and not torch.cuda.is_available():
         pytest.skip("this PyTorch has no CUDA")
     return lambda array, grad=True: torch.tensor(array, device=device, requires_grad=grad)
@@ -377,14 +378,14 @@ def test_bad_arguments_are_named():
             call()
 
 
-def test_work_is_ordered_on_the_current_stream(gpu):
+def test_work_is_ordered_on_the_current_stream(cuda):
     if not torch.cuda.is_available():
         pytest.skip("this PyTorch has no CUDA")
     solver = sparsa.torch.Solver(sp.coo_array(([1.0, 1], ([1, 0], [1, 0]))))
     with torch.cuda.stream(torch.cuda.Stream()):
         for factor in (1, 2):
-            values = torch.tensor([4.0, 2], device=gpu, requires_grad=True)
-            b = torch.tensor([2.0, 4], device=gpu)
+            values = torch.tensor([4.0, 2], device=cuda, requires_grad=True)
+            b = torch.tensor([2.0, 4], device=cuda)
             torch.cuda._sleep(100_000_000)
             solver.solve(b * factor, values=values * 1).sum().backward()
             close(values.grad, [-0.25 * factor, -0.5 * factor])

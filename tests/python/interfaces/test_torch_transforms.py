@@ -5,7 +5,7 @@ import pytest
 
 import sparsa
 from gradient_support import shuffled_triplets
-from support import neumann, random_array
+from support import neumann, random_array, require_sharing
 
 torch = pytest.importorskip("torch", reason="PyTorch is not installed")
 from torch.func import hessian, jacfwd, jacrev, jvp, vmap  # noqa: E402
@@ -19,6 +19,7 @@ KINDS = pytest.mark.parametrize("kind", ["float64", "complex128"])
 
 @pytest.fixture
 def tensor(device):
+    require_sharing(device)
     if device != "cpu" and not torch.cuda.is_available():
         pytest.skip("this PyTorch has no CUDA")
     return lambda array: torch.tensor(array, device=device)

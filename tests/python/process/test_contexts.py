@@ -15,7 +15,7 @@ from treacherous import error
 
 
 @pytest.fixture
-def cupy(gpu):
+def cupy(cuda):
     return pytest.importorskip("cupy")
 
 
@@ -59,7 +59,7 @@ class TorchGraphs:
 
 
 @pytest.fixture(params=[CupyGraphs, TorchGraphs])
-def graphs(request, gpu):
+def graphs(request, cuda):
     return request.param()
 
 
@@ -138,13 +138,13 @@ def test_a_context_is_open_once_and_left_in_turn(device):
         sparsa.Context(device, "default")
 
 
-def test_a_context_is_ordered_against_the_arrays_own_streams(cupy, gpu):
-    A = sparsa.Csr(sp.eye(1 << 20)).to(gpu)
+def test_a_context_is_ordered_against_the_arrays_own_streams(cupy, cuda):
+    A = sparsa.Csr(sp.eye(1 << 20)).to(cuda)
     own, other = (cupy.cuda.Stream(non_blocking=True) for _ in range(2))
     for stream in (cupy.cuda.Stream.null, own, other):
         with stream:
             x = cupy.zeros(1 << 20)
-            with sparsa.Context(gpu, own) as context:
+            with sparsa.Context(cuda, own) as context:
                 assert context.stream == own.ptr
                 for _ in range(20):
                     x += 1
@@ -152,9 +152,9 @@ def test_a_context_is_ordered_against_the_arrays_own_streams(cupy, gpu):
             assert (x == 20).all()
 
 
-def test_products_and_a_preconditioner_are_captured(graphs, gpu, rng):
+def test_products_and_a_preconditioner_are_captured(graphs, cuda, rng):
     S = poisson(40)
-    A = sparsa.Csr(S).to(gpu)
+    A = sparsa.Csr(S).to(cuda)
     tree = {"type": "product", "parts": ["amg", {"type": "solver", "preconditioner": "ilu"}]}
     M = sparsa.preconditioner(A, tree)
     x, X = graphs.array(np.zeros(1600)), graphs.array(np.zeros((1600, 3), np.float32))
@@ -167,7 +167,7 @@ def test_products_and_a_preconditioner_are_captured(graphs, gpu, rng):
     for _ in range(2):
         gc.collect()
         # This would take the place of any memory that the graph has lost.
-        assert sparsa.nrm2(sparsa.Vector(np.ones(4800), device=gpu)) > 0
+        assert sparsa.nrm2(sparsa.Vector(np.ones(4800), device=cuda)) > 0
         v, V = random_array(rng, 1600), random_array(rng, (1600, 3), np.float32)
         x[:], X[:] = graphs.array(v), graphs.array(V)
         replay()
@@ -179,9 +179,9 @@ def test_products_and_a_preconditioner_are_captured(graphs, gpu, rng):
     "method, preconditioner",
     [("auto", "auto"), ("bicgstab", "jacobi"), ("gmres", "amg"), ("cg", "direct")],
 )
-def test_a_prepared_solve_is_captured(method, preconditioner, graphs, gpu, rng):
+def test_a_prepared_solve_is_captured(method, preconditioner, graphs, cuda, rng):
     S = sp.csr_array(sp.kronsum(neumann(40), neumann(40))) if method == "auto" else poisson(40)
-    solver = sparsa.Solver(S, method, preconditioner, gpu)
+    solver = sparsa.Solver(S, method, preconditioner, cuda)
     b = graphs.array(S @ random_array(rng, 1600))
     solver.solve(b)
     x, replay = graphs.capture(lambda: solver.solve(b))
@@ -197,9 +197,9 @@ def test_a_prepared_solve_is_captured(method, preconditioner, graphs, gpu, rng):
     assert np.isnan(on_host(x)).all()
 
 
-def test_a_solve_is_captured_with_enough_iterations_after_warm_starts(graphs, gpu, rng):
+def test_a_solve_is_captured_with_enough_iterations_after_warm_starts(graphs, cuda, rng):
     S, rates = poisson(40), rng.random(1600)
-    solver = sparsa.Solver(S, "cg", "jacobi", gpu)
+    solver = sparsa.Solver(S, "cg", "jacobi", cuda)
     for step in range(12):
         solver.solve(b := graphs.array(S @ np.cos(rates * (9 + step / 50))))
     assert solver.report.history[0] < 1e-6
@@ -209,8 +209,8 @@ def test_a_solve_is_captured_with_enough_iterations_after_warm_starts(graphs, gp
     assert error(on_host(x), right) < 1e-5
 
 
-def test_what_cannot_be_captured_is_refused_and_spoils_nothing(graphs, gpu):
-    A, x = sparsa.Csr(poisson(40)).to(gpu), graphs.array(np.ones(1600))
+def test_what_cannot_be_captured_is_refused_and_spoils_nothing(graphs, cuda):
+    A, x = sparsa.Csr(poisson(40)).to(cuda), graphs.array(np.ones(1600))
     fresh, direct = sparsa.Solver(A), sparsa.Solver(A, "direct")
     M, y = sparsa.preconditioner(A), A @ x
     direct.solve(x)

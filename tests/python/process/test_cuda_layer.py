@@ -57,7 +57,7 @@ CONTEXTS = """
 """
 
 
-def test_work_goes_on_after_a_reset_of_the_device(gpu):
+def test_work_goes_on_after_a_reset_of_the_device(cuda):
     script = """
         before = work()
         driver("cuDevicePrimaryCtxReset_v2", 0)
@@ -73,7 +73,7 @@ def test_work_goes_on_after_a_reset_of_the_device(gpu):
     assert printed_by(CONTEXTS, script, OMP_NUM_THREADS="2") == "[4.0, 5.0, 6.0]\n"
 
 
-def test_work_in_the_callers_own_contexts(gpu):
+def test_work_in_the_callers_own_contexts(cuda):
     script = """
         driver("cuInit", 0)
         for _ in range(2):
@@ -94,7 +94,7 @@ def small_layer(tmp_path_factory):
     folder, cuda = tmp_path_factory.mktemp("layer"), ROOT / "cuda"
     flags = [
         "-std=c++20",
-        *(f"-I{each}" for each in (cuda, cuda / "include", ROOT / "src", folder)),
+        *(f"-I{each}" for each in (cuda, ROOT / "gpu", ROOT / "gpu/include", ROOT / "src", folder)),
     ]
     (folder / "machine_code.hpp").write_text("#define SPARSA_MACHINE_CODE\n")
     names = ["execution", "registry", "runtime", "streams"]
@@ -118,15 +118,15 @@ def test_the_layer_says_when_it_sees_no_gpu(small_layer, monkeypatch):
 
 
 @pytest.mark.parametrize(("ptx", "order"), [(80, "in turn"), (90, "overlapping")])
-def test_only_code_that_waits_is_launched_early(ptx, order, gpu, small_layer):
-    if sparsa.device_properties(gpu).compute_capability < 90:
+def test_only_code_that_waits_is_launched_early(ptx, order, cuda, small_layer):
+    if sparsa.device_properties(cuda).compute_capability < 90:
         pytest.skip("this GPU has no dependent launch")
     printed = small_layer(f"arch=compute_{ptx},code=compute_{ptx}")
     assert printed == f"no context, {order}, counted 2\n"
 
 
-def test_a_gpu_that_cannot_load_the_code_says_why(gpu, small_layer):
-    capability = sparsa.device_properties(gpu).compute_capability
+def test_a_gpu_that_cannot_load_the_code_says_why(cuda, small_layer):
+    capability = sparsa.device_properties(cuda).compute_capability
     other = 80 if capability >= 100 else 120
     printed = small_layer(f"arch=compute_{other},code=sm_{other}")
     assert "no code that the driver can load" in printed and f"CUDAARCHS={capability}" in printed
@@ -154,9 +154,10 @@ def test_auto_passes_over_a_gpu_that_cannot_be_used(tmp_path):
         except sparsa.DeviceError as error:
             print(error)
     """
-    assert printed_by(script, SPARSA_CUDA_LAYER=str(tmp_path / "so")).splitlines() == [
+    printed = printed_by(script, SPARSA_CUDA_LAYER=str(tmp_path / "so"), CUDA_VISIBLE_DEVICES="0")
+    assert printed.splitlines() == [
         "cpu ['cpu']",
-        "cpu no code for it",
+        "cpu no code for it; Vulkan is not tried, since CUDA_VISIBLE_DEVICES is set",
         "cuda:0 cannot be used: no code for it",
     ]
 
@@ -235,9 +236,9 @@ def test_many_threads_take_a_single_solve(script, threads, start_ms, expected, s
     )
 
 
-def test_the_third_large_solve_takes_the_gpu(gpu):
+def test_the_third_large_solve_takes_the_gpu(cuda):
     script = "for _ in range(3): print(sparsa.solve(A, b, return_report=True)[1].device)"
-    assert printed_by(LARGE_SOLVES, script, OMP_NUM_THREADS="16").split() == ["cpu", "cpu", gpu]
+    assert printed_by(LARGE_SOLVES, script, OMP_NUM_THREADS="16").split() == ["cpu", "cpu", cuda]
 
 
 @pytest.mark.parametrize(

@@ -46,8 +46,8 @@ def test_a_started_gpu_takes_smaller_systems():
     assert printed_by("print(*map(solved_on, [100, 470, 100, 20]))") == ["cpu", best, best, "cpu"]
 
 
-def test_a_default_solve_loads_no_vendor_library(gpu):
-    assert printed_by("print(solved_on(470), loaded())") == [gpu, "libsparsa_cuda+libcuda."]
+def test_a_default_solve_loads_no_vendor_library(cuda):
+    assert printed_by("print(solved_on(470), loaded())") == [cuda, "libsparsa_cuda+libcuda."]
 
 
 def test_the_variable_and_the_matrix_overrule_the_size(device, monkeypatch):
