@@ -48,7 +48,7 @@ function(_sparsa_add_translator)
   if(TARGET sparsa_translator)
     return()
   endif()
-  file(GLOB sources ${_SPARSA_VULKAN_SOURCES}/translator/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${_SPARSA_VULKAN_SOURCES}/translator/*.cpp)
   add_executable(sparsa_translator EXCLUDE_FROM_ALL ${sources})
   # LLVM's headers take most of the time, so they are read once.
   set_target_properties(sparsa_translator PROPERTIES CXX_STANDARD 20 UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

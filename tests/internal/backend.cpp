@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "comm/halo.hpp"
+#include "core/message.hpp"
 #include "dense/portable_product.hpp"
 #include "device/kernels/keys.hpp"
 #include "device/launch.hpp"
@@ -103,6 +104,8 @@ TEST_CASE("the core's own dense product agrees with the sum that defines it") {
         std::vector<Z> c = filled(m * n);
         const std::array held{upload(a, device), upload(b, device), upload(c, device)};
         const bool plain = op == Op::none;
+        const std::string shape = join(m, " x ", n, " x ", k, plain ? "" : ", adjoints");
+        INFO(shape);
         const auto code = static_cast<int>(op);
         multiply_portably(device, {SPARSA_BLAS_GEMM,
                                    static_cast<int>(Dtype::complex128),

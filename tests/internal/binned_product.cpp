@@ -103,7 +103,7 @@ TEST_CASE("the CPU stops counting a product's entries once they cannot fit") {
 }
 
 TEST_CASE("the vendor's product goes in panels under a budget for scratch memory") {
-  on_gpu([](Device device) {
+  on_cuda([](Device device) {
     // Odd lengths leave panels off every alignment, and one stretch of rows has no products.
     const auto length = [](Index row) { return row / 5000 == 1 ? 0 : 15 + row % 7; };
     const Model model = random_rows(20'001, 20'001, length, Dtype::complex128, 1);

@@ -33,19 +33,30 @@ void probe(Gpu& gpu) {
 
 /// A driver's threads must not be at work while its library ends.
 void close_devices() {
-  static const pid_t opener = getpid();
-  static const int registered = std::atexit([] {
-    for (std::size_t index = 0; index < max_devices && getpid() == opener; ++index) {
-      Slot& slot = Slot::of(static_cast<int>(index));
-      const std::lock_guard lock(slot.mutex);
-      try {
-        if (slot.gpu && slot.lost.empty()) slot.gpu->queue.finish();
-      } catch (const Failure&) {  // NOLINT(bugprone-empty-catch)
-      }
-      slot.lost = "the process is ending";
+  for (std::size_t index = 0; index < max_devices; ++index) {
+    Slot& slot = Slot::of(static_cast<int>(index));
+    const std::lock_guard lock(slot.mutex);
+    try {
+      if (slot.gpu && slot.lost.empty()) slot.gpu->queue.finish();
+    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch)
     }
-  });
-  static_cast<void>(registered);
+    slot.lost = "the process is ending";
+  }
+}
+
+/// This runs at exit before what the driver registered. In a forked child, NVIDIA's handler waits
+/// for threads that are not there, and crashes; so such a child ends here, with its own status.
+void prepare_exit(const Adapter& adapter) {
+  static const pid_t opener = getpid();
+  constexpr std::uint32_t nvidia = 0x10de;
+  on_exit(
+      [](int status, void* of) {
+        if (getpid() == opener) return close_devices();
+        if (static_cast<const Adapter*>(of)->properties.vendorID != nvidia) return;
+        std::fflush(nullptr);
+        _exit(status);
+      },
+      const_cast<Adapter*>(&adapter));
 }
 
 }  // namespace
@@ -68,7 +79,7 @@ Gpu& Slot::opened(int index) {
     gpu = std::move(made);
     throw;
   }
-  close_devices();
+  prepare_exit(made->adapter);
   gpu = std::move(made);
   return *gpu;
 }

@@ -63,6 +63,7 @@ Plan plan_launch(const Gpu& gpu, const Shader& shader, const gpu::LaunchState& s
   variant[Constant::threads] = gpu::sweep_threads;
   variant[Constant::width] = gpu.adapter.width;
   variant[Constant::software] = gpu.adapter.facts.is_software;
+  variant[Constant::flushes] = gpu.adapter.keeps_subnormal[0] ? 0 : 1;
   variant[Constant::fuses] = gpu.fuses ? 1 : 0;
   if (kind == KernelKind::team) plan_teams(gpu, shader, plan);
   if (kind == KernelKind::sweep) {

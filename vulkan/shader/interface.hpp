@@ -12,6 +12,7 @@ enum class Constant : int {
   width,          // of a subgroup
   instance,       // of a sweep
   fuses,          // whether the device's fma rounds only once
+  flushes,        // whether it may take subnormal floats for 0
   software,       // 1 for a driver that runs on the CPU, whose faults the shader avoids
   count
 };

@@ -1,7 +1,8 @@
-// LLVM's intrinsics, in terms of what SPIR-V has.
+// LLVM's arithmetic, in terms of what SPIR-V has and drivers get right.
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/PatternMatch.h>
+#include <llvm/Transforms/Utils/BypassSlowDivision.h>
+#include <llvm/Transforms/Utils/IntegerDivision.h>
 
 #include "steps.hpp"
 
@@ -22,6 +23,8 @@ class Arithmetic {
       case Instruction::SRem:  // Vulkan leaves it undefined for negative numbers.
         return b_.CreateSub(operand(0),
                             b_.CreateMul(b_.CreateSDiv(operand(0), operand(1)), operand(1)));
+      case Instruction::Shl:
+        return type_->isIntegerTy(64) && operand(1) == number(31) ? shifted_by_31() : nullptr;
       case Instruction::FDiv:  // In single precision it is rough, and fails for large divisors.
         if (!type_->isFloatTy()) return nullptr;
         return b_.CreateFPTrunc(b_.CreateFDiv(widened(0), widened(1)), type_);
@@ -61,6 +64,8 @@ class Arithmetic {
         return b_.CreateSelect(b_.CreateICmpULT(sum, operand(0)), Constant::getAllOnesValue(type_),
                                sum);
       }
+      case Intrinsic::sadd_sat:
+      case Intrinsic::ssub_sat: return saturated(call.getIntrinsicID() == Intrinsic::sadd_sat);
       case Intrinsic::fshl:
       case Intrinsic::fshr: return funnel_shift(call.getIntrinsicID() == Intrinsic::fshl);
       case Intrinsic::ctpop:
@@ -86,6 +91,27 @@ class Arithmetic {
       case Intrinsic::is_fpclass: return is_of_class(cast<ConstantInt>(operand(1))->getZExtValue());
       default: return nullptr;
     }
+  }
+
+  /// NVIDIA's driver 580 multiplies a widened int by -2^31 instead. So this is done in two words.
+  Value* shifted_by_31() {
+    Type* word = b_.getInt32Ty();
+    Value* words = PoisonValue::get(FixedVectorType::get(word, 2));
+    words = b_.CreateInsertElement(words, b_.CreateShl(b_.CreateTrunc(operand(0), word), 31),
+                                   b_.getInt32(0));
+    words = b_.CreateInsertElement(words, b_.CreateTrunc(b_.CreateLShr(operand(0), 1), word), 1);
+    return b_.CreateBitCast(words, type_);
+  }
+
+  /// A sum has wrapped if it moved from the first operand against the sign of the second.
+  Value* saturated(bool adds) {
+    Value* result =
+        adds ? b_.CreateAdd(operand(0), operand(1)) : b_.CreateSub(operand(0), operand(1));
+    Value* moved =
+        adds ? b_.CreateICmpSLT(result, operand(0)) : b_.CreateICmpSGT(result, operand(0));
+    Value* wrapped = b_.CreateXor(moved, b_.CreateIsNeg(operand(1)));
+    Value* limit = b_.CreateXor(b_.CreateAShr(result, bits() - 1), APInt::getSignMask(bits()));
+    return b_.CreateSelect(wrapped, limit, result);
   }
 
   Value* funnel_shift(bool left) {
@@ -152,9 +178,25 @@ class Arithmetic {
   Type* type_;
 };
 
+/// NVIDIA's driver 580 can mix up the results of two 64-bit divisions. LLVM's own is a long loop,
+/// but most numbers fit in 32 bits and skip it.
+void expand_long_divisions(Function& entry) {
+  const auto blocks = to_vector(make_pointer_range(entry));
+  for (BasicBlock* block : blocks) bypassSlowDivision(block, {{64, 32}});
+  for (BinaryOperator* old : all_of_kind<BinaryOperator>(entry)) {
+    if (!old->isIntDivRem() || !old->getType()->isIntegerTy(64) ||
+        isa<Constant>(old->getOperand(1)))
+      continue;
+    const bool divides =
+        old->getOpcode() == Instruction::SDiv || old->getOpcode() == Instruction::UDiv;
+    divides ? expandDivision(old) : expandRemainder(old);
+  }
+}
+
 }  // namespace
 
 void lower_arithmetic(Function& entry) {
+  expand_long_divisions(entry);
   for (bool changed = true; changed;) {
     changed = false;
     for (Instruction* old : all_of_kind(entry)) {

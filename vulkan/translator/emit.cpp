@@ -1,7 +1,4 @@
 // Writes a shader: its statements, and what it asks of a device.
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/CFG.h>
-
 #include "instructions.hpp"
 #include "structure.hpp"
 
@@ -118,22 +115,14 @@ class Writer {
         [&] { return instructions_.fence(ScopeSubgroup, AtomicOrdering::AcquireRelease), true; });
   }
 
-  static bool stays_rolled(const BasicBlock* header) {
-    return any_of(predecessors(header), [](const BasicBlock* latch) {
-      return findOptionMDForLoopID(latch->getTerminator()->getMetadata(LLVMContext::MD_loop),
-                                   "llvm.loop.unroll.disable") != nullptr;
-    });
-  }
-
   void write_loop(const Statement& statement) {
     const Labels outer = std::exchange(loop_, {out_.fresh(), out_.fresh()});
     const Id header = out_.fresh();
     const Id body = out_.fresh();
     put(OpBranch, {header});
     put(OpLabel, {header});
-    put(OpLoopMerge,
-        {loop_.end, loop_.again,
-         stays_rolled(statement.block) ? LoopControlDontUnrollMask : LoopControlMaskNone});
+    // The source's hints are not passed on: with DontUnroll, NVIDIA's products take a fifth longer.
+    put(OpLoopMerge, {loop_.end, loop_.again, LoopControlMaskNone});
     put(OpBranch, {body});
     put(OpLabel, {body});
     const bool reached = write(statement.body);

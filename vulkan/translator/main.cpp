@@ -62,6 +62,7 @@ std::string translate(const std::string& name, Function& entry, const Constant& 
     }
     const bool lockstep = variant != &entry;
     lower_arithmetic(*variant);
+    keep_subnormals(*variant);
     const Memory memory = lower_memory(*variant);
     if (verifyFunction(*variant, &errs())) throw Refusal("the translator has a fault");
     shared_bytes = memory.shared_bytes;

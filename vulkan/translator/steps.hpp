@@ -60,6 +60,7 @@ llvm::Function* lockstep_twin(llvm::Function& entry);
 void expand_copies(llvm::Function& entry);
 /// Rewrites the arithmetic that SPIR-V lacks, or that Vulkan defines too loosely.
 void lower_arithmetic(llvm::Function& entry);
+void keep_subnormals(llvm::Function& entry);
 
 /// LLVM's address spaces, once `lower_memory` has run. A pointer into any but the first is a 32-bit
 /// offset in an array.

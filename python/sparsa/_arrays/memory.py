@@ -161,6 +161,8 @@ class OwnedArray:
     ) -> Any:
         """Lend the memory to another library, whose `stream` then waits for sparsa's work."""
         device = self._array.device
+        if stream is not None and (not isinstance(stream, int) or stream < NO_STREAM):
+            raise ValueError(f"stream must be None, -1 or a CUDA stream's number, not {stream!r}")
         if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
             if dl_device[0] != DLPACK_CPU or copy is False:
                 raise BufferError(f"{self!r} cannot be lent on DLPack device {dl_device}")
@@ -172,8 +174,6 @@ class OwnedArray:
             )
         elif device == CPU and stream not in (None, NO_STREAM):
             raise ValueError(f"stream must be None for memory on the CPU, not {stream!r}")
-        if stream is not None and (not isinstance(stream, int) or stream < NO_STREAM):
-            raise ValueError(f"stream must be None, -1 or a CUDA stream's number, not {stream!r}")
         array = duplicate(self._array, self.dtype, device) if copy else self._array
         if device != CPU:
             signal_stream(device, stream)

@@ -58,6 +58,22 @@ TEST_CASE("a portable kernel may branch, and point anywhere, as on the host") {
   });
 }
 
+TEST_CASE("a portable kernel shifts and divides 64-bit numbers") {
+  support::on_each_device([](Device device) {
+    const std::vector<int> small{0, 1, -1, 77, -2147483647, 2147483647};
+    const Buffer held(small, device);
+    Buffer found(held.size(), Dtype::int64, device);
+    for (const auto [a, b, c] :
+         {std::array<Index, 3>{1000, 64, 7}, {-(Index{5} << 50) - 3, 3000000001, -11}}) {
+      portable::map(device, held.size(),
+                    users::LongNumbers{a, b, c, held.data<int>(), found.data<Index>()});
+      const std::vector<Index> results = to_std_vector<Index>(found);
+      for (Index i = 0; i < held.size(); ++i)
+        CHECK(results[i] == users::LongNumbers{a, b, c, small.data(), nullptr}.of(i));
+    }
+  });
+}
+
 TEST_CASE("a portable map visits each index once, and no other") {
   support::on_each_device([](Device device) {
     for (const Index count : counts) {

@@ -97,11 +97,26 @@ struct Tangle {
   }
 };
 
+/// 64-bit arithmetic that a driver has got wrong, on numbers that all lanes share and on others.
+struct LongNumbers {
+  Index a;
+  Index b;
+  Index c;
+  const int* small;
+  Index* found;
+
+  SPARSA_PORTABLE Index of(Index i) const {
+    const Index shared = (a / b + 1) * 3 + a % b / c;
+    return shared + (Index{small[i]} << 31) / (c - i) + (a + small[i]) % (i + 1);
+  }
+  SPARSA_PORTABLE void operator()(Index i) const { found[i] = of(i); }
+};
+
 struct Forgotten {
   SPARSA_PORTABLE int operator()(Index i) const { return static_cast<int>(i); }
 };
 
 SPARSA_GPU_KERNELS(AddRamp<double>, AddRamp<int>);
-SPARSA_GPU_KERNELS(Read, SecondDifference, Evaluate<float>, Evaluate<double>, Tangle);
+SPARSA_GPU_KERNELS(Read, SecondDifference, Evaluate<float>, Evaluate<double>, Tangle, LongNumbers);
 
 }  // namespace users

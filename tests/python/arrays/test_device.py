@@ -83,7 +83,8 @@ def test_a_solve_between_copies_on_streams(device):
     np.asarray(given)[:] = np.arange(64)
     start = Event(up)
     handles = {up.handle, down.handle, start.handle}
-    assert handles == {0} if device == "cpu" else len(handles - {0}) == 3
+    assert handles == {0} if device == "cpu" else 0 not in handles
+    assert len(handles) == 3 or not device.startswith("cuda")
     start.synchronize()
     time.sleep(0.02)
     up.copy(given, b)
@@ -118,8 +119,8 @@ def test_a_compiled_image_loads_whole_and_never_in_part(device, compiled):
     for size in [*range(4, len(image), 97), len(image) - 1]:
         with pytest.raises(ValueError, match="truncated"):
             Module(image[:size], device)
-    if device == "cpu":
-        with pytest.raises(sparsa.DeviceError, match="CPU"):
+    if not device.startswith("cuda"):
+        with pytest.raises(sparsa.DeviceError, match="CUDA code"):
             Module(image, device)
         return
     x = sparsa.Vector([1.0, 2.0], device=device)
@@ -216,7 +217,7 @@ import os, sys, sparsa
 stream = sparsa.Stream({device!r})
 cells = sparsa.Buffer.zeros(1, "float32", {device!r})
 pinned = sparsa.Buffer.pinned(1, "float32", {device!r})
-if stream.device != "cpu":
+if stream.device.startswith("cuda"):
     kernel = sparsa.Module.from_file({str(PTX)!r}).kernel("fill_late")
     kernel.launch(sparsa.LaunchConfig(1, 1), cells, 1.0, 10**8, stream=stream)
 stream.copy(cells, pinned)

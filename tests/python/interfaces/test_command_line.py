@@ -442,7 +442,7 @@ def test_devices(command):
 def test_bench(command, device):
     square, wide = command("bench", "a.mtx", "wide.mtx", "--device", device, "--json")["matrices"]
     assert square["speedup"] == square["vendor_spmv"]["seconds"] / square["spmv"]["seconds"]
-    assert square["vendor_spmv"]["route"] == ("csr" if device == "cpu" else "cusparse")
+    assert square["vendor_spmv"]["route"] == ("cusparse" if "cuda" in device else "csr")
     assert min(square["spmv"]["plan_seconds"], square["cg"]["seconds_per_iteration"]) > 0
     assert "square" in wide["cg"]["skipped"]
     assert "100 x 100, 460 entries" in command("bench", "--grid", "10", "--device", device)

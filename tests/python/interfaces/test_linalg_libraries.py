@@ -120,6 +120,7 @@ def test_direct_solvers_keep_the_callers_arrays(place, rng):
 
 @pytest.mark.filterwarnings("ignore:Sparse")
 def test_sparse_tensors(device):
+    require_sharing(device)
     torch = pytest.importorskip("torch")
     dense = torch.tensor(poisson(3).toarray(), device=device)
     A, b = dense.to_sparse_csr(), torch.ones(9, dtype=dense.dtype, device=device)

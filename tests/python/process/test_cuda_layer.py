@@ -301,4 +301,4 @@ def test_solvers_need_neither_cublas_nor_cusparse(device):
             print(error)
     """
     printed = printed_by(script, SPARSA_HIDE_LIBRARIES="cublas,cusparse")
-    assert printed == "" if device == "cpu" else "sparsa[cuda]" in printed
+    assert "sparsa[cuda]" in printed if device.startswith("cuda") else printed == ""

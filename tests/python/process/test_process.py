@@ -129,8 +129,8 @@ def test_exit_with_live_objects_and_a_busy_thread(device, tmp_path):
     script = """
         solver = sparsa.Solver(A, device=device)
         x = solver.solve(sparsa.Vector(b, device=device))
-        cycle = [solver, A.to(device), x, x.__dlpack__(), np.from_dlpack(x.to("cpu"))]
-        cycle.append(cycle)
+        cycle = [solver, A.to(device), x, np.from_dlpack(x.to("cpu"))]
+        cycle += [cycle, None if device.startswith("vulkan") else x.__dlpack__()]
 
         def work():
             while True:
