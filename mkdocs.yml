@@ -37,6 +37,7 @@ nav:
       - matrices.md
       - files.md
       - devices.md
+      - vulkan.md
   - performance.md
   - architecture.md
   - contributing.md

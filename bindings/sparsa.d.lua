@@ -160,7 +160,7 @@ sparsa.SPARSA_DESCENDING = 1
 ---@field struct_size integer
 --- bytes that the library's live objects hold there
 ---@field memory_in_use integer
---- "cpu" or "cuda:N"
+--- "cpu", "cuda:N" or "vulkan:N"
 ---@field name ffi.cdata*
 --- for people: the model and its memory, or the number of threads
 ---@field description ffi.cdata*
@@ -171,7 +171,7 @@ sparsa.SPARSA_DESCENDING = 1
 ---@field memory integer
 --- a GPU's multiprocessors, or the threads used on the CPU
 ---@field processors integer
---- 90 for 9.0; 0 for the CPU
+--- 90 for 9.0; 0 without CUDA
 ---@field compute_capability integer
 --- such as "NVIDIA H100 80GB HBM3"
 ---@field model ffi.cdata*
@@ -431,16 +431,18 @@ function sparsa.sparsa_error_message() end
 ---@return ffi.cdata*
 function sparsa.sparsa_version() end
 
---- Finds "cpu", "cuda" (this thread's current GPU), "cuda:N" or "auto". "auto" is what the variable
---- SPARSA_DEVICE names, else "cuda" if there is a GPU, else "cpu". An absent GPU is a
---- SPARSA_DEVICE_ERROR whose message says why.
+--- Finds "cpu", "cuda" (this thread's current GPU), "cuda:N", "vulkan" (the first that is usable),
+--- "vulkan:N" or "auto". "auto" is what the variable SPARSA_DEVICE names, else "cuda", else "vulkan"
+--- unless that is a software driver, else "cpu". An absent GPU is a SPARSA_DEVICE_ERROR whose
+--- message says why.
 ---@param name string? # `const char*`
 ---@param device ffi.cdata*? # `sparsa_device*`
 ---@return sparsa_status
 function sparsa.sparsa_device_find(name, device) end
 
---- Lists the CPU, then each usable GPU. Sets `count` to their number and writes at most `capacity`
---- of them; `devices` may be NULL if that is 0.
+--- Lists the CPU, then the GPUs that "auto" may choose: CUDA's, or failing those Vulkan's. Sets
+--- `count` to their number and writes at most `capacity` of them; `devices` may be NULL if that is
+--- 0.
 ---@param devices ffi.cdata*? # `sparsa_device*`
 ---@param capacity integer # `int64_t`
 ---@param count ffi.cdata*? # `int64_t*`

@@ -94,7 +94,7 @@ module sparsa
     integer(c_int64_t) :: struct_size = 304
     !> bytes that the library's live objects hold there
     integer(c_int64_t) :: memory_in_use = 0
-    !> "cpu" or "cuda:N"
+    !> "cpu", "cuda:N" or "vulkan:N"
     character(kind=c_char) :: name(32) = c_null_char
     !> for people: the model and its memory, or the number of threads
     character(kind=c_char) :: description(256) = c_null_char
@@ -106,7 +106,7 @@ module sparsa
     integer(c_int64_t) :: memory = 0
     !> a GPU's multiprocessors, or the threads used on the CPU
     integer(c_int32_t) :: processors = 0
-    !> 90 for 9.0; 0 for the CPU
+    !> 90 for 9.0; 0 without CUDA
     integer(c_int32_t) :: compute_capability = 0
     !> such as "NVIDIA H100 80GB HBM3"
     character(kind=c_char) :: model(256) = c_null_char
@@ -408,9 +408,10 @@ module sparsa
       type(c_ptr) :: sparsa_version
     end function
 
-    !> Finds "cpu", "cuda" (this thread's current GPU), "cuda:N" or "auto". "auto" is what the variable
-    !> SPARSA_DEVICE names, else "cuda" if there is a GPU, else "cpu". An absent GPU is a
-    !> SPARSA_DEVICE_ERROR whose message says why.
+    !> Finds "cpu", "cuda" (this thread's current GPU), "cuda:N", "vulkan" (the first that is usable),
+    !> "vulkan:N" or "auto". "auto" is what the variable SPARSA_DEVICE names, else "cuda", else "vulkan"
+    !> unless that is a software driver, else "cpu". An absent GPU is a SPARSA_DEVICE_ERROR whose
+    !> message says why.
     function sparsa_device_find(name, device) bind(C)
       import
       character(kind=c_char), intent(in), optional :: name(*)
@@ -418,8 +419,9 @@ module sparsa
       integer(c_int32_t) :: sparsa_device_find
     end function
 
-    !> Lists the CPU, then each usable GPU. Sets `count` to their number and writes at most `capacity`
-    !> of them; `devices` may be NULL if that is 0.
+    !> Lists the CPU, then the GPUs that "auto" may choose: CUDA's, or failing those Vulkan's. Sets
+    !> `count` to their number and writes at most `capacity` of them; `devices` may be NULL if that is
+    !> 0.
     function sparsa_devices(devices, capacity, count) bind(C)
       import
       integer(c_int32_t), intent(inout), optional :: devices(*)

@@ -217,7 +217,7 @@ pub struct sparsa_device_info {
     pub struct_size: i64,
     /// bytes that the library's live objects hold there
     pub memory_in_use: i64,
-    /// "cpu" or "cuda:N"
+    /// "cpu", "cuda:N" or "vulkan:N"
     pub name: [c_char; 32],
     /// for people: the model and its memory, or the number of threads
     pub description: [c_char; 256],
@@ -237,7 +237,7 @@ pub struct sparsa_device_properties {
     pub memory: i64,
     /// a GPU's multiprocessors, or the threads used on the CPU
     pub processors: i32,
-    /// 90 for 9.0; 0 for the CPU
+    /// 90 for 9.0; 0 without CUDA
     pub compute_capability: i32,
     /// such as "NVIDIA H100 80GB HBM3"
     pub model: [c_char; 256],
@@ -680,13 +680,15 @@ extern "C" {
     /// The library's version, as "major.minor.patch". The text is static.
     pub fn sparsa_version() -> *const c_char;
 
-    /// Finds "cpu", "cuda" (this thread's current GPU), "cuda:N" or "auto". "auto" is what the variable
-    /// SPARSA_DEVICE names, else "cuda" if there is a GPU, else "cpu". An absent GPU is a
-    /// SPARSA_DEVICE_ERROR whose message says why.
+    /// Finds "cpu", "cuda" (this thread's current GPU), "cuda:N", "vulkan" (the first that is usable),
+    /// "vulkan:N" or "auto". "auto" is what the variable SPARSA_DEVICE names, else "cuda", else "vulkan"
+    /// unless that is a software driver, else "cpu". An absent GPU is a SPARSA_DEVICE_ERROR whose
+    /// message says why.
     pub fn sparsa_device_find(name: *const c_char, device: *mut sparsa_device) -> sparsa_status;
 
-    /// Lists the CPU, then each usable GPU. Sets `count` to their number and writes at most `capacity`
-    /// of them; `devices` may be NULL if that is 0.
+    /// Lists the CPU, then the GPUs that "auto" may choose: CUDA's, or failing those Vulkan's. Sets
+    /// `count` to their number and writes at most `capacity` of them; `devices` may be NULL if that is
+    /// 0.
     pub fn sparsa_devices(devices: *mut sparsa_device, capacity: i64,
                           count: *mut i64) -> sparsa_status;
 

@@ -5,6 +5,7 @@ root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 venv=$root/.venv
 build=$root/build/package
 unpacked=$root/build/debian
+conda=$root/build/conda
 python=${PYTHON:-python3}
 
 say() { echo "sparsa: $*" >&2; }
@@ -70,6 +71,30 @@ want_other_languages() {
   local tool missing=()
   for tool in rustc luajit gfortran; do have "$tool" || missing+=("$tool"); done
   ((${#missing[@]} == 0)) || apt_want "${missing[@]}"
+}
+
+# What builds the Vulkan layer. Debian has the allocator's header from 13 on; before that it comes
+# from conda-forge.
+want_vulkan_tools() {
+  local package missing=()
+  for package in clang-22 llvm-22-dev libclc-22 spirv-headers libvulkan-dev; do
+    dpkg -s "$package" &>/dev/null || missing+=("$package")
+  done
+  ((${#missing[@]} == 0)) || apt_want "${missing[@]}"
+  [[ ! -f /usr/include/vk_mem_alloc.h && ! -f $unpacked/usr/include/vk_mem_alloc.h ]] || return 0
+  apt_unpack libvulkan-memory-allocator-dev 2>/dev/null && return
+  conda_unpack vulkan-memory-allocator
+  mkdir -p "$unpacked/usr/include"
+  cp "$conda/include/vma/vk_mem_alloc.h" "$unpacked/usr/include"
+}
+
+# Installs packages of conda-forge under $conda.
+conda_unpack() {
+  have micromamba || die "please install micromamba, which is to fetch: $*"
+  say "fetching $* into $conda"
+  local verb=create
+  [[ ! -d $conda/conda-meta ]] || verb=install
+  micromamba "$verb" --quiet --yes --prefix "$conda" --override-channels --channel conda-forge "$@" >/dev/null
 }
 
 need_venv() {
@@ -138,14 +163,15 @@ need_doctest() {
   fi
 }
 
-build_inputs=(CMakeLists.txt pyproject.toml bindings cmake cuda include python src)
+build_inputs=(CMakeLists.txt pyproject.toml bindings cmake cuda gpu include python src vulkan)
 
 # Changes whenever the installed package would.
 fingerprint() {
   (
     cd "$root"
     echo "$root ${CMAKE_ARGS-} ${CUDACXX-} ${CUDA_HOME-} ${CUDA_PATH-}"
-    command -v nvcc /usr/local/cuda/bin/nvcc || true
+    command -v nvcc /usr/local/cuda/bin/nvcc llvm-config-22 || true
+    ls "$unpacked/usr/include/vk_mem_alloc.h" 2>/dev/null || true
     find "${build_inputs[@]}" -name __pycache__ -prune -o -type f -print0 |
       LC_ALL=C sort -z | xargs -0 sha256sum
   ) | sha256sum
@@ -180,6 +206,7 @@ install_package() (
   need_build_tools
   need_python_headers
   [[ $tests == OFF ]] || need_doctest
+  [[ ! -f $unpacked/usr/include/vk_mem_alloc.h ]] || defines+=("SPARSA_VMA_INCLUDE_DIR=$unpacked/usr/include")
   forget_old_options
   say "building in $build; the first time takes a few minutes"
   rm -f "$venv/sparsa-built"

@@ -79,7 +79,7 @@ endif()
 set(installation
     -DLIBDIR=${CMAKE_INSTALL_LIBDIR} -DCXX_COMPILER=${CMAKE_CXX_COMPILER} -DNVCC=${nvcc}
     -DGENERATOR=${CMAKE_GENERATOR} -DMAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}
-    -DHAS_CUDA_LAYER=$<TARGET_EXISTS:sparsa_cuda>)
+    -DHAS_CUDA_LAYER=$<TARGET_EXISTS:sparsa_cuda> -DHAS_VULKAN_LAYER=$<TARGET_EXISTS:sparsa_vulkan>)
 foreach(route cmake pkg-config)
   sparsa_add_script_test(installed_by_${route} check.cmake -DROUTE=${route} ${installation})
 endforeach()
@@ -88,6 +88,9 @@ foreach(tool rustc luajit gfortran)
                          -DINCLUDEDIR=${CMAKE_INSTALL_INCLUDEDIR} -DDATADIR=${CMAKE_INSTALL_DATADIR})
 endforeach()
 sparsa_add_script_test(installed_kernels kernels.cmake ${installation})
+if(NOT SPARSA_SHADER_TOOLS_MISSING)
+  sparsa_add_script_test(installed_shaders shaders.cmake ${installation} -DLLVM_CONFIG=${SPARSA_LLVM_CONFIG})
+endif()
 if(TARGET sparsa_static)
   sparsa_add_script_test(installed_static static.cmake ${installation})
 endif()

@@ -11,7 +11,30 @@ permissions:
   contents: read
 
 jobs:
+  shaders:
+    runs-on: ubuntu-24.04
+    container: debian:12
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - name: Make Vulkan's shaders
+        run: |
+          apt-get update
+          apt-get install -y ca-certificates cmake g++ make libeigen3-dev zlib1g-dev \
+            clang-22 llvm-22-dev libclc-22 spirv-headers libvulkan-dev
+          cmake -B build -DSPARSA_VULKAN=ON -DSPARSA_CUDA=OFF
+          cmake --build build --parallel 4 --target sparsa_vulkan
+          mkdir -p shaders/include
+          cp build/vulkan/shaders/*.inc shaders
+          cp -r /usr/include/vulkan /usr/include/vk_video shaders/include
+      - uses: actions/upload-artifact@v4
+        with:
+          name: shaders
+          path: shaders
+
   wheel:
+    needs: shaders
     runs-on: ubuntu-24.04
     strategy:
       matrix:
@@ -25,6 +48,10 @@ jobs:
           python-version: ${{ matrix.python }}
       - name: Make the README's links work on the index
         run: python scripts/index_readme.py "$GITHUB_REPOSITORY" "$GITHUB_SHA"
+      - uses: actions/download-artifact@v5
+        with:
+          name: shaders
+          path: shaders
       - name: Build in manylinux, with CUDA 13's compiler
         env:
           VERSION: ${{ matrix.python }}
@@ -70,6 +97,7 @@ jobs:
     steps:
       - uses: actions/download-artifact@v5
         with:
+          pattern: "{wheel-*,source}"
           path: dist
           merge-multiple: true
       - uses: pypa/gh-action-pypi-publish@release/v1

@@ -65,6 +65,22 @@ class Means:
         return table
 
 
+class Ratios:
+    """A row for each job, from a table of two times and their ratio."""
+
+    def __init__(self, *jobs: tuple[str, Printed]) -> None:
+        self._jobs = jobs
+
+    def __call__(self, output: Output) -> Table:
+        table = Table(["Job", "CUDA", "Vulkan", "Ratio", "Worst ratio"], [])
+        for job, printed in self._jobs:
+            times = printed.read(output)
+            worst = max(times.figures("Ratio").values())
+            # The last row is the mean, or the only one.
+            table.rows.append([job, *times.rows[-1][1:], f"{worst:.2f}"])
+        return table
+
+
 PYTHON = "{python} bench/"
 RUN = PYTHON + "run.py --build {build} --keep {raw} "
 ON_GPU = " --device cuda --keep {raw}"
@@ -73,6 +89,7 @@ TWO_THREADS = "env OMP_NUM_THREADS=2 "
 SOLVE = PYTHON + "solve.py" + ON_GPU
 FIRST_CALL = PYTHON + "first_call.py --keep {raw}"
 SPMV = RUN + "gpu_spmv --values both"
+VULKAN = PYTHON + "vulkan.py --keep {raw}"
 SPMM = RUN + "gpu_spmm"
 ITERATE = PYTHON + "iterate.py" + ON_GPU
 COLLECTION = PYTHON + "collection.py {matrices}"
@@ -172,6 +189,12 @@ RECIPES: dict[str, Callable[[Output], Table]] = {
         ),
         ("Matrix times matrix", "Eigen", Printed(TWO_THREADS + RUN + "cpu_spgemm"), "Speed-up"),
         ("Matrix times matrix", "SciPy", Printed(TWO_THREADS + PYTHON + "spgemm.py"), "Speed-up"),
+    ),
+    "vulkan, solve": Columns(Printed(VULKAN, 1)),
+    "vulkan": Ratios(
+        ("Matrix times vector, µs", Printed(VULKAN)),
+        ("Factor and solve, ms", Printed(VULKAN, 2)),
+        ("A first solve with a warm cache, ms", Printed(VULKAN, 3)),
     ),
     "streams": Columns(Printed(PYTHON + "contexts.py")),
     "strong scaling": Columns(

@@ -11,9 +11,10 @@ struct DeviceProperties {
   std::string model;
   /// All its bytes.
   Index memory = 0;
-  /// A GPU's multiprocessors, or the threads that the library uses on the CPU.
+  /// A GPU's multiprocessors (32 if Vulkan does not say), or the threads that the library uses on
+  /// the CPU.
   int processors = 0;
-  /// 90 for 9.0; 0 for the CPU.
+  /// 90 for 9.0; 0 without CUDA.
   int compute_capability = 0;
 };
 

@@ -65,7 +65,7 @@ enum { SPARSA_CPU = 0 };
 typedef struct sparsa_device_info {
   int64_t struct_size;
   int64_t memory_in_use; /* bytes that the library's live objects hold there */
-  char name[32];         /* "cpu" or "cuda:N" */
+  char name[32];         /* "cpu", "cuda:N" or "vulkan:N" */
   char description[256]; /* for people: the model and its memory, or the number of threads */
 } sparsa_device_info;
 
@@ -73,17 +73,19 @@ typedef struct sparsa_device_properties {
   int64_t struct_size;
   int64_t memory;             /* all its bytes */
   int32_t processors;         /* a GPU's multiprocessors, or the threads used on the CPU */
-  int32_t compute_capability; /* 90 for 9.0; 0 for the CPU */
+  int32_t compute_capability; /* 90 for 9.0; 0 without CUDA */
   char model[256];            /* such as "NVIDIA H100 80GB HBM3" */
 } sparsa_device_properties;
 
-/* Finds "cpu", "cuda" (this thread's current GPU), "cuda:N" or "auto". "auto" is what the variable
- * SPARSA_DEVICE names, else "cuda" if there is a GPU, else "cpu". An absent GPU is a
- * SPARSA_DEVICE_ERROR whose message says why. */
+/* Finds "cpu", "cuda" (this thread's current GPU), "cuda:N", "vulkan" (the first that is usable),
+ * "vulkan:N" or "auto". "auto" is what the variable SPARSA_DEVICE names, else "cuda", else "vulkan"
+ * unless that is a software driver, else "cpu". An absent GPU is a SPARSA_DEVICE_ERROR whose
+ * message says why. */
 sparsa_status sparsa_device_find(const char* name, sparsa_device* device);
 
-/* Lists the CPU, then each usable GPU. Sets `count` to their number and writes at most `capacity`
- * of them; `devices` may be NULL if that is 0. */
+/* Lists the CPU, then the GPUs that "auto" may choose: CUDA's, or failing those Vulkan's. Sets
+ * `count` to their number and writes at most `capacity` of them; `devices` may be NULL if that is
+ * 0. */
 sparsa_status sparsa_devices(sparsa_device* devices, int64_t capacity, int64_t* count);
 
 /* Writes why sparsa_devices lists no GPU, or "" if it lists one. The text is cut to `capacity`

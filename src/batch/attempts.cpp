@@ -6,6 +6,7 @@
 #include "batch/kernels/krylov.hpp"
 #include "core/poll.hpp"
 #include "device/launch.hpp"
+#include "device/survey.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -19,6 +20,9 @@ constexpr Index most_gpu_teams = 2560;
 constexpr Index most_spill_bytes = Index{1} << 30;
 /// Multiplications between two looks for Ctrl-C: for a GPU, and for each thread of the CPU.
 constexpr double gpu_launch_work = 1e11;
+/// A desktop's watchdog allows a launch about two seconds, on a GPU that may be slow in doubles.
+constexpr double vulkan_launch_work = 4e9;
+constexpr Index vulkan_teams_per_processor = 20;
 constexpr double thread_launch_work = 2e8;
 /// Refinement that improves at every step converges in far fewer steps than this.
 constexpr int most_refinements = 60;
@@ -62,10 +66,14 @@ void launch_attempt(Chunk& chunk, std::span<const int> members, Kernel kernel, A
   task.spill_bytes = arena.spill_bytes();
 
   const Index count = std::ssize(members);
-  const Index team_count = std::min({count, device.is_cpu() ? thread_count() : most_gpu_teams,
+  const bool vulkan = device.backend() == Backend::vulkan;
+  const Index gpu_teams =
+      vulkan ? vulkan_teams_per_processor * facts_of(device).processors : most_gpu_teams;
+  const Index team_count = std::min({count, device.is_cpu() ? thread_count() : gpu_teams,
                                      std::max<Index>(most_spill_bytes / task.spill_bytes, 1)});
-  const double launch_work =
-      device.is_cpu() ? thread_launch_work * thread_count() : gpu_launch_work;
+  const double launch_work = device.is_cpu() ? thread_launch_work * thread_count()
+                             : vulkan        ? vulkan_launch_work
+                                             : gpu_launch_work;
   const Index each_launch = std::max(team_count, static_cast<Index>(launch_work / (work + 1)));
 
   const Buffer spill(device, team_count, task.spill_bytes);

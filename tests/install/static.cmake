@@ -7,8 +7,11 @@ install_in_scratch(static ${SOURCE_DIR}/examples ${CMAKE_CURRENT_LIST_DIR}/c_onl
 
 function(check_layer program)
   run(${program})
+  if(HAS_VULKAN_LAYER)
+    expect("\nit has shaders\n")
+  endif()
   if(NOT HAS_CUDA_LAYER)
-    expect("solved on cpu\n.*missing from this static library")
+    expect("solved on (cpu\n.*missing from this static library|vulkan)")
   elseif("$ENV{SPARSA_REQUIRE_GPU}" STREQUAL "1")
     expect("solved on cuda.*\nthe layer has all [1-9][0-9][0-9]+ kernels")
   else()

@@ -34,11 +34,12 @@ macro(install_in_scratch name)
   file(RENAME ${scratch}/installed ${prefix})
 endmacro()
 
-# Further arguments go to the configuration.
+# Further arguments go to the configuration. Shaders need the translator, which takes long to build.
 function(build_project name)
   run(${CMAKE_COMMAND} -S ${name} -B build/${name} -G ${GENERATOR} -Dsparsa_ROOT=${prefix}
       -DCMAKE_MAKE_PROGRAM=${MAKE_PROGRAM} -DCMAKE_C_COMPILER=${C_COMPILER}
-      -DCMAKE_CXX_COMPILER=${CXX_COMPILER} -DSPARSA_NVCC=${NVCC} ${ARGN})
+      -DCMAKE_CXX_COMPILER=${CXX_COMPILER} -DSPARSA_NVCC=${NVCC} -DSPARSA_LLVM_CONFIG=OFF
+      ${ARGN})
   run(${CMAKE_COMMAND} --build build/${name} --parallel 2)
   set(output "${output}" PARENT_SCOPE)
 endfunction()
@@ -46,7 +47,7 @@ endfunction()
 # What the example `solve` prints in C, Rust, Lua and Fortran.
 function(check_solve_output)
   string(REPLACE ".000000" "" output "${output}")
-  expect("b = 0 0 0 0 6\n.*\ndevice = (cpu|cuda:[0-9]+)\nx = 1 2 3 4 5\n")
+  expect("b = 0 0 0 0 6\n.*\ndevice = (cpu|[a-z]+:[0-9]+)\nx = 1 2 3 4 5\n")
   expect("\nerror 1: sparsa_solver_solve: b has . rows")
 endfunction()
 

@@ -2,7 +2,6 @@
 
 #include <zlib.h>
 
-#include <spirv/unified1/spirv.hpp>
 #include <sstream>
 
 namespace sparsa::vulkan {
@@ -24,14 +23,19 @@ std::string name_of(const Shader& shader, const Variant& variant) {
 
 /// A shader may ask for this only where the device offers it, so it is added here.
 void keep_subnormal_numbers(std::vector<std::uint32_t>& words, std::uint32_t bits) {
-  constexpr int header = 5;
+  // SPIR-V's numbers. An instruction starts with its length and its opcode, in 16 bits each.
+  enum : std::uint32_t {
+    header = 5,
+    execution_mode = 16,
+    capability = 17,
+    preserves = 4459,
+    can_preserve = 4464
+  };
   auto mode = words.begin() + header;
-  while ((*mode & spv::OpCodeMask) != spv::OpExecutionMode) mode += *mode >> spv::WordCountShift;
+  while ((*mode & 0xffff) != execution_mode) mode += *mode >> 16;
   const std::uint32_t function = mode[1];
-  words.insert(mode, {4U << spv::WordCountShift | spv::OpExecutionMode, function,
-                      spv::ExecutionModeDenormPreserve, bits});
-  words.insert(words.begin() + header,
-               {2U << spv::WordCountShift | spv::OpCapability, spv::CapabilityDenormPreserve});
+  words.insert(mode, {4 << 16 | execution_mode, function, preserves, bits});
+  words.insert(words.begin() + header, {2 << 16 | capability, can_preserve});
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "files", metavar="FILE", nargs="*", help="matrix files (default: a Poisson problem)"
     )
-    parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
+    parser.add_argument("--device", default="auto", help="auto, cpu, cuda[:N] or vulkan[:N]")
     parser.add_argument(
         "--grid", type=int, metavar="M", help="the Poisson problem's edge (default 1000)"
     )

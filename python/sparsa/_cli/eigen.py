@@ -37,7 +37,7 @@ _FLAGS: dict[str, tuple[type, str]] = {
     "sigma": (complex, "find those nearest to this, such as 0.5 or 1+2j"),
     "method": (str, "auto, dense, krylov, shift_invert or lobpcg"),
     "preconditioner": (str, "lobpcg: auto, none, jacobi, block_jacobi, chebyshev, ic or amg"),
-    "device": (str, "auto, cpu, cuda or cuda:N"),
+    "device": (str, "auto, cpu, cuda[:N] or vulkan[:N]"),
     "rtol": (float, "the relative tolerance (default 1e-8)"),
     "maxiter": (int, "the most iterations"),
     "basis": (int, "the most vectors in a Krylov basis"),

@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "b", metavar="B", nargs="?", help="sparse or dense (default: A if it is square, else A^T)"
     )
     parser.add_argument("--out", metavar="FILE", help=f"write the product here: {OUTPUT_HELP}")
-    parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
+    parser.add_argument("--device", default="auto", help="auto, cpu, cuda[:N] or vulkan[:N]")
     parser.add_argument(
         "--algorithm", default="auto", choices=ALGORITHMS, help="vendor is cuSPARSE on a GPU"
     )

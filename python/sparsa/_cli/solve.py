@@ -39,7 +39,7 @@ _SOLVER_FLAGS: dict[str, tuple[type, str]] = {
         "auto, none, jacobi, block_jacobi, chebyshev, ilu, ic, amg, direct, solver, product or "
         "sum; its parameters have flags such as --preconditioner.degree",
     ),
-    "device": (str, "auto, cpu, cuda or cuda:N"),
+    "device": (str, "auto, cpu, cuda[:N] or vulkan[:N]"),
     "rtol": (float, "the relative tolerance (default 1e-8)"),
     "atol": (float, "the absolute tolerance (default 0)"),
     "maxiter": (int, "the most iterations (default 10 for each row, at least 1000)"),

@@ -27,7 +27,7 @@ def spmv(
     """Return `alpha * op(A) @ x + beta * y`, in `y` if it is given.
 
     `op` is "none", "transpose" or "adjoint". `algorithm` is "auto", the fastest route that repeats
-    bit for bit, or "vendor", which is cuSPARSE on a GPU. A new result is of x's kind, and lives
+    bit for bit, or "vendor", which is cuSPARSE with CUDA. A new result is of x's kind, and lives
     where x lives. A Csr or Coo keeps the plan of its first product; any other matrix is converted
     at every call.
 
@@ -99,7 +99,7 @@ def sddmm(
 def spgemm(A: Any, B: Any, *, algorithm: str = "auto") -> Csr:
     """Return the sparse product `A @ B`. Entries that cancel stay, as explicit zeros.
 
-    `algorithm` is "auto", or "vendor", which is cuSPARSE on a GPU.
+    `algorithm` is "auto", or "vendor", which is cuSPARSE with CUDA.
     """
     code = choice(algorithm, ALGORITHMS, "algorithm")
     a, b = alike(A, B)

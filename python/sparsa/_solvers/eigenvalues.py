@@ -73,7 +73,7 @@ def eigsh(
     sigma          Asks for the nearest to this instead; with `which` "above" or "below", for the
                    nearest on that side, which may be fewer than k. It may be an eigenvalue.
     method         "auto", "dense", "krylov", "shift_invert" or "lobpcg".
-    device         "auto", "cpu", "cuda" or "cuda:N".
+    device         "auto", "cpu", "cuda", "cuda:N", "vulkan" or "vulkan:N".
     rtol           By default 1e-8, or 1e-5 in single precision.
     maxiter        Steps of a Krylov method, each with one product or solve, or of lobpcg.
     basis          The most vectors in a Krylov basis. By default 2 k + 20, and at least 32.

@@ -91,7 +91,7 @@ class Solver(Rebuilt):
     preconditioner  "auto", "none", "jacobi", "block_jacobi", "chebyshev", "ilu", "ic", "amg" or
                     "direct"; or an operator, a callable or a matrix that stands for the inverse of
                     `A`; or a dict of a "type" and its parameters, which may be preconditioners too.
-    device          "auto", "cpu", "cuda" or "cuda:N".
+    device          "auto", "cpu", "cuda", "cuda:N", "vulkan" or "vulkan:N".
     rtol, atol      By default 1e-8, or 1e-5 in single precision, and 0.
     maxiter         Over all attempts. By default ten times the number of rows, at least 1,000.
     restart         The length of a cycle of gmres. By default at most 30.

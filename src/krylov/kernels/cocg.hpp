@@ -14,6 +14,8 @@ template <class T>
 struct CocgColumn {
   /// A sum that cancels to this share of its terms is only their rounding.
   static constexpr double cancelled = epsilon<T> > 1e-10 ? epsilon<T> : 1000 * epsilon<T>;
+  /// A step this many times longer than the residual leaves the recurrence no digits to go on with.
+  static constexpr double longest_step = epsilon<T> > 1e-10 ? 1000 : 1 / cancelled;
   static constexpr int most_mends = 20;
   /// r^T z, p^T q and <r, r>
   Wide<T> rz;
@@ -69,7 +71,7 @@ struct CocgResidual {
     const double fair = ::sqrt(state.rr) / ::sqrt(qq);
     const double length = largest_part(step) / fair;
     const bool unusable =
-        state.minimising ? !(length > 0.01) : !(length * CocgColumn<T>::cancelled < 1);
+        state.minimising ? !(length > 0.01) : !(length < CocgColumn<T>::longest_step);
     if (unusable) step = convert<Wide<T>>(qq > 0 ? fair / 2 : 0);
     alpha = convert<T>(step);
     mends = unusable || state.minimising;

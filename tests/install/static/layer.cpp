@@ -10,7 +10,7 @@
 namespace {
 
 bool has_kernel(const char* name) {
-  const sparsa_backend* table = sparsa::detail::gpu_layer().table;
+  const sparsa_backend* table = sparsa::detail::gpu_layer(sparsa::Backend::cuda).table;
   return table != nullptr && table->find_kernel(name) != nullptr;
 }
 
@@ -29,6 +29,10 @@ const sparsa::Report report = solve();
 
 int main() {
   std::printf("solved on %s\n%s\n", report.device.c_str(), sparsa::why_no_gpu().c_str());
+  const sparsa_backend* vulkan = sparsa::detail::gpu_layer(sparsa::Backend::vulkan).table;
+  if (vulkan != nullptr &&
+      vulkan->find_kernel(typeid(sparsa::kernels::PlantForest).name()) != nullptr)
+    std::puts("it has shaders");
   const auto& names = sparsa::detail::gpu::kernels_in_use();
   bool all = ready_before_main;
   for (const char* name : names) all = all && has_kernel(name);

@@ -322,6 +322,8 @@ def test_an_answer_does_not_drift_along_a_null_space(device, rng):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_a_time_loop_may_decay_to_zero(dtype, device):
+    if dtype == np.float64 and sparsa.device_properties(device).model.startswith("llvmpipe"):
+        pytest.skip("lavapipe takes subnormal doubles for 0")
     A = (4 * sp.eye(1600) + closed(np.ones((40, 40)))).astype(dtype)
     solver, right = sparsa.Solver(A, device=device), 64 * float(np.finfo(dtype).tiny)
     x = np.full(1600, right, dtype)

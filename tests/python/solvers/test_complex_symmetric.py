@@ -30,6 +30,8 @@ def test_cocg_agrees_with_scipy(kind, dtype, device, rng):
     expected = spsolve(matrix.astype(complex), b.astype(complex))
     assert_near(solver.solve(b), expected, 1e-3 if dtype == np.complex64 else 1e-6)
     assert [each.method for each in solver.report.attempts] == ["cocg"]
+    # In single precision with Jacobi, the first column all but breaks down in its 62nd step.
+    assert solver.report.iterations < 1000
 
 
 def test_its_residuals_are_orthogonal_to_the_krylov_space_without_conjugation(device, rng):
