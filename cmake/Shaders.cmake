@@ -20,6 +20,8 @@ function(_sparsa_find_shader_tools)
   execute_process(COMMAND ${SPARSA_LLVM_CONFIG} --version --bindir --includedir --libdir
                   OUTPUT_VARIABLE answer ERROR_QUIET)
   if(NOT answer MATCHES "^22[^\n]*\n([^\n]*)\n([^\n]*)\n([^\n]*)")
+    # So that the next run finds one that was installed meanwhile.
+    unset(SPARSA_LLVM_CONFIG CACHE)
     return()
   endif()
   set(programs ${CMAKE_MATCH_1})
@@ -66,7 +68,7 @@ function(_sparsa_translate mode source stem)
   add_custom_command(
     OUTPUT ${stem}.inc
     # For the host, so that types are laid out and named as they are there.
-    COMMAND ${SPARSA_CLANG} -x c++ -std=c++20 -O2 -Xclang -disable-llvm-passes -fno-exceptions
+    COMMAND ${SPARSA_CLANG} -x c++ -std=c++20 -O2 -Xclang -disable-llvm-passes -fignore-exceptions
             -fno-math-errno -fno-stack-protector -include ${_SPARSA_VULKAN_SOURCES}/shader/intrinsics.hpp
             ${ARGN} -c -emit-llvm ${source} -o ${stem}.bc -MD -MF ${stem}.d -MQ ${stem}.inc
             || ${CMAKE_COMMAND} -E rm -f ${stem}.bc

@@ -24,14 +24,21 @@ enum {
 
 /* Scalar types and operations are numbered as the public Dtype and Op. */
 
+/* "auto" takes only GPUs of the first standing that a layer has, and none of the last two. */
+enum {
+  SPARSA_GPU_DISCRETE,
+  SPARSA_GPU_INTEGRATED,
+  SPARSA_GPU_REPEATED, /* one that is listed before, under another driver */
+  SPARSA_GPU_SOFTWARE  /* the driver imitates a GPU on the CPU */
+};
+
 struct sparsa_gpu_facts {
   char model[256];
   char driver[256];
   int64_t memory;
   int32_t processors;
   int32_t compute_capability;
-  /* Whether the driver only imitates a GPU on the CPU. */
-  int32_t is_software;
+  int32_t standing;
 };
 
 /* A stable sort in place of 32-bit keys, and of fewer than 2^32 values of 4 or 8 bytes unless

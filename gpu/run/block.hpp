@@ -69,11 +69,13 @@ SPARSA_INLINE double exchange_natively(double value, int distance) {
   return shader::shuffle(value, distance);
 }
 
-SPARSA_INLINE bool block_arrives_last(unsigned* counter, unsigned count, int /*writers*/) {
+SPARSA_INLINE bool block_arrives_last(unsigned* counter, unsigned count, int writers) {
   SPARSA_SHARED int last;
+  if (thread_in_block() < writers) shader::publish();
   sync_block();
   if (thread_in_block() == 0) last = shader::arrives_last(counter, count);
   sync_block();
+  if (last != 0) shader::see_published();
   return last != 0;
 }
 

@@ -37,7 +37,7 @@ class SPARSA_API Ranks {
   int rank() const;
   int size() const;
   Traffic traffic() const;
-  /// As Device(name), but "cuda", and "auto" where it means a GPU, go by the rank on the node.
+  /// As Device(name), but a GPU without a number is chosen by the rank on the node.
   Device device(std::string_view name = "auto") const;
 
   /// Collective. Runs `work`, so that what it throws on any rank is thrown on all. It may make

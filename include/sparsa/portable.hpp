@@ -146,7 +146,9 @@ struct PortableArguments {
 template <class K>
 void portable_shader(const char* arguments) {
   const auto& given = shader::kernel_in<PortableArguments<K>>(arguments);
-  run_portable_thread(given.kernel, given.launch, sparsa_block(), shader::thread_in_block());
+  // Each thread has a copy, as with CUDA, in case of mutable members.
+  K kernel = given.kernel;
+  run_portable_thread(kernel, given.launch, sparsa_block(), shader::thread_in_block());
 }
 
 /// To the library, each block is one team.

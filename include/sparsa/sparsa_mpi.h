@@ -45,8 +45,8 @@ sparsa_status sparsa_mpi_ranks_create(MPI_Comm comm, sparsa_mpi_ranks** result);
 /* Fills `info`. */
 sparsa_status sparsa_mpi_ranks_describe(const sparsa_mpi_ranks* ranks, sparsa_mpi_ranks_info* info);
 
-/* As sparsa_device_find, but "cuda", and "auto" where it means a GPU, go by the rank on the node.
- */
+/* As sparsa_device_find, but "cuda", "vulkan", and "auto" where it means a GPU, go by the rank on
+ * the node. */
 sparsa_status sparsa_mpi_ranks_device(const sparsa_mpi_ranks* ranks, const char* name,
                                       sparsa_device* device);
 

@@ -36,6 +36,7 @@ void define_devices(py::module_& m) {
         return rows;
       },
       NoGil());
+  m.def("is_software", [](int device) { return detail::is_software(device_at(device)); });
   m.def("why_no_gpu", &why_no_gpu, NoGil());
   m.def(
       "description", [](int device) { return device_at(device).description(); }, NoGil());

@@ -58,8 +58,15 @@ void multiply_as(Device device, const sparsa_blas_call& call) {
     sweep(device, {.rows = p.parts * p.rows, .lanes = lanes, .cost = p.part_depth},
           kernels::MultiplyDenseRows<T>{p});
   } else {
-    teams(device, {.rows = p.parts * tiles, .cost = Tiles::tile * Tiles::tile * p.part_depth},
-          Tiles{p, tiles_down, tiles});
+    // A desktop's watchdog allows a launch about two seconds, on a GPU that may be slow in doubles.
+    constexpr Index most_products = Index{1} << 33;
+    const Index cost = Tiles::tile * Tiles::tile * p.part_depth;
+    const Index at_once = std::max<Index>(most_products / cost, 256);
+    for (Index first = 0; first < p.parts * tiles; first += at_once) {
+      if (first > 0) device.synchronize();
+      teams(device, {.rows = std::min(at_once, p.parts * tiles - first), .cost = cost},
+            Tiles{p, tiles_down, tiles, first});
+    }
   }
   if (p.parts == 1) return;
   sweep(device,

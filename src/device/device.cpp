@@ -1,7 +1,6 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <charconv>
 #include <fstream>
 #include <sparsa/properties.hpp>
@@ -34,14 +33,16 @@ std::string cpu_model() {
   return "CPU";
 }
 
-/// CUDA's current GPU, or Vulkan's first that is usable.
+/// CUDA's current GPU, or Vulkan's first that is usable. A software driver comes last, so it never
+/// stands in for a GPU that is refused.
 int default_index(Backend kind) {
   const std::vector<GpuFacts>& all = gpus_of(kind);
   int index = 0;
   if (kind == Backend::vulkan) {
-    const auto usable =
-        std::ranges::find_if(all, [](const GpuFacts& gpu) { return gpu.problem.empty(); });
-    if (usable != all.end()) index = static_cast<int>(usable - all.begin());
+    // Of one there is no choice, and its own error is the clearest.
+    const std::vector<int> offered =
+        all.size() > 1 ? detail::offer_of(kind).indices : std::vector<int>();
+    if (!offered.empty()) index = offered[0];
   } else if (!all.empty()) {
     const sparsa_backend& table = *detail::gpu_layer(kind).table;
     detail::check_status(table, table.current_device(&index));
@@ -97,7 +98,7 @@ Device::Device(std::string_view name) {
   *this = preferred.empty() ? parse(name, "") : parse(preferred, " in SPARSA_DEVICE");
 }
 
-Device Device::gpu(Backend backend, int index) {
+inline Device Device::gpu(Backend backend, int index) {
   const std::vector<GpuFacts>& all = gpus_of(backend);
   const char* const kind = detail::name_of(backend);
   const auto count = static_cast<int>(all.size());
@@ -161,7 +162,7 @@ std::vector<Device> devices() {
   std::vector<Device> list{Device()};
   if (detail::why_gpus_are_lost(Backend::cuda) != nullptr) return list;
   for (const Backend kind : {Backend::cuda, Backend::vulkan}) {
-    for (const int index : detail::offer_of(kind).indices) list.push_back(gpu_at(kind, index));
+    for (const int index : detail::offer_to_auto(kind).indices) list.push_back(gpu_at(kind, index));
     if (list.size() > 1) break;
   }
   return list;
@@ -170,8 +171,8 @@ std::vector<Device> devices() {
 std::string why_no_gpu() {
   if (const char* lost = detail::why_gpus_are_lost(Backend::cuda)) return lost;
   if (devices().size() > 1) return "";
-  return join(detail::offer_of(Backend::cuda).problem, "; ",
-              detail::offer_of(Backend::vulkan).problem);
+  return join(detail::offer_to_auto(Backend::cuda).problem, "; ",
+              detail::offer_to_auto(Backend::vulkan).problem);
 }
 
 }  // namespace sparsa

@@ -23,12 +23,15 @@ const char* name_of(Backend kind);
 /// The model and its memory.
 std::string description_of(const GpuFacts& gpu);
 
-/// Those of a layer that "auto" may choose, and why there is none.
+/// The GPUs of a layer that are taken without their number, and why there is none. Vulkan's are
+/// opened, since only that shows whether they work.
 struct Offer {
   std::vector<int> indices;
   std::string problem;
 };
 Offer offer_of(Backend kind);
+/// Those of them that "auto" may take.
+Offer offer_to_auto(Backend kind);
 
 struct SurveyedDevice {
   std::string name;
@@ -36,6 +39,8 @@ struct SurveyedDevice {
   std::string driver;
   std::string problem;
 };
+
+SPARSA_API bool is_software(Device device);
 
 /// Every GPU of both layers, usable or not. A layer that has none is listed under its own name.
 SPARSA_API std::vector<SurveyedDevice> survey_gpus();

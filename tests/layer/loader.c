@@ -17,18 +17,45 @@ static int says(const char* variable, const char* word) {
 
 static void GetPhysicalDeviceFeatures2(VkPhysicalDevice gpu, VkPhysicalDeviceFeatures2* all) {
   REAL(GetPhysicalDeviceFeatures2)(gpu, all);
-  if (says("PRETEND", "no_doubles")) all->features.shaderFloat64 = VK_FALSE;
+  static int asked = 0;
+  if (says("PRETEND", "no_doubles") && asked++ == 0) all->features.shaderFloat64 = VK_FALSE;
 }
 
 static void GetPhysicalDeviceProperties(VkPhysicalDevice gpu, VkPhysicalDeviceProperties* all) {
   REAL(GetPhysicalDeviceProperties)(gpu, all);
   if (says("PRETEND", "hardware")) all->deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
   if (says("PRETEND", "software")) all->deviceType = VK_PHYSICAL_DEVICE_TYPE_CPU;
+  static int asked = 0;
+  if (says("PRETEND", "then_a_soft_one") && asked++ > 0)
+    all->deviceType = VK_PHYSICAL_DEVICE_TYPE_CPU;
   if (says("PRETEND", "old")) all->apiVersion = VK_API_VERSION_1_2;
   if (says("PRETEND", "least_limits")) {
     all->limits.maxComputeWorkGroupCount[0] = 5;
     all->limits.maxComputeSharedMemorySize = 32768;
   }
+}
+
+/* A second device, which is the first again. */
+static VkResult EnumeratePhysicalDevices(VkInstance of, uint32_t* count, VkPhysicalDevice* all) {
+  const VkResult result = REAL(EnumeratePhysicalDevices)(of, count, all);
+  if (!says("PRETEND", "twice")) return result;
+  if (all != NULL) all[1] = all[0];
+  *count = 2;
+  return VK_SUCCESS;
+}
+
+static void GetPhysicalDeviceMemoryProperties2(VkPhysicalDevice gpu,
+                                               VkPhysicalDeviceMemoryProperties2* all) {
+  REAL(GetPhysicalDeviceMemoryProperties2)(gpu, all);
+  VkPhysicalDeviceMemoryBudgetPropertiesEXT* left = all->pNext;
+  for (unsigned i = 0; i < VK_MAX_MEMORY_HEAPS && left != NULL && says("FAIL", "budget"); ++i)
+    left->heapBudget[i] = 1;
+}
+
+static VkResult CreateDevice(VkPhysicalDevice gpu, const VkDeviceCreateInfo* info,
+                             const VkAllocationCallbacks* with, VkDevice* made) {
+  return says("FAIL", "opening") ? VK_ERROR_INITIALIZATION_FAILED
+                                 : REAL(CreateDevice)(gpu, info, with, made);
 }
 
 static VkResult AllocateMemory(VkDevice device, const VkMemoryAllocateInfo* info,
@@ -60,6 +87,9 @@ static PFN_vkVoidFunction own(const char* name) {
   if (strcmp(name, "vk" #function) == 0) return (PFN_vkVoidFunction)function
   OWN(GetPhysicalDeviceFeatures2);
   OWN(GetPhysicalDeviceProperties);
+  OWN(EnumeratePhysicalDevices);
+  OWN(GetPhysicalDeviceMemoryProperties2);
+  OWN(CreateDevice);
   OWN(AllocateMemory);
   OWN(QueueSubmit);
   OWN(GetSemaphoreCounterValue);

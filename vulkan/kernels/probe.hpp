@@ -5,12 +5,14 @@
 
 namespace sparsa::vulkan {
 
-/// Replaces `a` by fma(a, b, c), and adds `term` to `sum` so many `times`.
+/// Replaces `a` by fma(a, b, c), `x` by x / y, and adds `term` to `sum` so many `times`.
 struct Probe {
   struct Numbers {
     double a;
     double b;
     double c;
+    double x[2];
+    double y[2];
     double term;
     double sum;
     int times;
@@ -20,6 +22,7 @@ struct Probe {
   void operator()(std::int64_t /*only*/) const {
     Numbers n = *numbers;
     n.a = __builtin_fma(n.a, n.b, n.c);
+    for (int i = 0; i < 2; ++i) n.x[i] /= n.y[i];
     for (int i = 0; i < n.times; ++i) n.sum += n.term;
     *numbers = n;
   }

@@ -39,7 +39,6 @@ struct Features {
             SPARSA_NEED(v12, timelineSemaphore),
             SPARSA_NEED(v12, uniformBufferStandardLayout),
             SPARSA_NEED(v12, vulkanMemoryModel),
-            SPARSA_NEED(v12, vulkanMemoryModelAvailabilityVisibilityChains),
             SPARSA_NEED(v13, computeFullSubgroups),
             SPARSA_NEED(v13, subgroupSizeControl),
             SPARSA_NEED(layout, workgroupMemoryExplicitLayout),
@@ -89,7 +88,7 @@ int processors_of(const Adapter& adapter, const std::set<std::string>& extension
                adapter, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD)
         .activeComputeUnitCount;
   }
-  return adapter.facts.is_software != 0 ? 1 : 32;
+  return adapter.is_lavapipe ? 1 : 32;
 }
 
 void read_limits(Adapter& adapter) {
@@ -125,6 +124,7 @@ void read_limits(Adapter& adapter) {
   const bool apart = v12.denormBehaviorIndependence != VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE;
   adapter.keeps_subnormal[0] = single && (apart || wide);
   adapter.keeps_subnormal[1] = wide && (apart || single);
+  std::ranges::copy(v11.deviceUUID, adapter.identity.begin());
   adapter.most_allocation = std::min(v11.maxMemoryAllocationSize, v13.maxBufferSize);
 }
 
@@ -149,10 +149,14 @@ Adapter examine(VkPhysicalDevice handle) {
   sparsa_gpu_facts& facts = adapter.facts;
   vk().GetPhysicalDeviceProperties(handle, &adapter.properties);
   std::snprintf(facts.model, sizeof facts.model, "%.255s", adapter.properties.deviceName);
-  facts.is_software = adapter.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+  const VkPhysicalDeviceType type = adapter.properties.deviceType;
+  facts.standing = type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? SPARSA_GPU_DISCRETE
+                   : type == VK_PHYSICAL_DEVICE_TYPE_CPU        ? SPARSA_GPU_SOFTWARE
+                                                                : SPARSA_GPU_INTEGRATED;
   if (adapter.properties.apiVersion >= VK_API_VERSION_1_2) {
     const auto driver = properties_of<VkPhysicalDeviceDriverProperties>(
         adapter, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
+    adapter.is_lavapipe = driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
     std::snprintf(facts.driver, sizeof facts.driver, "%.100s, %.150s", driver.driverName,
                   driver.driverInfo);
   }
@@ -173,6 +177,7 @@ Adapter examine(VkPhysicalDevice handle) {
     require_features(adapter, extensions);
     read_limits(adapter);
     choose_queue(adapter);
+    adapter.has_budget = extensions.contains(VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
     facts.processors = processors_of(adapter, extensions);
   } catch (const Failure& failure) {
     adapter.problem = failure.what();
@@ -191,10 +196,16 @@ const std::vector<Adapter>& adapters() {
          })) {
       if (found.size() < max_devices) found.push_back(examine(handle));
     }
-    std::ranges::stable_sort(found, {}, [](const Adapter& adapter) {
-      return std::pair(adapter.facts.is_software,
-                       adapter.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU);
-    });
+    for (auto each = found.begin(); each != found.end(); ++each) {
+      const auto is_same = [&](const Adapter& other) {
+        return other.problem.empty() && other.identity == each->identity;
+      };
+      if (each->problem.empty() && std::any_of(found.begin(), each, is_same)) {
+        each->facts.standing = std::max<int>(each->facts.standing, SPARSA_GPU_REPEATED);
+      }
+    }
+    std::ranges::stable_sort(found, {},
+                             [](const Adapter& adapter) { return adapter.facts.standing; });
     return new std::vector<Adapter>(std::move(found));
   }();
   return *all;
@@ -203,17 +214,20 @@ const std::vector<Adapter>& adapters() {
 VkDevice create_device(const Adapter& adapter) {
   Features features;
   for (const auto& [name, wanted] : features.needed()) *wanted = VK_TRUE;
+  std::vector<const char*> extensions(std::begin(needed_extensions), std::end(needed_extensions));
+  if (adapter.has_budget) extensions.push_back(VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
   const float priority = 0.5;
   const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                       .queueFamilyIndex = adapter.queue_family,
                                       .queueCount = 1,
                                       .pQueuePriorities = &priority};
-  const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                .pNext = &features.all,
-                                .queueCreateInfoCount = 1,
-                                .pQueueCreateInfos = &queue,
-                                .enabledExtensionCount = std::size(needed_extensions),
-                                .ppEnabledExtensionNames = needed_extensions};
+  const VkDeviceCreateInfo info{
+      .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+      .pNext = &features.all,
+      .queueCreateInfoCount = 1,
+      .pQueueCreateInfos = &queue,
+      .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),
+      .ppEnabledExtensionNames = extensions.data()};
   VkDevice device = VK_NULL_HANDLE;
   check(vk().CreateDevice(adapter.handle, &info, nullptr, &device), "opening a device");
   return device;

@@ -1,6 +1,7 @@
 // The physical devices, and whether each can run the shaders.
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "runtime/api.hpp"
@@ -18,6 +19,12 @@ struct Adapter {
   /// Why it cannot be used, if so.
   std::string problem;
 
+  /// Mesa's driver for the CPU, some of whose faults the shaders avoid.
+  bool is_lavapipe = false;
+  /// Whether the driver says how much memory is left.
+  bool has_budget = false;
+  std::array<std::uint8_t, VK_UUID_SIZE> identity{};
+
   std::uint32_t queue_family = 0;
   std::uint32_t timestamp_bits = 0;
   /// Of the subgroups that pipelines get, and whether they must ask for it.
@@ -28,7 +35,7 @@ struct Adapter {
   VkDeviceSize most_allocation = 0;
 };
 
-/// Discrete GPUs first and software last, and otherwise in the loader's order.
+/// By their standing, and otherwise in the loader's order.
 const std::vector<Adapter>& adapters();
 
 /// With the features that the shaders need.

@@ -1,5 +1,6 @@
 #include "runtime/disk_cache.hpp"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -47,7 +48,7 @@ void DiskCache::write(const std::string& name, const std::string& bytes) const {
   std::error_code failed;
   fs::create_directories(folder_, failed);
   // Other processes see a whole entry or none.
-  const fs::path draft = folder_ / (name + "." + std::to_string(gettid()));
+  const fs::path draft = folder_ / (name + "." + std::to_string(syscall(SYS_gettid)));
   if ((std::ofstream(draft, std::ios::binary) << seal(bytes) << '\n' << bytes).flush())
     fs::rename(draft, folder_ / name, failed);
   fs::remove(draft, failed);

@@ -12,22 +12,25 @@
 namespace sparsa::vulkan {
 namespace {
 
-/// Vulkan does not promise a fused fma or subnormal numbers, so the device is tried. lavapipe,
-/// which serves for tests, never has the latter; but older ones also end all loops after 65,535
-/// turns.
+/// Vulkan does not promise a fused fma, exact quotients or subnormal numbers, so the device is
+/// tried. lavapipe, which serves for tests, never has the latter; but older ones also end all loops
+/// after 65,535 turns.
 void probe(Gpu& gpu) {
-  const bool software = gpu.adapter.facts.is_software != 0;
+  const bool software = gpu.adapter.is_lavapipe;
   const int times = software ? 1 << 17 : 2;
   auto& numbers = *reinterpret_cast<Probe::Numbers*>(gpu.staging.mapped);
-  numbers = {1 + 0x1p-30, 1 - 0x1p-30, -1, software ? 1 : 0x1p-1060, 0, times};
+  numbers = {1 + 0x1p-30, 1 - 0x1p-30, -1, {49, 1e308}, {49, 1e308}, software ? 1 : 0x1p-1060,
+             0,           times};
   map(gpu, 1, Probe{reinterpret_cast<Probe::Numbers*>(gpu.staging.address)});
   finish(gpu);
   gpu.fuses = numbers.a == -0x1p-60;
+  // The mended division is lavapipe's too, so that the tests run it.
+  gpu.divides = numbers.x[0] == 1 && numbers.x[1] == 1 && !(software && gpu.fuses);
   // By their bits, since the host's own thread may take subnormal numbers for 0.
   if (std::bit_cast<std::uint64_t>(numbers.sum) ==
       std::bit_cast<std::uint64_t>(software ? 0x1p17 : 0x1p-1059))
     return;
-  throw Failure(gpu.name + " cannot be used: its driver " +
+  throw Failure("the driver of " + gpu.name + " " +
                 (software ? "cuts long loops short" : "takes subnormal doubles for 0"));
 }
 
@@ -71,12 +74,16 @@ Slot& Slot::of(int index) {
 Gpu& Slot::opened(int index) {
   if (!lost.empty()) throw Failure(lost);
   if (gpu) return *gpu;
-  auto made = std::make_unique<Gpu>(index);
+  std::unique_ptr<Gpu> made;
   try {
+    made = std::make_unique<Gpu>(index);
     fill(*made, reinterpret_cast<void*>(made->scratch.address + Gpu::scratch_bytes), 0, 16);
     probe(*made);
   } catch (const DeviceLost&) {
     gpu = std::move(made);
+    throw;
+  } catch (const Failure& failure) {
+    if (failure.status != SPARSA_BACKEND_NO_MEMORY) lost = failure.what();
     throw;
   }
   prepare_exit(made->adapter);

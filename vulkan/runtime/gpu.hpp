@@ -37,8 +37,9 @@ struct Gpu {
   /// By the host's address.
   std::map<const char*, std::unique_ptr<Buffer>> pinned;
   Queue queue{adapter, allocator, pipelines};
-  /// Whether fma rounds only once here.
+  /// Whether fma and division round only once here.
   bool fuses = true;
+  bool divides = true;
 };
 
 /// A recording that the calling thread has open, in place of the queue's.

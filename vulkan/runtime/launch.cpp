@@ -62,8 +62,9 @@ Plan plan_launch(const Gpu& gpu, const Shader& shader, const gpu::LaunchState& s
   variant.lockstep = shader.lockstep.size > 0 && std::cmp_greater(span, gpu.adapter.width);
   variant[Constant::threads] = gpu::sweep_threads;
   variant[Constant::width] = gpu.adapter.width;
-  variant[Constant::software] = gpu.adapter.facts.is_software;
+  variant[Constant::software] = gpu.adapter.is_lavapipe ? 1 : 0;
   variant[Constant::flushes] = gpu.adapter.keeps_subnormal[0] ? 0 : 1;
+  variant[Constant::divides] = gpu.divides ? 1 : 0;
   variant[Constant::fuses] = gpu.fuses ? 1 : 0;
   if (kind == KernelKind::team) plan_teams(gpu, shader, plan);
   if (kind == KernelKind::sweep) {

@@ -16,8 +16,11 @@ Allocator::Allocator(const Adapter& adapter, VkDevice device)
                  alignment) {
   const VmaVulkanFunctions functions{.vkGetInstanceProcAddr = vk().GetInstanceProcAddr,
                                      .vkGetDeviceProcAddr = vk().GetDeviceProcAddr};
+  const VmaAllocatorCreateFlags budget =
+      adapter.has_budget ? VMA_ALLOCATOR_CREATE_EXT_MEMORY_BUDGET_BIT : 0;
   const VmaAllocatorCreateInfo info{.flags = VMA_ALLOCATOR_CREATE_BUFFER_DEVICE_ADDRESS_BIT |
-                                             VMA_ALLOCATOR_CREATE_EXTERNALLY_SYNCHRONIZED_BIT,
+                                             VMA_ALLOCATOR_CREATE_EXTERNALLY_SYNCHRONIZED_BIT |
+                                             budget,
                                     .physicalDevice = adapter.handle,
                                     .device = device,
                                     .preferredLargeHeapBlockSize = VkDeviceSize{32} << 20,
@@ -46,6 +49,10 @@ Buffer::Buffer(const Allocator& allocator, Place place, VkDeviceSize bytes)
   if (place == Place::device) {
     // Otherwise a full device would go on, many times slower, in the host's memory.
     wanted.requiredFlags = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
+    wanted.flags =
+        VMA_ALLOCATION_CREATE_WITHIN_BUDGET_BIT | VMA_ALLOCATION_CREATE_DEDICATED_MEMORY_BIT;
+    // This asks the driver for the budget anew.
+    vmaSetCurrentFrameIndex(allocator_, 0);
   } else {
     wanted.requiredFlags = VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
     wanted.flags = VMA_ALLOCATION_CREATE_MAPPED_BIT |

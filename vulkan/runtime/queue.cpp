@@ -109,8 +109,7 @@ void Queue::wait_until(std::uint64_t time) {
   if (running_.empty()) return;
   // Waking from a sleep takes longer than most waits, but a software driver needs the core.
   using Clock = std::chrono::steady_clock;
-  const auto patience =
-      Clock::now() + std::chrono::milliseconds(adapter_.facts.is_software != 0 ? 0 : 20);
+  const auto patience = Clock::now() + std::chrono::milliseconds(adapter_.is_lavapipe ? 0 : 20);
   while (!has_reached(time)) {
     if (Clock::now() < patience) continue;
     const VkSemaphoreWaitInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,

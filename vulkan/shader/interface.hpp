@@ -12,8 +12,9 @@ enum class Constant : int {
   width,          // of a subgroup
   instance,       // of a sweep
   fuses,          // whether the device's fma rounds only once
+  divides,        // whether its division of doubles is correctly rounded
   flushes,        // whether it may take subnormal floats for 0
-  software,       // 1 for a driver that runs on the CPU, whose faults the shader avoids
+  software,       // 1 for lavapipe, whose faults the shader avoids
   count
 };
 

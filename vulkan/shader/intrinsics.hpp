@@ -18,6 +18,7 @@ extern "C" {
 [[gnu::const]] unsigned sparsa_subgroup();
 [[gnu::const]] unsigned sparsa_lane();
 [[gnu::const]] double sparsa_device_fma(double a, double b, double c);
+[[gnu::const]] double sparsa_device_divide(double a, double b);
 void sparsa_sync_block();
 // Within a subgroup.
 [[gnu::const]] std::uint64_t sparsa_shuffle(std::uint64_t bits, int distance);
@@ -96,11 +97,16 @@ void store_racing(T* address, T value) {
   }
 }
 
-/// True in the last of `count` threads to get here, which then sees what the others wrote before.
-/// The counter starts and ends at 0. Nobody waits, since Vulkan does not promise progress.
+/// AMD's driver does not let one thread pass on to other blocks what another wrote, nor fetch it
+/// for another. So each writer makes the first call, and each reader the second.
+inline void publish() { __atomic_thread_fence(__ATOMIC_RELEASE); }
+inline void see_published() { __atomic_thread_fence(__ATOMIC_ACQUIRE); }
+
+/// True in the last of `count` threads to get here, and it does both of those. The counter starts
+/// and ends at 0. Nobody waits, since Vulkan does not promise progress.
 inline bool arrives_last(unsigned* counter, unsigned count) {
   if (__atomic_fetch_add(counter, 1, __ATOMIC_RELEASE) != count - 1) return false;
-  __atomic_thread_fence(__ATOMIC_ACQUIRE);
+  see_published();
   __atomic_store_n(counter, 0, __ATOMIC_RELAXED);
   return true;
 }
@@ -163,6 +169,23 @@ extern "C" {
   const double taken = sum - product;
   const double error = ((product - (sum - taken)) + (c - taken)) + of_product;
   return error != 0 && __builtin_fabs(error) < __builtin_inf() ? sum + error : sum;
+}
+
+/// Vulkan lets a quotient be rough, and Mesa's is a times 1 / b, for which 49 / 49 is not 1. There
+/// one step of Newton's mends it, after a scaling that keeps 1 / b in range.
+[[gnu::used]] inline double sparsa_divide(double a, double b) {
+  using namespace sparsa::shader;
+  if (constant(Constant::divides) != 0) return sparsa_device_divide(a, b);
+  const double scale = __builtin_fabs(b) > 0x1p1000    ? 0x1p-64
+                       : __builtin_fabs(b) < 0x1p-1000 ? 0x1p64
+                                                       : 1;
+  a *= scale;
+  b *= scale;
+  const double inverse = sparsa_device_divide(1, b);
+  const double rough = a * inverse;
+  const double rest = sparsa_device_fma(-b, rough, a);
+  const bool mends = rest != 0 && __builtin_fabs(rest) < __builtin_inf();
+  return mends ? sparsa_device_fma(rest, inverse, rough) : rough;
 }
 
 /// The product of two floats is exact in double precision.

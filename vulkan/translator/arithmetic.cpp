@@ -25,9 +25,12 @@ class Arithmetic {
                             b_.CreateMul(b_.CreateSDiv(operand(0), operand(1)), operand(1)));
       case Instruction::Shl:
         return type_->isIntegerTy(64) && operand(1) == number(31) ? shifted_by_31() : nullptr;
-      case Instruction::FDiv:  // In single precision it is rough, and fails for large divisors.
-        if (!type_->isFloatTy()) return nullptr;
-        return b_.CreateFPTrunc(b_.CreateFDiv(widened(0), widened(1)), type_);
+      case Instruction::FDiv:
+        // In single precision it is rough, and fails for large divisors.
+        if (type_->isFloatTy())
+          return b_.CreateFPTrunc(b_.CreateFDiv(widened(0), widened(1)), type_);
+        return b_.CreateCall(old_.getModule()->getFunction("sparsa_divide"),
+                             {operand(0), operand(1)});
       default: return nullptr;
     }
   }
@@ -52,20 +55,17 @@ class Arithmetic {
       Value* greater = holds(order->getGTPredicate());
       return b_.CreateSub(greater, holds(order->getLTPredicate()));
     }
+    if (auto* limited = dyn_cast<SaturatingInst>(&call)) return saturated(*limited);
+    if (auto* checked = dyn_cast<WithOverflowInst>(&call)) return with_overflow(*checked);
     switch (call.getIntrinsicID()) {
+      case Intrinsic::lround:
+      case Intrinsic::llround:
+        return b_.CreateFPToSI(b_.CreateUnaryIntrinsic(Intrinsic::round, operand(0)), type_);
+      case Intrinsic::lrint:
+      case Intrinsic::llrint:
+        return b_.CreateFPToSI(b_.CreateUnaryIntrinsic(Intrinsic::rint, operand(0)), type_);
       case Intrinsic::abs:
         return b_.CreateSelect(b_.CreateIsNeg(operand(0)), b_.CreateNeg(operand(0)), operand(0));
-      case Intrinsic::usub_sat: {
-        Value* difference = b_.CreateSub(operand(0), operand(1));
-        return b_.CreateSelect(b_.CreateICmpULT(operand(0), operand(1)), number(0), difference);
-      }
-      case Intrinsic::uadd_sat: {
-        Value* sum = b_.CreateAdd(operand(0), operand(1));
-        return b_.CreateSelect(b_.CreateICmpULT(sum, operand(0)), Constant::getAllOnesValue(type_),
-                               sum);
-      }
-      case Intrinsic::sadd_sat:
-      case Intrinsic::ssub_sat: return saturated(call.getIntrinsicID() == Intrinsic::sadd_sat);
       case Intrinsic::fshl:
       case Intrinsic::fshr: return funnel_shift(call.getIntrinsicID() == Intrinsic::fshl);
       case Intrinsic::ctpop:
@@ -103,13 +103,42 @@ class Arithmetic {
     return b_.CreateBitCast(words, type_);
   }
 
-  /// A sum has wrapped if it moved from the first operand against the sign of the second.
-  Value* saturated(bool adds) {
-    Value* result =
-        adds ? b_.CreateAdd(operand(0), operand(1)) : b_.CreateSub(operand(0), operand(1));
-    Value* moved =
-        adds ? b_.CreateICmpSLT(result, operand(0)) : b_.CreateICmpSGT(result, operand(0));
-    Value* wrapped = b_.CreateXor(moved, b_.CreateIsNeg(operand(1)));
+  Value* overflows(Instruction::BinaryOps op, bool is_signed, Value* result) {
+    Value* a = operand(0);
+    Value* b = operand(1);
+    if (op == Instruction::Mul) {
+      // Dividing undoes a product that fits. 0 and -1 are no divisors to try.
+      Value* one = ConstantInt::get(a->getType(), 1);
+      Value* zero = b_.CreateIsNull(a);
+      Value* negates = is_signed ? b_.CreateIsNull(b_.CreateAdd(a, one)) : b_.getFalse();
+      Value* divisor = b_.CreateSelect(b_.CreateOr(zero, negates), one, a);
+      Value* undone = is_signed ? b_.CreateSDiv(result, divisor) : b_.CreateUDiv(result, divisor);
+      Value* differs = b_.CreateSelect(zero, b_.getFalse(), b_.CreateICmpNE(undone, b));
+      return b_.CreateSelect(negates, b_.CreateICmpEQ(b, b_.getInt(APInt::getSignMask(bits()))),
+                             differs);
+    }
+    // A sum has wrapped if it moved from the first operand against the sign of the second.
+    const auto moved = op == Instruction::Add ? CmpInst::ICMP_SLT : CmpInst::ICMP_SGT;
+    if (!is_signed) return b_.CreateICmp(ICmpInst::getUnsignedPredicate(moved), result, a);
+    Value* against = b_.CreateICmp(moved, result, a);
+    return b_.CreateXor(against, b_.CreateIsNeg(b));
+  }
+
+  Value* with_overflow(const WithOverflowInst& call) {
+    Value* result = b_.CreateBinOp(call.getBinaryOp(), operand(0), operand(1));
+    Value* pair = b_.CreateInsertValue(PoisonValue::get(type_), result, 0);
+    return b_.CreateInsertValue(pair, overflows(call.getBinaryOp(), call.isSigned(), result), 1);
+  }
+
+  Value* saturated(const SaturatingInst& call) {
+    Value* result = b_.CreateBinOp(call.getBinaryOp(), operand(0), operand(1));
+    Value* wrapped = overflows(call.getBinaryOp(), call.isSigned(), result);
+    if (!call.isSigned()) {
+      return b_.CreateSelect(
+          wrapped,
+          call.getBinaryOp() == Instruction::Add ? Constant::getAllOnesValue(type_) : number(0),
+          result);
+    }
     Value* limit = b_.CreateXor(b_.CreateAShr(result, bits() - 1), APInt::getSignMask(bits()));
     return b_.CreateSelect(wrapped, limit, result);
   }
@@ -193,15 +222,13 @@ void expand_long_divisions(Function& entry) {
   }
 }
 
-}  // namespace
-
-void lower_arithmetic(Function& entry) {
-  expand_long_divisions(entry);
+void rewrite_instructions(Function& entry) {
   for (bool changed = true; changed;) {
     changed = false;
     for (Instruction* old : all_of_kind(entry)) {
       const auto* call = dyn_cast<IntrinsicInst>(old);
-      if (call != nullptr && call->isAssumeLikeIntrinsic() && old->use_empty()) {
+      if (call != nullptr && old->use_empty() &&
+          (call->isAssumeLikeIntrinsic() || call->getIntrinsicID() == Intrinsic::prefetch)) {
         old->eraseFromParent();
       } else if (Value* made = Arithmetic(*old).lowered()) {
         replace(old, made);
@@ -209,6 +236,16 @@ void lower_arithmetic(Function& entry) {
       }
     }
   }
+}
+
+}  // namespace
+
+void lower_arithmetic(Function& entry) {
+  // Each leaves instructions that need rewriting in turn.
+  rewrite_instructions(entry);
+  inline_calls(entry);
+  expand_long_divisions(entry);
+  rewrite_instructions(entry);
 }
 
 }  // namespace sparsa::translator

@@ -42,6 +42,7 @@ Id semantics(AtomicOrdering order) {
 
 Id Instructions::type(Type* given) {
   if (given->isIntegerTy(1)) return out_.boolean();
+  if (is_odd(given)) return out_.integer(64);
   if (given->isPointerTy()) return out_.integer(space_of_pointer(given) == device ? 64 : 32);
   const unsigned bits = given->getScalarSizeInBits();
   if (given->isIntegerTy() && isPowerOf2_32(bits) && bits >= 8 && bits <= 64)
@@ -233,6 +234,13 @@ Id Instructions::conversion(const CastInst& instruction) {
   Type* from = instruction.getSrcTy();
   Type* to = instruction.getDestTy();
   const Id given = value(instruction.getOperand(0));
+  if (is_odd(to) && !from->isIntegerTy(1)) {
+    if (!isa<TruncInst, ZExtInst>(instruction)) refuse("a shader cannot hold this", instruction);
+    const Id wide = type(from) == type(to) ? given : out_.make(OpUConvert, type(to), {given});
+    return out_.make(OpBitwiseAnd, type(to), {wide, value(Constant::getAllOnesValue(to))});
+  }
+  if (is_odd(from) && isa<BitCastInst>(instruction))
+    refuse("a shader cannot hold this", instruction);
   if (type(from) == type(to)) return given;
   if (from->isIntegerTy(1)) {
     const int one = isa<SExtInst, SIToFPInst>(instruction) ? -1 : 1;
@@ -274,6 +282,7 @@ Id Instructions::call(const CallBase& instruction) {
   const Id result = type(instruction.getType());
   Words operands;
   for (const Value* operand : instruction.args()) operands.push_back(value(operand));
+  if (name == "sparsa_device_divide") return precise(out_.make(OpFDiv, result, operands));
   if (name == "sparsa_shuffle" || name.starts_with("sparsa_exchange_")) {
     return out_.make(OpGroupNonUniformShuffleXor, result,
                      Words{out_.number(ScopeSubgroup)} + operands);

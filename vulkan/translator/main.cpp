@@ -64,6 +64,7 @@ std::string translate(const std::string& name, Function& entry, const Constant& 
     lower_arithmetic(*variant);
     keep_subnormals(*variant);
     const Memory memory = lower_memory(*variant);
+    widen_odd_integers(*variant);
     if (verifyFunction(*variant, &errs())) throw Refusal("the translator has a fault");
     shared_bytes = memory.shared_bytes;
     const std::string file =

@@ -31,10 +31,14 @@ class Lowering {
   Memory run() {
     expose_variables();
     const Origins origins(entry_);
+    // All are looked up first, since separating one changes the operands of others.
+    std::vector<std::pair<Instruction*, std::vector<Space>>> found;
     for (Instruction* instruction : all_of_kind(entry_)) {
       const int address = address_operand(*instruction);
-      if (address >= 0) separate(instruction, origins.of(instruction->getOperand(address)));
+      if (address >= 0)
+        found.emplace_back(instruction, origins.of(instruction->getOperand(address)));
     }
+    for (const auto& [access, spaces] : found) separate(access, spaces);
     place_objects();
     for (const auto& [access, space] : accesses_) {
       if (space == stack && isa<StoreInst>(access)) {

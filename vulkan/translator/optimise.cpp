@@ -52,7 +52,7 @@ class Inliner {
       InlineFunctionInfo unused;
       if (!InlineFunction(*call, unused).isSuccess()) refuse("cannot inline", *call);
     }
-    run_passes(function, "sroa<preserve-cfg>,early-cse");
+    run_passes(function, "lower-expect,sroa<preserve-cfg>,early-cse");
     function.addFnAttr("flattened");
     open_.erase(&function);
   }
@@ -138,6 +138,11 @@ void optimise(Function& entry) {
   }
 }
 
+void inline_calls(Function& entry) {
+  entry.removeFnAttr("flattened");
+  Inliner().flatten(entry);
+}
+
 Function* lockstep_twin(Function& entry) {
   const auto within_warp = [](const CallBase* call) { return is_within_warp(callee_of(*call)); };
   if (none_of(all_of_kind<CallBase>(entry), within_warp)) return nullptr;
@@ -149,8 +154,7 @@ Function* lockstep_twin(Function& entry) {
         entry.getParent()->getFunction(callee_of(*call).str() + "_in_lockstep"));
     call->setAttributes({});
   }
-  twin->removeFnAttr("flattened");
-  Inliner().flatten(*twin);
+  inline_calls(*twin);
   return twin;
 }
 

@@ -53,6 +53,8 @@ void link_mathematics(llvm::Module& module, const std::string& libclc);
 void run_passes(llvm::Function& function, llvm::StringRef passes);
 /// Inlines all calls, and optimises in ways that keep together the lanes that exchange values.
 void optimise(llvm::Function& entry);
+/// For calls that a later step has put in.
+void inline_calls(llvm::Function& entry);
 /// A copy whose exchanges within a warp go through shared memory; null if it makes none.
 llvm::Function* lockstep_twin(llvm::Function& entry);
 
@@ -78,6 +80,14 @@ struct Memory {
 
 /// Gives each access one space, and a size and alignment which that space allows.
 Memory lower_memory(llvm::Function& entry);
+
+/// Small structures and bit fields give integers such as i24. Those are held in 64 bits, with zeros
+/// above, and this leaves only their truncation and their extension by zeros.
+void widen_odd_integers(llvm::Function& entry);
+inline bool is_odd(const llvm::Type* type) {
+  const unsigned bits = type->isIntegerTy() ? type->getIntegerBitWidth() : 1;
+  return bits > 1 && bits < 64 && bits != 8 && bits != 16 && bits != 32;
+}
 
 std::vector<std::uint32_t> emit(llvm::Function& entry, const Memory& memory,
                                 unsigned argument_bytes, bool lockstep);

@@ -36,4 +36,6 @@ def _line(device: Result, offered: bool) -> tuple[str, str]:
 
 def describe(result: Result) -> str:
     rows = [_line(each, key == "devices") for key in ("devices", "others") for each in result[key]]
+    if result["why_no_gpu"]:
+        rows.append(("no GPU", result["why_no_gpu"]))
     return table(rows)

@@ -93,8 +93,10 @@ def device_index(device: Any) -> int:
 def device_for_pickle(name: str) -> str:
     """What was pickled on a GPU still opens on a machine that lacks it."""
     with contextlib.suppress(_core.DeviceError, ValueError):
-        device_index(name)
-        return name
+        index = device_index(name)
+        # A software driver may have the name that a GPU had elsewhere.
+        if not _core.is_software(index) or _core.memory_in_use(index) > 0:
+            return name
     other = devices()[:2][-1]
     warnings.warn(f"this was pickled on {name}, which is not here; it is on {other}", stacklevel=3)
     return other

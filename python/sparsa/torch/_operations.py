@@ -89,6 +89,8 @@ class Solver(Rebuilt):
             check_dense(values, "values")
         source = matrix.tensor if values is None else values
         device = matrix.csr.device if source is None else source.device
+        if str(device).startswith("vulkan"):  # whose memory PyTorch does not reach
+            device = "cpu"
         nothing = torch.empty(0, dtype=torch.float32, device=device)
         pattern, stored, _ = prepare(matrix, values, nothing, "A")
         if stored is None:

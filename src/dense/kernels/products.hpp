@@ -82,9 +82,11 @@ struct MultiplyDenseTiles {
   DenseProduct<T> p;
   Index tiles_down;
   Index tiles;
+  Index first_item;
 
   template <class Team>
   SPARSA_INLINE void operator()(Team& team, Index item) const {
+    item += first_item;
     constexpr int across = Team::size == 1 ? 1 : 16;
     constexpr int each = tile / across;
     auto& staged = team.template scratch<Scratch>();

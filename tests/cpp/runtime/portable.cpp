@@ -1,5 +1,6 @@
 // A user's portable kernels, on each back end.
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <numeric>
 #include <random>
@@ -70,6 +71,35 @@ TEST_CASE("a portable kernel shifts and divides 64-bit numbers") {
       const std::vector<Index> results = to_std_vector<Index>(found);
       for (Index i = 0; i < held.size(); ++i)
         CHECK(results[i] == users::LongNumbers{a, b, c, small.data(), nullptr}.of(i));
+    }
+  });
+}
+
+TEST_CASE("a portable kernel may hold small structures, bit fields and mutable members") {
+  support::on_each_device([](Device device) {
+    const std::vector<int> bytes{0x7f03f20b, -0x11c35a02, 0x04e61d70, 0x00815a33};
+    const Buffer held(bytes, device);
+    users::Odds kernel{{reinterpret_cast<const users::Odds::Colour*>(bytes.data()), 5}, {}};
+    double expected = 0;
+    for (Index i = 0; i < 60; ++i) expected += kernel(i);
+    kernel.given.colour = reinterpret_cast<const users::Odds::Colour*>(held.data<int>());
+    CHECK(portable::sum(device, 60, kernel) == expected);
+  });
+}
+
+TEST_CASE("a portable kernel's quotients are correctly rounded") {
+  support::on_each_device([](Device device) {
+    const double infinity = std::numeric_limits<double>::infinity();
+    std::vector<double> x = random_numbers(2000, -9, 9);
+    x.insert(x.end(), {49, 49, 1e308, 1e308, 3, 1e-305, 1, 0, -0.0, 2, 5, infinity, infinity, -2,
+                       1e300, 1e-300});
+    const Buffer given(x, device);
+    Buffer found(given.size() / 2, Dtype::float64, device);
+    portable::map(device, found.size(), users::Divide{given.data<double>(), found.data<double>()});
+    const std::vector<double> y = to_std_vector<double>(found);
+    for (std::size_t i = 0; i < y.size(); ++i) {
+      INFO(x[2 * i], " / ", x[2 * i + 1]);
+      CHECK(std::bit_cast<Index>(y[i]) == std::bit_cast<Index>(x[2 * i] / x[2 * i + 1]));
     }
   });
 }

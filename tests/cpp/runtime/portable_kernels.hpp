@@ -32,7 +32,7 @@ struct SecondDifference {
 /// One function of <cmath>, by its number.
 template <class T>
 struct Evaluate {
-  static constexpr int functions = 20;
+  static constexpr int functions = 23;
   const T* x;
   T* y;
 
@@ -58,6 +58,17 @@ struct Evaluate {
       case 16: return std::copysign(T{2}, v) / v;
       case 17: return std::fma(v, v, -(T{1} * static_cast<int>(v * v)));
       case 18: return std::isfinite(std::exp(100 * v * v)) ? 1 : 2;
+      case 19: return static_cast<T>(std::lround(v) + 32 * std::llrint(v));
+      case 20: {
+        int exponent = 0;
+        const T fraction = std::frexp(v, &exponent);
+        return fraction * static_cast<T>(20 + exponent);
+      }
+      case 21: {
+        T whole = 0;
+        const T fraction = std::modf(v, &whole);
+        return fraction + 2 * whole;
+      }
       default: return std::erf(v);
     }
   }
@@ -107,9 +118,52 @@ struct LongNumbers {
 
   SPARSA_PORTABLE Index of(Index i) const {
     const Index shared = (a / b + 1) * 3 + a % b / c;
-    return shared + (Index{small[i]} << 31) / (c - i) + (a + small[i]) % (i + 1);
+    const auto big = static_cast<std::uint64_t>(small[i]);
+    const bool overflows = big != 0 && static_cast<std::uint64_t>(b) > ~std::uint64_t{0} / big;
+    return shared + (overflows ? 1000 : 0) + (Index{small[i]} << 31) / (c - i) +
+           (a + small[i]) % (i + 1);
   }
   SPARSA_PORTABLE void operator()(Index i) const { found[i] = of(i); }
+};
+
+/// Small structures by value, a pointer that is loaded from one of two places, and a mutable
+/// member.
+struct Odds {
+  struct Colour {
+    signed char r, g, b;
+  };
+  struct Fields {
+    int low : 12;
+    int high : 12;
+    char last;
+  };
+  struct Place {
+    const Colour* colour;
+    int step;
+  };
+  Place given;
+  mutable int room[4];
+
+  SPARSA_PORTABLE static Colour turned(Colour c) { return {c.g, c.b, c.r}; }
+
+  SPARSA_PORTABLE int operator()(Index i) const {
+    const Colour own[2] = {turned(given.colour[i % 5]), given.colour[(i + 1) % 5]};
+    const Place local{own + i / 2 % 2, 2};
+    const Place& place = i % 2 == 0 ? local : given;
+    const Colour colour = *place.colour;
+    Fields fields[2] = {{colour.r * 9, colour.g * 9, 1}, {colour.b, -place.step, 2}};
+    fields[i % 3 % 2].high -= colour.b;
+    for (int k = 0; k < 4; ++k) room[k] = k * fields[k % 2].low + fields[k / 2].high;
+    if (i == 3) [[unlikely]]
+      return 0;
+    return room[i % 4] + fields[i % 2].last;
+  }
+};
+
+struct Divide {
+  const double* x;
+  double* y;
+  SPARSA_PORTABLE void operator()(Index i) const { y[i] = x[2 * i] / x[2 * i + 1]; }
 };
 
 struct Forgotten {
@@ -117,6 +171,7 @@ struct Forgotten {
 };
 
 SPARSA_GPU_KERNELS(AddRamp<double>, AddRamp<int>);
-SPARSA_GPU_KERNELS(Read, SecondDifference, Evaluate<float>, Evaluate<double>, Tangle, LongNumbers);
+SPARSA_GPU_KERNELS(Read, SecondDifference, Evaluate<float>, Evaluate<double>, Tangle, LongNumbers,
+                   Odds, Divide);
 
 }  // namespace users

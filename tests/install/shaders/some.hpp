@@ -20,6 +20,10 @@ struct Counting {
   SPARSA_PORTABLE void operator()(sparsa::Index /*i*/) const { ++calls; }
 };
 
+inline void check(bool holds) {
+  if (!holds) throw holds;
+}
+
 struct Scaled {
   SPARSA_PORTABLE sparsa::Index operator()(sparsa::Index i) const { return FACTOR * i; }
 };

@@ -436,7 +436,7 @@ def test_devices(command):
     cpu, cuda, *vulkan = hidden.stdout.strip().split("\n")
     assert cpu.startswith("cpu")
     assert cuda.startswith("cuda") and "cannot be used: " in cuda
-    assert vulkan[0].startswith("vulkan")
+    assert vulkan[0].startswith("vulkan") and "CUDA_VISIBLE_DEVICES is set" in vulkan[-1]
 
 
 def test_bench(command, device):

@@ -90,6 +90,41 @@ def test_a_device_that_lacks_something_is_refused_by_name(lack, words, mock, vul
     assert model in row["description"] and row["driver"] and words in row["problem"]
 
 
+def test_a_software_driver_does_not_stand_in_for_a_gpu_that_is_refused(mock):
+    script = "print(refusal(solves)); solves('vulkan:1')"
+    (refused,) = printed_by(script, **mock, PRETEND="hardware,no_doubles,twice,then_a_soft_one")
+    assert "vulkan:0" in refused and "no double precision" in refused
+
+
+def test_a_gpu_with_two_drivers_is_offered_once_and_reached_by_both(mock, monkeypatch):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    script = """
+        print(sparsa.devices())
+        print(np.asarray(sparsa.Vector([1, 2], device="vulkan:0").to("vulkan:1")))
+    """
+    assert printed_by(script, **mock, PRETEND="hardware,twice") == [
+        "['cpu', 'vulkan:0']",
+        "[1. 2.]",
+    ]
+
+
+def test_auto_passes_over_a_gpu_that_does_not_open(mock, monkeypatch):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    script = "print(sparsa.Vector([1], device='auto').device, sparsa.why_no_gpu())"
+    (printed,) = printed_by(script, **mock, PRETEND="hardware", FAIL="opening")
+    assert printed.startswith("cpu") and "while opening a device" in printed
+
+
+def test_a_pickle_does_not_open_on_a_software_driver(mock, vulkan):
+    stored = pickle.dumps(sparsa.Vector([1], device=vulkan))
+    script = f"""
+        import pickle, warnings
+        with warnings.catch_warnings(record=True) as said:
+            print(pickle.loads({stored!r}).device, len(said))
+    """
+    assert printed_by(script, **mock, PRETEND="software") == ["cpu 1"]
+
+
 def test_no_driver_is_a_reason(vulkan):
     (refused,) = printed_by(
         "print(refusal(solves))", VK_DRIVER_FILES="absent", VK_ICD_FILENAMES="absent"
@@ -106,13 +141,14 @@ def test_small_limits_change_no_bit(mock):
     assert printed_by(script, **mock, PRETEND="least_limits") == printed_by(script)
 
 
-def test_running_out_of_memory_loses_nothing(mock):
-    script = """
-        os.environ["FAIL"] = "memory"
+@pytest.mark.parametrize("lack", ["memory", "budget"])
+def test_running_out_of_memory_loses_nothing(lack, mock):
+    script = f"""
+        os.environ["FAIL"] = "{lack}"
         print(refusal(solves))
         del os.environ["FAIL"]
         kept = sparsa.Vector([1, 2], device="vulkan")
-        os.environ["FAIL"] = "memory"
+        os.environ["FAIL"] = "{lack}"
         print(refusal(lambda: sparsa.Vector.zeros(10**7, device="vulkan")))
         del os.environ["FAIL"]
         solves()

@@ -44,7 +44,7 @@ struct SolveBlock {
         const bool stable = pack == 1 || i + pack <= end
                                 ? solve_rows<pack>(f, held, given, side, width, i, pack)
                                 : solve_rows<pack>(f, held, given, side, width, i, end - i);
-        if (!stable && i < judged) progress.unstable = 1;
+        if (!stable && i < judged) store_shared(&progress.unstable, 1);
       }
     }
   }

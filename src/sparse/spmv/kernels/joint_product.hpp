@@ -26,7 +26,9 @@ SPARSA_INLINE bool arrives_last([[maybe_unused]] Cell at, unsigned& counter, uns
 #elif defined(SPARSA_SHADER)
   const int last = at.lane == 0 && shader::arrives_last(&counter, count);
   sync_warp(at.mask);
-  return at.max(last) != 0;
+  if (at.max(last) == 0) return false;
+  shader::see_published();
+  return true;
 #else
   if (__atomic_add_fetch(&counter, 1, __ATOMIC_ACQ_REL) < count) return false;
   counter = 0;
