@@ -47,6 +47,7 @@ class Refinement {
       if (columns_[c].conclude(singular)) verifier_.take_back(static_cast<int>(c));
       results.push_back(columns_[c].result());
     }
+    credit_last(attempts, results);
     return results;
   }
 
@@ -85,6 +86,18 @@ class Refinement {
       attempt.reason = column->reason();
     }
     return attempt;
+  }
+
+  /// An attempt that stalled has succeeded after all if its answers were accepted later, as once
+  /// the matrix proves singular.
+  static void credit_last(std::vector<AttemptRecord>& attempts,
+                          const std::vector<ColumnResult>& results) {
+    const auto accepted = [](const ColumnResult& each) { return each.cause == Reason::tolerance; };
+    if (attempts.empty() || !std::ranges::all_of(results, accepted)) return;
+    AttemptRecord& last = attempts.back();
+    if (last.reason == Reason::tolerance || last.reason == Reason::refused) return;
+    last.reason = Reason::tolerance;
+    last.residual = std::ranges::max(results, {}, &ColumnResult::residual).residual;
   }
 
   void run_once() {

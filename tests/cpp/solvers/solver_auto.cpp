@@ -7,9 +7,9 @@ TEST_SUITE_BEGIN("solver");
 namespace {
 
 /// Solves for a random answer, and checks the residual and that the attempts add up.
-Report solved(Solver& solver, const Model& model) {
+Report solved(Solver& solver, const Model& model, int seed = 1) {
   const Reference reference(model);
-  const Values b = reference.times(random_values(model.rows, solver.dtype(), 1));
+  const Values b = reference.times(random_values(model.rows, solver.dtype(), seed));
   CHECK(reference.residual(b, values_of(solver.solve(make_vector(b, solver.dtype())))) <= 1.001e-8);
   Report report = solver.report();
   REQUIRE(!report.attempts.empty());
@@ -215,6 +215,18 @@ TEST_CASE("any singular system is solved if it is consistent, and named if it is
       CHECK(error.report().residual <= 1);
       CHECK(error.report().iterations < 1000);
       CHECK_ERROR(ConvergenceError, throw error, "inconsistent");
+    }
+  });
+}
+
+TEST_CASE("an attempt whose answer stands once the matrix proves singular has succeeded") {
+  const auto wavy = [](Index i) { return 2 + std::sin(static_cast<double>(i)); };
+  const Model model = rescaled(pressure(70), wavy, wavy);
+  on_each_device([&](Device device) {
+    // Rounding decides which right-hand sides take that way.
+    for (int seed = 1; seed <= 6; ++seed) {
+      Solver solver(model.csr(), {.preconditioner = "amg", .device = device.name()});
+      solved(solver, model, seed);
     }
   });
 }
