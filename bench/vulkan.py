@@ -1,6 +1,6 @@
 """Time one GPU through Vulkan beside CUDA, and print Markdown tables.
 
-    python bench/vulkan.py --keep /tmp/raw        products, whole solves, factors, a first solve
+    python bench/vulkan.py --keep /tmp/raw        products, whole solves, a first solve, factors
     python bench/vulkan.py --parts spmv,solve     some of those
 
 Every answer is checked by SciPy.
@@ -35,7 +35,9 @@ import sparsa
 
 DEVICES = ("cuda", "vulkan")
 REPEATS = 3
-PARTS = ("spmv", "solve", "direct", "first")
+PARTS = ("spmv", "solve", "first", "direct")
+# Each kind of factors, with small fronts in two dimensions and large ones in three.
+FACTORED = ("oseen2d", "kkt2d", "poisson2d", "convection3d@0.5", "helmholtz3d", "poisson3d@0.5")
 FIRST_SOLVE = """
 import sys, time, numpy, sparsa
 A = sparsa.gallery.poisson((100, 100, 100))
@@ -88,7 +90,7 @@ def direct_milliseconds(matrix: problems.Sparse, device: str) -> float:
     times = []
     for _ in range(3):
         A = sparsa.Csr(matrix).to(device)
-        factor_ms, factors = timed(partial(sparsa.Factorization, A, device=device), wait)
+        factor_ms, factors = timed(partial(sparsa.Factorization, A), wait)
         solve_ms, x = timed(partial(factors.solve, b), wait)
         times.append(factor_ms + solve_ms)
     np.testing.assert_allclose(np.asarray(x), wanted, atol=1e-4 * abs(wanted).max())
@@ -134,9 +136,7 @@ def compare_solves(systems: list[System]) -> None:
 
 
 def run(parts: list[str], specs: list[str], folder: Path) -> None:
-    files = (
-        direct_systems.files_for(direct_systems.ON_GPU, folder, None) if "direct" in parts else {}
-    )
+    files = direct_systems.files_for(FACTORED, folder, None) if "direct" in parts else {}
     # Before a GPU starts, since the workers are forked.
     direct_systems.generate_missing(files.values())
     systems = [load(folder, spec) for spec in specs]
@@ -144,6 +144,8 @@ def run(parts: list[str], specs: list[str], folder: Path) -> None:
         compare("µs", {each.name: partial(product_microseconds, each) for each in systems})
     if "solve" in parts:
         compare_solves([each for each in systems if split(each.name)[0] in SOLVABLE])
+    if "first" in parts:
+        compare("ms", {"poisson3d, a million rows": first_solve_milliseconds})
     if "direct" in parts:
         compare(
             "ms",
@@ -152,8 +154,6 @@ def run(parts: list[str], specs: list[str], folder: Path) -> None:
                 for name, file in files.items()
             },
         )
-    if "first" in parts:
-        compare("ms", {"poisson3d, a million rows": first_solve_milliseconds})
 
 
 def main() -> None:

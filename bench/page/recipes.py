@@ -193,8 +193,8 @@ RECIPES: dict[str, Callable[[Output], Table]] = {
     "vulkan, solve": Columns(Printed(VULKAN, 1)),
     "vulkan": Ratios(
         ("Matrix times vector, µs", Printed(VULKAN)),
-        ("Factor and solve, ms", Printed(VULKAN, 2)),
-        ("A first solve with a warm cache, ms", Printed(VULKAN, 3)),
+        ("Factor and solve, ms", Printed(VULKAN, 3)),
+        ("A first solve with a warm cache, ms", Printed(VULKAN, 2)),
     ),
     "streams": Columns(Printed(PYTHON + "contexts.py")),
     "strong scaling": Columns(
