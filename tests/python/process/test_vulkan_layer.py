@@ -189,7 +189,9 @@ def test_the_cache_is_filled_and_survives_damage(vulkan, tmp_path):
     assert printed_by(script, SPARSA_CACHE_DIR=str(next(iter(entries)))) == cold
 
 
-def test_a_forked_child_is_refused_and_ends_cleanly(vulkan):
+def test_a_forked_child_is_refused_and_ends_cleanly(vulkan, monkeypatch):
+    # At exit, Khronos's validation waits for a thread that a child does not have.
+    monkeypatch.delenv("VK_INSTANCE_LAYERS", raising=False)
     script = """
         import sys, warnings
         warnings.simplefilter("ignore", DeprecationWarning)
