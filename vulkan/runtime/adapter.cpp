@@ -70,7 +70,7 @@ void require_features(const Adapter& adapter, const std::set<std::string>& exten
 
 template <class Part>
 Part properties_of(const Adapter& adapter, VkStructureType type) {
-  Part part{type};
+  Part part{type};  // NOLINT(bugprone-invalid-enum-default-initialization): the driver fills it
   VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &part};
   vk().GetPhysicalDeviceProperties2(adapter.handle, &all);
   return part;
