@@ -77,7 +77,7 @@ sparsa.SPARSA_OP_ADJOINT = 2
 
 --- The fastest route that repeats bit for bit.
 sparsa.SPARSA_ALGORITHM_AUTO = 0
---- cuSPARSE on a GPU, which need not repeat, and the plain CSR loop on the CPU.
+--- cuSPARSE with CUDA, which need not repeat, and the plain CSR loop on the CPU.
 sparsa.SPARSA_ALGORITHM_VENDOR = 1
 
 ---@alias sparsa_norm integer
@@ -745,7 +745,7 @@ function sparsa.sparsa_csr_spmm(alpha, a, x, beta, y, op, algorithm) end
 ---@return sparsa_status
 function sparsa.sparsa_csr_sddmm(alpha, x, y, beta, a, op_x, op_y, result) end
 
---- A B. The vendor's algorithm is cuSPARSE on a GPU; on the CPU both are one.
+--- A B. The vendor's algorithm is cuSPARSE with CUDA; on the CPU both are one.
 ---@param a sparsa_csr? # `const sparsa_csr*`
 ---@param b sparsa_csr? # `const sparsa_csr*`
 ---@param algorithm sparsa_algorithm # `sparsa_algorithm`

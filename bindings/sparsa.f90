@@ -74,7 +74,7 @@ module sparsa
   ! sparsa_algorithm
   !> The fastest route that repeats bit for bit.
   integer(c_int32_t), parameter :: SPARSA_ALGORITHM_AUTO = 0
-  !> cuSPARSE on a GPU, which need not repeat, and the plain CSR loop on the CPU.
+  !> cuSPARSE with CUDA, which need not repeat, and the plain CSR loop on the CPU.
   integer(c_int32_t), parameter :: SPARSA_ALGORITHM_VENDOR = 1
 
   ! sparsa_norm
@@ -803,7 +803,7 @@ module sparsa
       integer(c_int32_t) :: sparsa_csr_sddmm
     end function
 
-    !> A B. The vendor's algorithm is cuSPARSE on a GPU; on the CPU both are one.
+    !> A B. The vendor's algorithm is cuSPARSE with CUDA; on the CPU both are one.
     function sparsa_csr_spgemm(a, b, algorithm, result) bind(C)
       import
       type(c_ptr), value :: a

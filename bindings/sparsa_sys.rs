@@ -71,7 +71,7 @@ pub const SPARSA_OP_ADJOINT: sparsa_op = 2;
 pub type sparsa_algorithm = i32;
 /// The fastest route that repeats bit for bit.
 pub const SPARSA_ALGORITHM_AUTO: sparsa_algorithm = 0;
-/// cuSPARSE on a GPU, which need not repeat, and the plain CSR loop on the CPU.
+/// cuSPARSE with CUDA, which need not repeat, and the plain CSR loop on the CPU.
 pub const SPARSA_ALGORITHM_VENDOR: sparsa_algorithm = 1;
 
 pub type sparsa_norm = i32;
@@ -854,7 +854,7 @@ extern "C" {
                             beta: sparsa_scalar, a: *const sparsa_csr, op_x: sparsa_op,
                             op_y: sparsa_op, result: *mut *mut sparsa_csr) -> sparsa_status;
 
-    /// A B. The vendor's algorithm is cuSPARSE on a GPU; on the CPU both are one.
+    /// A B. The vendor's algorithm is cuSPARSE with CUDA; on the CPU both are one.
     pub fn sparsa_csr_spgemm(a: *const sparsa_csr, b: *const sparsa_csr,
                              algorithm: sparsa_algorithm,
                              result: *mut *mut sparsa_csr) -> sparsa_status;

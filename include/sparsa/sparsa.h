@@ -287,7 +287,7 @@ typedef int32_t sparsa_algorithm;
 enum {
   /* The fastest route that repeats bit for bit. */
   SPARSA_ALGORITHM_AUTO = 0,
-  /* cuSPARSE on a GPU, which need not repeat, and the plain CSR loop on the CPU. */
+  /* cuSPARSE with CUDA, which need not repeat, and the plain CSR loop on the CPU. */
   SPARSA_ALGORITHM_VENDOR = 1
 };
 
@@ -328,7 +328,7 @@ sparsa_status sparsa_csr_sddmm(sparsa_scalar alpha, const sparsa_view* x, const 
  * The operands of a call share one scalar type and one device, where the result is too. A result
  * keeps entries that come out as zero. */
 
-/* A B. The vendor's algorithm is cuSPARSE on a GPU; on the CPU both are one. */
+/* A B. The vendor's algorithm is cuSPARSE with CUDA; on the CPU both are one. */
 sparsa_status sparsa_csr_spgemm(const sparsa_csr* a, const sparsa_csr* b,
                                 sparsa_algorithm algorithm, sparsa_csr** result);
 

@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", metavar="FILE", help=f"write the product here: {OUTPUT_HELP}")
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda[:N] or vulkan[:N]")
     parser.add_argument(
-        "--algorithm", default="auto", choices=ALGORITHMS, help="vendor is cuSPARSE on a GPU"
+        "--algorithm", default="auto", choices=ALGORITHMS, help="vendor is cuSPARSE with CUDA"
     )
     parser.add_argument(
         "--check", action="store_true", help="compare with Eigen; exit with 1 on a mismatch"
