@@ -56,9 +56,7 @@ Prepared prepare(const Kernel& kernel, int instance, const Context& context) {
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, function, entry.threads,
                                                       entry.shared_bytes),
         "loading a kernel");
-  // An odd number, so that the grid's stride does not resonate with a periodic pattern of rows.
-  const int resident =
-      (std::clamp(each * context.multiprocessors, 1, gpu::max_reducing_blocks) - 1) | 1;
+  const int resident = gpu::persistent_blocks(each * context.multiprocessors);
   const Prepared made{context.number, static_cast<std::uint16_t>(resident),
                       loaded.ptxVersion >= 90};
   slot = made;

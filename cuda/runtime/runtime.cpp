@@ -87,7 +87,7 @@ std::unique_ptr<Scratch> Scratch::make(cudaStream_t stream) {
 
 void Scratch::place(void* memory, cudaStream_t stream) {
   partials = static_cast<double*>(memory);
-  arrivals = reinterpret_cast<unsigned*>(partials + doubles);
+  arrivals = reinterpret_cast<unsigned*>(partials + gpu::partial_doubles);
   check(cudaMemsetAsync(arrivals, 0, sizeof(unsigned), stream), "clearing scratch memory");
 }
 

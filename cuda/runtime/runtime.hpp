@@ -28,9 +28,7 @@ int attribute(cudaDeviceAttr which, int device);
 
 /// What the work on one stream shares. It is never freed, since that would wait for the device.
 struct Scratch {
-  static constexpr std::size_t doubles =
-      std::size_t{gpu::max_reducing_blocks} * 32 * gpu::max_totals;
-  static constexpr std::size_t bytes = (doubles + 1) * sizeof(double);
+  static constexpr std::size_t bytes = (gpu::partial_doubles + 1) * sizeof(double);
 
   static std::unique_ptr<Scratch> make(cudaStream_t stream);
   /// All but the mailbox, in memory of that size.

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "device/kernels/kernel.hpp"
 #include "sparsa_backend_launch.h"
 
 namespace sparsa::gpu {
@@ -13,6 +14,14 @@ inline constexpr int sweep_threads = 256;
 /// A reduction's scratch has room for this many blocks, each with so many totals for each column.
 inline constexpr int max_reducing_blocks = 2048;
 inline constexpr int max_totals = 9;
+inline constexpr std::size_t partial_doubles =
+    std::size_t{max_reducing_blocks} * kernels::max_columns * max_totals;
+
+/// For a persistent kernel, of which the GPU runs `resident` blocks at once. The number is odd, so
+/// that the grid's stride does not resonate with a periodic pattern of rows.
+constexpr int persistent_blocks(int resident) {
+  return (std::clamp(resident, 1, max_reducing_blocks) - 1) | 1;
+}
 
 enum class KernelKind : std::int32_t { map, sweep, team };
 
@@ -22,7 +31,7 @@ enum Instance : int { any_shape, one_column, fixed_lanes, instances = fixed_lane
 
 /// Whether a kernel that states these `one_column_lanes` has that instance.
 constexpr bool has_instance(int one_column_lanes, int instance) {
-  const int lanes = instance < fixed_lanes ? 64 : 1 << instance >> fixed_lanes;
+  const int lanes = instance < fixed_lanes ? kernels::other_lanes : 1 << instance >> fixed_lanes;
   return instance == any_shape || (one_column_lanes & lanes) != 0;
 }
 

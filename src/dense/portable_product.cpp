@@ -9,8 +9,6 @@
 namespace sparsa::detail {
 namespace {
 
-Index rounded_up_quotient(Index count, Index each) { return (count + each - 1) / each; }
-
 /// `outer_is_rows` says which dimension of op(operand) C shares.
 template <class T>
 kernels::DenseFactor<T> dense_factor(const sparsa_blas_operand& operand, bool outer_is_rows) {
@@ -43,14 +41,13 @@ void multiply_as(Device device, const sparsa_blas_call& call) {
 
   const int lanes =
       p.a.inner_step == 1 && p.depth >= kernels::subgroup_size ? kernels::subgroup_size : 1;
-  const Index tiles_down = rounded_up_quotient(p.rows, Tiles::tile);
-  const Index tiles = tiles_down * rounded_up_quotient(p.cols, Tiles::tile);
+  const Index tiles_down = pieces_of(p.rows, Tiles::tile);
+  const Index tiles = tiles_down * pieces_of(p.cols, Tiles::tile);
   constexpr Index wanted_threads = 1 << 18;
   constexpr Index least_depth = 256;
   const Index threads = p.cols == 1 ? p.rows * lanes : tiles * Tiles::lanes;
-  p.part_depth = std::max(
-      least_depth, rounded_up_quotient(p.depth, rounded_up_quotient(wanted_threads, threads)));
-  p.parts = rounded_up_quotient(p.depth, p.part_depth);
+  p.part_depth = std::max(least_depth, pieces_of(p.depth, pieces_of(wanted_threads, threads)));
+  p.parts = pieces_of(p.depth, p.part_depth);
   const Buffer partials = p.parts > 1 ? Buffer::of<T>(device, p.parts * p.rows * p.cols) : Buffer();
   p.partials = partials.as<T>();
 

@@ -7,6 +7,7 @@
 #include "core/message.hpp"
 #include "core/object_lock.hpp"
 #include "device/layer_entry.hpp"
+#include "device/numbers.hpp"
 #include "device/package_folders.hpp"
 
 namespace sparsa::detail {
@@ -51,7 +52,7 @@ std::array<std::atomic<const Loaded*>, 2> loaded_layers{};
 std::array<ObjectLock, 2> loading;
 
 const Loaded& loaded(Backend kind) {
-  const int which = kind == Backend::vulkan ? 1 : 0;
+  const int which = layer_number(kind);
   std::atomic<const Loaded*>& slot = loaded_layers[which];
   if (const Loaded* known = slot) return *known;
   const std::lock_guard lock(loading[which]);

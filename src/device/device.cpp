@@ -11,6 +11,7 @@
 #include "device/buffer.hpp"
 #include "device/capacity.hpp"
 #include "device/cpu/parallel.hpp"
+#include "device/numbers.hpp"
 #include "device/preferred.hpp"
 #include "device/survey.hpp"
 
@@ -18,6 +19,7 @@ namespace sparsa {
 
 using detail::check_backend;
 using detail::fail;
+using detail::gpu_at;
 using detail::GpuFacts;
 using detail::gpus_of;
 using detail::join;
@@ -48,10 +50,6 @@ int default_index(Backend kind) {
     detail::check_status(table, table.current_device(&index));
   }
   return index;
-}
-
-Device gpu_at(Backend kind, int index) {
-  return kind == Backend::cuda ? Device::cuda(index) : Device::vulkan(index);
 }
 
 Device best_device() {

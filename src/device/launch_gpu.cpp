@@ -3,6 +3,7 @@
 #include "core/message.hpp"
 #include "core/poll.hpp"
 #include "device/backend.hpp"
+#include "device/numbers.hpp"
 
 namespace sparsa::detail::gpu {
 
@@ -15,7 +16,7 @@ void launch_bytes(Device device, const char* name, Handles& handles, const void*
                   const sparsa_launch& shape) {
   poll();
   const sparsa_backend& table = backend(device);
-  std::atomic<const void*>& handle = handles[device.backend() == Backend::vulkan ? 1 : 0];
+  std::atomic<const void*>& handle = handles[layer_number(device.backend())];
   if (handle == nullptr) handle = table.find_kernel(name);
   if (handle == nullptr) fail<DeviceError>("the layer of ", device.name(), " has no kernel ", name);
   check_status(table, table.launch(device.index(), handle, bytes, &shape));

@@ -9,9 +9,16 @@ namespace sparsa::detail {
 inline constexpr int gpus_in_layer = 64;
 inline constexpr int most_gpus = 2 * gpus_in_layer;
 
+/// A layer's place in a table of both.
+constexpr int layer_number(Backend kind) { return kind == Backend::vulkan ? 1 : 0; }
+
 /// -1 for the CPU.
 constexpr int number_of(Device device) {
-  return device.index() + (device.backend() == Backend::vulkan ? gpus_in_layer : 0);
+  return device.index() + layer_number(device.backend()) * gpus_in_layer;
+}
+
+inline Device gpu_at(Backend kind, int index) {
+  return kind == Backend::cuda ? Device::cuda(index) : Device::vulkan(index);
 }
 
 inline Device device_numbered(int number) {

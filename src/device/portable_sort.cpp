@@ -9,8 +9,6 @@ namespace {
 
 using kernels::DigitPass;
 
-Index pieces_of(Index count, Index each) { return (count + each - 1) / each; }
-
 /// The sums of the chunks, those of their chunks, and so on.
 Index room_to_scan(Index count) {
   const Index chunks = pieces_of(count, kernels::scan_chunk);

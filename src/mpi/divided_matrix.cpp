@@ -15,9 +15,7 @@ Device device_of_rank(int rank_on_node, std::string_view name) {
       name.find(':') != name.npos || preferred_device(name).find(':') != name.npos;
   if (named.is_cpu() || numbered) return named;
   const std::vector<int> all = offer_of(named.backend()).indices;
-  return all.empty()
-             ? named
-             : device_numbered(number_of(named) - named.index() + all[rank_on_node % all.size()]);
+  return all.empty() ? named : gpu_at(named.backend(), all[rank_on_node % all.size()]);
 }
 
 void require_one_kind(Channel& channel, Device device) {

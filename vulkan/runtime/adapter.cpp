@@ -110,7 +110,7 @@ void read_limits(Adapter& adapter) {
               v12.shaderSignedZeroInfNanPreserveFloat64 == VK_TRUE,
           "infinities and NaNs (shaderSignedZeroInfNanPreserve)");
 
-  constexpr std::uint32_t warp = 32;
+  constexpr std::uint32_t warp = kernels::subgroup_size;
   adapter.chooses_width = (v13.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0 &&
                           v13.minSubgroupSize <= warp && warp <= v13.maxSubgroupSize &&
                           v13.minSubgroupSize < v13.maxSubgroupSize &&

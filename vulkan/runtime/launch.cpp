@@ -11,9 +11,8 @@ namespace {
 using gpu::KernelKind;
 using shader::Constant;
 
-constexpr int warp = 32;
-static_assert(sizeof(double) * gpu::max_reducing_blocks * warp * gpu::max_totals <=
-              Gpu::scratch_bytes);
+constexpr int warp = kernels::subgroup_size;
+static_assert(sizeof(double) * gpu::partial_doubles <= Gpu::scratch_bytes);
 
 struct Plan {
   Variant variant;
@@ -77,11 +76,10 @@ Plan plan_launch(const Gpu& gpu, const Shader& shader, const gpu::LaunchState& s
   return plan;
 }
 
-/// Vulkan does not say how many blocks run at once. The number is odd, so that the grid's stride
-/// does not resonate with a periodic pattern of rows.
+/// Vulkan does not say how many blocks run at once.
 std::int64_t persistent_blocks(const Gpu& gpu) {
   constexpr int each = 8;
-  return (std::min(each * gpu.adapter.facts.processors, gpu::max_reducing_blocks) - 1) | 1;
+  return gpu::persistent_blocks(each * gpu.adapter.facts.processors);
 }
 
 }  // namespace

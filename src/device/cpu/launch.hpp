@@ -11,6 +11,9 @@
 
 namespace sparsa::detail {
 
+/// How many pieces of that size cover `count`.
+constexpr Index pieces_of(Index count, Index each) { return (count + each - 1) / each; }
+
 /// What a sweep or a launch of teams covers.
 struct Extent {
   Index rows = 0;
@@ -30,7 +33,7 @@ class Chunks {
   explicit Chunks(const Extent& extent)
       : extent_(extent),
         size_(std::clamp<Index>(8192 / std::max<Index>(extent.cost, 1), 1, 1024)) {}
-  Index count() const { return (extent_.rows + size_ - 1) / size_; }
+  Index count() const { return pieces_of(extent_.rows, size_); }
 
   /// Calls work(chunk, begin, end) for each.
   template <class Work>
